@@ -20,6 +20,7 @@ from offenselab.models import store
 from offenselab.models.neural import NetworkPredictor
 from offenselab.models.predictor import Cleaned
 from offenselab.training.batches import Batch
+from offenselab.training.checkpoints import Checkpoints, Progress
 from offenselab.training.cluster import connect
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.step import Stepper
@@ -71,9 +72,15 @@ def trainer(variant: str = "base") -> Work:
             network = _albert(_GardenBlocks if variant == "garden" else EncoderClassifier)
         optimizer = build_optimizer("adamw", 2e-5, list(network.trainable.values()))
     stepper = Stepper(network, optimizer, cluster, multi_label=False, seed=0)
-    return lambda task: [
-        stepper.step(_batch(each), next(numbers)).loss for each in task["shuffled"]
-    ]
+
+    def train(task: dict) -> None:
+        for posts in task["shuffled"]:
+            stepper.step(_batch(posts), next(numbers))
+        if "checkpoint" in task:
+            checkpoints = Checkpoints(Path(task["checkpoint"]), stepper, 1, 0)
+            checkpoints.save(Progress(best_weights=weights.snapshot(network.variables)))
+
+    return train
 
 
 def padded_trainer() -> Work:

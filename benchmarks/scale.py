@@ -26,14 +26,14 @@ def records(_: str, scratch: Path) -> str:
     return f"{standings(turns, [turn.result for turn in turns[US]])}\n  Identical text: {same}."
 
 
-def memory(_: str, __: Path) -> str:
-    steps = {
-        "ALBERT base, batch 128": _once(
-            {"shuffled": batched(posts()[:256], 128)}, "ours", "trainer"
-        ),
-        "ALBERT xlarge, batch 32": _once({"shuffled": [posts()[:32]]}, "ours", "trainer", "xlarge"),
-    }
-    return table([["", "peak GB"], *([name, f"{t.peak_gb:.1f}"] for name, t in steps.items())])
+def memory(_: str, scratch: Path) -> str:
+    """Two steps, and then a checkpoint with early stopping's copy of the weights."""
+    rows = [["", "peak GB"]]
+    for size, batch in (("base", 128), ("xlarge", 32)):
+        task = {"shuffled": batched(posts()[: 2 * batch], batch), "checkpoint": str(scratch / size)}
+        turn = _once(task, "ours", "trainer", size)
+        rows.append([f"ALBERT {size}, batch {batch}", f"{turn.peak_gb:.1f}"])
+    return table(rows)
 
 
 def growth(_: str, scratch: Path) -> str:

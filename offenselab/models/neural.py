@@ -55,9 +55,7 @@ class NetworkPredictor:
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)
-        weights.write_arrays(
-            folder / families.WEIGHTS_FILE, weights.snapshot(self.network.variables)
-        )
+        weights.write_arrays(folder / families.WEIGHTS_FILE, self.network.variables)
         return {
             "kind": "network",
             "family": self.family,

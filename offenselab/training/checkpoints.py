@@ -53,8 +53,8 @@ class Checkpoints:
         self._saved_at = time.monotonic()
         if not self._stepper.cluster.is_chief:
             return
-        arrays = weights.snapshot(self._variables)
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        arrays = dict(self._variables)
+        if not all(np.isfinite(variable.numpy()).all() for variable in arrays.values()):
             return  # Broken weights never replace a good checkpoint; the next loss ends the run.
         arrays |= {f"best/{name}": array for name, array in progress.best_weights.items()}
         state = {
