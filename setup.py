@@ -23,7 +23,7 @@ setup(
         include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*"]
     ),
     py_modules=["create_tfrecords", "run_classifier"],
-    package_data={"": ["*.pyi", "*.tsv"], "offenselab.report": ["templates/*"]},
+    package_data={"": ["*.pyi", "py.typed", "*.tsv"], "offenselab.report": ["templates/*"]},
     install_requires=[
         f"tensorflow==2.15.*; {TF_215}",
         f"tensorflow-addons==0.23.*; {TF_215}",
@@ -41,9 +41,12 @@ setup(
         "markupsafe>=2",
         "nltk>=3.8.1",
         "numpy>=1.26",
+        "openpyxl>=3.1",
         "pandas>=2.0",
         "platformdirs>=3",
         "pooch>=1.8",
+        f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.
+        f"pyarrow>=16; {TF_220}",
         "requests>=2.31",
         "safetensors>=0.4",
         "scikit-learn>=1.4",

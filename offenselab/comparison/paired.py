@@ -9,7 +9,6 @@ from core_tf.errors import UserError, choose
 from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
 from offenselab.comparison.saved import SavedRun
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
-from offenselab.models.predictor import decide
 
 
 def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBootstrap]:
@@ -86,8 +85,7 @@ def _bootstrap(runs: Sequence[SavedRun], names: Sequence[str], test: str) -> lis
             f"{test} ({len(first.ids):,} and {len(second.ids):,} posts), so they cannot be paired. "
             "Score both with the same data, fold and --max_eval_examples."
         )
-    decisions = [decide(scored.probabilities, scored.labels) for scored in (first, second)]
-    differences = paired_bootstrap(first.truth, *decisions)
+    differences = paired_bootstrap(first.truth, first.decisions, second.decisions)
     return [
         PairedBootstrap(names[0], names[1], test, label, *difference)
         for label, difference in zip((None, *first.labels.names), differences, strict=True)

@@ -13,7 +13,6 @@ from offenselab.data import TASKS, LabelScheme
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.folder import RunFolder
-from offenselab.models.predictor import decide
 
 _RUN_FILE = "run.json"
 _SOURCE_STAGES = "sources"  # Steps on the way to other runs, and read only if named.
@@ -111,7 +110,4 @@ def _read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
         _, *rows = csv.reader(file, delimiter="\t")
     ids, truth, answers, *columns = zip(*rows, strict=True)
     probabilities = np.array(columns, dtype=float).T.reshape(posts, len(labels.names))
-    # The file's rounding can turn a narrow lead into a tie. The recorded answer wins it.
-    lost = flags(answers) & ~decide(probabilities, labels)
-    probabilities[lost] = np.nextafter(probabilities[lost], 1)
-    return Scored(labels, list(ids), flags(truth), probabilities)
+    return Scored(labels, list(ids), flags(truth), probabilities, flags(answers))

@@ -20,9 +20,15 @@ def macro_f1(truth: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) 
     return float(f1_by_label(truth, decide(probabilities, labels)).mean())
 
 
-def measure(truth: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> Metrics:
+def measure(
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    labels: LabelScheme,
+    decisions: np.ndarray | None = None,
+) -> Metrics:
     """`truth` is boolean `[posts, labels]`. Confusion rows are the true labels."""
-    decisions = decide(probabilities, labels)
+    if decisions is None:
+        decisions = decide(probabilities, labels)
     hits, support = (truth & decisions).sum(axis=0), truth.sum(axis=0)
     f1 = f1_by_label(truth, decisions)
     columns = {

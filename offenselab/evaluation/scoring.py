@@ -7,7 +7,8 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
-from offenselab.models.predictor import Predictor
+from offenselab.models.decisions import rule_of
+from offenselab.models.predictor import Predictor, decide
 
 _POSTS_AT_ONCE = 512
 
@@ -18,6 +19,12 @@ class Scored:
     ids: list[str]
     truth: np.ndarray  # Boolean [posts, labels].
     probabilities: np.ndarray  # [posts, labels]
+    decided: np.ndarray | None = None  # Where a rule decided, and not the likeliest label.
+
+    @property
+    def decisions(self) -> np.ndarray:
+        """Boolean `[posts, labels]`."""
+        return decide(self.probabilities, self.labels) if self.decided is None else self.decided
 
 
 def score(predictor: Predictor, examples: Iterable[Example], description: str) -> Scored:
@@ -27,4 +34,6 @@ def score(predictor: Predictor, examples: Iterable[Example], description: str) -
         for first in range(0, len(texts), _POSTS_AT_ONCE):
             parts.append(predictor.predict_proba(texts[first : first + _POSTS_AT_ONCE]))
             bar.update(len(parts[-1]))
-    return Scored(predictor.labels, list(ids), np.array(targets) > 0.5, np.concatenate(parts))
+    labels, probabilities = predictor.labels, np.concatenate(parts)
+    decided = rule_of(predictor).decide(probabilities, labels)
+    return Scored(labels, list(ids), np.array(targets) > 0.5, probabilities, decided)

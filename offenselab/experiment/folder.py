@@ -14,7 +14,6 @@ from core_tf.files import read_json, remove, staged, write_json, write_text
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
-from offenselab.models.predictor import decide
 from offenselab.training.job import CHECKPOINT_FILE
 
 FORMAT_VERSION = 1
@@ -120,8 +119,7 @@ def _write_predictions(path: Path, scored: Scored) -> None:
     def joined(chosen: Any) -> str:
         return ",".join(name for name, is_set in zip(names, chosen, strict=True) if is_set)
 
-    decisions = decide(scored.probabilities, scored.labels)
-    rows = zip(scored.ids, scored.truth, decisions, scored.probabilities, strict=True)
+    rows = zip(scored.ids, scored.truth, scored.decisions, scored.probabilities, strict=True)
     with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(["id", "label", "prediction", *(f"p_{name}" for name in names)])

@@ -18,7 +18,6 @@ from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RunFolder
 from offenselab.models import store
-from offenselab.models.predictor import decide
 from offenselab.report import terminal
 
 
@@ -60,12 +59,11 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
 
 
 def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
-    measured = measure(scored.truth, scored.probabilities, scored.labels)
+    measured = measure(scored.truth, scored.probabilities, scored.labels, scored.decisions)
     notes = list(dict.fromkeys([*manifest["notes"], *test.notes]))
-    decisions = decide(scored.probabilities, scored.labels)
     metrics = {
         "macro_f1": measured["macro_f1"],
-        "interval": list(macro_f1_interval(scored.truth, decisions)),
+        "interval": list(macro_f1_interval(scored.truth, scored.decisions)),
         "signature": signature(test.name, test.examples, manifest, notes),
         **measured,
         "notes": notes,
@@ -81,7 +79,7 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
 
 
 def _warn_of_one_label(scored: Scored, model: str) -> None:
-    answers = np.unique(decide(scored.probabilities, scored.labels), axis=0)
+    answers = np.unique(scored.decisions, axis=0)
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
         label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
         cure = "more training posts, or --balance=weights"

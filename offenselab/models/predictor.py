@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from offenselab import text
-from offenselab.data import LabelScheme
+from offenselab.data.examples import LabelScheme
 
 Description = dict[str, Any]
 
@@ -41,10 +41,15 @@ def to_probabilities(logits: np.ndarray, labels: LabelScheme) -> np.ndarray:
 
 
 def to_logits(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-    logits = np.log(np.maximum(probabilities, _SMALLEST_PROBABILITY))
-    if labels.multi_label:
-        return logits - np.log(np.maximum(1 - probabilities, _SMALLEST_PROBABILITY))
-    return logits
+    return log_odds(probabilities) if labels.multi_label else _log(probabilities)
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return _log(probabilities) - _log(1 - probabilities)
+
+
+def _log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities, _SMALLEST_PROBABILITY))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,6 +96,34 @@ class Shifted:
 
     def save(self, folder: Path) -> Description:
         return {"kind": "shifted", "offsets": list(self.offsets), "inner": self.inner.save(folder)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibrated:
+    """Scales the logits and adds a bias to each, so that a probability means what it says."""
+
+    inner: Predictor
+    scale: float
+    biases: tuple[float, ...]
+
+    @property
+    def labels(self) -> LabelScheme:
+        return self.inner.labels
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.adjust(self.inner.predict_proba(texts))
+
+    def adjust(self, probabilities: np.ndarray) -> np.ndarray:
+        logits = to_logits(probabilities, self.labels)
+        return to_probabilities(self.scale * logits + self.biases, self.labels)
+
+    def save(self, folder: Path) -> Description:
+        return {
+            "kind": "calibrated",
+            "scale": self.scale,
+            "biases": list(self.biases),
+            "inner": self.inner.save(folder),
+        }
 
 
 @dataclasses.dataclass(frozen=True)

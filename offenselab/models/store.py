@@ -11,9 +11,12 @@ from core_tf.errors import UserError
 from core_tf.files import read_json, sha256, staged, write_json
 from offenselab import text
 from offenselab.console import log
-from offenselab.data import LabelScheme
+from offenselab.data.examples import LabelScheme
+from offenselab.models.decisions import DecisionRule, Ruled
+from offenselab.models.pairs import FAST_FOLDER, LINEAR_FOLDER, Blended, Cascade
 from offenselab.models.predictor import (
     Averaged,
+    Calibrated,
     Cleaned,
     Description,
     Predictor,
@@ -92,12 +95,25 @@ def opened(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def _load_predictor(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+    def part(key: str = "inner", subfolder: str = "") -> Predictor:
+        return _load_predictor(folder / subfolder, saved[key], labels)
+
     match saved["kind"]:
         case "cleaned":
             _warn_of_other_libraries(saved)
-            return Cleaned(_load_predictor(folder, saved["inner"], labels), saved["profile"])
+            return Cleaned(part(), saved["profile"])
         case "shifted":
-            return Shifted(_load_predictor(folder, saved["inner"], labels), tuple(saved["offsets"]))
+            return Shifted(part(), tuple(saved["offsets"]))
+        case "calibrated":
+            return Calibrated(part(), saved["scale"], tuple(saved["biases"]))
+        case "ruled":
+            return Ruled(part(), DecisionRule.load(saved["rule"]))
+        case "blended":
+            linear = part("linear", LINEAR_FOLDER)
+            return Blended(part(), linear, tuple(saved["weights"]), tuple(saved["biases"]))
+        case "cascade":
+            rule = DecisionRule.load(saved["rule"])
+            return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"])
         case "averaged":
             members = (
                 _load_predictor(member_folder(folder, place), member, labels)

@@ -1,11 +1,15 @@
 """Scoring a post that is longer than the model's input."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from offenselab.data import LabelScheme
+from offenselab.data.examples import LabelScheme
+
+Token = TypeVar("Token")
 
 
-def cut(ids: list[int], size: int, long_posts: str) -> list[list[int]]:
+def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:
     """The post's first `size` ids, or windows that overlap by half and end where it ends."""
     if long_posts == "truncate" or len(ids) <= size:
         return [ids[:size]]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from offenselab.evaluation.scoring import Scored
-from offenselab.models.predictor import decide
 
 _SHOWN = 20
 
@@ -22,12 +21,12 @@ class Mistake(NamedTuple):
 
 def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
     """Surest first. A multi-label post counts as its surest wrong label, set or missed."""
-    decisions = decide(scored.probabilities, scored.labels)
+    decisions = scored.decisions
     wrong = decisions != scored.truth
     if scored.labels.multi_label:
         confidence = (np.maximum(scored.probabilities, 1 - scored.probabilities) * wrong).max(1)
     else:
-        confidence = scored.probabilities.max(axis=1)
+        confidence = (scored.probabilities * decisions).sum(axis=1)
     rows = np.flatnonzero(wrong.any(axis=1))
     return [
         Mistake(

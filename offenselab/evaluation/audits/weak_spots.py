@@ -8,7 +8,7 @@ import numpy as np
 from core_tf.errors import UserError, choose
 from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
 from offenselab.evaluation.scoring import score
-from offenselab.models.predictor import Predictor, decide
+from offenselab.models.predictor import Predictor
 
 # OLID's level A and AbuseEval have no class for hate, so the classes that contain it stand in.
 _HATEFUL = ("hateful", "identity_hate", "off", "exp", "imp")
@@ -91,8 +91,7 @@ def _flag(
     predictor: Predictor, examples: list[Example], labels: list[str], description: str
 ) -> np.ndarray:
     scored = score(predictor, examples, description)
-    decisions = decide(scored.probabilities, scored.labels)
-    return decisions[:, np.isin(scored.labels.names, labels)].any(axis=1)
+    return scored.decisions[:, np.isin(scored.labels.names, labels)].any(axis=1)
 
 
 def _rate(flagged: np.ndarray) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def test_rounding_does_not_change_an_answer(write_run):
     scored = Scored(labels, ["1"], np.array([[False, True]]), 0.5 + np.array([[-1e-9, 1e-9]]))
     metrics = measure(scored.truth, scored.probabilities, labels) | {"notes": []}
     RunFolder(path).add_results("olid_a", scored, metrics)
-    assert SavedRun.read(path).predictions("olid_a").probabilities.argmax() == 1
+    assert SavedRun.read(path).predictions("olid_a").decisions.argmax() == 1
 
 
 @pytest.mark.parametrize("lines_kept", [0, 1, 30])
