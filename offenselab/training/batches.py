@@ -16,7 +16,7 @@ import numpy as np
 from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.training import balance
-from offenselab.training.shards import ROWS_PER_SHARD, Encoding, Shard
+from offenselab.training.shards import ROWS_PER_SHARD, WHOLE_SHARE, Encoding, Shard
 
 SHARDS_PER_POOL = 64
 
@@ -105,12 +105,16 @@ class Batches:
         sequence = tf.io.FixedLenFeature([self._encoding.max_seq_length], tf.int64)
         label = tf.io.FixedLenFeature([len(labels.names)] if labels.multi_label else [], tf.int64)
         features = {"input_ids": sequence, "input_mask": sequence, "label_ids": label}
+        if self._encoding.soft_labels:
+            features["label_shares"] = tf.io.FixedLenFeature([len(labels.names)], tf.int64)
 
         def unpad(serialized: tf.Tensor) -> tuple[tf.Tensor, ...]:
             rows = tf.io.parse_example(serialized, features)
             ids = tf.cast(tf.boolean_mask(rows["input_ids"], rows["input_mask"] > 0), tf.int32)
             targets = rows["label_ids"]
-            if not labels.multi_label:
+            if "label_shares" in rows:
+                targets = rows["label_shares"] / WHOLE_SHARE
+            elif not labels.multi_label:
                 targets = tf.one_hot(targets, len(labels.names))
             return ids, tf.reduce_sum(rows["input_mask"], axis=1), tf.cast(targets, tf.float32)
 

@@ -8,6 +8,7 @@ from core_tf.errors import UserError
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
+DEV_USES = ("early_stopping", "decision_offsets", "calibrate", "blend_linear")
 
 AnyRecipe = TypeVar("AnyRecipe", bound="Recipe")
 
@@ -18,6 +19,7 @@ class Recipe:
     balance: str = "none"
     train_on_dev: bool = False
     decision_offsets: bool = False
+    calibrate: bool = False
 
     def __post_init__(self) -> None:
         if self.train_on_dev and self.dev_uses:
@@ -33,9 +35,7 @@ class Recipe:
     @property
     def dev_uses(self) -> list[str]:
         """The settings that make choices on the dev set."""
-        return [
-            name for name in ("early_stopping", "decision_offsets") if getattr(self, name, False)
-        ]
+        return [name for name in DEV_USES if getattr(self, name, False)]
 
     def applicable(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in overrides.items() if name in vars(self)}
@@ -79,6 +79,8 @@ class NetworkRecipe(Recipe):
     freeze: str | None = None  # Parts of the network, between commas.
     ewc: float = 0.0  # The strength of elastic weight consolidation.
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
+    soft_labels: bool = False  # The annotators' votes, for the posts that have them.
+    blend_linear: bool = False  # With the tuned SVM, in weights that are chosen on dev.
 
     def total_steps(self, steps_per_epoch: int) -> int:
         return self.train_step or max(1, round(self.num_train_epochs * steps_per_epoch))

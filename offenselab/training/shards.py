@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
 
 ROWS_PER_SHARD = 2048
+WHOLE_SHARE = 10_000  # `label_shares` are whole numbers, as all other features are.
 SHARD_NAME = re.compile(r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord")
 
 
@@ -30,14 +32,14 @@ class Encoding:
     preprocessing: str
     max_seq_length: int
     drop_long_rows: bool = False  # Never from the test set.
+    soft_labels: bool = False  # Targets are shares, and are stored beside the likeliest label.
 
     @classmethod
     def for_recipe(
         cls, recipe: NetworkRecipe, labels: LabelScheme, tokenizer: Tokenizer
     ) -> "Encoding":
-        return cls(
-            labels, tokenizer, recipe.preprocessing, recipe.max_seq_length, recipe.drop_long_rows
-        )
+        layout = recipe.max_seq_length, recipe.drop_long_rows, recipe.soft_labels
+        return cls(labels, tokenizer, recipe.preprocessing, *layout)
 
     @functools.cached_property
     def description(self) -> dict[str, object]:
@@ -48,6 +50,7 @@ class Encoding:
             "preprocessing": self.preprocessing,
             "max_seq_length": self.max_seq_length,
             "drop_long_rows": self.drop_long_rows,
+            **({"soft_labels": True} if self.soft_labels else {}),
             "libraries": {"offenselab": offenselab.__version__, **text.library_versions()},
         }
 
@@ -77,10 +80,8 @@ def write_shard(path: Path, examples: Sequence[Example], encoding: Encoding) -> 
         _record([tokenizer.cls_id, *ids[:room], tokenizer.sep_id], example.target, encoding)
         for ids, example in rows
     )
-    counts = [
-        sum(example.target[label] == 1 for _, example in rows)
-        for label in range(len(encoding.labels.names))
-    ]
+    found = Counter(label for _, row in rows for label in _labels(row.target, encoding.labels))
+    counts = [found[label] for label in range(len(encoding.labels.names))]
     shard = Shard(path.name, len(rows), counts, long_rows, hashlib.sha256(content).hexdigest())
     with staged(path) as scratch:
         scratch.write_bytes(content)
@@ -104,12 +105,20 @@ def receipt_path(path: Path) -> Path:
 def _record(ids: list[int], target: tuple[float, ...], encoding: Encoding) -> bytes:
     padding = [0] * (encoding.max_seq_length - len(ids))
     multi_label = encoding.labels.multi_label
+    shares = (round(WHOLE_SHARE * share) for share in target)
     return encode_record(
         {
             "input_ids": ids + padding,
             "input_mask": [1] * len(ids) + padding,
             "segment_ids": [0] * encoding.max_seq_length,
-            "label_ids": map(int, target) if multi_label else [target.index(1)],
+            "label_ids": map(int, target) if multi_label else _labels(target, encoding.labels),
             "is_real_example": [1],
+            **({"label_shares": shares} if encoding.soft_labels else {}),
         }
     )
+
+
+def _labels(target: tuple[float, ...], labels: LabelScheme) -> list[int]:
+    if labels.multi_label:
+        return [label for label, value in enumerate(target) if value]
+    return [target.index(max(target))]
