@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed import US, batched, posts, standings
+from benchmarks.speed import US, posts, standings
 from benchmarks.turns import Turn, contender
 from offenselab.data import load_task
 from offenselab.data.sources import data_root
@@ -27,10 +27,10 @@ def records(_: str, scratch: Path) -> str:
 
 
 def memory(_: str, scratch: Path) -> str:
-    """Two steps, and then a checkpoint with early stopping's copy of the weights."""
+    """A step, and then a checkpoint with early stopping's copy of the weights."""
     rows = [["", "peak GB"]]
     for size, batch in (("base", 128), ("xlarge", 32)):
-        task = {"shuffled": batched(posts()[: 2 * batch], batch), "checkpoint": str(scratch / size)}
+        task = {"shuffled": [posts()[:batch]], "checkpoint": str(scratch / size)}
         turn = _once(task, "ours", "trainer", size)
         rows.append([f"ALBERT {size}, batch {batch}", f"{turn.peak_gb:.1f}"])
     return table(rows)

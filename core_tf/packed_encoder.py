@@ -120,7 +120,18 @@ class PackedEncoder:
             variable = self._variables[name]
             flat = tf.reshape(variable, flat_shape(name, tuple(variable.shape)))
             self._weights[name] = tf.cast(flat, self._dtype)
+        else:
+            self._weights[name] = _used_again(self._weights[name])
         return self._weights[name]
+
+
+@tf.custom_gradient
+def _used_again(weight: Any) -> tuple[Any, Callable[[Any], Any]]:
+    """Makes a shared weight's gradient a running sum, where TensorFlow would keep every layer's.
+
+    The graph optimizer would merge the sums into one again, but cannot see through `ensure_shape`.
+    """
+    return weight, lambda upstream: tf.ensure_shape(upstream, weight.shape)
 
 
 @tf.custom_gradient
