@@ -1,17 +1,17 @@
 """`offenselab ensemble`"""
 
 import argparse
-from pathlib import Path
 
+from offenselab.cli.arguments import add_data_dir, add_overwrite, path
 from offenselab.comparison.ensemble import build_ensemble
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "runs", nargs="+", type=_path, metavar="RUN", help="A run's folder, or a folder of runs."
+        "runs", nargs="+", type=path, metavar="RUN", help="A run's folder, or a folder of runs."
     )
     parser.add_argument(
-        "--output_dir", required=True, type=_path, metavar="DIR", help="The ensemble's own folder."
+        "--output_dir", required=True, type=path, metavar="DIR", help="The ensemble's own folder."
     )
     parser.add_argument(
         "--eval_tasks",
@@ -19,18 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="The test sets to score. Default: those of the members' tasks.",
     )
-    parser.add_argument(
-        "--data_dir",
-        type=_path,
-        metavar="DIR",
-        help="One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache.",
-    )
+    add_data_dir(parser)
     parser.add_argument(
         "--max_eval_examples", type=_count, metavar="N", help="Score a sample of each test set."
     )
-    parser.add_argument(
-        "--overwrite", action="store_true", help="Replace the run that is in --output_dir."
-    )
+    add_overwrite(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -42,10 +35,6 @@ def run(arguments: argparse.Namespace) -> None:
         max_eval_examples=arguments.max_eval_examples,
         overwrite=arguments.overwrite,
     )
-
-
-def _path(value: str) -> Path:
-    return Path(value).expanduser()
 
 
 def _count(value: str) -> int:

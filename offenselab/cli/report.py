@@ -1,18 +1,14 @@
 """`offenselab report`: writes a run's page again."""
 
 import argparse
-from pathlib import Path
 
+from offenselab.cli.arguments import add_data_dir, path
 from offenselab.experiment.reporting import write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="RUN", help="A finished run's folder.")
-    parser.add_argument(
-        "--data_dir",
-        type=Path,
-        help="Where the posts are read from. Default: $OFFENSELAB_DATA_DIR, else the cache.",
-    )
+    parser.add_argument("folder", type=path, metavar="RUN", help="A finished run's folder.")
+    add_data_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

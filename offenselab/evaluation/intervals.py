@@ -16,6 +16,14 @@ def macro_f1_interval(truth: np.ndarray, decisions: np.ndarray) -> tuple[float, 
     return central_interval(resampled_f1(truth, [decisions])[:, 0].mean(axis=1))
 
 
+def rate_interval(hits: int, posts: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which unlike the bootstrap's holds at rates near 0 and 1."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(hits, posts).proportion_ci(0.95, method="wilson")
+    return float(low), float(high)
+
+
 def central_interval(values: np.ndarray) -> tuple[float, float]:
     low, high = np.percentile(values, _PERCENTILES)
     return float(low), float(high)

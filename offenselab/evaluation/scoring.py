@@ -26,6 +26,10 @@ class Scored:
         """Boolean `[posts, labels]`."""
         return decide(self.probabilities, self.labels) if self.decided is None else self.decided
 
+    def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
+        """Another model's answers on the same posts."""
+        return Scored(self.labels, self.ids, self.truth, probabilities)
+
 
 def score(predictor: Predictor, examples: Iterable[Example], description: str) -> Scored:
     ids, texts, targets = zip(*examples, strict=True)

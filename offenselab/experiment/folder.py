@@ -18,11 +18,14 @@ from offenselab.training.job import CHECKPOINT_FILE
 
 FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
+DEV_FILE = "dev_predictions.tsv"
+ADDED_SETTINGS = ("calibrate", "blend_linear", "soft_labels")  # Off where run.json lacks them.
 
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
-_OUTPUTS = (*_PROGRESS, "eval_results.txt", "predictions", "logs", "records", "report.html")
+_RESULTS = ("eval_results.txt", "predictions", DEV_FILE, "report.html")
+_OUTPUTS = (*_PROGRESS, *_RESULTS, "logs", "records")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,6 +103,9 @@ class RunFolder:
     def read_metrics(self) -> dict[str, Metrics]:
         path = self.path / "metrics.json"
         return read_json(path) if path.exists() else {}
+
+    def write_dev(self, scored: Scored) -> None:
+        _write_predictions(self.path / DEV_FILE, scored)
 
     def add_results(self, task: str, scored: Scored, metrics: Metrics) -> None:
         everything = self.read_metrics() | {task: metrics}

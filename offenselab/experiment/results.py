@@ -11,13 +11,16 @@ from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import LabelScheme, Task, find_task
 from offenselab.evaluation.intervals import macro_f1_interval
-from offenselab.evaluation.metrics import Metrics, measure
+from offenselab.evaluation.metrics import Metrics, f1_by_label, measure
 from offenselab.evaluation.published import find_published
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RunFolder
 from offenselab.models import store
+from offenselab.models.decisions import rule_of, without_rule
+from offenselab.models.pairs import Blended
+from offenselab.models.predictor import Predictor
 from offenselab.report import terminal
 
 
@@ -48,7 +51,7 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
             started = time.monotonic()
             scored = score(predictor, test.examples, f"Scoring {test.name}")
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, test, manifest)
+            metrics = assess(scored, test, manifest) | _network_alone(predictor, scored, test)
             folder.add_results(test.name, scored, metrics)
             facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
             folder.update_run(tests=earlier | {test.name: facts})
@@ -76,6 +79,21 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
         cause = "data differs" if published else "recipe was changed"
         notes.append(f"Not comparable with {nearest.source}'s figure: the {cause}.")
     return metrics
+
+
+def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> Metrics:
+    """A blend's score says little about its network, so that gets a figure of its own."""
+    blend = without_rule(predictor)
+    if not isinstance(blend, Blended):
+        return {}
+    linear = score(blend.linear, test.examples, f"Scoring {test.name}")
+    probabilities = blend.unblend(scored.probabilities, linear.probabilities)
+    decisions = rule_of(blend.inner).decide(probabilities, scored.labels)
+    figures = {
+        "macro_f1": float(f1_by_label(scored.truth, decisions).mean()),
+        "interval": list(macro_f1_interval(scored.truth, decisions)),
+    }
+    return {"network_alone": figures}
 
 
 def _warn_of_one_label(scored: Scored, model: str) -> None:

@@ -3,20 +3,19 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from core_tf.files import remove, sha256
 from offenselab.console import duration, log
-from offenselab.evaluation.offsets import choose_offsets
-from offenselab.evaluation.scoring import score
-from offenselab.experiment import briefing, datasets, environment
+from offenselab.evaluation.metrics import f1_by_label
+from offenselab.experiment import briefing, datasets, dev_choices, environment
 from offenselab.experiment.datasets import StageData, TestSet
-from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.folder import ADDED_SETTINGS, RunFolder
 from offenselab.experiment.plan import Plan, short_hash
 from offenselab.models import store
-from offenselab.models.predictor import Cleaned, Predictor, Shifted
+from offenselab.models.predictor import Cleaned, Predictor
 from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
 
 # How a model came to be, in model.json and run.json.
@@ -46,10 +45,13 @@ class StageRun:
 
     def fit(self, resources: Resources, tests: Sequence[TestSet]) -> Trained:
         """Every worker's part."""
+        return _trainer(self.plan.model.family).train(self._job(resources, tests))
+
+    def _job(self, resources: Resources, tests: Sequence[TestSet]) -> Job:
         stage = self.plan.target
         if stage.is_source:  # A records folder of the user's is for the target task alone.
             resources = dataclasses.replace(resources, records_dir=None)
-        job = Job(
+        return Job(
             self.plan.model,
             stage.recipe,
             self.posts.data,
@@ -70,7 +72,6 @@ class StageRun:
             keeps_head=self.plan.adaptation == "labels",
             notes=tuple(self.posts.notes),
         )
-        return _trainer(self.plan.model.family).train(job)
 
     def train_and_save(self, resources: Resources, tests: Sequence[TestSet]) -> None:
         """The chief's part."""
@@ -79,11 +80,11 @@ class StageRun:
         facts = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
         predictor: Predictor = Cleaned(trained.predictor, recipe.preprocessing)
-        if recipe.decision_offsets:
-            offsets = choose_offsets(score(predictor, self.posts.data.dev, "Scoring dev"))
-            shown = ", ".join(map("{} {:+.2f}".format, predictor.labels.names, offsets))
-            log.info(f"Decision offsets, chosen on dev: {shown}.")
-            predictor = Shifted(predictor, offsets)
+        if recipe.dev_uses:
+            predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
+            facts["dev_macro_f1"] = float(f1_by_label(dev.truth, dev.decisions).mean())
+            log.info(f"Macro-F1 on the dev set that it was tuned on: {facts['dev_macro_f1']:.3f}.")
+            self.folder.write_dev(dev)
 
         own = {"task": self.posts.data.name, **dataclasses.asdict(self.posts.summary), **facts}
         self.folder.update_run(
@@ -124,9 +125,19 @@ def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> di
                 if earlier_model
                 else {}
             ),
-            "source stage": short_hash(earlier[-1].identity) if earlier else None,
+            "source stage": identity_hash(earlier[-1].identity) if earlier else None,
         },
     }
+
+
+def identity_hash(identity: Mapping[str, Any]) -> str:
+    """Settings that run format 1 began without count only when on, so stored stages are found."""
+    settings = {
+        name: value
+        for name, value in identity["settings"].items()
+        if value or name not in ADDED_SETTINGS
+    }
+    return short_hash({**identity, "settings": settings})
 
 
 def _trainer(family: str) -> Any:

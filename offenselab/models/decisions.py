@@ -49,7 +49,7 @@ class DecisionRule:
 
 @dataclasses.dataclass(frozen=True)
 class Ruled:
-    """Carries a rule, and leaves the probabilities as they are. It is the outermost wrapper."""
+    """Carries a rule, and leaves the probabilities as they are. Only the outermost decides."""
 
     inner: Predictor
     rule: DecisionRule

@@ -35,6 +35,11 @@ class Blended:
         logits = [to_logits(probabilities, self.labels) for probabilities in (inner, linear)]
         return to_probabilities(np.tensordot(self.weights, logits, 1) + self.biases, self.labels)
 
+    def unblend(self, blend: np.ndarray, linear: np.ndarray) -> np.ndarray:
+        """The probabilities that `inner` gave, without the cost of asking it again."""
+        rest = to_logits(blend, self.labels) - self.weights[1] * to_logits(linear, self.labels)
+        return to_probabilities((rest - self.biases) / self.weights[0], self.labels)
+
     def save(self, folder: Path) -> Description:
         return {
             "kind": "blended",

@@ -91,8 +91,10 @@ class Shifted:
         return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        logits = to_logits(self.inner.predict_proba(texts), self.labels)
-        return to_probabilities(logits + self.offsets, self.labels)
+        return self.adjust(self.inner.predict_proba(texts))
+
+    def adjust(self, probabilities: np.ndarray) -> np.ndarray:
+        return to_probabilities(to_logits(probabilities, self.labels) + self.offsets, self.labels)
 
     def save(self, folder: Path) -> Description:
         return {"kind": "shifted", "offsets": list(self.offsets), "inner": self.inner.save(folder)}

@@ -1,7 +1,6 @@
 """The named recipes: the theses' and ours, for each task and model."""
 
 from dataclasses import replace
-from typing import Any
 
 from offenselab.data import LabelScheme, Task
 from offenselab.models.catalog import ModelSpec
@@ -33,10 +32,19 @@ _KIM = CnnRecipe(
     patience=3,
 )
 _TUNED_CNN = replace(
-    _KIM, preprocessing="tuned", balance="none", long_posts="windows", decision_offsets=True
+    _KIM,
+    preprocessing="tuned",
+    balance="none",
+    long_posts="windows",
+    decision_offsets=True,
+    calibrate=True,
 )
-_TUNED_LINEAR = LinearRecipe(
-    preprocessing="tuned", features="ngrams", balance="weights", decision_offsets=True
+TUNED_LINEAR = LinearRecipe(
+    preprocessing="tuned",
+    features="ngrams",
+    balance="weights",
+    decision_offsets=True,
+    calibrate=True,
 )
 _TUNED_TRANSFORMER = TransformerRecipe(
     preprocessing="tuned",
@@ -49,6 +57,7 @@ _TUNED_TRANSFORMER = TransformerRecipe(
     num_train_epochs=3,
     early_stopping=True,
     decision_offsets=True,
+    calibrate=True,
 )
 
 
@@ -64,8 +73,7 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
     if task.name != "toxcom":
         return recipes
     # All of Toxcom is trained on, which leaves no dev set to choose by.
-    changes: dict[str, Any] = {"early_stopping": False, "decision_offsets": False}
-    recipes = {name: replace(recipe, **changes) for name, recipe in recipes.items()}
+    recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
     if isinstance(thesis := recipes["thesis"], TransformerRecipe):
         rate = TOXCOM_RATES["SA" if labels == task.labels else "LA"]
         recipes["thesis"] = replace(thesis, learning_rate=rate)
@@ -91,7 +99,7 @@ def recipes_for(task: Task, model: ModelSpec) -> dict[str, Recipe]:
             # Singh's is an ordinary SVM, and on raw counts SGD is slow to reach its solution.
             num_train_epochs=400 if name in _SINGH_TASKS and model.name == "svm" else None,
         )
-        recipes = {"thesis": thesis, "tuned": _TUNED_LINEAR}
+        recipes = {"thesis": thesis, "tuned": TUNED_LINEAR}
     elif name in _PRELIMINARY_TASKS and model.family == "albert":
         recipes = _preliminary(model) | {"tuned": _TUNED_TRANSFORMER}
     else:

@@ -3,15 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 import baselines
 from offenselab import parallel, text
 from offenselab.console import progress
-from offenselab.data import Example
+from offenselab.data import DataSummary, Example, TaskData
+from offenselab.models.catalog import MODELS
 from offenselab.models.linear import LinearPredictor
+from offenselab.models.predictor import Cleaned, Predictor
 from offenselab.training import balance
+from offenselab.training.cookbook import TUNED_LINEAR
 from offenselab.training.job import Job, Trained
 from offenselab.training.recipes import LinearRecipe
 
@@ -43,6 +47,12 @@ def train(job: Job[LinearRecipe]) -> Trained:
         )
     device = f"CPU, {parallel.available_cores()} cores"
     return Trained(LinearPredictor(job.data.labels, model), {"device": device})
+
+
+def train_tuned(data: TaskData, summary: DataSummary, seed: int) -> Predictor:
+    """The tuned SVM, to stand beside a network. It takes raw text, and never sees dev."""
+    job = Job(MODELS["svm"], TUNED_LINEAR, data, summary, seed, folder=Path())  # It writes nothing.
+    return Cleaned(train(job).predictor, TUNED_LINEAR.preprocessing)
 
 
 def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from albert_tf import WarmupLinearDecay
 from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.console import log
+from offenselab.data.votes import with_votes
 from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
@@ -118,7 +119,8 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
     recipe, folder = job.recipe, job.resources.records_dir or job.folder / "records"
     rows = sum(job.summary.rows[split] for split in job.splits)
     if cluster.is_chief:
-        splits = {split: getattr(job.data, split) for split in job.splits}
+        data = with_votes(job.data, job.resources.data_dir) if recipe.soft_labels else job.data
+        splits = {split: getattr(data, split) for split in job.splits}
         about = {"task": job.data.name, "notes": list(job.notes)}
         build_records(splits, encoding, folder, about=about, total_rows=rows)
     cluster.broadcast()  # The others wait here for the records.
@@ -158,7 +160,7 @@ def _run_loop(
         return macro_f1(dev.truth, dev.probabilities, dev.labels)
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
-        scorings = math.ceil(steps_left / eval_step) * stops_early + recipe.decision_offsets
+        scorings = math.ceil(steps_left / eval_step) * stops_early + bool(recipe.dev_uses)
         per_post = seconds_per_step / recipe.train_batch_size
         if job.on_pace:
             job.on_pace(

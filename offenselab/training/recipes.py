@@ -37,6 +37,10 @@ class Recipe:
         """The settings that make choices on the dev set."""
         return [name for name in DEV_USES if getattr(self, name, False)]
 
+    def without_dev(self: AnyRecipe) -> AnyRecipe:
+        off: dict[str, Any] = dict.fromkeys(self.dev_uses, False)
+        return dataclasses.replace(self, **off)
+
     def applicable(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in overrides.items() if name in vars(self)}
 
@@ -50,6 +54,10 @@ class Recipe:
             )
         # A share of the steps can only count once the recipe's own number of steps is gone.
         implied: dict[str, Any] = {"warmup_step": None} if "warmup_proportion" in overrides else {}
+        # Whoever switches these two off means that dev is left alone.
+        asked = vars(self) | dict(overrides)
+        if not (asked.get("early_stopping") or asked["decision_offsets"]):
+            implied |= dict.fromkeys(self.dev_uses, False)
         return dataclasses.replace(self, **(implied | dict(overrides)))
 
 

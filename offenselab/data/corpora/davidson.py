@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
-from offenselab.data.columns import TEXT, Column, identifier, label_column
+from offenselab.console import log
+from offenselab.data.columns import TEXT, Column, identifier, keyword, label_column
 from offenselab.data.posts import Post, PostSet, Published, read_by_id
-from offenselab.data.sources import SourceFile, on_github
+from offenselab.data.sources import SourceFile, locate, on_github
 from offenselab.data.splits import cut_60_20_20
+from offenselab.data.tables import MissingColumnsError, read_table
+
+LABELS = ("hateful", "offensive", "neither")
 
 _FILE = SourceFile(
     "davidson",
@@ -20,12 +24,34 @@ _FILE = SourceFile(
 _COLUMNS = (
     Column(("id", "unnamed:_0", ""), identifier),  # Unnamed as published; pandas renames it.
     TEXT,
-    label_column(("class",), {"0": "hateful", "1": "offensive", "2": "neither"}),
+    label_column(("class",), dict(zip("012", LABELS, strict=True))),
 )
+CHECKSUM_NAME = f"{_FILE.corpus}/{_FILE.name}"
 
 
 def _read(path: Path) -> list[Post]:
     return [Post(id_, *values) for id_, values in read_by_id(path, _COLUMNS).items()]
+
+
+def read_votes(data_dir: Path | None) -> dict[tuple[str, str], tuple[float, ...]]:
+    """The share of the votes for each label, by id and text."""
+    [path] = locate([((_FILE,),)], data_dir)[0].values()
+    counts = [Column((name,), _count) for name in ("hate_speech", "offensive_language", "neither")]
+    try:
+        return {
+            (id_, text): tuple(count / sum(votes) for count in votes)
+            for id_, text, *votes in read_table(path, (*_COLUMNS[:2], *counts))
+            if any(votes)
+        }
+    except MissingColumnsError:
+        log.warning(f"{path} lacks the columns of votes, so its labels are taken as they are.")
+        return {}
+
+
+def _count(cell: str) -> int:
+    if not (digits := keyword(cell)).isdecimal():
+        raise ValueError("a number of votes")
+    return int(digits)
 
 
 SPLITS = cut_60_20_20(

@@ -7,6 +7,7 @@ import numpy as np
 
 from core_tf.errors import UserError, choose
 from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
+from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score
 from offenselab.models.predictor import Predictor
 
@@ -96,15 +97,12 @@ def _flag(
 
 def _rate(flagged: np.ndarray) -> dict[str, Any]:
     """Recall on posts that should be flagged, and the false-positive rate on the others."""
-    from scipy.stats import binomtest
-
     posts, hits = len(flagged), int(flagged.sum())
     if not posts:
         return {"posts": 0, "flagged": 0, "rate": None, "interval": None}
-    interval = binomtest(hits, posts).proportion_ci(0.95, method="wilson")
     return {
         "posts": posts,
         "flagged": hits,
         "rate": hits / posts,
-        "interval": [*map(float, interval)],
+        "interval": list(rate_interval(hits, posts)),
     }

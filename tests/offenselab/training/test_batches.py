@@ -95,3 +95,14 @@ def test_records_that_vanish_are_a_clear_error(make_batches, tmp_path):
     next(tmp_path.glob("*.tfrecord")).unlink()
     with pytest.raises(UserError, match="were changed during training"):
         rows(make_batches(), 13)
+
+
+def test_soft_labels_reach_the_batches_and_are_counted_by_their_majority(tmp_path):
+    encoding = Encoding(LabelScheme(("a", "b", "c")), Numbers(), "none", 8, soft_labels=True)
+    targets = [(2 / 3, 1 / 3, 0), (0, 1, 0), (0.2, 0.5, 0.3)]
+    posts = [Example(str(n), str(n), target) for n, target in enumerate(targets)]
+    [shard] = records.build_records({"train": posts}, encoding, tmp_path)["train"]
+    source = batches.Batches(tmp_path, [shard], encoding, batch_size=3, balancing="none", seed=0)
+    batch = next(source.starting_at(0))
+    assert shard.label_counts == [1, 2, 0]
+    np.testing.assert_allclose(batch.targets, [targets[s[1]] for s in batch.sequences], atol=1e-4)

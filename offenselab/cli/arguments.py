@@ -1,0 +1,32 @@
+"""Arguments that several subcommands take."""
+
+import argparse
+from pathlib import Path
+
+
+def add_data_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data_dir",
+        type=path,
+        metavar="DIR",
+        help="One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache.",
+    )
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="Replace the run that is in --output_dir."
+    )
+
+
+def add_derived_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=path, metavar="RUN", help="A run that held its dev set out.")
+    parser.add_argument(
+        "--output_dir", type=path, metavar="DIR", help="The new run's folder. Default: beside RUN."
+    )
+    add_data_dir(parser)
+    add_overwrite(parser)
+
+
+def path(value: str) -> Path:
+    return Path(value).expanduser()

@@ -1,0 +1,54 @@
+"""The threshold on a label's probability that gives a wanted precision or recall on dev."""
+
+import dataclasses
+
+import numpy as np
+
+from core_tf.errors import UserError, choose
+from offenselab.evaluation.scoring import Scored
+
+LEAST_POSTS = 10  # A precision or recall over fewer says next to nothing.
+
+
+@dataclasses.dataclass(frozen=True)
+class Aim:
+    label: str
+    measure: str  # "precision" or "recall".
+    level: float
+
+    def __post_init__(self) -> None:
+        if self.measure not in ("precision", "recall") or not 0 < self.level <= 1:
+            raise UserError(
+                f"A {self.measure} of {self.level:g} cannot be aimed at. "
+                "Ask for a precision or recall above 0 and up to 1, such as 0.9."
+            )
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.level:g} on {self.label}"
+
+
+def choose_threshold(dev: Scored, aim: Aim) -> float:
+    """Of the thresholds that meet the aim, the one that is best by the other measure."""
+    label = choose("label", aim.label, {name: n for n, name in enumerate(dev.labels.names)})
+    order = np.argsort(-dev.probabilities[:, label])
+    scores, is_label = dev.probabilities[order, label], dev.truth[order, label]
+    if is_label.sum() < LEAST_POSTS:
+        raise UserError(
+            f"The dev set has {is_label.sum()} posts labelled {aim.label}, and a threshold needs "
+            f"{LEAST_POSTS} or more. Train with more of them."
+        )
+    below = np.r_[scores[1:], -1.0]
+    cuts = np.flatnonzero(scores > below)  # Posts of equal probability cannot be parted.
+    hits = is_label.cumsum()[cuts]
+    precision, recall = hits / (cuts + 1), hits / is_label.sum()
+    if aim.measure == "recall":
+        best = np.where(recall >= aim.level, precision, -1).argmax()
+    else:
+        precision[cuts + 1 < LEAST_POSTS] = 0
+        if precision.max() < aim.level:
+            raise UserError(
+                f"No threshold gives {aim} over {LEAST_POSTS} or more dev posts. The most is "
+                f"{np.floor(100 * precision.max()) / 100:g}: ask for that, or train a better model."
+            )
+        best = np.where(precision >= aim.level, recall, -1).argmax()
+    return float(scores[cuts[best]] + max(below[cuts[best]], 0)) / 2

@@ -1,0 +1,123 @@
+"""Calibration, thresholds and cut-offs, on answers whose true probabilities are known."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, precision_recall_curve, precision_score, recall_score
+
+from core_tf.errors import UserError
+from offenselab.data import LabelScheme
+from offenselab.evaluation.calibration import fit_logits
+from offenselab.evaluation.cutoffs import choose_cutoff
+from offenselab.evaluation.scoring import Scored
+from offenselab.evaluation.thresholds import Aim, choose_threshold
+from offenselab.models.decisions import DecisionRule
+from offenselab.models.predictor import Calibrated
+
+TWO, THREE = LabelScheme(("no", "yes")), LabelScheme(("a", "b", "c"))
+MULTI = LabelScheme(("a", "b", "c"), multi_label=True)
+
+
+def draw(logits, seed=0):
+    noise = np.random.default_rng(seed).gumbel(size=logits.shape)
+    return np.eye(logits.shape[1], dtype=bool)[(logits + noise).argmax(axis=1)]
+
+
+def normal(posts, labels, seed=1):
+    return np.random.default_rng(seed).normal(0, 2, (posts, labels))
+
+
+def test_calibration_undoes_overconfidence_and_class_weights():
+    logits = normal(20_000, 3)
+    distorted = softmax(3 * logits + [2, 0, -1], axis=1)
+    dev = Scored(THREE, [], draw(logits), distorted)
+    (scale,), biases = fit_logits([dev])
+    mended = Calibrated(dev, scale, biases).adjust(distorted)
+    assert np.abs(mended - softmax(logits, axis=1)).max() < 0.03
+
+
+def test_independent_labels_are_calibrated_too():
+    logits = normal(20_000, 3)
+    truth = np.random.default_rng(0).random(logits.shape) < expit(logits)
+    dev = Scored(MULTI, [], truth, expit(logits / 2 + [1, 0, -1]))
+    (scale,), biases = fit_logits([dev])
+    np.testing.assert_allclose([scale, *biases], [2, -2, 0, 2], atol=0.08)
+
+
+def test_a_blend_is_the_logistic_regression_on_both_logits():
+    first, second = normal(5000, 2, 1), normal(5000, 2, 2)
+    truth = draw(0.8 * first + 0.3 * second + [0, 0.5])
+    devs = [Scored(TWO, [], truth, softmax(each, axis=1)) for each in (first, second)]
+    weights, (no, yes) = fit_logits(devs)
+    reference = LogisticRegression(C=1e6).fit(np.diff([first, second])[..., 0].T, truth[:, 1])
+    np.testing.assert_allclose(
+        [*weights, yes - no], [*reference.coef_[0], *reference.intercept_], atol=0.01
+    )
+
+
+def test_a_tiny_dev_set_without_a_mistake_does_not_make_a_model_certain():
+    truth = np.eye(3, dtype=bool)[[0, 1, 0, 1]]
+    dev = Scored(THREE, [], truth, 0.7 * truth + 0.1)
+    (scale,), biases = fit_logits([dev])
+    assert Calibrated(dev, scale, biases).adjust(dev.probabilities).max() < 0.99
+
+
+@given(
+    st.integers(0, 1000),
+    st.sampled_from(["precision", "recall"]),
+    st.floats(0.3, 1),
+    st.sampled_from([1, 2, 9]),
+)
+def test_a_threshold_meets_its_aim_and_no_other_that_does_is_better(seed, measure, level, digits):
+    logits = normal(200, 3, seed)
+    probabilities = softmax(logits, axis=1).round(digits)  # With ties, zeros and ones.
+    dev = Scored(THREE, [], draw(logits, seed), probabilities)
+    precision, recall, cuts = precision_recall_curve(dev.truth[:, 1], probabilities[:, 1])
+    enough = (probabilities[:, 1] >= cuts[:, None]).sum(axis=1) >= 10 * (measure == "precision")
+    aimed, other = (precision, recall) if measure == "precision" else (recall, precision)
+    possible = other[:-1][(aimed[:-1] >= level) & enough]
+    if not len(possible):
+        with pytest.raises(UserError, match="The most is"):
+            choose_threshold(dev, Aim("b", measure, level))
+        return
+    threshold = choose_threshold(dev, Aim("b", measure, level))
+    assume(threshold > 0)  # A calibrated probability is never 0.
+    flagged = DecisionRule((1, -2, 0), {"b": threshold}).decide(probabilities, THREE)[:, 1]
+    scores = [each(dev.truth[:, 1], flagged) for each in (precision_score, recall_score)]
+    reached, bought = scores if measure == "precision" else scores[::-1]
+    assert reached >= level
+    assert bought == pytest.approx(possible.max())
+
+
+def test_a_threshold_is_not_set_on_a_handful_of_posts():
+    truth = np.eye(2, dtype=bool)[[0] * 50 + [1] * 9]
+    with pytest.raises(UserError, match="9 posts labelled yes"):
+        choose_threshold(Scored(TWO, [], truth, 0.8 * truth + 0.1), Aim("yes", "recall", 0.9))
+
+
+@pytest.mark.parametrize("level", [0, 90, float("nan")])
+def test_an_aim_is_a_share(level):
+    with pytest.raises(UserError, match=r"such as 0\.9"):
+        Aim("yes", "precision", level)
+
+
+def test_a_cutoff_keeps_its_tolerance_on_new_posts():
+    def answers(seed):
+        easy, subtle = 2 * normal(5000, 3, seed), normal(5000, 3, seed + 1)
+        truth = draw(easy + subtle, seed)
+        slow, fast = (Scored(THREE, [], truth, softmax(z, axis=1)) for z in (easy + subtle, easy))
+        return slow, fast, DecisionRule().margins(fast.probabilities, THREE)
+
+    cutoff = choose_cutoff(*answers(0), tolerance=0.005)
+    slow, fast, margins = answers(10)
+    cascade = np.where(margins[:, None] >= cutoff, fast.decisions, slow.decisions)
+    best, reached, alone = (
+        f1_score(slow.truth, each, average="macro")
+        for each in (slow.decisions, cascade, fast.decisions)
+    )
+    assert alone < best - 0.05 < best - 0.005 < reached
+    assert (margins >= cutoff).mean() > 0.2
+    assert choose_cutoff(*answers(0), tolerance=0.03) < cutoff
