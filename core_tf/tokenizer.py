@@ -25,3 +25,8 @@ class Tokenizer(Protocol):
 
     def save(self, folder: Path) -> None:
         """Writes the files that the class's `load(folder)` reads."""
+
+
+def framed(ids: Sequence[int], tokenizer: Tokenizer, max_seq_length: int) -> list[int]:
+    """What a network reads: the opening id, as many of `ids` as fit, and the closing id."""
+    return [tokenizer.cls_id, *ids[: max_seq_length - 2], tokenizer.sep_id]

@@ -16,19 +16,11 @@ from offenselab import text
 from offenselab.data import Example
 from offenselab.models import store
 from offenselab.models.catalog import ModelSpec
+from offenselab.models.tokenized import tokenizer_class
 
 WEIGHTS_FILE = "weights.safetensors"
 
 _PACKAGES: dict[str, Any] = {"albert": albert_tf, "ernie": ernie_tf}
-_TOKENIZERS = {
-    "albert": (albert_tf, "SentencePieceTokenizer"),
-    "ernie": (ernie_tf, "WordPieceTokenizer"),
-    "cnn": (baselines, "WordTokenizer"),
-}
-
-
-def tokenizer_class(family: str) -> Any:
-    return getattr(*_TOKENIZERS[family])
 
 
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from baselines import LinearModel
-from offenselab.data import LabelScheme
+from baselines.linear_model import LinearModel
+from offenselab.data.examples import LabelScheme
 from offenselab.models.predictor import Description
 
 

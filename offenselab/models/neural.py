@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from core_tf.errors import UserError
 from core_tf.network import Network
 from core_tf.scoring import Scorer
 from core_tf.tokenizer import Tokenizer
 from offenselab.data import LabelScheme
-from offenselab.models import families, windows
-from offenselab.models.predictor import Description, to_probabilities
+from offenselab.models import families
+from offenselab.models.predictor import Description
+from offenselab.models.tokenized import score_posts
 
 
 @dataclasses.dataclass
@@ -39,19 +39,9 @@ class NetworkPredictor:
         return cls(labels, family, tokenizer, network, saved["max_seq_length"], saved["long_posts"])
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        first, last = self.tokenizer.cls_id, self.tokenizer.sep_id
-        posts = [
-            windows.cut(ids, self.max_seq_length - 2, self.long_posts)
-            for ids in self.tokenizer.encode(texts)
-        ]
-        logits = self._scorer([[first, *window, last] for post in posts for window in post])
-        if not np.isfinite(logits).all():
-            raise UserError(
-                "The model's outputs are not finite. Train it with a lower --learning_rate."
-            )
-        ends = np.cumsum([len(post) for post in posts])
-        by_post = np.split(to_probabilities(logits, self.labels), ends[:-1])
-        return np.stack([windows.combine(post, self.labels) for post in by_post])
+        return score_posts(
+            texts, self.tokenizer, self._scorer, self.labels, self.max_seq_length, self.long_posts
+        )
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ from offenselab.models.predictor import (
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
 
+NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
+
 
 def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
     """Writes the folder whole or not at all. `about` says how the model came to be."""
@@ -39,20 +41,22 @@ def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
             **about,
             "labels": dataclasses.asdict(predictor.labels),
             "predictor": description,
-            "files": {
-                path.relative_to(scratch).as_posix(): sha256(path)
-                for path in sorted(scratch.rglob("*"))
-                if path.is_file()
-            },
+            "files": checksums(scratch),
         }
         write_json(scratch / MANIFEST_FILE, manifest)
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    paths = sorted(filter(Path.is_file, folder.rglob("*")))
+    return {path.relative_to(folder).as_posix(): sha256(path) for path in paths}
 
 
 def load(path: Path) -> tuple[Predictor, dict[str, Any]]:
     """The predictor and the manifest of a model's folder, or of the run that holds one."""
     folder = require_folder(path)
     with opened(folder) as manifest:
-        return _load_predictor(folder, manifest["predictor"], labels_of(manifest)), manifest
+        labels = labels_of(manifest)
+        return load_predictor(folder, manifest["predictor"], labels, _load_network), manifest
 
 
 def labels_of(manifest: Mapping[str, Any]) -> LabelScheme:
@@ -75,9 +79,9 @@ def find_folder(path: Path) -> Path | None:
 
 
 @contextlib.contextmanager
-def opened(folder: Path) -> Iterator[dict[str, Any]]:
+def opened(folder: Path, manifest_file: str = MANIFEST_FILE) -> Iterator[dict[str, Any]]:
     """Yields the manifest of a sound folder, and blames the manifest for a gap found in it."""
-    manifest = read_json(folder / MANIFEST_FILE)
+    manifest = read_json(folder / manifest_file)
     try:
         if manifest["format_version"] > FORMAT_VERSION:
             raise UserError(
@@ -90,13 +94,17 @@ def opened(folder: Path) -> Iterator[dict[str, Any]]:
         yield manifest
     except (KeyError, TypeError) as error:
         raise UserError(
-            f"{folder / MANIFEST_FILE} is damaged ({error!r}). Copy the model again."
+            f"{folder / manifest_file} is damaged ({error!r}). Copy the model again."
         ) from error
 
 
-def _load_predictor(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+def load_predictor(
+    folder: Path, saved: Description, labels: LabelScheme, load_network: NetworkLoader
+) -> Predictor:
+    """The tree that `saved` describes. An export opens its networks in a way of its own."""
+
     def part(key: str = "inner", subfolder: str = "") -> Predictor:
-        return _load_predictor(folder / subfolder, saved[key], labels)
+        return load_predictor(folder / subfolder, saved[key], labels, load_network)
 
     match saved["kind"]:
         case "cleaned":
@@ -116,7 +124,7 @@ def _load_predictor(folder: Path, saved: Description, labels: LabelScheme) -> Pr
             return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"])
         case "averaged":
             members = (
-                _load_predictor(member_folder(folder, place), member, labels)
+                load_predictor(member_folder(folder, place), member, labels, load_network)
                 for place, member in enumerate(saved["members"])
             )
             return Averaged(tuple(members))
@@ -125,10 +133,14 @@ def _load_predictor(folder: Path, saved: Description, labels: LabelScheme) -> Pr
 
             return LinearPredictor.load(folder, labels)
         case "network":
-            from offenselab.models.neural import NetworkPredictor
-
-            return NetworkPredictor.load(folder, saved, labels)
+            return load_network(folder, saved, labels)
     raise UserError(f"{folder} holds a {saved['kind']!r} predictor. Upgrade offenselab to use it.")
+
+
+def _load_network(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+    from offenselab.models.neural import NetworkPredictor
+
+    return NetworkPredictor.load(folder, saved, labels)
 
 
 def _warn_of_other_libraries(saved: Description) -> None:

@@ -1,0 +1,49 @@
+"""From clean text to a network's probabilities, whatever runs the network. Needs no TensorFlow."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from core_tf.errors import UserError
+from core_tf.tokenizer import Tokenizer, framed
+from offenselab.data.examples import LabelScheme
+from offenselab.models import windows
+from offenselab.models.predictor import to_probabilities
+
+
+def tokenizer_class(family: str) -> Any:
+    match family:
+        case "albert":
+            from albert_tf.tokenizer import SentencePieceTokenizer
+
+            return SentencePieceTokenizer
+        case "ernie":
+            from ernie_tf.tokenizer import WordPieceTokenizer
+
+            return WordPieceTokenizer
+        case "cnn":
+            from baselines.tokenizer import WordTokenizer
+
+            return WordTokenizer
+    raise KeyError(family)
+
+
+def score_posts(
+    texts: Sequence[str],
+    tokenizer: Tokenizer,
+    scorer: Callable[[list[list[int]]], np.ndarray],
+    labels: LabelScheme,
+    max_seq_length: int,
+    long_posts: str,
+) -> np.ndarray:
+    """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
+    posts = [windows.cut(ids, max_seq_length - 2, long_posts) for ids in tokenizer.encode(texts)]
+    logits = scorer([framed(ids, tokenizer, max_seq_length) for post in posts for ids in post])
+    if not np.isfinite(logits).all():
+        raise UserError(
+            "The model's outputs are not finite. Train it with a lower --learning_rate."
+        )
+    ends = np.cumsum([len(post) for post in posts])
+    by_post = np.split(to_probabilities(logits, labels), ends[:-1])
+    return np.stack([windows.combine(post, labels) for post in by_post])
