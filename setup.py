@@ -23,7 +23,10 @@ setup(
         include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*"]
     ),
     py_modules=["create_tfrecords", "run_classifier"],
-    package_data={"": ["*.pyi", "py.typed", "*.tsv"], "offenselab.report": ["templates/*"]},
+    package_data={
+        "": ["*.pyi", "py.typed", "*.tsv", "*.jinja"],
+        "offenselab.report": ["templates/*"],
+    },
     install_requires=[
         f"tensorflow==2.15.*; {TF_215}",
         f"tensorflow-addons==0.23.*; {TF_215}",
@@ -63,6 +66,7 @@ setup(
         ],
         "dev": [
             "hypothesis",
+            "markdown-it-py",
             "mypy",
             "pytest",
             "pytest-xdist",

@@ -1,0 +1,122 @@
+"""The model card: an export's README.md."""
+
+import re
+from collections.abc import Iterator, Mapping
+from importlib import resources
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, cast
+
+import jinja2
+
+import offenselab
+from offenselab.export import credits
+from offenselab.export.parts import Parts
+from offenselab.export.script import PACKAGE
+from offenselab.export.served import SAVED_MODEL
+from offenselab.models.catalog import MODELS
+from offenselab.models.decisions import Ruled, rule_of
+from offenselab.models.pairs import Blended, Cascade
+from offenselab.models.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted
+
+if TYPE_CHECKING:
+    from offenselab.models.neural import NetworkPredictor
+
+# What would start markup, a table cell or a link. An underscore within a word starts none.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
+_FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2})?/(?:[^\s/]+/)+")
+_FAMILIES = {"albert": "ALBERT", "ernie": "A BERT or ERNIE encoder", "cnn": "Kim's CNN"}
+
+
+def model_card(
+    predictor: Predictor, parts: Parts, manifest: Mapping[str, Any], scores: Mapping[str, Any]
+) -> str:
+    """`scores` is a run's metrics.json, or empty."""
+    environment = jinja2.Environment(
+        finalize=_as_text, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["without_folders"] = lambda note: _FOLDERS.sub("", note)
+    template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
+    name, changes = manifest.get("model", "model"), manifest.get("changes", {})
+    return environment.from_string(template).render(
+        about=manifest,
+        kind=MODELS[name].description if name in MODELS else name,
+        changes={flag: _without_folder(value) for flag, value in changes.items()},
+        labels=predictor.labels,
+        steps=list(_steps(predictor)),
+        rule=rule_of(predictor),
+        parts=parts,
+        scores=scores,
+        data=credits.data_credits([manifest.get("trained_on", ""), *scores]),
+        pretrained=_pretrained_credits(manifest),
+        saved_model=SAVED_MODEL,
+        package=PACKAGE,
+        version=offenselab.__version__,
+    )
+
+
+def _as_text(value: object) -> str:
+    """Every value passes through here, so that a user's label can never become Markdown."""
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+
+
+def _without_folder(value: object) -> str:
+    return PurePath(value).name if isinstance(value, str) else str(value)
+
+
+def _pretrained_credits(manifest: Mapping[str, Any]) -> list[credits.Credit]:
+    vectors = str(manifest.get("changes", {}).get("embeddings", "glove"))
+    models = manifest.get("members", [manifest.get("model", "")])
+    starts = [(vectors if model == "kim_cnn" else model).split("_")[0] for model in models]
+    return [credit for start, credit in credits.PRETRAINED.items() if start in starts]
+
+
+def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
+    """What happens to a post, in order, as the items of a nested list."""
+    from offenselab.models.linear import LinearPredictor  # It imports scikit-learn.
+
+    match part:
+        case Ruled():
+            yield from _steps(part.inner, depth)
+        case Cleaned():
+            yield depth, f"The post is cleaned by the preprocessing profile “{part.profile}”."
+            yield from _steps(part.inner, depth)
+        case Shifted():
+            yield from _steps(part.inner, depth)
+            offsets = ", ".join(map("{} {:+.2f}".format, part.labels.names, part.offsets))
+            yield depth, f"The logits are shifted ({offsets}), so the results are not calibrated."
+        case Calibrated():
+            yield from _steps(part.inner, depth)
+            yield depth, "The probabilities are calibrated, by a scale and biases fitted on dev."
+        case Blended():
+            for title, model, weight in zip(
+                ("One", "Another"), (part.inner, part.linear), part.weights, strict=True
+            ):
+                yield depth, f"{title} model, with a weight of {weight:.2f}:"
+                yield from _steps(model, depth + 1)
+            yield depth, "Their logits are blended by those weights."
+        case Cascade():
+            yield depth, f"A fast model answers if its margin is at least {part.cutoff:.2f} logits:"
+            yield from _steps(part.fast, depth + 1)
+            yield depth, "Otherwise the main model does:"
+            yield from _steps(part.inner, depth + 1)
+        case Averaged():
+            for number, member in enumerate(part.members, 1):
+                yield depth, f"Member {number}:"
+                yield from _steps(member, depth + 1)
+            yield depth, "The members' probabilities are averaged."
+        case LinearPredictor():
+            yield depth, "A linear model scores it."
+        case _:
+            yield depth, _network_step(cast("NetworkPredictor", part))
+
+
+def _network_step(network: "NetworkPredictor") -> str:
+    reads = f"{_FAMILIES[network.family]} scores it, on up to {network.max_seq_length} tokens."
+    if network.long_posts == "truncate":
+        return f"{reads} The rest of a longer post is not read."
+    counts = "the least harmless one" if network.labels.harmless else "their mean"
+    return f"{reads} A longer post is read in overlapping windows, and {counts} counts."

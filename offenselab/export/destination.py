@@ -1,0 +1,66 @@
+"""Which folders an export may be written to. It replaces nothing but an earlier export."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any
+
+from core_tf.errors import UserError
+from core_tf.files import read_json
+from offenselab.console import log
+from offenselab.export.served import MANIFEST_FILE
+
+_LITTER = {"__pycache__", ".DS_Store"}
+
+
+def check_export(family: str, export_dir: Path, *, overwrite: bool) -> None:
+    """Refuses now what would be refused after training. It does not start TensorFlow."""
+    require_free(export_dir, overwrite=overwrite)
+    if family == "linear":
+        log.info("A linear model is exported as a script and its arrays, without a SavedModel.")
+
+
+def require_free(export_dir: Path, *, overwrite: bool) -> None:
+    folder = export_dir.expanduser().resolve()
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)))
+    if not nearest.is_dir():
+        raise UserError(f"{nearest} is a file. Give --export_dir a folder.")
+    if os.path.ismount(folder) or Path.cwd().is_relative_to(folder):
+        raise UserError(
+            f"An export takes its folder's place, and {folder} is in use. "
+            f"Name a folder inside it: --export_dir={export_dir / 'export'}."
+        )
+    if not os.access(parent := folder.parent if nearest == folder else nearest, os.W_OK | os.X_OK):
+        raise UserError(f"{parent} cannot be written to. Pass another --export_dir.")
+    if nearest != folder or not any(folder.iterdir()):
+        return
+    if not (earlier := earlier_export(folder)):
+        raise UserError(
+            f"{export_dir} holds files and is not an earlier export, so it is never replaced. "
+            "Give --export_dir a new or empty folder."
+        )
+    if added := sorted(set(contents(folder)) - {MANIFEST_FILE, *earlier["contents"]}):
+        raise UserError(
+            f"{export_dir / added[0]} is no part of the earlier export, and would be lost with it. "
+            "Move it away, or pass another --export_dir."
+        )
+    if not overwrite:
+        raise UserError(
+            f"{export_dir} holds an earlier export. Pass another --export_dir, or --overwrite to "
+            "replace it. Without --model_dir, --overwrite also starts the training again."
+        )
+
+
+def earlier_export(folder: Path) -> dict[str, Any] | None:
+    """The manifest of the export in `folder`, if there is one."""
+    with contextlib.suppress(UserError):
+        manifest = read_json(folder / MANIFEST_FILE)
+        if {"offenselab", "model_sha256", "contents"} <= manifest.keys():
+            return manifest
+    return None
+
+
+def contents(folder: Path) -> list[str]:
+    """Every file below `folder`, but for what Python and file managers leave behind."""
+    files = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return sorted(file.as_posix() for file in files if _LITTER.isdisjoint(file.parts))

@@ -1,0 +1,66 @@
+"""What a tree of predictors is made of: its networks, each with its calibration."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from offenselab.models.decisions import Ruled
+from offenselab.models.pairs import Blended, Cascade
+from offenselab.models.predictor import (
+    Averaged,
+    Calibrated,
+    Cleaned,
+    Predictor,
+    Shifted,
+    member_folder,
+)
+
+if TYPE_CHECKING:
+    from offenselab.models.neural import NetworkPredictor
+
+
+@dataclasses.dataclass(frozen=True)
+class PlacedNetwork:
+    """The wrappers that concern this network alone turn its logits into `scale * x + biases`."""
+
+    predictor: "NetworkPredictor"
+    place: Path  # Of its files, within the model's folder.
+    scale: float
+    biases: np.ndarray
+
+
+@dataclasses.dataclass
+class Parts:
+    networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
+    has_linear: bool = False
+
+
+def parts_of(whole: Predictor) -> Parts:
+    from offenselab.models.linear import LinearPredictor  # It imports scikit-learn.
+
+    parts, zeros = Parts(), np.zeros(len(whole.labels.names))
+
+    def visit(part: Predictor, place: Path, scale: float = 1, biases: np.ndarray = zeros) -> None:
+        match part:
+            case Cleaned() | Ruled():
+                visit(part.inner, place, scale, biases)
+            case Shifted():
+                visit(part.inner, place, scale, biases + scale * np.array(part.offsets))
+            case Calibrated():
+                visit(part.inner, place, scale * part.scale, biases + scale * np.array(part.biases))
+            case Blended() | Cascade():
+                parts.has_linear = True
+                visit(part.inner, place)
+            case Averaged():
+                for index, member in enumerate(part.members):
+                    visit(member, member_folder(place, index))
+            case LinearPredictor():
+                parts.has_linear = True
+            case _:
+                network = cast("NetworkPredictor", part)
+                parts.networks.append(PlacedNetwork(network, place, scale, biases))
+
+    visit(whole, Path())
+    return parts

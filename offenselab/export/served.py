@@ -1,0 +1,62 @@
+"""Opens an export: the model's own tree of predictors, with a SavedModel for each network.
+
+This module and all that it imports are copied into every export.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from offenselab.data.examples import LabelScheme
+from offenselab.models import store
+from offenselab.models.model import Model
+from offenselab.models.predictor import Description
+from offenselab.models.tokenized import score_posts, tokenizer_class
+
+MANIFEST_FILE = "export.json"
+SAVED_MODEL = Path("saved_model/1")  # TensorFlow Serving wants a folder of numbered versions.
+
+_TOKENS_PER_PASS = 1024
+
+
+def load_export(folder: Path) -> Model:
+    with store.opened(folder, MANIFEST_FILE) as manifest:
+        labels = store.labels_of(manifest)
+        return Model(store.load_predictor(folder, manifest["predictor"], labels, _ServedNetwork))
+
+
+class _ServedNetwork:
+    def __init__(self, folder: Path, saved: Description, labels: LabelScheme) -> None:
+        import tensorflow as tf  # Not from core_tf.runtime, which needs Keras 2.
+
+        self.labels = labels
+        self._tokenizer = tokenizer_class(saved["family"]).load(folder)
+        self._lengths = saved["max_seq_length"], saved["long_posts"]
+        self._saved_model = tf.saved_model.load(str(folder / SAVED_MODEL))
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return score_posts(texts, self._tokenizer, self._logits, self.labels, *self._lengths)
+
+    def save(self, folder: Path) -> Description:
+        raise TypeError("An exported network cannot be saved as a model. Copy the export.")
+
+    def _logits(self, sequences: list[list[int]]) -> np.ndarray:
+        """The raw ones: windows are chosen before the calibration, which wraps this predictor."""
+        serve = self._saved_model.signatures["serving_default"]
+        logits = np.empty((len(sequences), len(self.labels.names)), np.float32)
+        lengths = np.array([len(ids) for ids in sequences])
+        for rows in _batches(lengths):
+            mask = np.arange(lengths[rows].max()) < lengths[rows, None]
+            ids = np.zeros(mask.shape, np.int32)
+            ids[mask] = np.concatenate([sequences[row] for row in rows])
+            logits[rows] = serve(input_ids=ids, input_mask=mask.astype(np.int32))["logits"]
+        return logits
+
+
+def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    """Indices of like length go together, so that little is padding."""
+    waiting = np.argsort(-lengths)
+    while len(waiting):
+        batch, waiting = np.split(waiting, [max(1, _TOKENS_PER_PASS // lengths[waiting[0]])])
+        yield batch
