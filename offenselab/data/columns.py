@@ -1,24 +1,17 @@
 """What a table's cells may hold. Nothing is guessed: a cell is text until its column says more."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-_WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
+from offenselab.tabular.names import bare, keyword
 
 
 @dataclass(frozen=True)
 class Column:
     names: tuple[str, ...]  # What a header may call it, in snake case, the usual name first.
     parse: Callable[[str], Any] = str  # Raises a ValueError that says what the cell should be.
-
-
-def keyword(cell: str) -> str:
-    """One spelling for `Hateful`, `hateful ` and `HATEFUL`, or for `1` and `1.0`."""
-    return _bare(cell).casefold()
 
 
 def label_column(names: tuple[str, ...], labels: Mapping[str, str] | tuple[str, ...]) -> Column:
@@ -47,15 +40,9 @@ def probability(cell: str) -> float:
 
 
 def identifier(cell: str) -> str:
-    if not (value := _bare(cell)):
+    if not (value := bare(cell)):
         raise ValueError("filled in")
     return value
-
-
-def _bare(cell: str) -> str:
-    # Files joined with `cat` have byte-order marks in the middle.
-    cell = unicodedata.normalize("NFKC", cell).lstrip("\ufeff").strip()
-    return cell.partition(".")[0] if _WHOLE_NUMBER_WITH_POINT.fullmatch(cell) else cell
 
 
 ID = Column(("id",), identifier)

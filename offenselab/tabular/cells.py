@@ -1,0 +1,93 @@
+"""Rows and their cells, which keep the types that their file gave them."""
+
+import datetime
+import decimal
+import enum
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Row(NamedTuple):
+    number: int  # What a person would look for: the line it starts on, or its row in a sheet.
+    cells: list[Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    file_format: str
+    columns: list[str]  # In JSON Lines it grows, as later rows bring new keys.
+    sample: list[Row]  # The first rows, which `rows` yields too.
+    rows: Iterator[Row]
+    schema: Any = None  # Arrow's, if the file has one.
+
+
+class Absent(enum.Enum):
+    """A key that a JSON object lacks, as against one that is null."""
+
+    KEY = enum.auto()
+
+
+class SpelledFloat(float):
+    """A number from JSON, which is written out again digit for digit."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+    def __repr__(self) -> str:
+        return self.spelling
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or cell is Absent.KEY or (isinstance(cell, float) and math.isnan(cell))
+
+
+def cell_text(cell: Any) -> str:
+    """A cell of any type as text. A missing one is empty."""
+    if isinstance(cell, str):
+        # JSON can hold half of an emoji, which no encoding can.
+        return cell if cell.isascii() else _LONE_SURROGATE.sub("\ufffd", cell)
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, bool | list | tuple | dict):
+        return cell_text(as_json(cell))
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    if isinstance(cell, decimal.Decimal):
+        return f"{cell:f}"
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    return str(cell)
+
+
+def as_json(cell: Any) -> str:
+    """Unlike `json.dumps`, it keeps the digits of decimals, and never writes NaN."""
+    if isinstance(cell, str):
+        return _quoted(cell)
+    if is_missing(cell):
+        return "null"
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, dict):
+        pairs = (f"{_quoted(key)}: {as_json(value)}" for key, value in cell.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(cell, list | tuple):
+        return f"[{', '.join(map(as_json, cell))}]"
+    if isinstance(cell, float) and math.isinf(cell):
+        return _quoted(str(cell))
+    is_number = isinstance(cell, int | float | decimal.Decimal)
+    return cell_text(cell) if is_number else _quoted(cell_text(cell))
+
+
+def filled_width(cells: Sequence[Any]) -> int:
+    """The number of cells, less the blank ones that spreadsheets leave at the end."""
+    width = len(cells)
+    while width and not cell_text(cells[width - 1]).strip():
+        width -= 1
+    return width

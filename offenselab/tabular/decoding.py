@@ -1,0 +1,78 @@
+"""Bytes to lines of text. What is neither Unicode nor plainly Windows-1252 is refused."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from core_tf.errors import UserError
+from offenselab.tabular.records import LineError
+from offenselab.tabular.source import Source
+
+_OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",
+    b"%PDF-": "a PDF. Export the posts as CSV",
+    b"BZh91AY": "packed with bzip2. Unpack it first",
+    b"\xfd7zXZ": "packed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
+}
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+_UNDECODED = re.compile("[\udc00-\udcff]")
+_AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(256)}
+# What other encodings look like when they are read as Windows-1252, and Western text does not.
+_MOJIBAKE = re.compile(
+    r"""[\ufffdƒˆ˜‡‰¤¦¨¬¯¸]                     # Bytes that are undefined, or hardly ever typed.
+    | ([À-ÿ])(?!\1)([À-ÿ])(?!\2)[À-ÿ]           # Cyrillic, Greek, Hebrew, Arabic.
+    | (?<!\w)[À-ÿ]{2}(?!\w)                     # Their short words.
+    | [¡-¿‚„†][À-ÖØ-Þ]{2} | [À-ÿ][¡-¿]{2} | ‚.‚  # Chinese, Japanese, Korean.
+    | [a-z][À-ÖØ-ÞŠŒŽŸ] | [a-z][£¥¹³¿±¶¼¾][a-z]  # Mac Roman, Central European.
+    """,
+    re.VERBOSE,
+)
+
+
+def _mark_undecoded(error: Any) -> tuple[str, int]:
+    """As `surrogateescape` does, but for the low bytes of UTF-16 and Shift-JIS too."""
+    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("mark_undecoded", _mark_undecoded)
+
+
+def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
+    """Yields the lines with their ends, which are left as they are."""
+    codec = encoding or json.detect_encoding(source.head)  # Tells UTF-8, -16 and -32 apart.
+    _require_text(source, codec)
+    may_be_windows = encoding is None and codec.startswith("utf-8")
+    file = io.TextIOWrapper(source.stream, codec, "mark_undecoded", newline="")
+    for number, line in enumerate(file, 1):
+        if not line.isascii():
+            line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
+            if undecoded := _UNDECODED.search(line):
+                line = line.translate(_AS_WINDOWS_1252)
+                if not may_be_windows or _MOJIBAKE.search(line):
+                    tried = "UTF-8 or Windows-1252" if may_be_windows else codec
+                    raise LineError(
+                        number,
+                        f"the text at character {undecoded.start() + 1} is not {tried}. Pass the "
+                        "file's --encoding (such as cp1252, cp1251, mac_roman or shift_jis), or "
+                        "save it as UTF-8.",
+                    )
+        yield line
+
+
+def _require_text(source: Source, codec: str) -> None:
+    for signature, description in _OTHER_FILES.items():
+        if source.head.startswith(signature):
+            raise UserError(f"{source.name} is {description}.")
+    try:
+        start = codecs.getincrementaldecoder(codec)("replace").decode(source.head)
+    except UnicodeError as error:
+        raise UserError(f"{source.name} is not {codec} ({error}). Check --encoding.") from error
+    if len(_CONTROL.findall(start)) > 2 + len(start) / 50:
+        raise UserError(
+            f"{source.name} is not text in {codec}, nor an xlsx or Parquet file. Export the posts "
+            "as CSV, or pass the file's --encoding."
+        )

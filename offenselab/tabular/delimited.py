@@ -1,0 +1,142 @@
+"""Reads CSV and TSV files whose separator and header are not known beforehand."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from core_tf.errors import UserError
+from offenselab.tabular.cells import Row, Table, filled_width
+from offenselab.tabular.headers import column_names, find_header, names_more, names_text
+from offenselab.tabular.names import column_name
+from offenselab.tabular.options import FileOptions
+from offenselab.tabular.records import (
+    SEPARATORS,
+    Dialect,
+    LineError,
+    is_padded,
+    records,
+    repeats_header,
+    require_width,
+)
+
+_NO_SEPARATOR = "\udfff"  # For a table of one column. Decoded text never holds it.
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What the first lines look like with one separator."""
+
+    dialect: Dialect
+    header: Row | None
+    body: list[Row]
+
+    @property
+    def width(self) -> int:
+        """Unnamed columns at the end count if they hold anything."""
+        first = self.header or next(iter(self.body), Row(0, []))
+        alike = (row for row in [first, *self.body] if len(row.cells) == len(first.cells))
+        return max(filled_width(row.cells) for row in alike)
+
+    @property
+    def is_regular(self) -> bool:
+        """A few bad rows are for the reader to report, with their lines."""
+        width = self.width
+        fitting = sum(filled_width(row.cells) <= width <= len(row.cells) for row in self.body)
+        return width > 1 and fitting >= 0.8 * len(self.body)
+
+    def names_text(self, options: FileOptions) -> bool:
+        return self.header is not None and names_text(self.header, options)
+
+
+def is_table(head: list[str], options: FileOptions) -> bool:
+    """Tells a table from plain lines, where the file's name does not."""
+    for separator in SEPARATORS:
+        reading = _reading(head, separator, options)
+        if reading.header is None or reading.width < 2:
+            continue
+        if reading.names_text(options):
+            if reading.is_regular or names_more(reading.header, options):
+                return True
+        elif reading.is_regular and len(reading.body) > 1 and not reading.dialect.padded:
+            return True  # In prose, a space follows a comma.
+    return False
+
+
+def read_delimited(name: str, head: list[str], rest: Iterator[str], options: FileOptions) -> Table:
+    reading = _best_reading(name, head, options)
+    header, dialect = reading.header, reading.dialect
+    columns = column_names(name, header, reading.width, options)
+    start = header.number if header else 1
+    found = records(chain(head[start - 1 :], rest), dialect, start)
+    if header:
+        next(found)
+    # In a table of one column, a row like the header is a post.
+    repeated = columns[: filled_width(columns)] if header and len(columns) > 1 else []
+    rows = _rows(found, len(columns), [column_name(column) for column in repeated])
+    return Table("tsv" if dialect.separator == "\t" else "csv", columns, reading.body, rows)
+
+
+def _best_reading(name: str, head: list[str], options: FileOptions) -> _Reading:
+    if options.delimiter:
+        return _reading(head, options.delimiter, options)
+    split = [_reading(head, separator, options) for separator in SEPARATORS]
+    split = [reading for reading in split if reading.width > 1]
+    if named := [reading for reading in split if reading.names_text(options)]:
+        best = max(named, key=lambda reading: (reading.is_regular, reading.width))
+        if best.is_regular or (best.header and names_more(best.header, options)):
+            return best
+    whole = _reading(head, _NO_SEPARATOR, options)
+    regular = [reading for reading in split if reading.is_regular]
+    if whole.names_text(options) and all(r.dialect.padded or not r.body for r in regular):
+        return whole
+    if named:
+        return best
+    if len(regular) == 1 or (regular and regular[0].dialect.separator == "\t"):
+        return regular[0]
+    if regular or (split and options.header_row is not None):
+        candidates = " or ".join(repr(reading.dialect.separator) for reading in regular or split)
+        raise UserError(
+            f"Cannot tell whether {candidates} separates the columns of {name}. Pass --separator, "
+            "or --file_format=lines if each line is one post."
+        )
+    return max(split, key=lambda reading: reading.width, default=whole)
+
+
+def _reading(head: list[str], separator: str, options: FileOptions) -> _Reading:
+    start = options.header_row or 1
+    rows = list(_sound_records(head, Dialect(separator, None), start))
+    header = find_header(rows, options)
+    first = header or next((row for row in rows if row.cells), None)
+    if first is None:
+        return _Reading(Dialect(separator, None), None, [])
+    line = head[first.number - 1]
+    padded = separator in line and is_padded(line.split(separator))
+    if header is None:  # One row of posts proves nothing.
+        padded = padded and all(is_padded(later.split(separator)) for later in head)
+    # Asking for CSV with tabs says that the quotes are sound.
+    tabs = None if options.file_format == "csv" else line.count("\t")
+    dialect = Dialect(separator, tabs, padded)
+    rows = list(_sound_records(head, dialect, first.number))
+    if header and rows:
+        header = rows.pop(0)
+    return _Reading(dialect, header, [row for row in rows if filled_width(row.cells)])
+
+
+def _sound_records(head: list[str], dialect: Dialect, start: int) -> Iterator[Row]:
+    """Passes over what cannot be parsed: a title, or a record that goes on below the head."""
+    while start <= len(head):
+        try:
+            yield from records(head[start - 1 :], dialect, start)
+            return
+        except LineError as error:
+            start = error.args[0] + 1
+
+
+def _rows(found: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]:
+    for row in found:
+        # With one column, only an empty line is a blank row: `""` and spaces are posts.
+        if any(map(str.strip, row.cells)) or (width == 1 and row.cells):
+            require_width(row, width)
+            if not repeats_header(row.cells, header):
+                del row.cells[width:]
+                yield row

@@ -1,0 +1,49 @@
+"""Names of columns and labels, however they are spelled, and the names that are obvious."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
+
+_POSTS = ("tweet", "comment", "message", "post", "review")
+# In ranks: a name in the first beats any in the second. They are compared without underscores.
+TEXT_NAMES = (
+    {"text", "fulltext", *(post + part for post in _POSTS for part in ("text", "body", "content"))},
+    {*_POSTS, "body", "content", "sentence", "texts", "tweets", "comments", "messages", "posts"},
+)
+LABEL_NAMES = (
+    {"label", "labels", "goldlabel", "labelgold"},
+    {"class", "verdict", "category", "target", "annotation", "classification", "decision"},
+)
+ID_NAMES = ({"id"}, {f"{post}id" for post in _POSTS}, {"idstr", "statusid", "uuid"})
+
+
+def bare(cell: str) -> str:
+    # Files joined with `cat` have byte-order marks in the middle.
+    cell = unicodedata.normalize("NFKC", cell).lstrip("\ufeff").strip()
+    return cell.partition(".")[0] if _WHOLE_NUMBER_WITH_POINT.fullmatch(cell) else cell
+
+
+def keyword(cell: str) -> str:
+    """One spelling for `Hateful`, `hateful ` and `HATEFUL`, or for `1` and `1.0`."""
+    return bare(cell).casefold()
+
+
+def column_name(cell: str) -> str:
+    return keyword(keyword(cell).strip('"')).replace(" ", "_")
+
+
+def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str]]) -> list[int]:
+    """The places of the columns that best fit the name given, or else the obvious names."""
+    if given in columns:
+        return [place for place, column in enumerate(columns) if column == given]
+    keys = [_key(column) for column in columns]
+    for rank in obvious if given is None else [{_key(given)}]:
+        if places := [place for place, key in enumerate(keys) if key in rank]:
+            return places
+    return []
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", column_name(name))

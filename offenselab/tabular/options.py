@@ -1,0 +1,66 @@
+"""What a user can say about a file, and what its name says."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from core_tf.errors import UserError, choose
+
+FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "lines")
+
+_FORMAT_BY_SUFFIX = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
+_SEPARATOR_BY_NAME = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Whatever is None is told from the file."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None  # From 1. With 0 there is none, and the columns are 1, 2, ...
+    sheet: str | None = None
+    file_format: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.file_format is not None:
+            choose("--file_format", self.file_format, dict.fromkeys(FORMATS))
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise UserError(
+                f"--separator is {self.separator!r}. Pass one character, or tab, comma, semicolon "
+                "or pipe."
+            )
+        if self.header_row is not None and self.header_row < 0:
+            raise UserError("--header_row counts from 1. Pass 0 if there is no header.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
+        except LookupError:
+            raise UserError(
+                f"Unknown --encoding {self.encoding!r}. Pass one of Python's names, such as utf-8, "
+                "utf-16, cp1252, cp1251, mac_roman or shift_jis."
+            ) from None
+
+    @property
+    def delimiter(self) -> str | None:
+        """The character that `separator` stands for."""
+        return self.separator and _SEPARATOR_BY_NAME.get(self.separator.lower(), self.separator)
+
+
+def is_gzip_name(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def format_by_name(path: Path) -> str | None:
+    inner = Path(path.stem) if is_gzip_name(path) else path
+    return _FORMAT_BY_SUFFIX.get(inner.suffix.lower())

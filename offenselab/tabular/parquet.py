@@ -1,0 +1,49 @@
+"""Reads a Parquet file, a few rows at a time."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from core_tf.errors import UserError
+from offenselab.tabular.cells import Row, Table
+from offenselab.tabular.records import HEAD_LINES
+
+_ROWS_AT_A_TIME = 1024
+
+
+def read_parquet(name: str, file: IO[bytes]) -> Table:
+    with _blaming(name):
+        # Unbuffered, it would hold a whole row group, which may be the whole file.
+        parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+    rows = _rows(name, parquet)
+    sample = list(islice(rows, HEAD_LINES))
+    schema = parquet.schema_arrow
+    return Table("parquet", schema.names, sample, chain(sample, rows), schema)
+
+
+@contextlib.contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise UserError(
+            f"{name} is not valid Parquet ({str(error).strip()}). Replace it with a whole copy."
+        ) from error
+
+
+def _rows(name: str, parquet: pq.ParquetFile) -> Iterator[Row]:
+    with _blaming(name):
+        batches = parquet.iter_batches(_ROWS_AT_A_TIME, use_threads=False)
+        rows = (row for batch in batches for row in zip(*map(_cells, batch.columns), strict=True))
+        for number, cells in enumerate(rows, 1):
+            yield Row(number, list(cells))
+
+
+def _cells(column: pa.Array) -> list[Any]:
+    if column.type == pa.float32():  # So that 0.1 does not become 0.10000000149011612.
+        column = column.cast(pa.string()).cast(pa.float64())
+    return column.to_pylist()

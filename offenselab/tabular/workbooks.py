@@ -1,0 +1,120 @@
+"""Reads a sheet of an xlsx workbook."""
+
+import contextlib
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+import openpyxl
+
+from core_tf.errors import UserError, choose
+from offenselab.tabular.cells import Row, Table, cell_text, filled_width
+from offenselab.tabular.headers import column_names, find_header, names_text
+from offenselab.tabular.names import TEXT_NAMES, column_name, matches
+from offenselab.tabular.options import FileOptions
+from offenselab.tabular.records import HEAD_LINES, repeats_header
+
+# How xlsx stores control characters, and the underscore that starts text of the same look.
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError, ValueError)
+
+
+def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
+    with _blaming(name):
+        sheet = _choose_sheet(name, _load(file, data_only=False), options)
+        head = _head(sheet, options)
+    header = find_header(head, options)
+    start = header.number if header else 0
+    body = [row for row in head if row.number > start and filled_width(row.cells)]
+    width = max((filled_width(row.cells) for row in head if row.number >= start), default=0)
+    columns = column_names(name, header, width, options)
+    texts = matches(columns, options.text_column, TEXT_NAMES)
+    rows = _fitted(name, islice(_computed(file, sheet, texts), start, None), columns)
+    return Table("xlsx", columns, body, rows)
+
+
+@contextlib.contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise UserError(
+            f"{name} is not a whole xlsx workbook ({error}). If it is a zip archive, unpack it; "
+            "otherwise save it again as xlsx or CSV."
+        ) from error
+
+
+def _load(file: IO[bytes], *, data_only: bool) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They are about styles, which are not read.
+        book = openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be lost.
+    return book
+
+
+def _choose_sheet(name: str, book: Any, options: FileOptions) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    if options.sheet is not None:
+        return choose("--sheet", options.sheet, sheets)
+    heads = {t: _head(s, options) for t, s in sheets.items() if s.sheet_state == "visible"}
+    filled = [title for title in heads if any(filled_width(row.cells) for row in heads[title])]
+    headers = {title: find_header(heads[title], options) for title in filled}
+    likely = [t for t, header in headers.items() if header and names_text(header, options)]
+    if len(likely or filled) > 1:
+        raise UserError(f"{name} has the sheets {', '.join(map(repr, filled))}. Pass --sheet.")
+    return sheets[(likely or filled or list(sheets))[0]]
+
+
+def _head(sheet: Any, options: FileOptions) -> list[Row]:
+    rows = sheet.iter_rows(max_row=HEAD_LINES + (options.header_row or 0), values_only=True)
+    return [Row(number, list(map(_unescaped, row))) for number, row in enumerate(rows, 1)]
+
+
+def _computed(file: IO[bytes], sheet: Any, text_columns: list[int]) -> Iterator[Row]:
+    """Yields the rows with each formula's stored result, which takes a second reader."""
+    results, results_read = None, 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = [cell.value for cell in row]
+        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
+            results = results or _load(file, data_only=True)[sheet.title].iter_rows()
+            stored = next(islice(results, number - results_read - 1, None))
+            results_read = number
+            for place in formulas:
+                result, typed = stored[place], getattr(cells[place], "text", cells[place])
+                # A post that starts with = is often saved as a formula, which gives no text.
+                is_post = place in text_columns and result.data_type != "s"
+                cells[place] = typed if is_post or result.value is None else result.value
+        yield Row(number, list(map(_unescaped, cells)))
+
+
+def _fitted(name: str, rows: Iterator[Row], columns: list[str]) -> Iterator[Row]:
+    width = len(columns)
+    header = [column_name(column) for column in columns] if width > 1 else []
+    blank_from = None
+    with _blaming(name):
+        for number, cells in rows:
+            if not filled_width(cells) and not (width == 1 and cells and cells[0]):
+                blank_from = blank_from or number
+                continue
+            if filled_width(cells) > width:
+                raise UserError(
+                    f"{name}, row {number}: a cell lies to the right of the table's {width} "
+                    "columns. Give its column a name, or clear it."
+                )
+            if width == 1 and blank_from:  # In the only column, a gap is an empty post.
+                yield from (Row(blank, [None]) for blank in range(blank_from, number))
+            blank_from = None
+            cells = list(islice(chain(cells, [None] * width), width))
+            if not repeats_header([cell_text(cell) for cell in cells], header):
+                yield Row(number, cells)
+
+
+def _unescaped(cell: Any) -> Any:
+    if isinstance(cell, str) and "_x" in cell:
+        return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell)
+    return cell
