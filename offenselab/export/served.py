@@ -18,6 +18,7 @@ MANIFEST_FILE = "export.json"
 SAVED_MODEL = Path("saved_model/1")  # TensorFlow Serving wants a folder of numbered versions.
 
 _TOKENS_PER_PASS = 1024
+_LEAST_FILL = 0.75  # Of a row in a padded batch.
 
 
 def load_export(folder: Path) -> Model:
@@ -58,5 +59,7 @@ def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
     """Indices of like length go together, so that little is padding."""
     waiting = np.argsort(-lengths)
     while len(waiting):
-        batch, waiting = np.split(waiting, [max(1, _TOKENS_PER_PASS // lengths[waiting[0]])])
+        longest = lengths[waiting[0]]
+        first = waiting[: max(1, _TOKENS_PER_PASS // longest)]
+        batch, waiting = np.split(waiting, [np.sum(lengths[first] >= _LEAST_FILL * longest)])
         yield batch

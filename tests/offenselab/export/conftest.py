@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pytest
+
+from offenselab.export import export_model
+
+STORED = Path(__file__).parents[2] / "stored/format_1"
+
+
+@pytest.fixture(scope="session")
+def stored():
+    return STORED
+
+
+@pytest.fixture
+def svm_export(tmp_path):
+    export_model(STORED / "svm", tmp_path / "export", overwrite=False)
+    return tmp_path / "export"

@@ -1,0 +1,95 @@
+import dataclasses
+import json
+import shutil
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from offenselab.data import TASKS, LabelScheme
+from offenselab.export import credits, export_model
+from offenselab.export.card import model_card
+from offenselab.export.parts import parts_of
+from offenselab.models.decisions import DecisionRule, Ruled
+from offenselab.models.linear import LinearPredictor
+from offenselab.models.predictor import Shifted
+
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+@pytest.fixture(scope="module")
+def linear(stored):
+    return LinearPredictor.load(stored / "svm/model", LabelScheme(("a", "b", "c")))
+
+
+def card(predictor, **about):
+    return model_card(predictor, parts_of(predictor), about, {})
+
+
+def test_it_gives_the_scores_of_the_run(stored, svm_export):
+    figures = json.loads((stored / "svm/metrics.json").read_text())["demo"]
+    text = (svm_export / "README.md").read_text("utf-8")
+    assert (
+        "**{:.3f}** (95% interval {:.3f} to {:.3f})".format(
+            figures["macro_f1"], *figures["interval"]
+        )
+        in text
+    )
+    assert all(note in text for note in figures["notes"])
+    assert "Model-written and model-labelled" in text
+    assert "There is none, since the model has no network" in text
+
+
+def test_a_model_that_was_copied_takes_no_scores_from_its_new_neighbours(stored, tmp_path):
+    run = shutil.copytree(stored / "svm", tmp_path / "run")
+    export_model(shutil.copytree(stored / "nb/model", run / "other"), run / "out", overwrite=False)
+    assert "None were recorded" in (run / "out/README.md").read_text("utf-8")
+
+
+@settings(max_examples=25)
+@given(st.text("ab1 \n\\`*_[]()<>|&;~#!-=+:/.", max_size=8).map(str.strip).filter(bool))
+@example("<script>alert(1)</script>")
+@example("![a](b) | **c** _d_ &amp;")
+def test_a_label_stays_text(linear, label):
+    def rendered(name):
+        named = dataclasses.replace(linear, labels=LabelScheme((name, "second", "third")))
+        rule = DecisionRule((1.0, 0.0, 0.0), {name: 0.5})
+        tokens = MARKDOWN.parse(card(Ruled(Shifted(named, (1.0, 0.0, 0.0)), rule)))
+        return [(part.type, part.content) for token in tokens for part in token.children or [token]]
+
+    plain = " ".join(label.split())
+    assert rendered(label) == [
+        (kind, text.replace("LABEL", plain)) for kind, text in rendered("LABEL")
+    ]
+
+
+def test_the_makers_folders_are_left_out(linear):
+    text = card(
+        linear,
+        model="albert_base",
+        changes={"init_checkpoint": "/home/ana/my runs/start", "learning_rate": 2e-5},
+        notes=["3 rows of /home/ana/data/posts.csv have no label, as in OFF/TIN/GRP."],
+    )
+    assert not [part for part in ("/home", "my runs") if part in text]
+    assert "3 rows of posts.csv have no label, as in OFF/TIN/GRP." in text
+    assert "| --learning_rate | 2e-05 |" in text
+    assert "whose own data and terms are not recorded" in text
+
+
+def test_every_stage_and_member_is_credited():
+    found = credits.data_credits(["toxcom → olid_b (SA) & davidson+custom"])
+    assert [credit.by for credit in found] == [
+        "Jigsaw 2018",
+        "Zampieri et al. 2019",
+        "Davidson et al. 2017",
+        "Not recorded",
+    ]
+
+
+def test_every_task_has_its_credit_as_in_the_docs(stored):
+    docs = (stored.parents[2] / "docs/data.md").read_text("utf-8").lower()
+    assert set(credits.CORPORA) == set(TASKS)
+    for task in set(TASKS) - {"demo"}:
+        for credit in credits.CORPORA[task]:
+            assert f"{credit.by}; {credit.terms.split(';')[0]}".lower() in docs
