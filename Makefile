@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile
 
-.PHONY: install demo test quick-test lint bench
+.PHONY: install demo test quick-test wheel-test lint bench
 
 install: $(VENV)/.installed
 
@@ -16,6 +16,9 @@ test: lint
 
 quick-test: install
 	$(BIN)/python -m pytest $(TWO_AT_A_TIME) -m "not real and not slow"
+
+wheel-test: install
+	.ci/check-wheel $(VENV)
 
 lint: install
 	$(BIN)/ruff check .

@@ -65,6 +65,7 @@ setup(
             f'tensorflow[and-cuda]==2.20.*; sys_platform == "linux" and ({TF_220})',
         ],
         "dev": [
+            "build",
             "hypothesis",
             "markdown-it-py",
             "mypy",
@@ -72,6 +73,7 @@ setup(
             "pytest-xdist",
             "ruff",
             "selenium>=4.20",
+            "setuptools>=70.1",  # To build the wheel without fetching it again.
             "types-requests",
         ],
     },
