@@ -3,6 +3,7 @@
 Training builds its own records, so this is for building them ahead of time or for other programs.
 
   python create_tfrecords.py --task=solid --model=albert_base --output_dir=records
+  python create_tfrecords.py --train_file=posts.csv --model=albert_base --output_dir=records
   python create_tfrecords.py --task=davidson --model=ernie_base --output_dir=paddle --format=tsv
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 from core_tf.errors import UserError
-from offenselab.cli import entry, plan_flags
+from offenselab.cli import entry, file_flags, own_data_flags, plan_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.export_records import export_records, export_tsv
 
@@ -36,7 +37,8 @@ def create() -> None:
 
 
 def main() -> None:
-    entry.start(create, __doc__, [plan_flags.__name__, __name__])
+    modules = [plan_flags.__name__, own_data_flags.__name__, file_flags.__name__, __name__]
+    entry.start(create, __doc__, modules)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python run_classifier.py --task=demo --model=albert_base
 python run_classifier.py --task=solid --model=albert_base
 python run_classifier.py --task=davidson+solid --model=svm --eval_tasks=davidson,solid
 python run_classifier.py --task=olid_b --source_task=toxcom --adaptation=standard
+python run_classifier.py --train_file=posts.csv --text_column=body --label_column=verdict
 python run_classifier.py --model_dir=runs/solid-albert_base/model --eval_tasks=davidson
 """
 
@@ -15,7 +16,7 @@ from absl import flags
 
 from baselines import FEATURES
 from core_tf.errors import UserError
-from offenselab.cli import entry, plan_flags
+from offenselab.cli import entry, file_flags, own_data_flags, plan_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.folder import RUNS_DIR
@@ -36,6 +37,8 @@ TRAINING_FLAGS = (
     "seeds",
     "folds",
     "dry_run",
+    "train_file",
+    "dev_file",
 )
 
 # What to do, and where.
@@ -49,7 +52,7 @@ flags.DEFINE_string("records_dir", None, "Where the TFRecords are. Default: in t
 flags.DEFINE_string("runs_dir", str(RUNS_DIR), "Where default folders go.")
 flags.DEFINE_list("seeds", None, "Run once with each of these seeds, and compare the runs.")
 flags.DEFINE_integer("folds", None, "Cross-validate on train and dev in this many folds.", 2)
-flags.DEFINE_bool("dry_run", False, "Print the run's folder, and read or train nothing.")
+flags.DEFINE_bool("dry_run", False, "Print the run's folder, and train nothing.")
 flags.DEFINE_bool("skip_foreign_flags", False, "Pass over flags that are for other kinds of run.")
 
 # Stages before the task.
@@ -162,7 +165,9 @@ def planned_runs() -> dict[Path, Plan]:
         raise UserError("--adaptation and --source_learning_rate need a --source_task.")
     if FLAGS.seeds and FLAGS["seed"].present:
         raise UserError("Pass either --seed or --seeds.")
-    first = plan_flags.plan_from_flags(transfer, lenient=FLAGS.skip_foreign_flags)
+    first = plan_flags.plan_from_flags(
+        transfer, lenient=FLAGS.skip_foreign_flags, eval_tasks=FLAGS.eval_tasks or ()
+    )
     seeds = list(map(int, FLAGS.seeds)) if FLAGS.seeds else [first.seed]
     folds = [Fold(n + 1, FLAGS.folds) for n in range(FLAGS.folds)] if FLAGS.folds else [None]
     plans = [dataclasses.replace(first, seed=seed, fold=fold) for seed in seeds for fold in folds]
@@ -193,11 +198,13 @@ def dispatch() -> None:
         individuals_hateful=FLAGS.individuals_hateful,
         overwrite=FLAGS.overwrite,
         runs_dir=Path(FLAGS.runs_dir).expanduser(),
+        own=own_data_flags.own_data_from_flags(),
     )
 
 
 def main() -> None:
-    entry.start(dispatch, __doc__, [plan_flags.__name__, __name__])
+    modules = [plan_flags.__name__, own_data_flags.__name__, file_flags.__name__, __name__]
+    entry.start(dispatch, __doc__, modules)
 
 
 if __name__ == "__main__":

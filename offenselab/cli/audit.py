@@ -7,7 +7,11 @@ from typing import Any
 
 from core_tf.errors import UserError
 from core_tf.files import write_json
-from offenselab.data import HateCheck, TaskData, find_task, load_hatecheck, load_task
+from offenselab.cli.own_data_arguments import add_own_data, own_data_from
+from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load_hatecheck, load_task
+from offenselab.data.own.description import CUSTOM
+from offenselab.data.own.labels import key
+from offenselab.data.own.tasks import load, parts_of, require_known_names, resolve_task
 from offenselab.evaluation import audits
 from offenselab.models import store
 from offenselab.report.terminal import table
@@ -28,11 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         common = command.add_argument_group("for every audit").add_argument
         common("--data_dir", type=Path, help="The folder with one folder a corpus.")
         common("--output", type=Path, metavar="FILE", help="Also write the figures as JSON.")
+        if audit not in (_hatecheck, _implicit):
+            add_own_data(command)
         return command.add_argument
 
     default = " Default: %(default)s."
-    task: dict[str, Any] = {"required": True, "help": "A task, or a merge such as davidson+solid."}
-    tasks: dict[str, Any] = {"required": True, "type": _names, "help": "Tasks, parted by commas."}
+    task: dict[str, Any] = {"help": "A task, or a merge such as davidson+solid."}
+    tasks: dict[str, Any] = {"type": _names, "help": "Tasks, parted by commas."}
     splits: dict[str, Any] = {"type": _names, "help": f"The splits to read.{default}"}
 
     flag = kind("repeats", _repeats, _show_repeats, "Repeats, conflicting labels and overlap.")
@@ -98,9 +104,30 @@ def _at_least(least: int) -> Callable[[str], int]:
     return parse
 
 
-def _load(names: list[str], data_dir: Path | None, splits: Sequence[str] = ()) -> list[TaskData]:
-    tasks = [find_task(name) for name in names]  # A misspelt name stops us before any download.
-    return [load_task(task.name, data_dir, test_only=set(splits) == {"test"}) for task in tasks]
+def _load(flags: argparse.Namespace, splits: Sequence[str] = ()) -> list[TaskData]:
+    """The tasks that are named, and the user's files whether they are named or not."""
+    own = own_data_from(flags)
+    names = list(filter(None, [flags.task] if "task" in flags else flags.tasks or []))
+    if own.files and not any(CUSTOM in parts_of(name) for name in names):
+        if names and "task" in flags:
+            raise UserError(f"For your files leave out --task, or pass --task={CUSTOM}+{names[0]}.")
+        names.append(CUSTOM)
+    if not names:
+        raise UserError(
+            f"Pass --task{'s' * ('tasks' in flags)}, or --train_file for your own posts."
+        )
+    require_known_names(own, names)
+    tasks = [resolve_task(name, own) for name in names]  # A slip stops us before any download.
+    return [load(task, flags.data_dir, test_only=set(splits) == {"test"}) for task in tasks]
+
+
+def _flagging(flags: argparse.Namespace, scheme: LabelScheme) -> list[str] | None:
+    """Of labels that the user made up, all but the harmless one flag a post."""
+    public = {key(name) for task in TASKS.values() for name in task.labels.names}
+    others = [name for name in scheme.names if name != scheme.harmless]
+    if flags.labels or not scheme.harmless or public.intersection(map(key, others)) - {"spam"}:
+        return flags.labels
+    return others
 
 
 def _sourced(figures: _Figures, *sources: TaskData | HateCheck) -> _Figures:
@@ -110,23 +137,23 @@ def _sourced(figures: _Figures, *sources: TaskData | HateCheck) -> _Figures:
 
 
 def _repeats(flags: argparse.Namespace) -> _Figures:
-    data = load_task(flags.task, flags.data_dir)
+    [data] = _load(flags)
     return _sourced(audits.find_repeats(data, top=flags.top, with_text=flags.show_text), data)
 
 
 def _words(flags: argparse.Namespace) -> _Figures:
-    [data] = _load([flags.task], flags.data_dir, flags.splits)
+    [data] = _load(flags, flags.splits)
     figures = audits.class_words(data, flags.splits, min_count=flags.min_count, top=flags.top)
     return _sourced(figures, data)
 
 
 def _terms(flags: argparse.Namespace) -> _Figures:
-    datasets = _load(flags.tasks, flags.data_dir, flags.splits)
+    datasets = _load(flags, flags.splits)
     return _sourced(audits.count_terms(datasets, flags.terms, flags.splits), *datasets)
 
 
 def _probe(flags: argparse.Namespace) -> _Figures:
-    datasets = _load(flags.tasks, flags.data_dir)
+    datasets = _load(flags)
     figures = audits.probe_datasets(datasets, max_examples=flags.max_examples, seed=flags.seed)
     return _sourced(figures, *datasets)
 
@@ -134,14 +161,14 @@ def _probe(flags: argparse.Namespace) -> _Figures:
 def _hatecheck(flags: argparse.Namespace) -> _Figures:
     predictor, _ = store.load(flags.model_dir)
     suite = load_hatecheck(flags.data_dir)
-    figures = audits.score_hatecheck(predictor, suite, flags.labels)
+    figures = audits.score_hatecheck(predictor, suite, _flagging(flags, predictor.labels))
     return _sourced({"model_dir": str(flags.model_dir), **figures}, suite)
 
 
 def _implicit(flags: argparse.Namespace) -> _Figures:
     predictor, _ = store.load(flags.model_dir)
     data = load_task("abuseval", flags.data_dir, test_only=True)
-    figures = audits.score_implicit(predictor, data, flags.labels)
+    figures = audits.score_implicit(predictor, data, _flagging(flags, predictor.labels))
     return _sourced({"model_dir": str(flags.model_dir), **figures}, data)
 
 

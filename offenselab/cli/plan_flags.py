@@ -1,11 +1,14 @@
 """The flags that choose the data and how it is encoded, which training and records share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
 
 from core_tf.errors import UserError
+from offenselab.cli import own_data_flags
 from offenselab.data import TASKS
+from offenselab.data.own.description import CUSTOM
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
@@ -14,7 +17,9 @@ from offenselab.training.recipes import SETTINGS
 
 FLAGS = flags.FLAGS
 
-flags.DEFINE_string("task", None, f"One of {', '.join(TASKS)}; a+b merges tasks.")
+flags.DEFINE_string(
+    "task", None, f"One of {', '.join(TASKS)}, or {CUSTOM} for --train_file; a+b merges tasks."
+)
 flags.DEFINE_string("model", "albert_base", f"One of {', '.join(MODELS)}.")
 flags.DEFINE_string(
     "recipe",
@@ -40,17 +45,28 @@ flags.DEFINE_integer("max_eval_examples", None, "Score samples of dev and test."
 flags.DEFINE_integer("seed", DEFAULT_SEED, "Decides all that is random.", lower_bound=0)
 
 
-def plan_from_flags(transfer: Transfer | None = None, *, lenient: bool = False) -> Plan:
+def plan_from_flags(
+    transfer: Transfer | None = None, *, lenient: bool = False, eval_tasks: Sequence[str] = ()
+) -> Plan:
     """`lenient` passes over the flags that this kind of run has no use for."""
-    if not FLAGS.task:
-        raise UserError(f"Pass --task. Choose from: {', '.join(TASKS)}. --help says more.")
+    task = FLAGS.task or (FLAGS.train_file and CUSTOM)
+    if not task:
+        if FLAGS.test_file:
+            raise UserError("To score --test_file, pass --model_dir, or something to train on.")
+        raise UserError(
+            "Pass --task, or --train_file for your own posts. "
+            f"Choose from: {', '.join(TASKS)}. --help says more."
+        )
+    own = own_data_flags.checked_for(
+        [task, *(transfer.source_tasks if transfer else ()), *eval_tasks]
+    )
     overrides = recipe_overrides()
     if lenient:
-        overrides = make_plan(FLAGS.task, FLAGS.model).target.recipe.applicable(overrides)
+        overrides = make_plan(task, FLAGS.model, own=own).target.recipe.applicable(overrides)
         if not transfer:
             overrides = {name: overrides[name] for name in overrides if name not in PROTECTIONS}
     return make_plan(
-        FLAGS.task,
+        task,
         FLAGS.model,
         FLAGS.recipe,
         overrides,
@@ -59,6 +75,7 @@ def plan_from_flags(transfer: Transfer | None = None, *, lenient: bool = False) 
         max_train_examples=FLAGS.max_train_examples,
         max_eval_examples=FLAGS.max_eval_examples,
         individuals_hateful=FLAGS.individuals_hateful,
+        own=own,
     )
 
 

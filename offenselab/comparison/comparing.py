@@ -8,6 +8,7 @@ from pathlib import Path
 from offenselab.comparison import paired
 from offenselab.comparison.findings import Comparison, Matrix, Row, Score
 from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
+from offenselab.comparison.own_tests import tell_tests_apart
 from offenselab.comparison.saved import find_runs
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.published import Published
@@ -23,6 +24,7 @@ def compare(
     `bootstrap` tests two runs against each other, and `t_test` two models across datasets.
     """
     runs, skipped = find_runs(paths)
+    runs = tell_tests_apart(runs)
     groups = group_runs(runs)
     names, shared = name_groups(groups)
     rows = [_row(name, group) for name, group in zip(names, groups, strict=True)]

@@ -1,5 +1,8 @@
 """Averages the models of several runs into one model, and scores it as a run of its own."""
 
+import dataclasses
+import functools
+import operator
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,10 +11,13 @@ from core_tf.errors import UserError
 from core_tf.files import sha256
 from offenselab.comparison.saved import run_folders
 from offenselab.console import log
+from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.tasks import parts_of
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import datasets, environment
 from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.plan import short_hash
+from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.models import store
@@ -36,10 +42,12 @@ def build_ensemble(
     _require_like_labels(members, manifests)
     about = _describe(manifests)
     individuals_hateful = about["individuals_hateful"]
+    names = eval_tasks or [manifest["task"] for manifest in manifests]
     tasks = find_test_tasks(
-        eval_tasks or [manifest["task"] for manifest in manifests],
+        names,
         store.labels_of(manifests[0]),
         individuals_hateful=individuals_hateful,
+        own=_shared_own_data(members, any(CUSTOM in parts_of(name) for name in names)),
     )
     tests = [datasets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
     settings = {
@@ -105,6 +113,30 @@ def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, 
                 f"{members[0]} answers {', '.join(schemes[0].names)}, and {member} answers "
                 f"{', '.join(scheme.names)}. Pass models that have the same labels."
             )
+
+
+def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
+    """One member's test posts may be training posts of a member that had other files."""
+    found = {member: own_data_beside(member) for member in members}
+    label_map = functools.reduce(operator.or_, (own.label_map for own, _ in found.values()))
+    if not needs_files:
+        return OwnData(label_map=label_map)
+    by_content = {}
+    for member, (own, checksums) in found.items():
+        if files := own.for_test().files:
+            content = tuple(checksums[f"{flag}/{path.name}"] for flag, path in files.items())
+            by_content[content] = member
+    if len(by_content) != 1:
+        cause = "No member has a run.json beside it that names your files"
+        if by_content:
+            cause = f"{' and '.join(map(str, by_content.values()))} were tested on different files"
+        raise UserError(
+            f"{cause}, so the ensemble has no test set of custom. Train its members with one "
+            "--test_file, or pass other --eval_tasks."
+        )
+    own, checksums = found[by_content.popitem()[1]]
+    require_unchanged(own.for_test(), checksums)
+    return dataclasses.replace(own.for_test(), label_map=label_map | own.label_map)
 
 
 def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:

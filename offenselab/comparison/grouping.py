@@ -9,10 +9,12 @@ from typing import Any
 
 from core_tf.files import sha256
 from offenselab.comparison.saved import SavedRun
+from offenselab.data.own.description import NO_OWN_DATA
 from offenselab.models.store import MANIFEST_FILE
 
 _REPEATS = ("seed", "fold")
-_NOT_IN_NAMES = ("task", "model", "recipe", "trained_model", "trained_models")
+_NOT_IN_NAMES = ("task", "model", "recipe", "trained_model", "trained_models", "test_file_sha256")
+_OWN_DATA = (*NO_OWN_DATA.settings, "test_file_sha256")
 _PATHS = ("init_checkpoint", "embeddings", "train_file", "dev_file", "test_file")
 
 
@@ -43,6 +45,9 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
         settings = trainer.settings | run.settings
         if trainer is not run:
             del settings["trained_model"]
+            # A file that the model was only scored on is a test set, and no other experiment.
+            settings = {n: v for n, v in settings.items() if n not in _OWN_DATA}
+            settings |= {n: v for n, v in trainer.settings.items() if n in _OWN_DATA}
         repeat = tuple(settings.pop(name, None) for name in _REPEATS)
         key = json.dumps([settings, trainer.run.get("checksums")], sort_keys=True)
         # A second copy of a run is no new evidence, so it gets a row of its own.
@@ -89,7 +94,7 @@ def _chosen(group: Group, groups: Sequence[Group]) -> dict[str, Any]:
         name: value
         for name, value in (changes | group.settings).items()
         if name not in _NOT_IN_NAMES
-        and value is not None
+        and value not in (None, "")
         and (
             name in (*changes, "folds", "members")
             or any(peer.get(name, value) != value for peer in peers)

@@ -8,23 +8,36 @@ from pathlib import Path
 from core_tf.errors import UserError
 from offenselab.data.corpora import olid, toxcom
 from offenselab.data.examples import Example, LabelScheme, TaskData
-from offenselab.data.loading import load_task
+from offenselab.data.own.labels import key, listed
+from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
 from offenselab.data.tasks import TASKS, Task
 
 _SEED = 42
 _THREE_CLASSES = TASKS["davidson"].labels.names
-_LEVEL_A = olid.LABELS["a"]
+_FROM_TOXCOM = (*olid.LABELS.values(), _THREE_CLASSES)
 _AS_THREE_CLASSES = {"NOT": "neither", "OFF/TIN/GRP": "hateful"}  # The rest is offensive.
 
 
 def require_convertible(source: Task, labels: LabelScheme) -> None:
-    possible = {toxcom.LABELS: (*olid.LABELS.values(), _THREE_CLASSES), _THREE_CLASSES: (_LEVEL_A,)}
-    if labels.names not in (source.labels.names, *possible.get(source.labels.names, ())):
-        raise UserError(
-            f"The labels of {source.name} ({', '.join(source.labels.names)}) cannot be converted "
-            f"to {', '.join(labels.names)}. Pass --adaptation=standard, which puts on a new head."
+    own = source.labels
+    if own.multi_label:
+        possible = _is_yes_or_no(labels) or _keys(labels.names) in map(_keys, _FROM_TOXCOM)
+    else:
+        possible = _is_yes_or_no(labels) and own.names == _THREE_CLASSES
+    if possible or own.names == labels.names:
+        return
+    cure = how_to_map(own, labels)
+    if own.multi_label:
+        cure = (
+            "It converts to two labels, of which --harmless_label names one, and to hateful, "
+            "offensive and neither, which --label_map can give yours."
         )
+    raise UserError(
+        f"The labels of {source.name} ({listed(own.names)}) cannot be converted to "
+        f"{listed(labels.names)}. Pass --adaptation=standard, which puts on a new head."
+        + ("" if labels.multi_label else f" Or convert them. {cure}")
+    )
 
 
 def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
@@ -33,7 +46,7 @@ def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None
     As in Singh (2020), every row of Toxcom is for training, and once its labels are converted,
     the harmless comments are sampled down to the number of the others.
     """
-    data = load_task(task.name, data_dir, individuals_hateful=task.individuals_hateful)
+    data = load(task, data_dir)
     if task.name == "toxcom":
         rows = list(itertools.chain(data.train, data.dev, data.test))
         if labels != task.labels:
@@ -56,12 +69,23 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
     def converted() -> Iterator[Example]:
         for example in examples:
             names = [name for name, value in zip(own.names, example.target, strict=True) if value]
-            if own.multi_label:
-                path = toxcom.olid_label(names)
-                equivalents = [*path.split("/"), _AS_THREE_CLASSES.get(path, "offensive")]
+            if _is_yes_or_no(labels):
+                is_harmless = names in ([], [own.harmless])
+                chosen = [(name == labels.harmless) == is_harmless for name in labels.names]
             else:
-                equivalents = ["NOT" if names == [own.harmless] else "OFF"]
-            if any(target := tuple(float(name in equivalents) for name in labels.names)):
-                yield example._replace(target=target)
+                path = toxcom.olid_label(names)
+                equivalents = _keys([*path.split("/"), _AS_THREE_CLASSES.get(path, "offensive")])
+                chosen = [name in equivalents for name in keys]
+            if any(chosen):
+                yield example._replace(target=tuple(map(float, chosen)))
 
+    keys = _keys(labels.names)
     return list(converted())
+
+
+def _is_yes_or_no(labels: LabelScheme) -> bool:
+    return len(labels.names) == 2 and labels.harmless is not None
+
+
+def _keys(names: Iterable[str]) -> list[str]:
+    return list(map(key, names))

@@ -3,28 +3,32 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Stream
 
 
-def hold_out_fold(data: TaskData, fold: int, folds: int) -> TaskData:
+def hold_out_fold(
+    data: TaskData, fold: int, folds: int, key: Callable[[str], Hashable] = str
+) -> TaskData:
     """Moves one of `folds` parts of train and dev into `test`, in place of the test set.
 
-    Each class is dealt round the folds in turn, and the repeats of a post stay together.
+    Each class is dealt round the folds in turn, and texts with the same `key` stay together.
     """
     fold_of: dict[int, int] = {}
     dealt: Counter[tuple[float, ...]] = Counter()
     for example in itertools.chain(data.train, data.dev):
-        if hash(example.text) not in fold_of:
-            fold_of[hash(example.text)] = dealt[example.target] % folds
+        if (text := hash(key(example.text))) not in fold_of:
+            fold_of[text] = dealt[example.target] % folds
             dealt[example.target] += 1
 
     def part(*splits: Iterable[Example], held_out: bool) -> Stream[Example]:
         def rows() -> Iterator[Example]:
             everything = itertools.chain(*splits)
-            return filter(lambda row: (fold_of[hash(row.text)] == fold) == held_out, everything)
+            return filter(
+                lambda row: (fold_of[hash(key(row.text))] == fold) == held_out, everything
+            )
 
         return Stream(rows, sum(1 for _ in rows()))
 

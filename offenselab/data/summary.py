@@ -1,7 +1,7 @@
 """The check of a task's data before training: its size, its balance and its repeats."""
 
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab.data.examples import Example
@@ -15,8 +15,13 @@ class DataSummary:
     conflicting: int  # Texts that are labelled in more than one way.
 
 
-def summarize(splits: Mapping[str, Iterable[Example]]) -> DataSummary:
-    """Reads each split once, and keeps 12 bytes a row: a hash of its text, and its target."""
+def summarize(
+    splits: Mapping[str, Iterable[Example]], key: Callable[[str], Hashable] = str
+) -> DataSummary:
+    """Reads each split once, and keeps 12 bytes a row: a hash of its text, and its target.
+
+    Texts with the same `key` count as one.
+    """
     import numpy as np
 
     targets: dict[tuple[float, ...], int] = {}
@@ -25,7 +30,7 @@ def summarize(splits: Mapping[str, Iterable[Example]]) -> DataSummary:
     for name, examples in splits.items():
         start = len(text_hashes)
         for example in examples:
-            text_hashes.append(hash(example.text))
+            text_hashes.append(hash(key(example.text)))
             target_numbers.append(targets.setdefault(example.target, len(targets)))
         spans[name] = slice(start, len(text_hashes))
     texts, numbers = np.asarray(text_hashes), np.asarray(target_numbers)

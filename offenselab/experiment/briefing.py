@@ -4,6 +4,8 @@ import textwrap
 from pathlib import Path
 
 from offenselab.console import duration, log
+from offenselab.data.own.tasks import OwnTask
+from offenselab.experiment import own_briefing
 from offenselab.experiment.datasets import SPLITS, StageData
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.report.terminal import table
@@ -44,11 +46,14 @@ def show_data(stage: Stage, posts: StageData) -> None:
     summary, trained_on = posts.summary, stage.recipe.training_splits
     names = {"dev": "dev (trained on)"} if "dev" in trained_on else {}
     rows = [[names.get(s, s), summary.rows[s], *summary.label_counts[s]] for s in SPLITS]
+    own_briefing.show_files(stage.task)
     log.info(f"\n{table([[stage.task.name, 'posts', *stage.labels.names], *rows])}\n")
     log.info(
         f"Test posts that are also in train or dev: {summary.shared_with_test:,}. "
         f"Texts with conflicting labels: {summary.conflicting:,}."
     )
+    if isinstance(stage.task, OwnTask):
+        own_briefing.show_labels(stage.task, summary)
     for note in posts.notes:
         log.info(f"Note: {note}")
 

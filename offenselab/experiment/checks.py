@@ -1,31 +1,82 @@
-"""What is checked of a run before its data is read or its folder is touched."""
+"""What is checked of a run before its folder is touched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from core_tf import weights
 from core_tf.errors import UserError
-from offenselab.data import Task, find_task
+from offenselab.data import Task
+from offenselab.data.own.description import CUSTOM, FILE_FLAGS
+from offenselab.data.own.tasks import (
+    OwnTask,
+    original_labels,
+    parts_of,
+    require_matched,
+    resolve_task,
+)
+from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
 from offenselab.models import store
 from offenselab.training import freezing
+from offenselab.training.job import CHECKPOINT_FILE
 
 
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     """Each must have the labels of some stage."""
-    target, option = plan.target, {"individuals_hateful": plan.settings["individuals_hateful"]}
+    target, own = plan.target, plan.own
+    option = {"individuals_hateful": plan.settings["individuals_hateful"]}
     if names is None:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
-        names = [target.task.name, *alike]
-    for_sources = [
-        task
-        for task in (find_task(name, **option) for name in names)
+        names = [target.task.name, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
+    if names and own.test_file and not any(CUSTOM in parts_of(name) for name in names):
+        names = [*names, CUSTOM]
+    if isinstance(target.task, OwnTask) and not target.task.own.files and CUSTOM in names:
+        for part in parts_of(target.task.name):
+            require_matched(original_labels(part, own), part, own)
+    tasks = {name: resolve_task(name, own, like=target.labels, **option) for name in names}
+    for_sources = {
+        name: task
+        for name, task in tasks.items()
         if task.labels != target.labels and any(task.labels == s.labels for s in plan.sources)
-    ]
-    others = [name for name in names if find_task(name, **option) not in for_sources]
-    return [*find_test_tasks(others, target.labels, **option), *for_sources]
+    }
+    others = [name for name in names if name not in for_sources]
+    return [*find_test_tasks(others, target.labels, own=own, **option), *for_sources.values()]
+
+
+def check_same_files(
+    folder: RunFolder, identity: Mapping[str, Any], tests: Iterable[TestSet]
+) -> None:
+    """Refuses other or edited files of the user's, where the folder holds work on the first."""
+    if not (folder.path / "run.json").exists() or not (
+        folder.model.exists() or (folder.path / CHECKPOINT_FILE).exists()
+    ):
+        return
+    earlier, now = folder.read_run(), identity["settings"]
+    cure = "Pass another --output_dir, or --overwrite to replace that run."
+    for name in (*FILE_FLAGS, "label_map"):
+        if earlier["settings"].get(name) != now.get(name):
+            was, is_now = (
+                f"--{name}={each[name]}" if each.get(name) else f"no --{name}"
+                for each in (earlier["settings"], now)
+            )
+            raise UserError(f"{folder.path} holds a run with {was}, and this has {is_now}. {cure}")
+    for name, checksum in identity["checksums"].items():
+        flag = name.partition("/")[0]
+        if flag in FILE_FLAGS and earlier.get("checksums", {}).get(name, checksum) != checksum:
+            raise UserError(
+                f"{now[flag]} has changed since the run in {folder.path} read it. {cure}"
+            )
+    for test in tests:
+        own, scored = test.own_data or {}, earlier.get("tests", {}).get(test.name)
+        file = own.get("test_file") or own.get("train_file")
+        if file and scored and scored["checksums"] != test.checksums:
+            raise UserError(
+                f"{folder.path} holds scores on another file than {file}, or on an earlier version "
+                f"of it. To score this one too, pass --model_dir={folder.model} --test_file={file}."
+            )
 
 
 def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:

@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from core_tf.errors import UserError
 from offenselab.console import log
@@ -19,9 +20,13 @@ from offenselab.data import (
     summarize,
 )
 from offenselab.data.folds import hold_out_fold
+from offenselab.data.own.labelled_file import repeat_key
+from offenselab.data.own.labels import listed
+from offenselab.data.own.loading import load_own_task
+from offenselab.data.own.tasks import OwnTask
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
-from offenselab.experiment.plan import Plan, Stage
+from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
 
@@ -49,6 +54,28 @@ class TestSet:
     examples: list[Example]
     checksums: Mapping[str, str]
     notes: list[str]
+    task: Task | None = None
+    # The label that each of the model's counts as, if they are not the task's.
+    answers: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    @property
+    def own_data(self) -> dict[str, Any] | None:
+        """For run.json: what it takes, besides the name, to read these posts again."""
+        if not isinstance(self.task, OwnTask):
+            return None
+        labels = {"labels": list(self.task.labels.names), "answers": dict(self.answers)}
+        return self.task.own.for_test().settings | labels
+
+
+@dataclasses.dataclass(frozen=True)
+class Selection:
+    """Which of a task's posts a stage takes."""
+
+    trained_on: tuple[str, ...]  # Splits.
+    seed: int
+    fold: Fold | None
+    max_train_examples: int | None
+    max_eval_examples: int | None
 
 
 def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] = ()) -> StageData:
@@ -57,30 +84,22 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     task, trained_on = stage.task, stage.recipe.training_splits
     if stage.is_source:
         data = load_as_source(task, stage.labels, data_dir)
+    elif isinstance(task, OwnTask):
+        data = load_own_task(task, data_dir)
     else:
         data = load_task(task.name, data_dir, individuals_hateful=task.individuals_hateful)
     notes = list(data.deviations)
     if plan.fold:
-        data = hold_out_fold(data, plan.fold.number - 1, plan.fold.of)
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
-    summary = whole = summarize(splits_of(data))
-    sizes = _sample_sizes(plan, trained_on, whole.rows)
-    if sizes:
-        samples = {
-            split: sample(
-                getattr(data, split), size, _TEST_SAMPLE_SEED if split == "test" else plan.seed
-            )
-            for split, size in sizes.items()
-        }
-        data = dataclasses.replace(data, **samples)  # type: ignore[arg-type]
-        summary = summarize(splits_of(data))
+    limits = plan.max_train_examples, plan.max_eval_examples
+    data, summary, whole = select(task, data, Selection(trained_on, plan.seed, plan.fold, *limits))
     _require_enough(stage, summary)
 
     used, there = (sum(each.rows[split] for split in trained_on) for each in (summary, whole))
     if used < there:
         notes.append(f"Trained on a sample: {used:,} of the {there:,} posts of {task.name}.")
-    if "dev" in sizes and stage.recipe.dev_uses:
-        share = f"{sizes['dev']:,} of {whole.rows['dev']:,} posts"
+    if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.dev_uses:
+        share = f"{summary.rows['dev']:,} of {whole.rows['dev']:,} posts"
         notes.append(f"The dev set of {task.name} is a sample: {share}.")
     own = Stream(lambda: chain.from_iterable(getattr(data, split) for split in trained_on), used)
     posts = StageData(data, summary, whole, own, notes)
@@ -88,6 +107,29 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
         require_unseen(data.dev, f"The dev set of {task.name}", earlier, "Pass --notrain_on_dev.")
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(posts, earlier, round(replay * used), plan.seed) if replay else posts
+
+
+def select(
+    task: Task, data: TaskData, selection: Selection
+) -> tuple[TaskData, DataSummary, DataSummary]:
+    """The posts that are taken, their summary, and the summary before sampling."""
+    key = _repeat_key(task)
+    if fold := selection.fold:
+        data = hold_out_fold(data, fold.number - 1, fold.of, key)
+    whole = summarize(splits_of(data), key)
+    samples = {
+        split: sample(
+            getattr(data, split), size, _TEST_SAMPLE_SEED if split == "test" else selection.seed
+        )
+        for split, size in _sample_sizes(selection, whole.rows).items()
+    }
+    data = dataclasses.replace(data, **samples)  # type: ignore[arg-type]
+    return data, summarize(splits_of(data), key) if samples else whole, whole
+
+
+def _repeat_key(task: Task) -> Callable[[str], str]:
+    """In public tasks only the very same text is a repeat, so that their folds stay the same."""
+    return repeat_key if isinstance(task, OwnTask) and task.own.files else str
 
 
 def require_unseen(
@@ -107,6 +149,18 @@ def require_unseen(
             log.warning(f"{overlap}.")
 
 
+def with_overlap_noted(test: TestSet, stage: StageData) -> TestSet:
+    """For a file of the user's, which may well have been gathered from a public corpus."""
+    keys = {repeat_key(post.text) for post in test.examples}
+    seen = keys.intersection(repeat_key(post.text) for post in stage.trained_on)
+    shared = sum(repeat_key(post.text) in seen for post in test.examples)
+    note = (
+        f"{shared:,} of the {len(test.examples):,} test posts are training posts of "
+        f"{stage.data.name}."
+    )
+    return dataclasses.replace(test, notes=[*test.notes, note]) if shared else test
+
+
 def _with_replay(posts: StageData, earlier: Sequence[StageData], rows: int, seed: int) -> StageData:
     """Mixes in one fixed sample of the earlier stages' posts, an equal share from each."""
     share = math.ceil(rows / len(earlier))
@@ -122,26 +176,55 @@ def _with_replay(posts: StageData, earlier: Sequence[StageData], rows: int, seed
 
 
 def load_test_set(task: Task, max_examples: int | None, data_dir: Path | None) -> TestSet:
-    data = load_task(
-        task.name, data_dir, individuals_hateful=task.individuals_hateful, test_only=True
-    )
-    return _test_set(data, list(data.deviations), max_examples)
+    if isinstance(task, OwnTask):
+        data = load_own_task(task, data_dir, test_only=True)
+    else:
+        option = task.individuals_hateful
+        data = load_task(task.name, data_dir, individuals_hateful=option, test_only=True)
+    return _test_set(task, data, list(data.deviations), max_examples)
+
+
+def own_test_set(plan: Plan, posts: StageData, data_dir: Path | None) -> TestSet:
+    """The fold that the last stage held out, or else the test set of its task."""
+    task = plan.target.task
+    if plan.fold:
+        return held_out_fold(plan, posts)
+    # A test set that comes from the training files is at hand. Any other has its own checksums.
+    if isinstance(task, OwnTask) or any(
+        splits.train.sets != splits.test.sets for splits in task.parts.values()
+    ):
+        return load_test_set(task, plan.max_eval_examples, data_dir)
+    notes = list(posts.data.deviations)
+    return _test_set(task, posts.data, notes, plan.max_eval_examples, posts.whole.rows["test"])
 
 
 def held_out_fold(plan: Plan, posts: StageData) -> TestSet:
     assert plan.fold
-    note = f"Fold {plan.fold.number} of {plan.fold.of} is scored in place of the test set."
-    return _test_set(posts.data, [note], plan.max_eval_examples)
+    return fold_as_test_set(plan.target.task, posts.data, plan.fold, plan.max_eval_examples)
 
 
-def _test_set(data: TaskData, notes: list[str], max_examples: int | None) -> TestSet:
+def fold_as_test_set(task: Task, data: TaskData, fold: Fold, max_examples: int | None) -> TestSet:
+    note = f"Fold {fold.number} of {fold.of} is scored in place of the test set."
+    return _test_set(task, data, [note], max_examples)
+
+
+def _test_set(
+    task: Task, data: TaskData, notes: list[str], max_examples: int | None, whole: int = 0
+) -> TestSet:
+    """`whole` is the number of test posts, if `data` has only a sample of them."""
     examples = list(data.test)
     if not examples:
         raise UserError(f"The test set of {data.name} is empty. Check its files.")
-    if max_examples and max_examples < len(examples):
-        notes.append(f"Scored on a sample: {max_examples:,} of the {len(examples):,} test posts.")
+    if max_examples and max_examples < (whole := whole or len(examples)):
+        notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
         examples = list(sample(examples, max_examples, _TEST_SAMPLE_SEED))
-    return TestSet(data.name, examples, data.checksums, notes)
+    if isinstance(task, OwnTask):
+        present = map(any, zip(*{post.target for post in examples}, strict=True))
+        if absent := [
+            name for name, has in zip(task.labels.names, present, strict=True) if not has
+        ]:
+            notes.append(f"No test post has the label {listed(absent)}: macro-F1 counts it as 0.")
+    return TestSet(data.name, examples, data.checksums, notes, task)
 
 
 def splits_of(data: TaskData) -> dict[str, Iterable[Example]]:
@@ -159,12 +242,11 @@ def full_steps(stage: Stage, whole: DataSummary) -> int | None:
     return recipe.total_steps(math.ceil(rows / recipe.train_batch_size))
 
 
-def _sample_sizes(
-    plan: Plan, trained_on: tuple[str, ...], rows: Mapping[str, int]
-) -> dict[str, int]:
-    scored = {"dev"} if plan.fold else {"dev", "test"}  # A fold is sampled when it is scored.
-    sizes = dict.fromkeys(scored.difference(trained_on), plan.max_eval_examples or math.inf)
-    if wanted := plan.max_train_examples:
+def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, int]:
+    trained_on = selection.trained_on
+    scored = {"dev"} if selection.fold else {"dev", "test"}  # A fold is sampled when it is scored.
+    sizes = dict.fromkeys(scored.difference(trained_on), selection.max_eval_examples or math.inf)
+    if wanted := selection.max_train_examples:
         # A dev set that is trained on gives its share of the sample.
         sizes["train"] = math.ceil(
             wanted * rows["train"] / max(1, sum(map(rows.__getitem__, trained_on)))

@@ -4,9 +4,13 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from offenselab.data import LabelScheme, Task
+from offenselab.data import TASKS, LabelScheme, Task
+from offenselab.data.own.description import NO_OWN_DATA, OwnData
+from offenselab.data.own.labels import guess_harmless
+from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
 from offenselab.training.cookbook import default_recipe_name
 from offenselab.training.recipes import Recipe
@@ -47,6 +51,7 @@ class Plan:
     max_train_examples: int | None = None
     max_eval_examples: int | None = None
     fold: Fold | None = None
+    own: OwnData = NO_OWN_DATA  # As given. Some of it may be only for the test sets.
 
     @property
     def target(self) -> Stage:
@@ -99,7 +104,14 @@ class Plan:
             "folds": self.fold and self.fold.of,
             "fold": self.fold and self.fold.number,
             **self._data_settings,
+            **self._own_settings,
         }
+
+    @property
+    def own_files(self) -> list[str]:
+        """The names of the user's files that some stage learns from or is tuned on."""
+        paths = (self._own_settings.get(flag) for flag in ("train_file", "dev_file"))
+        return [Path(path).name for path in paths if path]
 
     @property
     def folder_name(self) -> str:
@@ -110,7 +122,15 @@ class Plan:
             parts += ["after", *(source.task.name for source in self.sources), self._method.lower()]
         if stage.recipe_name != default_recipe_name(stage.task, self.model):
             parts.append(stage.recipe_name)
-        if differences := self.changes | {k: v for k, v in self._data_settings.items() if v}:
+        differences = self.changes | {k: v for k, v in self._data_settings.items() if v}
+        if own := self._own_settings:
+            # Other files get no folder of their own: the run in it refuses them, and says why.
+            differences |= {"label_map": own["label_map"]} if own["label_map"] else {}
+            if self.own.harmless_label is not None and any(
+                each.labels.harmless != guess_harmless(each.labels.names) for each in self.stages
+            ):
+                differences["harmless_label"] = own["harmless_label"]
+        if differences:
             parts.append(short_hash(differences))
         return "-".join(filter(None, [*parts, self.repeat]))
 
@@ -134,6 +154,21 @@ class Plan:
             "max_eval_examples": self.max_eval_examples,
             "individuals_hateful": any(stage.task.individuals_hateful for stage in self.stages),
         }
+
+    @property
+    def _own_settings(self) -> dict[str, Any]:
+        """Empty where only public data bears on the model, so that such runs stay the same runs."""
+        public = [task.labels for task in TASKS.values()]
+        own = None
+        for stage in self.stages:
+            if isinstance(stage.task, OwnTask) or stage.labels not in public:
+                earlier, part = own or NO_OWN_DATA, getattr(stage.task, "own", NO_OWN_DATA)
+                own = dataclasses.replace(
+                    part if part.files else earlier,
+                    label_map=earlier.label_map | part.label_map,
+                    harmless_label=stage.labels.harmless or "",
+                )
+        return own.settings if own else {}
 
 
 def short_hash(value: object) -> str:

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from core_tf.errors import UserError, choose
-from offenselab.data import LabelScheme, Task, find_task
+from offenselab.data import LabelScheme, Task
 from offenselab.data.conversions import require_convertible
+from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.labels import listed
+from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_task
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.training.cookbook import default_recipe_name, recipes_for, source_recipes
@@ -34,9 +37,18 @@ def make_plan(
     max_train_examples: int | None = None,
     max_eval_examples: int | None = None,
     individuals_hateful: bool = False,
+    own: OwnData = NO_OWN_DATA,
 ) -> Plan:
-    """`overrides` holds fields of the recipe, such as `learning_rate`."""
-    found, spec = find_task(task, individuals_hateful=individuals_hateful), find_model(model)
+    """`overrides` holds fields of the recipe, such as `learning_rate`.
+
+    The user's own training file is read here, since it decides the labels.
+    """
+    spec = find_model(model)
+    trained = [task, *(transfer.source_tasks if transfer else ())]
+    if not own.train_file and any(CUSTOM in parts_of(name) for name in trained):
+        raise UserError("To train on custom, which is your own posts, pass --train_file.")
+    found = resolve_task(task, own, individuals_hateful=individuals_hateful)
+    _require_two_labels(found)
     overrides = {name: _absolute(name, value) for name, value in (overrides or {}).items()}
     if found.labels.multi_label and overrides.get("balance", "none") != "none":
         raise UserError(
@@ -45,10 +57,11 @@ def make_plan(
         )
     name = recipe or default_recipe_name(found, spec)
     target = _stage(found, found.labels, spec, recipes_for(found, spec), name, overrides)
-    plan = Plan(spec, (target,), None, seed, max_train_examples, max_eval_examples)
+    plan = Plan(spec, (target,), None, seed, max_train_examples, max_eval_examples, own=own)
     if transfer:
+        like = None if transfer.adaptation == "standard" else found.labels
         sources = [
-            find_task(each, individuals_hateful=individuals_hateful)
+            resolve_task(each, own, like=like, individuals_hateful=individuals_hateful)
             for each in transfer.source_tasks
         ]
         return _with_sources(plan, sources, transfer, name, overrides)
@@ -71,6 +84,10 @@ def _with_sources(
     labels = plan.target.labels
     agree = all(task.labels == labels for task in tasks)
     adaptation = transfer.adaptation or ("labels" if agree else "standard")
+    for task in tasks:
+        _require_two_labels(task)
+        if not transfer.adaptation:
+            _refuse_half_a_map(task, plan.target.task)
     if adaptation == "standard" and overrides.get("replay"):
         raise UserError(
             "--replay needs earlier posts in the head's labels. Pass --adaptation=labels."
@@ -93,6 +110,26 @@ def _with_sources(
         )
         stages.append(dataclasses.replace(stage, is_source=True))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
+
+
+def _require_two_labels(task: Task) -> None:
+    if isinstance(task, OwnTask) and len(task.labels.names) < 2:
+        suspect = "--label_map" if task.own.label_map else "--label_column"
+        raise UserError(
+            f"Every post of {task.name} has the label {task.labels.names[0]!r}, and a model needs "
+            f"two or more to learn from. Check {suspect}, or add posts of another kind."
+        )
+
+
+def _refuse_half_a_map(source: Task, target: Task) -> None:
+    """With a name missing from the map, the head would be dropped and nobody would notice."""
+    is_mapped = any(isinstance(task, OwnTask) and task.own.label_map for task in (source, target))
+    if is_mapped and source.labels != target.labels and not source.labels.multi_label:
+        raise UserError(
+            f"With --label_map, {source.name} has the labels {listed(source.labels.names)}, and "
+            f"{target.name} has {listed(target.labels.names)}. "
+            f"{how_to_map(source.labels, target.labels)} Or pass --adaptation=standard."
+        )
 
 
 def _stage(

@@ -1,14 +1,13 @@
 """Writes a run's report.html, which needs the posts that its predictions name only by id."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 from core_tf.errors import UserError
 from offenselab.comparison import SavedRun
 from offenselab.console import log
-from offenselab.data import load_task
 from offenselab.experiment.datasets import TestSet
+from offenselab.experiment.reloading import reload_scored
 from offenselab.report.pages import write_run_page
 
 
@@ -28,15 +27,10 @@ def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet]
 
 def _read_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
     """Only the posts that were scored, since a fold may come from millions of rows."""
-    is_fold = bool(saved.settings.get("folds")) and test == saved.about["task"]
-    data = load_task(test, data_dir, test_only=not is_fold)
-    scored_files = saved.run.get("tests", {}).get(test, {}).get("checksums", {})
     wanted = set(saved.predictions(test).ids)
-    examples = itertools.chain(data.train, data.dev) if is_fold else data.test
+    examples = reload_scored(saved.run, test, data_dir)
     posts = {example.id: example.text for example in examples if example.id in wanted}
-    # In another copy of the data, the same id may be another post.
-    changed = any(scored_files.get(name, now) != now for name, now in data.checksums.items())
-    if changed or len(posts) < len(wanted):
+    if len(posts) < len(wanted):
         raise UserError(
             f"The files of {test} are not those that the run was scored on. "
             "Pass the run's --data_dir."

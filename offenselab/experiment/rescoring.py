@@ -1,15 +1,30 @@
 """Scores a model that is already trained."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from core_tf.errors import UserError
 from core_tf.files import sha256
 from offenselab.console import log
+from offenselab.data import LabelScheme, Task
+from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.labels import LabelMap, key
+from offenselab.data.own.tasks import (
+    parts_of,
+    rename,
+    require_known_names,
+    require_matched,
+    resolve_task,
+)
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import datasets, environment
+from offenselab.experiment import datasets, environment, own_briefing
+from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RUNS_DIR, RunFolder
+from offenselab.experiment.label_matching import with_answers
 from offenselab.experiment.plan import short_hash
+from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
@@ -26,15 +41,26 @@ def evaluate(
     individuals_hateful: bool = False,
     overwrite: bool = False,
     runs_dir: Path = RUNS_DIR,
+    own: OwnData = NO_OWN_DATA,
 ) -> dict[str, Metrics]:
-    """Scores a trained model, by default on its own task, into a folder of its own."""
+    """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = store.require_folder(model_dir)
     with store.opened(model_dir) as manifest:
         labels, about = store.labels_of(manifest), {key: manifest[key] for key in ABOUT}
     individuals_hateful = individuals_hateful or about["individuals_hateful"]
-    names = eval_tasks or [about["task"]]
-    tasks = find_test_tasks(names, labels, individuals_hateful=individuals_hateful)
-    tests = [datasets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
+    names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
+    if own.test_file and not _has_custom(names):
+        names.append(CUSTOM)
+    given, own = own, _with_recorded(own, model_dir, names, labels)
+    tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
+    tests = [
+        with_answers(
+            datasets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
+        )
+        for task in tasks
+    ]
+    if given.test_file:
+        tests = [_with_own_training_noted(test, model_dir) for test in tests]
     settings = {
         "task": about["task"],
         "model": about["model"],
@@ -42,14 +68,85 @@ def evaluate(
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
     }
+    if given != NO_OWN_DATA:
+        settings |= given.settings
+        # Each version of a file gets a folder of its own.
+        settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
     name = f"{about['task']}-{about['model']}-eval-{short_hash(settings)}"
     folder = RunFolder(output_dir or runs_dir / name)
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
+    if given.test_file and not overwrite:
+        _refuse_edited_file(folder, settings)
     with folder.claimed({"settings": settings}, overwrite=overwrite):
         folder.update_run(
             about=about, libraries=environment.libraries(), hardware=environment.hardware()
         )
+        if files := own_briefing.file_facts(*tasks, test_only=True):
+            folder.update_run(files=files)
+        for task in tasks:
+            own_briefing.show_files(task, test_only=True)
         results = score_into(folder, model_dir, tests)
         log.info(f"\nReport: {write_report(folder.path, data_dir, tests)}")
     return results
+
+
+def _has_custom(names: Sequence[str]) -> bool:
+    return any(CUSTOM in parts_of(name) for name in names)
+
+
+def _with_recorded(
+    given: OwnData, model_dir: Path, names: Sequence[str], labels: LabelScheme
+) -> OwnData:
+    """What the model's run knew still holds: its label map, and its files if no other is given."""
+    if given.harmless_label is not None and not labels.multi_label:
+        raise UserError(
+            "A model's harmless label is fixed in training. Leave out --harmless_label."
+        )
+    recorded, checksums = own_data_beside(model_dir)
+    own = given
+    if _has_custom(names) and not given.files:
+        if not recorded.files:
+            raise UserError(f"{model_dir} has no record of your files. Pass --test_file.")
+        own = dataclasses.replace(
+            recorded.for_test(), label_map=given.label_map, harmless_label=given.harmless_label
+        )
+        require_unchanged(own, checksums)
+    require_known_names(own, names, [*labels.names, *(old for old, _ in recorded.label_map.pairs)])
+    return dataclasses.replace(own, label_map=recorded.label_map.then(given.label_map))
+
+
+def _find_tasks(
+    names: Sequence[str], model: LabelScheme, label_map: LabelMap, own: OwnData, option: bool
+) -> list[Task]:
+    """In the model's labels, or in what `label_map` makes of them."""
+    if model.multi_label:
+        tasks = [resolve_task(name, own, individuals_hateful=option) for name in names]
+        return list({task.name: task for task in tasks}.values())
+    answers = rename(model, label_map)
+    if set(map(key, answers.names)) == set(map(key, model.names)):
+        answers = model  # Labels that only change places are the file's.
+    elif _has_custom(names):
+        require_matched(model, "the model", own)
+    return find_test_tasks(names, answers, individuals_hateful=option, own=own)
+
+
+def _with_own_training_noted(test: TestSet, model_dir: Path) -> TestSet:
+    _, checksums = own_data_beside(model_dir)
+    learnt = {value for name, value in checksums.items() if name.startswith("train_file/")}
+    if not learnt.intersection(test.checksums.values()):
+        return test
+    note = "This is the file that the model was trained on, so the scores flatter it."
+    return dataclasses.replace(test, notes=[*test.notes, note])
+
+
+def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:
+    earlier = folder.read_run()["settings"] if folder.read_metrics() else settings
+    same_path, same_content = (
+        earlier.get(name) == settings[name] for name in ("test_file", "test_file_sha256")
+    )
+    if same_path and not same_content:
+        raise UserError(
+            f"{settings['test_file']} has changed since it was scored into {folder.path}. "
+            "Pass another --output_dir, or --overwrite to replace those scores."
+        )

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core_tf.errors import UserError
 from offenselab.console import log
-from offenselab.data import LabelScheme, Task, find_task
+from offenselab.data import LabelScheme, Task
+from offenselab.data.own.description import NO_OWN_DATA, OwnData
+from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import Metrics, f1_by_label, measure
 from offenselab.evaluation.published import find_published
@@ -17,6 +18,7 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.label_matching import regroup, unanswerable
 from offenselab.models import store
 from offenselab.models.decisions import rule_of, without_rule
 from offenselab.models.pairs import Blended
@@ -25,16 +27,18 @@ from offenselab.report import terminal
 
 
 def find_test_tasks(
-    names: Sequence[str], labels: LabelScheme, *, individuals_hateful: bool
+    names: Sequence[str],
+    labels: LabelScheme,
+    *,
+    individuals_hateful: bool,
+    own: OwnData = NO_OWN_DATA,
 ) -> list[Task]:
     """Refuses a task that a model with these labels cannot answer."""
-    tasks = [find_task(name, individuals_hateful=individuals_hateful) for name in names]
+    option = individuals_hateful
+    tasks = [resolve_task(name, own, like=labels, individuals_hateful=option) for name in names]
     for task in tasks:
         if task.labels.names != labels.names:
-            raise UserError(
-                f"A model that answers {', '.join(labels.names)} cannot be scored on {task.name}, "
-                f"whose labels are {', '.join(task.labels.names)}. Take it out of --eval_tasks."
-            )
+            raise unanswerable(task, labels)
     return list({task.name: task for task in tasks}.values())
 
 
@@ -46,14 +50,16 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
     for test in tests:
         earlier = folder.read_run().get("tests", {})
         metrics = folder.read_metrics().get(test.name)
-        if not metrics or earlier.get(test.name, {}).get("checksums") != test.checksums:
+        source = {"checksums": test.checksums, "own_data": test.own_data}
+        if not metrics or source != {key: earlier.get(test.name, {}).get(key) for key in source}:
             predictor, manifest = load()
             started = time.monotonic()
-            scored = score(predictor, test.examples, f"Scoring {test.name}")
+            scored = regroup(score(predictor, test.examples, f"Scoring {test.name}"), test)
             seconds = round(time.monotonic() - started, 1)
             metrics = assess(scored, test, manifest) | _network_alone(predictor, scored, test)
             folder.add_results(test.name, scored, metrics)
             facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
+            facts |= {"own_data": test.own_data} if test.own_data else {}
             folder.update_run(tests=earlier | {test.name: facts})
             _warn_of_one_label(scored, manifest["model"])
         log.info(f"\n{terminal.results(test.name, metrics)}")
@@ -84,7 +90,7 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
 def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> Metrics:
     """A blend's score says little about its network, so that gets a figure of its own."""
     blend = without_rule(predictor)
-    if not isinstance(blend, Blended):
+    if not isinstance(blend, Blended) or test.answers:
         return {}
     linear = score(blend.linear, test.examples, f"Scoring {test.name}")
     probabilities = blend.unblend(scored.probabilities, linear.probabilities)

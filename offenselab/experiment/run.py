@@ -8,9 +8,11 @@ from typing import Any
 from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import Task
+from offenselab.data.own.description import CUSTOM
+from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import briefing, datasets
-from offenselab.experiment.checks import check_start, tasks_to_score
+from offenselab.experiment import briefing, datasets, own_briefing
+from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.plan import Plan, short_hash
@@ -42,11 +44,15 @@ def run(
     check_start(plan, folder, overwrite)
     *sources, target = stages = _load_stages(plan, folder, resources.data_dir)
     tests = {task: _test_set(task, stages, resources.data_dir) for task in test_tasks}
+    if not overwrite:
+        check_same_files(folder, target.identity, tests.values())
     if not workers.is_chief():
         _assist(stages, resources, overwrite)
         return {}
 
     with folder.claimed(target.identity, overwrite=overwrite):
+        if files := own_briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
+            folder.update_run(files=files)
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if folder.model.exists() and not all(source.folder.model.exists() for source in sources):
             results = _complete(target, resources, tests)
@@ -90,14 +96,16 @@ def _source_folder(target: RunFolder, name: str, identity: Mapping[str, Any]) ->
 
 def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> TestSet:
     *sources, target = stages
-    if target.plan.fold and task == target.plan.target.task:
-        test = datasets.held_out_fold(target.plan, target.posts)
+    if task == target.plan.target.task:
+        test = datasets.own_test_set(target.plan, target.posts, data_dir)
     else:
         test = datasets.load_test_set(task, target.plan.max_eval_examples, data_dir)
     title = f"The test set of {task.name}"
     datasets.require_unseen(
         test.examples, title, [source.posts for source in sources], "Choose another --source_task."
     )
+    if isinstance(task, OwnTask) and task.own.files and not target.plan.own_files:
+        return datasets.with_overlap_noted(test, target.posts)
     return test
 
 
@@ -107,6 +115,9 @@ def _complete(
     own_tests = [test for task, test in tests.items() if task.labels == stage.plan.target.labels]
     briefing.show_plan(stage.plan, stage.folder.path)
     briefing.show_data(stage.plan.target, stage.posts)
+    for task in tests:
+        if task.name == CUSTOM and not stage.plan.own_files and not stage.plan.target.is_source:
+            own_briefing.show_files(task, test_only=True)
     if stage.folder.model.exists():
         log.info("This model is already trained.")
     else:

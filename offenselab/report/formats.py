@@ -40,6 +40,7 @@ class Table:
     headings: list[str]
     rows: list[list[object]]
     notes: list[str]
+    signatures: Sequence[str] = ()
 
 
 class Marks:
@@ -65,7 +66,9 @@ def _terminal(table: Table) -> str:
         textwrap.fill(note, _WIDTH, initial_indent="  ", subsequent_indent="      ")
         for note in table.notes
     )
-    return "\n\n".join(filter(None, [textwrap.fill(table.title, _WIDTH), body, "\n".join(notes)]))
+    signatures = "\n    ".join(["  Signatures:", *table.signatures]) if table.signatures else ""
+    parts = [textwrap.fill(table.title, _WIDTH), body, "\n".join(notes), signatures]
+    return "\n\n".join(filter(None, parts))
 
 
 def _markdown(table: Table) -> str:
@@ -75,7 +78,10 @@ def _markdown(table: Table) -> str:
     rule = ["---"] * _NAME_COLUMNS + ["---:"] * (len(table.headings) - _NAME_COLUMNS)
     rows = [map(escape, table.headings), rule, *(map(escape, row) for row in table.rows)]
     body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return "\n\n".join([escape(table.title), body, *map(escape, table.notes)])
+    # Indented lines are code, in which nothing is markup.
+    signatures = "\n    ".join(["Signatures:\n", *map(_one_line, table.signatures)])
+    below = [*map(escape, table.notes), *[signatures] * bool(table.signatures)]
+    return "\n\n".join([escape(table.title), body, *below])
 
 
 def _latex(table: Table) -> str:
@@ -102,6 +108,8 @@ def _latex(table: Table) -> str:
         r"\end{tabular}",
         *(rf"\par{{\footnotesize {escape(note)}\par}}" for note in table.notes),
         r"\end{table}",
+        # Too wide for a page, so they stay with the source.
+        *(f"% Signature: {_one_line(signature)}" for signature in table.signatures),
     ]
     return "\n".join(lines)
 

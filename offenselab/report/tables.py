@@ -54,7 +54,25 @@ def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
                 record |= {_measure(label): f"{f1:.3f}" for label, f1 in classes}
             records.append(record)
     title = f"Macro-F1: {comparison.shared}" if comparison.shared else "Macro-F1"
-    return _table(title, records, [*_legend(comparison), *marks.footnotes], exact)
+    return _table(
+        title, records, [*_legend(comparison), *marks.footnotes], exact, _signatures(comparison)
+    )
+
+
+def _signatures(comparison: Comparison) -> list[str]:
+    """Those of a mean's runs are joined field by field, as in `seed:1;2;3`."""
+    lines = []
+    for test in comparison.tests:
+        for row in comparison.rows:
+            fields: dict[str, dict[str, None]] = {}
+            for signature in row.scores[test].signatures if test in row.scores else ():
+                for name, _, value in (field.partition(":") for field in signature.split("|")):
+                    fields.setdefault(name, {})[value] = None
+            if fields:
+                lines.append(
+                    "|".join(f"{name}:{';'.join(values)}" for name, values in fields.items())
+                )
+    return lines
 
 
 def _rounded(score: Score, marks: Marks) -> Record:
@@ -105,7 +123,9 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
     sources = dict.fromkeys(s.published.source for s in _scores(comparison) if s.published)
     legend = [f"In square brackets: the figure of {' or '.join(sources)}."] if sources else []
     below = [*_legend(comparison), *legend, *marks.footnotes]
-    return _table("Macro-F1, with a column for each test set", rows, below, exact)
+    return _table(
+        "Macro-F1, with a column for each test set", rows, below, exact, _signatures(comparison)
+    )
 
 
 def _bootstrap_table(
@@ -136,7 +156,7 @@ def _bootstrap_table(
         f"p is two-tailed, from {RESAMPLES:,} resamples of the test posts.",
         "It leaves out the luck of training, which --seeds shows.",
     ]
-    return _table(title, rows, [*legend, *marks.footnotes], exact)
+    return _table(title, rows, [*legend, *marks.footnotes], exact, _signatures(comparison))
 
 
 def _t_test_table(results: Sequence[TTest], exact: bool) -> Table:
@@ -159,7 +179,13 @@ def _t_test_table(results: Sequence[TTest], exact: bool) -> Table:
     return _table(title, rows, marks.footnotes, exact)
 
 
-def _table(title: str, records: Sequence[Record], notes: list[str], keep_empty: bool) -> Table:
+def _table(
+    title: str,
+    records: Sequence[Record],
+    notes: list[str],
+    keep_empty: bool,
+    signatures: Sequence[str] = (),
+) -> Table:
     """Programs want the same columns every time, and people only those with something in them."""
     headings = [
         heading
@@ -171,7 +197,7 @@ def _table(title: str, records: Sequence[Record], notes: list[str], keep_empty: 
         ["" if record.get(heading) is None else record[heading] for heading in headings]
         for record in records
     ]
-    return Table(title, headings, rows, notes)
+    return Table(title, headings, rows, notes, signatures)
 
 
 def _scores(comparison: Comparison) -> list[Score]:

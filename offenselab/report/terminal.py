@@ -1,8 +1,11 @@
 """Results as plain text."""
 
+import re
 from collections.abc import Sequence
 
 from offenselab.evaluation.metrics import Metrics
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "  ", left: int = 1) -> str:
@@ -51,4 +54,5 @@ def _cell(value: object) -> str:
         return f"{value:.3f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "-" if value is None else str(value)
+    # A label may hold a tab, which would push the columns apart.
+    return "-" if value is None else _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(value))

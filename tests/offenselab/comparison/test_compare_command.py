@@ -30,7 +30,8 @@ def test_the_table_marks_samples_and_shows_published_figures(write_run, tmp_path
     write_run("b", notes=["Trained on a sample: 5 of the 9 posts."])
     (write_run("c") / "metrics.json").unlink()
     out, err = command(tmp_path)
-    _, _, _, ernie, svm, _, note = out.splitlines()
+    _, _, _, ernie, svm, _, note, _, _, *signatures = out.splitlines()
+    assert [line.split("|")[2] for line in signatures] == ["model:ernie_base", "model:svm"]
     assert ernie.endswith("0.765, Bulukin (2021)")
     assert svm.endswith(" a")
     assert note.startswith("  (a) Trained on a sample")

@@ -1,0 +1,74 @@
+"""What the user said of their data. Nothing here reads a file."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from core_tf.errors import UserError
+from offenselab.data.own.labels import LabelMap
+from offenselab.tabular import FileOptions
+
+CUSTOM = "custom"
+FILE_FLAGS = ("train_file", "dev_file", "test_file")
+HELP = {
+    "train_file": "Your own labelled posts: CSV, TSV, JSON Lines, xlsx or Parquet.",
+    "dev_file": "Your own posts to tune on. Default: 15% of --train_file.",
+    "test_file": "Your own posts to score any model on. Default: 15% of --train_file.",
+    "label_map": "Renames labels, so that tasks agree: bad=hateful,rude=offensive,ok=neither.",
+    "harmless_label": "The label of posts that need no attention. Default: told by its name.",
+}
+_OPTIONS = tuple(field.name for field in dataclasses.fields(FileOptions))
+
+
+@dataclasses.dataclass(frozen=True)
+class OwnData:
+    train_file: str | None = None  # Absolute, so that a run is resumed from any folder.
+    dev_file: str | None = None
+    test_file: str | None = None
+    options: FileOptions = dataclasses.field(default_factory=FileOptions)
+    label_map: LabelMap = dataclasses.field(default_factory=LabelMap)
+    harmless_label: str | None = None  # None goes by the names, and "" says that there is none.
+
+    def __post_init__(self) -> None:
+        if self.dev_file and not self.train_file:
+            raise UserError(
+                "--dev_file goes with a --train_file. To score a file, pass --test_file."
+            )
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "OwnData":
+        """From flags or from run.json, which have the same names."""
+        files = {
+            flag: str(Path(path).expanduser().absolute())
+            for flag in FILE_FLAGS
+            if (path := settings.get(flag))
+        }
+        return cls(
+            **files,
+            options=FileOptions(**{name: settings.get(name) for name in _OPTIONS if files}),
+            label_map=LabelMap.parse(settings.get("label_map")),
+            harmless_label=settings.get("harmless_label"),
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {
+            **{flag: getattr(self, flag) for flag in FILE_FLAGS},
+            **dataclasses.asdict(self.options),
+            "label_map": str(self.label_map) or None,
+            "harmless_label": self.harmless_label,
+        }
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Those that were given, by flag."""
+        return {flag: Path(path) for flag in FILE_FLAGS if (path := getattr(self, flag))}
+
+    def for_test(self) -> "OwnData":
+        """Without the files that the test set does not depend on."""
+        train_file = None if self.test_file else self.train_file
+        return dataclasses.replace(self, train_file=train_file, dev_file=None)
+
+
+NO_OWN_DATA = OwnData()

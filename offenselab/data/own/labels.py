@@ -1,0 +1,124 @@
+"""When two labels are one, in which order they go, and which of them is harmless."""
+
+import dataclasses
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from core_tf.errors import UserError
+from offenselab.data.examples import LabelScheme
+from offenselab.data.tasks import TASKS
+
+_WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NAME = r"(?:\\.|[^\\,=])*"
+_PAIR = re.compile(rf"({_NAME})=({_NAME})")
+
+# Plain words first, then a word that is denied, as in "not_hate", and last the bare codes.
+_HARMLESS = (
+    re.compile(
+        r"ok(ay)?|neither|none|normal|clean|not|notabu|keep|kept|allow(ed)?|approved?|accept(ed)?"
+        r"|harmless|benign|safe|fine|good|civil|neutral|acceptable|inoffensive|ham|pass(ed)?"
+        r"|publish(ed)?"
+    ),
+    re.compile(
+        r"(no|non|not)[\s_-]*(hate.*|toxic.*|offens.*|abus.*|spam|violat.*|action|flag.*|harm.*"
+        r"|racis.*|sexis.*|bully.*|remove.*)"
+    ),
+    re.compile(r"no|0|false"),
+)
+
+
+def spelling(cell: str) -> str:
+    """A label as it is shown: on one line, without spaces round it, and `1` for `1.0`."""
+    text = " ".join(unicodedata.normalize("NFC", cell).lstrip("\ufeff").strip().splitlines())
+    return whole[1] if (whole := _WHOLE_NUMBER_WITH_POINT.fullmatch(text)) else text
+
+
+def key(label: str) -> str:
+    """What all the spellings of one label share."""
+    return unicodedata.normalize("NFKC", spelling(label)).casefold()
+
+
+def usual_spelling(seen: Counter[str]) -> str:
+    """That of most rows, or else lower case, so that no one row decides."""
+    [(commonest, rows)] = seen.most_common(1)
+    return commonest if 2 * rows > seen.total() else min(seen).lower()
+
+
+def guess_harmless(names: Sequence[str]) -> str | None:
+    """None if no name is a usual one, or if two have the same claim."""
+    for pattern in _HARMLESS:
+        if found := [name for name in names if pattern.fullmatch(key(name))]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def scheme_of(names: Iterable[str]) -> LabelScheme:
+    """In a public task's order if they are its labels; else numbers first, then alphabetical."""
+    by_key = {key(name): name for name in reversed(list(names))}
+    public = ([key(name) for name in task.labels.names] for task in TASKS.values())
+    order = next((keys for keys in public if set(keys) == by_key.keys()), None) or sorted(
+        by_key, key=lambda name: (float(name) if _NUMBER.fullmatch(name) else float("inf"), name)
+    )
+    ordered = tuple(by_key[each] for each in order)
+    return LabelScheme(ordered, guess_harmless(ordered))
+
+
+def find(name: str, names: Iterable[str]) -> str | None:
+    """The spelling that `name` has among `names`."""
+    return next((other for other in names if key(other) == key(name)), None)
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name) if re.search(r"[,\t]", name) else name for name in names)
+
+
+def escaped(name: str) -> str:
+    """As a label map needs it."""
+    return re.sub(r"[\\,=]", r"\\\g<0>", name)
+
+
+@dataclasses.dataclass(frozen=True)
+class LabelMap:
+    """New names for labels, whichever task or file has them. Several may get the same one."""
+
+    pairs: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def parse(cls, text: str | None) -> "LabelMap":
+        """From `old=new,old=new`, in which a backslash keeps a comma or `=` inside a name."""
+        pairs: dict[str, tuple[str, str]] = {}
+        for entry in filter(str.strip, re.findall(r"(?:\\.?|[^\\,])+", text or "")):
+            sides = pair.groups() if (pair := _PAIR.fullmatch(entry)) else ("", "")
+            old, new = (spelling(re.sub(r"\\(.)", r"\1", side)) for side in sides)
+            if not (old and new):
+                raise UserError(
+                    f"--label_map has {entry!r} where old=new should be. Write it as in "
+                    "bad=hateful,ok=neither, with a backslash before a comma or = inside a name."
+                )
+            if key(pairs.setdefault(key(old), (old, new))[1]) != key(new):
+                raise UserError(f"--label_map gives {old!r} two new names. Keep one.")
+        return cls(tuple(pairs[each] for each in sorted(pairs)))
+
+    def __call__(self, name: str) -> str:
+        return next((new for old, new in self.pairs if key(old) == key(name)), name)
+
+    def __bool__(self) -> bool:
+        return bool(self.pairs)
+
+    def __or__(self, other: "LabelMap") -> "LabelMap":
+        pairs = {key(old): (old, new) for old, new in (*self.pairs, *other.pairs)}
+        return LabelMap(tuple(pairs[each] for each in sorted(pairs)))
+
+    def __str__(self) -> str:
+        return ",".join(f"{escaped(old)}={escaped(new)}" for old, new in self.pairs)
+
+    def then(self, later: "LabelMap") -> "LabelMap":
+        return LabelMap(tuple((old, later(new)) for old, new in self.pairs)) | later
+
+    def within(self, names: Sequence[str]) -> "LabelMap":
+        """The part that changes any of `names`."""
+        pairs = ((old, new) for old, new in self.pairs if old != new)
+        return LabelMap(tuple(pair for pair in pairs if find(pair[0], names)))

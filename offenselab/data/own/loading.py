@@ -1,0 +1,140 @@
+"""From an `OwnTask` to its examples."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from core_tf.errors import UserError
+from offenselab.data.examples import Example, LabelScheme, TaskData
+from offenselab.data.loading import load_task
+from offenselab.data.own import labels
+from offenselab.data.own.description import CUSTOM
+from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
+from offenselab.data.own.splitting import TRAIN, split_off
+from offenselab.data.own.tasks import OwnTask, how_to_map
+from offenselab.data.posts import Stream
+from offenselab.data.splits import mix
+from offenselab.data.tasks import TASKS
+
+_SPLITS = ("train", "dev", "test")
+
+
+def load_own_task(task: OwnTask, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
+    """`test_only` needs only the test set's files, and leaves train and dev empty."""
+    is_merge = "+" in task.name
+    alike = defaultdict(list)  # Loaded together, since some merges leave out a dev set.
+    for part in task.parts:
+        alike[TASKS[part].labels].append(part)
+    parts = []
+    for names in alike.values():
+        data = load_task(
+            "+".join(names),
+            data_dir,
+            individuals_hateful=task.individuals_hateful,
+            test_only=test_only,
+        )
+        parts.append(_relabelled(data, task, f"{data.name}:" * (is_merge and len(names) == 1)))
+    if task.own.files:
+        parts.append(_load_files(task, f"{CUSTOM}:" * is_merge, test_only))
+    if len(parts) == 1:
+        return dataclasses.replace(parts[0], name=task.name)
+    train, dev, test = (mix([getattr(part, split) for part in parts]) for split in _SPLITS)
+    checksums = {name: value for part in parts for name, value in part.checksums.items()}
+    deviations = tuple(sentence for part in parts for sentence in part.deviations)
+    return TaskData(task.name, task.labels, train, dev, test, checksums, deviations)
+
+
+def read_files(task: OwnTask, *, test_only: bool = False) -> dict[str, LabelledFile]:
+    """By the split that each was given for."""
+    own = task.own.for_test() if test_only else task.own
+    return {
+        flag.removesuffix("_file"): read_labelled_file(path, own.options)
+        for flag, path in own.files.items()
+    }
+
+
+def _load_files(task: OwnTask, prefix: str, test_only: bool) -> TaskData:
+    files = read_files(task, test_only=test_only)
+    for file in files.values():
+        _require_known_labels(file, task)
+    splits: dict[str, Iterable[Example]] = {split: [] for split in _SPLITS}
+    for split, (file, places) in _choose_rows(files).items():
+        if split == "test" or not test_only:
+            # Folds join train and dev, whose files may have the same ids.
+            own_prefix = prefix + "dev:" * (split == "dev" and "dev" in files)
+            splits[split] = _examples(file, places, _targets(file.names, task), own_prefix)
+    checksums = {f"{split}_file/{file.path.name}": file.checksum for split, file in files.items()}
+    return TaskData(CUSTOM, task.labels, splits["train"], splits["dev"], splits["test"], checksums)
+
+
+def _choose_rows(files: Mapping[str, LabelledFile]) -> dict[str, tuple[LabelledFile, np.ndarray]]:
+    """An empty post teaches nothing, but one in a test file is scored like any other."""
+    rows = {
+        split: (file, np.flatnonzero(file.has_text | (split == "test")))
+        for split, file in files.items()
+    }
+    if "train" not in rows:
+        return rows
+    file, places = rows["train"]
+    keys, numbers = file.repeat_keys[places], file.label_numbers[places]
+    missing = [split for split in ("test", "dev") if split not in files]
+    parts = split_off(keys, numbers, len(missing))
+    for part, split in enumerate(missing, 1):
+        rows[split] = file, places[parts == part]
+        if not len(rows[split][1]):
+            raise UserError(
+                f"{file.path} has too few different posts ({len(np.unique(keys))}) to split a "
+                f"{split} set off. Add posts: each label needs 3, and does far better with 100."
+            )
+    # The keys are hashes, so their order is a shuffle, and undoes any sorting by label or date.
+    shuffled = np.lexsort((numbers, keys))
+    rows["train"] = file, places[shuffled[parts[shuffled] == TRAIN]]
+    return rows
+
+
+def _require_known_labels(file: LabelledFile, task: OwnTask) -> None:
+    known = task.labels.names
+    strays = [name for name in file.names if not labels.find(task.own.label_map(name), known)]
+    if strays:
+        found = ", ".join(f"{name!r} (first in row {file.first_row(name):,})" for name in strays)
+        cure = how_to_map(LabelScheme(tuple(strays)), task.labels)
+        raise UserError(
+            f"{file.path} has labels that the training posts lack: {found}. "
+            f"Correct those rows, or rename them. {cure}"
+        )
+
+
+def _targets(names: Sequence[str], task: OwnTask) -> list[tuple[float, ...]]:
+    found = (labels.find(task.own.label_map(name), task.labels.names) for name in names)
+    return [tuple(float(name == label) for name in task.labels.names) for label in found]
+
+
+def _examples(
+    file: LabelledFile, places: np.ndarray, targets: Sequence[tuple[float, ...]], prefix: str
+) -> Stream[Example]:
+    def rows() -> Iterator[Example]:
+        for id_, text, number in file.posts(places):
+            yield Example(prefix + id_, text, targets[number])
+
+    return Stream(rows, len(places))
+
+
+def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
+    targets = _targets(data.labels.names, task)
+
+    def changed(post: Example) -> Example:
+        return Example(prefix + post.id, post.text, targets[post.target.index(1)])
+
+    def convert(split: Iterable[Example]) -> Iterable[Example]:
+        if isinstance(split, Stream):
+            return Stream(lambda: map(changed, split), len(split))
+        return list(map(changed, split))
+
+    deviations = data.deviations
+    if label_map := task.own.label_map.within(data.labels.names):
+        deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
+    train, dev, test = (convert(getattr(data, split)) for split in _SPLITS)
+    return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)

@@ -1,0 +1,45 @@
+"""Splits dev and test sets off a file. Neither a seed nor the order of the rows plays any part."""
+
+import numpy as np
+
+HELD_OUT_SHARE = 0.15
+MOST_HELD_OUT = 20_000  # More would slow the scoring, and hardly narrow its interval.
+TRAIN = 0
+
+
+def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarray:
+    """For each post, `TRAIN` or the number of the part that holds it out, from 1 to `parts`.
+
+    Posts with one key stay together. Each part takes its share of every label in the order of the
+    keys, which are hashes, and part 1 is the same whatever the number of parts.
+    """
+    _, groups, sizes = np.unique(repeat_keys, return_inverse=True, return_counts=True)
+    # Repeats that disagree count under their rarest label, which can least spare them.
+    rarity = np.bincount(labels).argsort(kind="stable").argsort()
+    strata = np.full(len(sizes), len(rarity))
+    np.minimum.at(strata, groups, rarity[labels])
+
+    share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(labels))
+    part_of = np.full(len(sizes), TRAIN, np.uint8)
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        quota = max(1, round(share * sizes[members].sum()))
+        for part in range(1, parts + 1):
+            free = members[part_of[members] == TRAIN]
+            part_of[free[_fill(sizes[free], quota)]] = part
+    for label in np.unique(labels):  # A label that only ever disagrees has no stratum.
+        if (part_of[having := groups[labels == label]] != TRAIN).all():
+            part_of[having.min()] = TRAIN
+    return part_of[groups]
+
+
+def _fill(sizes: np.ndarray, quota: int) -> list[int]:
+    """The first groups that fit, so that no flood of one post swamps a part. One is always left."""
+    chosen: list[int] = []
+    for place, size in enumerate(sizes):
+        if not quota or len(chosen) == len(sizes) - 1:
+            break
+        if size <= quota:
+            chosen.append(place)
+            quota -= size
+    return chosen or ([int(sizes.argmin())] if len(sizes) > 1 else [])

@@ -1,0 +1,207 @@
+"""Tasks that hold the user's files, or whose labels are renamed to agree with others."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from core_tf.errors import UserError, choose
+from offenselab.data.examples import LabelScheme, TaskData
+from offenselab.data.loading import load_task
+from offenselab.data.own import labels
+from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.labels import LabelMap, listed
+from offenselab.data.tasks import TASKS, Task, find_task
+
+
+@dataclasses.dataclass(frozen=True)
+class OwnTask(Task):
+    """Its `parts` are the public ones."""
+
+    own: OwnData = dataclasses.field(default_factory=OwnData)  # Only what bears on this task.
+
+
+def parts_of(name: str) -> list[str]:
+    return [part.strip() for part in name.split("+")]
+
+
+def resolve_task(
+    name: str, own: OwnData, *, like: LabelScheme | None = None, individuals_hateful: bool = False
+) -> Task:
+    """Like `find_task`, with `custom` and the label map. It reads the user's files for the labels.
+
+    A task whose labels are all among those of `like` takes that scheme.
+    """
+    original = {part: original_labels(part, own) for part in parts_of(name)}
+    in_files = _labels_in(own) if CUSTOM in original else []
+    label_map = own.label_map.within(_single_labels([*original.values(), *in_files]))
+    if CUSTOM not in original and not label_map:
+        task = find_task(name, individuals_hateful=individuals_hateful)
+        if like in (None, task.labels) or not _fits(task.labels, like):
+            return task
+    if len(original) < len(parts_of(name)):
+        raise UserError(f"{name} holds a task more than once. Name each task once.")
+
+    renamed = {part: rename(scheme, label_map) for part, scheme in original.items()}
+    if like and all(_fits(scheme, like) for scheme in renamed.values()):
+        scheme = like
+    else:
+        scheme = _with_harmless(_common_scheme(original, renamed), own)
+    public = [
+        find_task(part, individuals_hateful=individuals_hateful)
+        for part in original
+        if part != CUSTOM
+    ]
+    own = dataclasses.replace(
+        own if CUSTOM in original else OwnData(),
+        label_map=label_map,
+        harmless_label=scheme.harmless or "",
+    )
+    if len(original) > 1:
+        description = f"{' + '.join(original)}, merged and shuffled"
+    else:
+        description = public[0].description if public else "your own posts"
+    return OwnTask(
+        "+".join(original),
+        scheme,
+        description,
+        {part: splits for task in public for part, splits in task.parts.items()},
+        any(task.individuals_hateful for task in public),
+        own,
+    )
+
+
+def load(task: Task, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
+    """Like `load_task`, for whatever `resolve_task` gives."""
+    if isinstance(task, OwnTask):
+        from offenselab.data.own.loading import load_own_task  # It imports NumPy.
+
+        return load_own_task(task, data_dir, test_only=test_only)
+    return load_task(
+        task.name, data_dir, individuals_hateful=task.individuals_hateful, test_only=test_only
+    )
+
+
+def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str] = ()) -> None:
+    """The map and the harmless label must name labels of these tasks, or `others`."""
+    if not (own.label_map or own.harmless_label):
+        return
+    schemes = [original_labels(part, own) for name in tasks for part in parts_of(name)]
+    schemes += _labels_in(own)
+    known = list(dict.fromkeys([*_single_labels(schemes), *others]))
+    for old, _ in own.label_map.pairs:
+        if labels.find(old, known):
+            continue
+        if any(labels.find(old, scheme.names) for scheme in schemes):
+            raise UserError(
+                f"--label_map cannot rename {old!r}, since a post of its task can have several "
+                "labels. Take it out of the map."
+            )
+        choose("--label_map label", old, dict.fromkeys(known))
+    renamed = dict.fromkeys(map(own.label_map, known))
+    if own.harmless_label and not labels.find(own.label_map(own.harmless_label), renamed):
+        choose("--harmless_label", own.harmless_label, renamed)
+
+
+def require_matched(before: LabelScheme, title: str, own: OwnData) -> None:
+    """Labels that are mapped to those of the files must all arrive, or a slip would add a class."""
+    if not own.files or not own.label_map.within(before.names):
+        return
+    after = rename(before, own.label_map)
+    wanted = rename(original_labels(CUSTOM, own), own.label_map)
+    if len(wanted.names) > 1 and not _fits(after, wanted):
+        strays = (
+            name for name in before.names if not labels.find(own.label_map(name), wanted.names)
+        )
+        raise UserError(
+            f"With --label_map, {title} has the labels {listed(after.names)}, and your file has "
+            f"{listed(wanted.names)}. {how_to_map(LabelScheme(tuple(strays)), wanted)}"
+        )
+
+
+def how_to_map(lacking: LabelScheme, wanted: LabelScheme) -> str:
+    """The cure for labels that are not among those wanted."""
+    return f"Add {_example(lacking, wanted)} to --label_map, choosing from {listed(wanted.names)}."
+
+
+def original_labels(part: str, own: OwnData) -> LabelScheme:
+    if part != CUSTOM:
+        choose("task", part, dict.fromkeys([*TASKS, CUSTOM]))
+        return TASKS[part].labels
+    if not own.files:
+        raise UserError("custom is the task of your own files. Pass --train_file or --test_file.")
+    return _labels_in(own)[0]
+
+
+def _labels_in(own: OwnData) -> list[LabelScheme]:
+    from offenselab.data.own.labelled_file import read_labelled_file  # It imports NumPy.
+
+    files = (read_labelled_file(path, own.options) for path in own.files.values())
+    return [labels.scheme_of(file.names) for file in files]
+
+
+def _example(lacking: LabelScheme, wanted: LabelScheme) -> str:
+    strays = [name for name in lacking.names if not labels.find(name, wanted.names)]
+    return ",".join(f"{labels.escaped(name)}=?" for name in strays)
+
+
+def _single_labels(schemes: Iterable[LabelScheme]) -> list[str]:
+    return [name for scheme in schemes if not scheme.multi_label for name in scheme.names]
+
+
+def rename(scheme: LabelScheme, label_map: LabelMap) -> LabelScheme:
+    if scheme.multi_label or not label_map.within(scheme.names):
+        return scheme
+    renamed = labels.scheme_of(map(label_map, scheme.names))
+    if renamed.harmless or not scheme.harmless:
+        return renamed
+    return dataclasses.replace(
+        renamed, harmless=labels.find(label_map(scheme.harmless), renamed.names)
+    )
+
+
+def _fits(scheme: LabelScheme, within: LabelScheme | None) -> bool:
+    if within is None or scheme.multi_label or within.multi_label:
+        return scheme == within
+    return all(labels.find(name, within.names) for name in scheme.names)
+
+
+def _common_scheme(
+    original: dict[str, LabelScheme], renamed: dict[str, LabelScheme]
+) -> LabelScheme:
+    """The labels of the part that the others are mapped to, so that a slip adds no class."""
+
+    def claim(part: str) -> tuple[bool, int, bool]:
+        if renamed[part] is original[part]:
+            return True, len(renamed[part].names), part != CUSTOM
+        return False, 0, part == CUSTOM
+
+    leader = max(renamed, key=claim)
+    for part, scheme in renamed.items():
+        if not _fits(scheme, renamed[leader]):
+            raise _merge_error(part, leader, original, renamed)
+    # A name that is not a usual one may be known as harmless through the other part.
+    harmless = next(filter(None, (renamed[part].harmless for part in (leader, *renamed))), None)
+    return dataclasses.replace(
+        renamed[leader], harmless=harmless and labels.find(harmless, renamed[leader].names)
+    )
+
+
+def _merge_error(
+    part: str, leader: str, original: dict[str, LabelScheme], renamed: dict[str, LabelScheme]
+) -> UserError:
+    one, other = renamed[part], renamed[leader]
+    cure = how_to_map(one, other)
+    if one is original[part] and other is original[leader]:
+        cure += f" Or map the other way: {_example(other, one)}"
+    if one.multi_label or other.multi_label:
+        cure = "Only one of them has one label a post. Pass the other as --source_task."
+    return UserError(
+        f"Cannot merge {part} ({listed(one.names)}) with {leader} ({listed(other.names)}). {cure}"
+    )
+
+
+def _with_harmless(scheme: LabelScheme, own: OwnData) -> LabelScheme:
+    if not (wanted := own.harmless_label):
+        return scheme if wanted is None else dataclasses.replace(scheme, harmless=None)
+    found = labels.find(wanted, scheme.names) or labels.find(own.label_map(wanted), scheme.names)
+    return dataclasses.replace(scheme, harmless=found or scheme.harmless)

@@ -1,0 +1,75 @@
+"""Scores a model on posts whose labels are coarser than its own, or have other names."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+
+from core_tf.errors import UserError
+from offenselab.data import LabelScheme, Task
+from offenselab.data.own.labels import LabelMap, escaped, find, listed
+from offenselab.data.own.tasks import how_to_map
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment.datasets import TestSet
+
+
+def unanswerable(task: Task, model: LabelScheme) -> UserError:
+    cure = "Take it out of --eval_tasks."
+    if not task.labels.multi_label:
+        cure = how_to_map(task.labels, model)
+        if len(model.names) > len(task.labels.names):
+            cure += f" Or map the model's labels to these: {how_to_map(model, task.labels)}"
+    return UserError(
+        f"A model that answers {listed(model.names)} cannot be scored on {task.name}, "
+        f"whose labels are {listed(task.labels.names)}. {cure}"
+    )
+
+
+def with_answers(test: TestSet, model: LabelScheme, label_map: LabelMap) -> TestSet:
+    """Says which of the test set's labels each of the model's counts as."""
+    task = test.task
+    if task is None or model.names == task.labels.names:
+        return test
+    found = {name: find(label_map(name), task.labels.names) for name in model.names}
+    answers = {name: label for name, label in found.items() if label}
+    note = f"The model's answers are mapped: {LabelMap(tuple(answers.items()))}."
+    if model.multi_label:
+        _require_answers(task, model, answers)
+        note += f" A post that gets none of those is {task.labels.harmless}."
+    return dataclasses.replace(test, answers=answers, notes=[*test.notes, note])
+
+
+def regroup(scored: Scored, test: TestSet) -> Scored:
+    """The model decides among its own labels, as it will in use, and its answer is renamed."""
+    if not (test.answers and test.task):
+        return scored
+    answers, labels = test.answers, test.task.labels
+    # [model's labels, labels]
+    counts_as = np.array([[answers.get(a) == b for b in labels.names] for a in scored.labels.names])
+    decided = scored.decisions @ counts_as
+    if not scored.labels.multi_label:
+        return Scored(labels, scored.ids, scored.truth, scored.probabilities @ counts_as, decided)
+
+    shares = (scored.probabilities[:, :, None] * counts_as).max(axis=1)
+    harmless = labels.names.index(labels.harmless or "")
+    shares[:, harmless] = 1 - shares.max(axis=1)
+    chosen = np.where(decided.any(axis=1), (shares * decided).argmax(axis=1), harmless)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return Scored(
+        labels, scored.ids, scored.truth, shares, np.eye(len(labels.names), dtype=bool)[chosen]
+    )
+
+
+def _require_answers(task: Task, model: LabelScheme, answers: Mapping[str, str]) -> None:
+    names, harmless = task.labels.names, task.labels.harmless
+    if harmless is None:
+        raise UserError(
+            f"This model may give a post no label at all. With --harmless_label, say which of "
+            f"{listed(names)} that is."
+        )
+    if lacking := [name for name in names if name not in (harmless, *answers.values())]:
+        raise UserError(
+            f"None of the model's labels ({listed(model.names)}) counts as {listed(lacking)} of "
+            f"{task.name}. Name those that do, as in "
+            f"--label_map={model.names[0]}={escaped(lacking[0])}."
+        )

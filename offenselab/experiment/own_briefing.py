@@ -1,0 +1,101 @@
+"""What a person is told of their own files, and what run.json keeps of it."""
+
+from typing import Any
+
+import numpy as np
+
+from offenselab.console import log
+from offenselab.data import DataSummary, Task
+from offenselab.data.own.labelled_file import LabelledFile
+from offenselab.data.own.labels import listed
+from offenselab.data.own.loading import read_files
+from offenselab.data.own.tasks import OwnTask
+
+_CHANCE_OVERLAP = 0.02
+_FEW_TEST_POSTS = 10
+
+
+def file_facts(*tasks: Task, test_only: bool = False) -> list[dict[str, Any]]:
+    """Names and counts, and no path or post."""
+    files: dict[str, LabelledFile] = {}
+    for task in tasks:
+        files |= read_files(task, test_only=test_only) if isinstance(task, OwnTask) else {}
+    return [
+        {
+            "split": split,
+            "name": file.path.name,
+            "text_column": file.text_column,
+            "label_column": file.label_column,
+            "rows": len(file.has_text) + file.without_label,
+            "without_label": file.without_label,
+            "without_text": int((~file.has_text).sum()),
+        }
+        for split, file in files.items()
+    ]
+
+
+def show_files(task: Task, *, test_only: bool = False) -> None:
+    for facts in file_facts(task, test_only=test_only):
+        log.info(
+            f"{facts['name']}: {_rows(facts['rows'])}, with the text in {facts['text_column']!r} "
+            f"and the label in {facts['label_column']!r}."
+        )
+        if count := facts["without_label"]:
+            log.info(f"  {_rows(count)} without a label: left out.")
+        if count := facts["without_text"]:
+            fate = "scored like any other" if facts["split"] == "test" else "left out"
+            log.info(f"  {_rows(count)} without text: {fate}.")
+    if isinstance(task, OwnTask) and task.own.label_map:
+        log.info(f"Labels of {task.name} are mapped: {task.own.label_map}.")
+
+
+def show_labels(task: OwnTask, summary: DataSummary) -> None:
+    """Comes after the table of posts by split and label."""
+    files = read_files(task)
+    if missing := [split for split in ("dev", "test") if files and split not in files]:
+        log.info(f"Split off {files['train'].path.name}, by label: {' and '.join(missing)}.")
+    if harmless := task.labels.harmless:
+        log.info(f"The harmless label is {harmless!r}. --harmless_label names another.")
+    else:
+        log.info("No label is known to be the harmless one. If one is, pass --harmless_label.")
+    if files:
+        _warn_of_rare_labels(task, summary)
+        _warn_of_overlap(files)
+
+
+def _warn_of_rare_labels(task: OwnTask, summary: DataSummary) -> None:
+    counts = summary.label_counts
+    for split in filter(summary.rows.get, counts):
+        pairs = zip(task.labels.names, counts[split], strict=True)
+        if lacking := [name for name, count in pairs if not count]:
+            log.warning(
+                f"No {split} post has the label {listed(lacking)}. A label needs posts in every "
+                "split. Add some, or join it to another label with --label_map."
+            )
+    pairs = zip(task.labels.names, counts["test"], strict=False)
+    if rare := [name for name, count in pairs if 0 < count < _FEW_TEST_POSTS]:
+        log.warning(
+            f"Fewer than {_FEW_TEST_POSTS} test posts have the label {listed(rare)}, so the scores "
+            "will be rough. --folds=5 scores every post of train and dev."
+        )
+
+
+def _warn_of_overlap(files: dict[str, LabelledFile]) -> None:
+    earlier: list[LabelledFile] = []
+    for split, file in files.items():
+        for other in earlier:
+            keys = file.repeat_keys[file.has_text]
+            if shared := int(np.isin(keys, other.repeat_keys).sum()):
+                overlap = (
+                    f"{shared:,} of the {len(keys):,} posts of {file.path.name} are also in "
+                    f"{other.path.name}"
+                )
+                if shared > len(keys) * _CHANCE_OVERLAP:
+                    log.warning(f"{overlap}, so the {split} scores will flatter the model.")
+                else:
+                    log.info(f"{overlap}.")
+        earlier.append(file)
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

@@ -1,0 +1,116 @@
+"""A finished run's posts, read again from what its run.json says."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from core_tf.errors import UserError
+from core_tf.files import sha256
+from offenselab.data import Example, LabelScheme, Task, TaskData
+from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.tasks import load, parts_of, resolve_task
+from offenselab.experiment import datasets
+from offenselab.experiment.datasets import Selection, TestSet
+from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.plan import Fold
+
+Run = Mapping[str, Any]  # run.json
+
+
+def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
+    """The posts of the run's last stage, without any replayed ones, and its test sets."""
+    run = folder.read_run()
+    settings = run["settings"]
+    if "train_on_dev" not in settings:
+        raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
+    task, data = _reload_task(run, data_dir)
+    if run.get("lineage", {}).get("labels") not in (None, ", ".join(task.labels.names)):
+        raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
+    fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
+    trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
+    most = settings["max_eval_examples"]
+    selection = Selection(trained_on, settings["seed"], fold, settings["max_train_examples"], most)
+    data, _, _ = datasets.select(task, data, selection)
+    tests = [
+        datasets.fold_as_test_set(task, data, fold, most)
+        if fold and name == task.name
+        else _reload_test(run, name, most, data_dir)
+        for name in run.get("tests", {})
+    ]
+    return data, tests
+
+
+def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Example]:
+    """Posts among which are all that were scored as `test`. Only a fold needs training files."""
+    if run["settings"].get("folds") and test == run["settings"]["task"]:
+        _, data = _reload_task(run, data_dir)
+        return itertools.chain(data.train, data.dev)
+    return _reload_test(run, test, None, data_dir).examples
+
+
+def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
+    """The files and label map of the run that holds a model, and the files' checksums."""
+    folder = RunFolder(model_dir.resolve().parent)
+    if folder.model != model_dir.resolve() or not (folder.path / "run.json").is_file():
+        return NO_OWN_DATA, {}
+    run = folder.read_run()
+    records = [(run["settings"], run.get("checksums", {}))] + [
+        (test["own_data"], test["checksums"])
+        for test in run.get("tests", {}).values()
+        if "own_data" in test
+    ]
+    own, checksums = NO_OWN_DATA, {}
+    for settings, sums in records:
+        found = OwnData.from_settings(settings)
+        label_map = found.label_map | own.label_map
+        if found.files and not own.files:
+            own, checksums = found, sums
+        own = dataclasses.replace(own, label_map=label_map, harmless_label=None)
+    return own, checksums
+
+
+def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
+    """An edited file would be split another way, and its test set would hold training posts."""
+    for flag, path in own.files.items():
+        if not path.is_file():
+            raise UserError(f"{path}, the --{flag} of the run, is gone. Put it back.")
+        if checksums.get(f"{flag}/{path.name}") not in (None, sha256(path)):
+            raise UserError(
+                f"{path}, the --{flag} of the run, has changed since. Put the earlier version back."
+            )
+
+
+def _reload_task(run: Run, data_dir: Path | None) -> tuple[Task, TaskData]:
+    settings, checksums = run["settings"], run.get("checksums", {})
+    own, option = OwnData.from_settings(settings), settings.get("individuals_hateful", False)
+    if CUSTOM in parts_of(settings["task"]):
+        require_unchanged(own, checksums)
+    task = resolve_task(settings["task"], own, individuals_hateful=option)
+    data = load(task, data_dir)
+    _require_same(task.name, checksums, data.checksums)
+    return task, data
+
+
+def _reload_test(run: Run, name: str, max_examples: int | None, data_dir: Path | None) -> TestSet:
+    facts = run.get("tests", {}).get(name, {})
+    own, like = NO_OWN_DATA, None
+    if recorded := facts.get("own_data"):
+        own = OwnData.from_settings(recorded)
+        like = LabelScheme(tuple(recorded["labels"]), recorded["harmless_label"] or None)
+        require_unchanged(own, facts["checksums"])
+    option = run["settings"].get("individuals_hateful", False)
+    task = resolve_task(name, own, like=like, individuals_hateful=option)
+    test = datasets.load_test_set(task, max_examples, data_dir)
+    _require_same(name, facts.get("checksums", {}), test.checksums)
+    return test
+
+
+def _require_same(task: str, then: Mapping[str, str], now: Mapping[str, str]) -> None:
+    """In another copy of the data, the same id may be another post."""
+    if any(then.get(name, checksum) != checksum for name, checksum in now.items()):
+        raise UserError(
+            f"The files of {task} are not those that the run was scored on. "
+            "Pass the run's --data_dir."
+        )
