@@ -12,10 +12,15 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class _Handler(logging.Handler):
+    def __init__(self, *, spare_stdout: bool) -> None:
+        super().__init__()
+        self._spare_stdout = spare_stdout
+
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno < logging.WARNING:
-            tqdm.write(record.getMessage(), sys.stdout)
-            sys.stdout.flush()
+            stream = sys.stderr if self._spare_stdout else sys.stdout
+            tqdm.write(record.getMessage(), stream)
+            stream.flush()
         else:
             tqdm.write(f"Warning: {record.getMessage()}", sys.stderr)
 
@@ -36,8 +41,9 @@ class _ProgressLines(tqdm):
         return False
 
 
-def show_messages() -> None:
-    log.handlers = [_Handler()]
+def show_messages(*, spare_stdout: bool = False) -> None:
+    """`spare_stdout` sends them all to standard error, for a command whose output is data."""
+    log.handlers = [_Handler(spare_stdout=spare_stdout)]
     log.setLevel(logging.INFO)
     log.propagate = False
 

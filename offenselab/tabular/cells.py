@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+_MOST_ROWS_NAMED = 20
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -26,6 +27,23 @@ class Table:
     sample: list[Row]  # The first rows, which `rows` yields too.
     rows: Iterator[Row]
     schema: Any = None  # Arrow's, if the file has one.
+
+
+class RowList:
+    """Counts rows for a message, and names the first of them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[int] = []
+
+    def add(self, number: int) -> None:
+        self.count += 1
+        if self.count <= _MOST_ROWS_NAMED:
+            self.first.append(number)
+
+    def __str__(self) -> str:
+        named, more = ", ".join(map(str, self.first)), self.count - len(self.first)
+        return f"row{'s' * (self.count > 1)} {named}" + (f" and {more:,} more" if more else "")
 
 
 class Absent(enum.Enum):

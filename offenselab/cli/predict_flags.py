@@ -1,0 +1,84 @@
+"""The flags that score a file or a few texts with a trained model."""
+
+import os
+import sys
+from pathlib import Path
+
+from absl import flags
+
+from core_tf.errors import UserError
+from offenselab import console
+from offenselab.cli import file_flags
+from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
+
+FLAGS = flags.FLAGS
+
+_FOR_FILES = ("predictions_file", "spreadsheet_safe", "num_shards", "shard_index")
+
+flags.DEFINE_string(
+    "predict_file",
+    None,
+    "Posts to score: CSV, TSV, JSON Lines, xlsx, Parquet or plain lines. - is standard input.",
+)
+flags.DEFINE_string(
+    "predictions_file",
+    None,
+    "Where the scored rows go, in the format of its suffix. - is standard output. Default: "
+    "posts.predictions.csv beside posts.csv, or standard output for a pipe.",
+)
+flags.DEFINE_multi_string("text", None, "A text to score")
+flags.DEFINE_bool("spreadsheet_safe", False, "Write CSV or TSV in which Excel finds no formulas.")
+flags.DEFINE_bool("explain", False, "Add a column with the words that drove each prediction.")
+# create_tfrecords.py has flags of the same names and meaning.
+flags.DEFINE_integer(
+    "num_shards", 1, "How many jobs share the --predict_file.", lower_bound=1, allow_override=True
+)
+flags.DEFINE_integer(
+    "shard_index", 0, "Which of those jobs this is, from 0.", lower_bound=0, allow_override=True
+)
+
+
+def wanted() -> bool:
+    """True for a stray --predictions_file too, so that `check` gets to say what is missing."""
+    return any(map(_is_given, ("predict_file", "text", "explain", *_FOR_FILES)))
+
+
+def check() -> None:
+    """Finds what it can before a model is trained or loaded, and leaves standard input unread."""
+    if FLAGS.text:
+        for name in ("predict_file", *_FOR_FILES):
+            if _is_given(name):
+                raise UserError(f"--text prints a table, and does not go with --{name}.")
+    elif not FLAGS.predict_file:
+        raise UserError("Pass the posts to score, as --predict_file or --text.")
+    else:
+        check_job(_job(), overwrite="overwrite" in FLAGS and FLAGS.overwrite)
+    if FLAGS.text or _job().destination is None:
+        console.show_messages(spare_stdout=True)
+
+
+def predict(model_dir: Path, *, overwrite: bool) -> None:
+    try:
+        if FLAGS.text:
+            print(predict_texts(model_dir, FLAGS.text, explain=FLAGS.explain), flush=True)
+        else:
+            predict_file(model_dir, _job(), overwrite=overwrite)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _is_given(name: str) -> bool:
+    return FLAGS[name].value != FLAGS[name].default
+
+
+def _job() -> Job:
+    source, shards = _path(FLAGS.predict_file), (FLAGS.num_shards, FLAGS.shard_index)
+    named = FLAGS.predictions_file
+    destination = _path(named) if named else default_destination(source, *shards)
+    options = file_flags.options_from_flags()
+    return Job(source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards)
+
+
+def _path(value: str) -> Path | None:
+    return None if value == "-" else Path(value).expanduser()

@@ -1,0 +1,56 @@
+"""The columns that scoring adds, and their cells."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from offenselab.models.model import MAX_POST_CHARACTERS, Model
+from offenselab.prediction.workspace import Answer
+from offenselab.tabular.cells import SpelledFloat
+
+UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
+
+
+class Scorer:
+    def __init__(self, model: Model, *, explain: bool) -> None:
+        self._model, self._explain = model, explain
+        self._kinds: dict[str, type] = {
+            "prediction": str,
+            **{f"p_{label}": float for label in model.labels},
+            **({"explanation": str} if explain else {}),
+        }
+
+    @property
+    def kinds(self) -> list[type]:
+        return list(self._kinds.values())
+
+    def columns(self, taken: Sequence[str] = ()) -> list[str]:
+        """If one name is taken, all get a number, so that it is plain which belong together."""
+        used = {name.strip().casefold() for name in taken}
+        endings = (f"_{number}" if number > 1 else "" for number in count(1))
+        choices = ([name + ending for name in self._kinds] for ending in endings)
+        return next(names for names in choices if used.isdisjoint(map(str.casefold, names)))
+
+    def answer(self, texts: Sequence[str]) -> list[Answer]:
+        scored = iter(self._score([text for text in texts if len(text) <= MAX_POST_CHARACTERS]))
+        unscored: Answer = [UNSCORED, *[None] * (len(self._kinds) - 1)]
+        return [next(scored) if len(text) <= MAX_POST_CHARACTERS else unscored for text in texts]
+
+    def cells(self, answer: Answer) -> list[Any]:
+        pairs = zip(answer, self._kinds.values(), strict=True)
+        return [SpelledFloat(text) if text and kind is float else text for text, kind in pairs]
+
+    def _score(self, texts: list[str]) -> list[Answer]:
+        if not texts:
+            return []
+        probabilities = self._model.predict_proba(texts)
+        answers: list[Answer] = [
+            [labels if isinstance(labels, str) else ", ".join(labels), *(f"{p:.6f}" for p in row)]
+            for labels, row in zip(
+                self._model.decide(probabilities), probabilities.tolist(), strict=True
+            )
+        ]
+        if self._explain:
+            for answer, words in zip(answers, self._model.explain(texts), strict=True):
+                answer.append(", ".join(word for word, _ in words))
+        return answers

@@ -1,0 +1,108 @@
+"""What is to be scored and where the answers go, and the checks that need no model."""
+
+import os
+import stat
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from core_tf.errors import UserError
+from offenselab.prediction.workspace import Workspace
+from offenselab.tabular import FileOptions, open_posts
+from offenselab.tabular.options import format_by_name, is_gzip_name
+from offenselab.tabular.source import is_pipe
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path | None  # None is standard input.
+    destination: Path | None  # None is standard output.
+    options: FileOptions = field(default_factory=FileOptions)
+    spreadsheet_safe: bool = False
+    explain: bool = False
+    num_shards: int = 1
+    shard_index: int = 0
+
+    def output_format(self, input_format: str) -> str:
+        if self.destination is not None:
+            return _format_to_write(self.destination)
+        if input_format == "jsonl" and not self.spreadsheet_safe:
+            return "jsonl"
+        return "tsv" if input_format in ("tsv", "lines") else "csv"
+
+    def shard(self, rows: int) -> range:
+        """Shards are runs of rows, so that end to end they are in the input's order."""
+        index, count = self.shard_index, self.num_shards
+        return range(rows * index // count, rows * (index + 1) // count)
+
+
+def default_destination(source: Path | None, num_shards: int, shard_index: int) -> Path | None:
+    """`posts.csv.gz` gives `posts.predictions.csv.gz` beside it, and a pipe standard output."""
+    if source is None or is_pipe(source):
+        return None
+    name = Path(source.stem if is_gzip_name(source) else source.name)
+    suffix = name.suffix if format_by_name(source) else ".tsv"
+    shard = f"-{shard_index:05}-of-{num_shards:05}" if num_shards > 1 else ""
+    packing = source.suffix if is_gzip_name(source) else ""
+    return source.parent / f"{name.stem}.predictions{shard}{suffix}{packing}"
+
+
+def check_job(job: Job, *, overwrite: bool) -> None:
+    """Raises what can be foreseen from the start of the input. A pipe is left unread."""
+    if not 0 <= job.shard_index < job.num_shards:
+        raise UserError(f"--shard_index counts from 0, so it must be below {job.num_shards}.")
+    if not is_pipe(job.source):
+        with open_posts(job.source, job.options, labelled=False):
+            pass
+    elif job.num_shards > 1 and job.destination is None:
+        raise UserError("To split a pipe into shards, pass a --predictions_file for each.")
+    read, written = _file_id(job.source, sys.stdin), _file_id(job.destination, sys.stdout)
+    if read is not None and read == written:
+        raise UserError(
+            f"{job.destination or 'Standard output'} is the input itself, which is never written "
+            "to. Pass another --predictions_file."
+        )
+    if job.destination is not None:
+        _check_destination(job, job.destination, overwrite)
+
+
+def _check_destination(job: Job, path: Path, overwrite: bool) -> None:
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "not a file"
+        raise UserError(
+            f"{path} is {kind}. Pass a file's name as --predictions_file, or - for standard output."
+        )
+    if _format_to_write(path) in ("jsonl", "parquet") and job.spreadsheet_safe:
+        raise UserError(f"--spreadsheet_safe is for CSV and TSV, and {path} is neither.")
+    if path.exists() and not (overwrite or Workspace(path).may_replace()):
+        raise UserError(
+            f"{path} exists already. Remove it, pass another --predictions_file, or pass "
+            "--overwrite (which also starts any training again)."
+        )
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror}. Pass another --predictions_file."
+        ) from error
+
+
+def _format_to_write(path: Path) -> str:
+    if file_format := format_by_name(path):
+        return file_format
+    raise UserError(
+        f"Cannot tell which format to write {path} in. End --predictions_file with .csv, .tsv, "
+        ".jsonl, .xlsx or .parquet, and add .gz to compress it."
+    )
+
+
+def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:
+    """The same for a file, its links, and a standard stream that the shell has tied to it."""
+    try:
+        status = os.fstat(standard.fileno()) if path is None else path.stat()
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

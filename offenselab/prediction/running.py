@@ -1,0 +1,63 @@
+"""Runs a job: to standard output as the rows come, or into a file that can be resumed."""
+
+import dataclasses
+import sys
+from pathlib import Path
+from typing import Any
+
+import offenselab
+from core_tf.errors import UserError
+from core_tf.files import sha256
+from offenselab.models import store
+from offenselab.prediction.answers import Scorer
+from offenselab.prediction.job import Job, check_job
+from offenselab.prediction.scoring import Tally, score_rows
+from offenselab.prediction.survey import survey
+from offenselab.prediction.workspace import Workspace, file_stamp
+from offenselab.tabular.source import is_pipe, name_of, open_bytes
+
+
+def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
+    """Goes on from where the same job stopped, unless `overwrite` is given."""
+    check_job(job, overwrite=overwrite)
+    model_dir = store.require_folder(model_dir)
+    if job.destination is None:
+        tally = _to_standard_output(model_dir, job)
+    else:
+        with Workspace(job.destination).locked() as workspace:
+            tally = _to_file(model_dir, job, workspace, overwrite)
+    tally.report(job.destination)
+
+
+def _to_standard_output(model_dir: Path, job: Job) -> Tally:
+    found = None if is_pipe(job.source) else survey(job, job.source)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
+    return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
+
+
+def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -> Tally:
+    source = job.source
+    if source is None or is_pipe(source):
+        with open_bytes(source) as pipe:
+            source = workspace.keep_input(pipe, source.name if source else "stdin")
+    stamp, identity = file_stamp(source), _identity(model_dir, job, source)
+    found = survey(job, source)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
+    journal = workspace.journal(identity, overwrite=overwrite)
+    with workspace.output() as file:
+        tally = score_rows(job, source, found, scorer, file, journal)
+        if file_stamp(source) != stamp:
+            journal.discard()
+            raise UserError(f"{name_of(job.source)} changed while it was scored. Score it again.")
+    return tally
+
+
+def _identity(model_dir: Path, job: Job, source: Path) -> dict[str, Any]:
+    return {
+        "model": sha256(model_dir / store.MANIFEST_FILE),  # It has the other files' checksums.
+        "input": sha256(source),
+        "shard": [job.shard_index, job.num_shards],
+        "--explain": job.explain,
+        **{f"--{flag}": value for flag, value in dataclasses.asdict(job.options).items()},
+        "version of offenselab": offenselab.__version__,
+    }

@@ -1,0 +1,128 @@
+"""One pass over the rows: in, and out again in order with the model's answers."""
+
+import collections
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from offenselab.console import log, progress
+from offenselab.models.model import MAX_POST_CHARACTERS
+from offenselab.prediction.answers import UNSCORED, Scorer
+from offenselab.prediction.job import Job
+from offenselab.prediction.output import Output
+from offenselab.prediction.survey import Survey
+from offenselab.prediction.workspace import Answer, Journal
+from offenselab.report.terminal import table
+from offenselab.tabular import Posts, Row, cell_text, open_posts
+from offenselab.tabular.cells import RowList
+from offenselab.tabular.source import name_of
+from offenselab.tabular.writing import open_writer
+
+# A batch is also the most work that a kill can lose.
+_BATCH_ROWS = 512
+_BATCH_ROWS_TO_EXPLAIN = 16  # Each post is scored again for each of its words.
+_BATCH_CHARACTERS = 200_000
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._predictions: collections.Counter[str | None] = collections.Counter()
+        self._unscored = RowList()
+
+    def add(self, row: Row, answer: Answer) -> None:
+        if answer[0] == UNSCORED:
+            self._unscored.add(row.number)
+        else:
+            self._predictions[answer[0]] += 1
+
+    def report(self, destination: Path | None) -> None:
+        scored = self._predictions.total()
+        place = f" into {destination}" if destination else ""
+        log.info(f"Scored {scored:,} post{'s' * (scored != 1)}{place}.")
+        if scored:
+            ranked = self._predictions.most_common()
+            log.info(table([[label or "no label", n, f"{n / scored:.1%}"] for label, n in ranked]))
+        if self._unscored.count:
+            log.warning(
+                f"Left unscored, for a post of over {MAX_POST_CHARACTERS:,} characters: the "
+                f"input's {self._unscored}. The prediction there reads {UNSCORED!r}."
+            )
+
+
+class _Batch:
+    """Gathers posts, and hands them on when it is full or a pipe falls silent."""
+
+    def __init__(self, most_rows: int, handle: Callable[[list[Row], list[str]], None]) -> None:
+        self._most_rows, self._handle = most_rows, handle
+        self._rows: list[Row] = []
+        self._texts: list[str] = []
+        self._characters = 0
+
+    def add(self, row: Row, text: str) -> None:
+        self._rows.append(row)
+        self._texts.append(text)
+        self._characters += len(text)
+        if len(self._rows) >= self._most_rows or self._characters >= _BATCH_CHARACTERS:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._rows:
+            self._handle(self._rows, self._texts)
+            self._rows, self._texts, self._characters = [], [], 0
+
+
+def score_rows(
+    job: Job,
+    source: Path | None,
+    found: Survey | None,
+    scorer: Scorer,
+    file: IO[bytes],
+    journal: Journal | None,
+) -> Tally:
+    """`found` is None for a pipe that is answered as it comes."""
+    tally, done = Tally(), journal.rows if journal else 0
+    earlier: Iterator[Answer] = islice(journal.answers(), done) if journal else iter(())
+
+    def answer(rows: list[Row], texts: list[str]) -> None:
+        answers = list(islice(earlier, len(rows)))
+        fresh = scorer.answer(texts[len(answers) :])
+        if journal and fresh:
+            journal.append(fresh)
+        answered = []
+        for row, cells in zip(rows, answers + fresh, strict=True):
+            tally.add(row, cells)
+            answered.append(output.row(row, scorer.cells(cells)))
+        with bar.external_write_mode(sys.stdout):  # The rows may go to the bar's terminal.
+            write(answered)
+            file.flush()
+        bar.update(len(fresh))
+
+    batch = _Batch(_BATCH_ROWS_TO_EXPLAIN if job.explain else _BATCH_ROWS, answer)
+    name = name_of(job.source)
+    with contextlib.ExitStack() as stack:
+        posts = stack.enter_context(
+            open_posts(source, job.options, labelled=False, name=name, on_pause=batch.flush)
+        )
+        _announce(job, posts, done)
+        output = Output(job, posts, found, scorer)
+        write = stack.enter_context(open_writer(file, output.layout))
+        bar = stack.enter_context(
+            progress("Scoring", len(found.rows) if found else None, " posts", done)
+        )
+        for row in islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows:
+            batch.add(row, cell_text(row.cells[posts.text_column]))
+        batch.flush()
+    file.flush()
+    return tally
+
+
+def _announce(job: Job, posts: Posts, done: int) -> None:
+    column = f"the column {posts.columns[posts.text_column]!r}"
+    part = "each line" if posts.file_format == "lines" else column
+    shard = f", shard {job.shard_index} of 0 to {job.num_shards - 1}" * (job.num_shards > 1)
+    log.info(f"Scoring {part} of {job.source or 'standard input'}{shard}.")
+    if done:
+        log.info(f"Going on from the {done:,} rows that were scored before.")

@@ -1,0 +1,27 @@
+"""A few texts, answered as a small table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import offenselab
+from offenselab.prediction.answers import Scorer
+from offenselab.report.terminal import table
+from offenselab.tabular import cell_text
+
+_CHARACTERS_SHOWN = 50
+
+
+def predict_texts(model_dir: Path, texts: Sequence[str], *, explain: bool = False) -> str:
+    scorer = Scorer(offenselab.load(model_dir), explain=explain)
+    rows: list[list[object]] = [["text", *scorer.columns()]]
+    for text, answer in zip(texts, scorer.answer([cell_text(t) for t in texts]), strict=True):
+        rows.append([_shortened(text), *scorer.cells(answer)])
+    if explain:  # Words to the left, and figures to the right.
+        rows = [[text, label, words, *figures] for text, label, *figures, words in rows]
+    return table(rows, indent="", left=3 if explain else 2)
+
+
+def _shortened(text: str) -> str:
+    """On one line, and with nothing that a terminal would act on."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

@@ -1,0 +1,85 @@
+"""Writes an xlsx workbook, in which text stays text."""
+
+import contextlib
+import datetime
+import decimal
+import re
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+
+from offenselab.console import log
+from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
+from offenselab.tabular.writing import WriteRows
+
+MAX_ROWS = 1_048_575  # Under the header.
+
+_MAX_CELL_LENGTH = 32_767
+_EXACT_DIGITS = 15
+_CUT_MARK = " [cut to fit the cell]"
+# XML cannot hold most control characters, and keeps a carriage return only as lxml writes it.
+_RETURN = "" if openpyxl.LXML else "\r"
+_NEEDS_ESCAPE = re.compile(
+    f"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{_RETURN}]|_(?=x[0-9A-Fa-f]{{4}})"
+)
+
+
+@contextlib.contextmanager
+def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+    sheet.freeze_panes = "A2"
+    cut_rows = RowList()
+
+    def write(rows: Sequence[Row]) -> None:
+        for number, cells in rows:
+            values = [_value(cell) for cell in cells]
+            if any(isinstance(value, str) and _is_too_long(value) for value in values):
+                cut_rows.add(number)
+            sheet.append([_text_cell(sheet, v) if isinstance(v, str) else v for v in values])
+
+    try:
+        write([Row(0, columns)])
+        yield write
+    except BaseException:
+        sheet.close()  # Or its half-written XML complains when it is collected.
+        raise
+    book.save(file)
+    if cut_rows.count:
+        log.warning(
+            f"An xlsx cell holds {_MAX_CELL_LENGTH:,} characters, so longer text was cut, and "
+            f"marked, in the input's {cut_rows}. The other formats keep it whole."
+        )
+
+
+def _value(cell: Any) -> Any:
+    """The cell itself if a spreadsheet holds it without loss, and otherwise its text."""
+    if is_missing(cell):
+        return None
+    if isinstance(cell, int | float):
+        fits = abs(cell) < 10**_EXACT_DIGITS
+    elif isinstance(cell, decimal.Decimal):
+        fits = len(cell.as_tuple().digits) <= _EXACT_DIGITS
+    elif isinstance(cell, datetime.date | datetime.time):
+        fits = getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900
+    else:
+        fits = isinstance(cell, datetime.timedelta)
+    if fits:
+        return cell
+    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", cell_text(cell))
+
+
+def _is_too_long(text: str) -> bool:
+    """Excel counts most emoji as two characters."""
+    return len(text.encode("utf-16-le")) > 2 * _MAX_CELL_LENGTH
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    if _is_too_long(text):
+        kept = text.encode("utf-16-le")[: 2 * (_MAX_CELL_LENGTH - len(_CUT_MARK))]
+        text = kept.decode("utf-16-le", "ignore") + _CUT_MARK
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"  # Left alone, "=1+1" would be a formula and "#N/A" an error.
+    return cell

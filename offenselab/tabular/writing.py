@@ -1,0 +1,96 @@
+"""Writes a table in any format, a batch of rows at a time."""
+
+import contextlib
+import gzip
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+from offenselab.tabular.cells import Absent, Row, as_json, cell_text
+
+WriteRows = Callable[[Sequence[Row]], None]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = re.compile(r"-\d+([.,]\d+)?([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    file_format: str
+    columns: list[str]  # For JSON Lines, it may grow between batches.
+    gzipped: bool = False
+    spreadsheet_safe: bool = False
+    kinds: Sequence[Any] = ()  # For Parquet: one for each column, as in `kinds.py`.
+    schema: Any = None  # For Parquet: the Arrow schema of the first columns, which outranks kinds.
+
+
+@contextlib.contextmanager
+def open_writer(file: IO[bytes], layout: Layout) -> Iterator[WriteRows]:
+    """The table is complete once the block ends. The file stays open."""
+    with contextlib.ExitStack() as stack:
+        sink: Any = file
+        if layout.gzipped:  # With no name or time in it, the same rows give the same bytes.
+            sink = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        if layout.file_format == "xlsx":
+            from offenselab.tabular.workbook_writing import workbook_writer
+
+            yield stack.enter_context(workbook_writer(sink, layout.columns))
+        elif layout.file_format == "parquet":
+            from offenselab.tabular.parquet_writing import parquet_writer
+
+            yield stack.enter_context(
+                parquet_writer(sink, layout.columns, layout.kinds, layout.schema)
+            )
+        elif layout.file_format == "jsonl":
+            yield _json_writer(sink, layout.columns)
+        else:
+            yield _delimited_writer(sink, layout)
+
+
+def distinct(columns: Sequence[str]) -> list[str]:
+    """JSON and Parquet need names that differ, so a second `note` becomes `note_2`."""
+    taken, names = set(columns), {}
+    for column in columns:
+        name, number = column, 1
+        while name in names or (number > 1 and name in taken):
+            number += 1
+            name = f"{column}_{number}"
+        names[name] = column
+    return list(names)
+
+
+def _json_writer(file: IO[bytes], columns: list[str]) -> WriteRows:
+    def write(rows: Sequence[Row]) -> None:
+        keys = distinct(columns)
+        for row in rows:
+            pairs = zip(keys, row.cells, strict=False)
+            line = as_json({key: cell for key, cell in pairs if cell is not Absent.KEY})
+            # Half of an emoji goes out as the escape that it came in as.
+            file.write(f"{line}\n".encode("utf-8", "backslashreplace"))
+
+    return write
+
+
+def _delimited_writer(file: IO[bytes], layout: Layout) -> WriteRows:
+    separator = "\t" if layout.file_format == "tsv" else ","
+    # Before Python 3.13, the csv module leaves a carriage return unquoted in a file of \n lines.
+    needs_quotes = re.compile(f'[{separator}"\r\n]').search
+
+    def field(cell: Any) -> str:
+        text = cell_text(cell)
+        if layout.spreadsheet_safe and _looks_like_formula(text):
+            text = f"'{text}"
+        return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
+
+    def write(rows: Sequence[Row]) -> None:
+        file.write("".join(separator.join(map(field, row.cells)) + "\n" for row in rows).encode())
+
+    if layout.spreadsheet_safe:
+        file.write("\ufeff".encode())  # Without it, Excel does not take the file for UTF-8.
+    write([Row(0, layout.columns)])
+    return write
+
+
+def _looks_like_formula(text: str) -> bool:
+    return text.lstrip(" ").startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text)
