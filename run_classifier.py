@@ -6,6 +6,8 @@ python run_classifier.py --task=davidson+solid --model=svm --eval_tasks=davidson
 python run_classifier.py --task=olid_b --source_task=toxcom --adaptation=standard
 python run_classifier.py --train_file=posts.csv --text_column=body --label_column=verdict
 python run_classifier.py --model_dir=runs/solid-albert_base/model --eval_tasks=davidson
+python run_classifier.py --model_dir=runs/solid-albert_base/model --predict_file=new.csv
+python run_classifier.py --model_dir=runs/solid-albert_base/model --export_dir=export
 """
 
 import dataclasses
@@ -16,14 +18,16 @@ from absl import flags
 
 from baselines import FEATURES
 from core_tf.errors import UserError
-from offenselab.cli import entry, file_flags, own_data_flags, plan_flags
+from offenselab.cli import entry, file_flags, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
-from offenselab.experiment.folder import RUNS_DIR
+from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.planning import Transfer
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
+from offenselab.export import check_export, export_model
+from offenselab.models.catalog import find_model
 from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab.training.recipes import BALANCES, OPTIMIZERS
@@ -44,10 +48,12 @@ TRAINING_FLAGS = (
 # What to do, and where.
 flags.DEFINE_bool("do_train", None, "Train. With no --do_ flag, a run trains and then scores.")
 flags.DEFINE_bool("do_eval", None, "Score the test sets.")
+flags.DEFINE_bool("do_predict", None, "Score --predict_file or --text, or else the test sets.")
+flags.DEFINE_string("export_dir", None, "Write the model there, to run without offenselab.")
 flags.DEFINE_list("eval_tasks", None, "The test sets to score. Default: that of --task.")
-flags.DEFINE_string("model_dir", None, "A trained model to score, in place of training one.")
+flags.DEFINE_string("model_dir", None, "A trained model to use, in place of training one.")
 flags.DEFINE_string("output_dir", None, "The run's folder. Default: runs/<task>-<model>.")
-flags.DEFINE_bool("overwrite", False, "Start again, instead of resuming the run in the folder.")
+flags.DEFINE_bool("overwrite", False, "Start again, and replace the run, predictions or export.")
 flags.DEFINE_string("records_dir", None, "Where the TFRecords are. Default: in the run's folder.")
 flags.DEFINE_string("runs_dir", str(RUNS_DIR), "Where default folders go.")
 flags.DEFINE_list("seeds", None, "Run once with each of these seeds, and compare the runs.")
@@ -125,9 +131,10 @@ flags.DEFINE_float(
 
 
 def train_and_score() -> None:
-    # As in Google's script, naming one step leaves out the other.
-    do_train = not FLAGS.do_eval if FLAGS.do_train is None else FLAGS.do_train
-    do_eval = FLAGS.eval_tasks or not FLAGS.do_train if FLAGS.do_eval is None else FLAGS.do_eval
+    # As in Google's script, naming one step leaves out the others.
+    by_default = not (FLAGS.do_train or FLAGS.do_eval or FLAGS.do_predict)
+    do_train = by_default if FLAGS.do_train is None else FLAGS.do_train
+    do_eval = asks_for_scores(by_default)
     resources = Resources(
         data_dir=path_flag("data_dir"),
         records_dir=path_flag("records_dir"),
@@ -136,6 +143,12 @@ def train_and_score() -> None:
         save_checkpoints_secs=FLAGS.save_checkpoints_secs,
     )
     runs, eval_tasks = planned_runs(), (FLAGS.eval_tasks or None) if do_eval else []
+    if len(runs) > 1 and (predicts() or FLAGS.export_dir):
+        raise UserError(
+            "--seeds and --folds make several models. Predict or export afterwards, with "
+            "--model_dir set to one of them or to their ensemble."
+        )
+    check_uses()
     if FLAGS.dry_run:
         for folder, plan in runs.items():
             tasks_to_score(plan, eval_tasks)
@@ -154,6 +167,8 @@ def train_and_score() -> None:
         from offenselab.report.tables import terminal_table
 
         print(f"\n{terminal_table(list(runs))}")
+    if workers.is_chief():
+        use(RunFolder(folder).model)
 
 
 def planned_runs() -> dict[Path, Plan]:
@@ -179,32 +194,67 @@ def planned_runs() -> dict[Path, Plan]:
     return {output_dir: first}
 
 
-def dispatch() -> None:
-    if (model_dir := path_flag("model_dir")) is None:
-        train_and_score()
-        return
+def score_trained(model_dir: Path) -> None:
     for name in (*plan_flags.recipe_overrides(), *TRAINING_FLAGS):
         if FLAGS[name].value:
             raise UserError(
                 f"--{name} is for training, and --model_dir is a model that is already trained. "
                 "To train on from it, pass it as --init_checkpoint."
             )
-    evaluate(
-        model_dir,
-        FLAGS.eval_tasks or (FLAGS.task and [FLAGS.task]),
-        path_flag("output_dir"),
-        data_dir=path_flag("data_dir"),
-        max_eval_examples=FLAGS.max_eval_examples,
-        individuals_hateful=FLAGS.individuals_hateful,
-        overwrite=FLAGS.overwrite,
-        runs_dir=Path(FLAGS.runs_dir).expanduser(),
-        own=own_data_flags.own_data_from_flags(),
-    )
+    check_uses()
+    has_no_use = not (predicts() or FLAGS.export_dir)
+    if has_no_use or asks_for_scores(bool(FLAGS.task or FLAGS.test_file)):
+        evaluate(
+            model_dir,
+            FLAGS.eval_tasks or (FLAGS.task and [FLAGS.task]),
+            path_flag("output_dir"),
+            data_dir=path_flag("data_dir"),
+            max_eval_examples=FLAGS.max_eval_examples,
+            individuals_hateful=FLAGS.individuals_hateful,
+            overwrite=FLAGS.overwrite,
+            runs_dir=Path(FLAGS.runs_dir).expanduser(),
+            own=own_data_flags.own_data_from_flags(),
+        )
+    use(model_dir)
+
+
+def asks_for_scores(by_default: bool) -> bool:
+    if FLAGS.do_eval is not None:
+        return FLAGS.do_eval
+    return bool(by_default or FLAGS.eval_tasks or (FLAGS.do_predict and not predicts()))
+
+
+def predicts() -> bool:
+    return FLAGS.do_predict is not False and predict_flags.wanted()
+
+
+def check_uses() -> None:
+    """A slip in these flags must not come to light only after hours of training."""
+    if predicts():
+        predict_flags.check()
+    if export_dir := path_flag("export_dir"):
+        check_export(find_model(FLAGS.model).family, export_dir, overwrite=FLAGS.overwrite)
+
+
+def use(model_dir: Path) -> None:
+    if predicts():
+        predict_flags.predict(model_dir, overwrite=FLAGS.overwrite)
+    if export_dir := path_flag("export_dir"):
+        export_model(model_dir, export_dir, overwrite=FLAGS.overwrite)
+
+
+def dispatch() -> None:
+    if model_dir := path_flag("model_dir"):
+        score_trained(model_dir)
+    elif not (FLAGS.task or FLAGS.train_file) and (predicts() or FLAGS.export_dir):
+        raise UserError("Pass the model to use, as in --model_dir=runs/demo-albert_base/model.")
+    else:
+        train_and_score()
 
 
 def main() -> None:
-    modules = [plan_flags.__name__, own_data_flags.__name__, file_flags.__name__, __name__]
-    entry.start(dispatch, __doc__, modules)
+    modules = (plan_flags, own_data_flags, file_flags, predict_flags)
+    entry.start(dispatch, __doc__, [*(module.__name__ for module in modules), __name__])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import albert_tf
 from benchmarks.turns import ROOT, Turn, contender, race
+from core_tf.tokenizer import framed
 from offenselab import text
 from offenselab.data import load_task
 from offenselab.parallel import available_cores
@@ -31,7 +32,7 @@ def posts() -> list[dict]:
     return [
         {
             "text": post.text,
-            "ids": [tokenizer.cls_id, *ids[:126], tokenizer.sep_id],
+            "ids": framed(ids, tokenizer, 128),
             "label": post.target.index(1),
         }
         for post, ids in zip(examples, pieces, strict=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 import offenselab
 from core_tf.errors import UserError
 from core_tf.files import read_json, sha256, staged, write_json
-from core_tf.tokenizer import Tokenizer
+from core_tf.tokenizer import Tokenizer, framed
 from offenselab import text
 from offenselab.data import Example, LabelScheme
 from offenselab.training.recipes import NetworkRecipe
@@ -77,7 +77,7 @@ def write_shard(path: Path, examples: Sequence[Example], encoding: Encoding) -> 
         rows = [(ids, example) for ids, example in rows if len(ids) <= room]
 
     content = b"".join(
-        _record([tokenizer.cls_id, *ids[:room], tokenizer.sep_id], example.target, encoding)
+        _record(framed(ids, tokenizer, encoding.max_seq_length), example.target, encoding)
         for ids, example in rows
     )
     found = Counter(label for _, row in rows for label in _labels(row.target, encoding.labels))

@@ -7,6 +7,7 @@ import numpy as np
 
 from core_tf import weights
 from core_tf.network import Network
+from core_tf.tokenizer import framed
 from offenselab import text
 from offenselab.data import sample
 from offenselab.models import families, store
@@ -46,8 +47,8 @@ def earlier_fisher(job: Job, variables: Mapping[str, Any]) -> dict[str, np.ndarr
 def _sequences(source: Source, model: NetworkPredictor, seed: int) -> Sequence[list[int]]:
     posts = sample(source.examples, FISHER_POSTS, seed)
     cleaned = text.clean([post.text for post in posts], source.preprocessing)
-    tokenizer, room = model.tokenizer, model.max_seq_length - 2
-    return [[tokenizer.cls_id, *ids[:room], tokenizer.sep_id] for ids in tokenizer.encode(cleaned)]
+    tokenizer = model.tokenizer
+    return [framed(ids, tokenizer, model.max_seq_length) for ids in tokenizer.encode(cleaned)]
 
 
 def _laid_over(base: np.ndarray, earlier: np.ndarray) -> np.ndarray:
