@@ -11,6 +11,8 @@ from offenselab.cli.entry import guarded
 _COMMANDS = {
     "compare": "Tables, matrices and significance tests over finished runs.",
     "ensemble": "Average the models of several runs into one, and score it.",
+    "threshold": "Set a run's model to a wanted precision or recall on one label.",
+    "cascade": "Speed a run's network up, with a linear model for the easy posts.",
     "report": "Write a run's report.html again.",
     "audit": "Examine datasets and models for leaks, shortcuts and bias.",
 }
@@ -19,7 +21,7 @@ _COMMANDS = {
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
-        "offenselab", description="Compare and examine runs. Training is run_classifier's job."
+        "offenselab", description="Compare, adjust and examine what run_classifier trained."
     )
     parser.add_argument("--version", action="version", version=offenselab.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -1,0 +1,54 @@
+"""Puts a linear model in front of a finished run's network, to answer the easy posts."""
+
+from pathlib import Path
+
+from core_tf.errors import UserError
+from offenselab.console import log
+from offenselab.data import TaskData, summarize
+from offenselab.evaluation.cutoffs import choose_cutoff
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.scoring import score
+from offenselab.experiment.derived import Parent, derive
+from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
+from offenselab.models.catalog import find_model
+from offenselab.models.decisions import DecisionRule, Ruled
+from offenselab.models.pairs import Cascade
+from offenselab.models.predictor import Predictor
+from offenselab.training import linear
+
+DEFAULT_TOLERANCE = 0.005
+
+
+def build_cascade(
+    run: Path,
+    output_dir: Path | None = None,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    data_dir: Path | None = None,
+    overwrite: bool = False,
+) -> dict[str, Metrics]:
+    """`tolerance` is the macro-F1 that speed may cost. The new run goes beside `run` by default."""
+    if not 0 <= tolerance <= 1:
+        raise UserError(f"--tolerance is {tolerance:g}, and must be from 0 to 1, such as 0.005.")
+    parent = Parent.read(run)
+    settings = parent.run["settings"]
+    if "cascade" in settings or find_model(settings["model"]).family == "linear":
+        raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
+
+    def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
+        svm = linear.train_tuned(data, summarize({"train": data.train}), settings["seed"])
+        fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
+        margins = rule.margins(fast.dev.probabilities, data.labels)
+        cutoff = choose_cutoff(slow.dev, ruled(fast, rule).dev, margins, tolerance)
+        log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
+        return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff), rule)
+
+    suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
+    return derive(
+        parent,
+        {"cascade": tolerance},
+        make,
+        output_dir or parent.beside(suffix),
+        data_dir=data_dir,
+        overwrite=overwrite,
+    )

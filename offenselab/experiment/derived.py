@@ -1,0 +1,103 @@
+"""A run that is made from a finished one by a further choice on its dev set, with no retraining."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core_tf.errors import UserError
+from core_tf.files import sha256
+from offenselab.console import log
+from offenselab.data import TaskData
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.scoring import score
+from offenselab.experiment import environment
+from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
+from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.reloading import reload_posts
+from offenselab.experiment.reporting import write_report
+from offenselab.experiment.results import score_into
+from offenselab.models import store
+from offenselab.models.decisions import DecisionRule, Ruled
+from offenselab.models.predictor import Calibrated, Predictor
+
+
+@dataclasses.dataclass(frozen=True)
+class Parent:
+    folder: RunFolder
+    run: dict[str, Any]  # run.json
+
+    @classmethod
+    def read(cls, path: Path) -> "Parent":
+        """`path` is a run's folder, or the model in it."""
+        folder = RunFolder(store.require_folder(path).resolve().parent)
+        run = folder.read_run() if (folder.path / "run.json").is_file() else {}
+        if "stages" not in run or not folder.model.is_dir():
+            raise UserError(
+                f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
+                "trained, with its run.json."
+            )
+        if run["settings"]["train_on_dev"]:
+            raise UserError(
+                f"{path} was trained on its dev set, which therefore cannot judge it. "
+                "Train with --recipe=tuned or --notrain_on_dev."
+            )
+        return cls(folder, run)
+
+    def beside(self, suffix: str) -> Path:
+        return self.folder.path.with_name(f"{self.folder.path.name}-{suffix}")
+
+
+def derive(
+    parent: Parent,
+    change: Mapping[str, Any],
+    make: Callable[[OnDev, DecisionRule, TaskData], Predictor],
+    output_dir: Path,
+    *,
+    data_dir: Path | None,
+    overwrite: bool,
+) -> dict[str, Metrics]:
+    """Saves what `make` builds from the calibrated model and its rule, and scores it."""
+    folder = RunFolder(output_dir)
+    if folder.path.resolve() == parent.folder.path:
+        raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
+    data, tests = reload_posts(parent.folder, data_dir)
+    if next(iter(data.dev), None) is None:
+        raise UserError(f"{parent.folder.path} has no dev posts to choose by.")
+    starts_from = sha256(parent.folder.model / store.MANIFEST_FILE)
+    identity = {
+        "settings": {**parent.run["settings"], **change, "trained_model": starts_from},
+        "checksums": parent.run["checksums"],
+    }
+    # Chosen before the folder is claimed, so that an aim out of reach leaves nothing behind.
+    is_made = folder.continues(identity, overwrite=overwrite) and folder.model.exists()
+    predictor = None if is_made else make(*_calibrated_parent(parent, data), data)
+    with folder.claimed(identity, overwrite=overwrite):
+        if predictor:
+            about = parent.run["about"] | {"changes": {**parent.run["about"]["changes"], **change}}
+            folder.update_run(
+                about=about,
+                stages=parent.run["stages"],
+                libraries=environment.libraries(),
+                hardware=environment.hardware(),
+            )
+            store.save(predictor, folder.model, about)
+        results = score_into(folder, folder.model, tests)
+        log.info(f"\nModel: {folder.model}")
+        if results:
+            log.info(f"Report: {write_report(folder.path, data_dir, tests)}")
+    return results
+
+
+def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionRule]:
+    """The parent's model without its rule, and the rule that gives the parent's decisions."""
+    predictor, _ = store.load(parent.folder.model)
+    dev = score(predictor, data.dev, "Scoring dev")
+    if isinstance(predictor, Ruled):
+        return OnDev(predictor.inner, dev), predictor.rule
+    model = calibrated(OnDev(predictor, dev))
+    assert isinstance(model.predictor, Calibrated)
+    rule = DecisionRule(tuple(np.negative(model.predictor.biases).tolist()))
+    return model._replace(dev=ruled(model, rule).dev), rule

@@ -1,0 +1,70 @@
+"""Gives a finished run's model a threshold, for a wanted precision or recall on one label."""
+
+from pathlib import Path
+
+from core_tf.errors import UserError, choose
+from offenselab.console import log
+from offenselab.data import TaskData
+from offenselab.evaluation.intervals import rate_interval
+from offenselab.evaluation.metrics import Metrics, measure
+from offenselab.evaluation.thresholds import Aim, choose_threshold
+from offenselab.experiment.derived import Parent, derive
+from offenselab.experiment.dev_choices import OnDev, ruled
+from offenselab.models import store
+from offenselab.models.decisions import DecisionRule
+from offenselab.models.predictor import Predictor
+
+
+def set_threshold(
+    run: Path,
+    aim: Aim,
+    output_dir: Path | None = None,
+    *,
+    data_dir: Path | None = None,
+    overwrite: bool = False,
+) -> dict[str, Metrics]:
+    """The new run goes beside `run`, unless `output_dir` is given."""
+    parent = Parent.read(run)
+    if "cascade" in parent.run["settings"]:
+        raise UserError(
+            f"{run} is a cascade, whose cut-off was chosen for its present decisions. "
+            "Set the threshold on the run that it was made from, and make the cascade from that."
+        )
+    with store.opened(parent.folder.model) as manifest:
+        labels = store.labels_of(manifest)
+    choose("label", aim.label, dict.fromkeys(labels.names))
+
+    def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
+        threshold = choose_threshold(model.dev, aim)
+        others = rule.thresholds if labels.multi_label else {}
+        predictor, dev = ruled(model, DecisionRule(rule.offsets, {**others, aim.label: threshold}))
+        log.info(f"A post is {aim.label} when that probability is above {threshold:.3g}.")
+        log.info(_outcome("dev", measure(dev.truth, dev.probabilities, labels, dev.decisions), aim))
+        return predictor
+
+    earlier = parent.run["settings"].get("threshold") if labels.multi_label else None
+    results = derive(
+        parent,
+        {"threshold": f"{earlier}; {aim}" if earlier else str(aim)},
+        make,
+        output_dir or parent.beside(f"{aim.measure}{100 * aim.level:g}"),
+        data_dir=data_dir,
+        overwrite=overwrite,
+    )
+    for test, metrics in results.items():
+        log.info(_outcome(f"the test set of {test}", metrics, aim))
+    return results
+
+
+def _outcome(where: str, metrics: Metrics, aim: Aim) -> str:
+    label, confusion = metrics["labels"].index(aim.label), metrics["confusion"]
+    if "roc_auc" in metrics:  # Multi-label, with one matrix a label.
+        label, confusion = 1, confusion[label]
+    hits = confusion[label][label]
+    totals = {"precision": sum(row[label] for row in confusion), "recall": sum(confusion[label])}
+    figures = [
+        "{} {:.2f} ({:.2f} to {:.2f})".format(name, hits / posts, *rate_interval(hits, posts))
+        for name, posts in totals.items()
+        if posts
+    ]
+    return f"On {where}, {aim.label} has {' and '.join(figures) or 'no posts'}."

@@ -1,0 +1,105 @@
+"""Thresholds and cascades, from finished runs."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.metrics import precision_score, recall_score
+
+import offenselab
+from core_tf.errors import UserError
+from offenselab.cli.main import main
+from offenselab.comparison import SavedRun, compare
+from offenselab.data import load_task
+from offenselab.evaluation.thresholds import Aim
+from offenselab.experiment.cascading import build_cascade
+from offenselab.experiment.planning import make_plan
+from offenselab.experiment.run import run
+from offenselab.experiment.thresholding import set_threshold
+
+DEMO = load_task("demo")
+TEXTS = [post.text for post in DEMO.dev]
+IS_HATEFUL = [post.target[0] == 1 for post in DEMO.dev]
+RECALL = Aim("hateful", "recall", 0.95)
+
+
+def trained(folder, model="svm", recipe="tuned", **overrides):
+    run(make_plan("demo", model, recipe, overrides), folder / model)
+    return folder / model
+
+
+def flagged(folder):
+    return [answer == "hateful" for answer in offenselab.load(folder).predict(TEXTS)]
+
+
+@pytest.fixture(scope="module")
+def svm(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("runs"))
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory, tiny_albert):
+    settings = {"init_checkpoint": str(tiny_albert), "train_step": 30, "learning_rate": 3e-3}
+    return trained(tmp_path_factory.mktemp("runs"), "albert_base", blend_linear=True, **settings)
+
+
+def test_the_saved_model_meets_the_aim_on_dev_and_its_run_says_what_it_does(svm):
+    main(["threshold", str(svm), "--label=hateful", "--precision=0.9"])
+    made = svm.with_name("svm-precision90")
+    assert precision_score(IS_HATEFUL, flagged(made)) >= 0.9
+    assert flagged(made) != flagged(svm)
+    answers = offenselab.load(made).predict([post.text for post in DEMO.test])
+    recorded = SavedRun.read(made).predictions("demo").decisions.argmax(axis=1)
+    assert [DEMO.labels.names[label] for label in recorded] == answers
+    assert len(compare([svm, made]).rows) == 2
+
+
+@pytest.mark.parametrize("offsets", [True, False])
+def test_a_model_that_is_not_calibrated_is_calibrated_first(tmp_path, offsets):
+    parent = trained(tmp_path, calibrate=False, decision_offsets=offsets)
+    set_threshold(parent, RECALL, tmp_path / "made")
+    before, after = (offenselab.load(each) for each in (parent, tmp_path / "made"))
+    assert recall_score(IS_HATEFUL, flagged(tmp_path / "made")) >= 0.95
+    assert not np.allclose(before.predict_proba(TEXTS), after.predict_proba(TEXTS), atol=0.01)
+    pairs = zip(before.predict(TEXTS), after.predict(TEXTS), strict=True)
+    assert all(old == new for old, new in pairs if "hateful" not in (old, new))
+
+
+def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(network, svm):
+    set_threshold(network, RECALL)
+    parent = network.with_name("albert_base-recall95")
+    build_cascade(parent, tolerance=0.02)
+    made = network.with_name("albert_base-recall95-cascade0.02")
+    cascade, slow, fast = (offenselab.load(each) for each in (made, parent, svm))
+    shares = cascade.predict_proba(TEXTS)
+    by_slow, by_fast = (
+        np.isclose(shares, each.predict_proba(TEXTS), atol=1e-5).all(axis=1)
+        for each in (slow, fast)
+    )
+    assert (by_slow | by_fast).all()
+    assert (by_fast & ~by_slow).any()
+    assert cascade.decide(shares) == slow.decide(shares)
+    with pytest.raises(UserError, match="is a cascade"):
+        set_threshold(made, RECALL)
+
+
+def test_a_blend_reports_the_networks_own_score_beside_its_own(network, tmp_path):
+    settings = json.loads((network / "run.json").read_text())["settings"]
+    same = {name: settings[name] for name in ("init_checkpoint", "train_step", "learning_rate")}
+    alone = SavedRun.read(trained(tmp_path, "albert_base", blend_linear=False, **same))
+    blend = SavedRun.read(network).metrics["demo"]
+    assert blend["network_alone"]["macro_f1"] == pytest.approx(alone.metrics["demo"]["macro_f1"])
+    assert blend["macro_f1"] > blend["network_alone"]["macro_f1"]
+
+
+def test_what_cannot_work_is_refused_and_leaves_nothing(svm, tmp_path):
+    out = tmp_path / "out"
+    with pytest.raises(UserError, match="trained on its dev set"):
+        set_threshold(trained(tmp_path, "nb", "thesis"), RECALL, out)
+    with pytest.raises(UserError, match="Did you mean 'hateful'"):
+        set_threshold(svm, Aim("hatefull", "recall", 0.9), out)
+    with pytest.raises(UserError, match="Pass the run of a network"):
+        build_cascade(svm, out)
+    with pytest.raises(UserError, match="is the run to start from"):
+        set_threshold(svm, RECALL, svm, overwrite=True)
+    assert not out.exists()
