@@ -10,7 +10,6 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.models.decisions import DecisionRule, Ruled
 from offenselab.models.pairs import Blended
 from offenselab.models.predictor import Calibrated, Predictor, Shifted
-from offenselab.training import linear
 from offenselab.training.job import Job
 
 
@@ -35,6 +34,8 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
 
     model = with_offsets(calibrated(model))
     if blends:
+        from offenselab.training import linear  # Importing scikit-learn would slow --help down.
+
         helper = linear.train_tuned(job.data, job.summary, job.seed)
         model = with_offsets(_blended(model, OnDev(helper, score(helper, job.data.dev, "Scoring"))))
     return model
