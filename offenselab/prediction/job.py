@@ -14,6 +14,8 @@ from offenselab.tabular import FileOptions, open_posts
 from offenselab.tabular.options import format_by_name, is_gzip_name
 from offenselab.tabular.source import is_pipe
 
+_COMPRESSED_FORMATS = ("xlsx", "parquet")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -45,7 +47,8 @@ def default_destination(source: Path | None, num_shards: int, shard_index: int) 
     name = Path(source.stem if is_gzip_name(source) else source.name)
     suffix = name.suffix if format_by_name(source) else ".tsv"
     shard = f"-{shard_index:05}-of-{num_shards:05}" if num_shards > 1 else ""
-    packing = source.suffix if is_gzip_name(source) else ""
+    is_packed = is_gzip_name(source) and format_by_name(source) not in _COMPRESSED_FORMATS
+    packing = source.suffix if is_packed else ""
     return source.parent / f"{name.stem}.predictions{shard}{suffix}{packing}"
 
 
@@ -91,12 +94,13 @@ def _check_destination(job: Job, path: Path, overwrite: bool) -> None:
 
 
 def _format_to_write(path: Path) -> str:
-    if file_format := format_by_name(path):
-        return file_format
-    raise UserError(
-        f"Cannot tell which format to write {path} in. End --predictions_file with .csv, .tsv, "
-        ".jsonl, .xlsx or .parquet, and add .gz to compress it."
-    )
+    file_format = format_by_name(path)
+    if file_format is None or (file_format in _COMPRESSED_FORMATS and is_gzip_name(path)):
+        raise UserError(
+            f"{path} names no format that can be written. End --predictions_file with .xlsx or "
+            ".parquet, or with .csv, .tsv or .jsonl, which may have .gz after them."
+        )
+    return file_format
 
 
 def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:

@@ -30,9 +30,11 @@ _BATCH_CHARACTERS = 200_000
 class Tally:
     def __init__(self) -> None:
         self._predictions: collections.Counter[str | None] = collections.Counter()
-        self._unscored = RowList()
+        self._unscored, self._empty = RowList(), RowList()
 
-    def add(self, row: Row, answer: Answer) -> None:
+    def add(self, row: Row, text: str, answer: Answer) -> None:
+        if not text.strip():
+            self._empty.add(row.number)
         if answer[0] == UNSCORED:
             self._unscored.add(row.number)
         else:
@@ -45,6 +47,8 @@ class Tally:
         if scored:
             ranked = self._predictions.most_common()
             log.info(table([[label or "no label", n, f"{n / scored:.1%}"] for label, n in ranked]))
+        if self._empty.count:
+            log.info(f"Scored with no text: the input's {self._empty}.")
         if self._unscored.count:
             log.warning(
                 f"Left unscored, for a post of over {MAX_POST_CHARACTERS:,} characters: the "
@@ -92,8 +96,8 @@ def score_rows(
         if journal and fresh:
             journal.append(fresh)
         answered = []
-        for row, cells in zip(rows, answers + fresh, strict=True):
-            tally.add(row, cells)
+        for row, text, cells in zip(rows, texts, answers + fresh, strict=True):
+            tally.add(row, text, cells)
             answered.append(output.row(row, scorer.cells(cells)))
         with bar.external_write_mode(sys.stdout):  # The rows may go to the bar's terminal.
             write(answered)

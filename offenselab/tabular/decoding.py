@@ -23,11 +23,12 @@ _UNDECODED = re.compile("[\udc00-\udcff]")
 _AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(256)}
 # What other encodings look like when they are read as Windows-1252, and Western text does not.
 _MOJIBAKE = re.compile(
-    r"""[\ufffdƒˆ˜‡‰¤¦¨¬¯¸]                     # Bytes that are undefined, or hardly ever typed.
-    | ([À-ÿ])(?!\1)([À-ÿ])(?!\2)[À-ÿ]           # Cyrillic, Greek, Hebrew, Arabic.
-    | (?<!\w)[À-ÿ]{2}(?!\w)                     # Their short words.
-    | [¡-¿‚„†][À-ÖØ-Þ]{2} | [À-ÿ][¡-¿]{2} | ‚.‚  # Chinese, Japanese, Korean.
-    | [a-z][À-ÖØ-ÞŠŒŽŸ] | [a-z][£¥¹³¿±¶¼¾][a-z]  # Mac Roman, Central European.
+    r"""[\ufffdƒˆ˜‰¸]                                     # Undefined, or hardly ever typed.
+    | ([À-ÿ])(?!\1)([À-ÿ])(?!\2)[À-ÿ]                     # Cyrillic, Greek, Hebrew, Arabic.
+    | (?<![\w:])[À-ÿ]{2}(?!\w)                            # Their short words.
+    | [¡-¿‚„†][À-ÖØ-Þ]{2} | [À-ÿ][¡-¿]{2} | [‚¤]\S[‚¤]    # Chinese, Japanese, Korean.
+    | [a-z][À-ÖØ-ÞŠŒŽŸ]                                   # Mac Roman.
+    | [A-Za-zÀ-ÿ][£¥¹³¿±¶¼¾][a-zÀ-ÿ] | [a-z][ìù][a-z]     # Central European.
     """,
     re.VERBOSE,
 )

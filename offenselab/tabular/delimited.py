@@ -47,19 +47,22 @@ class _Reading:
     def names_text(self, options: FileOptions) -> bool:
         return self.header is not None and names_text(self.header, options)
 
+    def is_convincing(self, options: FileOptions) -> bool:
+        """Whether these are columns, and not posts that happen to hold the separator."""
+        if self.header is None or self.width < 2:
+            return False
+        is_named, is_at_top = self.names_text(options), self.header.number == 1
+        if is_named and names_more(self.header, options):
+            return is_at_top or self.is_regular
+        if self.dialect.padded:  # As commas are in prose.
+            return False
+        return (is_named and is_at_top) or (self.is_regular and len(self.body) >= 2 - is_named)
+
 
 def is_table(head: list[str], options: FileOptions) -> bool:
     """Tells a table from plain lines, where the file's name does not."""
-    for separator in SEPARATORS:
-        reading = _reading(head, separator, options)
-        if reading.header is None or reading.width < 2:
-            continue
-        if reading.names_text(options):
-            if reading.is_regular or names_more(reading.header, options):
-                return True
-        elif reading.is_regular and len(reading.body) > 1 and not reading.dialect.padded:
-            return True  # In prose, a space follows a comma.
-    return False
+    readings = (_reading(head, separator, options) for separator in SEPARATORS)
+    return any(reading.is_convincing(options) for reading in readings)
 
 
 def read_delimited(name: str, head: list[str], rest: Iterator[str], options: FileOptions) -> Table:
@@ -79,18 +82,15 @@ def read_delimited(name: str, head: list[str], rest: Iterator[str], options: Fil
 def _best_reading(name: str, head: list[str], options: FileOptions) -> _Reading:
     if options.delimiter:
         return _reading(head, options.delimiter, options)
-    split = [_reading(head, separator, options) for separator in SEPARATORS]
-    split = [reading for reading in split if reading.width > 1]
-    if named := [reading for reading in split if reading.names_text(options)]:
-        best = max(named, key=lambda reading: (reading.is_regular, reading.width))
-        if best.is_regular or (best.header and names_more(best.header, options)):
-            return best
+    readings = [_reading(head, separator, options) for separator in SEPARATORS]
+    split = [reading for reading in readings if reading.width > 1]
     whole = _reading(head, _NO_SEPARATOR, options)
-    regular = [reading for reading in split if reading.is_regular]
-    if whole.names_text(options) and all(r.dialect.padded or not r.body for r in regular):
+    if whole.names_text(options) and not any(r.is_convincing(options) for r in split):
         return whole
-    if named:
-        return best
+    named = [reading for reading in readings if reading.names_text(options)]
+    if named := [r for r in named if r.header and len(r.header.cells) > 1]:
+        return max(named, key=lambda reading: (reading.is_regular, reading.width))
+    regular = [reading for reading in split if reading.is_regular]
     if len(regular) == 1 or (regular and regular[0].dialect.separator == "\t"):
         return regular[0]
     if regular or (split and options.header_row is not None):
@@ -135,7 +135,7 @@ def _sound_records(head: list[str], dialect: Dialect, start: int) -> Iterator[Ro
 def _rows(found: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]:
     for row in found:
         # With one column, only an empty line is a blank row: `""` and spaces are posts.
-        if any(map(str.strip, row.cells)) or (width == 1 and row.cells):
+        if any(map(str.strip, row.cells)) or len(row.cells) == width == 1:
             require_width(row, width)
             if not repeats_header(row.cells, header):
                 del row.cells[width:]

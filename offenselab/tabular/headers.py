@@ -8,6 +8,8 @@ from offenselab.tabular.cells import Row, cell_text, filled_width
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
 
+_TITLE_ROWS = 3  # At most, above a single column, where only a blank row sets them apart.
+
 
 def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
     """The row that names the text column, or else the first that is as wide as the table."""
@@ -18,8 +20,10 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
     usual = max(statistics.multimode(widths), default=0)
     for place, (row, width) in enumerate(zip(rows, widths, strict=True)):
         # Titles are narrower than the table, and may read "Comments". So may a cell further down.
-        is_widest_yet = width > max(widths[:place], default=0) and width >= min(usual, 2)
-        if names_text(row, options) and (is_widest_yet or names_more(row, options)):
+        is_under_title = 0 < place <= _TITLE_ROWS and rows[place - 1].number < row.number - 1
+        is_widest_yet = width > max(widths[:place], default=0)
+        could_be = width >= min(usual, 2) and (is_widest_yet or (usual == 1 and is_under_title))
+        if names_text(row, options) and (could_be or names_more(row, options)):
             return row
     return next((row for row, width in zip(rows, widths, strict=True) if width >= usual), None)
 

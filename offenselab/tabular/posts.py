@@ -117,14 +117,16 @@ def _with_columns(name: str, table: Table, options: FileOptions, labelled: bool)
 
 
 def _text_column(name: str, table: Table, options: FileOptions) -> int:
-    given, columns = options.text_column, table.columns
+    # Plain lines have no columns to choose from, so the flag is meant for another file.
+    given = None if table.file_format == "lines" else options.text_column
+    columns = table.columns
     found = _places(table, given, TEXT_NAMES, options)
     if given is None:
         if _header_is_guessed(table, options):
             found = found if names_text(Row(0, columns), options) else []
         elif len(columns) == 1:
             found = [0]
-        found = [place for place in found if not _is_nested(table, place)]
+        found = [place for place in found if _could_hold_posts(table, place)]
         if _holds_only_ids(table, found):
             raise UserError(
                 f"{name} holds ids, but no text: its columns are {_listed(columns)}. Tweet "
@@ -158,7 +160,7 @@ def _only(
     if _header_is_guessed(table, options):
         if not places:
             cure += ". If those are not its column names, pass --header_row (0 if it has none, "
-            cure += "and then a column's number) or --separator"
+            cure += "and then a column's number), --separator or --file_format"
         elif len({table.columns[place] for place in places}) == 1:
             cure += " with the column's number, and --header_row"
     raise UserError(f"{name} {problem}. Its columns are {_listed(table.columns)}. {cure}.")
@@ -173,8 +175,12 @@ def _sampled(table: Table, place: int) -> list[Any]:
     return [cell for cell in cells if cell_text(cell)]
 
 
-def _is_nested(table: Table, place: int) -> bool:
-    return any(isinstance(cell, dict | list) for cell in _sampled(table, place))
+def _could_hold_posts(table: Table, place: int) -> bool:
+    """Not if it holds objects, or words like "comment", of which its name is only the first."""
+    cells = _sampled(table, place)
+    kinds = sum(bool(matches([cell_text(cell)], None, TEXT_NAMES)) for cell in cells)
+    is_nested = any(isinstance(cell, dict | list) for cell in cells)
+    return not is_nested and (len(table.columns) == 1 or kinds <= max(1, len(cells) / 2))
 
 
 def _holds_only_ids(table: Table, text_places: list[int]) -> bool:

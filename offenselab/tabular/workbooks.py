@@ -20,7 +20,17 @@ from offenselab.tabular.records import HEAD_LINES, repeats_header
 
 # How xlsx stores control characters, and the underscore that starts text of the same look.
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError, ValueError)
+# openpyxl has no error of its own for a damaged file. SyntaxError is that of the XML parsers.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OSError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
 
 
 def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:

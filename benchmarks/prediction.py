@@ -1,0 +1,67 @@
+"""Scoring files: how time and memory grow with the number of rows."""
+
+import random
+import sys
+from pathlib import Path
+
+from benchmarks.turns import Turn, Work, contender, serve
+from offenselab.data import load_task
+from offenselab.report.terminal import table
+from offenselab.tabular import Row
+from offenselab.tabular.writing import Layout, open_writer
+
+_SIZES = (100_000, 1_000_000)
+_FORMATS = ("csv", "jsonl", "parquet")
+_ROWS_AT_A_TIME = 10_000
+
+
+def predict_growth(_: str, scratch: Path) -> str:
+    """Each job is a new process, which loads an SVM and writes the format that it reads."""
+    from offenselab.experiment.planning import make_plan
+    from offenselab.experiment.run import run
+    from offenselab.training.job import Resources
+
+    model = scratch / "predict-svm"
+    run(make_plan("demo", "svm"), model, Resources(None), eval_tasks=[])
+    rows = [["", *(f"{size:,} rows" for size in _SIZES), "time ratio", "memory ratio"]]
+    for file_format in _FORMATS:
+        small, large = (_score(model, scratch / f"posts.{file_format}", size) for size in _SIZES)
+        cells = [f"{turn.seconds:.1f} s, {turn.peak_gb:.2f} GB" for turn in (small, large)]
+        ratios = large.seconds / small.seconds, large.peak_gb / small.peak_gb
+        rows.append([file_format, *cells, *(f"{ratio:.2f}" for ratio in ratios)])
+    return table(rows)
+
+
+def _score(model: Path, path: Path, size: int) -> Turn:
+    _write_posts(path, size)
+    with contender(sys.executable, "prediction", "job", model) as take_turn:
+        return take_turn(str(path))
+
+
+def _write_posts(path: Path, size: int) -> None:
+    """Halves of OLID's tweets, joined at random so that few posts repeat."""
+    tweets = [post.text.split() for post in load_task("olid_a").train]
+    draw = random.Random(0)
+
+    def row(number: int) -> Row:
+        start, end = draw.choices(tweets, k=2)
+        return Row(number, [number, " ".join(start[: len(start) // 2 + 1] + end[len(end) // 2 :])])
+
+    layout = Layout(path.suffix[1:], ["id", "text"], kinds=[int, str])
+    with path.open("wb") as file, open_writer(file, layout) as write:
+        for first in range(0, size, _ROWS_AT_A_TIME):
+            write([row(number) for number in range(first, first + _ROWS_AT_A_TIME)])
+
+
+def job(model: str) -> Work:
+    from offenselab.prediction import Job, predict_file
+
+    def score(name: str) -> None:
+        source = Path(name)
+        predict_file(Path(model), Job(source, source.with_stem("scored")), overwrite=True)
+
+    return score
+
+
+if __name__ == "__main__":
+    serve({"job": job})

@@ -1,0 +1,62 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+SVM = f"--model_dir={ROOT / 'tests/stored/format_1/svm'}"
+PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+
+pytestmark = pytest.mark.slow
+
+
+def start(folder, *flags, **streams):
+    command = [sys.executable, ROOT / "run_classifier.py", *flags]
+    return subprocess.Popen(command, cwd=folder, text=True, **PIPES | streams)
+
+
+def test_piped_rows_are_answered_one_by_one_until_the_reader_leaves(tmp_path):
+    with start(tmp_path, SVM, "--predict_file=-") as process:
+        for row in ({"text": "hello"}, {"text": "you fool", "late": 1}):
+            print(json.dumps(row), file=process.stdin, flush=True)
+            answer = json.loads(process.stdout.readline())
+            assert row.items() < answer.items() and "prediction" in answer
+        process.stdout.close()
+        _, messages = process.communicate('{"text": "unheard"}\n')
+    assert (process.returncode, messages) == (0, "Scoring the column 'text' of standard input.\n")
+
+
+def test_training_leaves_standard_output_and_input_to_the_predictions(tmp_path):
+    process = start(tmp_path, "--task=demo", "--model=nb", "--predict_file=-")
+    output, messages = process.communicate("id;text\n007;hello\n")
+    assert [line.split(",")[:2] for line in output.splitlines()] == [
+        ["id", "text"],
+        ["007", "hello"],
+    ]
+    assert "Scored 1 post." in messages
+
+
+def test_a_killed_job_goes_on(tmp_path):
+    posts = [f"you are fool number {number}" for number in range(160)]
+    (tmp_path / "posts.txt").write_text("\n".join(posts))
+    flags = (SVM, "--predict_file=posts.txt", "--explain")
+    journal = tmp_path / ".posts.predictions.tsv.unfinished/answers.jsonl"
+    with start(tmp_path, *flags) as process:
+        while process.poll() is None and not (journal.exists() and b"\n" in journal.read_bytes()):
+            time.sleep(0.005)
+        process.kill()
+    assert not (tmp_path / "posts.predictions.tsv").exists()
+    assert "Going on from" in start(tmp_path, *flags).communicate()[0]
+    lines = (tmp_path / "posts.predictions.tsv").read_text().splitlines()
+    assert [line.split("\t")[0] for line in lines[1:]] == posts
+    assert not journal.parent.exists()
+
+
+def test_input_from_the_shell_is_not_overwritten(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,a\n")
+    with (tmp_path / "a.csv").open() as file:
+        flags = ("--predict_file=-", "--predictions_file=a.csv", "--overwrite")
+        assert "is the input itself" in start(tmp_path, SVM, *flags, stdin=file).communicate()[1]
