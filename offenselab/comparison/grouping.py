@@ -13,7 +13,8 @@ from offenselab.data.own.description import NO_OWN_DATA
 from offenselab.models.store import MANIFEST_FILE
 
 _REPEATS = ("seed", "fold")
-_NOT_IN_NAMES = ("task", "model", "recipe", "trained_model", "trained_models", "test_file_sha256")
+_CHECKSUMS = ("trained_model", "trained_models", "test_file_sha256")
+_NOT_IN_NAMES = ("task", "model", "recipe", "harmless_label", *_CHECKSUMS)
 _OWN_DATA = (*NO_OWN_DATA.settings, "test_file_sha256")
 _PATHS = ("init_checkpoint", "embeddings", "train_file", "dev_file", "test_file")
 

@@ -27,16 +27,15 @@ def require_convertible(source: Task, labels: LabelScheme) -> None:
         possible = _is_yes_or_no(labels) and own.names == _THREE_CLASSES
     if possible or own.names == labels.names:
         return
-    cure = how_to_map(own, labels)
+    cure = "" if labels.multi_label else f" To keep the head, map them. {how_to_map(own, labels)}"
     if own.multi_label:
         cure = (
-            "It converts to two labels, of which --harmless_label names one, and to hateful, "
-            "offensive and neither, which --label_map can give yours."
+            " They can become two labels, if --harmless_label names one, or hateful, offensive and "
+            "neither, which are names that --label_map can give yours."
         )
     raise UserError(
         f"The labels of {source.name} ({listed(own.names)}) cannot be converted to "
-        f"{listed(labels.names)}. Pass --adaptation=standard, which puts on a new head."
-        + ("" if labels.multi_label else f" Or convert them. {cure}")
+        f"{listed(labels.names)}. Pass --adaptation=standard, which puts on a new head.{cure}"
     )
 
 

@@ -149,15 +149,12 @@ def require_unseen(
             log.warning(f"{overlap}.")
 
 
-def with_overlap_noted(test: TestSet, stage: StageData) -> TestSet:
-    """For a file of the user's, which may well have been gathered from a public corpus."""
-    keys = {repeat_key(post.text) for post in test.examples}
-    seen = keys.intersection(repeat_key(post.text) for post in stage.trained_on)
-    shared = sum(repeat_key(post.text) in seen for post in test.examples)
-    note = (
-        f"{shared:,} of the {len(test.examples):,} test posts are training posts of "
-        f"{stage.data.name}."
-    )
+def with_overlap_noted(test: TestSet, trained_on: Iterable[Example]) -> TestSet:
+    """For a file of the user's, which may well have been gathered from the same posts."""
+    keys = [repeat_key(post.text) for post in test.examples]
+    seen = set(keys).intersection(repeat_key(post.text) for post in trained_on)
+    shared = sum(key in seen for key in keys)
+    note = f"The model was trained on {shared:,} of these {len(keys):,} test posts."
     return dataclasses.replace(test, notes=[*test.notes, note]) if shared else test
 
 

@@ -8,17 +8,16 @@ import numpy as np
 from core_tf.errors import UserError
 from offenselab.data import LabelScheme, Task
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
-from offenselab.data.own.tasks import how_to_map
+from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.datasets import TestSet
 
 
 def unanswerable(task: Task, model: LabelScheme) -> UserError:
     cure = "Take it out of --eval_tasks."
-    if not task.labels.multi_label:
-        cure = how_to_map(task.labels, model)
-        if len(model.names) > len(task.labels.names):
-            cure += f" Or map the model's labels to these: {how_to_map(model, task.labels)}"
+    if not (task.labels.multi_label or model.multi_label):
+        is_mapped = isinstance(task, OwnTask) and bool(task.own.label_map)
+        cure = how_to_map(task.labels, model, either_way=not is_mapped)
     return UserError(
         f"A model that answers {listed(model.names)} cannot be scored on {task.name}, "
         f"whose labels are {listed(task.labels.names)}. {cure}"

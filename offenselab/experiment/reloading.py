@@ -25,7 +25,7 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
     settings = run["settings"]
     if "train_on_dev" not in settings:
         raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
-    task, data = _reload_task(run, data_dir)
+    task, data = _reload_task(run, settings["task"], data_dir)
     if run.get("lineage", {}).get("labels") not in (None, ", ".join(task.labels.names)):
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
     fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
@@ -44,8 +44,8 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
 
 def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Example]:
     """Posts among which are all that were scored as `test`. Only a fold needs training files."""
-    if run["settings"].get("folds") and test == run["settings"]["task"]:
-        _, data = _reload_task(run, data_dir)
+    if run["settings"].get("folds") and test == run["about"]["task"]:
+        _, data = _reload_task(run, test, data_dir)
         return itertools.chain(data.train, data.dev)
     return _reload_test(run, test, None, data_dir).examples
 
@@ -82,12 +82,12 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             )
 
 
-def _reload_task(run: Run, data_dir: Path | None) -> tuple[Task, TaskData]:
+def _reload_task(run: Run, name: str, data_dir: Path | None) -> tuple[Task, TaskData]:
     settings, checksums = run["settings"], run.get("checksums", {})
     own, option = OwnData.from_settings(settings), settings.get("individuals_hateful", False)
-    if CUSTOM in parts_of(settings["task"]):
+    if CUSTOM in parts_of(name):
         require_unchanged(own, checksums)
-    task = resolve_task(settings["task"], own, individuals_hateful=option)
+    task = resolve_task(name, own, individuals_hateful=option)
     data = load(task, data_dir)
     _require_same(task.name, checksums, data.checksums)
     return task, data

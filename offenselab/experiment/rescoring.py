@@ -1,17 +1,19 @@
 """Scores a model that is already trained."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from core_tf.errors import UserError
 from core_tf.files import sha256
 from offenselab.console import log
-from offenselab.data import LabelScheme, Task
+from offenselab.data import Example, LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
+    load,
     parts_of,
     rename,
     require_known_names,
@@ -20,7 +22,6 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import datasets, environment, own_briefing
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.label_matching import with_answers
 from offenselab.experiment.plan import short_hash
@@ -60,7 +61,8 @@ def evaluate(
         for task in tasks
     ]
     if given.test_file:
-        tests = [_with_own_training_noted(test, model_dir) for test in tests]
+        learnt = _own_training_posts(model_dir)
+        tests = [datasets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
     settings = {
         "task": about["task"],
         "model": about["model"],
@@ -128,16 +130,20 @@ def _find_tasks(
         answers = model  # Labels that only change places are the file's.
     elif _has_custom(names):
         require_matched(model, "the model", own)
+        in_file = resolve_task(CUSTOM, own).labels
+        if len(in_file.names) == len(answers.names):
+            answers = in_file  # Its spelling, as a model that was trained on it has.
     return find_test_tasks(names, answers, individuals_hateful=option, own=own)
 
 
-def _with_own_training_noted(test: TestSet, model_dir: Path) -> TestSet:
-    _, checksums = own_data_beside(model_dir)
-    learnt = {value for name, value in checksums.items() if name.startswith("train_file/")}
-    if not learnt.intersection(test.checksums.values()):
-        return test
-    note = "This is the file that the model was trained on, so the scores flatter it."
-    return dataclasses.replace(test, notes=[*test.notes, note])
+def _own_training_posts(model_dir: Path) -> Iterable[Example]:
+    """None if the model learnt from no file of the user's, or that file is no longer as it was."""
+    recorded, checksums = own_data_beside(model_dir)
+    if recorded.train_file:
+        with contextlib.suppress(UserError):
+            require_unchanged(recorded, checksums)
+            return load(resolve_task(CUSTOM, recorded), None).train
+    return ()
 
 
 def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:

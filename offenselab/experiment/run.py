@@ -105,7 +105,7 @@ def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> 
         test.examples, title, [source.posts for source in sources], "Choose another --source_task."
     )
     if isinstance(task, OwnTask) and task.own.files and not target.plan.own_files:
-        return datasets.with_overlap_noted(test, target.posts)
+        return datasets.with_overlap_noted(test, target.posts.trained_on)
     return test
 
 

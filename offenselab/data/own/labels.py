@@ -1,6 +1,7 @@
 """When two labels are one, in which order they go, and which of them is harmless."""
 
 import dataclasses
+import functools
 import re
 import unicodedata
 from collections import Counter
@@ -30,12 +31,14 @@ _HARMLESS = (
 )
 
 
+@functools.lru_cache(maxsize=1024)
 def spelling(cell: str) -> str:
     """A label as it is shown: on one line, without spaces round it, and `1` for `1.0`."""
     text = " ".join(unicodedata.normalize("NFC", cell).lstrip("\ufeff").strip().splitlines())
     return whole[1] if (whole := _WHOLE_NUMBER_WITH_POINT.fullmatch(text)) else text
 
 
+@functools.lru_cache(maxsize=1024)
 def key(label: str) -> str:
     """What all the spellings of one label share."""
     return unicodedata.normalize("NFKC", spelling(label)).casefold()

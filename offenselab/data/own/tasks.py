@@ -118,9 +118,11 @@ def require_matched(before: LabelScheme, title: str, own: OwnData) -> None:
         )
 
 
-def how_to_map(lacking: LabelScheme, wanted: LabelScheme) -> str:
+def how_to_map(lacking: LabelScheme, wanted: LabelScheme, *, either_way: bool = False) -> str:
     """The cure for labels that are not among those wanted."""
-    return f"Add {_example(lacking, wanted)} to --label_map, choosing from {listed(wanted.names)}."
+    cure = f"Add {_example(lacking, wanted)} to --label_map, choosing from {listed(wanted.names)}."
+    back = _example(wanted, lacking) if either_way else ""
+    return f"{cure} Or map the other way, with {back} in it." if back else cure
 
 
 def original_labels(part: str, own: OwnData) -> LabelScheme:
@@ -190,9 +192,7 @@ def _merge_error(
     part: str, leader: str, original: dict[str, LabelScheme], renamed: dict[str, LabelScheme]
 ) -> UserError:
     one, other = renamed[part], renamed[leader]
-    cure = how_to_map(one, other)
-    if one is original[part] and other is original[leader]:
-        cure += f" Or map the other way: {_example(other, one)}"
+    cure = how_to_map(one, other, either_way=one is original[part] and other is original[leader])
     if one.multi_label or other.multi_label:
         cure = "Only one of them has one label a post. Pass the other as --source_task."
     return UserError(

@@ -35,7 +35,10 @@ def test_it_scores_the_mean_of_its_members(built):
     mean = (lr.predictions("demo").probabilities + nb.predictions("demo").probabilities) / 2
     scored = both.predictions("demo")
     np.testing.assert_allclose(scored.probabilities, mean, atol=2e-6)
-    expected = f1_score(scored.truth.argmax(axis=1), mean.argmax(axis=1), average="macro")
+    manifests = [read_json(built / name / "model" / "model.json") for name in ("lr", "nb")]
+    offsets = np.mean([each["predictor"]["rule"]["offsets"] for each in manifests], axis=0)
+    answers = (np.log(mean) + offsets).argmax(axis=1)
+    expected = f1_score(scored.truth.argmax(axis=1), answers, average="macro")
     assert both.metrics["demo"]["macro_f1"] == pytest.approx(expected)
     assert "|model:ensemble(lr+nb)|" in both.metrics["demo"]["signature"]
 

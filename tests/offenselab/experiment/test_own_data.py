@@ -1,0 +1,276 @@
+import csv
+import dataclasses
+import json
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import offenselab
+from core_tf.errors import UserError
+from offenselab.cli.main import main
+from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.ensemble import build_ensemble
+from offenselab.console import log
+from offenselab.data import TASKS
+from offenselab.data.own.tasks import load, resolve_task
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment import datasets
+from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.label_matching import regroup, with_answers
+from offenselab.experiment.plan import Fold
+from offenselab.experiment.planning import Transfer, make_plan
+from offenselab.experiment.reloading import reload_posts
+from offenselab.experiment.reporting import write_report
+from offenselab.experiment.rescoring import evaluate
+from offenselab.experiment.run import run
+from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
+
+ODD = ("<b>hate</b>/slur", "rude,\tmild", "None")
+QUICK = {"features": "counts", "preprocessing": "none"}
+
+
+def plan_for(task="custom", model="nb", **settings):
+    return make_plan(task, model, None, QUICK, own=own(**settings))
+
+
+def predictions(folder, test="custom"):
+    with (folder / "predictions" / f"{test}.tsv").open(newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.fixture
+def said(caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    caplog.set_level(logging.INFO, log.name)
+    return caplog
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("odd")
+    plan = plan_for(train_file=write_csv(folder / "odd.csv", demo_rows(ODD)))
+    run(plan, folder / "run")
+    return plan, folder / "run"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    run(plan_for("demo"), folder)
+    return folder
+
+
+def test_any_labels_survive_every_output(odd):
+    plan, folder = odd
+    rows, saved = predictions(folder), SavedRun.read(folder)
+    posts = [post.text for post in datasets.load_test_set(plan.target.task, None, None).examples]
+    assert offenselab.load(folder).predict(posts) == [row["prediction"] for row in rows]
+    assert {row["label"] for row in rows} == set(ODD) == set(saved.metrics["custom"]["labels"])
+    assert saved.predictions("custom").truth.sum(axis=1).tolist() == [1] * len(rows)
+    page = write_report(folder, None).read_text()
+    assert "&lt;b&gt;hate&lt;/b&gt;/slur" in page and "<b>hate" not in page
+    assert "odd.csv" in page and "Content warning" in page
+
+
+def test_the_user_is_told_what_became_of_the_rows(tmp_path, said):
+    rows = [*demo_rows(), ("unlabelled", ""), ("", "ok"), ("", "ok"), ("only one", "spam")]
+    test = [(text.upper(), "ok") for text, _ in rows[:3]] + demo_rows(split="test")
+    files = {"train_file": rows, "test_file": test}
+    paths = {name: write_csv(tmp_path / f"{name}.csv", each) for name, each in files.items()}
+    metrics = run(plan_for(**paths), tmp_path / "run")["custom"]
+    conflicting = sum(label != "ok" for _, label in rows[:3])
+    for sentence in (
+        "1 row without a label",
+        "2 rows without text",
+        f"also in train or dev: 3. Texts with conflicting labels: {conflicting}.",
+        "The harmless label is 'ok'",
+        "No dev post has the label spam",
+        "will flatter",
+    ):
+        assert sentence in said.text
+    assert metrics["notes"] == ["No test post has the label spam: macro-F1 counts it as 0."]
+
+
+def test_another_or_an_edited_file_is_never_the_same_run(tmp_path):
+    first, second = (write_csv(tmp_path / name, demo_rows()) for name in ("a.csv", "b.csv"))
+    assert make_plan("custom", "nb", own=own(train_file=first)).folder_name == "custom-nb"
+    folder = tmp_path / "run"
+    metrics = run(plan_for(train_file=first), folder)
+    assert run(plan_for(train_file=first), folder) == metrics
+    with pytest.raises(
+        UserError, match=r"--train_file=\S+a.csv, and this has --train_file=\S+b.csv"
+    ):
+        run(plan_for(train_file=second), folder)
+    write_csv(first, demo_rows()[1:])
+    for again in (
+        lambda: run(plan_for(train_file=first), folder),
+        lambda: reload_posts(RunFolder(folder), None),
+        lambda: evaluate(folder, runs_dir=tmp_path),
+    ):
+        with pytest.raises(UserError, match=r"a.csv.* has changed"):
+            again()
+    first.unlink()
+    assert "a.csv, the --train_file of the run, is gone" in write_report(folder, None).read_text()
+
+
+def test_one_label_is_too_few(tmp_path):
+    with pytest.raises(UserError, match="Every post of custom has the label 'ok'"):
+        plan_for(train_file=write_csv(tmp_path / "posts.csv", demo_rows(("ok", "OK", "ok "))))
+
+
+@pytest.mark.parametrize("task", ["demo", "custom+demo"])
+@pytest.mark.parametrize("fold", [None, Fold(2, 3)])
+def test_a_run_gives_its_posts_again(tmp_path, task, fold):
+    path = write_csv(tmp_path / "posts.csv", demo_rows(TWO))
+    plan = dataclasses.replace(
+        plan_for(task, train_file=path, label_map=TO_TWO),
+        seed=7,
+        fold=fold,
+        max_train_examples=100,
+        max_eval_examples=40,
+    )
+    run(plan, tmp_path / "run", eval_tasks=[task, "custom"])
+    facts = json.loads((tmp_path / "run" / "run.json").read_text())
+    kept = {key: facts[key] for key in ("format_version", "settings", "checksums", "tests")}
+    (tmp_path / "run.json").write_text(json.dumps(kept))
+
+    data, tests = reload_posts(RunFolder(tmp_path), None)
+
+    expected = datasets.load_stage(plan, None).data
+    assert (list(data.train), list(data.dev)) == (list(expected.train), list(expected.dev))
+    assert [test.name for test in tests] == [task, "custom"]
+    for test in tests:
+        rows = predictions(tmp_path / "run", test.name)
+        assert [(post.id, data.labels.names[post.target.index(1)]) for post in test.examples] == [
+            (row["id"], row["label"]) for row in rows
+        ]
+        assert test.own_data == facts["tests"][test.name]["own_data"]
+
+
+def test_a_public_task_with_a_test_file_is_that_task_s_own_run(tmp_path, demo):
+    rows = demo_rows(split="test") + demo_rows(mark="")[:5]
+    plan = plan_for("demo", test_file=write_csv(tmp_path / "a.csv", rows), label_map=TO_PUBLIC)
+    assert plan.settings == plan_for("demo").settings
+    results = run(plan, tmp_path / "run")
+    assert results["demo"] == SavedRun.read(demo).metrics["demo"]
+    assert results["custom"]["notes"] == ["The model was trained on 5 of these 125 test posts."]
+    other = write_csv(tmp_path / "b.csv", rows[1:])
+    with pytest.raises(UserError, match="--model_dir"):
+        run(plan_for("demo", test_file=other, label_map=TO_PUBLIC), tmp_path / "run")
+
+
+def test_a_model_of_three_labels_is_scored_on_a_file_of_two(tmp_path, demo):
+    rows = demo_rows(TWO, "test")
+    path, model = write_csv(tmp_path / "posts.csv", rows), offenselab.load(demo)
+    evaluate(demo, output_dir=tmp_path / "run", own=own(test_file=path, label_map=TO_TWO))
+    scored, texts = predictions(tmp_path / "run"), [text for text, _ in rows]
+    answers = [TWO[model.labels.index(label)] for label in model.predict(texts)]
+    assert [(row["label"], row["prediction"]) for row in scored] == [
+        (label, answer) for (_, label), answer in zip(rows, answers, strict=True)
+    ]
+    np.testing.assert_allclose(
+        [float(row["p_remove"]) for row in scored], model.predict_proba(texts)[:, :2].sum(1), 1e-4
+    )
+    assert "Content warning" in write_report(tmp_path / "run", None).read_text()
+    with pytest.raises(UserError, match=r"offensive=\?"):
+        evaluate(demo, own=own(test_file=path, label_map="hateful=remove,neither=keep"))
+    write_csv(path, rows[1:])
+    with pytest.raises(UserError, match="has changed"):
+        evaluate(demo, output_dir=tmp_path / "run", own=own(test_file=path, label_map=TO_TWO))
+
+
+def test_a_model_of_independent_labels_answers_with_its_likeliest_or_the_harmless_one(tmp_path):
+    rows = [("a post", "ok"), ("b post", "rude"), ("c post", "bad")]
+    given = own(
+        test_file=write_csv(tmp_path / "posts.csv", rows), label_map="toxic=rude,threat=bad"
+    )
+    task, model = resolve_task("custom", given), TASKS["toxcom"].labels
+    test = with_answers(datasets.load_test_set(task, None, None), model, given.label_map)
+    shares = np.array([[0.4, 0.9, 0, 0, 0, 0], [0.8, 0, 0, 0.1, 0, 0], [0.6, 0, 0, 0.7, 0, 0]])
+    truth = np.array([post.target for post in test.examples], bool)
+    scored = regroup(Scored(model, list("abc"), truth, shares), test)
+    assert scored.decisions.tolist() == truth.tolist()
+    np.testing.assert_allclose(scored.probabilities[0], [0, 0.6, 0.4])
+
+
+def test_a_model_remembers_its_map_and_its_test_set(tmp_path):
+    path = write_csv(tmp_path / "posts.csv", demo_rows(TWO))
+    plan = plan_for("custom+demo", train_file=path, label_map=TO_TWO)
+    trained = run(plan, tmp_path / "run", eval_tasks=["custom", "demo"])
+    assert evaluate(tmp_path / "run", ["custom", "demo"], tmp_path / "again") == trained
+    learnt = len(load(resolve_task("custom", plan.own), None).train)
+    results = evaluate(tmp_path / "run", own=own(test_file=path), runs_dir=tmp_path)
+    assert (
+        f"The model was trained on {learnt} of these 390 test posts." in results["custom"]["notes"]
+    )
+
+
+def test_runs_on_different_files_share_no_test_set(odd, tmp_path):
+    plan, folder = odd
+    run(
+        plan_for(train_file=write_csv(tmp_path / "b.csv", demo_rows(ODD, mark="b"))), tmp_path / "b"
+    )
+    run(plan_for(model="lr", train_file=plan.own.train_file), tmp_path / "lr")
+    assert compare([folder, tmp_path]).tests == ["custom (odd.csv)", "custom (b.csv)"]
+    assert compare([folder, tmp_path / "lr"], bootstrap=True).bootstraps[0].test == "custom"
+    with pytest.raises(UserError, match="share no test set"):
+        compare([folder, tmp_path / "b"], bootstrap=True)
+    with pytest.raises(UserError, match="different files"):
+        build_ensemble([folder, tmp_path / "b"], tmp_path / "mixed")
+    build_ensemble([folder, tmp_path / "lr"], tmp_path / "both")
+    assert compare([folder, tmp_path / "both"]).tests == ["custom"]
+
+
+def test_a_source_keeps_the_head_once_it_is_mapped(tmp_path):
+    path = write_csv(tmp_path / "posts.csv", demo_rows(TWO))
+
+    def plan(adaptation=None, source="davidson", **settings):
+        given = own(train_file=path, **settings)
+        return make_plan(
+            "custom", "albert_base", transfer=Transfer([source], adaptation), own=given
+        )
+
+    assert plan(label_map=TO_TWO).adaptation == "labels"
+    # A source with its own labels is the stage that every other run has.
+    assert plan().up_to(1).settings == make_plan("davidson", "albert_base", "tuned").settings
+    converted = [plan("labels", "toxcom", harmless_label=name) for name in ("keep", "remove")]
+    assert converted[0].up_to(1).settings != converted[1].up_to(1).settings
+    assert converted[0].folder_name != converted[1].folder_name
+    with pytest.raises(UserError, match=r"offensive=\?.*--adaptation=standard"):
+        plan(label_map="hateful=remove,neither=keep")
+
+
+def test_the_audits_read_own_files(odd, tmp_path):
+    output = tmp_path / "audit.json"
+    main(["audit", "repeats", f"--train_file={odd[0].own.train_file}", f"--output={output}"])
+    assert json.loads(output.read_text())["exact"]["counts"]["all"]["posts"] == 390
+
+
+@pytest.mark.slow
+def test_the_commands_adapt_a_network_from_records_of_own_files(tiny_bert, tmp_path, pytestconfig):
+    write_csv(tmp_path / "posts.csv", demo_rows(TWO), ("what", "why"))
+    flags = [
+        "--train_file=posts.csv",
+        "--text_column=what",
+        "--label_column=why",
+        "--model=bert_base",
+    ]
+    flags.append(f"--init_checkpoint={tiny_bert}")
+
+    def command(script, *more):
+        arguments = [sys.executable, pytestconfig.rootpath / script, *flags, *more]
+        return subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    assert "--task=custom+demo" in command("run_classifier.py", "--task=demo").stderr
+    assert command("create_tfrecords.py").returncode == 0
+    done = command(
+        "run_classifier.py",
+        *["--source_task=demo", "--train_step=3", "--records_dir=records", "--output_dir=run"],
+        f"--label_map={TO_TWO}",
+    )
+    assert done.returncode == 0, done.stderr
+    assert list(SavedRun.read(tmp_path / "run").metrics) == ["custom", "demo"]
+    assert offenselab.load(tmp_path / "run").labels == ("keep", "remove")
