@@ -2,27 +2,30 @@
 
 import numpy as np
 
-from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.scoring import Scored
 from offenselab.models.predictor import decide, to_logits
 
 _CANDIDATES = np.linspace(-4, 4, 161)
-_NEIGHBOURS = (
-    9  # Averaging over nearby offsets keeps a lucky spike on a small dev set from winning.
-)
+_NEIGHBOURS = 9  # Averaging over nearby offsets keeps a lucky spike from winning.
 _TIE_BREAK = 1e-4  # Of equally good offsets, the smallest.
 _ROUNDS = 3
 
 
-def choose_offsets(dev: Scored) -> tuple[float, ...]:
-    """Coordinate ascent over what to add to each label's logit."""
+def choose_offsets(dev: Scored, *, calibrated: bool = False) -> tuple[float, ...]:
+    """Coordinate ascent over what to add to each label's logit.
+
+    Calibrated probabilities stand in for the true labels. The macro-F1 that they lead one to expect
+    is far less noisy than the one that a small dev set happens to give.
+    """
     logits = to_logits(dev.probabilities, dev.labels)
     offsets = np.zeros(len(dev.labels.names))
+    truth = dev.probabilities if calibrated else dev.truth
 
     def macro_f1(label: int, offset: float) -> float:
         shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
         decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
-        return f1_by_label(dev.truth, decisions).mean()
+        hits, uses = (truth * decisions).sum(axis=0), truth.sum(axis=0) + decisions.sum(axis=0)
+        return (2 * hits / np.maximum(uses, 1)).mean()
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)

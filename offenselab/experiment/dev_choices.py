@@ -29,7 +29,7 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
         return _shifted(model) if recipe.decision_offsets else model
 
     def with_offsets(each: OnDev) -> OnDev:
-        offsets = choose_offsets(each.dev) if recipe.decision_offsets else ()
+        offsets = choose_offsets(each.dev, calibrated=True) if recipe.decision_offsets else ()
         return ruled(each, DecisionRule(offsets))
 
     model = with_offsets(calibrated(model))

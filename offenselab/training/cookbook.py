@@ -56,8 +56,10 @@ _TUNED_TRANSFORMER = TransformerRecipe(
     train_batch_size=16,
     num_train_epochs=3,
     early_stopping=True,
+    soft_labels=True,
     decision_offsets=True,
     calibrate=True,
+    blend_linear=True,
 )
 
 

@@ -12,6 +12,7 @@ from core_tf.errors import UserError
 from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
+from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.models.decisions import DecisionRule
@@ -121,3 +122,20 @@ def test_a_cutoff_keeps_its_tolerance_on_new_posts():
     assert alone < best - 0.05 < best - 0.005 < reached
     assert (margins >= cutoff).mean() > 0.2
     assert choose_cutoff(*answers(0), tolerance=0.03) < cutoff
+
+
+def test_offsets_from_calibrated_probabilities_beat_those_from_a_few_labels():
+    def posts(count, seed):
+        logits = normal(count, 3, seed) / 2 + [-2.5, 1, 0]
+        return Scored(THREE, [], draw(logits, seed + 100), softmax(logits, axis=1))
+
+    def on_new_posts(offsets):
+        decisions = DecisionRule(offsets).decide(test.probabilities, THREE)
+        return f1_score(test.truth, decisions, average="macro")
+
+    test = posts(10_000, 99)
+    searched, expected = (
+        np.mean([on_new_posts(choose_offsets(posts(100, n), calibrated=way)) for n in range(5)])
+        for way in (False, True)
+    )
+    assert expected > max(searched, on_new_posts(())) + 0.01
