@@ -16,13 +16,13 @@ _ROWS_AT_A_TIME = 10_000
 
 
 def predict_growth(_: str, scratch: Path) -> str:
-    """Each job is a new process, which loads an SVM and writes the format that it reads."""
+    """Each job is a new process, which loads Singh's SVM and writes the format that it reads."""
     from offenselab.experiment.planning import make_plan
     from offenselab.experiment.run import run
     from offenselab.training.job import Resources
 
     model = scratch / "predict-svm"
-    run(make_plan("demo", "svm"), model, Resources(None), eval_tasks=[])
+    run(make_plan("olid_a", "svm"), model, Resources(None), eval_tasks=[])
     rows = [["", *(f"{size:,} rows" for size in _SIZES), "time ratio", "memory ratio"]]
     for file_format in _FORMATS:
         small, large = (_score(model, scratch / f"posts.{file_format}", size) for size in _SIZES)

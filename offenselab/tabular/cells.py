@@ -97,7 +97,7 @@ def as_json(cell: Any) -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(cell, list | tuple):
         return f"[{', '.join(map(as_json, cell))}]"
-    if isinstance(cell, float) and math.isinf(cell):
+    if type(cell) is float and math.isinf(cell):
         return _quoted(str(cell))
     is_number = isinstance(cell, int | float | decimal.Decimal)
     return cell_text(cell) if is_number else _quoted(cell_text(cell))

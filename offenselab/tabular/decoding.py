@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from core_tf.errors import UserError
 from offenselab.tabular.records import LineError
@@ -20,7 +20,6 @@ _OTHER_FILES = {
 }
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _UNDECODED = re.compile("[\udc00-\udcff]")
-_AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(256)}
 # What other encodings look like when they are read as Windows-1252, and Western text does not.
 _MOJIBAKE = re.compile(
     r"""[\ufffdƒˆ˜‰¸]                                     # Undefined, or hardly ever typed.
@@ -29,6 +28,7 @@ _MOJIBAKE = re.compile(
     | [¡-¿‚„†][À-ÖØ-Þ]{2} | [À-ÿ][¡-¿]{2} | [‚¤]\S[‚¤]    # Chinese, Japanese, Korean.
     | [a-z][À-ÖØ-ÞŠŒŽŸ]                                   # Mac Roman.
     | [A-Za-zÀ-ÿ][£¥¹³¿±¶¼¾][a-zÀ-ÿ] | [a-z][ìù][a-z]     # Central European.
+    | â€ | ðŸ | Ã[¡-¿]                                    # UTF-8, with a broken character.
     """,
     re.VERBOSE,
 )
@@ -51,17 +51,22 @@ def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
     for number, line in enumerate(file, 1):
         if not line.isascii():
             line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
-            if undecoded := _UNDECODED.search(line):
-                line = line.translate(_AS_WINDOWS_1252)
-                if not may_be_windows or _MOJIBAKE.search(line):
-                    tried = "UTF-8 or Windows-1252" if may_be_windows else codec
-                    raise LineError(
-                        number,
-                        f"the text at character {undecoded.start() + 1} is not {tried}. Pass the "
-                        "file's --encoding (such as cp1252, cp1251, mac_roman or shift_jis), or "
-                        "save it as UTF-8.",
-                    )
+            if _UNDECODED.search(line):
+                line = _as_windows_1252(number, line) if may_be_windows else _refuse(number, codec)
         yield line
+
+
+def _as_windows_1252(number: int, line: str) -> str:
+    text = line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+    return _refuse(number, "UTF-8 or Windows-1252") if _MOJIBAKE.search(text) else text
+
+
+def _refuse(number: int, tried: str) -> NoReturn:
+    raise LineError(
+        number,
+        f"this text is not {tried}. Pass the file's --encoding (such as cp1252, cp1251, mac_roman "
+        "or shift_jis), or save it as UTF-8.",
+    )
 
 
 def _require_text(source: Source, codec: str) -> None:

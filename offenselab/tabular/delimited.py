@@ -31,11 +31,16 @@ class _Reading:
     body: list[Row]
 
     @property
+    def start(self) -> int:
+        return self.header.number if self.header else 1
+
+    @property
     def width(self) -> int:
         """Unnamed columns at the end count if they hold anything."""
-        first = self.header or next(iter(self.body), Row(0, []))
-        alike = (row for row in [first, *self.body] if len(row.cells) == len(first.cells))
-        return max(filled_width(row.cells) for row in alike)
+        if self.header is None:
+            return len(self.body[0].cells) if self.body else 0
+        alike = (row for row in self.body if len(row.cells) == len(self.header.cells))
+        return max(filled_width(row.cells) for row in [self.header, *alike])
 
     @property
     def is_regular(self) -> bool:
@@ -51,7 +56,7 @@ class _Reading:
         """Whether these are columns, and not posts that happen to hold the separator."""
         if self.header is None or self.width < 2:
             return False
-        is_named, is_at_top = self.names_text(options), self.header.number == 1
+        is_named, is_at_top = self.names_text(options), self.start == 1
         if is_named and names_more(self.header, options):
             return is_at_top or self.is_regular
         if self.dialect.padded:  # As commas are in prose.
@@ -67,9 +72,8 @@ def is_table(head: list[str], options: FileOptions) -> bool:
 
 def read_delimited(name: str, head: list[str], rest: Iterator[str], options: FileOptions) -> Table:
     reading = _best_reading(name, head, options)
-    header, dialect = reading.header, reading.dialect
+    header, dialect, start = reading.header, reading.dialect, reading.start
     columns = column_names(name, header, reading.width, options)
-    start = header.number if header else 1
     found = records(chain(head[start - 1 :], rest), dialect, start)
     if header:
         next(found)
@@ -89,7 +93,7 @@ def _best_reading(name: str, head: list[str], options: FileOptions) -> _Reading:
         return whole
     named = [reading for reading in readings if reading.names_text(options)]
     if named := [r for r in named if r.header and len(r.header.cells) > 1]:
-        return max(named, key=lambda reading: (reading.is_regular, reading.width))
+        return max(named, key=lambda reading: (reading.is_regular, -reading.start, reading.width))
     regular = [reading for reading in split if reading.is_regular]
     if len(regular) == 1 or (regular and regular[0].dialect.separator == "\t"):
         return regular[0]
@@ -123,13 +127,16 @@ def _reading(head: list[str], separator: str, options: FileOptions) -> _Reading:
 
 
 def _sound_records(head: list[str], dialect: Dialect, start: int) -> Iterator[Row]:
-    """Passes over what cannot be parsed: a title, or a record that goes on below the head."""
+    """Passes over lines that cannot be parsed, and stops at a post that goes on below the head."""
     while start <= len(head):
         try:
             yield from records(head[start - 1 :], dialect, start)
             return
         except LineError as error:
-            start = error.args[0] + 1
+            number, problem = error.args
+            if number > 1 and "end of data" in problem:
+                return
+            start = number + 1
 
 
 def _rows(found: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]:

@@ -93,7 +93,9 @@ def _quoted_record(number: int, lines: Iterable[str], dialect: Dialect) -> list[
     try:
         return next(reader)
     except csv.Error as error:
-        raise _unbalanced(number, str(error)) from None
+        # The module would name the separator, and a table of one column has none.
+        detail = "text follows it" if "expected after" in str(error) else str(error)
+        raise _unbalanced(number, detail) from None
     finally:
         csv.field_size_limit(usual_limit)
 

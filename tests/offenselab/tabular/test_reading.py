@@ -235,6 +235,13 @@ def test_a_workbook_keeps_its_types_and_posts_saved_as_formulas(read, folder):
     assert [row.cells for row in rows] == [["a\x01b", 3, day], ["=you fool", 4, None]]
 
 
+@pytest.mark.parametrize("line", ["a,b", "a;comment", "x; text; id"])
+@pytest.mark.parametrize("columns", [["text"], ["user", "body"]])
+def test_a_first_post_of_many_lines_is_not_taken_for_the_table(read, columns, line):
+    rows = [columns, [*columns[:-1], f"{line}\n" * 300], [*columns[:-1], "last"]]
+    assert table(read(delimited(rows))) == rows
+
+
 def test_a_quoted_post_may_pass_the_csv_modules_limit(read):
     limit = csv.field_size_limit()
     assert texts(read(f'id,text\n1,"{"a" * (limit + 1)}"\n')) == ["a" * (limit + 1)]
@@ -253,6 +260,7 @@ ERRORS = {
     "bare ids": ("a.txt", "849667487180259329\n849667487180259330\n", "ids, but no text"),
     "ragged": ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: a row should have 2 cells"),
     "open quote": ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: a double quote is not balanced"),
+    "one column": ("a.csv", 'text\n"so" he said\n', r"line 2: .*\(text follows it\)"),
     "array": ("a.json", '[\n {"text": "a"}\n]', "is a JSON array"),
     "bad JSON": ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is not valid JSON"),
     "nested": ("a.jsonl", '{"n": 1, "post": {"text": "a b"}}', "no obvious text column"),
