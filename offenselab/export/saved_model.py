@@ -5,7 +5,7 @@ from typing import Any
 
 from core_tf.dropout import Dropout
 from core_tf.packing import EMPTY, PackedBatch
-from core_tf.runtime import tf
+from core_tf.runtime import quietly, tf
 from offenselab.export.parts import PlacedNetwork
 
 _INPUTS = [tf.TensorSpec([None, None], tf.int32, name) for name in ("input_ids", "input_mask")]
@@ -25,7 +25,8 @@ def write_saved_model(placed: PlacedNetwork, folder: Path) -> None:
     root = tf.Module()
     root.weights = list(predictor.network.variables.values())
     signature = tf.function(serve, input_signature=_INPUTS, autograph=False)
-    tf.saved_model.save(root, str(folder), {"serving_default": signature})
+    with quietly():  # Under absl, saving reports on its inner workings.
+        tf.saved_model.save(root, str(folder), {"serving_default": signature})
 
 
 def _one_post_a_row(input_ids: Any, input_mask: Any, max_seq_length: int) -> PackedBatch:
