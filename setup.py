@@ -75,6 +75,7 @@ setup(
             "selenium>=4.20",
             "setuptools>=70.1",  # To build the wheel without fetching it again.
             "types-requests",
+            "xlsxwriter",
         ],
     },
     entry_points={
