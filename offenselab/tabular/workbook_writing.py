@@ -4,12 +4,14 @@ import contextlib
 import datetime
 import decimal
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
+from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
 from offenselab.tabular.writing import WriteRows
@@ -40,18 +42,29 @@ def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
                 cut_rows.add(number)
             sheet.append([_text_cell(sheet, v) if isinstance(v, str) else v for v in values])
 
-    try:
+    with _naming_full_disk(), contextlib.closing(sheet):
         write([Row(0, columns)])
         yield write
-    except BaseException:
-        sheet.close()  # Or its half-written XML complains when it is collected.
-        raise
     book.save(file)
     if cut_rows.count:
         log.warning(
             f"An xlsx cell holds {_MAX_CELL_LENGTH:,} characters, so longer text was cut, and "
             f"marked, in the input's {cut_rows}. The other formats keep it whole."
         )
+
+
+@contextlib.contextmanager
+def _naming_full_disk() -> Iterator[None]:
+    """Rows wait in a temporary file. lxml, if it is installed, has its own error for writing it."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__name__ != "SerialisationError":
+            raise
+        raise UserError(
+            f"Cannot write the sheet's rows to {tempfile.gettempdir()} ({error}). Free some space "
+            "there, or set $TMPDIR to another folder."
+        ) from error
 
 
 def _value(cell: Any) -> Any:

@@ -4,6 +4,8 @@ import decimal
 import gzip
 import json
 import logging
+import random
+import resource
 import shutil
 from pathlib import Path
 
@@ -347,3 +349,17 @@ def test_a_file_that_appears_meanwhile_is_kept(posts, monkeypatch):
     with pytest.raises(UserError, match="written by something else"):
         score(posts, out.name)
     assert out.read_bytes() == posts.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_a_job_that_ran_out_of_space_goes_on(tmp_path, suffix):
+    texts = [random.Random(number).randbytes(100).hex() for number in range(600)]
+    source = written(tmp_path / "a.txt", "\n".join(texts))
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, usual[1]))
+    try:
+        with pytest.raises((OSError, UserError), match=r"too large|Free some space"):
+            score(source, f"out.{suffix}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert list(LOAD[suffix](score(source, f"out.{suffix}")).text) == texts
