@@ -27,7 +27,6 @@ from offenselab.experiment.planning import Transfer
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.export import check_export, export_model
-from offenselab.models.catalog import find_model
 from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab.training.recipes import BALANCES, OPTIMIZERS
@@ -143,12 +142,7 @@ def train_and_score() -> None:
         save_checkpoints_secs=FLAGS.save_checkpoints_secs,
     )
     runs, eval_tasks = planned_runs(), (FLAGS.eval_tasks or None) if do_eval else []
-    if len(runs) > 1 and (predicts() or FLAGS.export_dir):
-        raise UserError(
-            "--seeds and --folds make several models. Predict or export afterwards, with "
-            "--model_dir set to one of them or to their ensemble."
-        )
-    check_uses()
+    check_uses(runs)
     if FLAGS.dry_run:
         for folder, plan in runs.items():
             tasks_to_score(plan, eval_tasks)
@@ -201,7 +195,8 @@ def score_trained(model_dir: Path) -> None:
                 f"--{name} is for training, and --model_dir is a model that is already trained. "
                 "To train on from it, pass it as --init_checkpoint."
             )
-    check_uses()
+    if predicts():
+        predict_flags.check()
     has_no_use = not (predicts() or FLAGS.export_dir)
     if has_no_use or asks_for_scores(bool(FLAGS.task or FLAGS.test_file)):
         evaluate(
@@ -228,12 +223,19 @@ def predicts() -> bool:
     return FLAGS.do_predict is not False and predict_flags.wanted()
 
 
-def check_uses() -> None:
+def check_uses(runs: dict[Path, Plan]) -> None:
     """A slip in these flags must not come to light only after hours of training."""
+    (folder, plan), *others = runs.items()
+    export_dir = path_flag("export_dir")
+    if others and (predicts() or export_dir):
+        raise UserError(
+            "--seeds and --folds make several models. Predict or export afterwards, with "
+            "--model_dir set to one of them or to their ensemble."
+        )
     if predicts():
         predict_flags.check()
-    if export_dir := path_flag("export_dir"):
-        check_export(find_model(FLAGS.model).family, export_dir, overwrite=FLAGS.overwrite)
+    if export_dir and (FLAGS.overwrite or not RunFolder(folder).model.exists()):
+        check_export(plan.model.family, export_dir, overwrite=FLAGS.overwrite)
 
 
 def use(model_dir: Path) -> None:

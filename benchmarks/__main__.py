@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import scale, speed
+from benchmarks import prediction, scale, speed
 from core_tf.errors import UserError, choose
 from offenselab.experiment import environment
 
@@ -18,6 +18,7 @@ SECTIONS = {
     "records": scale.records,
     "memory": scale.memory,
     "growth": scale.growth,
+    "predict_growth": prediction.predict_growth,
 }
 
 
@@ -27,7 +28,16 @@ def main() -> None:
     parser.add_argument(
         "--peers", default=".venv-peers/bin/python", help="Has benchmarks/peers.txt."
     )
+    parser.add_argument(
+        "--cascade",
+        type=Path,
+        metavar="RUN",
+        help="Instead, time this davidson run and its cascade.",
+    )
     arguments = parser.parse_args()
+    if arguments.cascade:
+        print(speed.cascade(arguments.cascade.resolve()))
+        return
     chosen = {name: choose("section", name, SECTIONS) for name in arguments.sections or SECTIONS}
     if {"training", "limit", "scoring", "one_post"} & set(chosen) and not Path(
         arguments.peers

@@ -14,6 +14,7 @@ from benchmarks.turns import ROOT, Turn, contender, race
 from core_tf.tokenizer import framed
 from offenselab import text
 from offenselab.data import load_task
+from offenselab.models import store
 from offenselab.parallel import available_cores
 from offenselab.report.terminal import table
 
@@ -115,6 +116,19 @@ def one_post(peers: str, scratch: Path) -> str:
         )
         cold.append(time.perf_counter() - started)
     return f"{standings(turns, [1] * 60)}\n  From a cold start: {spread(cold)} s."
+
+
+def cascade(run: Path) -> str:
+    """Davidson's test set, by a run's model and by the one that `offenselab cascade` made of it."""
+    folders = {US: run.with_name(f"{run.name}-cascade"), "without the cascade": run}
+    entries = {
+        name: (sys.executable, "ours", "scorer", store.require_folder(folder))
+        for name, folder in folders.items()
+    }
+    tests = [{"text": post.text} for post in load_task("davidson", test_only=True).test]
+    rounds = [{"shuffled": [tests[first::5]]} for first in range(5)]
+    turns = race(entries, {"shuffled": [posts()[:64]]}, rounds)
+    return standings(turns, [len(task["shuffled"][0]) for task in rounds])
 
 
 def standings(turns: Mapping[str, Sequence[Turn]], sizes: Sequence[int]) -> str:

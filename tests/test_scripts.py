@@ -30,7 +30,7 @@ def script(name, *flags, **narrowing):
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
 def test_shellcheck_passes():
-    files = [".ci/run", *ROOT.glob("scripts/*.sh"), *ROOT.glob("scripts/slurm/*")]
+    files = [*ROOT.glob(".ci/*"), *ROOT.glob("scripts/*.sh"), *ROOT.glob("scripts/slurm/*")]
     result = subprocess.run(["shellcheck", "-x", *files], cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 

@@ -1,6 +1,7 @@
 """Runs a command: its help, its errors and its exit status."""
 
 import errno
+import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -21,6 +22,8 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
     # absl files a script's flags under its path.
     names = [sys.argv[0] if module == "__main__" else module for module in modules]
     own_flags = [flag for name in names for flag in flags.FLAGS.get_flags_for_module(name)]
+    if usage and not sys.argv[0].endswith(".py"):  # Installed as a command.
+        usage = re.sub(r"python (\w+)\.py", r"\1", usage)
 
     def parse(argv: list[str]) -> list[str]:
         if {"--help", "-help", "-h", "--helpshort", "--helpfull"}.intersection(argv[1:]):

@@ -79,7 +79,7 @@ def derive(
             about = parent.run["about"] | {"changes": {**parent.run["about"]["changes"], **change}}
             folder.update_run(
                 about=about,
-                stages=parent.run["stages"],
+                **{key: parent.run[key] for key in ("stages", "files") if key in parent.run},
                 libraries=environment.libraries(),
                 hardware=environment.hardware(),
             )

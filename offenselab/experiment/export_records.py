@@ -8,6 +8,7 @@ from core_tf.files import staged
 from offenselab import text
 from offenselab.console import log
 from offenselab.data import Example
+from offenselab.data.votes import with_votes
 from offenselab.experiment import briefing, datasets
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
@@ -30,7 +31,9 @@ def export_records(
         raise UserError(f"--model={plan.model.name} reads text, not records. Pass a neural model.")
     posts = datasets.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    splits = datasets.splits_of(posts.data)
+    splits = datasets.splits_of(
+        with_votes(posts.data, data_dir) if recipe.soft_labels else posts.data
+    )
     if plan.model.family == "cnn":
         tokenizer = families.fit_word_tokenizer(posts.trained_on, recipe.preprocessing)
     else:

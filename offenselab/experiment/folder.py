@@ -57,11 +57,25 @@ class RunFolder:
                 for name in _OUTPUTS:
                     remove(self.path / name)
                 write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
+            else:
+                self._catch_up(identity["settings"])
             for left_by_a_kill in list(self.path.rglob(".*.partial")):
                 remove(left_by_a_kill)
             yield
         finally:
             lock.release()
+
+    def _catch_up(self, settings: Mapping[str, Any]) -> None:
+        """For a run that began before its recipe had all of today's settings."""
+        earlier = self.read_run()["settings"]
+        added = {n: settings[n] for n in ADDED_SETTINGS if settings.get(n) and n not in earlier}
+        if added and self.model.exists():
+            log.warning(
+                f"{self.path} was trained by an earlier offenselab, without "
+                f"--{', --'.join(added)}. It is kept as it is; --overwrite trains it again."
+            )
+        elif added:
+            self.update_run(settings=earlier | added)
 
     def continues(self, identity: Mapping[str, Any], *, overwrite: bool) -> bool:
         """Whether the folder holds this run's work. Any other work in it is an error."""

@@ -14,9 +14,9 @@ from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_tas
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.training.cookbook import default_recipe_name, recipes_for, source_recipes
-from offenselab.training.recipes import Recipe
+from offenselab.training.recipes import DEV_USES, Recipe
 
-_DEV_SETTINGS = ["early_stopping", "patience", "eval_step", "decision_offsets"]
+_DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -15,10 +15,10 @@ from offenselab.experiment import briefing, datasets, own_briefing
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.folder import RUNS_DIR, RunFolder
-from offenselab.experiment.plan import Plan, short_hash
+from offenselab.experiment.plan import Plan
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
-from offenselab.experiment.stages import StageRun, identity_of
+from offenselab.experiment.stages import StageRun, identity_hash, identity_of
 from offenselab.training import workers
 from offenselab.training.job import Resources
 
@@ -79,19 +79,19 @@ def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[S
         posts = datasets.load_stage(so_far, data_dir, [stage.posts for stage in stages])
         own = folder
         if so_far is not plan:
-            own = _source_folder(folder, so_far.folder_name, identity_of(so_far, posts, stages))
+            own = _source_folder(folder, so_far, identity_of(so_far, posts, stages))
         stages.append(StageRun(so_far, posts, tuple(stages), own))
     return stages
 
 
-def _source_folder(target: RunFolder, name: str, identity: Mapping[str, Any]) -> RunFolder:
+def _source_folder(target: RunFolder, plan: Plan, identity: Mapping[str, Any]) -> RunFolder:
     """A finished run beside the target that is the very same, or else a folder in `sources/`."""
-    parent = target.path.resolve().parent
+    parent, name = target.path.resolve().parent, plan.folder_name
     sibling = RunFolder(parent / name)
     with contextlib.suppress(UserError):
         if sibling.model.exists() and sibling.continues(identity, overwrite=False):
             return sibling
-    return RunFolder(parent / "sources" / f"{name}-{short_hash(identity)}")
+    return RunFolder(parent / "sources" / f"{name}-{identity_hash(plan, identity)}")
 
 
 def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> TestSet:

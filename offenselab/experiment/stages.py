@@ -125,17 +125,19 @@ def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> di
                 if earlier_model
                 else {}
             ),
-            "source stage": identity_hash(earlier[-1].identity) if earlier else None,
+            "source stage": identity_hash(earlier[-1].plan, earlier[-1].identity)
+            if earlier
+            else None,
         },
     }
 
 
-def identity_hash(identity: Mapping[str, Any]) -> str:
-    """Settings that run format 1 began without count only when on, so stored stages are found."""
+def identity_hash(plan: Plan, identity: Mapping[str, Any]) -> str:
+    """Added settings count only if the user set them, so a command finds its stored stages."""
     settings = {
         name: value
         for name, value in identity["settings"].items()
-        if value or name not in ADDED_SETTINGS
+        if name in plan.target.changes or name not in ADDED_SETTINGS
     }
     return short_hash({**identity, "settings": settings})
 

@@ -33,7 +33,10 @@ def results(task: str, metrics: Metrics) -> str:
     others = f"  Weighted F1 {metrics['weighted_f1']:.3f}, accuracy {metrics['accuracy']:.3f}"
     if "roc_auc" in metrics:
         others += f", mean ROC AUC {_cell(metrics['roc_auc'])}"
-    summary = [headline, others, *(f"  Note: {note}" for note in metrics["notes"])]
+    summary = [headline, others]
+    if alone := metrics.get("network_alone"):
+        summary.append(f"  The network alone, without the SVM: macro-F1 {alone['macro_f1']:.3f}")
+    summary += [f"  Note: {note}" for note in metrics["notes"]]
     if "signature" in metrics:
         summary.append(f"  Signature: {metrics['signature']}")
     parts = [f"Test set of {task}", table([["", *columns], *rows]), _confusion(metrics)]

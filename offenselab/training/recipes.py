@@ -54,11 +54,14 @@ class Recipe:
             )
         # A share of the steps can only count once the recipe's own number of steps is gone.
         implied: dict[str, Any] = {"warmup_step": None} if "warmup_proportion" in overrides else {}
-        # Whoever switches these two off means that dev is left alone.
-        asked = vars(self) | dict(overrides)
-        if not (asked.get("early_stopping") or asked["decision_offsets"]):
-            implied |= dict.fromkeys(self.dev_uses, False)
-        return dataclasses.replace(self, **(implied | dict(overrides)))
+        return dataclasses.replace(self, **(implied | self.spared(overrides) | dict(overrides)))
+
+    def spared(self, overrides: Mapping[str, Any]) -> dict[str, bool]:
+        """Switching off early stopping and offsets leaves dev alone, so its other uses go too."""
+        asked = {**vars(self), **overrides}
+        if asked.get("early_stopping") or asked["decision_offsets"]:
+            return {}
+        return {name: False for name in ("calibrate", "blend_linear") if name in vars(self)}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Runs and models that released versions wrote still open, and give the same answers."""
 
 import json
+import logging
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 
 import offenselab
 from offenselab.comparison import compare
+from offenselab.experiment import run as running
+from offenselab.experiment.planning import make_plan
 from offenselab.experiment.reporting import write_report
 
 RUNS = sorted(path.parent for path in Path(__file__).parent.glob("format_*/*/run.json"))
@@ -33,3 +36,15 @@ def test_the_run_can_be_compared_and_reported(run, tmp_path):
     assert row.scores["demo"].macro_f1 == score
     page = write_report(shutil.copytree(run, tmp_path / "run"), None)
     assert f"{score:.3f}" in page.read_text(encoding="utf-8")
+
+
+def test_the_command_that_made_a_run_still_finds_it_finished(tmp_path, caplog):
+    folder = shutil.copytree(Path(__file__).parent / "format_1" / "svm", tmp_path / "run")
+    stored = (folder / "model" / "model.json").read_bytes()
+    samples = {"max_train_examples": 12, "max_eval_examples": 9}
+    with caplog.at_level(logging.WARNING, "offenselab"):
+        running.run(
+            make_plan("demo", "svm", "tuned", {"preprocessing": "bulukin"}, **samples), folder
+        )
+    assert "without --calibrate. It is kept" in caplog.text
+    assert (folder / "model" / "model.json").read_bytes() == stored

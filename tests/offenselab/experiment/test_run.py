@@ -151,7 +151,9 @@ def test_training_can_start_from_an_earlier_runs_encoder(bert_plan, unbroken, tm
 
 
 def test_a_model_with_one_answer_gets_a_warning(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("offenselab.experiment.stages.choose_offsets", lambda dev: (0.0, 0.0, 99.0))
+    monkeypatch.setattr(
+        "offenselab.experiment.dev_choices.choose_offsets", lambda dev, calibrated: (0.0, 0.0, 99.0)
+    )
     with caplog.at_level(logging.WARNING, "offenselab"):
         run(SVM, tmp_path)
     assert "every post the same answer (neither). Try" in caplog.text

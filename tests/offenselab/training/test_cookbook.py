@@ -89,3 +89,11 @@ def test_a_shortened_run_shortens_its_warm_up_in_proportion():
 def test_settings_that_cannot_work_are_refused(task, model, overrides, message):
     with pytest.raises(UserError, match=message):
         make_plan(task, model, None, overrides)
+
+
+def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
+    off = {"early_stopping": False, "decision_offsets": False, "train_on_dev": True}
+    stage = make_plan("demo", "albert_base", "tuned", off).target
+    assert (stage.recipe.dev_uses, stage.changes) == ([], off)
+    with pytest.raises(UserError, match="cannot serve --calibrate"):
+        make_plan("demo", "albert_base", "tuned", off | {"calibrate": True})
