@@ -54,9 +54,10 @@ class Recipe:
             )
         # A share of the steps can only count once the recipe's own number of steps is gone.
         implied: dict[str, Any] = {"warmup_step": None} if "warmup_proportion" in overrides else {}
-        return dataclasses.replace(self, **(implied | self.spared(overrides) | dict(overrides)))
+        implied |= self.spared(overrides)
+        return dataclasses.replace(self, **(implied | dict(overrides)))
 
-    def spared(self, overrides: Mapping[str, Any]) -> dict[str, bool]:
+    def spared(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Switching off early stopping and offsets leaves dev alone, so its other uses go too."""
         asked = {**vars(self), **overrides}
         if asked.get("early_stopping") or asked["decision_offsets"]:
