@@ -2,13 +2,14 @@
 
 import statistics
 from collections.abc import Sequence
+from typing import Any
 
 from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, cell_text, filled_width
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
 
-_TITLE_ROWS = 3  # At most, above a single column, where only a blank row sets them apart.
+_TITLE_ROWS = 3  # At most, where their width does not set them apart from the table.
 
 
 def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
@@ -24,8 +25,19 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
         is_widest_yet = width > max(widths[:place], default=0)
         could_be = width >= min(usual, 2) and (is_widest_yet or (usual == 1 and is_under_title))
         if names_text(row, options) and (could_be or names_more(row, options)):
-            return row
+            below = rows[place + 1 : place + 1 + _TITLE_ROWS]
+            return next((later for later in below if _outranks(later, row, options)), row)
     return next((row for row, width in zip(rows, widths, strict=True) if width >= usual), None)
+
+
+def _outranks(later: Row, row: Row, options: FileOptions) -> bool:
+    """A caption such as `Type,Comments`, or a band of merged cells, may stand above the header."""
+
+    def filled(cells: Sequence[Any]) -> int:
+        return sum(bool(cell_text(cell).strip()) for cell in cells[1:])  # An index has no name.
+
+    is_fuller = filled(later.cells) > filled(row.cells) > 0
+    return is_fuller and names_text(later, options) and names_more(later, options)
 
 
 def names_text(row: Row, options: FileOptions) -> bool:

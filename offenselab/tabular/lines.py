@@ -9,14 +9,29 @@ from core_tf.errors import UserError
 from offenselab.tabular.cells import Absent, Row, SpelledFloat, Table
 from offenselab.tabular.records import LineError
 
-_decode = json.JSONDecoder(parse_float=SpelledFloat).decode
+_decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode  # Raw tabs pass.
 
 
 def read_plain_lines(head: list[str], rest: Iterator[str]) -> Table:
+    has_line_feeds = any(line.endswith("\n") for line in head)
+
     def rows(lines: Iterable[str]) -> Iterator[Row]:
-        return (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
+        whole = _up_to_line_feeds(lines) if has_line_feeds else lines
+        return (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(whole, 1))
 
     return Table("lines", ["text"], list(rows(head)), rows(chain(head, rest)))
+
+
+def _up_to_line_feeds(lines: Iterable[str]) -> Iterator[str]:
+    """A stray carriage return in a post must not add a row."""
+    pieces = []
+    for line in lines:
+        pieces.append(line)
+        if line.endswith("\n"):
+            yield "".join(pieces)
+            pieces.clear()
+    if pieces:
+        yield "".join(pieces)
 
 
 def is_json(head: list[str]) -> bool:

@@ -20,6 +20,8 @@ from offenselab.tabular.records import HEAD_LINES, LineError
 from offenselab.tabular.source import Source, name_of, open_source
 
 _TWEET_ID = re.compile(r"\d{15,20}")
+_NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
+_MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
 _HAVE_HEADER_ROWS = ("csv", "tsv", "xlsx")
 _MOST_COLUMNS_LISTED = 40
 
@@ -84,6 +86,11 @@ def _read_text(
     lines = text_lines(source, options.encoding)
     at_hand = min(source.head.count(b"\n"), HEAD_LINES) if source.paused else HEAD_LINES
     head = list(islice(lines, at_hand + max((options.header_row or 0) - 1, 0)))
+    if options.file_format is None and _MARKUP.match("".join(head[:3])):
+        raise UserError(
+            f"{source.name} is a web page or XML, as some exports named .xls are. Save it as xlsx "
+            "or CSV, or pass --file_format=lines if each line is one post."
+        )
     if file_format == "jsonl" or (options.file_format is None and is_json(head)):
         return read_json_lines(source.name, head, lines)
     has_columns = options.text_column or options.separator or options.header_row is not None
@@ -121,6 +128,12 @@ def _text_column(name: str, table: Table, options: FileOptions) -> int:
     given = None if table.file_format == "lines" else options.text_column
     columns = table.columns
     found = _places(table, given, TEXT_NAMES, options)
+    if found and all(_is_nested(table, place) for place in found):
+        raise UserError(
+            f"The column {columns[found[0]]!r} of {name} holds objects or lists, not posts. Give "
+            "each post a row, with its text at the top level (in pandas, `json_normalize` and "
+            "`to_json(orient='records', lines=True)`), or pass another --text_column."
+        )
     if given is None:
         if _header_is_guessed(table, options):
             found = found if names_text(Row(0, columns), options) else []
@@ -175,12 +188,25 @@ def _sampled(table: Table, place: int) -> list[Any]:
     return [cell for cell in cells if cell_text(cell)]
 
 
-def _could_hold_posts(table: Table, place: int) -> bool:
-    """Not if it holds objects, or words like "comment", of which its name is only the first."""
+def _is_nested(table: Table, place: int) -> bool:
     cells = _sampled(table, place)
-    kinds = sum(bool(matches([cell_text(cell)], None, TEXT_NAMES)) for cell in cells)
-    is_nested = any(isinstance(cell, dict | list) for cell in cells)
-    return not is_nested and (len(table.columns) == 1 or kinds <= max(1, len(cells) / 2))
+    return bool(cells) and all(isinstance(cell, dict | list) for cell in cells)
+
+
+def _could_hold_posts(table: Table, place: int) -> bool:
+    cells = _sampled(table, place)
+    if any(isinstance(cell, dict | list) for cell in cells):
+        return False
+    if len(table.columns) == 1:
+        return True
+    texts = [cell_text(cell).strip() for cell in cells]
+    # `comments` may count them, and `post` may link to one.
+    is_plainly_named = matches([table.columns[place]], None, TEXT_NAMES[:1])
+    if not is_plainly_named and len(texts) > 1 and all(map(_NUMBER_OR_LINK.fullmatch, texts)):
+        return False
+    # In a column of words like "comment", the name is only the first of them.
+    kinds = sum(bool(matches([text], None, TEXT_NAMES)) for text in texts)
+    return kinds <= max(1, len(texts) / 2)
 
 
 def _holds_only_ids(table: Table, text_places: list[int]) -> bool:

@@ -119,6 +119,8 @@ def test_what_pandas_writes_is_read_back(read, folder, posts, suffix):
 LAID_OUT = {
     "title": [["Comments"], [], HEADER, *ROWS],
     "padded title": [["Exported", "3 May", ""], ["", "", ""], HEADER, *ROWS],
+    "caption": [["Type", "Comments", ""], ["Date", "3 May", ""], [], HEADER, *ROWS],
+    "merged band": [["Post", "", "Review"], HEADER, *ROWS],
     "blank rows": [[], HEADER, ROWS[0], [], ["", "", ""], *ROWS[1:], []],
     "repeated header": [HEADER, ROWS[0], HEADER, *ROWS[1:]],
     "empty last column": [[*row, ""] for row in [HEADER, *ROWS]],
@@ -174,6 +176,30 @@ def test_every_plain_line_is_a_post(read, lines):
 def test_obvious_columns_are_found(read, header, expected):
     posts, _ = read(f"{header}\n", labelled=True)
     assert (posts.id_column, posts.text_column, posts.label_column) == expected
+
+
+def test_a_row_that_reads_like_a_header_is_a_post(read):
+    rows = [["", "message", "type", "language"], ["a", "halo", "text", "id"]]
+    assert table(read(delimited(rows))) == rows
+
+
+def test_a_count_of_comments_is_no_rival_to_the_text(read):
+    assert texts(read("comments,message\n5,a b\n0,c\n")) == ["a b", "c"]
+    assert texts(read("text,message\n5,a b\n0,c\n")) == ["5", "0"]
+
+
+def test_a_named_column_of_objects_is_refused(read):
+    with pytest.raises(UserError, match="objects or lists"):
+        read('{"data": {"text": "a"}}', "posts.jsonl", text_column="data")
+
+
+def test_a_carriage_return_ends_a_plain_line_only_where_nothing_else_does(read):
+    assert texts(read("a\rb\nc\r\r\nd\re", "posts.txt")) == ["a\rb", "c", "d\re"]
+    assert texts(read("a\rb\r", "posts.txt")) == ["a", "b"]
+
+
+def test_json_may_hold_a_raw_tab(read):
+    assert texts(read('{"text": "a\tb"}', "posts.jsonl")) == ["a\tb"]
 
 
 def test_flags_settle_what_cannot_be_told(read):
@@ -263,7 +289,11 @@ ERRORS = {
     "one column": ("a.csv", 'text\n"so" he said\n', r"line 2: .*\(text follows it\)"),
     "array": ("a.json", '[\n {"text": "a"}\n]', "is a JSON array"),
     "bad JSON": ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is not valid JSON"),
-    "nested": ("a.jsonl", '{"n": 1, "post": {"text": "a b"}}', "no obvious text column"),
+    "nested": ("a.jsonl", '{"n": 1, "post": {"text": "a b"}}', "objects or lists, not posts"),
+    "by column": ("a.json", '{"text": {"0": "a", "1": "b"}}', "objects or lists.*records"),
+    "counts": ("a.csv", "comments,caption\n5,a b\n0,c d\n", "no obvious text column"),
+    "links": ("a.csv", "post,words\nhttp://a.b/1,a b\nhttp://a.b/2,c\n", "no obvious text column"),
+    "web page": ("a.xls", "\n<html><table><tr><td>text", "is a web page"),
     "cut gzip": ("a.csv.gz", gzip.compress(MANY)[:-500], "cut short"),
     "cut xlsx": ("a.xlsx", workbook(a=[["text"]])[:-500], "not a whole xlsx"),
     "cut Parquet": ("a.parquet", b"PAR1\x15\x04", "not valid Parquet"),
