@@ -9,7 +9,9 @@ from absl import flags
 from core_tf.errors import UserError
 from offenselab import console
 from offenselab.cli import file_flags
+from offenselab.data.own.description import FILE_FLAGS
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
+from offenselab.tabular.borrowing import borrowed
 
 FLAGS = flags.FLAGS
 
@@ -60,7 +62,9 @@ def check() -> None:
 def predict(model_dir: Path, *, overwrite: bool) -> None:
     try:
         if FLAGS.text:
-            print(predict_texts(model_dir, FLAGS.text, explain=FLAGS.explain), flush=True)
+            table = predict_texts(model_dir, FLAGS.text, explain=FLAGS.explain)
+            encoding = sys.stdout.encoding  # It may have no emoji.
+            print(table.encode(encoding, "replace").decode(encoding), flush=True)
         else:
             predict_file(model_dir, _job(), overwrite=overwrite)
     except BrokenPipeError:
@@ -77,6 +81,8 @@ def _job() -> Job:
     named = FLAGS.predictions_file
     destination = _path(named) if named else default_destination(source, *shards)
     options = file_flags.options_from_flags()
+    if any(name in FLAGS and FLAGS[name].value for name in FILE_FLAGS):
+        options = borrowed(options, source, labelled=False)
     return Job(source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards)
 
 

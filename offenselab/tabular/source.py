@@ -61,6 +61,12 @@ def is_pipe(path: Path | None) -> bool:
     return path is None or path.is_fifo() or path.is_char_device()
 
 
+def version_of(path: Path) -> tuple[int, int, int]:
+    """It changes with any edit, so what was learnt from a file can be cached under it."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def open_bytes(path: Path | None) -> io.FileIO:
     if path is None:
         return io.FileIO(sys.stdin.fileno(), closefd=False)

@@ -1,4 +1,4 @@
-"""What the user said of their data. Nothing here reads a file."""
+"""What the user said of their data."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from typing import Any
 from core_tf.errors import UserError
 from offenselab.data.own.labels import LabelMap
 from offenselab.tabular import FileOptions
+from offenselab.tabular.borrowing import borrowed
 
 CUSTOM = "custom"
 FILE_FLAGS = ("train_file", "dev_file", "test_file")
@@ -65,10 +66,17 @@ class OwnData:
         """Those that were given, by flag."""
         return {flag: Path(path) for flag in FILE_FLAGS if (path := getattr(self, flag))}
 
+    def options_for(self, flag: str) -> FileOptions:
+        """The first file must fit every option, so that a slip in one is an error."""
+        is_first = flag == next(iter(self.files))
+        return self.options if is_first else borrowed(self.options, self.files[flag], labelled=True)
+
     def for_test(self) -> "OwnData":
         """Without the files that the test set does not depend on."""
-        train_file = None if self.test_file else self.train_file
-        return dataclasses.replace(self, train_file=train_file, dev_file=None)
+        if not self.test_file:
+            return dataclasses.replace(self, dev_file=None)
+        options = self.options_for("test_file")
+        return dataclasses.replace(self, train_file=None, dev_file=None, options=options)
 
 
 NO_OWN_DATA = OwnData()

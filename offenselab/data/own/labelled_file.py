@@ -25,6 +25,7 @@ from core_tf.files import sha256
 from offenselab.console import progress
 from offenselab.data.own import labels
 from offenselab.tabular import FileOptions, Posts, cell_text, open_posts
+from offenselab.tabular.source import version_of
 
 _MOST_LABELS = 100
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
@@ -68,8 +69,7 @@ def read_labelled_file(path: Path, options: FileOptions) -> LabelledFile:
     if not path.is_file():
         problem = "is not an ordinary file" if path.exists() else "does not exist"
         raise UserError(f"{path} {problem}. Pass the path of a file of labelled posts.")
-    status = path.stat()
-    return _read(path, options, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _read(path, options, version_of(path))
 
 
 @functools.lru_cache(maxsize=6)

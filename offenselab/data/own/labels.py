@@ -41,7 +41,7 @@ def spelling(cell: str) -> str:
 @functools.lru_cache(maxsize=1024)
 def key(label: str) -> str:
     """What all the spellings of one label share."""
-    return unicodedata.normalize("NFKC", spelling(label)).casefold()
+    return re.sub(" +", " ", unicodedata.normalize("NFKC", spelling(label)).casefold())
 
 
 def usual_spelling(seen: Counter[str]) -> str:

@@ -51,7 +51,7 @@ def read_files(task: OwnTask, *, test_only: bool = False) -> dict[str, LabelledF
     """By the split that each was given for."""
     own = task.own.for_test() if test_only else task.own
     return {
-        flag.removesuffix("_file"): read_labelled_file(path, own.options)
+        flag.removesuffix("_file"): read_labelled_file(path, own.options_for(flag))
         for flag, path in own.files.items()
     }
 

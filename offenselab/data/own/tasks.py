@@ -137,7 +137,7 @@ def original_labels(part: str, own: OwnData) -> LabelScheme:
 def _labels_in(own: OwnData) -> list[LabelScheme]:
     from offenselab.data.own.labelled_file import read_labelled_file  # It imports NumPy.
 
-    files = (read_labelled_file(path, own.options) for path in own.files.values())
+    files = (read_labelled_file(path, own.options_for(flag)) for flag, path in own.files.items())
     return [labels.scheme_of(file.names) for file in files]
 
 

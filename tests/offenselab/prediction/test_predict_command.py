@@ -60,3 +60,17 @@ def test_input_from_the_shell_is_not_overwritten(tmp_path):
     with (tmp_path / "a.csv").open() as file:
         flags = ("--predict_file=-", "--predictions_file=a.csv", "--overwrite")
         assert "is the input itself" in start(tmp_path, SVM, *flags, stdin=file).communicate()[1]
+
+
+def test_a_column_named_for_another_file_need_not_be_in_the_one_to_score(tmp_path):
+    (tmp_path / "test.csv").write_text("words,label\nhello,neither\nyou fool,offensive\n")
+    (tmp_path / "new.csv").write_text("id,text\n1,hello\n")
+    flags = (SVM, "--text_column=words", "--predict_file=new.csv")
+    assert "no column named 'words'" in start(tmp_path, *flags).communicate()[1]
+    start(tmp_path, *flags, "--test_file=test.csv").communicate()
+    assert "\n1,hello," in (tmp_path / "new.predictions.csv").read_text()
+
+
+def test_texts_are_shown_on_a_terminal_that_lacks_their_characters(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "so funny ?" in start(tmp_path, SVM, "--text=so funny 😂").communicate()[0]

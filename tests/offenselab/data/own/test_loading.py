@@ -160,3 +160,21 @@ def test_the_posts_are_not_kept_in_memory(tmp_path):
     tracemalloc.stop()
     assert count == 2800
     assert peak < path.stat().st_size / 3
+
+
+def test_only_the_first_file_must_have_the_columns_named(tmp_path):
+    named = write_csv(tmp_path / "named.csv", demo_rows(), ("words", "mood"))
+    obvious = write_csv(tmp_path / "obvious.csv", demo_rows(split="test"))
+    columns = {"text_column": "words", "label_column": "mood"}
+    settings = {"train_file": named, "dev_file": obvious, "test_file": obvious, **columns}
+    assert labelled(loaded(**settings), "test") == demo_rows(split="test")
+    recorded = own(**settings).for_test().settings
+    assert labelled(loaded(**recorded), "test") == demo_rows(split="test")
+    for flag in ("train_file", "test_file"):
+        with pytest.raises(UserError, match="no column named 'words'"):
+            loaded(**{flag: obvious}, **columns)
+
+
+def test_spacing_inside_a_label_does_not_count(tmp_path):
+    rows = demo_rows(("bad", "not  bad", "not bad"))
+    assert len(loaded(train_file=write_csv(tmp_path / "a.csv", rows)).labels.names) == 2

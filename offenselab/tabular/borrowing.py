@@ -1,0 +1,68 @@
+"""The flags describe a command's first file. Its other files take those of them that fit."""
+
+import dataclasses
+import functools
+import json
+from itertools import combinations, islice
+from pathlib import Path
+
+from core_tf.errors import UserError
+from offenselab.tabular.names import TEXT_NAMES, matches
+from offenselab.tabular.options import FileOptions
+from offenselab.tabular.posts import Posts, open_posts
+from offenselab.tabular.source import open_source, version_of
+
+_LINES_THAT_PROVE_UTF_8 = 100  # A word or two of another encoding can pass for it.
+
+
+def borrowed(options: FileOptions, path: Path | None, *, labelled: bool) -> FileOptions:
+    """As many of the options as the file can be read with.
+
+    A pipe cannot be tried, and takes them all. So does a file that nothing fits, whose error is
+    then about the flags that were given.
+    """
+    if options == FileOptions() or path is None or not path.is_file():
+        return options
+    return _fitting(options, path, labelled, version_of(path))
+
+
+@functools.lru_cache(maxsize=6)
+def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object) -> FileOptions:
+    # A wrong encoding and a header taken for a post raise no error, so they are looked for first.
+    if options.encoding and _is_unicode(path):
+        options = dataclasses.replace(options, encoding=None)
+    if options.header_row == 0:
+        named = dataclasses.replace(options, header_row=None, text_column=None, label_column=None)
+        if (posts := _opened(path, named, labelled)) and posts.file_format != "lines":
+            return named
+    given = [name for name, value in dataclasses.asdict(options).items() if value is not None]
+    for count in range(len(given) + 1):
+        for dropped in combinations(given, count):
+            fewer = dataclasses.replace(options, **dict.fromkeys(dropped))
+            posts = _opened(path, fewer, labelled)
+            # Under a wrong --header_row, any post would do as the name of the only column.
+            if posts and (fewer.text_column or matches(posts.columns, None, TEXT_NAMES)):
+                return fewer
+    return options
+
+
+def _opened(path: Path, options: FileOptions, labelled: bool) -> Posts | None:
+    try:
+        with open_posts(path, options, labelled=labelled) as posts:
+            return posts
+    except UserError:
+        return None
+
+
+def _is_unicode(path: Path) -> bool:
+    """Beyond doubt, which plain ASCII is not."""
+    try:
+        with open_source(path, str(path), lambda: None) as source:
+            if (
+                json.detect_encoding(source.head) != "utf-8"
+            ):  # It has a byte-order mark, or is wide.
+                return True
+            telling = (line for line in source.stream if not line.isascii())
+            return bool(b"".join(islice(telling, _LINES_THAT_PROVE_UTF_8)).decode())
+    except (UserError, UnicodeDecodeError):
+        return False
