@@ -10,6 +10,7 @@ from typing import Any
 from core_tf.files import sha256
 from offenselab.comparison.saved import SavedRun
 from offenselab.data.own.description import NO_OWN_DATA
+from offenselab.experiment.folder import ADDED_SETTINGS
 from offenselab.models.store import MANIFEST_FILE
 
 _REPEATS = ("seed", "fold")
@@ -42,15 +43,18 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
     groups: dict[tuple[str, int], Group] = {}
     scored: set[tuple[object, ...]] = set()
     for run in runs:
-        trainer = trainers.get(run.settings.get("trained_model", ""), run)
+        is_scoring = "stages" not in run.run  # A threshold or a cascade is a model of its own.
+        trainer = trainers.get(run.settings.get("trained_model", ""), run) if is_scoring else run
         settings = trainer.settings | run.settings
+        if trainer is not run or not is_scoring:  # The other settings say how it was trained.
+            settings.pop("trained_model", None)
         if trainer is not run:
-            del settings["trained_model"]
             # A file that the model was only scored on is a test set, and no other experiment.
             settings = {n: v for n, v in settings.items() if n not in _OWN_DATA}
             settings |= {n: v for n, v in trainer.settings.items() if n in _OWN_DATA}
         repeat = tuple(settings.pop(name, None) for name in _REPEATS)
-        key = json.dumps([settings, trainer.run.get("checksums")], sort_keys=True)
+        in_effect = {n: v for n, v in settings.items() if v or n not in ADDED_SETTINGS}
+        key = json.dumps([in_effect, trainer.run.get("checksums")], sort_keys=True)
         # A second copy of a run is no new evidence, so it gets a row of its own.
         copy = 0
         while any((key, copy, repeat, test) in scored for test in run.metrics):

@@ -5,6 +5,7 @@ from scipy import stats
 from core_tf.errors import UserError
 from offenselab.comparison import SavedRun, compare
 from offenselab.evaluation.published import find_published
+from offenselab.experiment.folder import RunFolder
 
 
 def stored(path, test="davidson"):
@@ -113,3 +114,11 @@ def test_the_t_test_refuses_what_it_cannot_pair(write_run, tmp_path):
     write_run("faster", learning_rate=1.0)
     with pytest.raises(UserError, match="different experiments"):
         compare([tmp_path], t_test=("svm", "lr"))
+
+
+def test_a_run_from_before_a_setting_existed_repeats_one_that_has_it_off(write_run):
+    runs = [write_run("old", seed=1), write_run("off", seed=2), write_run("on", seed=3)]
+    for path, value in zip(runs[1:], (False, True), strict=True):
+        folder = RunFolder(path)
+        folder.update_run(settings=folder.read_run()["settings"] | {"calibrate": value})
+    assert [len(compare([runs[0], other]).rows) for other in runs[1:]] == [1, 2]
