@@ -11,9 +11,11 @@ from core_tf.errors import UserError
 from core_tf.files import sha256
 from offenselab.console import log
 from offenselab.data import TaskData
+from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
+from offenselab.experiment.datasets import TestSet, with_overlap_noted
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
 from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.reloading import reload_posts
@@ -44,6 +46,8 @@ class Parent:
                 f"{path} was trained on its dev set, which therefore cannot judge it. "
                 "Train with --recipe=tuned or --notrain_on_dev."
             )
+        if not run["stages"][-1]["rows"]["dev"]:  # As a source, Toxcom is trained on whole.
+            raise UserError(f"{path} held out no dev posts to choose by. Pass a run that did.")
         return cls(folder, run)
 
     def beside(self, suffix: str) -> Path:
@@ -64,8 +68,8 @@ def derive(
     if folder.path.resolve() == parent.folder.path:
         raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
     data, tests = reload_posts(parent.folder, data_dir)
-    if next(iter(data.dev), None) is None:
-        raise UserError(f"{parent.folder.path} has no dev posts to choose by.")
+    if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
+        tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]
     starts_from = sha256(parent.folder.model / store.MANIFEST_FILE)
     identity = {
         "settings": {**parent.run["settings"], **change, "trained_model": starts_from},
@@ -89,6 +93,10 @@ def derive(
         if results:
             log.info(f"Report: {write_report(folder.path, data_dir, tests)}")
     return results
+
+
+def _is_a_file(test: TestSet) -> bool:
+    return isinstance(test.task, OwnTask) and bool(test.task.own.files)
 
 
 def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionRule]:

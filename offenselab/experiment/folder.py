@@ -21,6 +21,8 @@ RUNS_DIR = Path("runs")
 DEV_FILE = "dev_predictions.tsv"
 ADDED_SETTINGS = ("calibrate", "blend_linear", "soft_labels")  # Off where run.json lacks them.
 
+# What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
+_MADE_FROM = ("threshold", "cascade", "trained_model", "trained_models")
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
@@ -72,9 +74,13 @@ class RunFolder:
         if added and self.model.exists():
             log.warning(
                 f"{self.path} was trained by an earlier offenselab, without "
-                f"--{', --'.join(added)}. It is kept as it is; --overwrite trains it again."
+                f"--{', --'.join(added)}. It is kept as it is. To train it again, delete it."
             )
         elif added:
+            log.warning(
+                f"{self.path} was begun by an earlier offenselab. From here on, it trains with "
+                f"--{', --'.join(added)}; deleting it starts again."
+            )
             self.update_run(settings=earlier | added)
 
     def continues(self, identity: Mapping[str, Any], *, overwrite: bool) -> bool:
@@ -94,6 +100,12 @@ class RunFolder:
             for part, now in identity.items()
             for name in earlier.get(part, ())
             if name in now and earlier[part][name] != now[name]
+        ]
+        then, settings = earlier["settings"], identity["settings"]
+        differences += [
+            f"{name} was {then.get(name)}, and is now {settings.get(name)}"
+            for name in _MADE_FROM
+            if (name in then) != (name in settings)
         ]
         if differences:
             raise UserError(

@@ -1,6 +1,7 @@
 """Thresholds and cascades, from finished runs."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,12 +11,16 @@ import offenselab
 from core_tf.errors import UserError
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
+from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.cascading import build_cascade
+from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.planning import make_plan
+from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.experiment.thresholding import set_threshold
+from tests.own_files import demo_rows, own, write_csv
 
 DEMO = load_task("demo")
 TEXTS = [post.text for post in DEMO.dev]
@@ -103,3 +108,44 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(svm, tmp_path):
     with pytest.raises(UserError, match="is the run to start from"):
         set_threshold(svm, RECALL, svm, overwrite=True)
     assert not out.exists()
+
+
+def test_another_kind_of_run_in_the_output_dir_is_not_taken_for_the_result(svm, tmp_path):
+    evaluate(svm, None, tmp_path / "scored")
+    for other in (tmp_path / "scored", shutil.copytree(svm, tmp_path / "copy")):
+        with pytest.raises(UserError, match="threshold was None, and is now recall"):
+            set_threshold(svm, RECALL, other)
+
+
+def test_a_stage_that_trained_on_every_split_is_refused(svm, tmp_path):
+    stage = RunFolder(shutil.copytree(svm, tmp_path / "stage"))
+    (facts,) = stage.read_run()["stages"]
+    stage.update_run(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
+    with pytest.raises(UserError, match="held out no dev posts"):
+        set_threshold(stage.path, RECALL)
+
+
+def test_thresholds_of_several_seeds_are_repeats_even_without_their_parents(tmp_path):
+    for seed in (1, 2):
+        run(make_plan("demo", "nb", "tuned", seed=seed), tmp_path / f"{seed}")
+        set_threshold(tmp_path / f"{seed}", RECALL, tmp_path / f"made/{seed}")
+    assert len(compare([tmp_path / "made"]).rows) == 1
+    assert len(compare([tmp_path]).rows) == 2
+
+
+def test_the_note_on_test_posts_that_were_trained_on_is_kept(tmp_path):
+    file = write_csv(tmp_path / "seen.csv", demo_rows(DEMO.labels.names, mark=""))
+    before = run(make_plan("demo", "nb", "tuned", own=own(test_file=str(file))), tmp_path / "nb")
+    notes = set_threshold(tmp_path / "nb", RECALL)["custom"]["notes"]
+    assert notes == before["custom"]["notes"]
+    assert any("The model was trained on" in note for note in notes)
+
+
+def test_an_unfinished_run_from_before_a_setting_says_that_it_takes_it_up(tmp_path, monkeypatch):
+    folder, warnings = RunFolder(tmp_path), []
+    monkeypatch.setattr(log, "warning", warnings.append)
+    for settings in ({"seed": 1}, {"seed": 1, "soft_labels": True}):
+        with folder.claimed({"settings": settings}, overwrite=False):
+            (tmp_path / "checkpoint.safetensors").touch()
+    assert folder.read_run()["settings"] == settings
+    assert "it trains with --soft_labels" in "".join(warnings)
