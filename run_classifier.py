@@ -234,8 +234,9 @@ def check_uses(runs: dict[Path, Plan]) -> None:
         )
     if predicts():
         predict_flags.check()
-    if export_dir and (FLAGS.overwrite or not RunFolder(folder).model.exists()):
-        check_export(plan.model.family, export_dir, overwrite=FLAGS.overwrite)
+    model_dir = RunFolder(folder).model
+    if export_dir and (FLAGS.overwrite or not model_dir.exists()):
+        check_export(plan.model.family, model_dir, export_dir, overwrite=FLAGS.overwrite)
 
 
 def use(model_dir: Path) -> None:

@@ -13,11 +13,21 @@ from offenselab.export.served import MANIFEST_FILE
 _LITTER = {"__pycache__", ".DS_Store"}
 
 
-def check_export(family: str, export_dir: Path, *, overwrite: bool) -> None:
+def check_export(family: str, model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
     """Refuses now what would be refused after training. It does not start TensorFlow."""
+    require_apart(model_dir, export_dir)
     require_free(export_dir, overwrite=overwrite)
     if family == "linear":
         log.info("A linear model is exported as a script and its arrays, without a SavedModel.")
+
+
+def require_apart(model_dir: Path, export_dir: Path) -> None:
+    source, target = model_dir.resolve(), export_dir.expanduser().resolve()
+    if target.is_relative_to(source) or source.is_relative_to(target):
+        raise UserError(
+            f"The export in {export_dir} and the model in {model_dir} would lie one in the other. "
+            "Give --export_dir a folder of its own."
+        )
 
 
 def require_free(export_dir: Path, *, overwrite: bool) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import offenselab
-from core_tf.errors import UserError
 from core_tf.files import read_json, sha256, staged, write_json, write_text
 from offenselab.console import log
 from offenselab.export import destination, script
@@ -20,11 +19,7 @@ def export_model(model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
     """Writes the folder whole or not at all. `overwrite` lets it replace an earlier export."""
     source = store.require_folder(model_dir).resolve()
     target = export_dir.expanduser().resolve()
-    if target.is_relative_to(source) or source.is_relative_to(target):
-        raise UserError(
-            f"The export in {export_dir} and the model in {model_dir} would lie one in the other. "
-            "Give --export_dir a folder of its own."
-        )
+    destination.require_apart(source, export_dir)
     model_sha256 = sha256(source / store.MANIFEST_FILE)
     if not overwrite and _holds(target, model_sha256):
         log.info(f"This model is already exported to {export_dir}.")

@@ -12,7 +12,7 @@ from offenselab.models.store import checksums
 def test_an_empty_or_new_folder_is_filled(stored, tmp_path):
     (tmp_path / "empty").mkdir()
     for folder in (tmp_path / "empty", tmp_path / "a/new/one"):
-        check_export("linear", folder, overwrite=False)
+        check_export("linear", stored / "svm/model", folder, overwrite=False)
         export_model(stored / "svm", folder, overwrite=False)
         assert (folder / "predict.py").is_file()
 
@@ -27,7 +27,7 @@ def test_another_model_replaces_an_export_only_when_asked(stored, svm_export):
     (svm_export / "__pycache__").mkdir()
     (svm_export / "__pycache__/predict.pyc").touch()
     with pytest.raises(UserError, match="--overwrite"):
-        check_export("linear", svm_export, overwrite=False)
+        check_export("linear", stored / "ensemble/model", svm_export, overwrite=False)
     with pytest.raises(UserError, match="--overwrite"):
         export_model(stored / "ensemble", svm_export, overwrite=False)
     export_model(stored / "ensemble", svm_export, overwrite=True)
@@ -63,6 +63,14 @@ def test_nothing_else_is_ever_replaced(stored, svm_export, tmp_path, monkeypatch
     assert checksums(tmp_path) == before
 
 
+def test_the_runs_own_folder_is_refused_before_training(stored, tmp_path):
+    flags = ["--task=demo", "--model=nb", "--output_dir=out", "--export_dir=out"]
+    command = [sys.executable, stored.parents[2] / "run_classifier.py", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert "one in the other" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_failure_leaves_the_earlier_export_and_no_scraps(stored, svm_export, monkeypatch):
     def fail(folder):
         raise OSError("The disk is full")
@@ -79,7 +87,7 @@ def test_the_check_and_a_linear_export_start_no_tensorflow(stored, tmp_path):
 import pathlib, sys
 from offenselab.export import check_export, export_model
 model, export = map(pathlib.Path, sys.argv[1:])
-check_export("albert", export, overwrite=False)
+check_export("albert", model, export, overwrite=False)
 assert "sklearn" not in sys.modules
 export_model(model, export, overwrite=False)
 assert "tensorflow" not in sys.modules
