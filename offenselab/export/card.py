@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # What would start markup, a table cell or a link. An underscore within a word starts none.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
 _FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2})?/(?:[^\s/]+/)+")
+_LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
 _FAMILIES = {"albert": "ALBERT", "ernie": "A BERT or ERNIE encoder", "cnn": "Kim's CNN"}
 
 
@@ -40,7 +41,8 @@ def model_card(
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
-        changes={flag: _without_folder(value) for flag, value in changes.items()},
+        changes={flag: _without_folder(v) for flag, v in changes.items() if flag not in _LATER},
+        later={title: str(changes[key]) for key, title in _LATER.items() if key in changes},
         labels=predictor.labels,
         steps=list(_steps(predictor)),
         rule=rule_of(predictor),

@@ -41,6 +41,12 @@ def test_it_gives_the_scores_of_the_run(stored, svm_export):
     assert "There is none, since the model has no network" in text
 
 
+def test_a_threshold_is_given_whole_and_not_as_a_flag(linear):
+    text = card(linear, changes={"threshold": "recall 0.8 on hate/abuse"})
+    assert "| recall 0.8 on hate/abuse |" in text
+    assert "--threshold" not in text
+
+
 def test_a_model_that_was_copied_takes_no_scores_from_its_new_neighbours(stored, tmp_path):
     run = shutil.copytree(stored / "svm", tmp_path / "run")
     export_model(shutil.copytree(stored / "nb/model", run / "other"), run / "out", overwrite=False)
