@@ -5,7 +5,7 @@ import numpy as np
 from offenselab.models import windows
 from offenselab.models.decisions import rule_of, without_rule
 from offenselab.models.pairs import Cascade
-from offenselab.models.predictor import Predictor, log_odds
+from offenselab.models.predictor import Predictor, log_odds, to_logits
 
 _WORDS_AT_MOST = 60  # The work grows with the square of a passage's length.
 _LEAST_WEIGHT = 0.01
@@ -22,7 +22,12 @@ def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]
     judge = _answerer(without_rule(predictor), text)
 
     def evidence(passages: list[list[str]]) -> np.ndarray:
-        return log_odds(judge.predict_proba([" ".join(words) for words in passages])[:, label])
+        shares = judge.predict_proba([" ".join(words) for words in passages])
+        if judge.labels.multi_label:
+            return log_odds(shares[:, label])
+        # Against the sum of the others: near 1, a probability has no digits left to fall by.
+        logits = to_logits(shares, judge.labels)
+        return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
     passages = windows.cut(text.split(), _WORDS_AT_MOST, "windows")
     strengths = evidence(passages)

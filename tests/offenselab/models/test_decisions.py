@@ -28,8 +28,7 @@ class Lexicon:
     def predict_proba(self, texts):
         self.seen += texts
         sums = [sum(w for word, w in self.weights.items() if word in t.lower()) for t in texts]
-        rude = expit(np.array(sums) - 1)
-        return np.c_[1 - rude, rude]
+        return expit(np.outer(np.array(sums) - 1, [-1, 1]))
 
 
 def test_a_threshold_overrules_the_offsets_for_its_label_alone():
@@ -74,6 +73,12 @@ def test_an_explanation_gives_back_the_weights_for_the_predicted_label():
     assert len(model.explain(texts[:1], top=1)[0]) == 1
     with pytest.raises(ValueError, match="Text 0 is over 100,000 characters"):
         model.explain(["a" * 100_001])
+
+
+def test_a_probability_that_rounds_to_one_is_still_explained():
+    assert Model(Lexicon({"clown": 45, "silly": 2})).explain(["silly clown"]) == [
+        [("clown", pytest.approx(45)), ("silly", pytest.approx(2))]
+    ]
 
 
 def test_a_column_is_taken_and_a_whole_table_is_refused():
