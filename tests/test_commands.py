@@ -57,6 +57,8 @@ def wait_for_checkpoint(folder, process):
         (["demo"], "Flags are written --name=value"),
         ([], "Pass --task"),
         (["--model_dir=x", "--learning_rate=1"], "--init_checkpoint"),
+        (["--text=hello"], "Pass the model to use"),
+        (["--task=demo", "--seeds=1,2", "--export_dir=x"], "make several models"),
     ],
 )
 def test_a_wrong_flag_gets_the_choices_without_loading_anything_heavy(flags, expected):
@@ -172,3 +174,25 @@ def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path):
     assert sum(np.sum(each["confusion"]) for each in results[:2]) == 390 + 90
     scores = [each["macro_f1"] for each in results]
     assert f"{np.mean(scores):.3f}" in output.rpartition("report.html")[2]
+
+
+@pytest.mark.slow
+def test_naming_one_step_leaves_out_the_others(tmp_path):
+    def is_scored_after(*flags):
+        assert_quiet_success(start("--task=demo", "--model=nb", *flags, folder))
+        return (tmp_path / "run" / "metrics.json").exists()
+
+    folder, export = f"--output_dir={tmp_path / 'run'}", f"--export_dir={tmp_path / 'export'}"
+    assert not is_scored_after("--do_train", export)
+    assert (tmp_path / "export" / "predict.py").is_file()
+    assert is_scored_after("--do_predict", export)  # With no posts, it takes the test set.
+    status, output, _ = finish(
+        start("--task=demo", "--model=nb", folder, "--do_predict", "--text=a")
+    )
+    assert (status, output.split()[:2]) == (0, ["text", "prediction"])
+
+
+def test_a_reader_that_leaves_ends_the_command_quietly(tmp_path):
+    with start("--task=demo", "--model=nb", f"--output_dir={tmp_path}") as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 141)

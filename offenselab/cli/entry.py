@@ -1,6 +1,7 @@
 """Runs a command: its help, its errors and its exit status."""
 
 import errno
+import os
 import re
 import sys
 import textwrap
@@ -14,6 +15,7 @@ from offenselab import console
 
 _UNAVAILABLE = 3  # The batch scripts rely on it.
 _INTERRUPTED = 130
+_BROKEN_PIPE = 141
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
 
 
@@ -51,6 +53,9 @@ def guarded(main: Callable[[], None]) -> None:
         main()
     except UserError as error:
         _fail(str(error), _UNAVAILABLE if isinstance(error, UnavailableError) else 1)
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        silence_stdout()
+        sys.exit(_BROKEN_PIPE)
     except OSError as error:
         if error.errno is None:
             raise
@@ -60,6 +65,11 @@ def guarded(main: Callable[[], None]) -> None:
     except KeyboardInterrupt:
         print(f"\nStopped. {_RESUME}", file=sys.stderr)
         sys.exit(_INTERRUPTED)
+
+
+def silence_stdout() -> None:
+    """After a broken pipe, Python would complain when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _describe(flag: flags.Flag) -> str:

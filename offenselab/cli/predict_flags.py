@@ -1,6 +1,5 @@
 """The flags that score a file or a few texts with a trained model."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from absl import flags
 
 from core_tf.errors import UserError
 from offenselab import console
-from offenselab.cli import file_flags
+from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
 from offenselab.tabular.borrowing import borrowed
@@ -68,8 +67,7 @@ def predict(model_dir: Path, *, overwrite: bool) -> None:
         else:
             predict_file(model_dir, _job(), overwrite=overwrite)
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        entry.silence_stdout()  # The reader has had enough, which is no failure of the job.
 
 
 def _is_given(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Adds tiny runs in today's formats, which every later release must still open.
 
 From the checkout, when a format gets a new version: python -m tests.stored.make_runs FOLDER
+For a new kind of predictor, name the runs to keep after FOLDER.
 Never make an existing folder again.
 """
 
@@ -12,14 +13,17 @@ from pathlib import Path
 
 import offenselab
 from offenselab.comparison.ensemble import build_ensemble
+from offenselab.evaluation.thresholds import Aim
+from offenselab.experiment.cascading import build_cascade
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
+from offenselab.experiment.thresholding import set_threshold
 from tests import tiny
 
 TEXTS = ["", "What a LOVELY day! 😂 #SoGood", "@USER you id*ot &amp; clown URL", "so long " * 90]
 
 
-def main(folder):
+def main(folder, kept):
     folder.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         albert, bert, vectors = (Path(scratch, name) for name in ("albert", "bert", "vectors.txt"))
@@ -37,20 +41,33 @@ def main(folder):
         for model, recipe in plans.items():
             plan = make_plan("demo", model, *recipe, max_train_examples=12, max_eval_examples=9)
             run(plan, folder / model)
+        sizes = {"max_train_examples": 12, "max_eval_examples": 60}
+        run(
+            make_plan("demo", "albert_base", *plans["albert_base"], **sizes), Path(scratch, "blend")
+        )
+        set_threshold(
+            Path(scratch, "blend"), Aim("hateful", "recall", 0.8), Path(scratch, "strict")
+        )
+        build_cascade(Path(scratch, "strict"), folder / "cascade", tolerance=0.02)
         for path in (*folder.rglob("*.json"), *folder.rglob("eval_results.txt")):
             # The runs name their starting weights, and this machine's folders are of no interest.
             path.write_text(path.read_text().replace(str(Path(scratch).resolve()), "tiny"))
     build_ensemble([folder / "nb", folder / "svm"], folder / "ensemble", max_eval_examples=9)
 
-    expected = {}
+    expected = {"texts": TEXTS, "probabilities": {}, "predictions": {}}
     for each in sorted(folder.iterdir()):
-        expected[each.name] = offenselab.load(each).predict_proba(TEXTS).round(6).tolist()
+        if kept and each.name not in kept:
+            shutil.rmtree(each)
+            continue
+        model = offenselab.load(each)
+        expected["probabilities"][each.name] = model.predict_proba(TEXTS).round(6).tolist()
+        expected["predictions"][each.name] = model.predict(TEXTS)
         for name in ("logs", "records"):
             shutil.rmtree(each / name, ignore_errors=True)
         for name in ("report.html", ".lock"):
             (each / name).unlink(missing_ok=True)
-    (folder / "expected.json").write_text(json.dumps({"texts": TEXTS, "probabilities": expected}))
+    (folder / "expected.json").write_text(json.dumps(expected))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

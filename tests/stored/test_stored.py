@@ -23,10 +23,13 @@ def test_every_family_is_kept():
 
 
 @each_run
-def test_the_model_gives_its_old_probabilities(run):
+def test_the_model_gives_its_old_answers(run):
     expected = json.loads((run.parent / "expected.json").read_text())
-    probabilities = offenselab.load(run / "model").predict_proba(expected["texts"])
+    model = offenselab.load(run / "model")
+    probabilities = model.predict_proba(expected["texts"])
     np.testing.assert_allclose(probabilities, expected["probabilities"][run.name], atol=1e-4)
+    likeliest = [model.labels[label] for label in probabilities.argmax(axis=1)]
+    assert model.decide(probabilities) == expected.get("predictions", {}).get(run.name, likeliest)
 
 
 @each_run

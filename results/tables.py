@@ -1,0 +1,63 @@
+"""Fills the tables of docs/results.md from the runs kept here: python -m results.tables
+
+A table stands between `<!-- runs: PATTERN … -->` and the next blank line, and has a row for each
+folder that a pattern matches. `<!-- grid: COLUMN … -->` has a row for each task instead, and a
+column for each `<model>-<recipe>`.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from offenselab.comparison import SavedRun
+from offenselab.data import TASKS
+
+FOLDER = Path(__file__).parent
+PAGE = FOLDER.parent / "docs" / "results.md"
+
+_TABLE = re.compile(r"(<!-- (runs|grid): (.+) -->\n)(?:\|.*\n)*")
+
+
+def filled(page: str) -> str:
+    makers = {"runs": _runs, "grid": _grid}
+    return _TABLE.sub(lambda found: found[1] + _markdown(makers[found[2]](found[3].split())), page)
+
+
+def _runs(patterns: Sequence[str]) -> list[list[str]]:
+    runs = [SavedRun.read(path) for pattern in patterns for path in sorted(FOLDER.glob(pattern))]
+    tests = list(dict.fromkeys(test for run in runs for test in run.metrics))
+    rows = [[f"`{run.name}`", *(_cell(run.metrics.get(test)) for test in tests)] for run in runs]
+    return [["Run", *(f"On `{test}`" for test in tests)], *rows]
+
+
+def _grid(columns: Sequence[str]) -> list[list[str]]:
+    rows = [["Task", *(f"`{column}`" for column in columns)]]
+    for task in TASKS:
+        paths = [FOLDER / f"{task}-{column}" for column in columns]
+        cells = [
+            _cell(SavedRun.read(path).metrics[task]) if path.exists() else "" for path in paths
+        ]
+        if any(cells):
+            rows.append([f"`{task}`", *cells])
+    return rows
+
+
+def _cell(metrics: dict[str, Any] | None) -> str:
+    if not metrics:
+        return ""
+    cell = "{:.3f} ({:.3f} to {:.3f})".format(metrics["macro_f1"], *metrics["interval"])
+    if alone := metrics.get("network_alone"):
+        cell += f"<br>network alone: {_cell(alone)}"
+    if published := metrics.get("published"):
+        cell += f"<br>{published['source']}: {published['macro_f1']:.3f}"
+    return cell
+
+
+def _markdown(rows: Iterable[Sequence[str]]) -> str:
+    header, *body = (f"| {' | '.join(row)} |\n" for row in rows)
+    return "".join([header, "|---" * (header.count("|") - 1) + "|\n", *body])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

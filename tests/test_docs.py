@@ -1,0 +1,38 @@
+"""The manual agrees with the tree."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from results import tables
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_tables_of_results_are_those_of_the_kept_runs():
+    page = tables.PAGE.read_text(encoding="utf-8")
+    assert tables.filled(page) == page
+    assert tables.filled("<!-- runs: olid_a-svm-thesis -->\n").count("Singh (2020): 0.690") == 1
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_paths_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+    for path in re.findall(r"`((?:offenselab|baselines|\w+_tf)/[\w/.]+)`", text):
+        assert (ROOT / path).exists()
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
