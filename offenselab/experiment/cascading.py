@@ -41,10 +41,16 @@ def build_cascade(
         margins = rule.margins(fast.dev.probabilities, data.labels)
         cutoff = choose_cutoff(slow.dev, ruled(fast, rule).dev, margins, tolerance)
         log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
+        # The rule of three: what never happened in n posts may still happen to 3 in n.
+        if (unseen := 3 / len(margins)) > tolerance:
+            log.warning(
+                f"A dev set of {len(margins):,} posts can miss a loss of {unseen:.2g} or more, so "
+                f"the cascade may cost more than {tolerance:g}. Check the test scores below."
+            )
         return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff), rule)
 
     suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
-    return derive(
+    results = derive(
         parent,
         {"cascade": tolerance},
         make,
@@ -52,3 +58,10 @@ def build_cascade(
         data_dir=data_dir,
         overwrite=overwrite,
     )
+    without = parent.folder.read_metrics()
+    for test in filter(without.__contains__, results):
+        scores = results[test]["macro_f1"], without[test]["macro_f1"]
+        log.info(
+            f"On {test}, macro-F1 is {scores[0]:.3f} with the cascade, {scores[1]:.3f} without."
+        )
+    return results

@@ -51,7 +51,8 @@ class Parent:
         return cls(folder, run)
 
     def beside(self, suffix: str) -> Path:
-        return self.folder.path.with_name(f"{self.folder.path.name}-{suffix}")
+        path = self.folder.path.with_name(f"{self.folder.path.name}-{suffix}")
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def derive(

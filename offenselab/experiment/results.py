@@ -90,8 +90,8 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
 def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> Metrics:
     """A blend's score says little about its network, so that gets a figure of its own."""
     blend = without_rule(predictor)
-    if not isinstance(blend, Blended) or test.answers:
-        return {}
+    if not isinstance(blend, Blended) or test.answers or rule_of(predictor).thresholds:
+        return {}  # The network has no answers of its own under a label map or a threshold.
     linear = score(blend.linear, test.examples, f"Scoring {test.name}")
     probabilities = blend.unblend(scored.probabilities, linear.probabilities)
     decisions = rule_of(blend.inner).decide(probabilities, scored.labels)

@@ -1,6 +1,7 @@
 """Thresholds and cascades, from finished runs."""
 
 import json
+import logging
 import shutil
 
 import numpy as np
@@ -70,10 +71,16 @@ def test_a_model_that_is_not_calibrated_is_calibrated_first(tmp_path, offsets):
     assert all(old == new for old, new in pairs if "hateful" not in (old, new))
 
 
-def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(network, svm):
+def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(
+    network, svm, caplog
+):
     set_threshold(network, RECALL)
     parent = network.with_name("albert_base-recall95")
-    build_cascade(parent, tolerance=0.02)
+    assert "network_alone" not in SavedRun.read(parent).metrics["demo"]
+    with caplog.at_level(logging.INFO, "offenselab"):
+        build_cascade(parent, tolerance=0.02)
+    assert "120 posts can miss a loss of 0.025" in caplog.text
+    assert "with the cascade" in caplog.text
     made = network.with_name("albert_base-recall95-cascade0.02")
     cascade, slow, fast = (offenselab.load(each) for each in (made, parent, svm))
     shares = cascade.predict_proba(TEXTS)
