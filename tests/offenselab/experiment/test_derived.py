@@ -79,7 +79,7 @@ def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(
     assert "network_alone" not in SavedRun.read(parent).metrics["demo"]
     with caplog.at_level(logging.INFO, "offenselab"):
         build_cascade(parent, tolerance=0.02)
-    assert "120 posts can miss a loss of 0.025" in caplog.text
+    assert "90 posts can miss a loss of 0.033" in caplog.text
     assert "with the cascade" in caplog.text
     made = network.with_name("albert_base-recall95-cascade0.02")
     cascade, slow, fast = (offenselab.load(each) for each in (made, parent, svm))
