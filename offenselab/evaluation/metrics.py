@@ -11,8 +11,11 @@ Metrics = dict[str, Any]
 
 
 def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
-    """From boolean `[..., posts, labels]`. A label that nobody uses scores 0."""
-    hits = (truth & decisions).sum(axis=-2)
+    """From boolean `[..., posts, labels]`. A label that nobody uses scores 0.
+
+    Probabilities in place of `truth` give the F1 that they lead one to expect.
+    """
+    hits = (truth * decisions).sum(axis=-2)
     return 2 * hits / np.maximum(truth.sum(axis=-2) + decisions.sum(axis=-2), 1)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.scoring import Scored
 from offenselab.models.predictor import decide, to_logits
 
@@ -24,8 +25,7 @@ def choose_offsets(dev: Scored, *, calibrated: bool = False) -> tuple[float, ...
     def macro_f1(label: int, offset: float) -> float:
         shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
         decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
-        hits, uses = (truth * decisions).sum(axis=0), truth.sum(axis=0) + decisions.sum(axis=0)
-        return (2 * hits / np.maximum(uses, 1)).mean()
+        return f1_by_label(truth, decisions).mean()
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)
