@@ -11,6 +11,8 @@ from core_tf.errors import UnavailableError, UserError
 from core_tf.tokenizer import Tokenizer
 from core_tf.weights import Arrays, layout
 
+_HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
+
 
 @dataclasses.dataclass(frozen=True)
 class Pretrained:
@@ -65,11 +67,12 @@ def find_file(source: str | Path, name: str) -> Path:
 
 @contextlib.contextmanager
 def _hub_log_silenced() -> Iterator[None]:
-    """The hub logs each retry and a plea to sign in; a failure still arrives as an error."""
-    logger = logging.getLogger("huggingface_hub")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    """The hub logs each request, each retry and a plea to sign in. A failure is still an error."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, _HUB_LOGGERS)}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
