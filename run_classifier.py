@@ -83,6 +83,7 @@ flags.DEFINE_bool("bias_correction", None, "Add Adam's bias correction to lamb o
 flags.DEFINE_float("learning_rate", None, "The peak rate.")
 flags.DEFINE_enum("schedule", None, ["linear", "constant"], "linear warms up and decays to 0.")
 flags.DEFINE_integer("train_batch_size", None, "Posts a step, over all devices.", lower_bound=1)
+flags.DEFINE_integer("min_epoch_steps", None, "Shrink batches to give an epoch this many steps.", 0)
 flags.DEFINE_float("num_train_epochs", None, "An epoch counts oversampled repeats.")
 flags.DEFINE_integer("train_step", None, "Steps to train, in place of epochs.", lower_bound=1)
 flags.DEFINE_integer("warmup_step", None, "Steps of warm-up.", lower_bound=0)

@@ -236,7 +236,7 @@ def full_steps(stage: Stage, whole: DataSummary) -> int | None:
     by_split = [whole.label_counts[split] for split in recipe.training_splits]
     counts = [sum(column) for column in zip(*by_split, strict=True)]
     rows = balance.quotas(counts, balance.repeats(counts, recipe.balance)).sum()
-    return recipe.total_steps(math.ceil(rows / recipe.train_batch_size))
+    return recipe.total_steps(math.ceil(rows / recipe.batch_size(rows)))
 
 
 def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, int]:

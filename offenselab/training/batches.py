@@ -43,7 +43,7 @@ class Batches:
         self._folder = folder
         self._shards = [shard for shard in shards if shard.rows]
         self._encoding = encoding
-        self._batch_size = batch_size
+        self.batch_size = batch_size
         self._seed = seed
         counts = np.sum([shard.label_counts for shard in shards], axis=0).tolist()
         self._repeats = balance.repeats(counts, balancing)
@@ -55,9 +55,9 @@ class Batches:
         """Goes on without end. An epoch's last batch may be short."""
         first_epoch, skipped_steps = divmod(step, self.steps_per_epoch)
         for epoch in itertools.count(first_epoch):
-            skip = skipped_steps * self._batch_size if epoch == first_epoch else 0
+            skip = skipped_steps * self.batch_size if epoch == first_epoch else 0
             rows = self._rows(epoch, skip)
-            while drawn := list(itertools.islice(rows, self._batch_size)):
+            while drawn := list(itertools.islice(rows, self.batch_size)):
                 yield self._batch(drawn)
 
     def _batch(self, rows: list[Row]) -> Batch:

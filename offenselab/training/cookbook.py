@@ -54,6 +54,7 @@ _TUNED_TRANSFORMER = TransformerRecipe(
     bias_correction=True,
     learning_rate=2e-5,
     train_batch_size=16,
+    min_epoch_steps=100,
     num_train_epochs=3,
     early_stopping=True,
     soft_labels=True,

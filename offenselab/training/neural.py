@@ -79,6 +79,7 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
         "device": cluster.description,
         "replicas": cluster.replicas,
         "long_rows": long_rows,
+        "batch_size": batches.batch_size,
         "posts_per_epoch": batches.rows_per_epoch,
         "total_steps": total_steps,
         "warmup_steps": warmup_steps,
@@ -133,11 +134,14 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
     if not any(shard.rows for shard in shards):
         raise UserError(f"{report}. Raise --max_seq_length, or pass --nodrop_long_rows.")
     log.info(f"{report}{f', and are {fate}' if long_rows else ''}.")
+    batch_size = recipe.batch_size(sum(shard.rows for shard in shards))
+    if batch_size < recipe.train_batch_size:
+        log.info(f"So few posts are learned better in batches of {batch_size} (--min_epoch_steps).")
     batches = Batches(
         folder,
         shards,
         encoding,
-        batch_size=recipe.train_batch_size,
+        batch_size=batch_size,
         balancing=recipe.balance,
         seed=job.seed,
     )
@@ -161,7 +165,7 @@ def _run_loop(
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
         scorings = math.ceil(steps_left / eval_step) * stops_early + bool(recipe.dev_uses)
-        per_post = seconds_per_step / recipe.train_batch_size
+        per_post = seconds_per_step / batches.batch_size
         if job.on_pace:
             job.on_pace(
                 Pace(seconds_per_step * steps_left, per_post, scorings, stepper.cluster.on_cpu)

@@ -8,6 +8,7 @@ from core_tf.errors import UserError
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
+SMALLEST_BATCH = 4  # That a batch is shrunk to. Smaller ones are slow, and were not tried.
 DEV_USES = ("early_stopping", "decision_offsets", "calibrate", "blend_linear")
 
 AnyRecipe = TypeVar("AnyRecipe", bound="Recipe")
@@ -81,6 +82,7 @@ class NetworkRecipe(Recipe):
     learning_rate: float
     schedule: str = "linear"
     train_batch_size: int
+    min_epoch_steps: int = 0  # Few rows get smaller batches, to make this many steps.
     num_train_epochs: float
     train_step: int | None = None  # Takes the place of the epochs.
     warmup_step: int | None = None  # Takes the place of the proportion.
@@ -93,6 +95,16 @@ class NetworkRecipe(Recipe):
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
     soft_labels: bool = False  # The annotators' votes, for the posts that have them.
     blend_linear: bool = False  # With the tuned SVM, in weights that are chosen on dev.
+
+    def spared(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """Whoever sets another batch or the number of steps means it."""
+        asked = {**vars(self), **overrides}
+        is_exact = asked["train_step"] or asked["train_batch_size"] != self.train_batch_size
+        return super().spared(overrides) | ({"min_epoch_steps": 0} if is_exact else {})
+
+    def batch_size(self, rows: int) -> int:
+        fitting = rows // self.min_epoch_steps if self.min_epoch_steps else self.train_batch_size
+        return min(self.train_batch_size, max(fitting, SMALLEST_BATCH))
 
     def total_steps(self, steps_per_epoch: int) -> int:
         return self.train_step or max(1, round(self.num_train_epochs * steps_per_epoch))

@@ -2,6 +2,7 @@ import csv
 import errno
 import json
 import logging
+import math
 import signal
 
 import filelock
@@ -229,3 +230,9 @@ def test_a_saved_model_is_scored_under_the_labelling_it_learnt(invented, tmp_pat
     plan = make_plan("solid", "nb", individuals_hateful=True)
     trained = run(plan, tmp_path / "run", Resources(invented))
     assert evaluate(tmp_path / "run", output_dir=tmp_path / "again", data_dir=invented) == trained
+
+
+def test_the_batch_that_was_used_is_recorded(unbroken):
+    (stage,) = read(unbroken, "run.json")["stages"]
+    assert stage["batch_size"] == 4
+    assert stage["total_steps"] == 3 * math.ceil(stage["posts_per_epoch"] / 4)
