@@ -19,6 +19,7 @@ from offenselab.tabular.records import (
     Dialect,
     LineError,
     is_padded,
+    naming_lines,
     records,
     repeats_header,
     require_width,
@@ -55,15 +56,15 @@ def read_table(
     try:
         with path.open("rb") as raw:
             encoding = json.detect_encoding(raw.read(4))  # Tells UTF-8, -16 and -32 apart.
-        with path.open(encoding=encoding, errors="as_windows_1252") as file:
+        with (
+            naming_lines(str(path)),
+            path.open(encoding=encoding, errors="as_windows_1252") as file,
+        ):
             head = list(islice(file, HEAD_LINES))
             layout = _find_layout(path, head, columns, header_optional)
             yield from _rows(chain(head[layout.lines_above :], file), layout, columns)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except LineError as error:
-        number, problem = error.args
-        raise UserError(f"{path}, line {number}: {problem}") from None
 
 
 def _find_layout(

@@ -58,9 +58,8 @@ def _is_unicode(path: Path) -> bool:
     """Beyond doubt, which plain ASCII is not."""
     try:
         with open_source(path, str(path), lambda: None) as source:
-            if (
-                json.detect_encoding(source.head) != "utf-8"
-            ):  # It has a byte-order mark, or is wide.
+            # It has a byte-order mark, or is wide.
+            if json.detect_encoding(source.head) != "utf-8":
                 return True
             telling = (line for line in source.stream if not line.isascii())
             return bool(b"".join(islice(telling, _LINES_THAT_PROVE_UTF_8)).decode())

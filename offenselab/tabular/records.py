@@ -1,11 +1,13 @@
 """The one parser of CSV and TSV: lines in, cells out."""
 
+import contextlib
 import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, filled_width
 from offenselab.tabular.names import column_name
 
@@ -19,6 +21,15 @@ _QUOTED = re.compile(_OPEN_QUOTE.pattern + '"')
 
 class LineError(Exception):
     """A line's number, and what is wrong with it."""
+
+
+@contextlib.contextmanager
+def naming_lines(name: str) -> Iterator[None]:
+    try:
+        yield
+    except LineError as error:
+        number, problem = error.args
+        raise UserError(f"{name}, line {number}: {problem}") from None
 
 
 @dataclass(frozen=True)
