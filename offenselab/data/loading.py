@@ -1,13 +1,13 @@
 """From a task's name to its examples."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from core_tf.files import sha256
 from offenselab.data.corpora import olid
 from offenselab.data.examples import Example, LabelScheme, TaskData
-from offenselab.data.posts import Post, Stream
+from offenselab.data.posts import Post, Stream, mapped
 from offenselab.data.sources import locate
 from offenselab.data.splits import Split, mix
 from offenselab.data.tasks import Task, find_task
@@ -86,7 +86,4 @@ def _examples(
     def target(label: str) -> tuple[float, ...]:
         return tuple(float(name in label.split("/")) for name in labels.names)
 
-    def convert() -> Iterator[Example]:
-        return (Example(id_prefix + id_, text, target(label)) for id_, text, label in posts)
-
-    return Stream(convert, len(posts)) if isinstance(posts, Stream) else list(convert())
+    return mapped(lambda post: Example(id_prefix + post.id, post.text, target(post.label)), posts)

@@ -13,6 +13,7 @@ from offenselab.data.sources import Layout
 from offenselab.data.tables import MissingColumnsError, read_table
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Post(NamedTuple):
@@ -33,6 +34,13 @@ class Stream(Generic[T]):
 
     def __len__(self) -> int:
         return self.rows
+
+
+def mapped(change: Callable[[T], U], rows: Iterable[T]) -> list[U] | Stream[U]:
+    """A stream stays a stream, and anything else becomes a list."""
+    if isinstance(rows, Stream):
+        return Stream(lambda: map(change, rows), len(rows))
+    return list(map(change, rows))
 
 
 @dataclass(frozen=True)

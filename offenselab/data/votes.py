@@ -1,12 +1,11 @@
 """Soft labels: the share of the annotators who chose each label. Only Davidson's posts have any."""
 
 import dataclasses
-from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.data.corpora import davidson
 from offenselab.data.examples import Example, TaskData
-from offenselab.data.posts import Stream
+from offenselab.data.posts import mapped
 
 
 def with_votes(data: TaskData, data_dir: Path | None) -> TaskData:
@@ -20,9 +19,4 @@ def with_votes(data: TaskData, data_dir: Path | None) -> TaskData:
         shares = votes.get((post.id.rpartition(":")[2], post.text), post.target)
         return post._replace(target=shares)
 
-    def soft(split: Iterable[Example]) -> Iterable[Example]:
-        if isinstance(split, Stream):
-            return Stream(lambda: map(voted, split), len(split))
-        return list(map(voted, split))
-
-    return dataclasses.replace(data, train=soft(data.train), dev=soft(data.dev))
+    return dataclasses.replace(data, train=mapped(voted, data.train), dev=mapped(voted, data.dev))

@@ -15,7 +15,7 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
 from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.own.tasks import OwnTask, how_to_map
-from offenselab.data.posts import Stream
+from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
 from offenselab.data.tasks import TASKS
 
@@ -128,13 +128,8 @@ def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
     def changed(post: Example) -> Example:
         return Example(prefix + post.id, post.text, targets[post.target.index(1)])
 
-    def convert(split: Iterable[Example]) -> Iterable[Example]:
-        if isinstance(split, Stream):
-            return Stream(lambda: map(changed, split), len(split))
-        return list(map(changed, split))
-
     deviations = data.deviations
     if label_map := task.own.label_map.within(data.labels.names):
         deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
-    train, dev, test = (convert(getattr(data, split)) for split in _SPLITS)
+    train, dev, test = (mapped(changed, getattr(data, split)) for split in _SPLITS)
     return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)
