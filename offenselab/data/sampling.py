@@ -47,9 +47,8 @@ def _quotas(counts: Counter[_Target], size: int) -> dict[_Target, int]:
     while sum(quotas.values()) < size:
         quotas[min(quotas, key=excess)] += 1
     while sum(quotas.values()) > size:
-        quotas[
-            max((target for target in quotas if quotas[target] > least[target]), key=excess)
-        ] -= 1
+        can_spare = (target for target in quotas if quotas[target] > least[target])
+        quotas[max(can_spare, key=excess)] -= 1
     return quotas
 
 

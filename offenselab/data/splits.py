@@ -16,9 +16,8 @@ _SEED = 42  # Bulukin's.
 @dataclass(frozen=True)
 class Split:
     sets: tuple[PostSet, ...]
-    select: Callable[..., list[Post] | Stream[Post]] = lambda posts: (
-        posts
-    )  # Takes each set's posts.
+    # Takes each set's posts.
+    select: Callable[..., list[Post] | Stream[Post]] = lambda posts: posts
 
 
 @dataclass(frozen=True)
