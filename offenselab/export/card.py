@@ -49,7 +49,7 @@ def model_card(
         parts=parts,
         scores=scores,
         data=credits.data_credits([manifest.get("trained_on", ""), *scores]),
-        pretrained=_pretrained_credits(manifest),
+        pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
         package=PACKAGE,
         version=offenselab.__version__,
@@ -67,13 +67,6 @@ def _as_text(value: object) -> str:
 
 def _without_folder(value: object) -> str:
     return PurePath(value).name if isinstance(value, str) else str(value)
-
-
-def _pretrained_credits(manifest: Mapping[str, Any]) -> list[credits.Credit]:
-    vectors = str(manifest.get("changes", {}).get("embeddings", "glove"))
-    models = manifest.get("members", [manifest.get("model", "")])
-    starts = [(vectors if model == "kim_cnn" else model).split("_")[0] for model in models]
-    return [credit for start, credit in credits.PRETRAINED.items() if start in starts]
 
 
 def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:

@@ -1,8 +1,8 @@
 """Whom a model owes credit to, and on what terms. docs/data.md says the same."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 
 class Credit(NamedTuple):
@@ -48,3 +48,10 @@ def data_credits(routes: Iterable[str]) -> list[Credit]:
     tasks = (task for route in routes for task in re.split("[+&→]", re.sub(r"\(.*?\)", "", route)))
     credits = (credit for task in tasks for credit in CORPORA.get(task.strip(), (_OWN,)))
     return list(dict.fromkeys(credits))
+
+
+def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
+    vectors = str(manifest.get("changes", {}).get("embeddings", "glove"))
+    models = manifest.get("members", [manifest.get("model", "")])
+    starts = [(vectors if model == "kim_cnn" else model).split("_")[0] for model in models]
+    return [credit for start, credit in PRETRAINED.items() if start in starts]
