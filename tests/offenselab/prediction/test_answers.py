@@ -1,0 +1,33 @@
+import pandas as pd
+
+from offenselab.models.model import Model
+from offenselab.prediction import predict_texts
+from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
+
+
+def test_the_prediction_is_the_models_decision(posts, monkeypatch):
+    monkeypatch.setattr(Model, "decide", lambda _, rows: [("rude", "threat")] * len(rows))
+    assert set(LOAD["csv"](score(posts, "out.csv")).prediction) == {"rude, threat"}
+
+
+def test_explanations_are_the_models(posts, model):
+    expected = [", ".join(word for word, _ in words) for words in model.explain(FRAME.text)]
+    assert any(expected)
+    assert list(LOAD["csv"](score(posts, "out.csv", explain=True)).explanation) == expected
+
+
+def test_a_post_past_the_limit_is_marked_and_named(tmp_path, model, messages):
+    texts = ["a " * 50_000, "a, " * 50_000, "hello"]
+    pd.DataFrame({"text": texts}).to_csv(tmp_path / "a.csv")
+    found = pd.read_parquet(score(tmp_path / "a.csv", "out.parquet"))
+    assert list(found.text) == texts
+    assert found.prediction[1] == "unscored: over 100,000 characters"
+    assert list(found[f"p_{model.labels[0]}"].isna()) == [False, True, False]
+    assert "the input's row 3." in messages.messages[-1]
+
+
+def test_texts_make_a_table(model):
+    texts = ["you\nidiot", "long " * 30]
+    header, *lines = predict_texts(SVM, texts).splitlines()
+    assert header.split() == ["text", "prediction", *(f"p_{label}" for label in model.labels)]
+    assert [line.split()[-1 - len(model.labels)] for line in lines] == model.predict(texts)
