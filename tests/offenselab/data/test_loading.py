@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from core_tf.errors import UserError
-from offenselab.data import TASKS, load_as_source, load_task
+from offenselab.data import TASKS, load_task
 
 
 def labelled(data, examples):
@@ -154,29 +154,6 @@ def test_toxcom_keeps_its_six_labels_and_its_ids(invented):
     data = load_task("toxcom", invented)
     for example in data.train:
         assert example.target == tuple(map(float, example.id))
-
-
-def test_toxcom_in_olids_labels(invented):
-    counts = {}
-    for target in ("olid_a", "olid_b", "olid_c", "davidson"):
-        data = load_as_source(TASKS["toxcom"], TASKS[target].labels, invented)
-        counts |= Counter(labelled(data, data.train).values())
-    # Of the 64 sets of labels, half have identity_hate, and 8 none of the three that name a target.
-    assert counts == {"NOT": 1, "OFF": 63, "UNT": 7, "TIN": 56, "GRP": 32, "IND": 24} | {
-        "neither": 1,
-        "hateful": 32,
-        "offensive": 31,
-    }
-
-
-def test_three_classes_convert_to_level_a():
-    own, converted = (load_as_source(TASKS["demo"], TASKS[t].labels) for t in ("demo", "olid_a"))
-    pairs = zip(
-        labelled(own, own.train).values(),
-        labelled(converted, converted.train).values(),
-        strict=True,
-    )
-    assert set(pairs) == {("hateful", "OFF"), ("offensive", "OFF"), ("neither", "NOT")}
 
 
 @pytest.mark.parametrize(

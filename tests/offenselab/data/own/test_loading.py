@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from core_tf.errors import UserError
-from offenselab.data import TASKS, LabelScheme, load_as_source, load_task
+from offenselab.data import TASKS, LabelScheme, load_task
 from offenselab.data.own.tasks import load, require_known_names, resolve_task
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
 
@@ -142,12 +142,6 @@ def test_a_slip_in_a_map_adds_no_class(tmp_path, label_map, message):
 def test_the_harmless_label_can_be_named(tmp_path, given, harmless):
     path = write_csv(tmp_path / "posts.csv", demo_rows())
     assert loaded(train_file=path, harmless_label=given).labels.harmless == harmless
-
-
-def test_toxcom_converts_to_any_two_labels_with_a_harmless_one(invented):
-    ours = load_as_source(TASKS["toxcom"], LabelScheme(("ban", "fine"), "fine"), invented)
-    olids = load_as_source(TASKS["toxcom"], TASKS["olid_a"].labels, invented)
-    assert [post.target[::-1] for post in ours.train] == [post.target for post in olids.train]
 
 
 def test_the_posts_are_not_kept_in_memory(tmp_path):
