@@ -7,7 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from offenselab.data.examples import LabelScheme
-from offenselab.models.predictor import Averaged, Description, Predictor, log_odds, to_logits
+from offenselab.models.predictor import (
+    Averaged,
+    Description,
+    Predictor,
+    Wrapper,
+    log_odds,
+    to_logits,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,15 +55,10 @@ class DecisionRule:
 
 
 @dataclasses.dataclass(frozen=True)
-class Ruled:
+class Ruled(Wrapper):
     """Carries a rule, and leaves the probabilities as they are. Only the outermost decides."""
 
-    inner: Predictor
     rule: DecisionRule
-
-    @property
-    def labels(self) -> LabelScheme:
-        return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         return self.inner.predict_proba(texts)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab.data.examples import LabelScheme
 from offenselab.models.decisions import DecisionRule
-from offenselab.models.predictor import Description, Predictor, to_logits, to_probabilities
+from offenselab.models.predictor import Description, Predictor, Wrapper, to_logits, to_probabilities
 
 # The network's files stay at the top of a model's folder, where --init_checkpoint finds them.
 LINEAR_FOLDER = "linear"
@@ -16,17 +15,12 @@ FAST_FOLDER = "fast"
 
 
 @dataclasses.dataclass(frozen=True)
-class Blended:
+class Blended(Wrapper):
     """A weighted sum of the two models' logits."""
 
-    inner: Predictor
     linear: Predictor
     weights: tuple[float, ...]  # Of `inner` and of `linear`.
     biases: tuple[float, ...]
-
-    @property
-    def labels(self) -> LabelScheme:
-        return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         return self.blend(self.inner.predict_proba(texts), self.linear.predict_proba(texts))
@@ -51,17 +45,12 @@ class Blended:
 
 
 @dataclasses.dataclass(frozen=True)
-class Cascade:
+class Cascade(Wrapper):
     """`fast` answers the posts that it is sure of, and `inner` the rest. Both are calibrated."""
 
-    inner: Predictor
     fast: Predictor
     rule: DecisionRule
     cutoff: float  # The least margin under `rule` that counts as sure.
-
-    @property
-    def labels(self) -> LabelScheme:
-        return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         probabilities = self.fast.predict_proba(texts)

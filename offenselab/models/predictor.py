@@ -53,15 +53,21 @@ def _log(probabilities: np.ndarray) -> np.ndarray:
 
 
 @dataclasses.dataclass(frozen=True)
-class Cleaned:
-    """Takes raw text, applies the preprocessing of training, and scores a repeated post once."""
+class Wrapper:
+    """The base of the predictors that go around another, and answer in its labels."""
 
     inner: Predictor
-    profile: str
 
     @property
     def labels(self) -> LabelScheme:
         return self.inner.labels
+
+
+@dataclasses.dataclass(frozen=True)
+class Cleaned(Wrapper):
+    """Takes raw text, applies the preprocessing of training, and scores a repeated post once."""
+
+    profile: str
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) == 0:
@@ -80,15 +86,10 @@ class Cleaned:
 
 
 @dataclasses.dataclass(frozen=True)
-class Shifted:
+class Shifted(Wrapper):
     """Adds an offset to each label's logit, so that the likeliest label is the one to decide on."""
 
-    inner: Predictor
     offsets: tuple[float, ...]
-
-    @property
-    def labels(self) -> LabelScheme:
-        return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         return self.adjust(self.inner.predict_proba(texts))
@@ -101,16 +102,11 @@ class Shifted:
 
 
 @dataclasses.dataclass(frozen=True)
-class Calibrated:
+class Calibrated(Wrapper):
     """Scales the logits and adds a bias to each, so that a probability means what it says."""
 
-    inner: Predictor
     scale: float
     biases: tuple[float, ...]
-
-    @property
-    def labels(self) -> LabelScheme:
-        return self.inner.labels
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         return self.adjust(self.inner.predict_proba(texts))
