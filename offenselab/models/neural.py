@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from baselines import CnnConfig, KimCNN
 from core_tf import weights
+from core_tf.classifier import EncoderClassifier, HeadConfig
+from core_tf.config import EncoderConfig
 from core_tf.network import Network
 from core_tf.scoring import Scorer
 from core_tf.tokenizer import Tokenizer
 from offenselab.data import LabelScheme
 from offenselab.models import families
 from offenselab.models.predictor import Description
-from offenselab.models.tokenized import score_posts
+from offenselab.models.tokenized import score_posts, tokenizer_class
 
 
 @dataclasses.dataclass
@@ -32,7 +35,7 @@ class NetworkPredictor:
     @classmethod
     def load(cls, folder: Path, saved: Description, labels: LabelScheme) -> "NetworkPredictor":
         family = saved["family"]
-        tokenizer = families.tokenizer_class(family).load(folder)
+        tokenizer = tokenizer_class(family).load(folder)
         arrays = weights.read_arrays(folder / families.WEIGHTS_FILE)
         network = _rebuild(family, saved["network"])
         weights.assign(network.variables, arrays, folder / families.WEIGHTS_FILE)
@@ -63,11 +66,5 @@ def _describe(family: str, network: Any) -> Description:
 
 def _rebuild(family: str, saved: Description) -> Network:
     if family == "cnn":
-        from baselines import CnnConfig, KimCNN
-
         return KimCNN(CnnConfig(**saved))
-
-    from core_tf.classifier import EncoderClassifier, HeadConfig
-    from core_tf.config import EncoderConfig
-
     return EncoderClassifier(EncoderConfig(**saved["encoder"]), HeadConfig(**saved["head"]))
