@@ -75,3 +75,8 @@ class Comparison:
     skipped: list[str]  # A sentence on each folder that was left out.
     bootstraps: list[PairedBootstrap]  # Empty unless asked for, like `t_tests`.
     t_tests: list[TTest]
+
+    @property
+    def scores(self) -> list[Score]:
+        """Of every row, on every test set."""
+        return [score for row in self.rows for score in row.scores.values()]

@@ -49,7 +49,7 @@ def write_run_page(
 
 
 def write_comparison_page(comparison: Comparison, path: Path) -> Path:
-    scores = [score for row in comparison.rows for score in row.scores.values()]
+    scores = comparison.scores
     return write_page(
         "comparison.html",
         path,

@@ -120,7 +120,7 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
                 notes = (note for score in scores if score for note in score.notes)
                 row["notes"] = " ".join(dict.fromkeys(notes))
             rows.append(row)
-    sources = dict.fromkeys(s.published.source for s in _scores(comparison) if s.published)
+    sources = dict.fromkeys(s.published.source for s in comparison.scores if s.published)
     legend = [f"In square brackets: the figure of {' or '.join(sources)}."] if sources else []
     below = [*_legend(comparison), *legend, *marks.footnotes]
     return _table(
@@ -200,12 +200,8 @@ def _table(
     return Table(title, headings, rows, notes, signatures)
 
 
-def _scores(comparison: Comparison) -> list[Score]:
-    return [score for row in comparison.rows for score in row.scores.values()]
-
-
 def _legend(comparison: Comparison) -> list[str]:
-    return [_MEANS] if any(score.runs > 1 for score in _scores(comparison)) else []
+    return [_MEANS] if any(score.runs > 1 for score in comparison.scores) else []
 
 
 def _figure(score: Score) -> str:
