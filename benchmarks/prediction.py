@@ -4,13 +4,12 @@ import random
 import sys
 from pathlib import Path
 
+from benchmarks.scale import SIZES, growth_table
 from benchmarks.turns import Turn, Work, contender, serve
 from offenselab.data import load_task
-from offenselab.report.terminal import table
 from offenselab.tabular import Row
 from offenselab.tabular.writing import Layout, open_writer
 
-_SIZES = (100_000, 1_000_000)
 _FORMATS = ("csv", "jsonl", "parquet")
 _ROWS_AT_A_TIME = 10_000
 
@@ -23,13 +22,11 @@ def predict_growth(_: str, scratch: Path) -> str:
 
     model = scratch / "predict-svm"
     run(make_plan("olid_a", "svm"), model, Resources(None), eval_tasks=[])
-    rows = [["", *(f"{size:,} rows" for size in _SIZES), "time ratio", "memory ratio"]]
-    for file_format in _FORMATS:
-        small, large = (_score(model, scratch / f"posts.{file_format}", size) for size in _SIZES)
-        cells = [f"{turn.seconds:.1f} s, {turn.peak_gb:.2f} GB" for turn in (small, large)]
-        ratios = large.seconds / small.seconds, large.peak_gb / small.peak_gb
-        rows.append([file_format, *cells, *(f"{ratio:.2f}" for ratio in ratios)])
-    return table(rows)
+    turns = {
+        file_format: [_score(model, scratch / f"posts.{file_format}", size) for size in SIZES]
+        for file_format in _FORMATS
+    }
+    return growth_table(turns)
 
 
 def _score(model: Path, path: Path, size: int) -> Turn:

@@ -4,6 +4,7 @@ import csv
 import random
 import shutil
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from offenselab.data import load_task
 from offenselab.data.sources import data_root
 from offenselab.report.terminal import table
 
-_SIZES = (100_000, 1_000_000)
+SIZES = (100_000, 1_000_000)
 
 
 def records(_: str, scratch: Path) -> str:
@@ -37,13 +38,21 @@ def memory(_: str, scratch: Path) -> str:
 
 
 def growth(_: str, scratch: Path) -> str:
-    folders = [str(_solid_stand_in(scratch / str(size), size)) for size in _SIZES]
-    rows = [["", *(f"{size:,} rows" for size in _SIZES), "time ratio", "memory ratio"]]
-    for work in ("records", "input_pipeline", "linear"):
-        small, large = (_once(folder, "pipelines", work) for folder in folders)
+    folders = [str(_solid_stand_in(scratch / str(size), size)) for size in SIZES]
+    turns = {
+        work.replace("_", " "): [_once(folder, "pipelines", work) for folder in folders]
+        for work in ("records", "input_pipeline", "linear")
+    }
+    return growth_table(turns)
+
+
+def growth_table(turns: Mapping[str, Sequence[Turn]]) -> str:
+    """From each piece of work's turns at the two `SIZES`."""
+    rows = [["", *(f"{size:,} rows" for size in SIZES), "time ratio", "memory ratio"]]
+    for name, (small, large) in turns.items():
         cells = [f"{turn.seconds:.1f} s, {turn.peak_gb:.2f} GB" for turn in (small, large)]
         ratios = large.seconds / small.seconds, large.peak_gb / small.peak_gb
-        rows.append([work.replace("_", " "), *cells, *(f"{ratio:.2f}" for ratio in ratios)])
+        rows.append([name, *cells, *(f"{ratio:.2f}" for ratio in ratios)])
     return table(rows)
 
 
