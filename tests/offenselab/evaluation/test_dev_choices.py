@@ -1,4 +1,4 @@
-"""Calibration, thresholds and cut-offs, on answers whose true probabilities are known."""
+"""Calibration, thresholds, cut-offs and offsets, on answers whose true probabilities are known."""
 
 import numpy as np
 import pytest
@@ -12,11 +12,12 @@ from core_tf.errors import UserError
 from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
+from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.models.decisions import DecisionRule
-from offenselab.models.predictor import Calibrated
+from offenselab.models.predictor import Calibrated, to_logits, to_probabilities
 
 TWO, THREE = LabelScheme(("no", "yes")), LabelScheme(("a", "b", "c"))
 MULTI = LabelScheme(("a", "b", "c"), multi_label=True)
@@ -139,3 +140,25 @@ def test_offsets_from_calibrated_probabilities_beat_those_from_a_few_labels():
         for way in (False, True)
     )
     assert expected > max(searched, on_new_posts(())) + 0.01
+
+
+@pytest.mark.parametrize("labels", [THREE, MULTI], ids=["single", "multi"])
+def test_offsets_chosen_on_dev_rescue_a_rare_class_on_other_posts(labels):
+    def timid_model(seed):
+        random = np.random.default_rng(seed)
+        truth = np.eye(3, dtype=bool)[random.choice(3, 3000, p=[0.06, 0.74, 0.2])]
+        logits = 2.5 * truth + random.normal(size=truth.shape) - [4.5, 1.2, 1.2]
+        return Scored(labels, [], truth, to_probabilities(logits, labels))
+
+    offsets, test = choose_offsets(timid_model(0)), timid_model(1)
+    shifted = to_probabilities(to_logits(test.probabilities, labels) + offsets, labels)
+    assert offsets[0] - offsets[2] > 1
+    assert (
+        macro_f1(test.truth, shifted, labels)
+        > macro_f1(test.truth, test.probabilities, labels) + 0.1
+    )
+
+
+def test_a_model_that_is_right_is_left_alone():
+    truth = np.eye(3, dtype=bool)[[0, 1, 2, 1]]
+    assert choose_offsets(Scored(THREE, [], truth, truth * 0.97 + 0.01)) == (0, 0, 0)

@@ -5,10 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from offenselab.data import LabelScheme
-from offenselab.evaluation.metrics import macro_f1, measure
-from offenselab.evaluation.offsets import choose_offsets
-from offenselab.evaluation.scoring import Scored
-from offenselab.models.predictor import to_logits, to_probabilities
+from offenselab.evaluation.metrics import measure
 
 THREE = LabelScheme(("a", "b", "c"))
 MULTI = LabelScheme(("a", "b", "c"), multi_label=True)
@@ -44,25 +41,3 @@ def test_multi_label_metrics_equal_scikit_learns():
     )
     assert metrics["roc_auc"] == pytest.approx(sk.roc_auc_score(truth[:, :2], probabilities[:, :2]))
     assert metrics["per_class"]["c"]["roc_auc"] is None
-
-
-@pytest.mark.parametrize("labels", [THREE, MULTI], ids=["single", "multi"])
-def test_offsets_chosen_on_dev_rescue_a_rare_class_on_other_posts(labels):
-    def timid_model(seed):
-        random = np.random.default_rng(seed)
-        truth = np.eye(3, dtype=bool)[random.choice(3, 3000, p=[0.06, 0.74, 0.2])]
-        logits = 2.5 * truth + random.normal(size=truth.shape) - [4.5, 1.2, 1.2]
-        return Scored(labels, [], truth, to_probabilities(logits, labels))
-
-    offsets, test = choose_offsets(timid_model(0)), timid_model(1)
-    shifted = to_probabilities(to_logits(test.probabilities, labels) + offsets, labels)
-    assert offsets[0] - offsets[2] > 1
-    assert (
-        macro_f1(test.truth, shifted, labels)
-        > macro_f1(test.truth, test.probabilities, labels) + 0.1
-    )
-
-
-def test_a_model_that_is_right_is_left_alone():
-    truth = np.eye(3, dtype=bool)[[0, 1, 2, 1]]
-    assert choose_offsets(Scored(THREE, [], truth, truth * 0.97 + 0.01)) == (0, 0, 0)
