@@ -17,6 +17,7 @@ from offenselab.training.cookbook import default_recipe_name, recipes_for, sourc
 from offenselab.training.recipes import DEV_USES, Recipe
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
+_STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -140,6 +141,11 @@ def _stage(
     name: str,
     overrides: Mapping[str, Any],
 ) -> Stage:
+    if _STEP_SETTINGS.intersection(overrides):  # Whoever counts in steps needs batches to stay put.
+        recipes = {
+            key: dataclasses.replace(each, **each.applicable({"min_epoch_steps": 0}))
+            for key, each in recipes.items()
+        }
     recipe = choose("recipe", name, recipes).overridden(overrides, model.name)
     for setting in ("patience", "eval_step"):
         if setting in overrides and "early_stopping" not in recipe.dev_uses:

@@ -136,7 +136,7 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
     log.info(f"{report}{f', and are {fate}' if long_rows else ''}.")
     batch_size = recipe.batch_size(sum(shard.rows for shard in shards))
     if batch_size < recipe.train_batch_size:
-        log.info(f"So few posts are learned better in batches of {batch_size} (--min_epoch_steps).")
+        log.info(f"With so few posts, batches shrink to {batch_size} (--min_epoch_steps).")
     batches = Batches(
         folder,
         shards,

@@ -8,7 +8,7 @@ from core_tf.errors import UserError
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
-SMALLEST_BATCH = 4  # That a batch is shrunk to. Smaller ones are slow, and were not tried.
+SMALLEST_BATCH = 4  # For `min_epoch_steps`. Anything smaller is slow, and was not tried.
 DEV_USES = ("early_stopping", "decision_offsets", "calibrate", "blend_linear")
 
 AnyRecipe = TypeVar("AnyRecipe", bound="Recipe")
@@ -95,12 +95,6 @@ class NetworkRecipe(Recipe):
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
     soft_labels: bool = False  # The annotators' votes, for the posts that have them.
     blend_linear: bool = False  # With the tuned SVM, in weights that are chosen on dev.
-
-    def spared(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
-        """Whoever sets another batch or the number of steps means it."""
-        asked = {**vars(self), **overrides}
-        is_exact = asked["train_step"] or asked["train_batch_size"] != self.train_batch_size
-        return super().spared(overrides) | ({"min_epoch_steps": 0} if is_exact else {})
 
     def batch_size(self, rows: int) -> int:
         fitting = rows // self.min_epoch_steps if self.min_epoch_steps else self.train_batch_size

@@ -105,6 +105,8 @@ def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
         ({}, [4, 4, 8, 16, 16]),
         ({"min_epoch_steps": 0}, [16] * 5),
         ({"train_batch_size": 32}, [32] * 5),
+        ({"train_batch_size": 16}, [16] * 5),
+        ({"eval_step": 5}, [16] * 5),
         ({"train_step": 50}, [16] * 5),
         ({"train_batch_size": 2, "min_epoch_steps": 10}, [2] * 5),
         ({"train_batch_size": 32, "min_epoch_steps": 50}, [4, 8, 17, 32, 32]),
@@ -113,4 +115,4 @@ def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
 def test_few_rows_get_smaller_batches_unless_the_user_has_chosen(overrides, expected):
     stage = make_plan("demo", "albert_base", "tuned", overrides).target
     assert [stage.recipe.batch_size(rows) for rows in (9, 425, 850, 1600, 10**6)] == expected
-    assert stage.changes == overrides
+    assert stage.changes == {name: value for name, value in overrides.items() if value != 16}
