@@ -61,9 +61,7 @@ def build_ensemble(
     log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
     with folder.claimed({"settings": settings}, overwrite=overwrite):
         if not folder.model.exists():
-            folder.update_run(
-                about=about, libraries=environment.libraries(), hardware=environment.hardware()
-            )
+            folder.update_run(about=about, **environment.described())
             predictors = tuple(store.load(member)[0] for member in members)
             store.save(Averaged(predictors), folder.model, about)
         results = score_into(folder, folder.model, tests)

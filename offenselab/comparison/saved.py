@@ -14,7 +14,6 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.folder import RunFolder
 
-_RUN_FILE = "run.json"
 _SOURCE_STAGES = "sources"  # Steps on the way to other runs, and read only if named.
 
 
@@ -26,9 +25,9 @@ class SavedRun:
 
     @classmethod
     def read(cls, path: Path) -> "SavedRun":
-        if not (path / _RUN_FILE).is_file():
-            raise UserError(f"{path} is not a run's folder: there is no {_RUN_FILE} in it.")
         folder = RunFolder(path)
+        if not folder.holds_a_run:
+            raise UserError(f"{path} is not a run's folder: there is no run.json in it.")
         run, metrics = folder.read_run(), folder.read_metrics()
         if "about" not in run or not metrics:
             raise UserError(f"{path} has no scores yet. The command that began it finishes it.")
@@ -78,14 +77,14 @@ def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:
 
 def run_folders(path: Path) -> Iterator[Path]:
     """Those at or under `path`, finished or not."""
-    if (path / _RUN_FILE).is_file():
+    if RunFolder(path).holds_a_run:
         yield path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
             if child.name == _SOURCE_STAGES:
                 continue
             # A link is followed only to a run, so that a loop of links cannot trap the search.
-            if not child.is_symlink() or (child / _RUN_FILE).is_file():
+            if not child.is_symlink() or RunFolder(child).holds_a_run:
                 yield from run_folders(child)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+SPLITS = ("train", "dev", "test")
+
 
 class Example(NamedTuple):
     id: str

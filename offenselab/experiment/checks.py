@@ -50,7 +50,7 @@ def check_same_files(
     folder: RunFolder, identity: Mapping[str, Any], tests: Iterable[TestSet]
 ) -> None:
     """Refuses other or edited files of the user's, where the folder holds work on the first."""
-    if not (folder.path / "run.json").exists() or not (
+    if not folder.holds_a_run or not (
         folder.model.exists() or (folder.path / CHECKPOINT_FILE).exists()
     ):
         return

@@ -10,31 +10,28 @@ from typing import Any
 from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import (
+    SPLITS,
     DataSummary,
     Example,
     Task,
     TaskData,
     load_as_source,
-    load_task,
     sample,
     summarize,
 )
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.labelled_file import repeat_key
 from offenselab.data.own.labels import listed
-from offenselab.data.own.loading import load_own_task
-from offenselab.data.own.tasks import OwnTask
+from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
 
-SPLITS = ("train", "dev", "test")
-
 # Whatever a run's seed, it is scored on the same sample, so that runs can be compared.
 _TEST_SAMPLE_SEED = 0
-_CHANCE_OVERLAP = 0.02  # Unrelated corpora share a few retweets, but nowhere near this.
+CHANCE_OVERLAP = 0.02  # Unrelated corpora share a few retweets, but nowhere near this.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,12 +79,7 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     """The posts of the plan's last stage. `earlier` are those of the stages before it."""
     stage = plan.target
     task, trained_on = stage.task, stage.recipe.training_splits
-    if stage.is_source:
-        data = load_as_source(task, stage.labels, data_dir)
-    elif isinstance(task, OwnTask):
-        data = load_own_task(task, data_dir)
-    else:
-        data = load_task(task.name, data_dir, individuals_hateful=task.individuals_hateful)
+    data = load_as_source(task, stage.labels, data_dir) if stage.is_source else load(task, data_dir)
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
@@ -106,7 +98,7 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     if stage.recipe.dev_uses:
         require_unseen(data.dev, f"The dev set of {task.name}", earlier, "Pass --notrain_on_dev.")
     replay = getattr(stage.recipe, "replay", 0)
-    return _with_replay(posts, earlier, round(replay * used), plan.seed) if replay else posts
+    return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
 
 
 def select(
@@ -143,7 +135,7 @@ def require_unseen(
         )
         shared, posts = summary.shared_with_test, summary.rows["test"]
         overlap = f"{title} has {shared:,} of its {posts:,} posts in the stage on {stage.data.name}"
-        if shared > max(2, posts * _CHANCE_OVERLAP):
+        if shared > max(2, posts * CHANCE_OVERLAP):
             raise UserError(f"{overlap}, so it cannot judge this run. {cure}")
         if shared:
             log.warning(f"{overlap}.")
@@ -158,7 +150,9 @@ def with_overlap_noted(test: TestSet, trained_on: Iterable[Example]) -> TestSet:
     return dataclasses.replace(test, notes=[*test.notes, note]) if shared else test
 
 
-def _with_replay(posts: StageData, earlier: Sequence[StageData], rows: int, seed: int) -> StageData:
+def _with_replay(
+    task: Task, posts: StageData, earlier: Sequence[StageData], rows: int, seed: int
+) -> StageData:
     """Mixes in one fixed sample of the earlier stages' posts, an equal share from each."""
     share = math.ceil(rows / len(earlier))
     replayed = [post for stage in earlier for post in sample(stage.trained_on, share, seed)]
@@ -167,17 +161,12 @@ def _with_replay(posts: StageData, earlier: Sequence[StageData], rows: int, seed
     data = dataclasses.replace(
         posts.data, train=mix([own if isinstance(own, Stream) else list(own), replayed])
     )
-    return dataclasses.replace(
-        posts, data=data, summary=summarize(splits_of(data)), notes=[*posts.notes, note]
-    )
+    summary = summarize(splits_of(data), _repeat_key(task))
+    return dataclasses.replace(posts, data=data, summary=summary, notes=[*posts.notes, note])
 
 
 def load_test_set(task: Task, max_examples: int | None, data_dir: Path | None) -> TestSet:
-    if isinstance(task, OwnTask):
-        data = load_own_task(task, data_dir, test_only=True)
-    else:
-        option = task.individuals_hateful
-        data = load_task(task.name, data_dir, individuals_hateful=option, test_only=True)
+    data = load(task, data_dir, test_only=True)
     return _test_set(task, data, list(data.deviations), max_examples)
 
 
@@ -236,7 +225,7 @@ def full_steps(stage: Stage, whole: DataSummary) -> int | None:
     by_split = [whole.label_counts[split] for split in recipe.training_splits]
     counts = [sum(column) for column in zip(*by_split, strict=True)]
     rows = balance.quotas(counts, balance.repeats(counts, recipe.balance)).sum()
-    return recipe.total_steps(math.ceil(rows / recipe.batch_size(rows)))
+    return recipe.total_steps(math.ceil(rows / recipe.train_batch_size))
 
 
 def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, int]:

@@ -35,7 +35,7 @@ class Parent:
     def read(cls, path: Path) -> "Parent":
         """`path` is a run's folder, or the model in it."""
         folder = RunFolder(store.require_folder(path).resolve().parent)
-        run = folder.read_run() if (folder.path / "run.json").is_file() else {}
+        run = folder.read_run() if folder.holds_a_run else {}
         if "stages" not in run or not folder.model.is_dir():
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
@@ -85,8 +85,7 @@ def derive(
             folder.update_run(
                 about=about,
                 **{key: parent.run[key] for key in ("stages", "files") if key in parent.run},
-                libraries=environment.libraries(),
-                hardware=environment.hardware(),
+                **environment.described(),
             )
             store.save(predictor, folder.model, about)
         results = score_into(folder, folder.model, tests)

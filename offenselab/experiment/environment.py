@@ -19,6 +19,10 @@ _LIBRARIES = (
 )
 
 
+def described() -> dict[str, object]:
+    return {"libraries": libraries(), "hardware": hardware()}
+
+
 def libraries() -> dict[str, str]:
     versions = {"python": platform.python_version(), "offenselab": offenselab.__version__}
     for name in _LIBRARIES:

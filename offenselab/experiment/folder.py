@@ -39,6 +39,11 @@ class RunFolder:
     def model(self) -> Path:
         return self.path / "model"
 
+    @property
+    def holds_a_run(self) -> bool:
+        """Finished or not."""
+        return (self.path / _RUN_FILE).is_file()
+
     @contextlib.contextmanager
     def claimed(
         self, identity: Mapping[str, Any], *, overwrite: bool, wait: bool = False

@@ -10,8 +10,8 @@ from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
 from offenselab.data.own.tasks import OwnTask
+from offenselab.experiment.datasets import CHANCE_OVERLAP
 
-_CHANCE_OVERLAP = 0.02
 _FEW_TEST_POSTS = 10
 
 
@@ -90,7 +90,7 @@ def _warn_of_overlap(files: dict[str, LabelledFile]) -> None:
                     f"{shared:,} of the {len(keys):,} posts of {file.path.name} are also in "
                     f"{other.path.name}"
                 )
-                if shared > len(keys) * _CHANCE_OVERLAP:
+                if shared > len(keys) * CHANCE_OVERLAP:
                     log.warning(f"{overlap}, so the {split} scores will flatter the model.")
                 else:
                     log.info(f"{overlap}.")

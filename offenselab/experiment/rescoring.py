@@ -81,9 +81,7 @@ def evaluate(
     if given.test_file and not overwrite:
         _refuse_edited_file(folder, settings)
     with folder.claimed({"settings": settings}, overwrite=overwrite):
-        folder.update_run(
-            about=about, libraries=environment.libraries(), hardware=environment.hardware()
-        )
+        folder.update_run(about=about, **environment.described())
         if files := own_briefing.file_facts(*tasks, test_only=True):
             folder.update_run(files=files)
         for task in tasks:
@@ -137,7 +135,7 @@ def _find_tasks(
 
 
 def _own_training_posts(model_dir: Path) -> Iterable[Example]:
-    """None if the model learnt from no file of the user's, or that file is no longer as it was."""
+    """Empty if the model learnt from no file of the user's, or that file is no longer as it was."""
     recorded, checksums = own_data_beside(model_dir)
     if recorded.train_file:
         with contextlib.suppress(UserError):

@@ -61,7 +61,7 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
             facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
             facts |= {"own_data": test.own_data} if test.own_data else {}
             folder.update_run(tests=earlier | {test.name: facts})
-            _warn_of_one_label(scored, manifest["model"])
+            _warn_of_one_label(scored, manifest)
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
@@ -102,11 +102,12 @@ def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> Metri
     return {"network_alone": figures}
 
 
-def _warn_of_one_label(scored: Scored, model: str) -> None:
+def _warn_of_one_label(scored: Scored, manifest: dict) -> None:
     answers = np.unique(scored.decisions, axis=0)
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
         label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
         cure = "more training posts, or --balance=weights"
-        if model.startswith(("albert", "ernie", "bert")):
-            cure = f"--recipe=tuned, a longer warm-up, a lower --learning_rate, {cure}"
+        if manifest["model"].startswith(("albert", "ernie", "bert")):
+            tuned = "" if manifest["recipe"] == "tuned" else "--recipe=tuned, "
+            cure = f"{tuned}a longer warm-up, a lower --learning_rate, {cure}"
         log.warning(f"The model gives every post the same answer ({label}). Try {cure}.")

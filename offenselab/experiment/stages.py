@@ -87,12 +87,7 @@ class StageRun:
             self.folder.write_dev(dev)
 
         own = {"task": self.posts.data.name, **dataclasses.asdict(self.posts.summary), **facts}
-        self.folder.update_run(
-            about=self._about,
-            stages=[own],
-            libraries=environment.libraries(),
-            hardware=environment.hardware(),
-        )
+        self.folder.update_run(about=self._about, stages=[own], **environment.described())
         store.save(predictor, self.folder.model, self._about)
         remove(self.folder.path / CHECKPOINT_FILE)
 

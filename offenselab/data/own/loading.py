@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core_tf.errors import UserError
-from offenselab.data.examples import Example, LabelScheme, TaskData
+from offenselab.data.examples import SPLITS, Example, LabelScheme, TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM
@@ -18,8 +18,6 @@ from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
 from offenselab.data.tasks import TASKS
-
-_SPLITS = ("train", "dev", "test")
 
 
 def load_own_task(task: OwnTask, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
@@ -41,7 +39,7 @@ def load_own_task(task: OwnTask, data_dir: Path | None, *, test_only: bool = Fal
         parts.append(_load_files(task, f"{CUSTOM}:" * is_merge, test_only))
     if len(parts) == 1:
         return dataclasses.replace(parts[0], name=task.name)
-    train, dev, test = (mix([getattr(part, split) for part in parts]) for split in _SPLITS)
+    train, dev, test = (mix([getattr(part, split) for part in parts]) for split in SPLITS)
     checksums = {name: value for part in parts for name, value in part.checksums.items()}
     deviations = tuple(sentence for part in parts for sentence in part.deviations)
     return TaskData(task.name, task.labels, train, dev, test, checksums, deviations)
@@ -60,7 +58,7 @@ def _load_files(task: OwnTask, prefix: str, test_only: bool) -> TaskData:
     files = read_files(task, test_only=test_only)
     for file in files.values():
         _require_known_labels(file, task)
-    splits: dict[str, Iterable[Example]] = {split: [] for split in _SPLITS}
+    splits: dict[str, Iterable[Example]] = {split: [] for split in SPLITS}
     for split, (file, places) in _choose_rows(files).items():
         if split == "test" or not test_only:
             # Folds join train and dev, whose files may have the same ids.
@@ -131,5 +129,5 @@ def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
     deviations = data.deviations
     if label_map := task.own.label_map.within(data.labels.names):
         deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
-    train, dev, test = (mapped(changed, getattr(data, split)) for split in _SPLITS)
+    train, dev, test = (mapped(changed, getattr(data, split)) for split in SPLITS)
     return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)

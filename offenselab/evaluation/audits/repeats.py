@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import progress
-from offenselab.data import Example, TaskData
+from offenselab.data import SPLITS, Example, TaskData
 from offenselab.evaluation.audits.markers import strip_markers
-
-SPLITS = ("train", "dev", "test")
 
 _MATCHES: Mapping[str, Callable[[str], str]] = {
     "exact": str,

@@ -9,9 +9,8 @@ from typing import Any
 
 from core_tf.errors import UserError, choose
 from offenselab.console import progress
-from offenselab.data import TaskData
+from offenselab.data import SPLITS, TaskData
 from offenselab.evaluation.audits.markers import decode, words
-from offenselab.evaluation.audits.repeats import SPLITS
 
 
 def class_words(

@@ -52,7 +52,7 @@ def adapt(tiny_bert, tmp_path_factory):
         transfer = Transfer(["davidson"], adaptation, start.get("learning_rate"))
         plan = make_plan(task, model, "tuned", start | settings | overrides, transfer=transfer)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(datasets, "load_task", conflicting_task)
+            patch.setattr(datasets, "load", lambda task, *_, **__: conflicting_task(task.name))
             patch.setattr(datasets, "load_as_source", lambda task, *_: conflicting_task(task.name))
             metrics = run(plan, runs / name)
         [source] = runs.glob(f"sources/davidson-{model}-*")
