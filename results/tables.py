@@ -2,7 +2,8 @@
 
 A table stands between `<!-- runs: PATTERN … -->` and the next blank line, and has a row for each
 folder that a pattern matches. `<!-- grid: COLUMN … -->` has a row for each task instead, and a
-column for each `<model>-<recipe>`.
+column for each `<model>-<recipe>`. `<!-- hatecheck: PATTERN … -->` has a row for each folder that
+holds the output of `offenselab audit hatecheck`.
 """
 
 import re
@@ -10,22 +11,28 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from core_tf.files import read_json
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "results.md"
+HATECHECK_FILE = "hatecheck.json"
 
-_TABLE = re.compile(r"(<!-- (runs|grid): (.+) -->\n)(?:\|.*\n)*")
+_TABLE = re.compile(r"(<!-- (runs|grid|hatecheck): (.+) -->\n)(?:\|.*\n)*")
 
 
 def filled(page: str) -> str:
-    makers = {"runs": _runs, "grid": _grid}
+    makers = {"runs": _runs, "grid": _grid, "hatecheck": _hatecheck}
     return _TABLE.sub(lambda found: found[1] + _markdown(makers[found[2]](found[3].split())), page)
 
 
+def _folders(patterns: Sequence[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(FOLDER.glob(pattern))]
+
+
 def _runs(patterns: Sequence[str]) -> list[list[str]]:
-    runs = [SavedRun.read(path) for pattern in patterns for path in sorted(FOLDER.glob(pattern))]
+    runs = [SavedRun.read(path) for path in _folders(patterns)]
     tests = list(dict.fromkeys(test for run in runs for test in run.metrics))
     rows = [[f"`{run.name}`", *(_cell(run.metrics.get(test)) for test in tests)] for run in runs]
     return [["Run", *(f"On `{test}`" for test in tests)], *rows]
@@ -43,10 +50,25 @@ def _grid(columns: Sequence[str]) -> list[list[str]]:
     return rows
 
 
+def _hatecheck(patterns: Sequence[str]) -> list[list[str]]:
+    rows = [["Run", "Accuracy", "Hateful cases flagged", "Other cases flagged"]]
+    for path in _folders(patterns):
+        if (path / HATECHECK_FILE).exists():
+            overall = read_json(path / HATECHECK_FILE)["overall"]
+            rates = [overall["hateful"], overall["non_hateful"]]
+            cells = [_with_interval(each["rate"], each["interval"]) for each in rates]
+            rows.append([f"`{path.name}`", f"{overall['accuracy']:.3f}", *cells])
+    return rows
+
+
+def _with_interval(figure: float, interval: Sequence[float]) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(figure, *interval)
+
+
 def _cell(metrics: dict[str, Any] | None) -> str:
     if not metrics:
         return ""
-    cell = "{:.3f} ({:.3f} to {:.3f})".format(metrics["macro_f1"], *metrics["interval"])
+    cell = _with_interval(metrics["macro_f1"], metrics["interval"])
     if alone := metrics.get("network_alone"):
         cell += f"<br>network alone: {_cell(alone)}"
     if published := metrics.get("published"):

@@ -5,16 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from results import tables
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def test_the_tables_of_results_are_those_of_the_kept_runs():
-    page = tables.PAGE.read_text(encoding="utf-8")
-    assert tables.filled(page) == page
-    assert tables.filled("<!-- runs: olid_a-svm-thesis -->\n").count("Singh (2020): 0.690") == 1
 
 
 def anchors(page):

@@ -1,0 +1,41 @@
+"""Copies a finished run's figures here: python -m results.keep RUN [NAME]
+
+NAME is `<task>-<model>-<recipe>`, with a suffix for a variant. The default is the run's own name.
+"""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from core_tf.files import read_json, write_json
+from offenselab.cli.entry import guarded
+from offenselab.comparison import SavedRun
+from results.tables import FOLDER, HATECHECK_FILE
+
+_FILES = ("run.json", "metrics.json", HATECHECK_FILE)
+_FOLDERS = re.compile(r"(?:^|(?<==))/(?:[^/|,]+/)*")  # Of a path alone, or in a signature.
+
+
+def keep(run: Path, destination: Path) -> None:
+    SavedRun.read(run)  # Refuses one that is not finished.
+    for name in _FILES:
+        if (run / name).exists():
+            write_json(destination / name, _without_folders(read_json(run / name)))
+
+
+def _without_folders(value: Any) -> Any:
+    """Where a file lay on one machine is of no use on another. Its name and checksum stay."""
+    if isinstance(value, dict):
+        return {key: _without_folders(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(each) for each in value]
+    return _FOLDERS.sub("", value) if isinstance(value, str) else value
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("name", nargs="?")
+    given = parser.parse_args()
+    guarded(lambda: keep(given.run, FOLDER / (given.name or given.run.resolve().name)))
