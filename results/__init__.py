@@ -1,0 +1,1 @@
+"""The measured runs, and what makes docs/results.md from them."""
