@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import jinja2
 
 import offenselab
+from offenselab.escaping import for_markdown
 from offenselab.export import credits
 from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
@@ -21,8 +22,6 @@ from offenselab.models.predictor import Averaged, Calibrated, Cleaned, Predictor
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
-# What would start markup, a table cell or a link. An underscore within a word starts none.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
 _FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2})?/(?:[^\s/]+/)+")
 _LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
 _FAMILIES = {"albert": "ALBERT", "ernie": "A BERT or ERNIE encoder", "cnn": "Kim's CNN"}
@@ -62,7 +61,7 @@ def _as_text(value: object) -> str:
         return f"{value:.3f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return for_markdown(value)
 
 
 def _without_folder(value: object) -> str:

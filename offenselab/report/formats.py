@@ -8,13 +8,11 @@ import string
 import textwrap
 from collections.abc import Callable, Sequence
 
+from offenselab.escaping import for_markdown, for_spreadsheet, one_line
 from offenselab.report import terminal
 
 _WIDTH = 100
 _NAME_COLUMNS = 2  # Every table opens with two columns of names, and goes on with figures.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-# An underscore between two letters or digits is no emphasis, and names are full of those.
-_MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -72,23 +70,24 @@ def _terminal(table: Table) -> str:
 
 
 def _markdown(table: Table) -> str:
-    def escape(value: object) -> str:
-        return _MARKDOWN_MARKUP.sub(r"\\\g<0>", _one_line(value))
-
     rule = ["---"] * _NAME_COLUMNS + ["---:"] * (len(table.headings) - _NAME_COLUMNS)
-    rows = [map(escape, table.headings), rule, *(map(escape, row) for row in table.rows)]
+    rows = [
+        map(for_markdown, table.headings),
+        rule,
+        *(map(for_markdown, row) for row in table.rows),
+    ]
     body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     # Indented lines are code, in which nothing is markup.
-    signatures = "\n    ".join(["Signatures:\n", *map(_one_line, table.signatures)])
-    below = [*map(escape, table.notes), *[signatures] * bool(table.signatures)]
-    return "\n\n".join([escape(table.title), body, *below])
+    signatures = "\n    ".join(["Signatures:\n", *map(one_line, table.signatures)])
+    below = [*map(for_markdown, table.notes), *[signatures] * bool(table.signatures)]
+    return "\n\n".join([for_markdown(table.title), body, *below])
 
 
 def _latex(table: Table) -> str:
     """Plain LaTeX, which needs no package."""
 
     def escape(value: object) -> str:
-        text = re.sub(r"-(?=-)", "-{}", _one_line(value).translate(_LATEX))  # No ligature.
+        text = re.sub(r"-(?=-)", "-{}", one_line(value).translate(_LATEX))  # No ligature.
         return re.sub(r"(?<!\S)-(?=\d)", "$-$", text)
 
     def line(cells: Sequence[object]) -> str:
@@ -109,7 +108,7 @@ def _latex(table: Table) -> str:
         *(rf"\par{{\footnotesize {escape(note)}\par}}" for note in table.notes),
         r"\end{table}",
         # Too wide for a page, so they stay with the source.
-        *(f"% Signature: {_one_line(signature)}" for signature in table.signatures),
+        *(f"% Signature: {one_line(signature)}" for signature in table.signatures),
     ]
     return "\n".join(lines)
 
@@ -118,18 +117,13 @@ def _csv(table: Table) -> str:
     """The headings and rows alone, with an apostrophe before text that looks like a formula."""
 
     def escape(value: object) -> object:
-        is_risky = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-        return f"'{value}" if is_risky else value
+        return for_spreadsheet(value) if isinstance(value, str) else value
 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(escape, table.headings))
     writer.writerows(map(escape, row) for row in table.rows)
     return text.getvalue().removesuffix("\n")
-
-
-def _one_line(value: object) -> str:
-    return " ".join(str(value).split())
 
 
 FORMATS: dict[str, Callable[[Table], str]] = {

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
+from offenselab.escaping import for_spreadsheet
 from offenselab.tabular.cells import Absent, Row, as_json, cell_text
 
 WriteRows = Callable[[Sequence[Row]], None]
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE_NUMBER = re.compile(r"-\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
@@ -79,8 +79,8 @@ def _delimited_writer(file: IO[bytes], layout: Layout) -> WriteRows:
 
     def field(cell: Any) -> str:
         text = cell_text(cell)
-        if layout.spreadsheet_safe and _looks_like_formula(text):
-            text = f"'{text}"
+        if layout.spreadsheet_safe and not _NEGATIVE_NUMBER.fullmatch(text):
+            text = for_spreadsheet(text)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
     def write(rows: Sequence[Row]) -> None:
@@ -90,7 +90,3 @@ def _delimited_writer(file: IO[bytes], layout: Layout) -> WriteRows:
         file.write("\ufeff".encode())  # Without it, Excel does not take the file for UTF-8.
     write([Row(0, layout.columns)])
     return write
-
-
-def _looks_like_formula(text: str) -> bool:
-    return text.lstrip(" ").startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text)

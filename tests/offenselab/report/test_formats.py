@@ -2,7 +2,7 @@ import csv
 import io
 import re
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from offenselab.report.formats import FORMATS, Table
@@ -15,6 +15,7 @@ def lines(form, name, figure=1):
 
 
 @given(MARKUP)
+@example("-1")
 def test_csv_keeps_text_and_starts_no_formula(name):
     _, (cell, _, figure) = csv.reader(io.StringIO(lines("csv", name, -0.5)))
     assert cell.removeprefix("'") == name
@@ -27,6 +28,12 @@ def test_markdown_leaves_no_markup_in_a_cell(name):
     cell = lines("markdown", name).splitlines()[-1].removeprefix("| ").removesuffix(" | t | 1 |")
     assert re.sub(r"\\(.)", r"\1", cell) == " ".join(name.split())
     assert not re.search(r"[|<>*`\[\]&$~]|\b_|_\b", re.sub(r"\\.", " ", cell))
+
+
+def test_markdown_makes_no_link_or_mention_of_a_name():
+    assert r"\@ann https\://a.example www\.b.example" in lines(
+        "markdown", "@ann https://a.example www.b.example"
+    )
 
 
 def test_latex_escapes_its_special_characters():
