@@ -103,6 +103,7 @@ flags.DEFINE_enum("head", None, ["pooled", "projection"], "What the classifier r
 flags.DEFINE_integer("extra_dense_layers", None, "Hidden layers in the head.", 0, 16)
 flags.DEFINE_float("head_dropout", None, "Dropout before each layer of the head.", 0, 0.9)
 flags.DEFINE_bool("mixed_precision", None, "Compute in float16: for GPUs, and slow on a CPU.")
+flags.DEFINE_bool("bfloat16", None, "Multiply in bfloat16 to train faster, on CPUs that have it.")
 flags.DEFINE_enum("features", None, list(FEATURES), "What a linear model counts.")
 flags.DEFINE_string(
     "embeddings",

@@ -32,7 +32,9 @@ class PackedEncoder:
         self._variables = variables
         self._batch = batch
         self._dropout = dropout
-        self._dtype = dtype
+        self._product_dtype = dtype
+        # bfloat16 has too few digits for sums and activations, and they gain no speed from it.
+        self._dtype = tf.float32 if dtype == tf.bfloat16 else dtype
         self._rows, self._width = tf.unstack(tf.shape(batch.token_ids))
         self._weights: dict[str, Any] = {}
 
@@ -103,8 +105,9 @@ class PackedEncoder:
         return self._dense(merged, f"{name}/attention_output")
 
     def _dense(self, inputs: Any, name: str) -> Any:
-        product = tf.matmul(inputs, self._weight(f"{name}/kernel"))
-        return tf.nn.bias_add(product, self._weight(f"{name}/bias"))
+        kernel = self._weight(f"{name}/kernel", self._product_dtype)
+        product = tf.cast(tf.matmul(tf.cast(inputs, kernel.dtype), kernel), self._dtype)
+        return tf.nn.bias_add(product, self._weight(f"{name}/bias", self._dtype))
 
     def _norm(self, inputs: Any, name: str) -> Any:
         inputs = tf.cast(inputs, tf.float32)
@@ -114,12 +117,12 @@ class PackedEncoder:
         outputs = scaled * self._variables[f"{name}/gamma"] + self._variables[f"{name}/beta"]
         return tf.cast(outputs, self._dtype)
 
-    def _weight(self, name: str) -> Any:
+    def _weight(self, name: str, dtype: Any) -> Any:
         """A kernel or bias as a plain matrix or vector, prepared once however often it is used."""
         if name not in self._weights:
             variable = self._variables[name]
             flat = tf.reshape(variable, flat_shape(name, tuple(variable.shape)))
-            self._weights[name] = tf.cast(flat, self._dtype)
+            self._weights[name] = tf.cast(flat, dtype)
         else:
             self._weights[name] = _used_again(self._weights[name])
         return self._weights[name]

@@ -109,6 +109,7 @@ def _stepper(job: Job[NetworkRecipe], start: StartingPoint, rate: Any, cluster: 
         multi_label=job.data.labels.multi_label,
         seed=job.seed,
         mixed_precision=getattr(recipe, "mixed_precision", False),
+        bfloat16=getattr(recipe, "bfloat16", False),
         tokens_per_pass=job.resources.tokens_per_pass,
         trainable=trainable,
         consolidation=consolidation,

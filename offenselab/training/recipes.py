@@ -120,6 +120,12 @@ class TransformerRecipe(NetworkRecipe):
     extra_dense_layers: int = 0
     head_dropout: float = 0.1
     mixed_precision: bool = False
+    bfloat16: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mixed_precision and self.bfloat16:
+            raise UserError("Pass --mixed_precision, which is float16, or --bfloat16, not both.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

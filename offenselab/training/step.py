@@ -58,6 +58,7 @@ class Stepper:
         multi_label: bool,
         seed: int,
         mixed_precision: bool = False,
+        bfloat16: bool = False,
         tokens_per_pass: int | None = None,
         trainable: Mapping[str, Any] | None = None,
         consolidation: Consolidation | None = None,
@@ -70,6 +71,7 @@ class Stepper:
         self._multi_label = multi_label
         self._seed = seed
         self._mixed_precision = mixed_precision
+        self._dtype = tf.float16 if mixed_precision else tf.bfloat16 if bfloat16 else tf.float32
         self.tokens_per_pass = tokens_per_pass or network.tokens_per_pass
         self._trainable = dict(trainable or network.trainable)
         self._consolidation = consolidation
@@ -124,9 +126,8 @@ class Stepper:
         examples = tf.reshape(batch.examples, [-1])
         rows = tf.maximum(examples, 0)
         slot_weights = tf.where(examples == EMPTY, 0.0, tf.gather(weights, rows))
-        dtype = tf.float16 if self._mixed_precision else tf.float32
         with tf.GradientTape() as tape:
-            logits = self.network.logits(batch, Dropout(seeds[replica]), dtype)
+            logits = self.network.logits(batch, Dropout(seeds[replica]), self._dtype)
             loss = tf.reduce_sum(slot_weights * self._losses(tf.gather(targets, rows), logits))
             scaled_loss = loss * scale
         gradients = tape.gradient(scaled_loss, self._trainable)
