@@ -13,6 +13,7 @@ SECTIONS = {
     "training": speed.training,
     "limit": speed.limit,
     "garden": speed.garden,
+    "bfloat16": speed.bfloat16,
     "scoring": speed.scoring,
     "one_post": speed.one_post,
     "records": scale.records,

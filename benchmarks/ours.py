@@ -71,7 +71,9 @@ def trainer(variant: str = "base") -> Work:
         else:
             network = _albert(_GardenBlocks if variant == "garden" else EncoderClassifier)
         optimizer = build_optimizer("adamw", 2e-5, list(network.trainable.values()))
-    stepper = Stepper(network, optimizer, cluster, multi_label=False, seed=0)
+    stepper = Stepper(
+        network, optimizer, cluster, multi_label=False, seed=0, bfloat16=variant == "bfloat16"
+    )
 
     def train(task: dict) -> None:
         for posts in task["shuffled"]:

@@ -1,4 +1,4 @@
-"""ALBERT base on Davidson's posts, in float32: us against the peers."""
+"""ALBERT base on Davidson's posts: us against the peers, all in float32."""
 
 import functools
 import random
@@ -89,6 +89,18 @@ def garden(_: str, __: Path) -> str:
         US: (sys.executable, "ours", "trainer"),
         "Model Garden's block, packed": (sys.executable, "ours", "trainer", "garden"),
         "Model Garden, padded": (sys.executable, "ours", "padded_trainer"),
+    }
+    return standings(
+        race(entries, _both_ways([posts()[-8:]]), rounds), [len(_flat(task)) for task in rounds]
+    )
+
+
+def bfloat16(_: str, __: Path) -> str:
+    """Against our own float32, since the peers could use bfloat16 too."""
+    rounds = _training_rounds()
+    entries = {
+        US: (sys.executable, "ours", "trainer", "bfloat16"),
+        "in float32": (sys.executable, "ours", "trainer"),
     }
     return standings(
         race(entries, _both_ways([posts()[-8:]]), rounds), [len(_flat(task)) for task in rounds]

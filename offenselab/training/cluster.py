@@ -3,12 +3,15 @@
 import functools
 import shutil
 import subprocess
+from pathlib import Path
 from typing import Any
 
 from core_tf.runtime import quietly, tf
 from offenselab.console import log
 from offenselab.parallel import available_cores
 from offenselab.training import workers
+
+CPU_INFO = Path("/proc/cpuinfo")
 
 
 class Cluster:
@@ -21,6 +24,11 @@ class Cluster:
     @property
     def on_cpu(self) -> bool:
         return not tf.config.list_logical_devices("GPU")
+
+    @property
+    def lacks_bfloat16(self) -> bool:
+        """False too where the system does not say."""
+        return self.on_cpu and CPU_INFO.exists() and "bf16" not in CPU_INFO.read_text()
 
     @property
     def description(self) -> str:

@@ -89,6 +89,9 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
 
 def _stepper(job: Job[NetworkRecipe], start: StartingPoint, rate: Any, cluster: Cluster) -> Stepper:
     recipe, consolidation = job.recipe, None
+    bfloat16 = getattr(recipe, "bfloat16", False)
+    if bfloat16 and cluster.lacks_bfloat16:
+        log.warning("This CPU has no bfloat16 instructions, so --bfloat16 makes training slower.")
     with cluster.strategy.scope():
         network = start.build()
         frozen = frozen_names(recipe.freeze, network.variables)
@@ -109,7 +112,7 @@ def _stepper(job: Job[NetworkRecipe], start: StartingPoint, rate: Any, cluster: 
         multi_label=job.data.labels.multi_label,
         seed=job.seed,
         mixed_precision=getattr(recipe, "mixed_precision", False),
-        bfloat16=getattr(recipe, "bfloat16", False),
+        bfloat16=bfloat16,
         tokens_per_pass=job.resources.tokens_per_pass,
         trainable=trainable,
         consolidation=consolidation,

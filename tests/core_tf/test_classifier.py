@@ -72,9 +72,10 @@ def test_the_scorer_keeps_the_order_over_many_passes(config):
     )
 
 
-def test_float16_gives_nearly_the_same_logits_in_float32():
+@pytest.mark.parametrize("dtype", [tf.float16, tf.bfloat16], ids=lambda dtype: dtype.name)
+def test_16_bits_give_nearly_the_same_logits_in_float32(dtype):
     network, posts = classifier(ALBERT), sequences(5)
-    half, full = packed_logits(network, posts, dtype=tf.float16), packed_logits(network, posts)
+    half, full = packed_logits(network, posts, dtype=dtype), packed_logits(network, posts)
     assert half.dtype == tf.float32
     assert 0 < np.abs(half - full).max() < 0.05
 

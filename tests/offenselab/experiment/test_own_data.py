@@ -1,7 +1,6 @@
 import csv
 import dataclasses
 import json
-import logging
 import subprocess
 import sys
 
@@ -13,7 +12,6 @@ from core_tf.errors import UserError
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
 from offenselab.comparison.ensemble import build_ensemble
-from offenselab.console import log
 from offenselab.data import TASKS
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.evaluation.scoring import Scored
@@ -39,13 +37,6 @@ def plan_for(task="custom", model="nb", **settings):
 def predictions(folder, test="custom"):
     with (folder / "predictions" / f"{test}.tsv").open(newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))
-
-
-@pytest.fixture
-def said(caplog, monkeypatch):
-    monkeypatch.setattr(log, "propagate", True)
-    caplog.set_level(logging.INFO, log.name)
-    return caplog
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from offenselab.data import load_task
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.training import neural
+from offenselab.training import cluster, neural
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
 
@@ -93,6 +93,21 @@ def test_a_sample_is_marked_in_every_output(unbroken):
         "model/model.json",
     ]
     assert all("a sample: 60 of the 390" in (unbroken / name).read_text() for name in names)
+
+
+@pytest.mark.parametrize(("flags", "warned"), [("avx2 fma", True), ("avx512f avx512_bf16", False)])
+def test_bfloat16_reaches_training_and_warns_of_a_cpu_without_it(
+    bert_plan, unbroken, tmp_path, monkeypatch, said, flags, warned
+):
+    monkeypatch.setattr(cluster, "CPU_INFO", tmp_path / "cpuinfo")
+    cluster.CPU_INFO.write_text(f"flags\t\t: {flags}\n")
+    run(bert_plan(bfloat16=True), tmp_path / "run", eval_tasks=[])
+    assert ("no bfloat16 instructions" in said.text) == warned
+    ours, theirs = (
+        final_weights(each)["head/output/kernel"] for each in (tmp_path / "run", unbroken)
+    )
+    assert ours.dtype == np.float32
+    assert 0 < np.abs(ours - theirs).max() < 0.02
 
 
 def test_after_ctrl_c_a_run_goes_on_to_the_same_weights(bert_plan, unbroken, tmp_path, monkeypatch):

@@ -60,6 +60,14 @@ def test_overrides_that_spell_another_recipe_are_that_recipe():
     assert find_published("kim_cnn", stage.recipe_name, "olid_b", "olid_b").macro_f1 == 0.673
 
 
+def test_bfloat16_keeps_the_published_figure_and_float16_cannot_join_it():
+    changes = make_plan("solid", "albert_base", None, {"bfloat16": True}).changes
+    assert changes == {"bfloat16": True}
+    assert find_published("albert_base", "thesis", "solid", "solid", changes).macro_f1 == 0.708
+    with pytest.raises(UserError, match="or --bfloat16, not both"):
+        make_plan("solid", "albert_base", None, {"bfloat16": True, "mixed_precision": True})
+
+
 def test_only_a_real_change_moves_the_run_to_another_folder():
     def folder(overrides=None, **options):
         return str(make_plan("solid", "albert_base", None, overrides, **options).folder_name)

@@ -106,6 +106,16 @@ def test_mixed_precision_skips_an_overflow_and_then_follows_float32(plain_traini
     )
 
 
+def test_bfloat16_moves_the_weights_nearly_as_float32_does(plain_training):
+    stepper = make_stepper(bfloat16=True)
+    before = snapshot(stepper.network.variables)
+    losses, after = trained(stepper)
+    assert 1e-5 < abs(losses[0] / plain_training[0][0] - 1) < 0.02
+    for name in (name for name in before if name.endswith("kernel")):
+        ours, theirs = ((end[name] - before[name]).ravel() for end in (after, plain_training[1]))
+        assert np.corrcoef(ours, theirs)[0, 1] > 0.95, name
+
+
 def test_the_multi_label_loss_is_the_mean_binary_cross_entropy():
     stepper = make_stepper(multi_label=True)
     posts, targets = sequences(2), np.array([[1, 1, 0], [0, 0, 0]], "f")
