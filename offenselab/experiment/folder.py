@@ -101,6 +101,8 @@ class RunFolder:
         earlier = self.read_run()  # Also refuses a run.json that is not ours.
         if overwrite or not any((self.path / name).exists() for name in _PROGRESS):
             return False
+        # No recipe switches this on, so it is the user's wish and nothing to catch up with.
+        earlier["settings"].setdefault("bfloat16", False)
         differences = [
             f"{name} was {earlier[part].get(name)}, and is now {now.get(name)}"
             for part, now in identity.items()
