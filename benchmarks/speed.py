@@ -12,7 +12,7 @@ from pathlib import Path
 import albert_tf
 from benchmarks.turns import ROOT, Turn, contender, race
 from core_tf.tokenizer import framed
-from offenselab import text
+from offenselab import processor, text
 from offenselab.data import load_task
 from offenselab.models import store
 from offenselab.parallel import available_cores
@@ -97,6 +97,8 @@ def garden(_: str, __: Path) -> str:
 
 def bfloat16(_: str, __: Path) -> str:
     """Against our own float32, since the peers could use bfloat16 too."""
+    if processor.lacks_bfloat16():
+        return "Left out: this CPU has no bfloat16 instructions."
     rounds = _training_rounds()
     entries = {
         US: (sys.executable, "ours", "trainer", "bfloat16"),

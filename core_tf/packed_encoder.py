@@ -33,7 +33,7 @@ class PackedEncoder:
         self._batch = batch
         self._dropout = dropout
         self._product_dtype = dtype
-        # bfloat16 has too few digits for sums and activations, and they gain no speed from it.
+        # bfloat16 has too few digits for the activations, and they gain no speed from it.
         self._dtype = tf.float32 if dtype == tf.bfloat16 else dtype
         self._rows, self._width = tf.unstack(tf.shape(batch.token_ids))
         self._weights: dict[str, Any] = {}

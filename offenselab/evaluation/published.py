@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from offenselab.training.cookbook import SINGH_RATE, TOXCOM_RATES
+from offenselab.training.cookbook import SINGH_RATE, SINGH_TASKS, TOXCOM_RATES
 
 
 class Published(NamedTuple):
@@ -43,7 +43,6 @@ _BULUKIN_SOLID_A = {
     ("albert_base", "thesis_resampled"): 0.908,
     ("albert_large", "thesis"): 0.896,
 }
-_SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 _SINGH = {
     ("svm", "thesis"): (0.690, 0.629, 0.483),
     ("kim_cnn", "thesis_raw"): (0.755, 0.673, 0.498),
@@ -90,7 +89,7 @@ _FIGURES = {
     **{
         (*run, task, task): Published(figure, "Singh (2020)")
         for run, figures in _SINGH.items()
-        for task, figure in zip(_SINGH_TASKS, figures, strict=True)
+        for task, figure in zip(SINGH_TASKS, figures, strict=True)
     },
 }
 
@@ -107,10 +106,10 @@ def find_published(
     changes.pop("bfloat16", None)  # It changes only the rounding, as another device would.
     for method, grid in _SINGH_GRIDS.items():
         singhs = ("albert_large", "thesis", f"toxcom → {tested_on} ({method})")
-        if (model, recipe, trained_on) == singhs and tested_on in _SINGH_TASKS:
+        if (model, recipe, trained_on) == singhs and tested_on in SINGH_TASKS:
             source_rate = changes.pop("source_learning_rate", TOXCOM_RATES[method])
             figures = grid.get((source_rate, changes.pop("learning_rate", SINGH_RATE)))
             if figures and not changes:
-                return Published(figures[_SINGH_TASKS.index(tested_on)], "Singh (2020)")
+                return Published(figures[SINGH_TASKS.index(tested_on)], "Singh (2020)")
             return None
     return None if changes else _FIGURES.get((model, recipe, trained_on, tested_on))

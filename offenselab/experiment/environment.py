@@ -3,10 +3,9 @@
 import contextlib
 import platform
 from importlib import metadata
-from pathlib import Path
 
 import offenselab
-from offenselab import text
+from offenselab import processor, text
 from offenselab.parallel import available_cores
 
 _LIBRARIES = (
@@ -34,14 +33,6 @@ def libraries() -> dict[str, str]:
 def hardware() -> dict[str, object]:
     return {
         "system": f"{platform.system()} {platform.machine()}",
-        "processor": _processor(),
+        "processor": processor.name(),
         "cores": available_cores(),
     }
-
-
-def _processor() -> str:
-    with contextlib.suppress(OSError):  # Linux leaves `platform.processor()` empty.
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor()

@@ -3,15 +3,13 @@
 import functools
 import shutil
 import subprocess
-from pathlib import Path
 from typing import Any
 
 from core_tf.runtime import quietly, tf
+from offenselab import processor
 from offenselab.console import log
 from offenselab.parallel import available_cores
 from offenselab.training import workers
-
-CPU_INFO = Path("/proc/cpuinfo")
 
 
 class Cluster:
@@ -27,8 +25,7 @@ class Cluster:
 
     @property
     def lacks_bfloat16(self) -> bool:
-        """False too where the system does not say."""
-        return self.on_cpu and CPU_INFO.exists() and "bf16" not in CPU_INFO.read_text()
+        return self.on_cpu and processor.lacks_bfloat16()
 
     @property
     def description(self) -> str:

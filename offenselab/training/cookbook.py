@@ -16,7 +16,7 @@ _BULUKIN_ALBERT = {
     "combined": ((2e-5, 128, "lamb", 300), (1e-5, 64, "adamw", 300), (1e-5, 64, "adamw", 300)),
 }
 _PRELIMINARY_TASKS = ("solid_a", "solid_b", "solid_c")  # Bulukin's chapter 5.
-_SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
+SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 SINGH_RATE = 2e-5
 TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
 
@@ -67,7 +67,7 @@ _TUNED_TRANSFORMER = TransformerRecipe(
 def default_recipe_name(task: Task, model: ModelSpec) -> str:
     """`thesis` wherever a thesis ran this kind of model on this task."""
     bulukins = task.name in (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS) and model.family != "cnn"
-    return "thesis" if bulukins or task.name in _SINGH_TASKS else "tuned"
+    return "thesis" if bulukins or task.name in SINGH_TASKS else "tuned"
 
 
 def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
@@ -100,7 +100,7 @@ def recipes_for(task: Task, model: ModelSpec) -> dict[str, Recipe]:
             features="tweet_tfidf" if bulukins else "counts",
             train_on_dev=name not in _PRELIMINARY_TASKS,
             # Singh's is an ordinary SVM, and on raw counts SGD is slow to reach its solution.
-            num_train_epochs=400 if name in _SINGH_TASKS and model.name == "svm" else None,
+            num_train_epochs=400 if name in SINGH_TASKS and model.name == "svm" else None,
         )
         recipes = {"thesis": thesis, "tuned": TUNED_LINEAR}
     elif name in _PRELIMINARY_TASKS and model.family == "albert":

@@ -127,7 +127,7 @@ def _require_sound(result: StepResult, step: int) -> None:
         )
         raise UserError(
             f"{fault} at step {step:,}, so training stopped; any checkpoint from before is kept. "
-            "Try a lower --learning_rate, and leave out --mixed_precision."
+            "Try a lower --learning_rate, and leave out --mixed_precision or --bfloat16."
         )
 
 

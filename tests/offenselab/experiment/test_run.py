@@ -3,6 +3,7 @@ import errno
 import json
 import logging
 import math
+import shutil
 import signal
 
 import filelock
@@ -13,11 +14,12 @@ from sklearn.metrics import f1_score
 import offenselab
 from core_tf import weights
 from core_tf.errors import UserError
+from offenselab import processor
 from offenselab.data import load_task
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.training import cluster, neural
+from offenselab.training import neural
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
 
@@ -99,8 +101,8 @@ def test_a_sample_is_marked_in_every_output(unbroken):
 def test_bfloat16_reaches_training_and_warns_of_a_cpu_without_it(
     bert_plan, unbroken, tmp_path, monkeypatch, said, flags, warned
 ):
-    monkeypatch.setattr(cluster, "CPU_INFO", tmp_path / "cpuinfo")
-    cluster.CPU_INFO.write_text(f"flags\t\t: {flags}\n")
+    monkeypatch.setattr(processor, "CPU_INFO", tmp_path / "cpuinfo")
+    processor.CPU_INFO.write_text(f"flags\t\t: {flags}\n")
     run(bert_plan(bfloat16=True), tmp_path / "run", eval_tasks=[])
     assert ("no bfloat16 instructions" in said.text) == warned
     ours, theirs = (
@@ -108,6 +110,17 @@ def test_bfloat16_reaches_training_and_warns_of_a_cpu_without_it(
     )
     assert ours.dtype == np.float32
     assert 0 < np.abs(ours - theirs).max() < 0.02
+
+
+def test_a_run_whose_record_lacks_bfloat16_is_a_float32_run(bert_plan, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "run")
+    record = json.loads((folder / "run.json").read_text())
+    del record["settings"]["bfloat16"]
+    (folder / "run.json").write_text(json.dumps(record))
+    with pytest.raises(UserError, match="bfloat16 was False, and is now True"):
+        run(bert_plan(bfloat16=True), folder)
+    run(bert_plan(), folder)
+    np.testing.assert_equal(final_weights(folder), final_weights(unbroken))
 
 
 def test_after_ctrl_c_a_run_goes_on_to_the_same_weights(bert_plan, unbroken, tmp_path, monkeypatch):

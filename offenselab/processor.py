@@ -1,0 +1,26 @@
+"""What the system says of this machine's CPU."""
+
+import platform
+from pathlib import Path
+
+CPU_INFO = Path("/proc/cpuinfo")
+
+
+def name() -> str:
+    for line in _description().splitlines():  # Linux leaves `platform.processor()` empty.
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor()
+
+
+def lacks_bfloat16() -> bool:
+    """False too where the system does not say."""
+    description = _description()
+    return bool(description) and "bf16" not in description
+
+
+def _description() -> str:
+    try:
+        return CPU_INFO.read_text()
+    except OSError:
+        return ""
