@@ -3,6 +3,8 @@
 import platform
 from pathlib import Path
 
+from offenselab.parallel import available_cores
+
 CPU_INFO = Path("/proc/cpuinfo")
 
 
@@ -11,6 +13,11 @@ def name() -> str:
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.processor()
+
+
+def as_device() -> str:
+    cores = available_cores()
+    return "CPU, 1 core" if cores == 1 else f"CPU, {cores} cores"
 
 
 def lacks_bfloat16() -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 from core_tf.runtime import quietly, tf
 from offenselab import processor
 from offenselab.console import log
-from offenselab.parallel import available_cores
 from offenselab.training import workers
 
 
@@ -31,7 +30,7 @@ class Cluster:
     def description(self) -> str:
         gpus = tf.config.get_visible_devices("GPU")
         names = [tf.config.experimental.get_device_details(gpu).get("device_name") for gpu in gpus]
-        devices = ", ".join(name or "GPU" for name in names) or f"CPU, {available_cores()} cores"
+        devices = ", ".join(name or "GPU" for name in names) or processor.as_device()
         count = workers.worker_count()
         return devices if count == 1 else f"{count} workers; this one has {devices}"
 

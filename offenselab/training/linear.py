@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import baselines
-from offenselab import parallel, text
+from offenselab import processor, text
 from offenselab.console import progress
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import MODELS
@@ -45,8 +45,7 @@ def train(job: Job[LinearRecipe]) -> Trained:
             epochs=math.ceil(recipe.num_train_epochs) if recipe.num_train_epochs else None,
             on_progress=show,
         )
-    device = f"CPU, {parallel.available_cores()} cores"
-    return Trained(LinearPredictor(job.data.labels, model), {"device": device})
+    return Trained(LinearPredictor(job.data.labels, model), {"device": processor.as_device()})
 
 
 def train_tuned(data: TaskData, summary: DataSummary, seed: int) -> Predictor:
