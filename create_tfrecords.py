@@ -11,10 +11,10 @@ from pathlib import Path
 
 from absl import flags
 
-from core_tf.errors import UserError
 from offenselab.cli import entry, file_flags, own_data_flags, plan_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.export_records import export_records, export_tsv
+from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
 

@@ -17,19 +17,19 @@ from pathlib import Path
 from absl import flags
 
 from baselines import FEATURES
-from core_tf.errors import UserError
 from offenselab.cli import entry, file_flags, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
-from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.planning import Transfer
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.export import check_export, export_model
+from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab.training.recipes import BALANCES, OPTIMIZERS
+from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
 TRAINING_FLAGS = (

@@ -4,7 +4,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
-VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "offenselab/__init__.py").read_text())[0]
+VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "offenselab_lite/__init__.py").read_text())[0]
 
 # TensorFlow Addons ended with TensorFlow 2.15, and that set installs whole only on x86-64 Linux up
 # to Python 3.11. Everywhere else gets 2.20. Both are used through Keras 2.
@@ -42,8 +42,12 @@ setup(
         "jinja2>=3.1",
         "lazy-loader>=0.4",
         "markupsafe>=2",
+        "mmh3>=4",
         "nltk>=3.8.1",
         "numpy>=1.26",
+        f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.
+        f"onnx>=1.17; {TF_220}",
+        "onnxruntime>=1.20",
         "openpyxl>=3.1",
         "pandas>=2.0",
         "platformdirs>=3",
@@ -67,6 +71,7 @@ setup(
         "dev": [
             "build",
             "hypothesis",
+            "import-linter",
             "markdown-it-py",
             "mypy",
             "pytest",

@@ -1,8 +1,9 @@
+from .family import FAMILY as FAMILY
 from .optimizers import LAMB as LAMB
 from .optimizers import AdamW as AdamW
 from .pretrained import PRESETS as PRESETS
+from .pretrained import SentencePieceTokenizer as SentencePieceTokenizer
 from .pretrained import load_encoder as load_encoder
 from .pretrained import load_pretrained as load_pretrained
 from .pretrained import load_tokenizer as load_tokenizer
 from .schedule import WarmupLinearDecay as WarmupLinearDecay
-from .tokenizer import SentencePieceTokenizer as SentencePieceTokenizer

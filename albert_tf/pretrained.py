@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from albert_tf.tokenizer import MODEL_FILE, SentencePieceTokenizer
 from core_tf.config import EncoderConfig
-from core_tf.errors import UserError
-from core_tf.files import read_json
 from core_tf.pretrained import Pretrained, find_file
-from core_tf.weights import import_tensors, layout, read_arrays
+from core_tf.weights import import_tensors, layout
+from offenselab_lite.arrays import read_arrays
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json
+from offenselab_lite.tokenizers.sentence_pieces import MODEL_FILE, SentencePieceTokenizer
 
 PRESETS = {
     "albert_base": "albert/albert-base-v2",

@@ -5,4 +5,6 @@ Names are imported on first use, so that only the CNN starts TensorFlow.
 
 import lazy_loader
 
+from baselines import aliases as aliases
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -66,6 +66,10 @@ class KimCNN(Network):
         self._initialise(embeddings, np.random.default_rng(seed))
 
     @property
+    def description(self) -> dict[str, Any]:
+        return dataclasses.asdict(self.config)
+
+    @property
     def variables(self) -> Mapping[str, Any]:
         return self._variables
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from baselines import glove
-from baselines.tokenizer import RESERVED
-from core_tf.errors import UserError
 from core_tf.pretrained import Pretrained
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.words import RESERVED
 
 _RANDOM_SIZE = 300
 _RANDOM_BOUND = 0.25  # Kim's.

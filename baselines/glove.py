@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core_tf import files
-from core_tf.download import download
-from core_tf.errors import UnavailableError, UserError
+from offenselab_common.download import cache_dir, download
+from offenselab_lite.errors import UnavailableError, UserError
 
 _URL = "https://nlp.stanford.edu/data/glove.6B.zip"
 _ARCHIVE = "glove.6B.zip"
@@ -19,7 +18,7 @@ _MEMBER = "glove.6B.300d.txt"
 
 def find_default(data_dir: Path | None) -> Path:
     """glove.6B.300d or its archive: from the data folder, else from the cache, else downloaded."""
-    cache = files.cache_dir() / "glove"
+    cache = cache_dir() / "glove"
     folders = [cache] if data_dir is None else [data_dir / "glove", cache]
     for path in (folder / name for folder in folders for name in (_MEMBER, _ARCHIVE)):
         if path.is_file():

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
-from baselines.features import DEFAULT_PENALTY, Features
+from offenselab_lite.linear.features import DEFAULT_PENALTY, Features
 
 _PENALTY_ROWS = 20_000  # Beyond this many rows, the penalty falls with their square root.
 _LOGITS_PER_MARGIN = 2.0  # A post on the SVM's margin gets a probability of 0.88.

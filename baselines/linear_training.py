@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from baselines.features import FEATURES, Features
 from baselines.learners import LEARNERS, Problem
-from baselines.linear_model import LinearModel
 from baselines.spill import Spill
 from baselines.vectors import Weighting, bucket_count, count_terms
-from core_tf.errors import UserError, choose
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.linear.features import FEATURES, Features
+from offenselab_lite.linear.model import LinearModel
 
 _ROWS_AT_ONCE = 4096
 _STEPS = 250_000  # SGD has settled after about this many rows.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 _BLOCK_ROWS = 64
 _BLOCKS_PER_BATCH = 128

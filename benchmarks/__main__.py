@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import prediction, scale, speed
-from core_tf.errors import UserError, choose
 from offenselab.experiment import environment
+from offenselab_lite.errors import UserError, choose
 
 SECTIONS = {
     "training": speed.training,

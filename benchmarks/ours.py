@@ -16,14 +16,14 @@ from core_tf.dropout import Dropout
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 from offenselab.data import TASKS
-from offenselab.models import store
 from offenselab.models.neural import NetworkPredictor
-from offenselab.models.predictor import Cleaned
 from offenselab.training.batches import Batch
 from offenselab.training.checkpoints import Checkpoints, Progress
 from offenselab.training.cluster import connect
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.step import Stepper
+from offenselab_lite import store
+from offenselab_lite.predictor import Cleaned
 
 _XLARGE = {"hidden_size": 2048, "num_layers": 24, "num_heads": 32, "intermediate_size": 8192}
 

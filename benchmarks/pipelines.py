@@ -4,8 +4,8 @@ import itertools
 from pathlib import Path
 
 from benchmarks.turns import Work, serve
-from offenselab import text
 from offenselab.data import load_task
+from offenselab_lite import text
 
 
 def _olid() -> list:

@@ -1,6 +1,6 @@
 """The `bulukin` profile as a plain loop over its three libraries.
 
-It is the reference for `offenselab.text`, in speed and in output, so it shares no code with it.
+It is the reference for our profiles, in speed and in output, so it shares no code with it.
 """
 
 import re

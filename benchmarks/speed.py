@@ -11,12 +11,12 @@ from pathlib import Path
 
 import albert_tf
 from benchmarks.turns import ROOT, Turn, contender, race
-from core_tf.tokenizer import framed
-from offenselab import processor, text
+from offenselab import processor
 from offenselab.data import load_task
-from offenselab.models import store
 from offenselab.parallel import available_cores
 from offenselab.report.terminal import table
+from offenselab_lite import store, text
+from offenselab_lite.tokenizers.protocol import framed
 
 US = "offenselab"
 _BATCH = 32

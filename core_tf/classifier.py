@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import garden
-from core_tf.config import EncoderConfig
+from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.dropout import Dropout
 from core_tf.network import Network
 from core_tf.packed_encoder import PackedEncoder
@@ -16,14 +16,6 @@ from core_tf.runtime import tf
 
 _INITIAL_STDDEV = 0.02
 _ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
-
-
-@dataclasses.dataclass(frozen=True)
-class HeadConfig:
-    num_labels: int
-    reads: str = "pooled"  # Or "projection": a learned weighting of all positions' outputs.
-    extra_dense_layers: int = 0
-    dropout: float = 0.1
 
 
 class EncoderClassifier(Network):
@@ -37,6 +29,10 @@ class EncoderClassifier(Network):
             name: tf.Variable(value, dtype=tf.float32, name=name)
             for name, value in _initial_head(config, head, np.random.default_rng(seed)).items()
         }
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {"encoder": dataclasses.asdict(self.config), "head": dataclasses.asdict(self.head)}
 
     @property
     def variables(self) -> Mapping[str, Any]:

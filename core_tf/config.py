@@ -1,10 +1,10 @@
-"""The shape of an ALBERT, BERT or ERNIE encoder."""
+"""The shape of a transformer encoder, and of the head on it."""
 
 import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from core_tf.errors import UserError, choose
+from offenselab_lite.errors import UserError, choose
 
 _ACTIVATIONS = {
     "gelu": "gelu",
@@ -80,3 +80,11 @@ class EncoderConfig:
     def block_name(self, layer: int) -> str:
         """The Model Garden's name for the block that computes `layer`."""
         return "transformer" if self.shared_block else f"transformer/layer_{layer}"
+
+
+@dataclasses.dataclass(frozen=True)
+class HeadConfig:
+    num_labels: int
+    reads: str = "pooled"  # Or "projection": a learned weighting of all positions' outputs.
+    extra_dense_layers: int = 0
+    dropout: float = 0.1

@@ -18,6 +18,11 @@ class Network(abc.ABC):
         """Every variable, under the name that it is saved by."""
 
     @property
+    def description(self) -> dict[str, Any]:
+        """The JSON from which its family builds it again. Only a network that is saved needs it."""
+        raise NotImplementedError
+
+    @property
     def trainable(self) -> Mapping[str, Any]:
         """The variables that the optimizer moves. Each must reach the logits."""
         return {name: variable for name, variable in self.variables.items() if variable.trainable}

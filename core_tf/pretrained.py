@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core_tf.config import EncoderConfig
-from core_tf.errors import UnavailableError, UserError
-from core_tf.tokenizer import Tokenizer
-from core_tf.weights import Arrays, layout
+from core_tf.weights import layout
+from offenselab_lite.arrays import Arrays
+from offenselab_lite.errors import UnavailableError, UserError
+from offenselab_lite.tokenizers.protocol import Tokenizer
 
 _HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
 

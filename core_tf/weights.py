@@ -1,23 +1,20 @@
-"""Weights as named arrays: the Model Garden's layout, importing other layouts, and files.
+"""Weights as named arrays: the Model Garden's layout, and importing other layouts.
 
 Nothing here starts TensorFlow.
 """
 
-import json
 import math
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 
 from core_tf.config import EncoderConfig
-from core_tf.errors import UserError
+from offenselab_lite.arrays import Arrays
+from offenselab_lite.arrays import read_arrays as read_arrays
+from offenselab_lite.arrays import write_arrays as write_arrays
+from offenselab_lite.errors import UserError
 
-Arrays = Mapping[str, np.ndarray]
 Shape = tuple[int, ...]
 
 
@@ -102,39 +99,6 @@ def assign(variables: Mapping[str, Any], arrays: Arrays, origin: object) -> None
 
 def snapshot(variables: Mapping[str, Any]) -> dict[str, np.ndarray]:
     return {name: np.asarray(variable.numpy()) for name, variable in variables.items()}
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        return safetensors.numpy.load_file(path)
-    except FileNotFoundError as error:
-        raise UserError(f"{path} is missing.") from error
-    except (safetensors.SafetensorError, TypeError) as error:
-        raise UserError(f"{path} is damaged, or holds a type that NumPy lacks: {error}.") from error
-
-
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """Writes arrays or variables as safetensors, one at a time.
-
-    The library's own writers need them all in memory at once, which for a checkpoint of BERT is
-    gigabytes, and its file writer neither respects the umask nor raises OSError on a full disk.
-    """
-    types = {name: np.dtype(array.dtype.name) for name, array in arrays.items()}
-    entries, end = {}, 0
-    for name in sorted(arrays, key=lambda name: (-types[name].itemsize, name)):  # All stay aligned.
-        kind, size, shape = types[name].kind, types[name].itemsize, tuple(arrays[name].shape)
-        start, end = end, end + size * math.prod(shape)
-        code = "BOOL" if kind == "b" else f"{kind.upper()}{8 * size}"
-        entries[name] = {"dtype": code, "shape": shape, "data_offsets": (start, end)}
-    header = json.dumps(entries, separators=(",", ":")).encode()
-    header += b" " * (-len(header) % 8)
-    with path.open("wb") as file:
-        file.write(len(header).to_bytes(8, "little") + header)
-        for name in entries:
-            value = arrays[name].numpy() if hasattr(arrays[name], "numpy") else arrays[name]
-            file.write(np.ascontiguousarray(value, types[name].newbyteorder("<")).data)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _check_names(wanted: set[str], found: set[str], origin: object) -> None:

@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from core_tf.errors import UserError
-from ernie_tf.tokenizer import VOCABULARY_FILE
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE
 
 SUFFIXES = (".tar.gz", ".tgz", ".tar")
 

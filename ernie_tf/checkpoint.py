@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from core_tf import files
 from core_tf.config import EncoderConfig
-from core_tf.errors import UserError
 from core_tf.pretrained import Pretrained
-from core_tf.weights import flat_shape, import_tensors, layout, read_arrays, write_arrays
+from core_tf.weights import flat_shape, import_tensors, layout
 from ernie_tf import namings, paddle_files, settings
-from ernie_tf.tokenizer import WordPieceTokenizer
+from offenselab_lite import files
+from offenselab_lite.arrays import read_arrays, write_arrays
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
 WEIGHTS_FILE = "model.safetensors"
 WEIGHTS_SUFFIXES = (".safetensors", ".pdparams")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from absl import app, flags
 
-from core_tf.errors import UserError
 from ernie_tf.checkpoint import WEIGHTS_FILE, write_checkpoint
 from ernie_tf.pretrained import PRESETS, load_pretrained
 from ernie_tf.settings import CONFIG_FILE
-from ernie_tf.tokenizer import VOCABULARY_FILE
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE
 
 _SOURCE = flags.DEFINE_string(
     "source",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 
 class _Names(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 _HEADER = struct.Struct("<IQIi")  # Version, LoD levels, version, size of the description.
 _TYPE_TAG, _DIMENSION_TAG = 1 << 3, 2 << 3  # Protobuf fields 1 and 2, both varints.

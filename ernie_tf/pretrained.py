@@ -7,9 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from core_tf.download import download
-from core_tf.errors import UserError
-from core_tf.files import cache_dir
 from core_tf.pretrained import NotPublishedError, Pretrained, find_file
 from ernie_tf import archive
 from ernie_tf.checkpoint import (
@@ -20,7 +17,9 @@ from ernie_tf.checkpoint import (
     write_checkpoint,
 )
 from ernie_tf.settings import CONFIG_FILE, ERNIE_EPSILON, read_settings
-from ernie_tf.tokenizer import VOCABULARY_FILE, WordPieceTokenizer
+from offenselab_common.download import cache_dir, download
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE, WordPieceTokenizer
 
 PRESETS = {
     "ernie_base": "nghuyong/ernie-2.0-base-en",

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from core_tf.config import EncoderConfig
-from core_tf.errors import UserError
-from core_tf.files import read_json
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json
 
 CONFIG_FILE = "config.json"
 ERNIE_EPSILON = 1e-5  # Paddle's default, which neither Baidu's code nor PaddleNLP's changes.

@@ -2,6 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from offenselab import aliases as aliases
+from offenselab_lite import __version__ as __version__
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-from .models.model import Model as Model
-from .models.model import load as load
+from .api import Model as Model
+from .api import load as load
 
 __version__: str

@@ -8,9 +8,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from core_tf.files import read_json, write_json
 from offenselab.cli.entry import guarded
 from offenselab.comparison import SavedRun
+from offenselab_lite.files import read_json, write_json
 from results.tables import FOLDER, HATECHECK_FILE
 
 _FILES = ("run.json", "metrics.json", HATECHECK_FILE)

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.files import read_json
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
+from offenselab_lite.files import read_json
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "results.md"

@@ -5,7 +5,7 @@ import hypothesis
 import pytest
 
 import albert_tf
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 from tests import tiny
 from tests.invented_data import invented, write  # noqa: F401 (fixtures)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core_tf.weights import read_arrays
+from offenselab_lite.arrays import read_arrays
 
 ROOT = Path(__file__).parents[1]
 OUR_OWN_LINE = re.compile(r"[A-Z][\w ]+: +\d+%|Warning: The model gives")  # Progress, mostly.

@@ -21,7 +21,7 @@ def test_links_and_paths_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
-    for path in re.findall(r"`((?:offenselab|baselines|\w+_tf)/[\w/.]+)`", text):
+    for path in re.findall(r"`((?:offenselab\w*|baselines|\w+_tf)/[\w/.]+)`", text):
         assert (ROOT / path).exists()
 
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from core_tf.errors import UserError
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
 from results import tables
 from results.keep import keep
 

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
-from core_tf.files import write_json
 from offenselab.cli.own_data_arguments import add_own_data, own_data_from
 from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import load, parts_of, require_known_names, resolve_task
 from offenselab.evaluation import audits
-from offenselab.models import store
+from offenselab.models import loading
 from offenselab.report.audits import (
     Figures,
     show_hatecheck,
@@ -23,6 +21,8 @@ from offenselab.report.audits import (
     show_terms,
     show_words,
 )
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import write_json
 
 _Audit = Callable[[argparse.Namespace], Figures]
 _Show = Callable[[Figures], Iterator[str]]
@@ -159,14 +159,14 @@ def _probe(flags: argparse.Namespace) -> Figures:
 
 
 def _hatecheck(flags: argparse.Namespace) -> Figures:
-    predictor, _ = store.load(flags.model_dir)
+    predictor, _ = loading.load(flags.model_dir)
     suite = load_hatecheck(flags.data_dir)
     figures = audits.score_hatecheck(predictor, suite, _flagging(flags, predictor.labels))
     return _sourced({"model_dir": str(flags.model_dir), **figures}, suite)
 
 
 def _implicit(flags: argparse.Namespace) -> Figures:
-    predictor, _ = store.load(flags.model_dir)
+    predictor, _ = loading.load(flags.model_dir)
     data = load_task("abuseval", flags.data_dir, test_only=True)
     figures = audits.score_implicit(predictor, data, _flagging(flags, predictor.labels))
     return _sourced({"model_dir": str(flags.model_dir), **figures}, data)

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from core_tf.errors import UserError
-from core_tf.files import write_text
 from offenselab.comparison import compare
 from offenselab.console import log
 from offenselab.report.formats import FORMATS
 from offenselab.report.tables import render
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import write_text
 
 _FORMAT_BY_SUFFIX = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
 

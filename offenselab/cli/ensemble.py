@@ -3,7 +3,7 @@
 import argparse
 
 from offenselab.cli.arguments import add_data_dir, add_overwrite, path
-from offenselab.comparison.ensemble import build_ensemble
+from offenselab.experiment.ensemble import build_ensemble
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

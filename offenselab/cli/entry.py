@@ -10,8 +10,8 @@ from typing import NoReturn
 
 from absl import app, flags
 
-from core_tf.errors import UnavailableError, UserError
 from offenselab import console
+from offenselab_lite.errors import UnavailableError, UserError
 
 _UNAVAILABLE = 3  # The batch scripts rely on it.
 _INTERRUPTED = 130

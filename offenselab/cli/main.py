@@ -4,8 +4,8 @@ import argparse
 import importlib
 import sys
 
-import offenselab
 from offenselab.cli.entry import guarded
+from offenselab_lite import __version__
 
 # Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`.
 _COMMANDS = {
@@ -23,7 +23,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         "offenselab", description="Compare, adjust and examine what run_classifier trained."
     )
-    parser.add_argument("--version", action="version", version=offenselab.__version__)
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from absl import flags
 
-from core_tf.errors import UserError
 from offenselab.cli import file_flags
 from offenselab.data.own.description import CUSTOM, HELP, OwnData
 from offenselab.data.own.tasks import parts_of, require_known_names
+from offenselab_lite.errors import UserError
 
 for name, help_text in HELP.items():
     flags.DEFINE_string(name, None, help_text)

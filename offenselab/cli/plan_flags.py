@@ -5,15 +5,15 @@ from pathlib import Path
 
 from absl import flags
 
-from core_tf.errors import UserError
 from offenselab.cli import own_data_flags
 from offenselab.data import TASKS
 from offenselab.data.own.description import CUSTOM
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
-from offenselab.text import PROFILES
 from offenselab.training.recipes import SETTINGS
+from offenselab_lite.errors import UserError
+from offenselab_lite.text import PROFILES
 
 FLAGS = flags.FLAGS
 

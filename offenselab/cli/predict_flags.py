@@ -5,12 +5,12 @@ from pathlib import Path
 
 from absl import flags
 
-from core_tf.errors import UserError
 from offenselab import console
 from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
 from offenselab.tabular.borrowing import borrowed
+from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
 

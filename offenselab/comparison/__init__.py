@@ -2,7 +2,7 @@
 
 from offenselab.comparison.comparing import compare
 from offenselab.comparison.findings import Comparison, Matrix, PairedBootstrap, Row, Score, TTest
-from offenselab.comparison.saved import SavedRun, find_runs
+from offenselab.runs.saved import SavedRun, find_runs
 
 __all__ = [
     "Comparison",

@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.evaluation.published import Published
+from offenselab.theses.published import Published
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.files import sha256
-from offenselab.comparison.saved import SavedRun
 from offenselab.data.own.description import NO_OWN_DATA
-from offenselab.experiment.folder import ADDED_SETTINGS
-from offenselab.models.store import MANIFEST_FILE
+from offenselab.runs.folder import ADDED_SETTINGS
+from offenselab.runs.saved import SavedRun
+from offenselab_lite.files import sha256
+from offenselab_lite.store import MANIFEST_FILE
 
 _REPEATS = ("seed", "fold")
 _CHECKSUMS = ("trained_model", "trained_models", "test_file_sha256")

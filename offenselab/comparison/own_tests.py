@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from offenselab.comparison.saved import SavedRun
-from offenselab.experiment.plan import short_hash
+from offenselab.runs.identity import short_hash
+from offenselab.runs.saved import SavedRun
 
 
 def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:

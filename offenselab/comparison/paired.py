@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core_tf.errors import UserError, choose
 from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
-from offenselab.comparison.saved import SavedRun
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
+from offenselab.runs.saved import SavedRun
+from offenselab_lite.errors import UserError, choose
 
 
 def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBootstrap]:

@@ -2,11 +2,12 @@
 
 from offenselab.data.conversions import load_as_source
 from offenselab.data.corpora.hatecheck import HateCheck, load_hatecheck
-from offenselab.data.examples import SPLITS, Example, LabelScheme, TaskData
+from offenselab.data.examples import SPLITS, Example, TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.sampling import sample
 from offenselab.data.summary import DataSummary, summarize
 from offenselab.data.tasks import TASKS, Task, find_task
+from offenselab_lite.labels import LabelScheme
 
 __all__ = [
     "SPLITS",

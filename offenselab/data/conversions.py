@@ -5,13 +5,14 @@ import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.data.corpora import olid, toxcom
-from offenselab.data.examples import Example, LabelScheme, TaskData
+from offenselab.data.examples import Example, TaskData
 from offenselab.data.own.labels import key, listed
 from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
 from offenselab.data.tasks import TASKS, Task
+from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 _SEED = 42
 _THREE_CLASSES = TASKS["davidson"].labels.names
@@ -42,11 +43,11 @@ def require_convertible(source: Task, labels: LabelScheme) -> None:
 def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
     """`task` in `labels`, its own or ones that `require_convertible` accepts.
 
-    As in Singh (2020), every row of Toxcom is for training, and once its labels are converted,
-    the harmless comments are sampled down to the number of the others.
+    As in Singh (2020), every row of a `whole_as_source` task is for training, and once its labels
+    are converted, the harmless comments are sampled down to the number of the others.
     """
     data = load(task, data_dir)
-    if task.name == "toxcom":
+    if task.whole_as_source:
         rows = list(itertools.chain(data.train, data.dev, data.test))
         if labels != task.labels:
             abusive = [row for row in rows if any(row.target)]

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from offenselab_lite.labels import LabelScheme
+
 SPLITS = ("train", "dev", "test")
 
 
@@ -11,13 +13,6 @@ class Example(NamedTuple):
     id: str
     text: str
     target: tuple[float, ...]  # One value a label: one-hot, or any set of ones if multi-label.
-
-
-@dataclass(frozen=True)
-class LabelScheme:
-    names: tuple[str, ...]
-    harmless: str | None = None  # The label of posts that need no attention, if there is one.
-    multi_label: bool = False
 
 
 @dataclass(frozen=True)

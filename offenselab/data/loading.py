@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from core_tf.files import sha256
 from offenselab.data.corpora import olid
-from offenselab.data.examples import Example, LabelScheme, TaskData
+from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Post, Stream, mapped
 from offenselab.data.sources import locate
 from offenselab.data.splits import Split, mix
 from offenselab.data.tasks import Task, find_task
+from offenselab_lite.files import sha256
+from offenselab_lite.labels import LabelScheme
 
 _INDIVIDUALS_HATEFUL = (
     "Offence aimed at an individual counts as hateful in OLID and SOLID, "

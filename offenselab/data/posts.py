@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from core_tf.errors import UnavailableError, UserError
 from offenselab.data.columns import ID, TEXT, Column, label_column
 from offenselab.data.sources import Layout
 from offenselab.data.tables import MissingColumnsError, read_table
+from offenselab_lite.errors import UnavailableError, UserError
 
 T = TypeVar("T")
 U = TypeVar("U")

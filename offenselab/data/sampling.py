@@ -4,8 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from core_tf.errors import UserError
 from offenselab.data.examples import Example
+from offenselab_lite.errors import UserError
 
 _Target = tuple[float, ...]
 

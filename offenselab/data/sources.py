@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core_tf.download import download
-from core_tf.errors import UnavailableError, UserError
-from core_tf.files import cache_dir
+from offenselab_common.download import cache_dir, download
+from offenselab_lite.errors import UnavailableError, UserError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.data.columns import Column
 from offenselab.tabular.cells import filled_width
 from offenselab.tabular.names import column_name
@@ -24,6 +23,7 @@ from offenselab.tabular.records import (
     repeats_header,
     require_width,
 )
+from offenselab_lite.errors import UserError
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:

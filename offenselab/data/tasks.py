@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 
-from core_tf.errors import UserError, choose
 from offenselab.data.corpora import abuseval, davidson, demo, founta, olid, solid, toxcom
-from offenselab.data.examples import LabelScheme
 from offenselab.data.splits import Splits
+from offenselab_common.credit import Credit
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,16 @@ class Task:
     # The splits of each task that it is made of, by name. Only a merge has more than one.
     parts: Mapping[str, Splits] = field(repr=False, compare=False)
     individuals_hateful: bool = False  # True only where that option changes the labels.
+    _: KW_ONLY
+    credits: tuple[Credit, ...] = field(default=(), repr=False, compare=False)
+    # As a stage before another task, it is trained on whole, with its dev and test sets.
+    whole_as_source: bool = field(default=False, repr=False, compare=False)
 
 
-def _task(name: str, labels: LabelScheme, description: str, splits: Splits) -> Task:
-    return Task(name, labels, description, {name: splits})
+def _task(
+    name: str, labels: LabelScheme, description: str, splits: Splits, *credits: Credit
+) -> Task:
+    return Task(name, labels, description, {name: splits}, credits=credits)
 
 
 def _merge(name: str, tasks: list[Task]) -> Task:
@@ -36,7 +43,9 @@ def _merge(name: str, tasks: list[Task]) -> Task:
     if count > 1:
         raise UserError(f"{name} holds {part} more than once. Name each task once.")
     parts = {part: splits for task in tasks for part, splits in task.parts.items()}
-    return Task(name, first.labels, f"{' + '.join(parts)}, merged and shuffled", parts)
+    credits = tuple(dict.fromkeys(credit for task in tasks for credit in task.credits))
+    description = f"{' + '.join(parts)}, merged and shuffled"
+    return Task(name, first.labels, description, parts, credits=credits)
 
 
 _THREE_CLASSES = LabelScheme(("hateful", "offensive", "neither"), harmless="neither")
@@ -45,37 +54,70 @@ _LEVELS = {
     "b": (LabelScheme(olid.LABELS["b"]), "is the offence targeted?"),
     "c": (LabelScheme(olid.LABELS["c"]), "is the target an individual, a group or other?"),
 }
+_SOLID_CREDITS = [olid.CREDIT, solid.CREDIT]
 _COMBINED = [
-    _task("davidson", _THREE_CLASSES, "Davidson's tweets (D)", davidson.SPLITS),
-    _task("founta_star", _THREE_CLASSES, "Founta's tweets without spam (F*)", founta.WITHOUT_SPAM),
+    _task("davidson", _THREE_CLASSES, "Davidson's tweets (D)", davidson.SPLITS, davidson.CREDIT),
+    _task(
+        "founta_star",
+        _THREE_CLASSES,
+        "Founta's tweets without spam (F*)",
+        founta.WITHOUT_SPAM,
+        founta.CREDIT,
+    ),
     _task(
         "solid",
         _THREE_CLASSES,
         "Three classes, trained on OLID (O*) and tested on SOLID (S)",
         solid.three_classes(individuals_hateful=False),
+        *_SOLID_CREDITS,
     ),
 ]
 _ROWS = [
-    _task("demo", _THREE_CLASSES, "Model-written posts that ship with the package", demo.SPLITS),
+    _task(
+        "demo",
+        _THREE_CLASSES,
+        "Model-written posts that ship with the package",
+        demo.SPLITS,
+        demo.CREDIT,
+    ),
     *_COMBINED,
     _merge("combined", _COMBINED),
-    _task("founta", LabelScheme(founta.LABELS, "normal"), "Founta's tweets (F)", founta.SPLITS),
+    _task(
+        "founta",
+        LabelScheme(founta.LABELS, "normal"),
+        "Founta's tweets (F)",
+        founta.SPLITS,
+        founta.CREDIT,
+    ),
     *(
-        _task(f"{name}_{level}", labels, f"{name.upper()} level {level.upper()}: {asks}", of(level))
-        for name, of in (("olid", olid.splits), ("solid", solid.splits))
+        _task(
+            f"{name}_{level}",
+            labels,
+            f"{name.upper()} level {level.upper()}: {asks}",
+            of(level),
+            *by,
+        )
+        for name, of, by in (
+            ("olid", olid.splits, [olid.CREDIT]),
+            ("solid", solid.splits, _SOLID_CREDITS),
+        )
         for level, (labels, asks) in _LEVELS.items()
     ),
-    _task(
+    Task(
         "toxcom",
         LabelScheme(toxcom.LABELS, multi_label=True),
         "Wikipedia comments with six independent labels",
-        toxcom.SPLITS,
+        {"toxcom": toxcom.SPLITS},
+        credits=(toxcom.CREDIT,),
+        whole_as_source=True,
     ),
     _task(
         "abuseval",
         LabelScheme(abuseval.LABELS, harmless="NOTABU"),
         "OLID's tweets, labelled for explicit and implicit abuse",
         abuseval.SPLITS,
+        abuseval.CREDIT,
+        olid.CREDIT,
     ),
 ]
 

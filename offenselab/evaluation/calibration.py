@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offenselab.evaluation.scoring import Scored
-from offenselab.models.predictor import to_logits, to_probabilities
+from offenselab_lite.predictor import to_logits, to_probabilities
 
 # Normal priors, which keep a small or separable dev set from giving extreme values.
 _LOG_WEIGHT_DEVIATION = 1.0

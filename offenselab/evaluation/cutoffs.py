@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core_tf.errors import UserError
 from offenselab.evaluation.intervals import resampled_f1
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite.errors import UserError
 
 _SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # Of the posts, for the slow model.
 _RISK = 0.05

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from offenselab.data import LabelScheme
-from offenselab.models.predictor import decide
+from offenselab_lite.predictor import decide
 
 Metrics = dict[str, Any]
 

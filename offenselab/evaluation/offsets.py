@@ -4,7 +4,7 @@ import numpy as np
 
 from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.scoring import Scored
-from offenselab.models.predictor import decide, to_logits
+from offenselab_lite.predictor import decide, to_logits
 
 _CANDIDATES = np.linspace(-4, 4, 161)
 _NEIGHBOURS = 9  # Averaging over nearby offsets keeps a lucky spike from winning.

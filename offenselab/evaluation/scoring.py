@@ -7,8 +7,8 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
-from offenselab.models.decisions import rule_of
-from offenselab.models.predictor import Predictor, decide
+from offenselab_lite.decisions import rule_of
+from offenselab_lite.predictor import Predictor, decide
 
 _POSTS_AT_ONCE = 512
 

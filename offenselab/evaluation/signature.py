@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import offenselab
 from offenselab.data import Example
 from offenselab.evaluation.intervals import RESAMPLES
+from offenselab_lite import __version__
 
 
 def signature(
@@ -29,7 +29,7 @@ def signature(
         "prep": about.get("preprocessing"),
         "seed": about.get("seed"),
         "resamples": RESAMPLES,
-        "version": offenselab.__version__,
+        "version": __version__,
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value is not None)
 

@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from core_tf.errors import UserError, choose
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite.errors import UserError, choose
 
 LEAST_POSTS = 10  # A precision or recall over fewer says next to nothing.
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import TaskData, summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
@@ -11,10 +10,11 @@ from offenselab.evaluation.scoring import score
 from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
 from offenselab.models.catalog import find_model
-from offenselab.models.decisions import DecisionRule, Ruled
-from offenselab.models.pairs import Cascade
-from offenselab.models.predictor import Predictor
 from offenselab.training import linear
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.errors import UserError
+from offenselab_lite.pairs import Cascade
+from offenselab_lite.predictor import Predictor
 
 DEFAULT_TOLERANCE = 0.005
 
@@ -32,7 +32,7 @@ def build_cascade(
         raise UserError(f"--tolerance is {tolerance:g}, and must be from 0 to 1, such as 0.005.")
     parent = Parent.read(run)
     settings = parent.run["settings"]
-    if "cascade" in settings or find_model(settings["model"]).family == "linear":
+    if "cascade" in settings or not find_model(settings["model"]).is_network:
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
 
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from core_tf import weights
-from core_tf.errors import UserError
 from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS
 from offenselab.data.own.tasks import (
@@ -16,12 +15,14 @@ from offenselab.data.own.tasks import (
     resolve_task,
 )
 from offenselab.experiment.datasets import TestSet
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
-from offenselab.models import store
+from offenselab.runs.folder import RunFolder
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
+from offenselab.training.recipes import TransformerRecipe
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
 
 
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
@@ -89,10 +90,10 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
             f"A run in {folder.path} would replace its own --init_checkpoint. "
             "Pass another --output_dir."
         )
-    if plan.model.family == "linear" or not (overwrite or (plan.sources and recipe["freeze"])):
+    if not plan.model.is_network or not (overwrite or (plan.sources and recipe["freeze"])):
         return
     names = ["tuned_embeddings/", "filters/"]
-    if plan.model.family != "cnn":
+    if isinstance(plan.target.recipe, TransformerRecipe):
         from offenselab.models import families
 
         config = families.load_pretrained(plan.model, start).config

@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import (
     SPLITS,
@@ -28,6 +27,7 @@ from offenselab.data.splits import mix
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
+from offenselab_lite.errors import UserError
 
 # Whatever a run's seed, it is scored on the same sample, so that runs can be compared.
 _TEST_SAMPLE_SEED = 0

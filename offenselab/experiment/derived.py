@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.errors import UserError
-from core_tf.files import sha256
 from offenselab.console import log
 from offenselab.data import TaskData
 from offenselab.data.own.tasks import OwnTask
@@ -17,13 +15,16 @@ from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.datasets import TestSet, with_overlap_noted
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.reloading import reload_posts
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
-from offenselab.models import store
-from offenselab.models.decisions import DecisionRule, Ruled
-from offenselab.models.predictor import Calibrated, Predictor
+from offenselab.models import loading
+from offenselab.runs.folder import RunFolder
+from offenselab_lite import store
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
+from offenselab_lite.predictor import Calibrated, Predictor
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _is_a_file(test: TestSet) -> bool:
 
 def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionRule]:
     """The parent's model without its rule, and the rule that gives the parent's decisions."""
-    predictor, _ = store.load(parent.folder.model)
+    predictor, _ = loading.load(parent.folder.model)
     dev = score(predictor, data.dev, "Scoring dev")
     if isinstance(predictor, Ruled):
         return OnDev(predictor.inner, dev), predictor.rule

@@ -7,10 +7,10 @@ from offenselab.console import log
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.models.decisions import DecisionRule, Ruled
-from offenselab.models.pairs import Blended
-from offenselab.models.predictor import Calibrated, Predictor, Shifted
 from offenselab.training.job import Job
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.pairs import Blended
+from offenselab_lite.predictor import Calibrated, Predictor, Shifted
 
 
 class OnDev(NamedTuple):

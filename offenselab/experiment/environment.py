@@ -4,9 +4,9 @@ import contextlib
 import platform
 from importlib import metadata
 
-import offenselab
-from offenselab import processor, text
+from offenselab import processor
 from offenselab.parallel import available_cores
+from offenselab_lite import __version__, text
 
 _LIBRARIES = (
     "tensorflow",
@@ -23,7 +23,7 @@ def described() -> dict[str, object]:
 
 
 def libraries() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "offenselab": offenselab.__version__}
+    versions = {"python": platform.python_version(), "offenselab": __version__}
     for name in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)

@@ -3,9 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from core_tf.errors import UserError
-from core_tf.files import staged
-from offenselab import text
 from offenselab.console import log
 from offenselab.data import Example
 from offenselab.data.votes import with_votes
@@ -13,9 +10,12 @@ from offenselab.experiment import briefing, datasets
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
 from offenselab.report.terminal import table
-from offenselab.training.recipes import NetworkRecipe
+from offenselab.training.recipes import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
+from offenselab_lite import text
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import staged
 
 
 def export_records(
@@ -34,7 +34,7 @@ def export_records(
     splits = datasets.splits_of(
         with_votes(posts.data, data_dir) if recipe.soft_labels else posts.data
     )
-    if plan.model.family == "cnn":
+    if isinstance(recipe, CnnRecipe):
         tokenizer = families.fit_word_tokenizer(posts.trained_on, recipe.preprocessing)
     else:
         tokenizer = families.load_tokenizer(plan.model, vars(recipe)["init_checkpoint"])

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from core_tf.errors import UserError
 from offenselab.data import LabelScheme, Task
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
 from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.datasets import TestSet
+from offenselab_lite.errors import UserError
 
 
 def unanswerable(task: Task, model: LabelScheme) -> UserError:

@@ -1,8 +1,6 @@
 """Everything that decides which model a run ends with."""
 
 import dataclasses
-import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +10,8 @@ from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless
 from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
-from offenselab.training.cookbook import default_recipe_name
+from offenselab.runs.identity import short_hash
+from offenselab.theses.cookbook import default_recipe_name
 from offenselab.training.recipes import Recipe
 
 DEFAULT_SEED = 42
@@ -169,7 +168,3 @@ class Plan:
                     harmless_label=stage.labels.harmless or "",
                 )
         return own.settings if own else {}
-
-
-def short_hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError, choose
 from offenselab.data import LabelScheme, Task
 from offenselab.data.conversions import require_convertible
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
@@ -13,8 +12,9 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_task
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
-from offenselab.training.cookbook import default_recipe_name, recipes_for, source_recipes
+from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
 from offenselab.training.recipes import DEV_USES, Recipe
+from offenselab_lite.errors import UserError, choose
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
@@ -77,7 +77,7 @@ def make_plan(
 def _with_sources(
     plan: Plan, tasks: list[Task], transfer: Transfer, recipe: str, overrides: Mapping[str, Any]
 ) -> Plan:
-    if plan.model.family == "linear":
+    if not plan.model.is_network:
         raise UserError(
             f"--source_task is for neural models. To train {plan.model.name} on several tasks, "
             "merge them: --task=a+b."
@@ -102,7 +102,7 @@ def _with_sources(
         recipes = source_recipes(task, own_labels, plan.model)
         left_out = ["learning_rate", "freeze", *(() if stages else PROTECTIONS)]
         left_out += ["balance"] * own_labels.multi_label
-        left_out += _DEV_SETTINGS * (task.name == "toxcom")
+        left_out += _DEV_SETTINGS * task.whole_as_source
         own = {name: value for name, value in overrides.items() if name not in left_out}
         if transfer.learning_rate:
             own["learning_rate"] = transfer.learning_rate

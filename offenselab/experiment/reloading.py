@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
-from core_tf.files import sha256
 from offenselab.data import Example, LabelScheme, Task, TaskData
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import load, parts_of, resolve_task
 from offenselab.experiment import datasets
 from offenselab.experiment.datasets import Selection, TestSet
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.plan import Fold
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
 
 Run = Mapping[str, Any]  # run.json
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.comparison import SavedRun
 from offenselab.console import log
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.reloading import reload_scored
 from offenselab.report.pages import write_run_page
+from offenselab_lite.errors import UserError
 
 
 def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet] = ()) -> Path:

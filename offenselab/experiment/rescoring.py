@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
-from core_tf.files import sha256
 from offenselab.console import log
 from offenselab.data import Example, LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
@@ -22,14 +20,16 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import datasets, environment, own_briefing
-from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.label_matching import with_answers
-from offenselab.experiment.plan import short_hash
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
-from offenselab.models import store
+from offenselab.runs.folder import RUNS_DIR, RunFolder
+from offenselab.runs.identity import short_hash
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
 
 
 def evaluate(

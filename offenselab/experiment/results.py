@@ -13,17 +13,17 @@ from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import Metrics, f1_by_label, measure
-from offenselab.evaluation.published import find_published
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.label_matching import regroup, unanswerable
-from offenselab.models import store
-from offenselab.models.decisions import rule_of, without_rule
-from offenselab.models.pairs import Blended
-from offenselab.models.predictor import Predictor
+from offenselab.models import loading
 from offenselab.report import terminal
+from offenselab.runs.folder import RunFolder
+from offenselab.theses.published import find_published
+from offenselab_lite.decisions import rule_of, without_rule
+from offenselab_lite.pairs import Blended
+from offenselab_lite.predictor import Predictor
 
 
 def find_test_tasks(
@@ -45,7 +45,7 @@ def find_test_tasks(
 def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> dict[str, Metrics]:
     """Shows and returns each test set's results. Those already in the folder are not redone."""
     # From its files, even straight after training: the figures are those of the model as saved.
-    load = functools.cache(lambda: store.load(model_dir))
+    load = functools.cache(lambda: loading.load(model_dir))
     results = {}
     for test in tests:
         earlier = folder.read_run().get("tests", {})

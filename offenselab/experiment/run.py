@@ -5,7 +5,6 @@ from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM
@@ -14,13 +13,14 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, datasets, own_briefing
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.datasets import TestSet
-from offenselab.experiment.folder import RUNS_DIR, RunFolder
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
+from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
+from offenselab_lite.errors import UserError
 
 
 def run(
@@ -148,7 +148,7 @@ def _assist(stages: Sequence[StageRun], resources: Resources, overwrite: bool) -
             stage.folder.continues(stage.identity, overwrite=again) and stage.folder.model.exists()
         )
 
-    if stages[-1].plan.model.family != "linear" and not is_trained(stages[-1]):
+    if stages[-1].plan.model.is_network and not is_trained(stages[-1]):
         for stage in stages:
             if not is_trained(stage):
                 stage.fit(resources, tests=())

@@ -7,16 +7,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.files import remove, sha256
 from offenselab.console import duration, log
 from offenselab.evaluation.metrics import f1_by_label
 from offenselab.experiment import briefing, datasets, dev_choices, environment
 from offenselab.experiment.datasets import StageData, TestSet
-from offenselab.experiment.folder import ADDED_SETTINGS, RunFolder
-from offenselab.experiment.plan import Plan, short_hash
-from offenselab.models import store
-from offenselab.models.predictor import Cleaned, Predictor
+from offenselab.experiment.plan import Plan
+from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
+from offenselab.runs.identity import short_hash
 from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
+from offenselab_lite import store
+from offenselab_lite.files import remove, sha256
+from offenselab_lite.predictor import Cleaned, Predictor
 
 # How a model came to be, in model.json and run.json.
 ABOUT = (
@@ -45,7 +46,7 @@ class StageRun:
 
     def fit(self, resources: Resources, tests: Sequence[TestSet]) -> Trained:
         """Every worker's part."""
-        return _trainer(self.plan.model.family).train(self._job(resources, tests))
+        return _trainer(self.plan).train(self._job(resources, tests))
 
     def _job(self, resources: Resources, tests: Sequence[TestSet]) -> Job:
         stage = self.plan.target
@@ -137,9 +138,9 @@ def identity_hash(plan: Plan, identity: Mapping[str, Any]) -> str:
     return short_hash({**identity, "settings": settings})
 
 
-def _trainer(family: str) -> Any:
+def _trainer(plan: Plan) -> Any:
     """Imported late, since the neural one starts TensorFlow."""
-    if family == "linear":
+    if not plan.model.is_network:
         from offenselab.training import linear
 
         return linear

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from core_tf.errors import UserError, choose
 from offenselab.console import log
 from offenselab.data import TaskData
 from offenselab.evaluation.intervals import rate_interval
@@ -10,9 +9,10 @@ from offenselab.evaluation.metrics import Metrics, measure
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, ruled
-from offenselab.models import store
-from offenselab.models.decisions import DecisionRule
-from offenselab.models.predictor import Predictor
+from offenselab_lite import store
+from offenselab_lite.decisions import DecisionRule
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.predictor import Predictor
 
 
 def set_threshold(

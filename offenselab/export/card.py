@@ -8,23 +8,22 @@ from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 
-import offenselab
 from offenselab.escaping import for_markdown
 from offenselab.export import credits
 from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
 from offenselab.export.served import SAVED_MODEL
-from offenselab.models.catalog import MODELS
-from offenselab.models.decisions import Ruled, rule_of
-from offenselab.models.pairs import Blended, Cascade
-from offenselab.models.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted
+from offenselab.models.catalog import FAMILIES, MODELS
+from offenselab_lite import __version__
+from offenselab_lite.decisions import Ruled, rule_of
+from offenselab_lite.pairs import Blended, Cascade
+from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted
 
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
 _FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2})?/(?:[^\s/]+/)+")
 _LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
-_FAMILIES = {"albert": "ALBERT", "ernie": "A BERT or ERNIE encoder", "cnn": "Kim's CNN"}
 
 
 def model_card(
@@ -51,7 +50,7 @@ def model_card(
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
         package=PACKAGE,
-        version=offenselab.__version__,
+        version=__version__,
     )
 
 
@@ -70,7 +69,7 @@ def _without_folder(value: object) -> str:
 
 def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
     """What happens to a post, in order, as the items of a nested list."""
-    from offenselab.models.linear import LinearPredictor  # It imports scikit-learn.
+    from offenselab_lite.linear.predictor import LinearPredictor  # It imports scikit-learn.
 
     match part:
         case Ruled():
@@ -109,7 +108,7 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
 
 
 def _network_step(network: "NetworkPredictor") -> str:
-    reads = f"{_FAMILIES[network.family]} scores it, on up to {network.max_seq_length} tokens."
+    reads = f"{FAMILIES[network.family].title} scores it, on up to {network.max_seq_length} tokens."
     if network.long_posts == "truncate":
         return f"{reads} The rest of a longer post is not read."
     counts = "the least harmless one" if network.labels.harmless else "their mean"

@@ -2,44 +2,20 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from offenselab.data import TASKS
+from offenselab.models.catalog import MODELS
+from offenselab_common.credit import Credit
 
-class Credit(NamedTuple):
-    name: str
-    by: str
-    terms: str
-
-
-_DEMO = Credit(
-    "The demo posts", "Model-written and model-labelled", "Apache-2.0. They are no benchmark"
-)
-_DAVIDSON = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
-_FOUNTA = Credit("Founta's tweets", "Founta et al. 2018", "The text may not be passed on")
-_OLID = Credit("OLID", "Zampieri et al. 2019", "Research use, with citation; no licence stated")
-_SOLID = Credit("SOLID", "Rosenthal et al. 2020", "With citation")
-_TOXCOM = Credit("Toxic comments", "Jigsaw 2018", "CC0, text CC BY-SA 3.0")
-_ABUSEVAL = Credit("AbuseEval", "Caselli et al. 2020", "CC BY-NC-SA 4.0")
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
 
 # What training, dev and test sets are drawn from.
-CORPORA = {
-    "demo": (_DEMO,),
-    "davidson": (_DAVIDSON,),
-    "founta": (_FOUNTA,),
-    "founta_star": (_FOUNTA,),
-    "combined": (_DAVIDSON, _FOUNTA, _OLID, _SOLID),
-    "toxcom": (_TOXCOM,),
-    "abuseval": (_ABUSEVAL, _OLID),
-    **dict.fromkeys(("olid_a", "olid_b", "olid_c"), (_OLID,)),
-    **dict.fromkeys(("solid", "solid_a", "solid_b", "solid_c"), (_OLID, _SOLID)),
-}
-
+CORPORA = {name: task.credits for name, task in TASKS.items()}
 PRETRAINED = {
-    "albert": Credit("ALBERT", "Google", "Apache-2.0"),
-    "bert": Credit("BERT", "Google", "Apache-2.0"),
-    "ernie": Credit("ERNIE 2.0", "Baidu", "Apache-2.0"),
-    "glove": Credit("GloVe", "Pennington et al. 2014", "PDDL"),
+    credit.name.split()[0].lower(): credit
+    for model in MODELS.values()
+    if (credit := model.preset.builds_on)
 }
 
 
@@ -51,7 +27,9 @@ def data_credits(routes: Iterable[str]) -> list[Credit]:
 
 
 def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
-    vectors = str(manifest.get("changes", {}).get("embeddings", "glove"))
+    """The CNN's word vectors may be another model's, or nobody's."""
+    vectors = manifest.get("changes", {}).get("embeddings", "glove")
     models = manifest.get("members", [manifest.get("model", "")])
-    starts = [(vectors if model == "kim_cnn" else model).split("_")[0] for model in models]
-    return [credit for start, credit in PRETRAINED.items() if start in starts]
+    starts = (vectors if name == "kim_cnn" and vectors != "glove" else name for name in models)
+    credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
+    return [credit for credit in PRETRAINED.values() if credit in credits]

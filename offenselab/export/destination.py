@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
-from core_tf.files import read_json
+from core_tf.family import NetworkFamily
 from offenselab.console import log
 from offenselab.export.served import MANIFEST_FILE
+from offenselab.models.catalog import FAMILIES
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json
 
 _LITTER = {"__pycache__", ".DS_Store"}
 
@@ -17,7 +19,7 @@ def check_export(family: str, model_dir: Path, export_dir: Path, *, overwrite: b
     """Refuses now what would be refused after training. It does not start TensorFlow."""
     require_apart(model_dir, export_dir)
     require_free(export_dir, overwrite=overwrite)
-    if family == "linear":
+    if not isinstance(FAMILIES.get(family), NetworkFamily):
         log.info("A linear model is exported as a script and its arrays, without a SavedModel.")
 
 

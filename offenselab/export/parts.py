@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from offenselab.models.decisions import Ruled
-from offenselab.models.pairs import Blended, Cascade
-from offenselab.models.predictor import (
+from offenselab_lite.decisions import Ruled
+from offenselab_lite.pairs import Blended, Cascade
+from offenselab_lite.predictor import (
     Averaged,
     Calibrated,
     Cleaned,
@@ -38,7 +38,7 @@ class Parts:
 
 
 def parts_of(whole: Predictor) -> Parts:
-    from offenselab.models.linear import LinearPredictor  # It imports scikit-learn.
+    from offenselab_lite.linear.predictor import LinearPredictor  # It imports scikit-learn.
 
     parts, zeros = Parts(), np.zeros(len(whole.labels.names))
 

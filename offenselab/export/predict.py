@@ -14,9 +14,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.export.served import load_export
-from offenselab.models.model import Model
+from offenselab_lite.errors import UserError
+from offenselab_lite.model import Model
 
 _HERE = Path(__file__).resolve().parent
 

@@ -11,15 +11,16 @@ from importlib import metadata
 from pathlib import Path
 
 import offenselab
-from offenselab import text
 from offenselab.export.parts import Parts
-from offenselab.models.predictor import Description
+from offenselab_lite import text
+from offenselab_lite.predictor import Description
+from offenselab_lite.tokenizers.sentence_pieces import SentencePieceTokenizer
 
 PACKAGE = "offenselab_runtime"
 
 _ROOT = Path(offenselab.__file__).parent.parent
 _SCRIPT = Path(__file__).with_name("predict.py")
-_OURS = ("albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab")
+_OURS = ("albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab", "offenselab_lite")
 _FROM_OURS = re.compile(rf"^( *)from (?=(?:{'|'.join(_OURS)})\b[\w.]* import )", re.MULTILINE)
 _IMPORT_OURS = re.compile(rf"^( *)(?=import (?:{'|'.join(_OURS)})$)", re.MULTILINE)
 # The SavedModel takes the place of the first, and the others' `__init__` only gathers names.
@@ -41,7 +42,10 @@ def requirements(saved: Description, parts: Parts) -> str:
     """Whatever shapes the text is pinned: the preprocessing to the versions of training."""
     pinned = _text_libraries(saved)
     others = ["numpy>=1.26", "tqdm>=4.66"]
-    if any(network.predictor.family == "albert" for network in parts.networks):
+    if any(
+        isinstance(network.predictor.tokenizer, SentencePieceTokenizer)
+        for network in parts.networks
+    ):
         pinned["sentencepiece"] = metadata.version("sentencepiece")
     if parts.networks:
         from core_tf.runtime import tf
@@ -49,7 +53,7 @@ def requirements(saved: Description, parts: Parts) -> str:
         # A SavedModel loads in the release that wrote it, and in later ones.
         others.append(f"tensorflow>={'.'.join(tf.__version__.split('.')[:2])},<3")
     if parts.has_linear:
-        others += ["safetensors>=0.4", "scikit-learn>=1.4", "scipy>=1.11"]
+        others += ["mmh3>=4", "safetensors>=0.4"]
     lines = [
         "# For Python 3.10 or later. Other versions of the pinned ones may read a post otherwise.",
         *(f"{name}=={version}" for name, version in sorted(pinned.items())),

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab.data.examples import LabelScheme
-from offenselab.models import store
-from offenselab.models.model import Model
-from offenselab.models.predictor import Description
-from offenselab.models.tokenized import score_posts, tokenizer_class
+from offenselab_lite import store
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.model import Model
+from offenselab_lite.predictor import Description
+from offenselab_lite.tokenized import score_posts
+from offenselab_lite.tokenizers.saved import load_tokenizer
 
 MANIFEST_FILE = "export.json"
 SAVED_MODEL = Path("saved_model/1")  # TensorFlow Serving wants a folder of numbered versions.
@@ -32,7 +33,7 @@ class _ServedNetwork:
         import tensorflow as tf  # Not from core_tf.runtime, which needs Keras 2.
 
         self.labels = labels
-        self._tokenizer = tokenizer_class(saved["family"]).load(folder)
+        self._tokenizer = load_tokenizer(folder)
         self._lengths = saved["max_seq_length"], saved["long_posts"]
         self._saved_model = tf.saved_model.load(str(folder / SAVED_MODEL))
 

@@ -4,15 +4,15 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import offenselab
-from core_tf.files import read_json, sha256, staged, write_json, write_text
 from offenselab.console import log
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
 from offenselab.export.parts import Parts, parts_of
 from offenselab.export.served import MANIFEST_FILE, SAVED_MODEL
-from offenselab.models import store
+from offenselab.models import loading
 from offenselab.models.families import WEIGHTS_FILE
+from offenselab_lite import __version__, store
+from offenselab_lite.files import read_json, sha256, staged, write_json, write_text
 
 
 def export_model(model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
@@ -26,7 +26,7 @@ def export_model(model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
         return
     destination.require_free(export_dir, overwrite=overwrite)
 
-    predictor, manifest = store.load(source)
+    predictor, manifest = loading.load(source)
     parts = parts_of(predictor)
     with staged(target) as scratch:
         _write_model(source, manifest, parts, scratch)
@@ -37,7 +37,7 @@ def export_model(model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
         write_text(scratch / "README.md", model_card(predictor, parts, manifest, _scores(source)))
         # The rest of the model's manifest may name the user's folders.
         kept = {key: manifest[key] for key in ("format_version", "labels", "predictor")}
-        about = {"offenselab": offenselab.__version__, "model_sha256": model_sha256}
+        about = {"offenselab": __version__, "model_sha256": model_sha256}
         listed = {"files": files, "contents": destination.contents(scratch)}
         write_json(scratch / MANIFEST_FILE, about | kept | listed)
         destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.

@@ -1,1 +1,1 @@
-"""The table of models, their predictors, and the folder that a trained model is kept in."""
+"""The table of model families, and TensorFlow as an engine of `offenselab_lite`."""

@@ -1,34 +1,60 @@
-"""Every value of `--model`."""
+"""Every family of models, and so every value of `--model`."""
 
 import dataclasses
-from typing import Literal
+from typing import Any, cast
 
-from core_tf.errors import choose
+import albert_tf
+import baselines
+import ernie_tf
+from core_tf.family import Family, NetworkFamily, Preset
+from offenselab_lite.errors import choose
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        albert_tf.FAMILY,
+        ernie_tf.FAMILY,
+        baselines.LINEAR_FAMILY,
+        baselines.CNN_FAMILY,
+    )
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class ModelSpec:
     name: str
-    family: Literal["albert", "ernie", "cnn", "linear"]  # BERT has ERNIE's graph and vocabulary.
+    family: str
     description: str
+
+    @property
+    def parts(self) -> Family:
+        """What its family declares."""
+        return FAMILIES[self.family]
+
+    @property
+    def preset(self) -> Preset:
+        return self.parts.presets.get(self.name, Preset(self.description))
+
+    @property
+    def is_network(self) -> bool:
+        return isinstance(self.parts, NetworkFamily)
 
 
 MODELS = {
-    spec.name: spec
-    for spec in (
-        ModelSpec("albert_base", "albert", "ALBERT v2 base"),
-        ModelSpec("albert_large", "albert", "ALBERT v2 large"),
-        ModelSpec("albert_xlarge", "albert", "ALBERT v2 xlarge"),
-        ModelSpec("ernie_base", "ernie", "ERNIE 2.0 base"),
-        ModelSpec("ernie_large", "ernie", "ERNIE 2.0 large"),
-        ModelSpec("bert_base", "ernie", "BERT base, uncased"),
-        ModelSpec("svm", "linear", "linear SVM"),
-        ModelSpec("lr", "linear", "logistic regression"),
-        ModelSpec("nb", "linear", "naive Bayes"),
-        ModelSpec("kim_cnn", "cnn", "Kim's two-channel CNN"),
-    )
+    name: ModelSpec(name, family.name, preset.description)
+    for family in FAMILIES.values()
+    for name, preset in family.presets.items()
 }
 
 
 def find_model(name: str) -> ModelSpec:
     return choose("model", name, MODELS)
+
+
+def network_family(name: str) -> NetworkFamily:
+    """The family that a saved network names."""
+    return cast(NetworkFamily, FAMILIES[name])
+
+
+def tokenizer_class(family: str) -> Any:
+    return network_family(family).tokenizer

@@ -1,32 +1,28 @@
-"""Which package serves a neural family. Nothing here starts TensorFlow."""
+"""The encoder and the tokenizer that a model starts from. Nothing here starts TensorFlow."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import albert_tf
 import baselines
-import ernie_tf
 from core_tf import weights
 from core_tf.config import EncoderConfig
-from core_tf.errors import UserError
+from core_tf.family import EncoderFamily
 from core_tf.pretrained import Pretrained
-from core_tf.tokenizer import Tokenizer
-from offenselab import text
 from offenselab.data import Example
-from offenselab.models import store
-from offenselab.models.catalog import ModelSpec
-from offenselab.models.tokenized import tokenizer_class
+from offenselab.models.catalog import ModelSpec, tokenizer_class
+from offenselab_lite import store, text
+from offenselab_lite.arrays import read_arrays
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.protocol import Tokenizer
 
 WEIGHTS_FILE = "weights.safetensors"
-
-_PACKAGES: dict[str, Any] = {"albert": albert_tf, "ernie": ernie_tf}
 
 
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
     if init_checkpoint and store.find_folder(Path(init_checkpoint)):
         return load_pretrained(model, init_checkpoint).tokenizer
-    return _PACKAGES[model.family].load_tokenizer(init_checkpoint or model.name)
+    return cast(EncoderFamily, model.parts).load_tokenizer(init_checkpoint or model.name)
 
 
 def fit_word_tokenizer(examples: Iterable[Example], profile: str) -> Any:
@@ -38,7 +34,7 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
     """The model's published encoder, or `init_checkpoint`, which may be an earlier run's model."""
     if init_checkpoint and (folder := store.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
-    return _PACKAGES[model.family].load_pretrained(init_checkpoint or model.name)
+    return cast(EncoderFamily, model.parts).load_pretrained(init_checkpoint or model.name)
 
 
 def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -58,6 +54,6 @@ def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
                 "start from. Pass the same kind of model."
             )
         config = EncoderConfig(**saved["network"]["encoder"])
-        arrays = weights.read_arrays(folder / WEIGHTS_FILE)
+        arrays = read_arrays(folder / WEIGHTS_FILE)
         encoder = {name: arrays[name] for name in weights.layout(config)}
     return Pretrained(config, tokenizer_class(model.family).load(folder), encoder)

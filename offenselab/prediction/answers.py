@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from offenselab.models.model import MAX_POST_CHARACTERS, Model
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
+from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from core_tf.errors import UserError
 from offenselab.prediction.workspace import Workspace
 from offenselab.tabular import FileOptions, open_posts
 from offenselab.tabular.options import format_by_name, is_gzip_name
 from offenselab.tabular.source import is_pipe
+from offenselab_lite.errors import UserError
 
 _COMPRESSED_FORMATS = ("xlsx", "parquet")
 

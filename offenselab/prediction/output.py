@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.prediction.answers import Scorer
 from offenselab.prediction.job import Job
@@ -11,6 +10,7 @@ from offenselab.tabular import Posts, Row
 from offenselab.tabular.cells import Absent
 from offenselab.tabular.options import is_gzip_name
 from offenselab.tabular.writing import Layout
+from offenselab_lite.errors import UserError
 
 
 class Output:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import offenselab
-from core_tf.errors import UserError
-from core_tf.files import sha256
-from offenselab.models import store
 from offenselab.prediction.answers import Scorer
 from offenselab.prediction.job import Job, check_job
 from offenselab.prediction.scoring import Tally, score_rows
 from offenselab.prediction.survey import survey
 from offenselab.prediction.workspace import Workspace, file_stamp
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
 
 
 def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:

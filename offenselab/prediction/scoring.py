@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO
 
 from offenselab.console import log, progress
-from offenselab.models.model import MAX_POST_CHARACTERS
 from offenselab.prediction.answers import UNSCORED, Scorer
 from offenselab.prediction.job import Job
 from offenselab.prediction.output import Output
@@ -20,6 +19,7 @@ from offenselab.tabular import Posts, Row, cell_text, open_posts
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.source import name_of
 from offenselab.tabular.writing import open_writer
+from offenselab_lite.model import MAX_POST_CHARACTERS
 
 # A batch is also the most work that a kill can lose.
 _BATCH_ROWS = 512

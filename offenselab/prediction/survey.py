@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.console import progress
 from offenselab.prediction.job import Job
 from offenselab.tabular import open_posts
 from offenselab.tabular.kinds import widened
 from offenselab.tabular.source import name_of
+from offenselab_lite.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from typing import IO, Any
 
 import filelock
 
-from core_tf.errors import UserError
-from core_tf.files import read_json, remove, write_json
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, remove, write_json
 
 Answer = list[str | None]  # The cells that are added to one row.
 

@@ -11,10 +11,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-import offenselab
-from core_tf.files import write_text
 from offenselab.console import duration
 from offenselab.report import charts
+from offenselab_lite import __version__
+from offenselab_lite.files import write_text
 
 # Control characters but for tabs and line ends; the marks that reorder text; lone surrogates.
 _INVISIBLE = re.compile(
@@ -40,7 +40,7 @@ def _environment() -> jinja2.Environment:
     style, script = _asset("page.css"), _asset("label_mapping.js")
     environment.globals.update(
         charts=charts,
-        version=offenselab.__version__,
+        version=__version__,
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "

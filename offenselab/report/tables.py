@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.comparison import Comparison, PairedBootstrap, Score, TTest, compare
 from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.report.formats import FORMATS, Marks, Table
+from offenselab_lite.errors import UserError
 
 Record = dict[str, object]  # A row's cells, by heading.
 

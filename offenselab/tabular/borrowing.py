@@ -6,11 +6,11 @@ import json
 from itertools import combinations, islice
 from pathlib import Path
 
-from core_tf.errors import UserError
 from offenselab.tabular.names import TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.posts import Posts, open_posts
 from offenselab.tabular.source import open_source, version_of
+from offenselab_lite.errors import UserError
 
 _LINES_THAT_PROVE_UTF_8 = 100  # A word or two of another encoding can pass for it.
 

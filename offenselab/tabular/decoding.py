@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from core_tf.errors import UserError
 from offenselab.tabular.records import LineError
 from offenselab.tabular.source import Source
+from offenselab_lite.errors import UserError
 
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",

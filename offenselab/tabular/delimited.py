@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, Table, filled_width
 from offenselab.tabular.headers import column_names, find_header, names_more, names_text
 from offenselab.tabular.names import column_name
@@ -18,6 +17,7 @@ from offenselab.tabular.records import (
     repeats_header,
     require_width,
 )
+from offenselab_lite.errors import UserError
 
 _NO_SEPARATOR = "\udfff"  # For a table of one column. Decoded text never holds it.
 

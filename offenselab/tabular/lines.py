@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.tabular.cells import Absent, Row, SpelledFloat, Table
 from offenselab.tabular.records import LineError
+from offenselab_lite.errors import UserError
 
 _decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode  # Raw tabs pass.
 

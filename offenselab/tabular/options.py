@@ -4,7 +4,7 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-from core_tf.errors import UserError, choose
+from offenselab_lite.errors import UserError, choose
 
 FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "lines")
 

@@ -8,9 +8,9 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.records import HEAD_LINES
+from offenselab_lite.errors import UserError
 
 _ROWS_AT_A_TIME = 1024
 

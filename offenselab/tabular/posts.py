@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import find_columns
 from offenselab.tabular.decoding import text_lines
@@ -17,6 +16,7 @@ from offenselab.tabular.lines import is_json, read_json_lines, read_plain_lines
 from offenselab.tabular.options import FileOptions, format_by_name
 from offenselab.tabular.records import HEAD_LINES, naming_lines
 from offenselab.tabular.source import Source, name_of, open_source
+from offenselab_lite.errors import UserError
 
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
 

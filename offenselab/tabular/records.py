@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from core_tf.errors import UserError
 from offenselab.tabular.cells import Row, filled_width
 from offenselab.tabular.names import column_name
+from offenselab_lite.errors import UserError
 
 SEPARATORS = "\t,;|"
 HEAD_LINES = 100  # How far down the table may start.

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 _HEAD_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.

@@ -11,10 +11,10 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
-from core_tf.errors import UserError
 from offenselab.console import log
 from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
 from offenselab.tabular.writing import WriteRows
+from offenselab_lite.errors import UserError
 
 MAX_ROWS = 1_048_575  # Under the header.
 

@@ -11,12 +11,12 @@ from typing import IO, Any
 
 import openpyxl
 
-from core_tf.errors import UserError, choose
 from offenselab.tabular.cells import Row, Table, cell_text, filled_width
 from offenselab.tabular.headers import column_names, find_header, names_text
 from offenselab.tabular.names import TEXT_NAMES, column_name, matches
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import HEAD_LINES, repeats_header
+from offenselab_lite.errors import UserError, choose
 
 # How xlsx stores control characters, and the underscore that starts text of the same look.
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.training import balance
 from offenselab.training.shards import ROWS_PER_SHARD, WHOLE_SHARE, Encoding, Shard
+from offenselab_lite.errors import UserError
 
 SHARDS_PER_POOL = 64
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from core_tf.errors import UserError
-from core_tf.files import staged
 from offenselab.training.step import LossScale, Stepper
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import staged
 
 FORMAT_VERSION = 1
 

@@ -13,8 +13,8 @@ from core_tf.dropout import Dropout
 from core_tf.network import BATCH_SIGNATURE, Network
 from core_tf.packing import Ids, PackedBatch, pack
 from core_tf.runtime import tf
-from core_tf.weights import Arrays
 from offenselab.console import progress
+from offenselab_lite.arrays import Arrays
 
 FISHER_POSTS = 256
 

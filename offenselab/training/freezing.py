@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 _HEAD = ("head/", "output/")  # A transformer's, and the CNN's.
 

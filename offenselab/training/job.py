@@ -8,8 +8,8 @@ from typing import Any, Generic
 
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import ModelSpec
-from offenselab.models.predictor import Predictor
 from offenselab.training.recipes import AnyRecipe
+from offenselab_lite.predictor import Predictor
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 

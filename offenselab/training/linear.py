@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 import baselines
-from offenselab import processor, text
+from offenselab import processor
 from offenselab.console import progress
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import MODELS
-from offenselab.models.linear import LinearPredictor
-from offenselab.models.predictor import Cleaned, Predictor
 from offenselab.training import balance
-from offenselab.training.cookbook import TUNED_LINEAR
 from offenselab.training.job import Job, Trained
-from offenselab.training.recipes import LinearRecipe
+from offenselab.training.recipes import TUNED_LINEAR, LinearRecipe
+from offenselab_lite import text
+from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.predictor import Cleaned, Predictor
 
 _ROWS_AT_ONCE = 2048
 

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from core_tf import weights
-from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.console import log, progress
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints, Progress
 from offenselab.training.step import Stepper, StepResult
+from offenselab_lite.errors import UserError
 
 _POINTS_ON_LOSS_CURVE = 200
 _SECONDS_TO_JUDGE_PACE = 8

@@ -4,14 +4,12 @@ import math
 from typing import Any
 
 from albert_tf import WarmupLinearDecay
-from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.console import log
 from offenselab.data.votes import with_votes
 from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
-from offenselab.models.predictor import Cleaned
 from offenselab.training import transfer, workers
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints
@@ -26,6 +24,8 @@ from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point
 from offenselab.training.step import Stepper
+from offenselab_lite.errors import UserError
+from offenselab_lite.predictor import Cleaned
 
 _LOST_WORKER = (
     tf.errors.UnavailableError,

@@ -6,8 +6,8 @@ from typing import Any
 
 from albert_tf import LAMB, AdamW
 from albert_tf.optimizers import NORMS_AND_BIASES
-from core_tf.errors import UserError
 from core_tf.runtime import import_quietly, keras, tf
+from offenselab_lite.errors import UserError
 
 _CLIP_NORM = 1.0
 _WEIGHT_DECAY = 0.01

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
@@ -133,6 +133,14 @@ class CnnRecipe(NetworkRecipe):
     embeddings: str = "glove"
 
 
+# Also the linear model of a blend or a cascade.
+TUNED_LINEAR = LinearRecipe(
+    preprocessing="tuned",
+    features="ngrams",
+    balance="weights",
+    decision_offsets=True,
+    calibrate=True,
+)
 SETTINGS = frozenset(
     field.name
     for kind in (LinearRecipe, TransformerRecipe, CnnRecipe)

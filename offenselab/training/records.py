@@ -6,8 +6,6 @@ import itertools
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from core_tf.errors import UserError
-from core_tf.files import read_json, write_json
 from offenselab import parallel
 from offenselab.console import progress
 from offenselab.data import Example
@@ -20,6 +18,8 @@ from offenselab.training.shards import (
     receipt_path,
     write_shard,
 )
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"

@@ -9,14 +9,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import offenselab
-from core_tf.errors import UserError
-from core_tf.files import read_json, sha256, staged, write_json
-from core_tf.tokenizer import Tokenizer, framed
-from offenselab import text
 from offenselab.data import Example, LabelScheme
 from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
+from offenselab_lite import __version__, text
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, sha256, staged, write_json
+from offenselab_lite.tokenizers.protocol import Tokenizer, framed
 
 ROWS_PER_SHARD = 2048
 WHOLE_SHARE = 10_000  # `label_shares` are whole numbers, as all other features are.
@@ -51,7 +50,7 @@ class Encoding:
             "max_seq_length": self.max_seq_length,
             "drop_long_rows": self.drop_long_rows,
             **({"soft_labels": True} if self.soft_labels else {}),
-            "libraries": {"offenselab": offenselab.__version__, **text.library_versions()},
+            "libraries": {"offenselab": __version__, **text.library_versions()},
         }
 
     def shard_name(self, split: str, index: int, examples: Sequence[Example]) -> str:

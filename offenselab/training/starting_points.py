@@ -8,15 +8,17 @@ import numpy as np
 
 import baselines
 from core_tf import weights
-from core_tf.errors import UserError
+from core_tf.config import HeadConfig
+from core_tf.family import EncoderFamily
 from core_tf.network import Network
-from core_tf.tokenizer import Tokenizer
 from offenselab.console import log
 from offenselab.data.sources import data_root
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab.training.job import Job
 from offenselab.training.recipes import CnnRecipe, TransformerRecipe
+from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.protocol import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +30,7 @@ class StartingPoint:
 
 
 def starting_point(job: Job) -> StartingPoint:
-    return _cnn(job) if job.model.family == "cnn" else _transformer(job)
+    return _cnn(job) if isinstance(job.recipe, CnnRecipe) else _transformer(job)
 
 
 def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
@@ -43,7 +45,7 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
         )
 
     def build() -> Network:
-        from core_tf.classifier import EncoderClassifier, HeadConfig
+        from core_tf.classifier import EncoderClassifier
 
         head = HeadConfig(
             len(job.data.labels.names), recipe.head, recipe.extra_dense_layers, recipe.head_dropout
@@ -69,7 +71,7 @@ def _cnn(job: Job[CnnRecipe]) -> StartingPoint:
 def _embeddings(words: Sequence[str], source: str, seed: int, data_dir: Path) -> np.ndarray:
     if source == "random":
         return baselines.random_embeddings(words, seed)
-    if source in MODELS and MODELS[source].family in ("albert", "ernie"):
+    if source in MODELS and isinstance(MODELS[source].parts, EncoderFamily):
         pretrained = families.load_pretrained(MODELS[source], None)
         return baselines.encoder_embeddings(words, pretrained, seed)
     file = None if source == "glove" else source

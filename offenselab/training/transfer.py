@@ -7,14 +7,14 @@ import numpy as np
 
 from core_tf import weights
 from core_tf.network import Network
-from core_tf.tokenizer import framed
-from offenselab import text
 from offenselab.data import sample
-from offenselab.models import families, store
+from offenselab.models import families
 from offenselab.models.neural import NetworkPredictor
 from offenselab.training.consolidation import FISHER_POSTS, fisher_information
 from offenselab.training.freezing import is_head
 from offenselab.training.job import Job, Source
+from offenselab_lite import store, text
+from offenselab_lite.tokenizers.protocol import framed
 
 
 def inherit(network: Network, job: Job) -> None:

@@ -3,7 +3,7 @@
 import json
 import os
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 
 def worker_count() -> int:

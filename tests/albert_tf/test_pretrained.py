@@ -9,8 +9,8 @@ import safetensors.numpy
 import albert_tf
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
-from core_tf.errors import UserError
 from core_tf.scoring import Scorer
+from offenselab_lite.errors import UserError
 from tests.networks import padded
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text())["cases"]

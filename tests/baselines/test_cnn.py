@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from baselines import CnnConfig, KimCNN
 from core_tf import weights
 from core_tf.dropout import Dropout
-from core_tf.errors import UserError
 from core_tf.network import BATCH_SIGNATURE
 from core_tf.packing import EMPTY, PackedBatch, pack, stack
 from core_tf.runtime import tf
+from offenselab_lite.errors import UserError
 
 CONFIG = CnnConfig(vocab_size=20, embedding_size=6, num_labels=3, maps_per_width=4)
 POSTS = st.lists(st.lists(st.integers(0, 19), min_size=1, max_size=40), min_size=1, max_size=12)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from baselines import encoder_embeddings, glove, glove_embeddings, random_embeddings
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 WORDS = ("<pad>", "<unk>", "sun", ".", "café", "absent")
 FILE = "the 0.1 0.2\ncafé -1 2e-1\n. 0.5 -0.5\nsun 3 4\n"

@@ -15,7 +15,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 from baselines import FEATURES, LinearModel, train_linear
 from core_tf import weights
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 ALGORITHMS = ["svm", "lr", "nb"]
 TEXTS = ["kind warm words", "warm sunny day", "rude nasty words", "nasty rude day", "buy it now"]

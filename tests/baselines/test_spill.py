@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from baselines.spill import Spill
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 
 def spilled(counts, targets, chunk):

@@ -3,8 +3,8 @@ import tempfile
 
 import pytest
 
-from core_tf.errors import UserError
 from ernie_tf import load_pretrained
+from offenselab_lite.errors import UserError
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from core_tf.errors import UserError
 from ernie_tf.paddle_files import read_pdparams, read_tensor
+from offenselab_lite.errors import UserError
 
 
 class Call:

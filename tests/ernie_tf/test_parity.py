@@ -9,10 +9,10 @@ from safetensors.numpy import load_file
 import ernie_tf
 from core_tf import garden
 from core_tf.dropout import Dropout
-from core_tf.errors import UserError
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, pack
 from core_tf.pretrained import find_file
+from offenselab_lite.errors import UserError
 
 SOURCES = [
     ("release.tar.gz", "baidu"),

@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 import offenselab
-from offenselab.comparison.ensemble import build_ensemble
 from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.cascading import build_cascade
+from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.experiment.thresholding import set_threshold

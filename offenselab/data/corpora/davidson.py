@@ -8,6 +8,9 @@ from offenselab.data.posts import Post, PostSet, Published, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
 from offenselab.data.splits import cut_60_20_20
 from offenselab.data.tables import MissingColumnsError, read_table
+from offenselab_common.credit import Credit
+
+CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
 
 LABELS = ("hateful", "offensive", "neither")
 

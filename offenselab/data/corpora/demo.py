@@ -6,6 +6,11 @@ from offenselab.data.columns import ID, TEXT, label_column
 from offenselab.data.posts import Post, PostSet, read_by_id, relabel
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import Split, Splits
+from offenselab_common.credit import Credit
+
+CREDIT = Credit(
+    "The demo posts", "Model-written and model-labelled", "Apache-2.0. They are no benchmark"
+)
 
 _FILE = SourceFile("demo", "demo_posts.tsv", shipped=True)
 _SPLITS = ("train", "dev", "test")

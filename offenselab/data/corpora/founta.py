@@ -8,6 +8,9 @@ from offenselab.data.columns import TEXT, label_column
 from offenselab.data.posts import Post, PostSet, read_recovered
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import cut_60_20_20
+from offenselab_common.credit import Credit
+
+CREDIT = Credit("Founta's tweets", "Founta et al. 2018", "The text may not be passed on")
 
 LABELS = ("abusive", "hateful", "normal", "spam")
 

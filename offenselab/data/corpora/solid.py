@@ -18,6 +18,9 @@ from offenselab.data.posts import (
 )
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
+from offenselab_common.credit import Credit
+
+CREDIT = Credit("SOLID", "Rosenthal et al. 2020", "With citation")
 
 _ADDRESS = "https://zenodo.org/record/3950379"
 _TRAINING_ROWS = {"a": 9_089_140, "b": 188_974, "c": 149_549}  # Zampieri et al. 2020.

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from core_tf.errors import UserError
 from offenselab.data.own.labels import LabelMap
 from offenselab.tabular import FileOptions
 from offenselab.tabular.borrowing import borrowed
+from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"
 FILE_FLAGS = ("train_file", "dev_file", "test_file")

@@ -20,12 +20,12 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.errors import UserError
-from core_tf.files import sha256
 from offenselab.console import progress
 from offenselab.data.own import labels
 from offenselab.tabular import FileOptions, Posts, cell_text, open_posts
 from offenselab.tabular.source import version_of
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
 
 _MOST_LABELS = 100
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.

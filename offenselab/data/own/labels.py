@@ -7,9 +7,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from core_tf.errors import UserError
-from offenselab.data.examples import LabelScheme
 from offenselab.data.tasks import TASKS
+from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core_tf.errors import UserError
-from offenselab.data.examples import SPLITS, Example, LabelScheme, TaskData
+from offenselab.data.examples import SPLITS, Example, TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM
@@ -18,6 +17,8 @@ from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
 from offenselab.data.tasks import TASKS
+from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 
 def load_own_task(task: OwnTask, data_dir: Path | None, *, test_only: bool = False) -> TaskData:

@@ -4,13 +4,14 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from core_tf.errors import UserError, choose
-from offenselab.data.examples import LabelScheme, TaskData
+from offenselab.data.examples import TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import LabelMap, listed
 from offenselab.data.tasks import TASKS, Task, find_task
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 
-from offenselab.text.characters import mend_mojibake, resolve_entities
+from offenselab_lite.text.characters import mend_mojibake, resolve_entities
 
 _USER = re.compile("@USER")
 _NAME = re.compile(r"(?<!\w)@(?!USER)[A-Za-z0-9_]+")

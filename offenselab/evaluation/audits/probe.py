@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import baselines
-from core_tf.errors import UserError
 from offenselab.console import progress
 from offenselab.data import TaskData, sample
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers, words
+from offenselab_lite.errors import UserError
 
 _Texts = dict[str, list[str]]  # By task.
 

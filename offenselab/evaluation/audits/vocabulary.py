@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from core_tf.errors import UserError, choose
 from offenselab.console import progress
 from offenselab.data import SPLITS, TaskData
 from offenselab.evaluation.audits.markers import decode, words
+from offenselab_lite.errors import UserError, choose
 
 
 def class_words(

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.errors import UserError, choose
 from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score
-from offenselab.models.predictor import Predictor
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.predictor import Predictor
 
 # OLID's level A and AbuseEval have no class for hate, so the classes that contain it stand in.
 _HATEFUL = ("hateful", "identity_hate", "off", "exp", "imp")
-_ABUSIVE = (*_HATEFUL, "offensive", "abusive", *TASKS["toxcom"].labels.names)
+_HARMS = (name for task in TASKS.values() if task.labels.multi_label for name in task.labels.names)
+_ABUSIVE = (*_HATEFUL, "offensive", "abusive", *dict.fromkeys(_HARMS))
 
 
 def score_hatecheck(

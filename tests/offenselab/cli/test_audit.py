@@ -5,8 +5,8 @@ import pytest
 import baselines
 from offenselab.cli.main import main
 from offenselab.data import load_task
-from offenselab.models import store
-from offenselab.models.linear import LinearPredictor
+from offenselab_lite import store
+from offenselab_lite.linear.predictor import LinearPredictor
 
 FILES = {
     "hatecheck/test_suite_cases.csv": [

@@ -4,8 +4,8 @@ import pytest
 from offenselab.data import Example, find_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.datasets import TestSet
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.results import assess
+from offenselab.runs.folder import RunFolder
 
 
 def made_up_scores(test, seed, posts):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core_tf.errors import UserError
 from offenselab.comparison import SavedRun, compare
-from offenselab.evaluation.published import find_published
-from offenselab.experiment.folder import RunFolder
+from offenselab.runs.folder import RunFolder
+from offenselab.theses.published import find_published
+from offenselab_lite.errors import UserError
 
 
 def stored(path, test="davidson"):

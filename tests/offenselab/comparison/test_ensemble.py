@@ -5,13 +5,13 @@ import pytest
 from sklearn.metrics import f1_score
 
 import offenselab
-from core_tf.errors import UserError
-from core_tf.files import read_json, write_json
 from offenselab.comparison import SavedRun, compare
-from offenselab.comparison.ensemble import build_ensemble
+from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, write_json
 
 POSTS = ["what a lovely day", "you absolute fool", ""]
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from core_tf.errors import UserError
 from offenselab.comparison import SavedRun, find_runs
 from offenselab.data import find_task
 from offenselab.evaluation.metrics import measure
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.folder import RunFolder
-from offenselab.models.predictor import decide
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
+from offenselab_lite.predictor import decide
 
 
 @pytest.mark.parametrize("task", ["davidson", "toxcom"])

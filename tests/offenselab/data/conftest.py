@@ -1,6 +1,6 @@
 import pytest
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 
 
 @pytest.fixture(autouse=True)

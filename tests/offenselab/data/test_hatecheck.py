@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS, load_hatecheck
+from offenselab_lite.errors import UserError
 
 FILE = "hatecheck/test_suite_cases.csv"
 HEADER = ("", "functionality", "case_id", "test_case", "label_gold", "target_ident", "case_templ")

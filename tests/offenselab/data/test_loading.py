@@ -7,8 +7,8 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS, load_task
+from offenselab_lite.errors import UserError
 
 
 def labelled(data, examples):

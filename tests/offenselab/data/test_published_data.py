@@ -5,9 +5,9 @@ import shutil
 import pandas as pd
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS, load_as_source, load_task, summarize
 from offenselab.data.conversions import convert
+from offenselab_lite.errors import UserError
 
 pytestmark = pytest.mark.real
 

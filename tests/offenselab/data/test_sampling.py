@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab.data import Example, sample
 from offenselab.data.posts import Stream
+from offenselab_lite.errors import UserError
 
 
 def examples_with(targets):

@@ -5,10 +5,9 @@ import threading
 
 import pytest
 
-from core_tf.download import download
-from core_tf.errors import UserError
-from core_tf.files import cache_dir
 from offenselab.data import load_task
+from offenselab_common.download import cache_dir, download
+from offenselab_lite.errors import UserError
 
 
 def test_offline_one_error_lists_every_missing_file(invented, offline):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.tables import read_table
+from offenselab_lite.errors import UserError
 
 LABEL = label_column(("label",), ("Hateful", "None", "1"))
 COLUMNS = (ID, TEXT, LABEL)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS, find_task
+from offenselab_lite.errors import UserError
 
 
 def test_a_merge_has_the_labels_of_its_parts():

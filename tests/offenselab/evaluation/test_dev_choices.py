@@ -8,7 +8,6 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, precision_recall_curve, precision_score, recall_score
 
-from core_tf.errors import UserError
 from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
@@ -16,8 +15,9 @@ from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab.evaluation.thresholds import Aim, choose_threshold
-from offenselab.models.decisions import DecisionRule
-from offenselab.models.predictor import Calibrated, to_logits, to_probabilities
+from offenselab_lite.decisions import DecisionRule
+from offenselab_lite.errors import UserError
+from offenselab_lite.predictor import Calibrated, to_logits, to_probabilities
 
 TWO, THREE = LabelScheme(("no", "yes")), LabelScheme(("a", "b", "c"))
 MULTI = LabelScheme(("a", "b", "c"), multi_label=True)

@@ -9,18 +9,18 @@ import pytest
 from sklearn.metrics import precision_score, recall_score
 
 import offenselab
-from core_tf.errors import UserError
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
 from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.cascading import build_cascade
-from offenselab.experiment.folder import RunFolder
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.experiment.thresholding import set_threshold
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
 
 DEMO = load_task("demo")

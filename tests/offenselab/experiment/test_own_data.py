@@ -8,15 +8,13 @@ import numpy as np
 import pytest
 
 import offenselab
-from core_tf.errors import UserError
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
-from offenselab.comparison.ensemble import build_ensemble
 from offenselab.data import TASKS
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import datasets
-from offenselab.experiment.folder import RunFolder
+from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.label_matching import regroup, with_answers
 from offenselab.experiment.plan import Fold
 from offenselab.experiment.planning import Transfer, make_plan
@@ -24,6 +22,8 @@ from offenselab.experiment.reloading import reload_posts
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
 
 ODD = ("<b>hate</b>/slur", "rude,\tmild", "None")

@@ -13,7 +13,6 @@ from sklearn.metrics import f1_score
 
 import offenselab
 from core_tf import weights
-from core_tf.errors import UserError
 from offenselab import processor
 from offenselab.data import load_task
 from offenselab.experiment.planning import make_plan
@@ -22,6 +21,7 @@ from offenselab.experiment.run import run
 from offenselab.training import neural
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
+from offenselab_lite.errors import UserError
 
 SVM = make_plan("demo", "svm")
 

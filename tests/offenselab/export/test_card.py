@@ -11,9 +11,9 @@ from offenselab.data import TASKS, LabelScheme
 from offenselab.export import credits, export_model
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
-from offenselab.models.decisions import DecisionRule, Ruled
-from offenselab.models.linear import LinearPredictor
-from offenselab.models.predictor import Shifted
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.predictor import Shifted
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

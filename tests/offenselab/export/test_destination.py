@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.export import check_export, export_model, script
-from offenselab.models.store import checksums
+from offenselab_lite.errors import UserError
+from offenselab_lite.store import checksums
 
 
 def test_an_empty_or_new_folder_is_filled(stored, tmp_path):

@@ -15,12 +15,13 @@ from core_tf.runtime import tf
 from core_tf.scoring import Scorer
 from offenselab.data import LabelScheme, load_task
 from offenselab.export import export_model
-from offenselab.models import store
-from offenselab.models.decisions import DecisionRule, Ruled
+from offenselab.models import loading
 from offenselab.models.families import tokenizer_class
 from offenselab.models.neural import NetworkPredictor
-from offenselab.models.pairs import Blended, Cascade
-from offenselab.models.predictor import Averaged, Calibrated, Cleaned, Shifted
+from offenselab_lite import store
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.pairs import Blended, Cascade
+from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Shifted
 from tests import networks
 
 LENGTH = 24
@@ -55,7 +56,7 @@ print(json.dumps(answers))
 @pytest.fixture(scope="module")
 def trees(stored):
     """Those without a linear part come first."""
-    linear, _ = store.load(stored / "svm")
+    linear, _ = loading.load(stored / "svm")
     labels = linear.labels
 
     def predictor(family, run, network, long_posts, labels=labels):

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import offenselab
-from core_tf.errors import UserError
 from offenselab.data import Example, LabelScheme, TaskData, summarize
 from offenselab.experiment.planning import make_plan
-from offenselab.models import store
-from offenselab.models.predictor import Cleaned, Shifted
 from offenselab.training import linear, neural
 from offenselab.training.job import Job
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
+from offenselab_lite.predictor import Cleaned, Shifted
 
 TEXTS = [
     "you are a clown and a fool",

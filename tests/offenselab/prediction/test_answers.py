@@ -1,7 +1,7 @@
 import pandas as pd
 
-from offenselab.models.model import Model
 from offenselab.prediction import predict_texts
+from offenselab_lite.model import Model
 from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
 
 

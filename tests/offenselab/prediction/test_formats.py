@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab.tabular import workbook_writing
+from offenselab_lite.errors import UserError
 from tests.offenselab.prediction.files import FRAME, LOAD, assert_scored, rows_of, score, written
 
 SAVE = {

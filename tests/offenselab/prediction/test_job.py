@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.prediction import default_destination
+from offenselab_lite.errors import UserError
 from tests.offenselab.prediction.files import FRAME, rows_of, score, written
 
 

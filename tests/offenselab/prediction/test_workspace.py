@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from core_tf.errors import UserError
-from offenselab.models.model import Model
 from offenselab.prediction import scoring
 from offenselab.prediction.workspace import Workspace
 from offenselab.tabular import FileOptions
+from offenselab_lite.errors import UserError
+from offenselab_lite.model import Model
 from tests.offenselab.prediction.files import (
     FRAME,
     LOAD,

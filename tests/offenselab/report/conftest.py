@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from core_tf.files import write_json
 from offenselab.data import TASKS
 from offenselab.evaluation.metrics import measure
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.folder import FORMAT_VERSION, RunFolder
+from offenselab.runs.folder import FORMAT_VERSION, RunFolder
+from offenselab_lite.files import write_json
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import openpyxl
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.tabular import FileOptions, open_posts
 from offenselab.tabular.borrowing import borrowed
+from offenselab_lite.errors import UserError
 
 POSTS = ["привет, мир", "b c", "d e", "f"]
 PLAIN = "\n".join(POSTS)

@@ -1,6 +1,6 @@
 import pytest
 
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 from tests.offenselab.tabular.contents import texts
 
 

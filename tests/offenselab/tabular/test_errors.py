@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.tabular import FileOptions
+from offenselab_lite.errors import UserError
 from tests.offenselab.tabular.contents import delimited, workbook
 
 

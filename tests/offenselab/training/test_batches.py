@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab import parallel
 from offenselab.data import Example, LabelScheme
 from offenselab.training import balance, batches, records
 from offenselab.training.shards import Encoding
+from offenselab_lite.errors import UserError
 
 CLASSES = [0] * 20 + [1] * 300 + [2] * 80  # Sorted, as the worst file would be.
 

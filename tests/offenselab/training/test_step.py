@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import albert_tf
-from core_tf.errors import UserError
 from core_tf.runtime import tf
 from core_tf.weights import snapshot
 from offenselab.training.batches import Batch
 from offenselab.training.cluster import Cluster
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.step import LossScale, Stepper
+from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, classifier, padded, sequences
 
 # At collection, since devices are fixed once TensorFlow has run anything.

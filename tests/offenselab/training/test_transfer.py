@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from core_tf import weights
-from core_tf.errors import UserError
 from core_tf.runtime import tf
 from offenselab.data import Example, TaskData
 from offenselab.experiment import datasets
@@ -16,6 +15,7 @@ from offenselab.training import neural
 from offenselab.training.consolidation import fisher_information
 from offenselab.training.freezing import frozen_names
 from offenselab.training.job import Resources
+from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
 
 # The second task's posts hold the first task's cues under other labels, so learning it plainly

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS
 from offenselab.data.own import labels
 from offenselab.data.own.labels import LabelMap
+from offenselab_lite.errors import UserError
 
 NAMES = st.text("abcé01 ,=\\/<>\t\"'", min_size=1).map(labels.spelling).filter(bool)
 

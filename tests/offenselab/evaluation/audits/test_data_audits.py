@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core_tf.errors import UserError
 from offenselab.data import Example, LabelScheme, TaskData
 from offenselab.data.posts import Stream
 from offenselab.evaluation import audits
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers
+from offenselab_lite.errors import UserError
 
 LABELS = LabelScheme(("rude", "calm"))
 RUDE, CALM = (1.0, 0.0), (0.0, 1.0)

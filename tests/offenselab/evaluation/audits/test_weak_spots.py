@@ -3,10 +3,10 @@ import dataclasses
 import numpy as np
 import pytest
 
-from core_tf.errors import UserError
 from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
 from offenselab.data.corpora.hatecheck import Case
 from offenselab.evaluation import audits
+from offenselab_lite.errors import UserError
 
 
 @dataclasses.dataclass

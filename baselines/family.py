@@ -1,0 +1,42 @@
+"""The baselines, as two families of models."""
+
+from typing import TYPE_CHECKING
+
+from core_tf.family import Family, NetworkFamily, Preset
+from offenselab_common.credit import Credit
+from offenselab_lite.predictor import Description
+from offenselab_lite.tokenizers.words import WordTokenizer
+
+if TYPE_CHECKING:
+    from core_tf.network import Network
+
+
+def _rebuild_cnn(saved: Description) -> "Network":
+    from baselines.cnn import CnnConfig, KimCNN
+
+    return KimCNN(CnnConfig(**saved))
+
+
+LINEAR_FAMILY = Family(
+    name="linear",
+    title="A linear model",
+    presets={
+        "svm": Preset("linear SVM"),
+        "lr": Preset("logistic regression"),
+        "nb": Preset("naive Bayes"),
+    },
+    architecture="linear",
+)
+
+CNN_FAMILY = NetworkFamily(
+    name="cnn",
+    title="Kim's CNN",
+    presets={
+        "kim_cnn": Preset(
+            "Kim's two-channel CNN", Credit("GloVe", "Pennington et al. 2014", "PDDL")
+        )
+    },
+    architecture="cnn",
+    tokenizer=WordTokenizer,
+    rebuild=_rebuild_cnn,
+)

@@ -1,0 +1,24 @@
+"""Where the modules that a release had in this package are now."""
+
+from offenselab_common.aliases import keep_importable
+
+keep_importable(
+    "offenselab",
+    {
+        "comparison.ensemble": "offenselab.experiment.ensemble",
+        "comparison.saved": "offenselab.runs.saved",
+        "evaluation.published": "offenselab.theses.published",
+        "experiment.folder": "offenselab.runs.folder",
+        "models.decisions": "offenselab_lite.decisions",
+        "models.explanations": "offenselab_lite.explanations",
+        "models.linear": "offenselab_lite.linear.predictor",
+        "models.model": ("offenselab.api", "offenselab_lite.model"),
+        "models.pairs": "offenselab_lite.pairs",
+        "models.predictor": "offenselab_lite.predictor",
+        "models.store": ("offenselab.models.loading", "offenselab_lite.store"),
+        "models.tokenized": ("offenselab_lite.tokenized", "offenselab.models.catalog"),
+        "models.windows": "offenselab_lite.windows",
+        "text": "offenselab_lite.text",
+        "training.cookbook": "offenselab.theses.cookbook",
+    },
+)

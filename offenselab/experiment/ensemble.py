@@ -1,0 +1,157 @@
+"""Averages the models of several runs into one model, and scores it as a run of its own."""
+
+import dataclasses
+import functools
+import operator
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from offenselab.console import log
+from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.tasks import parts_of
+from offenselab.evaluation.metrics import Metrics
+from offenselab.experiment import datasets, environment
+from offenselab.experiment.reloading import own_data_beside, require_unchanged
+from offenselab.experiment.reporting import write_report
+from offenselab.experiment.results import find_test_tasks, score_into
+from offenselab.models import loading
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.identity import short_hash
+from offenselab.runs.saved import run_folders
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
+from offenselab_lite.predictor import Averaged
+
+_MODEL = "ensemble"
+
+
+def build_ensemble(
+    paths: Iterable[Path],
+    output_dir: Path,
+    eval_tasks: Sequence[str] | None = None,
+    *,
+    data_dir: Path | None = None,
+    max_eval_examples: int | None = None,
+    overwrite: bool = False,
+) -> dict[str, Metrics]:
+    """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks."""
+    folder = RunFolder(output_dir)
+    members = _find_members(paths, folder)
+    manifests = [_read_manifest(member) for member in members]
+    _require_like_labels(members, manifests)
+    about = _describe(manifests)
+    individuals_hateful = about["individuals_hateful"]
+    names = eval_tasks or [manifest["task"] for manifest in manifests]
+    tasks = find_test_tasks(
+        names,
+        store.labels_of(manifests[0]),
+        individuals_hateful=individuals_hateful,
+        own=_shared_own_data(members, any(CUSTOM in parts_of(name) for name in names)),
+    )
+    tests = [datasets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
+    settings = {
+        "task": about["task"],
+        "model": _MODEL,
+        "members": about["members"],
+        "trained_models": short_hash([sha256(member / store.MANIFEST_FILE) for member in members]),
+        "max_eval_examples": max_eval_examples,
+        "individuals_hateful": individuals_hateful,
+    }
+    log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
+    with folder.claimed({"settings": settings}, overwrite=overwrite):
+        if not folder.model.exists():
+            folder.update_run(about=about, **environment.described())
+            predictors = tuple(loading.load(member)[0] for member in members)
+            store.save(Averaged(predictors), folder.model, about)
+        results = score_into(folder, folder.model, tests)
+        write_report(folder.path, data_dir, tests)
+    log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
+    return results
+
+
+def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
+    found: list[Path] = []
+    for path in paths:
+        if store.find_folder(path) or not (runs := list(run_folders(path))) or runs == [path]:
+            found.append(store.require_folder(path))
+            continue
+        for run in runs:
+            model = store.find_folder(run)
+            if model is None:
+                log.warning(f"{run} holds no trained model, and is left out.")
+            elif not _is_earlier_ensemble(model, output):
+                found.append(model)
+    members = {member.resolve(): member for member in found}
+    if output.model.resolve() in members:
+        raise UserError(f"{output.path} is one of the members. Pass another --output_dir.")
+    if len(members) < 2:
+        raise UserError(
+            f"An ensemble needs two or more trained models, and this is {len(members)}. "
+            "Pass more runs."
+        )
+    return list(members.values())
+
+
+def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
+    """With the output among its members' folders, the same command must not take it for one."""
+    return model.resolve() == output.model.resolve() and _read_manifest(model)["model"] == _MODEL
+
+
+def _read_manifest(model: Path) -> dict[str, Any]:
+    with store.opened(model) as manifest:
+        return manifest
+
+
+def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
+    schemes = [store.labels_of(manifest) for manifest in manifests]
+    for member, scheme in zip(members, schemes, strict=True):
+        if scheme != schemes[0]:
+            raise UserError(
+                f"{members[0]} answers {', '.join(schemes[0].names)}, and {member} answers "
+                f"{', '.join(scheme.names)}. Pass models that have the same labels."
+            )
+
+
+def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
+    """One member's test posts may be training posts of a member that had other files."""
+    found = {member: own_data_beside(member) for member in members}
+    label_map = functools.reduce(operator.or_, (own.label_map for own, _ in found.values()))
+    if not needs_files:
+        return OwnData(label_map=label_map)
+    by_content = {}
+    for member, (own, checksums) in found.items():
+        if files := own.for_test().files:
+            content = tuple(checksums[f"{flag}/{path.name}"] for flag, path in files.items())
+            by_content[content] = member
+    if len(by_content) != 1:
+        cause = "No member has a run.json beside it that names your files"
+        if by_content:
+            cause = f"{' and '.join(map(str, by_content.values()))} were tested on different files"
+        raise UserError(
+            f"{cause}, so the ensemble has no test set of custom. Train its members with one "
+            "--test_file, or pass other --eval_tasks."
+        )
+    own, checksums = found[by_content.popitem()[1]]
+    require_unchanged(own.for_test(), checksums)
+    return dataclasses.replace(own.for_test(), label_map=label_map | own.label_map)
+
+
+def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    def distinct(key: str) -> list[str]:
+        return list(dict.fromkeys(str(each[key]) for each in manifests if key in each))
+
+    tasks = dict.fromkeys(part for task in distinct("task") for part in task.split("+"))
+    return {
+        "model": _MODEL,
+        "members": [manifest["model"] for manifest in manifests],
+        "task": "+".join(tasks),
+        "trained_on": " & ".join(distinct("trained_on")),
+        "recipe": "+".join(distinct("recipe")),
+        "changes": {},
+        "preprocessing": "+".join(distinct("preprocessing")) or None,
+        "seed": "+".join(distinct("seed")) or None,
+        "individuals_hateful": any(each["individuals_hateful"] for each in manifests),
+        "notes": list(dict.fromkeys(note for each in manifests for note in each["notes"])),
+    }

@@ -1,0 +1,177 @@
+"""A run's folder: who may write to it, and the files in it."""
+
+import contextlib
+import csv
+import dataclasses
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from offenselab.console import log
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.scoring import Scored
+from offenselab.training.job import CHECKPOINT_FILE
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, remove, staged, write_json, write_text
+
+FORMAT_VERSION = 1
+RUNS_DIR = Path("runs")
+DEV_FILE = "dev_predictions.tsv"
+# Each is off where run.json lacks it.
+ADDED_SETTINGS = ("calibrate", "blend_linear", "soft_labels", "min_epoch_steps", "bfloat16")
+
+# What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
+_MADE_FROM = ("threshold", "cascade", "trained_model", "trained_models")
+_LOCK_FILE = ".lock"
+_RUN_FILE = "run.json"
+_PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
+_RESULTS = ("eval_results.txt", "predictions", DEV_FILE, "report.html")
+_OUTPUTS = (*_PROGRESS, *_RESULTS, "logs", "records")
+
+
+@dataclasses.dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def holds_a_run(self) -> bool:
+        """Finished or not."""
+        return (self.path / _RUN_FILE).is_file()
+
+    @contextlib.contextmanager
+    def claimed(
+        self, identity: Mapping[str, Any], *, overwrite: bool, wait: bool = False
+    ) -> Iterator[None]:
+        """Locks the folder for one run. `identity` holds the entries that open its run.json."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / _LOCK_FILE)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout as error:
+            if not wait:
+                raise UserError(
+                    f"Another run is using {self.path}. Wait for it, or pass another --output_dir."
+                ) from error
+            log.info(f"Waiting for the run that is using {self.path}.")
+            lock.acquire()
+        try:
+            if not self.continues(identity, overwrite=overwrite):
+                for name in _OUTPUTS:
+                    remove(self.path / name)
+                write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
+            else:
+                self._catch_up(identity["settings"])
+            for left_by_a_kill in list(self.path.rglob(".*.partial")):
+                remove(left_by_a_kill)
+            yield
+        finally:
+            lock.release()
+
+    def _catch_up(self, settings: Mapping[str, Any]) -> None:
+        """For a run that began before its recipe had all of today's settings."""
+        earlier = self.read_run()["settings"]
+        added = {n: settings[n] for n in ADDED_SETTINGS if settings.get(n) and n not in earlier}
+        if added and self.model.exists():
+            log.warning(
+                f"{self.path} was trained by an earlier offenselab, without "
+                f"--{', --'.join(added)}. It is kept as it is. To train it again, delete it."
+            )
+        elif added:
+            log.warning(
+                f"{self.path} was begun by an earlier offenselab. From here on, it trains with "
+                f"--{', --'.join(added)}; deleting it starts again."
+            )
+            self.update_run(settings=earlier | added)
+
+    def continues(self, identity: Mapping[str, Any], *, overwrite: bool) -> bool:
+        """Whether the folder holds this run's work. Any other work in it is an error."""
+        if not (self.path / _RUN_FILE).exists():
+            if taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
+                raise UserError(
+                    f"{self.path} is not a run's folder, and a run would replace its "
+                    f"{', '.join(taken)}. Pass another --output_dir."
+                )
+            return False
+        earlier = self.read_run()  # Also refuses a run.json that is not ours.
+        if overwrite or not any((self.path / name).exists() for name in _PROGRESS):
+            return False
+        # No recipe switches this on, so it is the user's wish and nothing to catch up with.
+        earlier["settings"].setdefault("bfloat16", False)
+        differences = [
+            f"{name} was {earlier[part].get(name)}, and is now {now.get(name)}"
+            for part, now in identity.items()
+            for name in earlier.get(part, ())
+            if name in now and earlier[part][name] != now[name]
+        ]
+        then, settings = earlier["settings"], identity["settings"]
+        differences += [
+            f"{name} was {then.get(name)}, and is now {settings.get(name)}"
+            for name in _MADE_FROM
+            if (name in then) != (name in settings)
+        ]
+        if differences:
+            raise UserError(
+                f"{self.path} holds a different run: {'; '.join(differences[:4])}. "
+                "Pass another --output_dir, or --overwrite to replace that run."
+            )
+        return True
+
+    def read_run(self) -> dict[str, Any]:
+        run = read_json(self.path / _RUN_FILE)
+        if run.get("format_version") != FORMAT_VERSION or "settings" not in run:
+            raise UserError(
+                f"{self.path / _RUN_FILE} is not in run format {FORMAT_VERSION}. If a newer "
+                "offenselab wrote it, upgrade; otherwise pass another --output_dir."
+            )
+        return run
+
+    def update_run(self, **entries: Any) -> None:
+        write_json(self.path / _RUN_FILE, self.read_run() | entries)
+
+    def read_metrics(self) -> dict[str, Metrics]:
+        path = self.path / "metrics.json"
+        return read_json(path) if path.exists() else {}
+
+    def write_dev(self, scored: Scored) -> None:
+        _write_predictions(self.path / DEV_FILE, scored)
+
+    def add_results(self, task: str, scored: Scored, metrics: Metrics) -> None:
+        everything = self.read_metrics() | {task: metrics}
+        _write_predictions(self.path / "predictions" / f"{task}.tsv", scored)
+        notes = [
+            f"{name}.tsv: {note}\n" for name in everything for note in everything[name]["notes"]
+        ]
+        if notes:
+            write_text(self.path / "predictions" / "NOTES.txt", "".join(notes))
+        write_text(self.path / "eval_results.txt", "".join(_key_value_lines("", everything)))
+        write_json(self.path / "metrics.json", everything)  # Last: it marks the task as done.
+
+
+def _write_predictions(path: Path, scored: Scored) -> None:
+    names = scored.labels.names
+
+    def joined(chosen: Any) -> str:
+        return ",".join(name for name, is_set in zip(names, chosen, strict=True) if is_set)
+
+    rows = zip(scored.ids, scored.truth, scored.decisions, scored.probabilities, strict=True)
+    with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(["id", "label", "prediction", *(f"p_{name}" for name in names)])
+        for post, truth, decision, shares in rows:
+            writer.writerow([post, joined(truth), joined(decision), *(f"{p:.6g}" for p in shares)])
+
+
+def _key_value_lines(prefix: str, values: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _key_value_lines(f"{prefix}{key}/", value)
+        elif key == "notes":
+            yield from (f"{prefix}note = {note}\n" for note in value)
+        else:
+            yield f"{prefix}{key} = {value}\n"

@@ -1,0 +1,112 @@
+"""Finished runs, read back from their folders."""
+
+import csv
+import dataclasses
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offenselab.data import TASKS, LabelScheme
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.scoring import Scored
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
+
+_SOURCE_STAGES = "sources"  # Steps on the way to other runs, and read only if named.
+
+
+@dataclasses.dataclass(frozen=True)
+class SavedRun:
+    path: Path
+    run: dict[str, Any]  # run.json
+    metrics: dict[str, Metrics]  # metrics.json: by test set.
+
+    @classmethod
+    def read(cls, path: Path) -> "SavedRun":
+        folder = RunFolder(path)
+        if not folder.holds_a_run:
+            raise UserError(f"{path} is not a run's folder: there is no run.json in it.")
+        run, metrics = folder.read_run(), folder.read_metrics()
+        if "about" not in run or not metrics:
+            raise UserError(f"{path} has no scores yet. The command that began it finishes it.")
+        return cls(path, run, metrics)
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
+    @property
+    def about(self) -> dict[str, Any]:
+        return self.run["about"]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.run["settings"]
+
+    def predictions(self, test: str) -> Scored:
+        """The answers on `test`, which is a key of `metrics`."""
+        path, labels = self.path / "predictions" / f"{test}.tsv", _labels(self.metrics[test])
+        try:
+            return _read_predictions(path, labels, _count_posts(self.metrics[test]))
+        except (OSError, ValueError, csv.Error) as error:
+            raise UserError(
+                f"{path} is missing or damaged. Copy the run again, or score its model again."
+            ) from error
+
+
+def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:
+    """The finished runs at or under `paths`, and a sentence on each that cannot be used."""
+    folders: dict[Path, Path] = {}
+    runs, skipped = [], []
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist. Pass runs' folders, or a folder of them.")
+        for folder in list(run_folders(path)) or [path]:
+            folders.setdefault(folder.resolve(), folder)
+    for folder in folders.values():
+        try:
+            runs.append(SavedRun.read(folder))
+        except UserError as error:
+            skipped.append(str(error))
+    if not runs:
+        raise UserError("\n  ".join(["Found no finished run.", *skipped]))
+    return runs, skipped
+
+
+def run_folders(path: Path) -> Iterator[Path]:
+    """Those at or under `path`, finished or not."""
+    if RunFolder(path).holds_a_run:
+        yield path
+    elif path.is_dir():
+        for child in sorted(path.iterdir()):
+            if child.name == _SOURCE_STAGES:
+                continue
+            # A link is followed only to a run, so that a loop of links cannot trap the search.
+            if not child.is_symlink() or RunFolder(child).holds_a_run:
+                yield from run_folders(child)
+
+
+def _labels(metrics: Metrics) -> LabelScheme:
+    names, multi_label = tuple(metrics["labels"]), "roc_auc" in metrics
+    known = {task.labels.names: task.labels.harmless for task in TASKS.values()}
+    return LabelScheme(names, known.get(names), multi_label)
+
+
+def _count_posts(metrics: Metrics) -> int:
+    """Whether it is one matrix or one a label, a confusion matrix counts each post once."""
+    confusion = metrics["confusion"]
+    return int(np.sum(confusion[0] if "roc_auc" in metrics else confusion))
+
+
+def _read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
+    def flags(cells: Iterable[str]) -> np.ndarray:
+        chosen = (cell.split(",") if labels.multi_label else [cell] for cell in cells)
+        return np.array([[name in names for name in labels.names] for names in chosen])
+
+    with path.open(encoding="utf-8", newline="") as file:
+        _, *rows = csv.reader(file, delimiter="\t")
+    ids, truth, answers, *columns = zip(*rows, strict=True)
+    probabilities = np.array(columns, dtype=float).T.reshape(posts, len(labels.names))
+    return Scored(labels, list(ids), flags(truth), probabilities, flags(answers))

@@ -1,0 +1,1 @@
+"""The theses' recipes and published figures."""

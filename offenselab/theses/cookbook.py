@@ -1,0 +1,194 @@
+"""The named recipes: the theses' and ours, for each task and model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from offenselab.data import LabelScheme, Task
+from offenselab.models.catalog import ModelSpec
+from offenselab.training.recipes import (
+    TUNED_LINEAR,
+    CnnRecipe,
+    LinearRecipe,
+    Recipe,
+    TransformerRecipe,
+)
+
+# Bulukin's Tables 7.2 to 7.4: rate, batch, optimizer and warm-up steps for base, large and xlarge.
+_ALBERT_SIZES = ("albert_base", "albert_large", "albert_xlarge")
+_BULUKIN_ALBERT = {
+    "davidson": ((3e-5, 102, "lamb", 324), (1e-5, 32, "adamw", 300), (1e-5, 32, "adamw", 300)),
+    "founta": ((4e-5, 128, "lamb", 300), (2e-5, 64, "adamw", 300), (1e-5, 32, "adamw", 300)),
+    "founta_star": ((4e-5, 128, "lamb", 300), (1e-5, 64, "adamw", 300), (1e-5, 32, "adamw", 300)),
+    "solid": ((1e-5, 32, "adamw", 400), (1e-5, 32, "adamw", 400), (1e-5, 32, "adamw", 300)),
+    "combined": ((2e-5, 128, "lamb", 300), (1e-5, 64, "adamw", 300), (1e-5, 64, "adamw", 300)),
+}
+_PRELIMINARY_TASKS = ("solid_a", "solid_b", "solid_c")  # Bulukin's chapter 5.
+_BULUKIN_TASKS = (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS)
+SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
+SINGH_RATE = 2e-5
+TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
+_SINGH_SOURCE_RATES = {"toxcom": TOXCOM_RATES}
+
+_KIM = CnnRecipe(
+    preprocessing="singh",
+    balance="weights",
+    optimizer="adadelta",
+    learning_rate=1.0,
+    schedule="constant",
+    train_batch_size=50,
+    num_train_epochs=25,
+    early_stopping=True,
+    patience=3,
+)
+_TUNED_CNN = replace(
+    _KIM,
+    preprocessing="tuned",
+    balance="none",
+    long_posts="windows",
+    decision_offsets=True,
+    calibrate=True,
+)
+_TUNED_TRANSFORMER = TransformerRecipe(
+    preprocessing="tuned",
+    long_posts="windows",
+    optimizer="adamw",
+    # Without it the first steps are up to six times too long, and a short run collapses.
+    bias_correction=True,
+    learning_rate=2e-5,
+    train_batch_size=16,
+    min_epoch_steps=100,
+    num_train_epochs=3,
+    early_stopping=True,
+    soft_labels=True,
+    decision_offsets=True,
+    calibrate=True,
+    blend_linear=True,
+)
+
+
+_TUNED: dict[str, Recipe] = {
+    "linear": TUNED_LINEAR,
+    "cnn": _TUNED_CNN,
+    "transformer": _TUNED_TRANSFORMER,
+}
+
+
+def default_recipe_name(task: Task, model: ModelSpec) -> str:
+    """`thesis` wherever a thesis ran this kind of model on this task."""
+    theses = _THESES.get(model.family)
+    return "thesis" if theses and task.name in theses.tasks else "tuned"
+
+
+def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
+    """For a stage that comes before another, and is trained under `labels`."""
+    recipes = recipes_for(replace(task, labels=labels), model)
+    if task.whole_as_source:  # That leaves no dev set to choose by.
+        recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
+    rates = _SINGH_SOURCE_RATES.get(task.name)
+    if rates and isinstance(thesis := recipes.get("thesis"), TransformerRecipe):
+        rate = rates["SA" if labels == task.labels else "LA"]
+        recipes["thesis"] = replace(thesis, learning_rate=rate)
+    return recipes
+
+
+def recipes_for(task: Task, model: ModelSpec) -> dict[str, Recipe]:
+    name = "combined" if "+" in task.name else task.name
+    recipes = _THESES[model.family].recipes(name, model) if model.family in _THESES else {}
+    recipes["tuned"] = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
+    if task.labels.multi_label:  # A post with several labels has no one class to balance by.
+        return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
+    return recipes
+
+
+def _cnn(task: str, model: ModelSpec) -> dict[str, Recipe]:
+    return {
+        "thesis": _KIM,
+        "thesis_unweighted": replace(_KIM, balance="none"),
+        "thesis_raw": replace(_KIM, balance="none", preprocessing="none"),
+    }
+
+
+def _linear(task: str, model: ModelSpec) -> dict[str, Recipe]:
+    thesis = LinearRecipe(
+        preprocessing="none",
+        features="tweet_tfidf" if task in _BULUKIN_TASKS else "counts",
+        train_on_dev=task not in _PRELIMINARY_TASKS,
+        # Singh's is an ordinary SVM, and on raw counts SGD is slow to reach its solution.
+        num_train_epochs=400 if task in SINGH_TASKS and model.name == "svm" else None,
+    )
+    return {"thesis": thesis}
+
+
+def _ernie(task: str, model: ModelSpec) -> dict[str, Recipe]:
+    return {"thesis": _bulukin(task) if task in _BULUKIN_TASKS else _singh(task, 32)}
+
+
+def _albert(task: str, model: ModelSpec) -> dict[str, Recipe]:
+    if task in _PRELIMINARY_TASKS:
+        return _preliminary(model)
+    if task not in _BULUKIN_ALBERT:
+        return {"thesis": _singh(task, 64)}
+    rate, batch, optimizer, warmup = _BULUKIN_ALBERT[task][_ALBERT_SIZES.index(model.name)]
+    thesis = replace(
+        _bulukin(task),
+        balance="oversample",
+        optimizer=optimizer,
+        learning_rate=rate,
+        train_batch_size=batch,
+        warmup_step=warmup,
+    )
+    return {"thesis": thesis}
+
+
+def _bulukin(task: str) -> TransformerRecipe:
+    return TransformerRecipe(
+        preprocessing="bulukin",
+        train_on_dev=task not in _PRELIMINARY_TASKS,
+        optimizer="adam",
+        learning_rate=2e-5 if task in ("davidson", "solid") else 1e-5,
+        train_batch_size=64,
+        num_train_epochs=4,
+    )
+
+
+def _preliminary(model: ModelSpec) -> dict[str, Recipe]:
+    base = TransformerRecipe(
+        preprocessing="tweet_tokenizer",
+        optimizer="adamw",
+        learning_rate=1e-5,
+        train_batch_size=128,
+        num_train_epochs=3,
+        warmup_step=1024,
+    )
+    if model.name != "albert_base":
+        return {"thesis": replace(base, train_batch_size=32, early_stopping=True)}
+    return {"thesis": base, "thesis_resampled": replace(base, balance="both", early_stopping=True)}
+
+
+def _singh(task: str, max_seq_length: int) -> TransformerRecipe:
+    return TransformerRecipe(
+        preprocessing="singh",
+        balance="weights",
+        train_on_dev=True,
+        max_seq_length=max_seq_length,
+        drop_long_rows=True,
+        optimizer="adamw",
+        learning_rate=SINGH_RATE,
+        train_batch_size=32,
+        num_train_epochs=1 if task in _SINGH_SOURCE_RATES else 3,
+    )
+
+
+class _InTheses(NamedTuple):
+    recipes: Callable[[str, ModelSpec], dict[str, Recipe]]
+    tasks: tuple[str, ...] = (*_BULUKIN_TASKS, *SINGH_TASKS)
+
+
+# The families that a thesis ran. Any other has the tuned recipe alone.
+_THESES = {
+    "albert": _InTheses(_albert),
+    "ernie": _InTheses(_ernie),
+    "linear": _InTheses(_linear),
+    "cnn": _InTheses(_cnn, SINGH_TASKS),
+}

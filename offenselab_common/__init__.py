@@ -1,0 +1,1 @@
+"""What the laboratory and the model packages share, and scoring does not need."""

@@ -1,0 +1,85 @@
+"""Downloads that arrive whole or not at all, and where they are kept."""
+
+import os
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from offenselab_lite import files
+from offenselab_lite.errors import UnavailableError, UserError
+
+_CONNECT_SECONDS = 5  # Short, so that a machine with no network soon says so.
+_READ_SECONDS = 60
+
+
+def cache_dir() -> Path:
+    """Where downloads are kept: `$OFFENSELAB_CACHE_DIR`, else the user's cache folder."""
+    return Path(os.environ.get("OFFENSELAB_CACHE_DIR") or platformdirs.user_cache_dir("offenselab"))
+
+
+def download(url: str, path: Path, sha256: str | None = None) -> None:
+    """Fetches `url` to `path`, unless the file is there already with the right checksum.
+
+    Processes that want the same file take turns, so it is fetched once.
+    """
+    import filelock
+    import requests
+
+    if _is_present(path, sha256):
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+            if not _is_present(path, sha256):
+                _fetch(url, path, sha256)
+    except requests.RequestException as error:
+        raise UnavailableError(f"Cannot download {url}: {_cause(error)}.") from error
+    except OSError as error:
+        raise UserError(f"Cannot save {url} as {path}: {error.strerror or error}.") from error
+
+
+def _is_present(path: Path, sha256: str | None) -> bool:
+    return path.is_file() and (sha256 is None or files.sha256(path) == sha256)
+
+
+def _fetch(url: str, path: Path, sha256: str | None) -> None:
+    import pooch
+    import tqdm
+
+    # pooch sets the real total once the server has answered.
+    progress = tqdm.tqdm(
+        desc=path.name,
+        total=1,
+        unit="B",
+        unit_scale=True,
+        leave=False,
+        disable=not sys.stderr.isatty(),
+    )
+    # urllib3 2 raises when a body is shorter than announced, with or without a checksum.
+    fetch = pooch.HTTPDownloader(
+        progressbar=progress, chunk_size=1 << 16, timeout=(_CONNECT_SECONDS, _READ_SECONDS)
+    )
+    with progress, files.staged(path) as scratch:
+        fetch(url, scratch, None)
+        if sha256 is not None and (found := files.sha256(scratch)) != sha256:
+            raise UserError(
+                f"Cannot download {url}: what arrived has SHA-256 {found}, not {sha256}. "
+                "The file has changed at that address, or a proxy answered in its place."
+            )
+
+
+def _cause(error: OSError) -> str:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, exceptions.ChunkedEncodingError):
+        return "the connection broke before the end of the file"
+    if isinstance(error, exceptions.Timeout):
+        return "the server did not answer in time"
+    if isinstance(error, exceptions.SSLError):
+        return "the secure connection failed (behind a proxy, set REQUESTS_CA_BUNDLE)"
+    if isinstance(error, exceptions.ConnectionError):
+        return "no connection to the server"
+    return str(error).rstrip(".")

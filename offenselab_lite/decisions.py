@@ -1,0 +1,74 @@
+"""From probabilities to labels. The best decision is often not the likeliest label."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, log_odds, to_logits
+
+
+@dataclasses.dataclass(frozen=True)
+class DecisionRule:
+    """With neither field set, it takes the likeliest label, or each that is likelier than not."""
+
+    offsets: tuple[float, ...] = ()  # Added to the logits, to give rare labels their due.
+    # A label named here is given exactly when its probability is above its threshold. Where a post
+    # has one label, only one can be named.
+    thresholds: Mapping[str, float] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def load(cls, saved: Description) -> "DecisionRule":
+        return cls(tuple(saved["offsets"]), saved["thresholds"])
+
+    def decide(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+        """Boolean `[texts, labels]`."""
+        scores = self._scores(probabilities, labels)
+        if labels.multi_label:
+            return scores > 0
+        return np.eye(len(labels.names), dtype=bool)[scores.argmax(axis=1)]
+
+    def margins(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+        """`[texts]`: how far each decision is from being another, in logits."""
+        scores = self._scores(probabilities, labels)
+        if labels.multi_label:
+            return np.abs(scores).min(axis=1)
+        return np.diff(np.sort(scores, axis=1))[:, -1]
+
+    def _scores(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+        scores = to_logits(probabilities, labels) + (self.offsets or 0)
+        for name, threshold in self.thresholds.items():
+            label = labels.names.index(name)
+            to_beat = 0 if labels.multi_label else np.delete(scores, label, axis=1).max(axis=1)
+            lead = log_odds(probabilities[:, label]) - log_odds(np.array(threshold))
+            scores[:, label] = to_beat + lead
+        return scores
+
+
+@dataclasses.dataclass(frozen=True)
+class Ruled(Wrapper):
+    """Carries a rule, and leaves the probabilities as they are. Only the outermost decides."""
+
+    rule: DecisionRule
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.inner.predict_proba(texts)
+
+    def save(self, folder: Path) -> Description:
+        rule = dataclasses.asdict(self.rule)
+        return {"kind": "ruled", "rule": rule, "inner": self.inner.save(folder)}
+
+
+def rule_of(predictor: Predictor) -> DecisionRule:
+    """An ensemble takes the mean of its members' offsets. Their thresholds do not carry over."""
+    if isinstance(predictor, Averaged):
+        none = (0.0,) * len(predictor.labels.names)
+        offsets = [rule_of(member).offsets or none for member in predictor.members]
+        return DecisionRule(tuple(np.mean(offsets, axis=0).tolist()))
+    return predictor.rule if isinstance(predictor, Ruled) else DecisionRule()
+
+
+def without_rule(predictor: Predictor) -> Predictor:
+    return predictor.inner if isinstance(predictor, Ruled) else predictor

@@ -1,0 +1,53 @@
+"""The words that drove a prediction, found by leaving each out. It works for any predictor."""
+
+import numpy as np
+
+from offenselab_lite import windows
+from offenselab_lite.decisions import rule_of, without_rule
+from offenselab_lite.pairs import Cascade
+from offenselab_lite.predictor import Predictor, log_odds, to_logits
+
+_WORDS_AT_MOST = 60  # The work grows with the square of a passage's length.
+_LEAST_WEIGHT = 0.01
+_MARKS = ".,;:!?\"'()[]“”‘’…"
+
+
+def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]]:
+    """Each word with how far the predicted label's log-odds fall without it, largest first."""
+    probabilities = predictor.predict_proba([text])
+    decided = rule_of(predictor).decide(probabilities, predictor.labels)
+    if not decided.any():
+        return []
+    label = np.where(decided, probabilities, -1).argmax()
+    judge = _answerer(without_rule(predictor), text)
+
+    def evidence(passages: list[list[str]]) -> np.ndarray:
+        shares = judge.predict_proba([" ".join(words) for words in passages])
+        if judge.labels.multi_label:
+            return log_odds(shares[:, label])
+        # Against the sum of the others: near 1, a probability has no digits left to fall by.
+        logits = to_logits(shares, judge.labels)
+        return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
+
+    passages = windows.cut(text.split(), _WORDS_AT_MOST, "windows")
+    strengths = evidence(passages)
+    words = passages[strengths.argmax()]
+    # A word's repeats go together, or each would cover for the others.
+    spellings = {_key(word): word.strip(_MARKS) or word for word in reversed(words)}
+    if not spellings:
+        return []
+    falls = strengths.max() - evidence([[w for w in words if _key(w) != key] for key in spellings])
+    ranked = sorted(zip(spellings.values(), falls.tolist(), strict=True), key=lambda pair: -pair[1])
+    return [(word, fall) for word, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
+
+
+def _answerer(predictor: Predictor, text: str) -> Predictor:
+    """In a cascade, a missing word could switch models, and be blamed for their difference."""
+    if not isinstance(predictor, Cascade):
+        return predictor
+    is_sure = predictor.is_sure(predictor.fast.predict_proba([text])).item()
+    return predictor.fast if is_sure else predictor.inner
+
+
+def _key(word: str) -> str:
+    return (word.strip(_MARKS) or word).casefold()

@@ -1,0 +1,10 @@
+"""The labels that a model answers in."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LabelScheme:
+    names: tuple[str, ...]
+    harmless: str | None = None  # The label of posts that need no attention, if there is one.
+    multi_label: bool = False

@@ -1,0 +1,1 @@
+"""Scoring with a linear model: its features, their vectors and its weights."""

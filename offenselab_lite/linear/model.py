@@ -1,0 +1,98 @@
+"""A trained linear model: its probabilities and its files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from offenselab_lite import files
+from offenselab_lite.arrays import Arrays, read_arrays, write_arrays
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.linear.features import FEATURES
+from offenselab_lite.linear.vectors import Weighting, bucket_count, count_terms
+
+_SETTINGS_FILE = "linear.json"
+_ARRAYS_FILE = "linear.safetensors"
+_POSTS_AT_ONCE = 2048
+
+
+def _log_sigmoid(scores: np.ndarray) -> np.ndarray:
+    return -np.logaddexp(0, -scores)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+_LINKS: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
+    "sigmoid": lambda scores: np.exp(_log_sigmoid(scores)),
+    "softmax": _softmax,
+    # Sigmoids divided by their sum, in logarithms because all of them may be next to 0.
+    "one_vs_rest": lambda scores: _softmax(_log_sigmoid(scores)),
+}
+
+
+class LinearModel:
+    """Made by `train_linear` or `load`. It never changes, so threads can share it."""
+
+    def __init__(
+        self, features: str, link: str, weighting: Weighting, kernel: np.ndarray, bias: np.ndarray
+    ) -> None:
+        """`kernel` is `[columns, labels]`, and `link` turns scores into probabilities."""
+        self._features = features
+        self._link = link
+        # Training's own kind gives SciPy's matrices.
+        self._weighting = Weighting(weighting.features, weighting.buckets, weighting.idf)
+        # Rounded as in the file, so that saving changes nothing; float64 as the vectors are.
+        self._kernel = np.ascontiguousarray(kernel, np.float32).astype(np.float64)
+        self._bias = bias.astype(np.float32)
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        """`[texts, labels]`. Each row sums to 1, unless the model is multi-label."""
+        probabilities = np.empty((len(texts), len(self._bias)))
+        for start in range(0, len(texts), _POSTS_AT_ONCE):
+            part = slice(start, start + _POSTS_AT_ONCE)
+            vectors = self._weighting(count_terms(self._weighting.features, texts[part]))
+            probabilities[part] = _LINKS[self._link](vectors.times(self._kernel) + self._bias)
+        return probabilities
+
+    def save(self, folder: Path) -> None:
+        files.write_json(folder / _SETTINGS_FILE, {"features": self._features, "link": self._link})
+        arrays = {
+            "buckets": self._weighting.buckets,
+            "idf": self._weighting.idf,
+            "kernel": self._kernel.astype(np.float32),
+            "bias": self._bias,
+        }
+        write_arrays(folder / _ARRAYS_FILE, arrays)
+
+    @classmethod
+    def load(cls, folder: Path) -> "LinearModel":
+        path = folder / _SETTINGS_FILE
+        settings = files.read_json(path)
+        name, link = str(settings.get("features")), str(settings.get("link"))
+        features = choose(f"features in {path}:", name, FEATURES)
+        choose(f"link in {path}:", link, _LINKS)
+        arrays = read_arrays(folder / _ARRAYS_FILE)
+        if not _fit_together(arrays, bucket_count(features)):
+            raise UserError(
+                f"{folder / _ARRAYS_FILE} does not hold a linear model on the features {name!r}. "
+                "Copy the model's folder again, or train the model again."
+            )
+        weighting = Weighting(features, arrays["buckets"], arrays["idf"])
+        return cls(name, link, weighting, arrays["kernel"], arrays["bias"])
+
+
+def _fit_together(arrays: Arrays, bucket_limit: int) -> bool:
+    if set(arrays) != {"buckets", "idf", "kernel", "bias"}:
+        return False
+    buckets, labels = arrays["buckets"], arrays["bias"].size
+    return (
+        buckets.dtype == np.int32
+        and buckets.shape == arrays["idf"].shape == (buckets.size,)
+        and arrays["kernel"].shape == (buckets.size, labels)
+        and arrays["bias"].shape == (labels,)
+        and bool(np.all((buckets >= 0) & (buckets < bucket_limit)))
+        and all(np.isfinite(array).all() for array in arrays.values())
+    )

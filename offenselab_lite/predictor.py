@@ -1,0 +1,149 @@
+"""All that evaluation and prediction see of a model, and the wrappers that any family can wear."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from offenselab_lite import text
+from offenselab_lite.labels import LabelScheme
+
+Description = dict[str, Any]
+
+_SMALLEST_PROBABILITY = 1e-30
+
+
+class Predictor(Protocol):
+    @property
+    def labels(self) -> LabelScheme: ...
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        """`[texts, labels]`. Rows sum to 1, unless the labels are independent."""
+
+    def save(self, folder: Path) -> Description:
+        """Writes its files, and returns the JSON that `store` needs to open them again."""
+
+
+def decide(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+    """Boolean `[texts, labels]`: the likeliest label, or each that is likelier than not."""
+    if labels.multi_label:
+        return probabilities > 0.5
+    return np.eye(len(labels.names), dtype=bool)[probabilities.argmax(axis=1)]
+
+
+def to_probabilities(logits: np.ndarray, labels: LabelScheme) -> np.ndarray:
+    logits = logits.astype(np.float64)
+    if labels.multi_label:
+        return np.exp(-np.logaddexp(0, -logits))
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+
+
+def to_logits(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+    return log_odds(probabilities) if labels.multi_label else _log(probabilities)
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return _log(probabilities) - _log(1 - probabilities)
+
+
+def _log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities, _SMALLEST_PROBABILITY))
+
+
+@dataclasses.dataclass(frozen=True)
+class Wrapper:
+    """The base of the predictors that go around another, and answer in its labels."""
+
+    inner: Predictor
+
+    @property
+    def labels(self) -> LabelScheme:
+        return self.inner.labels
+
+
+@dataclasses.dataclass(frozen=True)
+class Cleaned(Wrapper):
+    """Takes raw text, applies the preprocessing of training, and scores a repeated post once."""
+
+    profile: str
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        if len(texts) == 0:
+            return np.zeros((0, len(self.labels.names)))
+        places: dict[str, int] = {}
+        rows = [places.setdefault(post, len(places)) for post in text.clean(texts, self.profile)]
+        return self.inner.predict_proba(list(places))[rows]
+
+    def save(self, folder: Path) -> Description:
+        return {
+            "kind": "cleaned",
+            "profile": self.profile,
+            "libraries": text.library_versions(),
+            "inner": self.inner.save(folder),
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class Shifted(Wrapper):
+    """Adds an offset to each label's logit, so that the likeliest label is the one to decide on."""
+
+    offsets: tuple[float, ...]
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.adjust(self.inner.predict_proba(texts))
+
+    def adjust(self, probabilities: np.ndarray) -> np.ndarray:
+        return to_probabilities(to_logits(probabilities, self.labels) + self.offsets, self.labels)
+
+    def save(self, folder: Path) -> Description:
+        return {"kind": "shifted", "offsets": list(self.offsets), "inner": self.inner.save(folder)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibrated(Wrapper):
+    """Scales the logits and adds a bias to each, so that a probability means what it says."""
+
+    scale: float
+    biases: tuple[float, ...]
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.adjust(self.inner.predict_proba(texts))
+
+    def adjust(self, probabilities: np.ndarray) -> np.ndarray:
+        logits = to_logits(probabilities, self.labels)
+        return to_probabilities(self.scale * logits + self.biases, self.labels)
+
+    def save(self, folder: Path) -> Description:
+        return {
+            "kind": "calibrated",
+            "scale": self.scale,
+            "biases": list(self.biases),
+            "inner": self.inner.save(folder),
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class Averaged:
+    """The mean of its members' probabilities. Each member keeps its own preprocessing."""
+
+    members: tuple[Predictor, ...]
+
+    @property
+    def labels(self) -> LabelScheme:
+        return self.members[0].labels
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return np.mean([member.predict_proba(texts) for member in self.members], axis=0)
+
+    def save(self, folder: Path) -> Description:
+        described = []
+        for place, member in enumerate(self.members):
+            member_folder(folder, place).mkdir()
+            described.append(member.save(member_folder(folder, place)))
+        return {"kind": "averaged", "members": described}
+
+
+def member_folder(folder: Path, place: int) -> Path:
+    return folder / f"member{place + 1}"

@@ -1,0 +1,5 @@
+"""Cleaning posts before they are tokenized. The libraries behind it load on first use."""
+
+from offenselab_lite.text.profiles import PROFILES, Profile, clean, library_versions
+
+__all__ = ["PROFILES", "Profile", "clean", "library_versions"]

@@ -1,0 +1,52 @@
+"""The table of preprocessing profiles.
+
+A saved model names its profile, so a profile's output must not change: add a row instead.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from offenselab_lite.errors import choose
+from offenselab_lite.text import theses, tuned
+from offenselab_lite.text.characters import mend_surrogates
+
+
+@dataclass(frozen=True)
+class Profile:
+    description: str
+    rewrite: Callable[[str], str]
+
+
+PROFILES: Mapping[str, Profile] = {
+    "none": Profile("The text as it is.", str),
+    "bulukin": Profile(
+        "Bulukin (2021), section 6.3: tweet tokens, emoji named, hashtags split, links as http.",
+        theses.bulukin,
+    ),
+    "original_code": Profile(
+        "As bulukin, with the three slips of his published code.", theses.original_code
+    ),
+    "tweet_tokenizer": Profile(
+        "Bulukin (2021), chapter 5: NLTK's tweet tokens, joined by spaces.", theses.tweet_tokenizer
+    ),
+    "singh": Profile(
+        "Singh (2020), section 3.2: no @USER; emoji, hashtags and censored words spelled out.",
+        theses.singh,
+    ),
+    "tuned": Profile(
+        "Plain text in few tokens, with mentions and links alike in every dataset.", tuned.rewrite
+    ),
+}
+
+
+def clean(texts: Iterable[str], profile: str) -> list[str]:
+    """Rewrites each text by the named profile. Any `str` is accepted, from any thread."""
+    rewrite = choose("preprocessing profile", profile, PROFILES).rewrite
+    return [rewrite(mend_surrogates(text)) for text in texts]
+
+
+def library_versions() -> dict[str, str]:
+    """The installed versions of the libraries that shape the output."""
+    from importlib import metadata
+
+    return {name: metadata.version(name) for name in ("emoji", "nltk", "wordsegment")}

@@ -1,0 +1,84 @@
+"""Our own profile: text as a pretrained model knows it, in few tokens, alike in every dataset."""
+
+import functools
+import re
+import unicodedata
+
+from offenselab_lite.text.censored import restore_censored
+from offenselab_lite.text.characters import mend_mojibake, resolve_entities
+from offenselab_lite.text.emoji_names import name_emoji
+from offenselab_lite.text.hashtags import hashtag_words
+
+# ALBERT's vocabulary holds !"#$%&'()*+,-./:;=?[]£€ and the en dash, and no other punctuation.
+_ASCII_STAND_INS = str.maketrans(
+    {"@": " at ", "`": "'", "{": "(", "}": ")", "\\": "/"}
+    | dict.fromkeys([*"<>^_|~\x7f", *map(chr, range(32))], " ")
+)
+_WIDE_STAND_INS = str.maketrans(
+    dict.fromkeys("‘’‚‛′´ʼ‹›", "'")
+    | dict.fromkeys("“”„‟″«»", '"')
+    | dict.fromkeys("‐‑‒−", "-")
+    | dict.fromkeys("—―", "–")
+    | {"⁄": "/", "。": ".", "、": ",", "×": "x", "♡": " heart "}
+)
+_KNOWN_SYMBOLS = "£€–"
+
+# Bounded, to keep the cache small and the time linear. A keycap emoji starts with ASCII.
+_WIDE_RUN = re.compile(r"(?:[#*0-9](?=\ufe0f?\u20e3)|[^\0-\x7f])(?: ?[^\0-\x7f]){0,100}")
+_SKIN_TONE = re.compile(r" (?:medium-)?(?:light|medium|dark) skin tone")
+_LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[^\s\"<>“”]*|\bURL\b")
+_MENTION = r"(?:@USER|(?<!\w)@[A-Za-z0-9_]+)"
+_MENTION_RUN = re.compile(rf"(?:\bRT )?(?:(?<!\S)\.)?{_MENTION}:?(?:[\s,]*{_MENTION}:?)*")
+_HASHTAG = re.compile(r"(?<!\w)#(\w{1,250})|#(?=[A-Z][a-z])(\w{1,250})")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
+_LINK_RUN = re.compile(r"\bhttp(?: http\b)+")
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
+
+
+def rewrite(text: str) -> str:
+    text = mend_mojibake(resolve_entities(text))
+    text = _LINK.sub(" http ", text.lstrip("!"))
+    if not text.isascii():
+        text = _WIDE_RUN.sub(lambda run: _simplify_wide(run[0]), text)
+    text = restore_censored(text)
+    if "@" in text:
+        text = _MENTION_RUN.sub(" user ", text)
+    if "#" in text:
+        text = _HASHTAG.sub(_spell_hashtag, text)
+    text = text.replace("<3", " heart ").translate(_ASCII_STAND_INS)
+    text = _LINK_RUN.sub("http", " ".join(text.split()))
+    # A space before a mark is a token of its own in ALBERT.
+    return _LONG_RUN.sub(r"\1\1\1", _SPACE_BEFORE_MARK.sub("", text))
+
+
+def _spell_hashtag(match: re.Match[str]) -> str:
+    tag = match[1] or match[2]
+    if tag.isdigit():  # "#1" is a rank.
+        return match[0]
+    return f" {hashtag_words(_CAMEL_HUMP.sub('_', tag))}"
+
+
+@functools.lru_cache(1 << 14)
+def _simplify_wide(run: str) -> str:
+    """Names each emoji in a run of non-ASCII characters once, and keeps letters of any script."""
+    named: set[str] = set()
+
+    def name_once(name: str) -> str:
+        name = _SKIN_TONE.sub("", name)
+        is_repeat = name in named
+        named.add(name)
+        return "" if is_repeat else name
+
+    # Before normalising, which would split ´, and after it, which turns ½ into 1⁄2.
+    run = name_emoji(run, name_once).translate(_WIDE_STAND_INS)
+    run = unicodedata.normalize("NFKC", run).translate(_WIDE_STAND_INS)
+    return "".join(map(_keep_or_drop, run))
+
+
+def _keep_or_drop(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("Cf", "Me"):  # Invisible, or a frame: it parts no words.
+        return ""
+    is_kept = character.isascii() or category[0] in "LMN" or character in _KNOWN_SYMBOLS
+    return character if is_kept else " "

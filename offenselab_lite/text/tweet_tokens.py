@@ -1,0 +1,106 @@
+"""NLTK's `TweetTokenizer`, quick to start and safe on any input.
+
+Posts share most of their words, so a post is cut into chunks that tokenize the same alone as in
+their context, and the work on a chunk is cached.
+"""
+
+import builtins
+import functools
+import importlib.util
+import re
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from offenselab_lite.text.characters import mend_surrogates
+
+# NLTK's patterns take more than linear time, so it never sees more than this at once.
+_LONGEST_CHUNK = 250
+_BOUNDED_CHUNK = re.compile(rf"(?:&#?\w{{1,8}};|\S){{1,{_LONGEST_CHUNK}}}")
+_CACHED_CHUNKS = 1 << 16
+
+# Only a phone number or a spaced ellipsis spans a space; an entity may stand for a part of one.
+_SPACE_INSIDE_TOKEN = re.compile(r" (?<=[\d\s*.);-] )(?=[\d\s*.()&-])")
+_SPACE_BETWEEN_TOKENS = re.compile(r" (?:(?<![\d\s*.);-] )|(?![\d\s*.()&-]))")
+_ESCAPED_AGAIN = re.compile(r"&(?:amp;)+(?=(?:amp|lt|gt|quot|nbsp|#\w+);)")
+
+# Most chunks are English words and marks that can be no part of a link or an emoticon.
+# These patterns give NLTK's tokens for them several times faster.
+_WORD = r"(?:(?:#[A-Za-z])?[A-Za-z]+(?:['-][A-Za-z]+)?)"
+_SIMPLE_CHUNK = re.compile(rf'(?:{_WORD}?([,!?"“”‘’…])(?!\1\1\1))*{_WORD}?\.{{0,3}}')
+_SIMPLE_TOKEN = re.compile(rf"{_WORD}|\.+|.")
+
+
+class TokenRewriter:
+    """Splits a post into lower-cased tweet tokens, rewrites each, and joins them with spaces."""
+
+    def __init__(self, rewrite_token: Callable[[str], str]) -> None:
+        self._rewrite_token = rewrite_token
+        self._cached = functools.lru_cache(_CACHED_CHUNKS)(self._rewrite_chunk)
+
+    def __call__(self, text: str) -> str:
+        if "&amp;" in text:
+            text = _ESCAPED_AGAIN.sub("&", text)
+        # NLTK would cut a joined emoji, such as the rainbow flag, at this variation selector.
+        text = text.replace("\ufe0f\u200d", "\u200d")
+        return " ".join(filter(None, map(self._cached, _chunks(text))))
+
+    def _rewrite_chunk(self, chunk: str) -> str:
+        if chunk.isascii() and chunk.isalpha():
+            return self._rewrite_token(chunk.lower())
+        return " ".join(" ".join(map(self._rewrite_token, _tokenize(chunk))).split())
+
+
+def _chunks(text: str) -> list[str]:
+    spanned = _SPACE_INSIDE_TOKEN.search(text)
+    chunks = _SPACE_BETWEEN_TOKENS.split(text) if spanned else text.split(" ")
+    if len(text) <= _LONGEST_CHUNK or max(map(len, chunks)) <= _LONGEST_CHUNK:
+        return chunks
+    return [
+        part
+        for chunk in chunks
+        for part in (_BOUNDED_CHUNK.findall(chunk) if len(chunk) > _LONGEST_CHUNK else [chunk])
+    ]
+
+
+def _tokenize(chunk: str) -> list[str]:
+    if _SIMPLE_CHUNK.fullmatch(chunk):
+        return _SIMPLE_TOKEN.findall(chunk.lower())
+    return [mend_surrogates(token) for token in nltk_tokenizer().tokenize(chunk)]
+
+
+@functools.cache
+def nltk_tokenizer() -> Any:
+    return _load_alone("tokenize/casual.py").TweetTokenizer(preserve_case=False)
+
+
+def _load_alone(file: str) -> ModuleType:
+    """Runs one of NLTK's files as a private module, leaving `sys.modules` as it was.
+
+    `import nltk` loads all of NLTK, and SciPy, pandas and scikit-learn with it. That takes longer
+    than cleaning OLID does, and every worker process would pay it.
+    """
+    package = importlib.util.find_spec("nltk")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("No module named 'nltk'", name="nltk")
+    spec = importlib.util.spec_from_file_location(
+        f"{__name__}.{Path(file).stem}", Path(package.origin).parent / file
+    )
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    vars(module)["__builtins__"] = {**vars(builtins), "__import__": _import_for_nltk}
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import_for_nltk(name: str, scope: Any, local: Any, names: Any, level: int = 0) -> Any:
+    """Serves the tokenizer's two imports from NLTK. Any other import is an ordinary one."""
+    if (name, names) == ("nltk.tokenize.api", ("TokenizerI",)):
+        return SimpleNamespace(TokenizerI=object)
+    if (name, names) == ("nltk", ("redos",)):
+        redos = _load_alone("redos.py")
+        # Chunks are short, so NLTK's stopwatch would only cost time and be a way to fail.
+        vars(redos)["DEFAULT_TIMEOUT"] = None
+        return SimpleNamespace(redos=redos)
+    return builtins.__import__(name, scope, local, names, level)

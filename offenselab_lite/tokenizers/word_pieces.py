@@ -1,0 +1,132 @@
+"""BERT's uncased WordPiece tokenization, which ERNIE shares.
+
+Most words of a corpus repeat, so remembering their ids makes plain Python fast enough, and spares
+a dependency on the `tokenizers` library, whose interface differs from version to version.
+"""
+
+import functools
+import hashlib
+import re
+import string
+import unicodedata
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json
+
+VOCABULARY_FILE = "vocab.txt"
+_TRANSFORMERS_FILE = "tokenizer.json"  # All that recent versions of transformers save.
+
+_LONGEST_WORD = 100  # As in transformers, a longer one is unknown.
+_REMEMBERED_CHUNKS = 1 << 17
+_CAPITALISED = re.compile("[A-Z][a-z]+")
+_IDEOGRAPH = re.compile(
+    "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df\U0002a700-\U0002b81f"
+    "\U0002b920-\U0002ceaf\U0002f800-\U0002fa1f]"
+)
+
+
+class WordPieceTokenizer:
+    def __init__(self, pieces: Sequence[str]) -> None:
+        """`pieces` is the vocabulary, in the order of its ids."""
+        self._pieces = tuple(pieces)
+        self._ids = {piece: piece_id for piece_id, piece in enumerate(pieces)}
+        self._unknown_id = self._ids["[UNK]"]
+        self._longest_piece = max(map(len, pieces))
+        self._recall = functools.lru_cache(_REMEMBERED_CHUNKS)(self._encode_chunk)
+        self.cls_id = self._ids["[CLS]"]
+        self.sep_id = self._ids["[SEP]"]
+        self.fingerprint = hashlib.sha256(self._file_contents()).hexdigest()
+
+    @classmethod
+    def load(cls, folder: Path) -> "WordPieceTokenizer":
+        pieces = _read_pieces(folder)
+        if pieces[:1] != ["[PAD]"] or not {"[UNK]", "[CLS]", "[SEP]"}.issubset(pieces):
+            raise UserError(
+                f"The vocabulary in {folder} is not BERT's kind, which starts with [PAD] and holds "
+                "[UNK], [CLS] and [SEP]. Use the one that was published with the weights."
+            )
+        if any(map(_CAPITALISED.fullmatch, pieces)):
+            raise UserError(
+                f"The vocabulary in {folder} is cased, and this tokenizer lower-cases all text. "
+                "Use an uncased checkpoint, such as google-bert/bert-base-uncased."
+            )
+        return cls(pieces)
+
+    def save(self, folder: Path) -> None:
+        (folder / VOCABULARY_FILE).write_bytes(self._file_contents())
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        """`[CLS]` typed in a post is ordinary text: only callers add control tokens."""
+        return [list(chain.from_iterable(map(self._look_up, text.split(" ")))) for text in texts]
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
+        return type(self), (self._pieces,)
+
+    def _file_contents(self) -> bytes:
+        return "".join(f"{piece}\n" for piece in self._pieces).encode()
+
+    def _look_up(self, chunk: str) -> tuple[int, ...]:
+        """Only short chunks are remembered, which keeps memory flat on any input."""
+        return self._recall(chunk) if len(chunk) <= 32 else self._encode_chunk(chunk)
+
+    def _encode_chunk(self, chunk: str) -> tuple[int, ...]:
+        words = "".join(map(_normalise, chunk)).split()
+        return tuple(chain.from_iterable(map(self._encode_word, words)))
+
+    def _encode_word(self, word: str) -> list[int]:
+        """Takes the longest piece that fits, again and again. One gap makes the word unknown."""
+        if len(word) > _LONGEST_WORD:
+            return [self._unknown_id]
+        ids, marker = [], ""
+        while word:
+            for end in range(min(len(word), self._longest_piece), 0, -1):
+                if (piece_id := self._ids.get(marker + word[:end])) is not None:
+                    break
+            else:
+                return [self._unknown_id]
+            ids.append(piece_id)
+            word, marker = word[end:], "##"
+        return ids
+
+
+@functools.lru_cache(1 << 14)
+def _normalise(character: str) -> str:
+    """Lower case without accents, and with spaces around whatever is a word by itself."""
+    if character in "\t\n\r":
+        return " "
+    if character == "\ufffd" or unicodedata.category(character) in ("Cc", "Cf", "Co", "Cs"):
+        return ""
+    return "".join(
+        f" {part} " if _stands_alone(part) else part.lower()
+        for part in unicodedata.normalize("NFD", character)
+        if unicodedata.category(part) != "Mn"
+    )
+
+
+def _stands_alone(character: str) -> bool:
+    return (
+        character in string.punctuation
+        or unicodedata.category(character).startswith("P")
+        or bool(_IDEOGRAPH.match(character))
+    )
+
+
+def _read_pieces(folder: Path) -> list[str]:
+    path = folder / VOCABULARY_FILE
+    if not path.exists() and (folder / _TRANSFORMERS_FILE).exists():
+        model = read_json(folder / _TRANSFORMERS_FILE).get("model", {})
+        ids = model.get("vocab", {}) if model.get("type") == "WordPiece" else {}
+        return sorted(ids, key=ids.__getitem__)
+    try:
+        lines = path.read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UserError(
+            f"{path} is missing, or is not UTF-8 text. Put the model's vocabulary there."
+        ) from error
+    return [line.partition("\t")[0] for line in lines]  # Some of Baidu's files add the id.

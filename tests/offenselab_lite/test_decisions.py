@@ -1,0 +1,88 @@
+"""Rules, cascades and explanations, around predictors whose answers can be worked out by hand."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from offenselab import Model
+from offenselab.data import LabelScheme
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.pairs import Cascade
+from offenselab_lite.predictor import Averaged
+
+TWO = LabelScheme(("fine", "rude"), harmless="fine")
+THREE = LabelScheme(("a", "b", "c"))
+
+
+@dataclasses.dataclass
+class Lexicon:
+    """The log-odds of "rude" are the sum of the weights of the words that occur, less 1."""
+
+    weights: dict
+    labels: LabelScheme = TWO
+    seen: list = dataclasses.field(default_factory=list)
+
+    def predict_proba(self, texts):
+        self.seen += texts
+        sums = [sum(w for word, w in self.weights.items() if word in t.lower()) for t in texts]
+        return expit(np.outer(np.array(sums) - 1, [-1, 1]))
+
+
+def test_a_threshold_overrules_the_offsets_for_its_label_alone():
+    probabilities = np.array([[0.21, 0.7, 0.09], [0.19, 0.6, 0.21], [0.19, 0.8, 0.01]])
+    rule = DecisionRule((9, 0, np.log(3)), {"a": 0.2})
+    assert rule.decide(probabilities, THREE).argmax(axis=1).tolist() == [0, 2, 1]
+    independent = dataclasses.replace(THREE, multi_label=True)
+    assert rule.decide(probabilities, independent).tolist() == [[1, 1, 0], [0, 1, 0], [0, 1, 0]]
+
+
+def test_a_rule_changes_answers_and_not_probabilities():
+    plain = Model(Lexicon({"clown": 1.5}))
+    strict = Model(Ruled(Lexicon({"clown": 1.5}), DecisionRule(thresholds={"rude": 0.9})))
+    assert (plain.predict(["clown"]), strict.predict(["clown"])) == (["rude"], ["fine"])
+    np.testing.assert_equal(strict.predict_proba(["clown"]), plain.predict_proba(["clown"]))
+
+
+def test_an_ensemble_keeps_the_mean_of_its_members_offsets():
+    def ensemble(offset):
+        return Model(Averaged((Ruled(Lexicon({}), DecisionRule((0, offset))), Lexicon({}))))
+
+    assert ensemble(1.9).predict([""]) + ensemble(2.1).predict([""]) == ["fine", "rude"]
+
+
+def test_a_cascade_asks_the_slow_model_only_about_doubtful_posts():
+    slow, fast = Lexicon({"hmm": 4}), Lexicon({"clown": 5, "thanks": -3})
+    model = Model(Cascade(slow, fast, DecisionRule(), cutoff=2))
+    assert model.predict(["clown", "hmm", "thanks", "well"]) == ["rude", "rude", "fine", "fine"]
+    assert slow.seen == ["hmm", "well"]
+    assert model.explain(["you clown"]) == [[("clown", pytest.approx(5))]]
+
+
+def test_an_explanation_gives_back_the_weights_for_the_predicted_label():
+    model = Model(Lexicon({"clown": 3, "silly": 1, "thanks": -2}))
+    texts = ["Thanks, you silly Clown, clown!", "thanks a lot", " ", "la " * 900 + "clown"]
+    assert model.explain(texts) == [
+        [("Clown", pytest.approx(3)), ("silly", pytest.approx(1))],
+        [("thanks", pytest.approx(2))],
+        [],
+        [("clown", pytest.approx(3))],
+    ]
+    assert len(model.explain(texts[:1], top=1)[0]) == 1
+    with pytest.raises(ValueError, match="Text 0 is over 100,000 characters"):
+        model.explain(["a" * 100_001])
+
+
+def test_a_probability_that_rounds_to_one_is_still_explained():
+    assert Model(Lexicon({"clown": 45, "silly": 2})).explain(["silly clown"]) == [
+        [("clown", pytest.approx(45)), ("silly", pytest.approx(2))]
+    ]
+
+
+def test_a_column_is_taken_and_a_whole_table_is_refused():
+    model, table = Model(Lexicon({"clown": 3})), pd.DataFrame({"text": ["clown", "hi"]}, [7, 3])
+    assert model.predict(table["text"]) == ["rude", "fine"]
+    with pytest.raises(TypeError, match="one column"):
+        model.predict(table)

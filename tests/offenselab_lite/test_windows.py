@@ -1,0 +1,22 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offenselab.data import LabelScheme
+from offenselab_lite import windows
+
+
+@given(st.integers(0, 500), st.integers(1, 130))
+def test_windows_cover_the_post_and_are_all_full(length, size):
+    ids = list(range(length))
+    parts = windows.cut(ids, size, "windows")
+    assert {token for part in parts for token in part} == set(ids)
+    assert {len(part) for part in parts} == {min(size, length)}
+    assert windows.cut(ids, size, "truncate") == [ids[:size]]
+
+
+def test_the_least_harmless_window_speaks_for_the_post_or_else_the_mean():
+    scores = np.array([[0.1, 0.1, 0.8], [0.3, 0.6, 0.1], [0.5, 0.2, 0.3]])
+    names = ("hateful", "offensive", "neither")
+    np.testing.assert_array_equal(windows.combine(scores, LabelScheme(names, "neither")), scores[1])
+    np.testing.assert_allclose(windows.combine(scores, LabelScheme(names)), [0.3, 0.3, 0.4])
