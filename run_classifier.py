@@ -17,6 +17,7 @@ from pathlib import Path
 from absl import flags
 
 from baselines import FEATURES
+from core_tf.config import HEADS
 from offenselab.cli import entry, file_flags, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
@@ -99,8 +100,11 @@ flags.DEFINE_bool("blend_linear", None, "Blend the network with an SVM, in weigh
 flags.DEFINE_bool("soft_labels", None, "Learn the annotators' votes, for the posts that have them.")
 flags.DEFINE_enum("long_posts", None, ["truncate", "windows"], "How a long post is scored.")
 flags.DEFINE_integer("num_hidden_layers", None, "Run fewer of the encoder's layers.", lower_bound=1)
-flags.DEFINE_enum("head", None, ["pooled", "projection"], "What the classifier reads.")
+flags.DEFINE_enum("head", None, HEADS, "What the classifier reads.")
 flags.DEFINE_integer("extra_dense_layers", None, "Hidden layers in the head.", 0, 16)
+flags.DEFINE_float(
+    "encoder_dropout", None, "In place of the pretrained encoder's own rate.", 0, 0.9
+)
 flags.DEFINE_float("head_dropout", None, "Dropout before each layer of the head.", 0, 0.9)
 flags.DEFINE_bool("mixed_precision", None, "Compute in float16: for GPUs, and slow on a CPU.")
 flags.DEFINE_bool("bfloat16", None, "Multiply in bfloat16 to train faster, on CPUs that have it.")

@@ -20,7 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
     packages=find_packages(
-        include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*"]
+        include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*", "roberta_tf"]
     ),
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
@@ -35,6 +35,7 @@ setup(
         f"tf-keras==2.20.*; {TF_220}",
         f"tf-models-official==2.20.*; {TF_220}",
         "absl-py>=1.4",
+        "charset-normalizer>=3.3",
         "emoji>=2.12",
         "filelock>=3.12",
         "google-crc32c>=1.5",
@@ -59,6 +60,7 @@ setup(
         "scikit-learn>=1.4",
         "scipy>=1.11",
         "sentencepiece>=0.2",
+        "tokenizers>=0.20",
         "tqdm>=4.66",
         "urllib3>=2",  # The first to notice a download that was cut off.
         "wordsegment==1.3.1",

@@ -6,6 +6,8 @@ from typing import Any
 
 from offenselab_lite.errors import UserError, choose
 
+HEADS = ("pooled", "projection")
+
 _ACTIVATIONS = {
     "gelu": "gelu",
     "gelu_new": "gelu_tanh",

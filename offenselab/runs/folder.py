@@ -20,7 +20,14 @@ FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
 DEV_FILE = "dev_predictions.tsv"
 # Each is off where run.json lacks it.
-ADDED_SETTINGS = ("calibrate", "blend_linear", "soft_labels", "min_epoch_steps", "bfloat16")
+ADDED_SETTINGS = (
+    "calibrate",
+    "blend_linear",
+    "soft_labels",
+    "min_epoch_steps",
+    "bfloat16",
+    "encoder_dropout",
+)
 
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
 _MADE_FROM = ("threshold", "cascade", "trained_model", "trained_models")

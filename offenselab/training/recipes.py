@@ -119,6 +119,7 @@ class TransformerRecipe(NetworkRecipe):
     head: str = "pooled"
     extra_dense_layers: int = 0
     head_dropout: float = 0.1
+    encoder_dropout: float | None = None  # None keeps the pretrained encoder's own rates.
     mixed_precision: bool = False
     bfloat16: bool = False
 

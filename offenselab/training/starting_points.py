@@ -50,7 +50,10 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
         head = HeadConfig(
             len(job.data.labels.names), recipe.head, recipe.extra_dense_layers, recipe.head_dropout
         )
-        network = EncoderClassifier(pretrained.config, head, job.seed)
+        config = pretrained.config
+        if (rate := recipe.encoder_dropout) is not None:
+            config = dataclasses.replace(config, dropout=rate, attention_dropout=rate)
+        network = EncoderClassifier(config, head, job.seed)
         weights.assign(network.encoder_variables, pretrained.weights, "the pretrained weights")
         return network
 
