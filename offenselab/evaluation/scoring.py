@@ -20,6 +20,13 @@ class Scored:
     truth: np.ndarray  # Boolean [posts, labels].
     probabilities: np.ndarray  # [posts, labels]
     decided: np.ndarray | None = None  # Where a rule decided, and not the likeliest label.
+    # Boolean [posts, labels]. Where it is False, `truth` says nothing. None if all is known.
+    known: np.ndarray | None = None
+
+    @property
+    def is_known(self) -> np.ndarray:
+        """`known`, always as an array."""
+        return np.ones(self.truth.shape, bool) if self.known is None else self.known
 
     @property
     def decisions(self) -> np.ndarray:
@@ -28,7 +35,7 @@ class Scored:
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Another model's answers on the same posts."""
-        return Scored(self.labels, self.ids, self.truth, probabilities)
+        return dataclasses.replace(self, probabilities=probabilities, decided=None)
 
 
 def score(predictor: Predictor, examples: Iterable[Example], description: str) -> Scored:
@@ -40,4 +47,8 @@ def score(predictor: Predictor, examples: Iterable[Example], description: str) -
             bar.update(len(parts[-1]))
     labels, probabilities = predictor.labels, np.concatenate(parts)
     decided = rule_of(predictor).decide(probabilities, labels)
-    return Scored(labels, list(ids), np.array(targets) > 0.5, probabilities, decided)
+    shares = np.array(targets, float)
+    known = ~np.isnan(shares)
+    return Scored(
+        labels, list(ids), shares > 0.5, probabilities, decided, None if known.all() else known
+    )

@@ -1,7 +1,6 @@
 """A run's folder: who may write to it, and the files in it."""
 
 import contextlib
-import csv
 import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,9 +11,10 @@ import filelock
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
+from offenselab.runs.predictions import write_predictions
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, remove, staged, write_json, write_text
+from offenselab_lite.files import read_json, remove, write_json, write_text
 
 FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
@@ -146,11 +146,11 @@ class RunFolder:
         return read_json(path) if path.exists() else {}
 
     def write_dev(self, scored: Scored) -> None:
-        _write_predictions(self.path / DEV_FILE, scored)
+        write_predictions(self.path / DEV_FILE, scored)
 
     def add_results(self, task: str, scored: Scored, metrics: Metrics) -> None:
         everything = self.read_metrics() | {task: metrics}
-        _write_predictions(self.path / "predictions" / f"{task}.tsv", scored)
+        write_predictions(self.path / "predictions" / f"{task}.tsv", scored)
         notes = [
             f"{name}.tsv: {note}\n" for name in everything for note in everything[name]["notes"]
         ]
@@ -158,20 +158,6 @@ class RunFolder:
             write_text(self.path / "predictions" / "NOTES.txt", "".join(notes))
         write_text(self.path / "eval_results.txt", "".join(_key_value_lines("", everything)))
         write_json(self.path / "metrics.json", everything)  # Last: it marks the task as done.
-
-
-def _write_predictions(path: Path, scored: Scored) -> None:
-    names = scored.labels.names
-
-    def joined(chosen: Any) -> str:
-        return ",".join(name for name, is_set in zip(names, chosen, strict=True) if is_set)
-
-    rows = zip(scored.ids, scored.truth, scored.decisions, scored.probabilities, strict=True)
-    with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(["id", "label", "prediction", *(f"p_{name}" for name in names)])
-        for post, truth, decision, shares in rows:
-            writer.writerow([post, joined(truth), joined(decision), *(f"{p:.6g}" for p in shares)])
 
 
 def _key_value_lines(prefix: str, values: Mapping[str, Any]) -> Iterator[str]:
