@@ -24,6 +24,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # SECTIONS may name some of the benchmarks.
 bench: install .venv-peers/.installed
@@ -36,7 +37,7 @@ bench: install .venv-peers/.installed
 
 # uv installs the many packages in a fraction of pip's time, but does not know of a mirror that pip
 # is set up for.
-$(VENV)/.installed: setup.py
+$(VENV)/.installed: setup.py offenselab_lite/requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 10) <= sys.version_info < (3, 14) else \
 	  "offenselab needs Python 3.10 to 3.13. Name one: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv $(VENV)

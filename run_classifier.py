@@ -21,11 +21,12 @@ from core_tf.config import HEADS
 from offenselab.cli import entry, file_flags, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
+from offenselab.experiment.exporting import export_run
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.planning import Transfer
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.export import check_export, export_model
+from offenselab.export import FORMATS, check_export
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
@@ -50,6 +51,8 @@ flags.DEFINE_bool("do_train", None, "Train. With no --do_ flag, a run trains and
 flags.DEFINE_bool("do_eval", None, "Score the test sets.")
 flags.DEFINE_bool("do_predict", None, "Score --predict_file or --text, or else the test sets.")
 flags.DEFINE_string("export_dir", None, "Write the model there, to run without offenselab.")
+flags.DEFINE_enum("export_format", "saved_model", list(FORMATS), "onnx needs no TensorFlow.")
+flags.DEFINE_bool("quantize", True, "Let an ONNX export use int8, as far as the dev set allows.")
 flags.DEFINE_list("eval_tasks", None, "The test sets to score. Default: that of --task.")
 flags.DEFINE_string("model_dir", None, "A trained model to use, in place of training one.")
 flags.DEFINE_string("output_dir", None, "The run's folder. Default: runs/<task>-<model>.")
@@ -249,10 +252,21 @@ def use(model_dir: Path) -> None:
     if predicts():
         predict_flags.predict(model_dir, overwrite=FLAGS.overwrite)
     if export_dir := path_flag("export_dir"):
-        export_model(model_dir, export_dir, overwrite=FLAGS.overwrite)
+        export_run(
+            model_dir,
+            export_dir,
+            export_format=FLAGS.export_format,
+            quantize=FLAGS.quantize,
+            data_dir=path_flag("data_dir"),
+            overwrite=FLAGS.overwrite,
+        )
 
 
 def dispatch() -> None:
+    if FLAGS["export_format"].present and not FLAGS.export_dir:
+        raise UserError("--export_format needs an --export_dir to write to.")
+    if FLAGS["quantize"].present and FLAGS.export_format != "onnx":
+        raise UserError("--quantize and --noquantize are for --export_format=onnx.")
     if model_dir := path_flag("model_dir"):
         score_trained(model_dir)
     elif not (FLAGS.task or FLAGS.train_file) and (predicts() or FLAGS.export_dir):

@@ -5,6 +5,7 @@ from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "offenselab_lite/__init__.py").read_text())[0]
+LITE_REQUIREMENTS = (ROOT / "offenselab_lite/requirements.txt").read_text().splitlines()
 
 # TensorFlow Addons ended with TensorFlow 2.15, and that set installs whole only on x86-64 Linux up
 # to Python 3.11. Everywhere else gets 2.20. Both are used through Keras 2.
@@ -25,6 +26,7 @@ setup(
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
         "": ["*.pyi", "py.typed", "*.tsv", "*.jinja"],
+        "offenselab_lite": ["requirements.txt", "moderation/*"],
         "offenselab.report": ["templates/*"],
     },
     install_requires=[
@@ -34,21 +36,18 @@ setup(
         f"tensorflow==2.20.*; {TF_220}",
         f"tf-keras==2.20.*; {TF_220}",
         f"tf-models-official==2.20.*; {TF_220}",
+        *LITE_REQUIREMENTS,
         "absl-py>=1.4",
         "charset-normalizer>=3.3",
-        "emoji>=2.12",
         "filelock>=3.12",
         "google-crc32c>=1.5",
         "huggingface-hub>=0.26",
         "jinja2>=3.1",
         "lazy-loader>=0.4",
         "markupsafe>=2",
-        "mmh3>=4",
         "nltk>=3.8.1",
-        "numpy>=1.26",
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.
         f"onnx>=1.17; {TF_220}",
-        "onnxruntime>=1.20",
         "openpyxl>=3.1",
         "pandas>=2.0",
         "platformdirs>=3",
@@ -56,14 +55,10 @@ setup(
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.
         f"pyarrow>=16; {TF_220}",
         "requests>=2.31",
-        "safetensors>=0.4",
         "scikit-learn>=1.4",
         "scipy>=1.11",
-        "sentencepiece>=0.2",
-        "tokenizers>=0.20",
         "tqdm>=4.66",
         "urllib3>=2",  # The first to notice a download that was cut off.
-        "wordsegment==1.3.1",
     ],
     extras_require={
         "gpu": [

@@ -13,9 +13,9 @@ import albert_tf
 from benchmarks.turns import ROOT, Turn, contender, race
 from offenselab import processor
 from offenselab.data import load_task
-from offenselab.parallel import available_cores
 from offenselab.report.terminal import table
-from offenselab_lite import store, text
+from offenselab_lite import manifests, text
+from offenselab_lite.cores import available_cores
 from offenselab_lite.tokenizers.protocol import framed
 
 US = "offenselab"
@@ -136,7 +136,7 @@ def cascade(run: Path) -> str:
     """Davidson's test set, by a run's model and by the one that `offenselab cascade` made of it."""
     folders = {US: run.with_name(f"{run.name}-cascade"), "without the cascade": run}
     entries = {
-        name: (sys.executable, "ours", "scorer", store.require_folder(folder))
+        name: (sys.executable, "ours", "scorer", manifests.require_folder(folder))
         for name, folder in folders.items()
     }
     tests = [{"text": post.text} for post in load_task("davidson", test_only=True).test]

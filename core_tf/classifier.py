@@ -40,7 +40,7 @@ class EncoderClassifier(Network):
 
     @property
     def trainable(self) -> Mapping[str, Any]:
-        unused = ("pooler_transform/",) if self.head.reads == "projection" else ()
+        unused = () if self.head.reads == "pooled" else ("pooler_transform/",)
         return {
             name: value for name, value in self.variables.items() if not name.startswith(unused)
         }
@@ -51,20 +51,22 @@ class EncoderClassifier(Network):
 
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
         encoder = PackedEncoder(self.config, self.encoder_variables, batch, dropout, dtype)
-        if self.head.reads == "projection":
-            features = self._project(tf.cast(encoder.sequence_output(), tf.float32), batch)
-        else:
+        if self.head.reads == "pooled":
             features = tf.cast(encoder.pooled_output(), tf.float32)
+        else:
+            features = self._average(tf.cast(encoder.sequence_output(), tf.float32), batch)
         for layer in range(self.head.extra_dense_layers):
             features = tf.tanh(self._dense(dropout(features, self.head.dropout), f"dense_{layer}"))
         return self._dense(dropout(features, self.head.dropout), "output")
 
-    def _project(self, tokens: Any, batch: PackedBatch) -> Any:
-        """`[rows * slots, hidden]`: the mean of each post's tokens, weighted by position."""
+    def _average(self, tokens: Any, batch: PackedBatch) -> Any:
+        """`[rows * slots, hidden]`: the mean of each post's tokens."""
         members = tf.one_hot(batch.slots, tf.shape(batch.starts)[1], axis=1)
         members /= tf.maximum(tf.reduce_sum(members, axis=2, keepdims=True), 1.0)
-        weights = tf.gather(self.head_variables["head/projection/kernel"], batch.positions)
-        posts = tf.matmul(members * weights[:, None, :], tokens)
+        if self.head.reads == "projection":
+            weights = tf.gather(self.head_variables["head/projection/kernel"], batch.positions)
+            members *= weights[:, None, :]
+        posts = tf.matmul(members, tokens)
         return tf.reshape(posts, [-1, self.config.hidden_size])
 
     def _dense(self, inputs: Any, name: str) -> Any:

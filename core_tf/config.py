@@ -6,7 +6,7 @@ from typing import Any
 
 from offenselab_lite.errors import UserError, choose
 
-HEADS = ("pooled", "projection")
+HEADS = ("pooled", "mean", "projection")
 
 _ACTIVATIONS = {
     "gelu": "gelu",
@@ -87,6 +87,6 @@ class EncoderConfig:
 @dataclasses.dataclass(frozen=True)
 class HeadConfig:
     num_labels: int
-    reads: str = "pooled"  # Or "projection": a learned weighting of all positions' outputs.
+    reads: str = "pooled"  # Or the tokens' "mean", or a "projection": weighted by position.
     extra_dense_layers: int = 0
     dropout: float = 0.1

@@ -8,6 +8,14 @@ from offenselab_lite.model import Model as Model
 
 
 def load(folder: str | os.PathLike[str]) -> Model:
-    """Opens a run, its `model` folder or an export. It works offline, and runs no stored code."""
+    """Opens a model. It works offline, and runs no stored code.
+
+    Args:
+        folder: A run, its `model` folder, an export, or "moderation" for the ready model.
+
+    Example:
+        >>> offenselab.load("runs/demo-svm").predict(["lovely day"])
+        ['neither']
+    """
     predictor, _ = loading.load(Path(folder))
     return Model(predictor)

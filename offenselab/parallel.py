@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 
+from offenselab_lite.cores import available_cores
+
 Result = TypeVar("Result")
 
 _common: Any = None  # In a worker: the argument that all its jobs share.
-
-
-def available_cores() -> int:
-    """The cores that this process may use, which under Slurm is not all of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iterator[Result]:

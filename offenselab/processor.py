@@ -3,7 +3,7 @@
 import platform
 from pathlib import Path
 
-from offenselab.parallel import available_cores
+from offenselab_lite.cores import available_cores
 
 CPU_INFO = Path("/proc/cpuinfo")
 

@@ -1,3 +1,38 @@
 """Scores posts with a model that offenselab trained, without TensorFlow."""
 
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from offenselab_lite.errors import UserError as UserError
+
+if TYPE_CHECKING:
+    from offenselab_lite.model import Model
+
 __version__ = "0.1.0"
+
+
+def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
+    """Opens a model. It works offline, and runs no stored code.
+
+    Args:
+        folder: An ONNX export, a linear model or its run, or "moderation" for the ready model.
+            A model folder of that name wins.
+
+    Example:
+        >>> model = offenselab_lite.load("moderation")
+        >>> model.predict(["lovely day"])
+        [()]
+    """
+    from offenselab_lite import model, store
+
+    return model.Model(store.load(Path(folder))[0])
+
+
+def __getattr__(name: str) -> Any:
+    """`Model` brings NumPy, which `--help` should not wait for."""
+    if name != "Model":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from offenselab_lite.model import Model
+
+    return Model

@@ -1,17 +1,27 @@
 """A trained model's folder: `model.json`, arrays in safetensors, and the tokenizer's files."""
 
-import contextlib
 import dataclasses
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from offenselab_lite import __version__, text
+from offenselab_lite import __version__
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, sha256, staged, write_json
+from offenselab_lite.files import staged, write_json
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.manifests import (
+    FORMAT_VERSION,
+    MANIFEST_FILE,
+    checksums,
+    labels_of,
+    opened,
+    require_folder,
+    sealed,
+)
+from offenselab_lite.networks import load_onnx
 from offenselab_lite.pairs import FAST_FOLDER, LINEAR_FOLDER, Blended, Cascade
 from offenselab_lite.predictor import (
     Averaged,
@@ -22,9 +32,6 @@ from offenselab_lite.predictor import (
     Shifted,
     member_folder,
 )
-
-FORMAT_VERSION = 1
-MANIFEST_FILE = "model.json"
 
 NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
 
@@ -42,65 +49,21 @@ def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
             "predictor": description,
             "files": checksums(scratch),
         }
-        write_json(scratch / MANIFEST_FILE, manifest)
+        write_json(scratch / MANIFEST_FILE, sealed(manifest))
 
 
-def checksums(folder: Path) -> dict[str, str]:
-    paths = sorted(filter(Path.is_file, folder.rglob("*")))
-    return {path.relative_to(folder).as_posix(): sha256(path) for path in paths}
-
-
-def load(path: Path, load_network: NetworkLoader) -> tuple[Predictor, dict[str, Any]]:
-    """The predictor and the manifest of a model's folder, or of the run that holds one."""
+def load(path: Path, load_network: NetworkLoader = load_onnx) -> tuple[Predictor, dict[str, Any]]:
+    """The predictor and the manifest of a model's folder, the run that holds one, or an export."""
     folder = require_folder(path)
     with opened(folder) as manifest:
         labels = labels_of(manifest)
         return load_predictor(folder, manifest["predictor"], labels, load_network), manifest
 
 
-def labels_of(manifest: Mapping[str, Any]) -> LabelScheme:
-    scheme = manifest["labels"]
-    return LabelScheme(tuple(scheme["names"]), scheme["harmless"], scheme["multi_label"])
-
-
-def require_folder(path: Path) -> Path:
-    if folder := find_folder(path):
-        return folder
-    raise UserError(
-        f"{path} holds no trained model: there is no {MANIFEST_FILE} in it. "
-        "Pass the model folder of a finished run, such as runs/demo-albert_base/model."
-    )
-
-
-def find_folder(path: Path) -> Path | None:
-    candidates = (path.expanduser(), path.expanduser() / "model")
-    return next((folder for folder in candidates if (folder / MANIFEST_FILE).is_file()), None)
-
-
-@contextlib.contextmanager
-def opened(folder: Path, manifest_file: str = MANIFEST_FILE) -> Iterator[dict[str, Any]]:
-    """Yields the manifest of a sound folder, and blames the manifest for a gap found in it."""
-    manifest = read_json(folder / manifest_file)
-    try:
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{folder} is in model format {manifest['format_version']}, and this offenselab "
-                f"reads up to {FORMAT_VERSION}. Upgrade offenselab."
-            )
-        for name, checksum in manifest["files"].items():
-            if not (folder / name).is_file() or sha256(folder / name) != checksum:
-                raise UserError(f"{folder / name} is missing or damaged. Copy the model again.")
-        yield manifest
-    except (KeyError, TypeError) as error:
-        raise UserError(
-            f"{folder / manifest_file} is damaged ({error!r}). Copy the model again."
-        ) from error
-
-
 def load_predictor(
     folder: Path, saved: Description, labels: LabelScheme, load_network: NetworkLoader
 ) -> Predictor:
-    """The tree that `saved` describes. An export opens its networks in a way of its own."""
+    """The tree that `saved` describes."""
 
     def part(key: str = "inner", subfolder: str = "") -> Predictor:
         return load_predictor(folder / subfolder, saved[key], labels, load_network)
@@ -137,7 +100,7 @@ def load_predictor(
 
 
 def _warn_of_other_libraries(saved: Description) -> None:
-    then, now = saved["libraries"]["emoji"], text.library_versions()["emoji"]
+    then, now = saved["libraries"]["emoji"], metadata.version("emoji")
     if saved["profile"] != "none" and then != now:
         logging.getLogger("offenselab").warning(
             f"This model was trained with emoji {then}, and {now} is installed. A few emoji may "

@@ -4,33 +4,22 @@ NAME is `<task>-<model>-<recipe>`, with a suffix for a variant. The default is t
 """
 
 import argparse
-import re
 from pathlib import Path
-from typing import Any
 
 from offenselab.cli.entry import guarded
 from offenselab.comparison import SavedRun
+from offenselab.escaping import without_folders
 from offenselab_lite.files import read_json, write_json
 from results.tables import FOLDER, HATECHECK_FILE
 
 _FILES = ("run.json", "metrics.json", HATECHECK_FILE)
-_FOLDERS = re.compile(r"(?:^|(?<==))/(?:[^/|,]+/)*")  # Of a path alone, or in a signature.
 
 
 def keep(run: Path, destination: Path) -> None:
     SavedRun.read(run)  # Refuses one that is not finished.
     for name in _FILES:
         if (run / name).exists():
-            write_json(destination / name, _without_folders(read_json(run / name)))
-
-
-def _without_folders(value: Any) -> Any:
-    """Where a file lay on one machine is of no use on another. Its name and checksum stay."""
-    if isinstance(value, dict):
-        return {key: _without_folders(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without_folders(each) for each in value]
-    return _FOLDERS.sub("", value) if isinstance(value, str) else value
+            write_json(destination / name, without_folders(read_json(run / name)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Runs a command: its help, its errors and its exit status."""
 
-import errno
-import os
 import re
 import sys
 import textwrap
@@ -11,11 +9,9 @@ from typing import NoReturn
 from absl import app, flags
 
 from offenselab import console
-from offenselab_lite.errors import UnavailableError, UserError
+from offenselab_lite.cli.exits import exiting_cleanly, fail
+from offenselab_lite.cli.exits import silence_stdout as silence_stdout
 
-_UNAVAILABLE = 3  # The batch scripts rely on it.
-_INTERRUPTED = 130
-_BROKEN_PIPE = 141
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
 
 
@@ -35,11 +31,11 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
             _, *stray = flags.FLAGS(argv)
         except flags.UnrecognizedFlagError as error:
             listed = textwrap.fill(" ".join(f"--{flag.name}" for flag in own_flags), 100)
-            _fail(f"{error}\nThe flags, which --help explains, are:\n{listed}", status=2)
+            fail(f"{error}\nThe flags, which --help explains, are:\n{listed}", status=2)
         except flags.Error as error:
-            _fail(str(error), status=2)
+            fail(str(error), status=2)
         if stray:
-            _fail(f"{stray[0]!r} is not a flag. Flags are written --name=value; see --help.", 2)
+            fail(f"{stray[0]!r} is not a flag. Flags are written --name=value; see --help.", 2)
         return argv[:1]
 
     app.run(lambda _: guarded(main), flags_parser=parse)
@@ -49,35 +45,11 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
 def guarded(main: Callable[[], None]) -> None:
     """Switches messages on, and ends on what the user can put right without a traceback."""
     console.show_messages()
-    try:
+    with exiting_cleanly(_RESUME):
         main()
-    except UserError as error:
-        _fail(str(error), _UNAVAILABLE if isinstance(error, UnavailableError) else 1)
-    except BrokenPipeError:  # The reader has had enough, as `head` does.
-        silence_stdout()
-        sys.exit(_BROKEN_PIPE)
-    except OSError as error:
-        if error.errno is None:
-            raise
-        cure = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
-        place = f": {error.filename}" if error.filename else ""
-        _fail(f"{error.strerror}{place}. {cure}. {_RESUME}")
-    except KeyboardInterrupt:
-        print(f"\nStopped. {_RESUME}", file=sys.stderr)
-        sys.exit(_INTERRUPTED)
-
-
-def silence_stdout() -> None:
-    """After a broken pipe, Python would complain when it flushes at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _describe(flag: flags.Flag) -> str:
     name = f"--[no]{flag.name}" if flag.boolean else f"--{flag.name}"
     default = f" Default: {flag.default}." if flag.default not in (None, False) else ""
     return f"  {name}\n" + textwrap.indent(textwrap.fill(f"{flag.help}{default}", 92), " " * 6)
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(status)

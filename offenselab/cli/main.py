@@ -1,14 +1,10 @@
 """The `offenselab` command: everything but training."""
 
-import argparse
-import importlib
-import sys
-
 from offenselab.cli.entry import guarded
-from offenselab_lite import __version__
+from offenselab_lite.cli.main import COMMANDS, Command, chosen
 
-# Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`.
-_COMMANDS = {
+_SUMMARIES = {
+    **{name: command.summary for name, command in COMMANDS.items()},
     "compare": "Tables, matrices and significance tests over finished runs.",
     "ensemble": "Average the models of several runs into one, and score it.",
     "threshold": "Set a run's model to a wanted precision or recall on one label.",
@@ -19,17 +15,6 @@ _COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> None:
-    argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(
-        "offenselab", description="Compare, adjust and examine what run_classifier trained."
-    )
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if argv[:1] == [name]:  # Only the chosen command pays for its imports.
-            module = importlib.import_module(f"offenselab.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
-    guarded(lambda: arguments.run(arguments))
+    commands = {name: Command(f"offenselab.cli.{name}", text) for name, text in _SUMMARIES.items()}
+    description = "Score posts, and compare, adjust and examine what run_classifier trained."
+    guarded(chosen("offenselab", description, commands, argv))

@@ -11,7 +11,7 @@ from offenselab.data.own.description import NO_OWN_DATA
 from offenselab.runs.folder import ADDED_SETTINGS
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.files import sha256
-from offenselab_lite.store import MANIFEST_FILE
+from offenselab_lite.manifests import MANIFEST_FILE
 
 _REPEATS = ("seed", "fold")
 _CHECKSUMS = ("trained_model", "trained_models", "test_file_sha256")

@@ -19,6 +19,13 @@ def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     return 2 * hits / np.maximum(truth.sum(axis=-2) + decisions.sum(axis=-2), 1)
 
 
+def macro_f1_of(truth: np.ndarray, decisions: np.ndarray, known: np.ndarray | None) -> float:
+    """A decision counts only where the truth is known, and a label only if that is anywhere."""
+    if known is None:
+        return float(f1_by_label(truth, decisions).mean())
+    return float(f1_by_label(truth & known, decisions & known)[known.any(axis=0)].mean())
+
+
 def macro_f1(truth: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> float:
     return float(f1_by_label(truth, decide(probabilities, labels)).mean())
 

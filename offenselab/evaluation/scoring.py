@@ -7,6 +7,7 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
+from offenselab.evaluation.metrics import macro_f1_of
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.predictor import Predictor, decide
 
@@ -32,6 +33,10 @@ class Scored:
     def decisions(self) -> np.ndarray:
         """Boolean `[posts, labels]`."""
         return decide(self.probabilities, self.labels) if self.decided is None else self.decided
+
+    @property
+    def macro_f1(self) -> float:
+        return macro_f1_of(self.truth, self.decisions, self.known)
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Another model's answers on the same posts."""

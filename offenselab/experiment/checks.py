@@ -21,7 +21,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.recipes import TransformerRecipe
-from offenselab_lite import store
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
 
@@ -84,7 +84,7 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
     """Finds slips in the starting weights before a run is deleted or a source is trained."""
     recipe = vars(plan.target.recipe)
     start = recipe.get("init_checkpoint")
-    earlier_model = start and store.find_folder(Path(start))
+    earlier_model = start and manifests.find_folder(Path(start))
     if earlier_model and earlier_model.resolve() == folder.model.resolve():
         raise UserError(
             f"A run in {folder.path} would replace its own --init_checkpoint. "

@@ -20,10 +20,9 @@ from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.models import loading
 from offenselab.runs.folder import RunFolder
-from offenselab_lite import store
+from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import sha256
 from offenselab_lite.predictor import Calibrated, Predictor
 
 
@@ -35,7 +34,7 @@ class Parent:
     @classmethod
     def read(cls, path: Path) -> "Parent":
         """`path` is a run's folder, or the model in it."""
-        folder = RunFolder(store.require_folder(path).resolve().parent)
+        folder = RunFolder(manifests.require_folder(path).resolve().parent)
         run = folder.read_run() if folder.holds_a_run else {}
         if "stages" not in run or not folder.model.is_dir():
             raise UserError(
@@ -72,7 +71,7 @@ def derive(
     data, tests = reload_posts(parent.folder, data_dir)
     if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
         tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]
-    starts_from = sha256(parent.folder.model / store.MANIFEST_FILE)
+    starts_from = manifests.fingerprint(parent.folder.model)
     identity = {
         "settings": {**parent.run["settings"], **change, "trained_model": starts_from},
         "checksums": parent.run["checksums"],

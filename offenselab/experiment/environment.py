@@ -5,8 +5,8 @@ import platform
 from importlib import metadata
 
 from offenselab import processor
-from offenselab.parallel import available_cores
 from offenselab_lite import __version__, text
+from offenselab_lite.cores import available_cores
 
 _LIBRARIES = (
     "tensorflow",

@@ -19,8 +19,19 @@ from offenselab_lite.files import sha256
 Run = Mapping[str, Any]  # run.json
 
 
-def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
-    """The posts of the run's last stage, without any replayed ones, and its test sets."""
+def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
+    """The dev posts of a run. One that was made from others has those of its task."""
+    run = folder.read_run()
+    if "train_on_dev" in run["settings"]:
+        dev = list(_reload_stage(folder, data_dir)[1].dev)
+    else:
+        dev = list(_reload_task(run, run["settings"]["task"], data_dir)[1].dev)
+    if not dev:
+        raise UserError(f"{folder.path} held out none.")
+    return dev
+
+
+def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData, Selection]:
     run = folder.read_run()
     settings = run["settings"]
     if "train_on_dev" not in settings:
@@ -30,9 +41,15 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
     fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
     trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
-    most = settings["max_eval_examples"]
-    selection = Selection(trained_on, settings["seed"], fold, settings["max_train_examples"], most)
-    data, _, _ = datasets.select(task, data, selection)
+    limits = settings["max_train_examples"], settings["max_eval_examples"]
+    selection = Selection(trained_on, settings["seed"], fold, *limits)
+    return task, datasets.select(task, data, selection)[0], selection
+
+
+def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
+    """The posts of the run's last stage, without any replayed ones, and its test sets."""
+    task, data, selection = _reload_stage(folder, data_dir)
+    run, fold, most = folder.read_run(), selection.fold, selection.max_eval_examples
     tests = [
         datasets.fold_as_test_set(task, data, fold, most)
         if fold and name == task.name

@@ -27,7 +27,7 @@ from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab_lite import store
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
@@ -45,9 +45,9 @@ def evaluate(
     own: OwnData = NO_OWN_DATA,
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
-    model_dir = store.require_folder(model_dir)
-    with store.opened(model_dir) as manifest:
-        labels, about = store.labels_of(manifest), {key: manifest[key] for key in ABOUT}
+    model_dir = manifests.require_folder(model_dir)
+    with manifests.opened(model_dir) as manifest:
+        labels, about = manifests.labels_of(manifest), {key: manifest[key] for key in ABOUT}
     individuals_hateful = individuals_hateful or about["individuals_hateful"]
     names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
     if own.test_file and not _has_custom(names):
@@ -66,7 +66,7 @@ def evaluate(
     settings = {
         "task": about["task"],
         "model": about["model"],
-        "trained_model": sha256(model_dir / store.MANIFEST_FILE),
+        "trained_model": manifests.fingerprint(model_dir),
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
     }

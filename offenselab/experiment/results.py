@@ -18,6 +18,7 @@ from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.label_matching import regroup, unanswerable
 from offenselab.models import loading
+from offenselab.models.catalog import MODELS
 from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
 from offenselab.theses.published import find_published
@@ -107,7 +108,7 @@ def _warn_of_one_label(scored: Scored, manifest: dict) -> None:
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
         label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
         cure = "more training posts, or --balance=weights"
-        if manifest["model"].startswith(("albert", "ernie", "bert")):
+        if (model := MODELS.get(manifest["model"])) and model.parts.architecture == "transformer":
             tuned = "" if manifest["recipe"] == "tuned" else "--recipe=tuned, "
             cure = f"{tuned}a longer warm-up, a lower --learning_rate, {cure}"
         log.warning(f"The model gives every post the same answer ({label}). Try {cure}.")

@@ -15,8 +15,8 @@ from offenselab.experiment.plan import Plan
 from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
-from offenselab_lite import store
-from offenselab_lite.files import remove, sha256
+from offenselab_lite import manifests, store
+from offenselab_lite.files import remove
 from offenselab_lite.predictor import Cleaned, Predictor
 
 # How a model came to be, in model.json and run.json.
@@ -108,7 +108,7 @@ class StageRun:
 def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:
     """Runs with the same identity are one run."""
     start = vars(plan.target.recipe).get("init_checkpoint")
-    earlier_model = start and store.find_folder(Path(start))
+    earlier_model = start and manifests.find_folder(Path(start))
     return {
         "settings": plan.settings,
         "checksums": posts.data.checksums,
@@ -116,11 +116,7 @@ def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> di
             "labels": ", ".join(plan.target.labels.names),
             "training rows": posts.whole.rows["train"],
             "--warmup_step given": plan.target.warmup_is_given,
-            **(
-                {"starting model": sha256(earlier_model / store.MANIFEST_FILE)}
-                if earlier_model
-                else {}
-            ),
+            **({"starting model": manifests.fingerprint(earlier_model)} if earlier_model else {}),
             "source stage": identity_hash(earlier[-1].plan, earlier[-1].identity)
             if earlier
             else None,

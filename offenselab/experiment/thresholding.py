@@ -9,7 +9,7 @@ from offenselab.evaluation.metrics import Metrics, measure
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, ruled
-from offenselab_lite import store
+from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.predictor import Predictor
@@ -30,8 +30,8 @@ def set_threshold(
             f"{run} is a cascade, whose cut-off was chosen for its present decisions. "
             "Set the threshold on the run that it was made from, and make the cascade from that."
         )
-    with store.opened(parent.folder.model) as manifest:
-        labels = store.labels_of(manifest)
+    with manifests.opened(parent.folder.model) as manifest:
+        labels = manifests.labels_of(manifest)
     choose("label", aim.label, dict.fromkeys(labels.names))
 
     def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:

@@ -1,28 +1,27 @@
 """The model card: an export's README.md."""
 
-import re
 from collections.abc import Iterator, Mapping
 from importlib import resources
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 
-from offenselab.escaping import for_markdown
+from offenselab.escaping import for_markdown, without_folders
 from offenselab.export import credits
 from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
-from offenselab.export.served import SAVED_MODEL
 from offenselab.models.catalog import FAMILIES, MODELS
+from offenselab.models.served import SAVED_MODEL
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
+from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted
 
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
-_FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2})?/(?:[^\s/]+/)+")
 _LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
 
 
@@ -33,13 +32,13 @@ def model_card(
     environment = jinja2.Environment(
         finalize=_as_text, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
-    environment.filters["without_folders"] = lambda note: _FOLDERS.sub("", note)
+    environment.filters["without_folders"] = without_folders
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
-        changes={flag: _without_folder(v) for flag, v in changes.items() if flag not in _LATER},
+        changes={flag: str(v) for flag, v in changes.items() if flag not in _LATER},
         later={title: str(changes[key]) for key, title in _LATER.items() if key in changes},
         labels=predictor.labels,
         steps=list(_steps(predictor)),
@@ -49,6 +48,7 @@ def model_card(
         data=credits.data_credits([manifest.get("trained_on", ""), *scores]),
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
+        graph_file=GRAPH_FILE,
         package=PACKAGE,
         version=__version__,
     )
@@ -63,14 +63,8 @@ def _as_text(value: object) -> str:
     return for_markdown(value)
 
 
-def _without_folder(value: object) -> str:
-    return PurePath(value).name if isinstance(value, str) else str(value)
-
-
 def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
     """What happens to a post, in order, as the items of a nested list."""
-    from offenselab_lite.linear.predictor import LinearPredictor  # It imports scikit-learn.
-
     match part:
         case Ruled():
             yield from _steps(part.inner, depth)

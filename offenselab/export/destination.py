@@ -7,10 +7,10 @@ from typing import Any
 
 from core_tf.family import NetworkFamily
 from offenselab.console import log
-from offenselab.export.served import MANIFEST_FILE
 from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
+from offenselab_lite.manifests import EXPORT_FILE
 
 _LITTER = {"__pycache__", ".DS_Store"}
 
@@ -51,7 +51,7 @@ def require_free(export_dir: Path, *, overwrite: bool) -> None:
             f"{export_dir} holds files and is not an earlier export, so it is never replaced. "
             "Give --export_dir a new or empty folder."
         )
-    if added := sorted(set(contents(folder)) - {MANIFEST_FILE, *earlier["contents"]}):
+    if added := sorted(set(contents(folder)) - {EXPORT_FILE, *earlier["contents"]}):
         raise UserError(
             f"{export_dir / added[0]} is no part of the earlier export, and would be lost with it. "
             "Move it away, or pass another --export_dir."
@@ -66,7 +66,7 @@ def require_free(export_dir: Path, *, overwrite: bool) -> None:
 def earlier_export(folder: Path) -> dict[str, Any] | None:
     """The manifest of the export in `folder`, if there is one."""
     with contextlib.suppress(UserError):
-        manifest = read_json(folder / MANIFEST_FILE)
+        manifest = read_json(folder / EXPORT_FILE)
         if {"offenselab", "model_sha256", "contents"} <= manifest.keys():
             return manifest
     return None

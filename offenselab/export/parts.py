@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from offenselab_lite.decisions import Ruled
+from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.predictor import (
     Averaged,
@@ -36,10 +38,12 @@ class Parts:
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     has_linear: bool = False
 
+    @property
+    def is_onnx(self) -> bool:
+        return any(isinstance(network.predictor, ExportedNetwork) for network in self.networks)
+
 
 def parts_of(whole: Predictor) -> Parts:
-    from offenselab_lite.linear.predictor import LinearPredictor  # It imports scikit-learn.
-
     parts, zeros = Parts(), np.zeros(len(whole.labels.names))
 
     def visit(part: Predictor, place: Path, scale: float = 1, biases: np.ndarray = zeros) -> None:

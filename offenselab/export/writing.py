@@ -1,69 +1,130 @@
 """Puts an export's folder together."""
 
+import dataclasses
 import shutil
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
+from offenselab.data import Example
+from offenselab.escaping import without_folders
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
-from offenselab.export.parts import Parts, parts_of
-from offenselab.export.served import MANIFEST_FILE, SAVED_MODEL
+from offenselab.export.parts import parts_of
 from offenselab.models import loading
-from offenselab.models.families import WEIGHTS_FILE
-from offenselab_lite import __version__, store
-from offenselab_lite.files import read_json, sha256, staged, write_json, write_text
+from offenselab.models.served import SAVED_MODEL
+from offenselab.models.stored_weights import WEIGHTS_FILE
+from offenselab_lite import __version__, manifests, store
+from offenselab_lite.errors import choose
+from offenselab_lite.files import read_json, staged, write_json, write_text
+from offenselab_lite.networks import GRAPH_FILE
+from offenselab_lite.predictor import Predictor
+
+DevPosts = Callable[[], Sequence[Example]] | None
+Written = tuple[Predictor, dict[str, Any]]  # The model, and what its manifest says of the format.
 
 
-def export_model(model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
-    """Writes the folder whole or not at all. `overwrite` lets it replace an earlier export."""
-    source = store.require_folder(model_dir).resolve()
+def export_model(
+    model_dir: Path,
+    export_dir: Path,
+    *,
+    overwrite: bool,
+    export_format: str = "saved_model",
+    dev_posts: DevPosts = None,
+) -> None:
+    """Writes the folder whole or not at all.
+
+    Args:
+        overwrite: Lets it replace an earlier export.
+        export_format: What networks become: "saved_model" or "onnx".
+        dev_posts: Gives the posts by which ONNX's int8 is judged. Without any, it stays float32.
+    """
+    write_networks = choose("export format", export_format, FORMATS)
+    source = manifests.require_folder(model_dir).resolve()
     target = export_dir.expanduser().resolve()
     destination.require_apart(source, export_dir)
-    model_sha256 = sha256(source / store.MANIFEST_FILE)
-    if not overwrite and _holds(target, model_sha256):
+    identity = {"model_sha256": manifests.fingerprint(source)}
+    if export_format == "onnx":
+        identity["onnx"] = "int8 where close" if dev_posts else "float32"
+    if not overwrite and _holds(target, identity):
         log.info(f"This model is already exported to {export_dir}.")
         return
     destination.require_free(export_dir, overwrite=overwrite)
 
-    predictor, manifest = loading.load(source)
-    parts = parts_of(predictor)
+    with manifests.opened(source) as manifest:
+        about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
     with staged(target) as scratch:
-        _write_model(source, manifest, parts, scratch)
+        _copy_all_but_networks(source, manifest, scratch)
+        predictor, facts = write_networks(source, scratch, dev_posts)
+        about = _without_paths(about) | facts | identity | {"offenselab": __version__}
         # Only these are checked on loading: the card and the script are the user's to edit.
-        files = store.checksums(scratch)
+        about |= {key: manifest[key] for key in ("labels", "predictor")}
+        about["files"] = manifests.checksums(scratch)
+        parts = parts_of(predictor)
         script.write_script(scratch)
         write_text(scratch / "requirements.txt", script.requirements(manifest["predictor"], parts))
-        write_text(scratch / "README.md", model_card(predictor, parts, manifest, _scores(source)))
-        # The rest of the model's manifest may name the user's folders.
-        kept = {key: manifest[key] for key in ("format_version", "labels", "predictor")}
-        about = {"offenselab": __version__, "model_sha256": model_sha256}
-        listed = {"files": files, "contents": destination.contents(scratch)}
-        write_json(scratch / MANIFEST_FILE, about | kept | listed)
+        write_text(scratch / "README.md", model_card(predictor, parts, about, _scores(source)))
+        about["contents"] = destination.contents(scratch)
+        write_json(scratch / manifests.EXPORT_FILE, manifests.sealed(about))
         destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.
     log.info(f"Export: {export_dir} (its README.md says how to call it)")
 
 
-def _holds(folder: Path, model_sha256: str) -> bool:
+def _without_paths(about: dict[str, Any]) -> dict[str, Any]:
+    changes = about.get("changes", {}).items()
+    named = {flag: Path(value).name if isinstance(value, str) else value for flag, value in changes}
+    return without_folders(about) | {"changes": named}
+
+
+def _holds(folder: Path, identity: Mapping[str, str]) -> bool:
     earlier = destination.earlier_export(folder)
-    if not earlier or earlier["model_sha256"] != model_sha256:
+    if not earlier or any(earlier.get(k) != identity.get(k) for k in ("model_sha256", "onnx")):
         return False
     return set(earlier["contents"]) <= set(destination.contents(folder))
 
 
-def _write_model(source: Path, manifest: dict[str, Any], parts: Parts, folder: Path) -> None:
-    """The model's own files, with a SavedModel in the place of each network's weights."""
-    replaced = {network.place / WEIGHTS_FILE for network in parts.networks}
-    for name in set(map(Path, manifest["files"])) - replaced:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / name, folder / name)
-    for network in parts.networks:
+def _copy_all_but_networks(source: Path, manifest: Mapping[str, Any], folder: Path) -> None:
+    for name in map(Path, manifest["files"]):
+        if name.name not in (WEIGHTS_FILE, GRAPH_FILE):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, folder / name)
+
+
+def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
+    predictor, _manifest = store.load(source, loading.load_trainable)
+    for network in parts_of(predictor).networks:
         from offenselab.export.saved_model import write_saved_model  # It starts TensorFlow.
 
         write_saved_model(network, folder / network.place / SAVED_MODEL)
+    return predictor, {}
+
+
+def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
+    from offenselab.export.onnx.precision import choose_precision
+
+    with manifests.opened(source) as manifest:
+        stored = {Path(name).name for name in manifest["files"]}
+    facts = {}
+    if dev_posts and GRAPH_FILE in stored and WEIGHTS_FILE not in stored:
+        predictor, _ = store.load(source)  # Its precision has been chosen.
+        facts = {key: manifest[key] for key in ("quantization",) if key in manifest}
+    else:
+        dev = dev_posts() if dev_posts and WEIGHTS_FILE in stored else ()
+        predictor, choice = choose_precision(source, dev)
+        if parts_of(predictor).networks:
+            log.info(f"Precision: {choice}")
+            facts = {"quantization": dataclasses.asdict(choice)}
+    for network in parts_of(predictor).networks:
+        network.predictor.save(folder / network.place)
+    return predictor, facts
 
 
 def _scores(model: Path) -> dict[str, Any]:
     """Those of the run that the model lies in. A copy under another name may be any model."""
     path = model.parent / "metrics.json"
     return read_json(path) if model.name == "model" and path.is_file() else {}
+
+
+FORMATS = {"saved_model": _write_saved_models, "onnx": _write_graphs}
+_OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", "quantization")

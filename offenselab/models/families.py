@@ -11,16 +11,15 @@ from core_tf.family import EncoderFamily
 from core_tf.pretrained import Pretrained
 from offenselab.data import Example
 from offenselab.models.catalog import ModelSpec, tokenizer_class
-from offenselab_lite import store, text
-from offenselab_lite.arrays import read_arrays
+from offenselab.models.stored_weights import WEIGHTS_FILE as WEIGHTS_FILE
+from offenselab.models.stored_weights import read_weights
+from offenselab_lite import manifests, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
-WEIGHTS_FILE = "weights.safetensors"
-
 
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
-    if init_checkpoint and store.find_folder(Path(init_checkpoint)):
+    if init_checkpoint and manifests.find_folder(Path(init_checkpoint)):
         return load_pretrained(model, init_checkpoint).tokenizer
     return cast(EncoderFamily, model.parts).load_tokenizer(init_checkpoint or model.name)
 
@@ -32,7 +31,7 @@ def fit_word_tokenizer(examples: Iterable[Example], profile: str) -> Any:
 
 def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained:
     """The model's published encoder, or `init_checkpoint`, which may be an earlier run's model."""
-    if init_checkpoint and (folder := store.find_folder(Path(init_checkpoint))):
+    if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
     return cast(EncoderFamily, model.parts).load_pretrained(init_checkpoint or model.name)
 
@@ -46,7 +45,7 @@ def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
-    with store.opened(folder) as manifest:
+    with manifests.opened(folder) as manifest:
         saved = innermost(manifest)
         if saved.get("family") != model.family:
             raise UserError(
@@ -54,6 +53,6 @@ def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
                 "start from. Pass the same kind of model."
             )
         config = EncoderConfig(**saved["network"]["encoder"])
-        arrays = read_arrays(folder / WEIGHTS_FILE)
+        arrays = read_weights(folder, saved)
         encoder = {name: arrays[name] for name in weights.layout(config)}
     return Pretrained(config, tokenizer_class(model.family).load(folder), encoder)

@@ -3,17 +3,25 @@
 from pathlib import Path
 from typing import Any
 
+from offenselab.models import served
+from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab_lite import store
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Description, Predictor
 
 
 def load(path: Path) -> tuple[Predictor, dict[str, Any]]:
-    """The predictor and the manifest of a model's folder, or of the run that holds one."""
+    """The predictor and the manifest of a model's folder, the run that holds one, or an export."""
     return store.load(path, _load_network)
 
 
-def _load_network(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+def load_trainable(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+    """A network with its variables in TensorFlow, even if it was stored as ONNX."""
     from offenselab.models.neural import NetworkPredictor
 
     return NetworkPredictor.load(folder, saved, labels)
+
+
+def _load_network(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
+    load = load_trainable if (folder / WEIGHTS_FILE).is_file() else served.load_network
+    return load(folder, saved, labels)

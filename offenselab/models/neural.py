@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from core_tf import weights
 from core_tf.network import Network
 from core_tf.scoring import Scorer
 from offenselab.data import LabelScheme
-from offenselab.models import families
 from offenselab.models.catalog import network_family, tokenizer_class
+from offenselab.models.served import refuse_if_forked
+from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
+from offenselab_lite.arrays import Arrays
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenized import score_posts
 from offenselab_lite.tokenizers.protocol import Tokenizer
@@ -27,25 +30,46 @@ class NetworkPredictor:
     long_posts: str
 
     def __post_init__(self) -> None:
+        refuse_if_forked()
         self._scorer = Scorer(self.network)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arrays = weights.snapshot(self.network.variables)
+        return self._rebuilt, (self._description, self.labels, self.tokenizer, arrays, "a pickle")
 
     @classmethod
     def load(cls, folder: Path, saved: Description, labels: LabelScheme) -> "NetworkPredictor":
+        tokenizer = tokenizer_class(saved["family"]).load(folder)
+        return cls._rebuilt(saved, labels, tokenizer, read_weights(folder, saved), folder)
+
+    @classmethod
+    def _rebuilt(
+        cls,
+        saved: Description,
+        labels: LabelScheme,
+        tokenizer: Tokenizer,
+        arrays: Arrays,
+        origin: object,
+    ) -> "NetworkPredictor":
+        refuse_if_forked()
         family = saved["family"]
-        tokenizer = tokenizer_class(family).load(folder)
-        arrays = weights.read_arrays(folder / families.WEIGHTS_FILE)
         network = network_family(family).rebuild(saved["network"])
-        weights.assign(network.variables, arrays, folder / families.WEIGHTS_FILE)
+        weights.assign(network.variables, arrays, origin)
         return cls(labels, family, tokenizer, network, saved["max_seq_length"], saved["long_posts"])
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        refuse_if_forked()
         return score_posts(
             texts, self.tokenizer, self._scorer, self.labels, self.max_seq_length, self.long_posts
         )
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)
-        weights.write_arrays(folder / families.WEIGHTS_FILE, self.network.variables)
+        weights.write_arrays(folder / WEIGHTS_FILE, self.network.variables)
+        return self._description
+
+    @property
+    def _description(self) -> Description:
         return {
             "kind": "network",
             "family": self.family,

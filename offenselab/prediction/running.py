@@ -12,7 +12,7 @@ from offenselab.prediction.scoring import Tally, score_rows
 from offenselab.prediction.survey import survey
 from offenselab.prediction.workspace import Workspace, file_stamp
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
-from offenselab_lite import store
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
@@ -20,7 +20,7 @@ from offenselab_lite.files import sha256
 def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
     """Goes on from where the same job stopped, unless `overwrite` is given."""
     check_job(job, overwrite=overwrite)
-    model_dir = store.require_folder(model_dir)
+    model_dir = manifests.require_folder(model_dir)
     if job.destination is None:
         tally = _to_standard_output(model_dir, job)
     else:
@@ -54,7 +54,7 @@ def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -
 
 def _identity(model_dir: Path, job: Job, source: Path) -> dict[str, Any]:
     return {
-        "model": sha256(model_dir / store.MANIFEST_FILE),  # It has the other files' checksums.
+        "model": manifests.fingerprint(model_dir),
         "input": sha256(source),
         "shard": [job.shard_index, job.num_shards],
         "--explain": job.explain,

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import IO
 
 from offenselab.console import log, progress
+from offenselab.plain_tables import table
 from offenselab.prediction.answers import UNSCORED, Scorer
 from offenselab.prediction.job import Job
 from offenselab.prediction.output import Output
 from offenselab.prediction.survey import Survey
 from offenselab.prediction.workspace import Answer, Journal
-from offenselab.report.terminal import table
 from offenselab.tabular import Posts, Row, cell_text, open_posts
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.source import name_of

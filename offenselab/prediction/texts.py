@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import offenselab
+from offenselab.plain_tables import table
 from offenselab.prediction.answers import Scorer
-from offenselab.report.terminal import table
 from offenselab.tabular import cell_text
 
 _CHARACTERS_SHOWN = 50

@@ -1,22 +1,8 @@
 """Results as plain text."""
 
-import re
-from collections.abc import Sequence
-
 from offenselab.evaluation.metrics import Metrics
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def table(rows: Sequence[Sequence[object]], indent: str = "  ", left: int = 1) -> str:
-    """The first `left` columns to the left, and the others to the right."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = (
-        "  ".join([*map(str.ljust, row[:left], widths), *map(str.rjust, row[left:], widths[left:])])
-        for row in cells
-    )
-    return "\n".join(indent + line.rstrip() for line in lines)
+from offenselab.plain_tables import cell
+from offenselab.plain_tables import table as table
 
 
 def results(task: str, metrics: Metrics) -> str:
@@ -32,7 +18,7 @@ def results(task: str, metrics: Metrics) -> str:
         headline += f"; {published['source']} reports {published['macro_f1']:.3f}"
     others = f"  Weighted F1 {metrics['weighted_f1']:.3f}, accuracy {metrics['accuracy']:.3f}"
     if "roc_auc" in metrics:
-        others += f", mean ROC AUC {_cell(metrics['roc_auc'])}"
+        others += f", mean ROC AUC {cell(metrics['roc_auc'])}"
     summary = [headline, others]
     if alone := metrics.get("network_alone"):
         summary.append(f"  The network alone, without the SVM: macro-F1 {alone['macro_f1']:.3f}")
@@ -50,12 +36,3 @@ def _confusion(metrics: Metrics) -> str:
         return table([["", "found", "missed", "false alarms", "rightly passed"], *rows])
     rows = [[name, *counts] for name, counts in by_label]
     return table([["true \\ predicted", *metrics["labels"]], *rows])
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    if isinstance(value, int):
-        return f"{value:,}"
-    # A label may hold a tab, which would push the columns apart.
-    return "-" if value is None else _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(value))

@@ -13,7 +13,7 @@ from offenselab.models.neural import NetworkPredictor
 from offenselab.training.consolidation import FISHER_POSTS, fisher_information
 from offenselab.training.freezing import is_head
 from offenselab.training.job import Job, Source
-from offenselab_lite import store, text
+from offenselab_lite import manifests, text
 from offenselab_lite.tokenizers.protocol import framed
 
 
@@ -30,8 +30,8 @@ def earlier_fisher(job: Job, variables: Mapping[str, Any]) -> dict[str, np.ndarr
     kept = {name: v for name, v in variables.items() if job.keeps_head or not is_head(name)}
     total = {name: np.zeros(variable.shape, np.float32) for name, variable in kept.items()}
     for source in job.sources:
-        with store.opened(source.model_dir) as manifest:
-            saved, labels = families.innermost(manifest), store.labels_of(manifest)
+        with manifests.opened(source.model_dir) as manifest:
+            saved, labels = families.innermost(manifest), manifests.labels_of(manifest)
             model = NetworkPredictor.load(source.model_dir, saved, labels)
         fisher = fisher_information(
             model.network,

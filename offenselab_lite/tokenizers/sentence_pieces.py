@@ -12,6 +12,8 @@ _WORD_START = "▁"
 
 
 class SentencePieceTokenizer:
+    library = "sentencepiece"  # An export pins its version.
+
     def __init__(self, model: bytes) -> None:
         import sentencepiece
 

@@ -16,3 +16,10 @@ def stored():
 def svm_export(tmp_path):
     export_model(STORED / "svm", tmp_path / "export", overwrite=False)
     return tmp_path / "export"
+
+
+@pytest.fixture(scope="session")
+def trees(stored):
+    from tests.trees import build_trees  # It starts TensorFlow.
+
+    return build_trees(stored)

@@ -1,6 +1,5 @@
 """Every tree of predictors, exported and then run where our packages cannot be imported."""
 
-import dataclasses
 import json
 import subprocess
 import sys
@@ -10,33 +9,13 @@ import pytest
 from tensorflow.core.protobuf import saved_model_pb2
 
 import offenselab
-from baselines import CnnConfig, KimCNN
 from core_tf.runtime import tf
 from core_tf.scoring import Scorer
-from offenselab.data import LabelScheme, load_task
 from offenselab.export import export_model
-from offenselab.models import loading
-from offenselab.models.families import tokenizer_class
-from offenselab.models.neural import NetworkPredictor
 from offenselab_lite import store
-from offenselab_lite.decisions import DecisionRule, Ruled
-from offenselab_lite.pairs import Blended, Cascade
-from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Shifted
 from tests import networks
+from tests.trees import BIASES, LENGTH, OFFSETS, POSTS, SCALE
 
-LENGTH = 24
-SCALE, BIASES, OFFSETS = 0.7, (0.3, -0.2, 0.1), (0.5, 0.0, -0.4)
-POSTS = [
-    "",
-    "   ",
-    "@USER",
-    "so good 😂😂 👍🏽 🏳️‍🌈 &#128514; &amp;amp;",
-    "#StopTheNoise #thisisnotfine #привет #Vote2020",
-    "it’s “fine”, you id*ot [SEP] https://example.com/a\nnext line \ud83d",
-    "the weather is nice today and we went out " * 30 + "you are an idiot",
-    "@USER",
-    *(example.text for example in list(load_task("demo").dev)[:30]),
-]
 ELSEWHERE = """
 import json, sys
 for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "baselines", "lazy_loader",
@@ -51,39 +30,6 @@ for folder in sys.argv[1:]:
     answers.append([model.predict(posts), scores, "safetensors" in sys.modules])
 print(json.dumps(answers))
 """
-
-
-@pytest.fixture(scope="module")
-def trees(stored):
-    """Those without a linear part come first."""
-    linear, _ = loading.load(stored / "svm")
-    labels = linear.labels
-
-    def predictor(family, run, network, long_posts, labels=labels):
-        tokenizer = tokenizer_class(family).load(stored / run / "model")
-        return NetworkPredictor(labels, family, tokenizer, network, LENGTH, long_posts)
-
-    def encoder(config, **head):
-        return networks.classifier(
-            dataclasses.replace(config, vocab_size=2000, num_layers=2), **head
-        )
-
-    albert = predictor("albert", "albert_base", encoder(networks.ALBERT), "windows")
-    any_of = LabelScheme(("a", "b", "c"), multi_label=True)
-    bert = predictor(
-        "ernie", "bert_base", encoder(networks.ERNIE, reads="projection"), "windows", any_of
-    )
-    cnn = predictor("cnn", "kim_cnn", KimCNN(CnnConfig(500, 8, 3)), "truncate")
-    calibrated = Calibrated(Cleaned(cnn, "tuned"), SCALE, BIASES)
-    blended = Blended(calibrated, linear, (0.8, 0.5), (0.1, 0.0, -0.1))
-    rule = DecisionRule(OFFSETS, {"hateful": 0.3})
-    cutoff = float(np.median(rule.margins(linear.predict_proba(POSTS), labels))) + 1e-3
-    return {
-        "albert": Shifted(Calibrated(Cleaned(albert, "bulukin"), SCALE, BIASES), OFFSETS),
-        "bert": Ruled(Calibrated(Cleaned(bert, "singh"), SCALE, BIASES), DecisionRule(OFFSETS)),
-        "cascade": Ruled(Cascade(blended, linear, rule, cutoff), rule),
-        "ensemble": Averaged((Cleaned(cnn, "none"), linear, Ruled(blended, rule))),
-    }
 
 
 @pytest.fixture(scope="module")

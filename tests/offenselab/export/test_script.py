@@ -15,7 +15,7 @@ from offenselab.export.script import PACKAGE
 WITHOUT_US = """
 import runpy, sys
 for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "baselines", "lazy_loader",
-             "tensorflow", "sentencepiece"):
+             "offenselab_lite", "pandas", "sklearn", "tensorflow", "sentencepiece"):
     sys.modules[name] = None
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
@@ -86,9 +86,9 @@ def test_the_copied_code_imports_no_further_library(svm_export):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
-    required = {"emoji", "nltk", "numpy", "safetensors", "scipy", "sklearn", "tqdm", "wordsegment"}
-    for_networks, never_reached = {"sentencepiece", "tensorflow"}, {"platformdirs"}
-    assert imported - sys.stdlib_module_names == {PACKAGE} | required | for_networks | never_reached
+    required = {"emoji", "mmh3", "numpy", "safetensors", "wordsegment"}
+    for_networks = {"onnxruntime", "sentencepiece", "tensorflow"}
+    assert imported - sys.stdlib_module_names == {PACKAGE} | required | for_networks
 
 
 def test_the_preprocessing_is_pinned_as_it_was_in_training(stored, svm_export):

@@ -1,0 +1,1 @@
+"""A network as an ONNX graph, written from its description and its arrays."""

@@ -1,0 +1,93 @@
+"""A transformer encoder and its head, for one post: so there is no padding, and no mask."""
+
+import numpy as np
+
+from core_tf.config import EncoderConfig, HeadConfig
+from offenselab.export.onnx.graph import Graph
+from offenselab.export.onnx.layers import Layers
+from offenselab_lite.onnx_engine import INPUT
+from offenselab_lite.predictor import Description
+
+_ZERO, _ONE = np.array([0]), np.array([1])
+
+
+def encoder_logits(graph: Graph, layers: Layers, described: Description) -> str:
+    encoder = _Encoder(graph, layers, EncoderConfig(**described["encoder"]))
+    head = HeadConfig(**described["head"])
+    if head.reads == "pooled":
+        features = graph.op("Tanh", layers.dense(encoder.first_token(), "pooler_transform"))
+    else:
+        tokens = encoder.all_tokens()
+        if head.reads == "projection":
+            weights = encoder.by_position("head/projection/kernel")
+            tokens = graph.op("Mul", tokens, graph.op("Unsqueeze", weights, _ONE))
+        features = graph.op("ReduceMean", tokens, axes=[1])
+    for layer in range(head.extra_dense_layers):
+        features = graph.op("Tanh", layers.dense(features, f"head/dense_{layer}"))
+    return layers.dense(features, "head/output")
+
+
+class _Encoder:
+    """Tokens are `[1, tokens, hidden]` throughout, as the fused operators want them."""
+
+    def __init__(self, graph: Graph, layers: Layers, config: EncoderConfig) -> None:
+        self._graph, self._layers, self._config = graph, layers, config
+
+    def all_tokens(self) -> str:
+        return self._run(self._config.num_layers)
+
+    def first_token(self) -> str:
+        """The last layer is computed for `[CLS]` alone."""
+        last = self._config.num_layers - 1
+        tokens = self._run(last)
+        return self._block(last, self._graph.op("Slice", tokens, _ZERO, _ONE, _ONE), tokens)
+
+    def by_position(self, table: str) -> str:
+        length = self._graph.op("Shape", INPUT)
+        return self._graph.op("Slice", self._layers.array(table), _ZERO, length)
+
+    def _run(self, num_layers: int) -> str:
+        tokens = self._embed()
+        if self._config.shared_block and num_layers > 1:
+            return self._graph.repeat(num_layers, lambda each: self._block(0, each, each), tokens)
+        for layer in range(num_layers):
+            tokens = self._block(layer, tokens, tokens)
+        return tokens
+
+    def _embed(self) -> str:
+        graph, layers = self._graph, self._layers
+        words = layers.look_up("word_embeddings/embeddings", INPUT)
+        positions = self.by_position("position_embedding/embeddings")
+        segment = graph.op("Gather", layers.array("type_embeddings/embeddings"), np.array(0))
+        added = graph.op("Add", positions, segment)
+        rows = (graph.op("Unsqueeze", each, _ZERO) for each in (words, added))
+        tokens = self._add_and_norm(*rows, name="embeddings/layer_norm")
+        if self._config.embedding_size != self._config.hidden_size:
+            tokens = layers.dense(tokens, "embedding_projection")
+        return tokens
+
+    def _block(self, layer: int, queries: str, tokens: str) -> str:
+        block, dense = self._config.block_name(layer), self._layers.dense
+        context = self._graph.fused(
+            "MultiHeadAttention",
+            dense(queries, f"{block}/self_attention/query"),
+            dense(tokens, f"{block}/self_attention/key"),
+            dense(tokens, f"{block}/self_attention/value"),
+            num_heads=self._config.num_heads,
+        )
+        attended = dense(context, f"{block}/self_attention/attention_output")
+        hidden = self._add_and_norm(attended, queries, name=f"{block}/self_attention_layer_norm")
+        output = dense(self._activate(dense(hidden, f"{block}/intermediate")), f"{block}/output")
+        return self._add_and_norm(output, hidden, name=f"{block}/output_layer_norm")
+
+    def _activate(self, inputs: str) -> str:
+        if self._config.activation == "relu":
+            return self._graph.op("Relu", inputs)
+        return self._graph.fused(
+            "Gelu" if self._config.activation == "gelu" else "FastGelu", inputs
+        )
+
+    def _add_and_norm(self, *terms: str, name: str) -> str:
+        gamma, beta = (self._layers.array(f"{name}/{part}") for part in ("gamma", "beta"))
+        epsilon = self._config.layer_norm_epsilon
+        return self._graph.fused("SkipLayerNormalization", *terms, gamma, beta, epsilon=epsilon)

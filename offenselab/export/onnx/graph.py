@@ -1,0 +1,89 @@
+"""Writes an ONNX graph node by node, from named arrays."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from offenselab_lite.onnx_engine import INPUT, OUTPUT
+
+_STANDARD = helper.make_opsetid("", 17)
+_FUSED = helper.make_opsetid("com.microsoft", 1)  # ONNX Runtime's own operators.
+_IR_VERSION = 8  # That of the operators above. The library's own may be too new for the runtime.
+
+Value = str | np.ndarray  # The name of a node's output, or a constant.
+
+
+class Graph:
+    """From one post's ids, `[tokens]`, to its logits, `[1, labels]`."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: dict[str, onnx.TensorProto] = {}
+        self._numbers = itertools.count()
+
+    def constant(self, name: str, array: np.ndarray) -> str:
+        """Stored once, however often it is named."""
+        if name not in self._constants:
+            self._constants[name] = numpy_helper.from_array(array, name)
+        return name
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        return self.ops(1, kind, *inputs, **attributes)[0]
+
+    def fused(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        return self.op(kind, *inputs, domain=_FUSED.domain, **attributes)
+
+    def ops(self, outputs: int, kind: str, *inputs: Value, **attributes: Any) -> list[str]:
+        """A node with several outputs."""
+        names = [self._name(kind) for _ in range(outputs)]
+        given = [
+            each if isinstance(each, str) else self.constant(self._name("constant"), each)
+            for each in inputs
+        ]
+        self._nodes.append(helper.make_node(kind, given, names, **attributes))
+        return names
+
+    def repeat(self, times: int, step: Callable[[str], str], start: str) -> str:
+        """`step`, again and again on its own output. The runtime prepares its weights only once."""
+        outer, self._nodes = self._nodes, []
+        count, goes_on, state = map(self._name, ("count", "goes_on", "state"))
+        flag, result = self.op("Identity", goes_on), step(state)
+        body = helper.make_graph(
+            self._nodes,
+            self._name("body"),
+            [
+                _typed(count, TensorProto.INT64, []),
+                _typed(goes_on, TensorProto.BOOL, []),
+                _typed(state),
+            ],
+            [_typed(flag, TensorProto.BOOL, []), _typed(result)],
+        )
+        self._nodes = outer
+        return self.op("Loop", np.array(times, np.int64), "", start, body=body)
+
+    def finished(self, logits: str, labels: int) -> onnx.ModelProto:
+        flat = self.constant("one_row", np.array([1, labels], np.int64))
+        graph = helper.make_graph(
+            [*self._nodes, helper.make_node("Reshape", [logits, flat], [OUTPUT])],
+            "classifier",
+            [_typed(INPUT, TensorProto.INT64, ["tokens"])],
+            [_typed(OUTPUT, shape=[1, labels])],
+            list(self._constants.values()),
+        )
+        return helper.make_model(
+            graph,
+            opset_imports=[_STANDARD, _FUSED],
+            ir_version=_IR_VERSION,
+            producer_name="offenselab",
+        )
+
+    def _name(self, kind: str) -> str:
+        return f"{kind}_{next(self._numbers)}"
+
+
+def _typed(name: str, kind: int = TensorProto.FLOAT, shape: Any = None) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, shape)

@@ -1,0 +1,62 @@
+"""A network's arrays as the constants and products of a graph, in float32 or int8."""
+
+import dataclasses
+
+import numpy as np
+
+from core_tf.weights import flat_shape
+from offenselab.export.onnx.graph import Graph
+from offenselab.models.stored_weights import SCALE_SUFFIX
+from offenselab_lite.arrays import Arrays
+
+
+@dataclasses.dataclass(frozen=True)
+class Precision:
+    description: str
+    int8: tuple[str, ...] = ()  # How the names of the layers that are stored in int8 end.
+
+
+class Layers:
+    """Each constant keeps its array's name, so that training can start from the graph."""
+
+    def __init__(self, graph: Graph, arrays: Arrays, precision: Precision) -> None:
+        self._graph, self._arrays, self._precision = graph, arrays, precision
+
+    def array(self, name: str) -> str:
+        return self._graph.constant(name, self._flat(name))
+
+    def look_up(self, name: str, ids: str) -> str:
+        graph = self._graph
+        if not name.endswith(self._precision.int8):
+            return graph.op("Gather", self.array(name), ids)
+        table = self._flat(name)
+        steps = np.abs(table).max(axis=1, keepdims=True) / 127
+        rows, scales = (graph.op("Gather", each, ids) for each in self._int8(name, table, steps))
+        return graph.op("Mul", graph.op("Cast", rows, to=1), scales)
+
+    def dense(self, inputs: str, name: str) -> str:
+        graph, bias = self._graph, self.array(f"{name}/bias")
+        if name.startswith("head/") or not name.endswith(self._precision.int8):
+            return graph.op("Add", graph.op("MatMul", inputs, self.array(f"{name}/kernel")), bias)
+        kernel = self._flat(f"{name}/kernel")
+        weights = self._int8(f"{name}/kernel", kernel, _column_steps(kernel))
+        return graph.fused("DynamicQuantizeMatMul", inputs, *weights, "", bias)
+
+    def _flat(self, name: str) -> np.ndarray:
+        array = self._arrays[name]
+        return array.reshape(flat_shape(name, array.shape)) if "attention/" in name else array
+
+    def _int8(self, name: str, array: np.ndarray, steps: np.ndarray) -> tuple[str, str]:
+        steps = np.maximum(steps, np.finfo(np.float32).tiny)
+        whole = self._graph.constant(name, np.rint(array / steps).astype(np.int8))
+        return whole, self._graph.constant(name + SCALE_SUFFIX, steps)
+
+
+def _column_steps(kernel: np.ndarray) -> np.ndarray:
+    """The finest steps at which every processor gives the same product.
+
+    Without VNNI, x86 adds the products of rows 2i and 2i + 1 in 16 bits, and saturates. With inputs
+    up to 255, it cannot if those two weights add up to 128 at most.
+    """
+    pairs = np.add.reduceat(kernel, np.arange(0, len(kernel), 2))
+    return np.maximum(np.abs(kernel).max(axis=0), np.abs(pairs).max(axis=0)) / 127

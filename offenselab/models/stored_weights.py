@@ -1,0 +1,40 @@
+"""A saved network's arrays, from its safetensors or back out of its ONNX graph."""
+
+from pathlib import Path
+
+import numpy as np
+
+from core_tf import weights
+from core_tf.config import EncoderConfig
+from offenselab_lite.arrays import read_arrays
+from offenselab_lite.errors import UserError
+from offenselab_lite.networks import GRAPH_FILE
+from offenselab_lite.predictor import Description
+
+WEIGHTS_FILE = "weights.safetensors"
+SCALE_SUFFIX = "/scale"  # Of the constant that turns an int8 array of that name back into floats.
+
+
+def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:
+    if (folder / WEIGHTS_FILE).is_file():
+        return read_arrays(folder / WEIGHTS_FILE)
+    if not (folder / GRAPH_FILE).is_file():
+        raise UserError(f"{folder} is a SavedModel export. Pass the run that made it.")
+    arrays = _read_graph(folder / GRAPH_FILE)
+    if encoder := saved["network"].get("encoder"):
+        # A graph lacks the pooler if its head does not read it.
+        for name, shape in weights.layout(EncoderConfig(**encoder)).items():
+            arrays[name] = arrays[name].reshape(shape) if name in arrays else np.zeros(shape, "f")
+    return arrays
+
+
+def _read_graph(path: Path) -> dict[str, np.ndarray]:
+    import onnx
+
+    graph = onnx.load_from_string(path.read_bytes()).graph
+    constants = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    return {
+        name: array * constants.get(name + SCALE_SUFFIX, np.float32(1))
+        for name, array in constants.items()
+        if "/" in name and not name.endswith(SCALE_SUFFIX)
+    }

@@ -1,0 +1,1 @@
+"""The commands that need no TensorFlow. `offenselab` offers them too."""

@@ -1,0 +1,44 @@
+"""How a command ends on what the user can put right: with a message, and no traceback."""
+
+import contextlib
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from typing import NoReturn
+
+from offenselab_lite.errors import UnavailableError, UserError
+
+_UNAVAILABLE = 3  # The batch scripts rely on it.
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+@contextlib.contextmanager
+def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        fail(str(error), _UNAVAILABLE if isinstance(error, UnavailableError) else 1)
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        silence_stdout()
+        sys.exit(_BROKEN_PIPE)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        cure = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
+        place = f": {error.filename}" if error.filename else ""
+        fail(f"{error.strerror}{place}. {cure}. {how_to_resume}".strip())
+    except KeyboardInterrupt:
+        print(f"\nStopped. {how_to_resume}".rstrip(), file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+
+
+def silence_stdout() -> None:
+    """After a broken pipe, Python would complain when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

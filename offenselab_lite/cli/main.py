@@ -1,0 +1,43 @@
+"""The `offenselab-lite` command, and what every command with subcommands shares."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from offenselab_lite import __version__
+from offenselab_lite.cli.exits import exiting_cleanly
+
+
+class Command(NamedTuple):
+    module: str  # With `add_arguments(parser)` and `run(arguments)`.
+    summary: str
+
+
+COMMANDS = {
+    "score": Command("offenselab_lite.cli.score", "Label posts, by default with the ready model."),
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    with exiting_cleanly():
+        chosen("offenselab-lite", "Score posts, without TensorFlow.", COMMANDS, argv)()
+
+
+def chosen(
+    program: str, description: str, commands: Mapping[str, Command], argv: list[str] | None
+) -> Callable[[], None]:
+    """The command that `argv` asks for, ready to run."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(program, description=description)
+    parser.add_argument("--version", action="version", version=__version__)
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in commands.items():
+        command = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:  # Only the chosen command pays for its imports.
+            module = importlib.import_module(module_name)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    return lambda: arguments.run(arguments)

@@ -1,0 +1,102 @@
+"""`offenselab-lite score`, which `offenselab score` and an export's `predict.py` run too."""
+
+import argparse
+import io
+import itertools
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+
+import offenselab_lite
+from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.model import MAX_POST_CHARACTERS, Model
+
+_LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
+_SHOWN_CHARACTERS = 60
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument(
+        "--model_dir",
+        default=READY_MODEL,
+        help="A run, a model or an export. Default: %(default)s, the ready model.",
+    )
+    parser.add_argument(
+        "--format",
+        choices=["table", "jsonl"],
+        default="table" if sys.stdout.isatty() else "jsonl",
+        help="Default: a table at a terminal, and elsewhere a line of JSON for each post.",
+    )
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("posts", nargs="*", help="Default: each line of standard input, in UTF-8.")
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="Each line of input is a JSON string, so that a post can hold line breaks.",
+    )
+    parser.add_argument(
+        "--batch_size",
+        type=int,
+        help="Posts to read before answering. Default: 256, or 1 at a terminal.",
+    )
+    parser.set_defaults(refuse=parser.error)
+
+
+def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
+    batch_size = arguments.batch_size
+    if batch_size is None:
+        batch_size = 1 if not arguments.posts and sys.stdin.isatty() else 256
+    if batch_size < 1:
+        arguments.refuse("--batch_size must be 1 or more.")
+    if arguments.json and arguments.posts:
+        arguments.refuse("--json is for standard input. Leave out either it or the posts.")
+    model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
+    lines = _json_lines if arguments.format == "jsonl" else _table_rows
+    if arguments.format == "table":
+        print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
+    while batch := list(itertools.islice(posts, batch_size)):
+        print(*lines(model, batch), sep="\n", flush=True)
+
+
+def _read_posts(as_json: bool) -> Iterator[str]:
+    stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace", newline="\n")
+    for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), ""), 1):
+        post = line.removesuffix("\n").removesuffix("\r")
+        if "\0" in post:
+            raise UserError(f"Line {number} holds a zero byte, as UTF-16 does. Save it as UTF-8.")
+        if as_json and len(line) < _LONGEST_LINE:
+            post = _from_json(line, number)
+        if len(post) > MAX_POST_CHARACTERS:
+            raise UserError(f"Line {number} is over {MAX_POST_CHARACTERS:,} characters. Split it.")
+        yield post
+
+
+def _from_json(line: str, number: int) -> str:
+    try:
+        post = json.loads(line)
+    except (ValueError, RecursionError):
+        post = None
+    if not isinstance(post, str):
+        raise UserError(f'Line {number} is not a JSON string. With --json, write "a\\npost".')
+    return post
+
+
+def _json_lines(model: Model, posts: Sequence[str]) -> Iterator[str]:
+    probabilities = model.predict_proba(posts)
+    for prediction, row in zip(model.decide(probabilities), probabilities.tolist(), strict=True):
+        by_label = dict(zip(model.labels, row, strict=True))
+        yield json.dumps({"prediction": prediction, "probabilities": by_label})
+
+
+def _table_rows(model: Model, posts: Sequence[str]) -> Iterator[str]:
+    probabilities = model.predict_proba(posts)
+    for post, answer, row in zip(posts, model.decide(probabilities), probabilities, strict=True):
+        cells = [f"{p:{len(label)}.2f}" for label, p in zip(model.labels, row, strict=True)]
+        named = answer if isinstance(answer, str) else ", ".join(answer) or "none"
+        # `repr` keeps a post's control characters away from the terminal.
+        shown = repr(post[:_SHOWN_CHARACTERS]) + "..." * (len(post) > _SHOWN_CHARACTERS)
+        yield "  ".join([*cells, f"{named}: {shown}"])

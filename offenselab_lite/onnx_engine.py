@@ -1,0 +1,96 @@
+"""Runs a network's ONNX graph, on one post at a time.
+
+An int8 product takes its scale from all that it is given, so in a batch a post's score would
+depend on its neighbours. One post on each core is as fast as a batch, and needs no padding.
+"""
+
+import ctypes
+import os
+import threading
+import weakref
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from offenselab_lite.cores import thread_count
+
+INPUT, OUTPUT = "input_ids", "logits"
+
+_MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
+_FATAL_ONLY = 4
+
+
+class OnnxEngine:
+    """From sequences of ids to logits. Threads may share it, and it survives pickles and forks."""
+
+    def __init__(self, graph: bytes) -> None:
+        self.graph = graph
+        self._threads = thread_count()
+        self._sessions: dict[int, Any] = {}
+        self._new_locks()
+        _ENGINES.add(self)
+
+    def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes]]:
+        return OnnxEngine, (self.graph,)
+
+    def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
+        """`[sequences, labels]`, in the order given."""
+        if len(sequences) > 1:
+            return self._side_by_side(sequences)
+        if not self._alone.acquire(blocking=False):
+            return self._run(sequences[0])
+        try:
+            return self._run(sequences[0], min(self._threads, _MOST_THREADS_A_POST))
+        finally:
+            self._alone.release()
+
+    def _side_by_side(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
+        pool = ThreadPoolExecutor(self._threads)
+        try:
+            return np.concatenate(list(pool.map(self._run, sequences)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _run(self, ids: Sequence[int], threads: int = 1) -> np.ndarray:
+        return self._session(threads).run([OUTPUT], {INPUT: np.array(ids, np.int64)})[0]
+
+    def _session(self, threads: int) -> Any:
+        with self._starting:
+            if threads not in self._sessions:
+                self._sessions[threads] = _start(self.graph, threads)
+            return self._sessions[threads]
+
+    def _new_locks(self) -> None:
+        self._starting = threading.Lock()
+        self._alone = threading.Lock()  # Held by the one caller whose post has several cores.
+
+    def _after_fork(self) -> None:
+        """A fork copies no threads, so a session that had some would wait for them for ever."""
+        self._new_locks()
+        for threads in set(self._sessions) - {1}:
+            # Even its destructor would wait, so that must never run.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._sessions.pop(threads)))
+
+
+def _start(graph: bytes, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # It would plan anew for each length.
+    # Threads spin between a post's products, but leave the cores alone between posts.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _after_fork() -> None:
+    for engine in _ENGINES:
+        engine._after_fork()
+
+
+_ENGINES: weakref.WeakSet[OnnxEngine] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,177 @@
+"""ONNX exports, against the TensorFlow networks that they were made from."""
+
+import dataclasses
+import json
+import multiprocessing
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import offenselab
+import offenselab_lite
+from core_tf import weights
+from core_tf.config import HEADS
+from core_tf.scoring import Scorer
+from offenselab.data import load_task
+from offenselab.export import export_model
+from offenselab.export.onnx import precision
+from offenselab.export.onnx.encoder import encoder_logits
+from offenselab.export.onnx.graph import Graph
+from offenselab.export.onnx.layers import Layers, _column_steps
+from offenselab.models import families
+from offenselab.models.catalog import MODELS
+from offenselab_lite import store
+from offenselab_lite.errors import UserError
+from offenselab_lite.onnx_engine import OnnxEngine
+from tests import networks
+from tests.trees import POSTS
+
+TREES = ["albert", "bert", "cascade", "ensemble"]
+
+
+def export(model, folder, dev=None):
+    export_model(model, folder, overwrite=False, export_format="onnx", dev_posts=dev)
+    return folder
+
+
+def demo_dev():
+    return list(load_task("demo").dev)
+
+
+@pytest.fixture(scope="module")
+def folder(trees, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("onnx")
+    for name, tree in trees.items():
+        store.save(tree, folder / name / "model", {})
+        export(folder / name / "model", folder / name / "export")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def int8(stored, tmp_path_factory):
+    folder = export(stored / "bert_base", tmp_path_factory.mktemp("int8") / "export", demo_dev)
+    assert "precision is int8." in (folder / "README.md").read_text("utf-8")
+    return folder
+
+
+@pytest.mark.parametrize("reads", HEADS)
+@pytest.mark.parametrize(
+    "config",
+    [networks.ALBERT, networks.ERNIE, dataclasses.replace(networks.ERNIE, activation="relu")],
+    ids=["albert", "bert", "relu"],
+)
+def test_the_float32_graph_agrees_with_tensorflow(config, reads):
+    network, graph = networks.classifier(config, reads=reads, extra_dense_layers=1), Graph()
+    layers = Layers(graph, weights.snapshot(network.variables), precision.FLOAT32)
+    logits = encoder_logits(graph, layers, network.description)
+    engine = OnnxEngine(graph.finished(logits, 3).SerializeToString())
+    posts = networks.sequences(9, longest=config.max_positions)
+    np.testing.assert_allclose(engine(posts), Scorer(network)(posts), atol=1e-4)
+
+
+@pytest.mark.parametrize("load", [offenselab.load, offenselab_lite.load])
+@pytest.mark.parametrize("name", TREES)
+def test_an_export_keeps_its_blend_calibration_rule_and_cascade(folder, trees, name, load):
+    exported, original = load(folder / name / "export"), offenselab.Model(trees[name])
+    expected = original.predict_proba(POSTS)
+    np.testing.assert_allclose(exported.predict_proba(POSTS), expected, atol=1e-4)
+    assert exported.predict(POSTS) == original.decide(expected)
+
+
+def test_lite_scores_without_the_laboratory(folder):
+    program = (
+        "import sys, offenselab_lite; offenselab_lite.load(sys.argv[1]).predict(['you 😂 #fool']);"
+        "print(*{name.split('.')[0] for name in sys.modules})"
+    )
+    command = [sys.executable, "-c", program, folder / "ensemble/export"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "onnxruntime" in imported
+    assert not {"tensorflow", "pandas", "sklearn", "offenselab", "core_tf"}.intersection(imported)
+
+
+def test_lite_says_how_to_export_a_tensorflow_model(stored):
+    with pytest.raises(UserError, match="--export_format=onnx"):
+        offenselab_lite.load(stored / "albert_base")
+
+
+def test_a_score_is_the_same_alone_among_others_and_across_threads(int8):
+    model = offenselab_lite.load(int8)
+    together = model.predict_proba(POSTS)
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.concatenate(list(pool.map(model.predict_proba, [[post] for post in POSTS])))
+    np.testing.assert_allclose(alone, together, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_model_works_in_a_pickle_and_in_a_forked_worker(int8):
+    model, context = offenselab_lite.load(int8), multiprocessing.get_context("fork")
+    expected = model.predict_proba(["you fool"])  # Its threads have started.
+    answers = context.Queue()
+    worker = context.Process(target=lambda: answers.put(model.predict_proba(["you fool"])))
+    worker.start()
+    np.testing.assert_allclose(answers.get(timeout=60), expected, atol=1e-6)
+    worker.join()
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(["you fool"]), expected
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_tensorflow_model_pickles_and_refuses_a_fork_at_once(trees):
+    model = offenselab.Model(trees["albert"])
+    copy = pickle.loads(pickle.dumps(model))
+    np.testing.assert_array_equal(copy.predict_proba(POSTS), model.predict_proba(POSTS))
+    with (
+        multiprocessing.get_context("fork").Pool(1) as pool,
+        pytest.raises(UserError, match="fork"),
+    ):
+        pool.apply_async(_load_and_score, [pickle.dumps(model)]).get(timeout=60)
+
+
+def _load_and_score(pickled):
+    return pickle.loads(pickled).predict(["a post"])
+
+
+def test_int8_is_given_up_where_it_strays(stored, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(precision, "MOST_MEAN_SHIFT", 0)
+    folder = export(stored / "bert_base", tmp_path / "export", demo_dev)
+    assert (
+        json.loads((folder / "export.json").read_text())["quantization"]["precision"] == "float32"
+    )
+
+
+@pytest.mark.parametrize(
+    ("f1", "shift", "close"), [(0.696, 0.01, True), (0.694, 0, False), (0.8, 0.1, False)]
+)
+def test_what_counts_as_close(f1, shift, close):
+    assert precision.Choice("int8", 100, 0.7, f1, shift).is_close == close
+
+
+@given(
+    arrays(np.float32, (6, 3), elements=st.floats(-8, 8, width=32).filter(lambda x: abs(x) > 1e-3))
+)
+def test_no_pair_of_int8_weights_can_saturate_16_bits(kernel):
+    whole = np.rint(kernel / _column_steps(kernel))
+    assert np.abs(whole).max() <= 127
+    assert 255 * np.abs(whole[::2] + whole[1::2]).max() < 2**15
+
+
+def test_training_can_start_from_an_int8_graph(stored, int8):
+    model = MODELS["bert_base"]
+    exact, rounded = (families.load_pretrained(model, str(f)) for f in (stored / "bert_base", int8))
+    assert rounded.config == exact.config
+    for name, array in exact.weights.items():
+        np.testing.assert_allclose(rounded.weights[name], array, atol=np.abs(array).max() / 120)
+
+
+def test_another_format_is_another_export(stored, tmp_path):
+    export(stored / "svm", tmp_path / "export")
+    with pytest.raises(UserError, match="holds an earlier export"):
+        export_model(stored / "svm", tmp_path / "export", overwrite=False)
