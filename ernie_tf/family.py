@@ -1,4 +1,6 @@
-"""ERNIE as a family of models, with BERT, whose graph and vocabulary it shares."""
+"""ERNIE as a family of models, with BERT and MiniLM, which share its graph and vocabulary."""
+
+import dataclasses
 
 from core_tf.family import EncoderFamily, Preset
 from ernie_tf.pretrained import load_pretrained, load_tokenizer
@@ -18,4 +20,15 @@ FAMILY = EncoderFamily(
     tokenizer=WordPieceTokenizer,
     load_pretrained=load_pretrained,
     load_tokenizer=load_tokenizer,
+)
+
+_MINILM = Credit("all-MiniLM-v2", "Wang et al. 2020; Reimers and Gurevych 2019", "Apache-2.0")
+# It was trained for the mean of its tokens, and never for its pooler.
+_FOR_MINILM = {"head": "mean", "learning_rate": 1e-4}
+
+MINILM_FAMILY = dataclasses.replace(
+    FAMILY,
+    name="minilm",
+    title="MiniLM",
+    presets={f"minilm_l{n}": Preset(f"MiniLM, {n} layers", _MINILM, _FOR_MINILM) for n in (6, 12)},
 )

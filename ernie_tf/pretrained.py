@@ -25,6 +25,8 @@ PRESETS = {
     "ernie_base": "nghuyong/ernie-2.0-base-en",
     "ernie_large": "nghuyong/ernie-2.0-large-en",
     "bert_base": "google-bert/bert-base-uncased",
+    "minilm_l6": "sentence-transformers/all-MiniLM-L6-v2",
+    "minilm_l12": "sentence-transformers/all-MiniLM-L12-v2",
 }
 
 _RELEASES = {

@@ -80,7 +80,7 @@ class Cleaned(Wrapper):
         return {
             "kind": "cleaned",
             "profile": self.profile,
-            "libraries": text.library_versions(),
+            "libraries": text.library_versions(self.profile),
             "inner": self.inner.save(folder),
         }
 

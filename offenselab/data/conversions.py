@@ -10,6 +10,7 @@ from offenselab.data.examples import Example, TaskData
 from offenselab.data.own.labels import key, listed
 from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
+from offenselab.data.targets import stratum
 from offenselab.data.tasks import TASKS, Task
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
@@ -68,7 +69,10 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
 
     def converted() -> Iterator[Example]:
         for example in examples:
-            names = [name for name, value in zip(own.names, example.target, strict=True) if value]
+            has = stratum(example.target)
+            names = list(itertools.compress(own.names, has))
+            if None in has and not (_is_yes_or_no(labels) and (names or has[0] is False)):
+                continue  # What is known of it does not decide. The first label is the widest.
             if _is_yes_or_no(labels):
                 is_harmless = names in ([], [own.harmless])
                 chosen = [(name == labels.harmless) == is_harmless for name in labels.names]

@@ -12,7 +12,7 @@ SPLITS = ("train", "dev", "test")
 class Example(NamedTuple):
     id: str
     text: str
-    target: tuple[float, ...]  # One value a label: one-hot, or any set of ones if multi-label.
+    target: tuple[float, ...]  # For each label, a share from 0 to 1 or `targets.UNKNOWN`.
 
 
 @dataclass(frozen=True)

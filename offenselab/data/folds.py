@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Stream
+from offenselab.data.targets import stratum
 
 
 def hold_out_fold(
@@ -17,11 +18,11 @@ def hold_out_fold(
     Each class is dealt round the folds in turn, and texts with the same `key` stay together.
     """
     fold_of: dict[int, int] = {}
-    dealt: Counter[tuple[float, ...]] = Counter()
+    dealt: Counter[Hashable] = Counter()
     for example in itertools.chain(data.train, data.dev):
         if (text := hash(key(example.text))) not in fold_of:
-            fold_of[text] = dealt[example.target] % folds
-            dealt[example.target] += 1
+            fold_of[text] = dealt[stratum(example.target)] % folds
+            dealt[stratum(example.target)] += 1
 
     def part(*splits: Iterable[Example], held_out: bool) -> Stream[Example]:
         def rows() -> Iterator[Example]:

@@ -1,7 +1,6 @@
 """From a task's name to its examples."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
 
 from offenselab.data.corpora import olid
@@ -83,8 +82,4 @@ def _plan(task: Task, test_only: bool) -> tuple[dict[str, Split], ...]:
 def _examples(
     posts: list[Post] | Stream[Post], labels: LabelScheme, id_prefix: str
 ) -> list[Example] | Stream[Example]:
-    @cache
-    def target(label: str) -> tuple[float, ...]:
-        return tuple(float(name in label.split("/")) for name in labels.names)
-
-    return mapped(lambda post: Example(id_prefix + post.id, post.text, target(post.label)), posts)
+    return mapped(lambda post: Example(id_prefix + post.id, post.text, post.target(labels)), posts)

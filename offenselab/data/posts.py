@@ -1,5 +1,7 @@
 """Posts as a corpus labels them, and how a copy is compared with the published one."""
 
+import functools
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +12,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from offenselab.data.columns import ID, TEXT, Column, label_column
 from offenselab.data.sources import Layout
 from offenselab.data.tables import MissingColumnsError, read_table
+from offenselab.data.targets import Target
 from offenselab_lite.errors import UnavailableError, UserError
+from offenselab_lite.labels import LabelScheme
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -19,7 +23,21 @@ U = TypeVar("U")
 class Post(NamedTuple):
     id: str
     text: str
-    label: str  # Several labels, or the levels of a hierarchy, are joined by "/".
+    # A name, with "/" between several labels or the levels of a hierarchy. Or else the target.
+    label: Any
+
+    def target(self, labels: LabelScheme) -> Target:
+        return _named_target(self.label, labels) if isinstance(self.label, str) else self.label
+
+
+@functools.cache
+def _named_target(label: str, labels: LabelScheme) -> Target:
+    return tuple(float(name in label.split("/")) for name in labels.names)
+
+
+def repeat_key(text: str) -> str:
+    """The same for posts that differ only in case or spacing."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from offenselab.data.examples import Example
+from offenselab.data.targets import stratum
 from offenselab_lite.errors import UserError
 
-_Target = tuple[float, ...]
+_Stratum = tuple[bool | None, ...]
 
 
 def sample(examples: Iterable[Example], size: int, seed: int) -> Iterable[Example]:
@@ -20,28 +21,29 @@ def sample(examples: Iterable[Example], size: int, seed: int) -> Iterable[Exampl
         raise UserError(f"Cannot take a sample of {size} examples. Ask for 1 or more.")
     if isinstance(examples, Iterator):
         examples = list(examples)  # It would not survive the first pass.
-    left = Counter(example.target for example in examples)
+    left = Counter(stratum(example.target) for example in examples)
     if left.total() <= size:
         return examples
     wanted = _quotas(left, size)
     generator = random.Random(seed)
     chosen = []
     for example in examples:  # Selection sampling (Knuth's Algorithm S) in each stratum.
-        if generator.random() * left[example.target] < wanted[example.target]:
+        kind = stratum(example.target)
+        if generator.random() * left[kind] < wanted[kind]:
             chosen.append(example)
-            wanted[example.target] -= 1
-        left[example.target] -= 1
+            wanted[kind] -= 1
+        left[kind] -= 1
     return chosen
 
 
-def _quotas(counts: Counter[_Target], size: int) -> dict[_Target, int]:
+def _quotas(counts: Counter[_Stratum], size: int) -> dict[_Stratum, int]:
     total = counts.total()
     shares = {target: size * count / total for target, count in counts.items()}
     needed = _covering(counts)[:size]
     least = {target: int(target in needed) for target in counts}
     quotas = {target: max(int(share), least[target]) for target, share in shares.items()}
 
-    def excess(target: _Target) -> float:
+    def excess(target: _Stratum) -> float:
         return quotas[target] - shares[target]
 
     while sum(quotas.values()) < size:
@@ -52,7 +54,7 @@ def _quotas(counts: Counter[_Target], size: int) -> dict[_Target, int]:
     return quotas
 
 
-def _covering(counts: Mapping[_Target, int]) -> list[_Target]:
+def _covering(counts: Mapping[_Stratum, int]) -> list[_Stratum]:
     """A few strata that between them have every class, the most useful first."""
     # Having no label at all is a class too.
     uncovered = {

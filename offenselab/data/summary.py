@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab.data.examples import Example
+from offenselab.data.targets import MAJORITY
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ def summarize(
         spans[name] = slice(start, len(text_hashes))
     texts, numbers = np.asarray(text_hashes), np.asarray(target_numbers)
 
-    has_label = np.array(list(targets), ndmin=2) > 0
+    shares = np.array(list(targets), ndmin=2)
+    has_label = shares >= MAJORITY
     label_counts = {
         name: tuple((np.bincount(numbers[span], minlength=len(has_label)) @ has_label).tolist())
         for name, span in spans.items()
@@ -50,11 +52,14 @@ def summarize(
 
     order = texts.argsort()
     texts, numbers = texts[order], numbers[order]
-    disagrees = (texts[1:] == texts[:-1]) & (numbers[1:] != numbers[:-1])
+    repeats = np.flatnonzero((texts[1:] == texts[:-1]) & (numbers[1:] != numbers[:-1]))
+    first, second = shares[numbers[repeats]], shares[numbers[repeats + 1]]
+    is_known = ~np.isnan(first + second)
+    disagrees = repeats[(is_known & ((first >= MAJORITY) != (second >= MAJORITY))).any(axis=1)]
 
     return DataSummary(
         rows={name: span.stop - span.start for name, span in spans.items()},
         label_counts=label_counts,
         shared_with_test=int(is_shared.sum()),
-        conflicting=len(np.unique(texts[1:][disagrees])),
+        conflicting=len(np.unique(texts[disagrees])),
     )

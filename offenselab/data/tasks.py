@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from offenselab.data.corpora import abuseval, davidson, demo, founta, olid, solid, toxcom
+from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
+from offenselab.data.moderation.mixture import MIXTURE
+from offenselab.data.moderation.table import CORPORA
 from offenselab.data.splits import Splits
 from offenselab_common.credit import Credit
 from offenselab_lite.errors import UserError, choose
@@ -23,6 +26,8 @@ class Task:
     credits: tuple[Credit, ...] = field(default=(), repr=False, compare=False)
     # As a stage before another task, it is trained on whole, with its dev and test sets.
     whole_as_source: bool = field(default=False, repr=False, compare=False)
+    # The tasks whose test sets stand for its own.
+    scored_on: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
 
 def _task(
@@ -118,6 +123,18 @@ _ROWS = [
         abuseval.SPLITS,
         abuseval.CREDIT,
         olid.CREDIT,
+    ),
+    *(
+        _task(name, MODERATION_LABELS, corpus.description, corpus.splits, corpus.credit)
+        for name, corpus in CORPORA.items()
+    ),
+    Task(
+        "moderation",
+        MODERATION_LABELS,
+        "The ready model's mixture of corpora, each with some of the labels",
+        {"moderation": MIXTURE},
+        credits=tuple(corpus.credit for corpus in CORPORA.values()),
+        scored_on=tuple(CORPORA),
     ),
 ]
 

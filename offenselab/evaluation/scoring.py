@@ -7,6 +7,7 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
+from offenselab.data.targets import MAJORITY
 from offenselab.evaluation.metrics import macro_f1_of
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.predictor import Predictor, decide
@@ -55,5 +56,10 @@ def score(predictor: Predictor, examples: Iterable[Example], description: str) -
     shares = np.array(targets, float)
     known = ~np.isnan(shares)
     return Scored(
-        labels, list(ids), shares > 0.5, probabilities, decided, None if known.all() else known
+        labels,
+        list(ids),
+        shares >= MAJORITY,
+        probabilities,
+        decided,
+        None if known.all() else known,
     )

@@ -31,7 +31,8 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     option = {"individuals_hateful": plan.settings["individuals_hateful"]}
     if names is None:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
-        names = [target.task.name, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
+        own_tests = (not plan.fold and target.task.scored_on) or [target.task.name]
+        names = [*own_tests, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
     if names and own.test_file and not any(CUSTOM in parts_of(name) for name in names):
         names = [*names, CUSTOM]
     if isinstance(target.task, OwnTask) and not target.task.own.files and CUSTOM in names:

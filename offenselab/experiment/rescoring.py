@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import Example, LabelScheme, Task
+from offenselab.data import TASKS, Example, LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
@@ -50,6 +50,8 @@ def evaluate(
         labels, about = manifests.labels_of(manifest), {key: manifest[key] for key in ABOUT}
     individuals_hateful = individuals_hateful or about["individuals_hateful"]
     names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
+    if not eval_tasks and names[0] in TASKS:
+        names = list(TASKS[names[0]].scored_on or names)
     if own.test_file and not _has_custom(names):
         names.append(CUSTOM)
     given, own = own, _with_recorded(own, model_dir, names, labels)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import duration, log
-from offenselab.evaluation.metrics import f1_by_label
 from offenselab.experiment import briefing, datasets, dev_choices, environment
 from offenselab.experiment.datasets import StageData, TestSet
 from offenselab.experiment.plan import Plan
@@ -83,7 +82,7 @@ class StageRun:
         predictor: Predictor = Cleaned(trained.predictor, recipe.preprocessing)
         if recipe.dev_uses:
             predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
-            facts["dev_macro_f1"] = float(f1_by_label(dev.truth, dev.decisions).mean())
+            facts["dev_macro_f1"] = dev.macro_f1
             log.info(f"Macro-F1 on the dev set that it was tuned on: {facts['dev_macro_f1']:.3f}.")
             self.folder.write_dev(dev)
 

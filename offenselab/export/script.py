@@ -11,7 +11,6 @@ from pathlib import Path
 import offenselab_lite
 from offenselab.export.parts import Parts
 from offenselab.models import served
-from offenselab_lite import text
 from offenselab_lite.predictor import Description
 
 PACKAGE = "offenselab_runtime"
@@ -54,8 +53,9 @@ def requirements(saved: Description, parts: Parts) -> str:
 
 
 def _text_libraries(saved: Description) -> dict[str, str]:
-    """The versions that the model was trained with; for an ensemble, its first member."""
-    if "libraries" in saved:
-        return dict(saved["libraries"])
-    inner = saved["members"][0] if "members" in saved else saved.get("inner")
-    return _text_libraries(inner) if inner else text.library_versions()
+    """The versions that the model was trained with. Where its parts differ, the first's count."""
+    parts = [*saved.get("members", ()), *filter(None, map(saved.get, ("inner", "linear", "fast")))]
+    versions: dict[str, str] = {}
+    for part in reversed(parts):
+        versions |= _text_libraries(part)
+    return versions | saved.get("libraries", {})

@@ -14,6 +14,7 @@ FAMILIES: dict[str, Family] = {
     for family in (
         albert_tf.FAMILY,
         ernie_tf.FAMILY,
+        ernie_tf.MINILM_FAMILY,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,
     )

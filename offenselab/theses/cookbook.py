@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from offenselab.data import LabelScheme, Task
+from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.models.catalog import ModelSpec
 from offenselab.training.recipes import (
     TUNED_LINEAR,
@@ -72,6 +73,18 @@ _TUNED: dict[str, Recipe] = {
     "cnn": _TUNED_CNN,
     "transformer": _TUNED_TRANSFORMER,
 }
+# The ready model's. One pass over a large mixture leaves nothing to overfit or to stop early for.
+_FOR_THE_MIXTURE = {
+    "max_seq_length": 96,
+    "train_batch_size": 64,
+    "num_train_epochs": 1,
+    "warmup_proportion": 0.06,
+    "encoder_dropout": 0.0,
+    "early_stopping": False,
+    "blend_linear": False,
+}
+# What suits posts from anywhere. The theses' tasks keep the settings that their figures have.
+_FOR_ANY_POSTS = {"preprocessing": "reader", "long_posts": "worst"}
 
 
 def default_recipe_name(task: Task, model: ModelSpec) -> str:
@@ -95,10 +108,19 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
 def recipes_for(task: Task, model: ModelSpec) -> dict[str, Recipe]:
     name = "combined" if "+" in task.name else task.name
     recipes = _THESES[model.family].recipes(name, model) if model.family in _THESES else {}
-    recipes["tuned"] = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
+    recipes["tuned"] = _tuned(task, model)
     if task.labels.multi_label:  # A post with several labels has no one class to balance by.
         return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
     return recipes
+
+
+def _tuned(task: Task, model: ModelSpec) -> Recipe:
+    recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
+    if task.labels == MODERATION_LABELS:
+        recipe = replace(recipe, **recipe.applicable(_FOR_ANY_POSTS))
+    if task.scored_on and isinstance(recipe, TransformerRecipe):
+        recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
+    return recipe
 
 
 def _cnn(task: str, model: ModelSpec) -> dict[str, Recipe]:

@@ -25,7 +25,7 @@ Row = tuple[np.ndarray, np.ndarray]  # Token ids without padding, and the target
 
 class Batch(NamedTuple):
     sequences: Sequence[np.ndarray]
-    targets: np.ndarray  # [examples, labels]
+    targets: np.ndarray  # [examples, labels], and negative where a label is unknown.
     weights: np.ndarray  # [examples]
 
 

@@ -7,7 +7,6 @@ from albert_tf import WarmupLinearDecay
 from core_tf.runtime import tf
 from offenselab.console import log
 from offenselab.data.votes import with_votes
-from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
 from offenselab.training import transfer, workers
@@ -165,7 +164,7 @@ def _run_loop(
 
     def score_dev() -> float:
         dev = score(Cleaned(predictor, recipe.preprocessing), job.data.dev, "Scoring dev")
-        return macro_f1(dev.truth, dev.probabilities, dev.labels)
+        return dev.macro_f1
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
         scorings = math.ceil(steps_left / eval_step) * stops_early + bool(recipe.dev_uses)

@@ -4,12 +4,14 @@ import dataclasses
 import functools
 import hashlib
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from offenselab.data import Example, LabelScheme
+from offenselab.data.targets import stratum
 from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
 from offenselab_lite import __version__, text
@@ -19,6 +21,7 @@ from offenselab_lite.tokenizers.protocol import Tokenizer, framed
 
 ROWS_PER_SHARD = 2048
 WHOLE_SHARE = 10_000  # `label_shares` are whole numbers, as all other features are.
+UNKNOWN_ID = -1  # In `label_ids` and `label_shares`, for a label that nobody knows.
 SHARD_NAME = re.compile(r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord")
 
 
@@ -50,7 +53,7 @@ class Encoding:
             "max_seq_length": self.max_seq_length,
             "drop_long_rows": self.drop_long_rows,
             **({"soft_labels": True} if self.soft_labels else {}),
-            "libraries": {"offenselab": __version__, **text.library_versions()},
+            "libraries": {"offenselab": __version__, **text.library_versions(self.preprocessing)},
         }
 
     def shard_name(self, split: str, index: int, examples: Sequence[Example]) -> str:
@@ -104,13 +107,14 @@ def receipt_path(path: Path) -> Path:
 def _record(ids: list[int], target: tuple[float, ...], encoding: Encoding) -> bytes:
     padding = [0] * (encoding.max_seq_length - len(ids))
     multi_label = encoding.labels.multi_label
-    shares = (round(WHOLE_SHARE * share) for share in target)
+    answers = [UNKNOWN_ID if has is None else int(has) for has in stratum(target)]
+    shares = (UNKNOWN_ID if math.isnan(share) else round(WHOLE_SHARE * share) for share in target)
     return encode_record(
         {
             "input_ids": ids + padding,
             "input_mask": [1] * len(ids) + padding,
             "segment_ids": [0] * encoding.max_seq_length,
-            "label_ids": map(int, target) if multi_label else _labels(target, encoding.labels),
+            "label_ids": answers if multi_label else _labels(target, encoding.labels),
             "is_real_example": [1],
             **({"label_shares": shares} if encoding.soft_labels else {}),
         }
@@ -119,5 +123,5 @@ def _record(ids: list[int], target: tuple[float, ...], encoding: Encoding) -> by
 
 def _labels(target: tuple[float, ...], labels: LabelScheme) -> list[int]:
     if labels.multi_label:
-        return [label for label, value in enumerate(target) if value]
+        return [label for label, value in enumerate(stratum(target)) if value]
     return [target.index(max(target))]

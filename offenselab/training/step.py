@@ -137,7 +137,8 @@ class Stepper:
 
     def _losses(self, targets: Any, logits: Any) -> Any:
         if self._multi_label:
-            return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, logits), axis=1)
+            losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
+            return tf.reduce_mean(tf.where(targets < 0, 0.0, losses), axis=1)
         return tf.nn.softmax_cross_entropy_with_logits(targets, logits)
 
     def _review_locally(self, wants_to_stop: Any) -> Any:

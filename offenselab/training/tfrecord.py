@@ -13,7 +13,7 @@ import google_crc32c
 
 
 def encode_record(features: Mapping[str, Iterable[int]]) -> bytes:
-    """One record as it stands in a file. Values may not be negative."""
+    """One record as it stands in a file."""
     entries = (
         _field(1, _field(1, name.encode()) + _field(2, _int64_feature(values)))
         for name, values in features.items()
@@ -34,6 +34,7 @@ def _field(number: int, payload: bytes) -> bytes:
 
 @functools.cache
 def _varint(value: int) -> bytes:
+    value %= 1 << 64  # A negative number is written in two's complement.
     return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab_lite.errors import choose
-from offenselab_lite.text import theses, tuned
+from offenselab_lite.text import reader, theses, tuned
 from offenselab_lite.text.characters import mend_surrogates
 
 
@@ -15,6 +15,7 @@ from offenselab_lite.text.characters import mend_surrogates
 class Profile:
     description: str
     rewrite: Callable[[str], str]
+    libraries: tuple[str, ...] = ("emoji", "nltk", "wordsegment")
 
 
 PROFILES: Mapping[str, Profile] = {
@@ -36,6 +37,11 @@ PROFILES: Mapping[str, Profile] = {
     "tuned": Profile(
         "Plain text in few tokens, with mentions and links alike in every dataset.", tuned.rewrite
     ),
+    "reader": Profile(
+        "As tuned, on the text that a reader sees: without markup, and with disguises undone.",
+        reader.rewrite,
+        libraries=("confusable-homoglyphs", "emoji", "wordsegment"),
+    ),
 }
 
 
@@ -45,8 +51,8 @@ def clean(texts: Iterable[str], profile: str) -> list[str]:
     return [rewrite(mend_surrogates(text)) for text in texts]
 
 
-def library_versions() -> dict[str, str]:
+def library_versions(profile: str = "tuned") -> dict[str, str]:
     """The installed versions of the libraries that shape the output."""
     from importlib import metadata
 
-    return {name: metadata.version(name) for name in ("emoji", "nltk", "wordsegment")}
+    return {name: metadata.version(name) for name in PROFILES[profile].libraries}

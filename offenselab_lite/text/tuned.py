@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Callable
 
 from offenselab_lite.text.censored import restore_censored
 from offenselab_lite.text.characters import mend_mojibake, resolve_entities
@@ -26,7 +27,7 @@ _KNOWN_SYMBOLS = "£€–"
 # Bounded, to keep the cache small and the time linear. A keycap emoji starts with ASCII.
 _WIDE_RUN = re.compile(r"(?:[#*0-9](?=\ufe0f?\u20e3)|[^\0-\x7f])(?: ?[^\0-\x7f]){0,100}")
 _SKIN_TONE = re.compile(r" (?:medium-)?(?:light|medium|dark) skin tone")
-_LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[^\s\"<>“”]*|\bURL\b")
+LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[^\s\"<>“”]*|\bURL\b")
 _MENTION = r"(?:@USER|(?<!\w)@[A-Za-z0-9_]+)"
 _MENTION_RUN = re.compile(rf"(?:\bRT )?(?:(?<!\S)\.)?{_MENTION}:?(?:[\s,]*{_MENTION}:?)*")
 _HASHTAG = re.compile(r"(?<!\w)#(\w{1,250})|#(?=[A-Z][a-z])(\w{1,250})")
@@ -38,9 +39,13 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
 
 def rewrite(text: str) -> str:
     text = mend_mojibake(resolve_entities(text))
-    text = _LINK.sub(" http ", text.lstrip("!"))
+    return tidy(LINK.sub(" http ", text.lstrip("!")), simplify_wide)
+
+
+def tidy(text: str, simplify: Callable[[str], str]) -> str:
+    """All that follows the links. `simplify` rewrites a run of characters beyond ASCII."""
     if not text.isascii():
-        text = _WIDE_RUN.sub(lambda run: _simplify_wide(run[0]), text)
+        text = _WIDE_RUN.sub(lambda run: simplify(run[0]), text)
     text = restore_censored(text)
     if "@" in text:
         text = _MENTION_RUN.sub(" user ", text)
@@ -60,7 +65,7 @@ def _spell_hashtag(match: re.Match[str]) -> str:
 
 
 @functools.lru_cache(1 << 14)
-def _simplify_wide(run: str) -> str:
+def simplify_wide(run: str) -> str:
     """Names each emoji in a run of non-ASCII characters once, and keeps letters of any script."""
     named: set[str] = set()
 

@@ -13,11 +13,9 @@ CREDIT = Credit("Toxic comments", "Jigsaw 2018", "CC0, text CC BY-SA 3.0")
 
 LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
 
-_FILE = SourceFile(
-    "toxcom",
-    "train.csv",
-    "https://www.kaggle.com/c/jigsaw-toxic-comment-classification-challenge/data (unzip it)",
-)
+ADDRESS = "https://www.kaggle.com/c/jigsaw-toxic-comment-classification-challenge/data (unzip it)"
+
+_FILE = SourceFile("toxcom", "train.csv", ADDRESS)
 _COLUMNS = (ID, TEXT, *(label_column((name,), {"0": "", "1": name}) for name in LABELS))
 
 

@@ -10,7 +10,6 @@ import hashlib
 import json
 import os
 import tempfile
-import unicodedata
 import weakref
 from array import array
 from collections import Counter, defaultdict
@@ -22,6 +21,7 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data.own import labels
+from offenselab.data.posts import repeat_key as repeat_key
 from offenselab.tabular import FileOptions, Posts, cell_text, open_posts
 from offenselab.tabular.source import version_of
 from offenselab_lite.errors import UserError
@@ -29,11 +29,6 @@ from offenselab_lite.files import sha256
 
 _MOST_LABELS = 100
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
-
-
-def repeat_key(text: str) -> str:
-    """The same for posts that differ only in case or spacing."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @dataclasses.dataclass(frozen=True)

@@ -86,7 +86,7 @@ def test_the_copied_code_imports_no_further_library(svm_export):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
-    required = {"emoji", "mmh3", "numpy", "safetensors", "wordsegment"}
+    required = {"confusable_homoglyphs", "emoji", "mmh3", "numpy", "safetensors", "wordsegment"}
     for_networks = {"onnxruntime", "sentencepiece", "tensorflow"}
     assert imported - sys.stdlib_module_names == {PACKAGE} | required | for_networks
 

@@ -1,0 +1,99 @@
+"""What a corpus of the ready model declares, and how its rows become splits."""
+
+import dataclasses
+import functools
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from offenselab.data.examples import SPLITS
+from offenselab.data.posts import Post, PostSet, repeat_key
+from offenselab.data.sources import Layout, SourceFile, on_github
+from offenselab.data.splits import Split, Splits
+from offenselab.data.targets import UNKNOWN
+from offenselab_common.credit import Credit
+from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
+
+LABELS = LabelScheme(
+    ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual"),
+    multi_label=True,
+)
+
+
+class Row(NamedTuple):
+    split: str
+    text: str
+    known: Mapping[str, float]  # A label that is not here is unknown.
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpus:
+    name: str
+    description: str
+    credit: Credit
+    layouts: tuple[Layout, ...]
+    read: Callable[..., Iterable[Row]]  # Takes the paths of a layout.
+    published_posts: int | None = None  # Where copies of other sizes are about.
+
+    @functools.cached_property
+    def posts(self) -> PostSet:
+        return PostSet(f"The corpus {self.name}", self.layouts, self._posts, self._difference)
+
+    @property
+    def splits(self) -> Splits:
+        return Splits(*(Split((self.posts,), functools.partial(of_split, s)) for s in SPLITS))
+
+    def _posts(self, *paths: Path) -> list[Post]:
+        posts = [
+            Post(f"{split}-{number}", text, tuple(known.get(n, UNKNOWN) for n in LABELS.names))
+            for number, (split, text, known) in enumerate(self.read(*paths), 1)
+            if known and text.strip()
+        ]
+        if not posts:
+            raise UserError(f"{paths[0]} holds no labelled post. Replace it with a whole copy.")
+        return posts
+
+    def _difference(self, posts: list[Post]) -> str | None:
+        if self.published_posts in (None, len(posts)):
+            return None
+        return (
+            f"has {len(posts):,} posts here, where the published one has {self.published_posts:,}"
+        )
+
+
+def of_split(split: str, posts: list[Post]) -> list[Post]:
+    """A text that is held out is never trained on, even where the authors' split repeats it."""
+    chosen = [post for post in posts if post.id.startswith(split)]
+    return without(held_out(posts), chosen) if split == "train" else chosen
+
+
+def held_out(posts: Iterable[Post]) -> set[str]:
+    return {repeat_key(post.text) for post in posts if not post.id.startswith("train")}
+
+
+def without(keys: set[str], posts: Iterable[Post]) -> list[Post]:
+    return [post for post in posts if repeat_key(post.text) not in keys]
+
+
+def split_by_text(text: str, dev: float = 0.1, test: float = 0.1) -> str:
+    """For a corpus without splits of its own. Repeats fall together, and order plays no part."""
+    place = zlib.crc32(repeat_key(text).encode()) / 2**32
+    return "dev" if place < dev else "test" if place < dev + test else "train"
+
+
+def hate(is_hateful: bool) -> dict[str, float]:
+    """Hateful implies toxic, but a post that is not hateful may be toxic in another way."""
+    return {"identity_hate": 1.0, "toxic": 1.0} if is_hateful else {"identity_hate": 0.0}
+
+
+def files_on_github(corpus: str, folder: str, checksums: Mapping[str, str]) -> tuple[Layout]:
+    """`folder` is `owner/repository@commit:path`."""
+    repository, _, rest = folder.partition("@")
+    commit, _, path = rest.partition(":")
+    files = (
+        SourceFile(corpus, name, on_github(repository, commit, f"{path}/{name}"), checksum)
+        for name, checksum in checksums.items()
+    )
+    return (tuple(files),)

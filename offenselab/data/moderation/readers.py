@@ -1,0 +1,149 @@
+"""From each corpus's files to its rows, with the labels that it knows."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+
+from offenselab.data.columns import ID, TEXT, Column, identifier, label_column, probability
+from offenselab.data.corpora import davidson as davidson_corpus
+from offenselab.data.examples import SPLITS
+from offenselab.data.moderation.corpus import LABELS, Row, hate, split_by_text
+from offenselab.data.tables import read_table
+
+_SPLIT = label_column(("split",), SPLITS)
+_JIGSAW_LABELS = LABELS.names[:6]
+_CIVIL_COLUMNS = (
+    "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit".split()  # noqa: SIM905
+)
+_CIVIL_TEST_ROWS, _CIVIL_DEV_ROWS = 1000, 500
+_SPAN_TYPES = {
+    "Insult": "insult",
+    "Profane/Obscene": "obscene",
+    "Identity based Attack": "identity_hate",
+    "Threat": "threat",
+}
+_PLACEHOLDER = re.compile(r"<(\w+)>")
+
+
+def _shares(*names: str) -> list[Column]:
+    return [Column((name,), probability) for name in names]
+
+
+def _in_three_files(paths: tuple[Path, ...], *columns: Column) -> Iterator[list]:
+    for split, path in zip(SPLITS, paths, strict=True):
+        yield from ([split, *row] for row in read_table(path, columns))
+
+
+def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator[Row]:
+    """Kaggle keeps the test set's labels apart, with -1 on the rows that it did not score."""
+    flags = [label_column((name,), ("0", "1", "-1")) for name in _JIGSAW_LABELS]
+    tested = read_table(test_labels or test, (ID, *flags))
+    by_id = {id_: values for id_, *values in tested}
+    rows = [
+        (split_by_text(text, 0.05, 0), text, values)
+        for text, *values in read_table(train, (TEXT, *flags))
+    ]
+    rows += [("test", text, by_id.get(id_, ())) for id_, text in read_table(test, (ID, TEXT))]
+    for split, text, values in rows:
+        known = {n: float(v) for n, v in zip(_JIGSAW_LABELS, values, strict=False) if v != "-1"}
+        yield Row(split, text, known)
+
+
+def civil_comments(path: Path) -> Iterator[Row]:
+    for place, (text, *shares) in enumerate(read_table(path, (TEXT, *_shares(*_CIVIL_COLUMNS)))):
+        is_held_out = place < _CIVIL_TEST_ROWS + _CIVIL_DEV_ROWS
+        split = "test" if place < _CIVIL_TEST_ROWS else "dev" if is_held_out else "train"
+        yield Row(split, text, dict(zip(LABELS.names, shares, strict=True)))
+
+
+def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Row]:
+    """A type counts if half of a comment's annotators marked it. Unmarked, it is unknown."""
+    comment, annotation = (Column((name,), identifier) for name in ("comment_id", "annotation"))
+    comment_of = {key: id_ for key, id_ in read_table(annotations, (annotation, comment))}  # noqa: C416
+    annotators = Counter(comment_of.values())
+    marks = set(map(tuple, read_table(spans, (annotation, Column(("type",), str.strip)))))
+    votes = Counter((comment_of.get(key), kind) for key, kind in marks)
+    for id_, text in read_table(comments, (comment, TEXT)):
+        needed = max(1, annotators[id_] / 2)
+        marked = [label for kind, label in _SPAN_TYPES.items() if votes[id_, kind] >= needed]
+        yield Row(split_by_text(text, 0.05, 0.05), text, dict.fromkeys(["toxic", *marked], 1.0))
+
+
+def dynahate(path: Path) -> Iterator[Row]:
+    columns = _SPLIT, TEXT, label_column(("label",), ("hate", "nothate"))
+    for split, text, label in read_table(path, columns):
+        yield Row(split, text, hate(label == "hate"))
+
+
+def hateful_or_not(*paths: Path) -> Iterator[Row]:
+    label = label_column(("label_gold", "label"), ("0", "1"))
+    for split, text, value in _in_three_files(paths, TEXT, label):
+        yield Row(split, text, hate(value == "1"))
+
+
+def hatexplain(*paths: Path) -> Iterator[Row]:
+    label = label_column(("label",), ("normal", "offensive", "hatespeech"))
+    for split, text, value in _in_three_files(paths, TEXT, label):
+        text = _PLACEHOLDER.sub(r"\1", text.replace("<user>", "@USER"))
+        yield Row(split, text, hate(value == "hatespeech") | {"toxic": float(value != "normal")})
+
+
+def cad(*paths: Path) -> Iterator[Row]:
+    for split, text, labels in _in_three_files(paths, TEXT, Column(("labels",), identifier)):
+        known = hate("IdentityDirectedAbuse" in labels)
+        if "PersonDirectedAbuse" in labels:
+            known |= {"insult": 1.0, "toxic": 1.0}
+        elif "Abuse" not in labels:
+            known["insult"] = 0.0
+        yield Row(split, text.replace("[linebreak]", "\n"), known)
+
+
+def edos(path: Path) -> Iterator[Row]:
+    """A post that is not sexist may be hateful in another way, so nothing is known of it."""
+    label = label_column(("label_sexist",), ("sexist", "not sexist"))
+    for split, text, value in read_table(path, (_SPLIT, TEXT, label)):
+        text = text.replace("[USER]", "@USER").replace("[URL]", "URL")
+        yield Row(split, text, hate(True) if value == "sexist" else {})
+
+
+def convabuse(path: Path) -> Iterator[Row]:
+    """Each row is one annotator's view of a message."""
+    marks = _shares("type.sex_harassment", "is_abuse.-1", "is_abuse.-2", "is_abuse.-3")
+    views = defaultdict(list)
+    for text, sexual, *abuse in read_table(path, (Column(("user",)), *marks)):
+        views[text].append((max(abuse), sexual))
+    for text, votes in views.items():
+        toxic, sexual = map(fmean, zip(*votes, strict=True))
+        yield Row(split_by_text(text), text, {"toxic": toxic, "sexual": sexual})
+
+
+def sbic(*paths: Path) -> Iterator[Row]:
+    """Its tweets and Stormfront posts come from corpora with other terms, and are left out."""
+    shares = [
+        Column((name,), lambda cell: probability(cell) if cell.strip() else None)
+        for name in ("offensiveyn", "sexyn")
+    ]
+    for path in paths:
+        rows = read_table(path, (Column(("post",)), Column(("datasource",), identifier), *shares))
+        for text, source, toxic, sexual in rows:
+            if not source.lower().startswith(("t/", "stormfront")):
+                known = {"toxic": toxic, "sexual": sexual}
+                yield Row(
+                    split_by_text(text), text, {k: v for k, v in known.items() if v is not None}
+                )
+
+
+def identity_sentences(path: Path) -> Iterator[Row]:
+    for split, text in read_table(path, (_SPLIT, Column(("comment",)))):
+        yield Row(split, text, dict.fromkeys(LABELS.names, 0.0))
+
+
+def davidson(path: Path) -> Iterator[Row]:
+    """In the splits of the task `davidson`."""
+    splits = davidson_corpus.SPLITS
+    posts = splits.train.sets[0].read(path)
+    for split in SPLITS:
+        for _, text, label in getattr(splits, split).select(posts):
+            yield Row(split, text, hate(label == "hateful") | {"toxic": float(label != "neither")})

@@ -1,0 +1,16 @@
+"""A target is a share from 0 to 1 for each label, or unknown. Unknown never counts as 0."""
+
+import functools
+import math
+
+Target = tuple[float, ...]
+
+# Always this one object, since tuples that hold it are then equal, though NaN equals nothing.
+UNKNOWN = math.nan
+MAJORITY = 0.5  # A post has a label from this share of the votes on.
+
+
+@functools.lru_cache(1 << 10)
+def stratum(target: Target) -> tuple[bool | None, ...]:
+    """For each label: whether the post has it, or None if nobody knows."""
+    return tuple(None if math.isnan(share) else share >= MAJORITY for share in target)

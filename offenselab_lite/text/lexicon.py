@@ -1,0 +1,26 @@
+"""The common words of English, which decide whether a disguise may be undone."""
+
+import functools
+import itertools
+from pathlib import Path
+
+_UNLISTED = 1_000_000
+# By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
+_LOWEST_RANKS = {1: 150, 2: 700, 3: 12_000, 4: 60_000, 5: 100_000}
+
+
+def is_common(word: str) -> bool:
+    return rank(word) < _LOWEST_RANKS.get(len(word), _UNLISTED)
+
+
+def rank(word: str) -> int:
+    """0 for the most frequent word."""
+    return _ranks().get(word.lower(), _UNLISTED)
+
+
+@functools.cache
+def _ranks() -> dict[str, int]:
+    from wordsegment import Segmenter
+
+    words_and_counts = Path(Segmenter.UNIGRAMS_FILENAME).read_text(encoding="utf-8").split()
+    return dict(zip(words_and_counts[::2], itertools.count()))

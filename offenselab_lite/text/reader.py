@@ -1,0 +1,28 @@
+"""The profile that gives the text which a reader sees, and then cleans it as `tuned` does."""
+
+import re
+
+from offenselab_lite.text import tuned
+from offenselab_lite.text.censored import restore_censored
+from offenselab_lite.text.characters import mend_mojibake, resolve_entities
+from offenselab_lite.text.letters import plain_letters
+from offenselab_lite.text.markup import without_emphasis, without_markup
+from offenselab_lite.text.spelling import plain_spelling
+
+_BROKEN_HEART = re.compile(r"<[/\\]3+(?!\d)")
+_LESS_THAN = re.compile(r"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z])")
+_CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
+
+
+def rewrite(text: str) -> str:
+    text = without_markup(mend_mojibake(resolve_entities(text)))
+    text = _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text))
+    text = tuned.LINK.sub(" http ", text)
+    text = without_emphasis(restore_censored(plain_letters(text)))
+    return tuned.tidy(plain_spelling(text), _keeping_prices)
+
+
+def _keeping_prices(run: str) -> str:
+    parts = _CURRENCY.split(run)
+    parts[::2] = map(tuned.simplify_wide, parts[::2])
+    return "".join(parts)
