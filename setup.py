@@ -38,7 +38,6 @@ setup(
         f"tf-models-official==2.20.*; {TF_220}",
         *LITE_REQUIREMENTS,
         "absl-py>=1.4",
-        "charset-normalizer>=3.3",
         "filelock>=3.12",
         "google-crc32c>=1.5",
         "huggingface-hub>=0.26",
@@ -54,6 +53,7 @@ setup(
         "pooch>=1.8",
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.
         f"pyarrow>=16; {TF_220}",
+        "py3langid>=0.2.2",
         "requests>=2.31",
         "scikit-learn>=1.4",
         "scipy>=1.11",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,8 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
 from offenselab_lite.linear.features import DEFAULT_PENALTY, Features
+
+UNKNOWN = -1  # Among targets of 0 and 1.
 
 _PENALTY_ROWS = 20_000  # Beyond this many rows, the penalty falls with their square root.
 _LOGITS_PER_MARGIN = 2.0  # A post on the SVM's margin gets a probability of 0.88.
@@ -64,9 +66,14 @@ class SgdLearner:
         # As in scikit-learn, "the rest" weighs 1 unless it is a single class.
         weights = np.where(targets, balance, balance[1] if self._mirrored else 1.0)
         for label, classifier in enumerate(self._classifiers):
-            classifier.partial_fit(vectors, targets[:, label], [False, True], weights[:, label])
+            _fit_known(classifier, vectors, targets[:, label], 2, weights[:, label])
         if progress > 0.5 and (self._problem.features.averages_weights or progress >= 1):
-            latest = [np.append(each.coef_, each.intercept_) for each in self._classifiers]
+            latest = [
+                np.append(each.coef_, each.intercept_)
+                if hasattr(each, "coef_")
+                else np.zeros(vectors.shape[1] + 1)
+                for each in self._classifiers
+            ]
             self._sum = self._sum + np.array(latest)
             self._summed += 1
 
@@ -88,7 +95,7 @@ class NaiveBayesLearner:
         ]
 
     def learn(self, vectors: sparse.csr_matrix, targets: np.ndarray, progress: float) -> None:
-        balance = self._problem.balance
+        balance, self._columns = self._problem.balance, vectors.shape[1]
         if self._problem.multi_label:
             answers, classes, weights = targets.astype(int), 2, np.where(targets, balance, 1.0)
         else:
@@ -96,14 +103,26 @@ class NaiveBayesLearner:
             weights = balance[answers]
         with np.errstate(divide="ignore"):  # The prior of a class that has had no rows is log 0.
             for label, model in enumerate(self._models):
-                model.partial_fit(vectors, answers[:, label], np.arange(classes), weights[:, label])
+                _fit_known(model, vectors, answers[:, label], classes, weights[:, label])
 
     def solution(self) -> tuple[np.ndarray, np.ndarray]:
         tables = [
-            np.vstack([model.feature_log_prob_.T, model.class_log_prior_]) for model in self._models
+            np.vstack([model.feature_log_prob_.T, model.class_log_prior_])
+            if hasattr(model, "classes_")
+            else np.zeros((self._columns + 1, 2))
+            for model in self._models
         ]
         scores = np.hstack([*map(np.diff, tables)]) if self._problem.multi_label else tables[0]
         return scores[:-1], scores[-1]
+
+
+def _fit_known(
+    model: Any, vectors: sparse.csr_matrix, answers: np.ndarray, classes: int, weights: np.ndarray
+) -> None:
+    known = answers != UNKNOWN
+    if known.any():
+        rows = vectors if known.all() else vectors[known]
+        model.partial_fit(rows, answers[known], np.arange(classes), weights[known])
 
 
 LEARNERS: Mapping[str, Callable[[Problem], Learner]] = {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from baselines.learners import LEARNERS, Problem
+from baselines.learners import LEARNERS, UNKNOWN, Problem
 from baselines.spill import Spill
 from baselines.vectors import Weighting, bucket_count, count_terms
 from offenselab_lite.errors import UserError, choose
@@ -36,7 +36,7 @@ def train_linear(
     """Reads `rows` once into a temporary file, and learns from that.
 
     Args:
-        rows: Cleaned texts, each with a one-hot or multi-hot target, in any order.
+        rows: Cleaned texts, each with a one-hot or multi-hot target, in any order. NaN is unknown.
         algorithm: `svm`, `lr` or `nb`.
         features: A key of `FEATURES`.
         class_weights: One a class. If `multi_label`, the weight of the rows that have the label.
@@ -48,7 +48,7 @@ def train_linear(
     if epochs is not None and epochs < 1:
         raise UserError(f"A linear model needs --num_train_epochs of 1 or more, not {epochs}.")
     with contextlib.closing(Spill(bucket_count(chosen))) as spill:
-        weighting, count, positives = _read(rows, chosen, spill)
+        weighting, count, positives, negatives = _read(rows, chosen, spill)
         weights = np.ones(len(positives)) if class_weights is None else np.array(class_weights)
         learner = make_learner(Problem(chosen, multi_label, count, positives, weights))
         epochs = 1 if algorithm == "nb" else epochs or _default_epochs(count)
@@ -62,29 +62,31 @@ def train_linear(
                     on_progress(done, total)
     kernel, bias = learner.solution()
     # Of a label that no row has, or that every row has, there was nothing to learn.
+    bias[negatives == 0] = _CERTAIN
     bias[positives == 0] = -_CERTAIN
-    bias[positives == count] = _CERTAIN
     return LinearModel(features, learner.link, weighting, kernel, bias)
 
 
 def _read(
     rows: Iterable[Row], features: Features, spill: Spill
-) -> tuple[Weighting, int, np.ndarray]:
-    """Fills `spill`. Returns the terms' weighting, and the number of rows in all and by label."""
+) -> tuple[Weighting, int, np.ndarray, np.ndarray]:
+    """Fills `spill`. Returns the weighting, and the rows: in all, with each label and without."""
     posts_per_bucket = np.zeros(bucket_count(features), np.int64)
-    count, positives = 0, np.zeros((), np.int64)
+    count, positives, negatives = 0, np.zeros((), np.int64), np.zeros((), np.int64)
     for chunk in _chunks(rows):
         counts = count_terms(features, [text for text, _ in chunk])
-        targets = np.array([target for _, target in chunk]) > 0.5
+        shares = np.array([target for _, target in chunk], float)
+        targets = np.where(np.isnan(shares), UNKNOWN, shares >= 0.5).astype(np.int8)
         spill.write(counts, targets)
         posts_per_bucket += np.bincount(counts.indices, minlength=len(posts_per_bucket))
-        count, positives = count + len(chunk), positives + targets.sum(axis=0)
+        count, positives = count + len(chunk), positives + (targets == 1).sum(axis=0)
+        negatives = negatives + (targets == 0).sum(axis=0)
     if not count:
         raise UserError("There are no rows to train on. Check the training file.")
     weighting = Weighting.fit(features, posts_per_bucket, count)
     if not len(weighting.buckets):
         raise UserError("The training posts hold no words to learn from. Check --text_column.")
-    return weighting, count, positives
+    return weighting, count, positives, negatives
 
 
 def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -32,7 +32,7 @@ class Spill:
             self._file.close()
 
     def write(self, counts: sparse.csr_matrix, targets: np.ndarray) -> None:
-        """`targets` is boolean, `[rows, labels]`."""
+        """`targets` has a byte for each of `[rows, labels]`."""
         self._labels = targets.shape[1]
         try:
             for start in range(0, len(targets), _BLOCK_ROWS):
@@ -78,7 +78,7 @@ class Spill:
     def _read_block(self, block: int) -> tuple[np.ndarray, ...]:
         self._file.seek(self._offsets[block])
         rows = self._block_rows[block]
-        targets = self._read(np.bool_, rows * self._labels).reshape(rows, -1)
+        targets = self._read(np.int8, rows * self._labels).reshape(rows, -1)
         lengths = self._read(np.int32, rows)
         terms = int(lengths.sum())
         return targets, lengths, self._read(np.int32, terms), self._read(np.uint16, terms)

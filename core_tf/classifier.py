@@ -14,6 +14,8 @@ from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 
+WORD_TABLE = "word_embeddings/embeddings"
+
 _INITIAL_STDDEV = 0.02
 _ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
 
@@ -50,7 +52,12 @@ class EncoderClassifier(Network):
         return _ACTIVATIONS_PER_PASS // (self.config.num_layers * self.config.hidden_size)
 
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
-        encoder = PackedEncoder(self.config, self.encoder_variables, batch, dropout, dtype)
+        return self.logits_with(self.encoder_variables[WORD_TABLE], batch, dropout, dtype)
+
+    def logits_with(self, words: Any, batch: PackedBatch, dropout: Dropout, dtype: Any) -> Any:
+        """`words` is the table that the batch's ids are looked up in."""
+        variables = self.encoder_variables | {WORD_TABLE: words}
+        encoder = PackedEncoder(self.config, variables, batch, dropout, dtype)
         if self.head.reads == "pooled":
             features = tf.cast(encoder.pooled_output(), tf.float32)
         else:

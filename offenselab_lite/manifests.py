@@ -79,6 +79,10 @@ def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str,
             if not (folder / name).is_file() or sha256(folder / name) != checksum:
                 raise UserError(f"{folder / name} is missing or damaged. Copy the model again.")
         yield manifest
+        if _SEAL in manifest and sealed(manifest) != manifest:  # Last, as the vaguest complaint.
+            raise UserError(
+                f"{path} is damaged: it has changed since it was written. Copy it again."
+            )
     except (KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Copy the model again.") from error
 
@@ -90,8 +94,6 @@ def _flaws(manifest: Mapping[str, Any]) -> Iterator[str]:
     if len(set(labels.names)) < len(labels.names) or labels.harmless not in (None, *labels.names):
         yield "its labels contradict each other"
     yield from _misfits(manifest["predictor"], labels)
-    if _SEAL in manifest and sealed(manifest) != manifest:
-        yield "it has changed since it was written"
 
 
 def _misfits(saved: Mapping[str, Any], labels: LabelScheme) -> Iterator[str]:

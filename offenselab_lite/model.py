@@ -24,6 +24,15 @@ class Model:
     def labels(self) -> tuple[str, ...]:
         return self._predictor.labels.names
 
+    @property
+    def harmless_label(self) -> str | None:
+        """The label of posts that need no attention. In a multi-label model, they get none."""
+        return self._predictor.labels.harmless
+
+    @property
+    def multi_label(self) -> bool:
+        return self._predictor.labels.multi_label
+
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """`[texts, labels]`, with the columns in the order of `labels`."""
         return self._predictor.predict_proba(_as_list(texts))

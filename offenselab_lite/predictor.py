@@ -7,12 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from offenselab_lite import text
+from offenselab_lite import text, windows
 from offenselab_lite.labels import LabelScheme
 
 Description = dict[str, Any]
 
 _SMALLEST_PROBABILITY = 1e-30
+_NO_HARM = 1e-6  # Not 0, whose logit would bend a calibration that met it on dev.
 
 
 class Predictor(Protocol):
@@ -74,7 +75,14 @@ class Cleaned(Wrapper):
             return np.zeros((0, len(self.labels.names)))
         places: dict[str, int] = {}
         rows = [places.setdefault(post, len(places)) for post in text.clean(texts, self.profile)]
-        return self.inner.predict_proba(list(places))[rows]
+        probabilities = self.inner.predict_proba(list(places))
+        labels, knows_empty = self.labels, text.PROFILES[self.profile].empty_is_harmless
+        if "" in places and knows_empty and (labels.multi_label or labels.harmless):
+            is_harmless = np.array([name == labels.harmless for name in labels.names])
+            probabilities[places[""]] = np.where(
+                is_harmless, 1 - _NO_HARM * (len(is_harmless) - 1), _NO_HARM
+            )
+        return probabilities[rows]
 
     def save(self, folder: Path) -> Description:
         return {
@@ -83,6 +91,26 @@ class Cleaned(Wrapper):
             "libraries": text.library_versions(self.profile),
             "inner": self.inner.save(folder),
         }
+
+
+@dataclasses.dataclass(frozen=True)
+class Windowed(Wrapper):
+    """For a model that reads any length, but in which the rest of a post drowns an insult."""
+
+    words: int  # In a window.
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        posts = [post.split(" ") for post in texts]
+        cuts = [windows.cut(post, self.words, "worst") for post in posts]
+        scored = self.inner.predict_proba([" ".join(window) for cut in cuts for window in cut])
+        by_post = np.split(scored, np.cumsum(list(map(len, cuts)))[:-1])
+        pairs = zip(by_post, posts, strict=True)
+        return np.stack(
+            [windows.worst(rows, self.labels, len(p) / self.words) for rows, p in pairs]
+        )
+
+    def save(self, folder: Path) -> Description:
+        return {"kind": "windowed", "words": self.words, "inner": self.inner.save(folder)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,7 +133,7 @@ class Shifted(Wrapper):
 class Calibrated(Wrapper):
     """Scales the logits and adds a bias to each, so that a probability means what it says."""
 
-    scale: float
+    scale: float | tuple[float, ...]  # For all labels, or for each.
     biases: tuple[float, ...]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -113,15 +141,13 @@ class Calibrated(Wrapper):
 
     def adjust(self, probabilities: np.ndarray) -> np.ndarray:
         logits = to_logits(probabilities, self.labels)
-        return to_probabilities(self.scale * logits + self.biases, self.labels)
+        return to_probabilities(logits * self.scale + self.biases, self.labels)
 
     def save(self, folder: Path) -> Description:
-        return {
-            "kind": "calibrated",
-            "scale": self.scale,
-            "biases": list(self.biases),
-            "inner": self.inner.save(folder),
-        }
+        kind: Description = {"kind": "calibrated", "scale": self.scale}
+        if isinstance(self.scale, tuple):
+            kind = {"kind": "calibrated_by_label", "scales": list(self.scale)}
+        return kind | {"biases": list(self.biases), "inner": self.inner.save(folder)}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -30,6 +30,7 @@ from offenselab_lite.predictor import (
     Description,
     Predictor,
     Shifted,
+    Windowed,
     member_folder,
 )
 
@@ -76,6 +77,10 @@ def load_predictor(
             return Shifted(part(), tuple(saved["offsets"]))
         case "calibrated":
             return Calibrated(part(), saved["scale"], tuple(saved["biases"]))
+        case "calibrated_by_label":
+            return Calibrated(part(), tuple(saved["scales"]), tuple(saved["biases"]))
+        case "windowed":
+            return Windowed(part(), saved["words"])
         case "ruled":
             return Ruled(part(), DecisionRule.load(saved["rule"]))
         case "blended":

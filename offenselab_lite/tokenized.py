@@ -20,7 +20,8 @@ def score_posts(
     long_posts: str,
 ) -> np.ndarray:
     """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
-    posts = [windows.cut(ids, max_seq_length - 2, long_posts) for ids in tokenizer.encode(texts)]
+    encoded, size = tokenizer.encode(texts), max_seq_length - 2
+    posts = [windows.cut(ids, size, long_posts) for ids in encoded]
     logits = scorer([framed(ids, tokenizer, max_seq_length) for post in posts for ids in post])
     if not np.isfinite(logits).all():
         raise UserError(
@@ -28,4 +29,7 @@ def score_posts(
         )
     ends = np.cumsum([len(post) for post in posts])
     by_post = np.split(to_probabilities(logits, labels), ends[:-1])
+    if long_posts == "worst":
+        pairs = zip(by_post, encoded, strict=True)
+        return np.stack([windows.worst(post, labels, len(ids) / size) for post, ids in pairs])
     return np.stack([windows.combine(post, labels) for post in by_post])

@@ -22,3 +22,19 @@ def combine(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
     if labels.harmless is None:
         return probabilities.mean(axis=0)
     return probabilities[probabilities[:, labels.names.index(labels.harmless)].argmin()]
+
+
+def worst(probabilities: np.ndarray, labels: LabelScheme, spans: float) -> np.ndarray:
+    """Each label's worst window, for a post that is as long as `spans` windows end to end.
+
+    Every span is another chance of a false alarm, so the odds of harm are divided by their number,
+    as in Bonferroni's correction. A plain insult has odds to spare.
+    """
+    spans = max(spans, 1)
+    if labels.multi_label:
+        highest = probabilities.max(axis=0)
+        return highest / (highest + (1 - highest) * spans)
+    row = combine(probabilities, labels) * [
+        spans if n == labels.harmless else 1 for n in labels.names
+    ]
+    return row / row.sum()

@@ -38,3 +38,8 @@ def tiny_albert(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     return tiny.write_bert(tmp_path_factory.mktemp("tiny_bert"))
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory):
+    return tiny.write_roberta(tmp_path_factory.mktemp("tiny_roberta"))

@@ -49,6 +49,20 @@ def write_bert(folder):
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     vocabulary = [*specials, *string.punctuation, *letters, *(f"##{c}" for c in letters), *words]
     (folder / "vocab.txt").write_text("\n".join(vocabulary) + "\n")
+    return _write(folder, "bert", len(vocabulary), HIDDEN, *_bert_layers(), "gelu", dropout=0.1)
+
+
+def write_roberta(folder):
+    import tokenizers
+
+    pieces = tokenizers.ByteLevelBPETokenizer()
+    specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    pieces.train_from_iterator(_demo_texts(), 600, special_tokens=specials, show_progress=False)
+    pieces.save(str(folder / "tokenizer.json"))
+    return _write(folder, "roberta", 600, HIDDEN, *_bert_layers(), "gelu", dropout=0)
+
+
+def _bert_layers():
     dense, norms = {"pooler.dense": (HIDDEN, HIDDEN)}, []
     for block in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
         for role in ("self.query", "self.key", "self.value", "output.dense"):
@@ -56,7 +70,7 @@ def write_bert(folder):
         dense[f"{block}.intermediate.dense"] = (INNER, HIDDEN)
         dense[f"{block}.output.dense"] = (HIDDEN, INNER)
         norms += [f"{block}.attention.output.LayerNorm", f"{block}.output.LayerNorm"]
-    return _write(folder, "bert", len(vocabulary), HIDDEN, dense, norms, "gelu", dropout=0.1)
+    return dense, norms
 
 
 def _demo_texts():

@@ -11,6 +11,7 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
+from offenselab.models.families import model_for
 from offenselab.training.recipes import SETTINGS
 from offenselab_lite.errors import UserError
 from offenselab_lite.text import PROFILES
@@ -31,7 +32,9 @@ flags.DEFINE_string(
     "data_dir", None, "One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache."
 )
 flags.DEFINE_string(
-    "init_checkpoint", None, "Other pretrained weights: a hub id, a folder or a trained model."
+    "init_checkpoint",
+    None,
+    "Other pretrained weights: a hub id, a folder, a trained model or moderation.",
 )
 flags.DEFINE_enum("preprocessing", None, list(PROFILES), "How posts are cleaned.")
 flags.DEFINE_integer("max_seq_length", None, "Tokens a post, with [CLS] and [SEP].", lower_bound=3)
@@ -60,14 +63,16 @@ def plan_from_flags(
     own = own_data_flags.checked_for(
         [task, *(transfer.source_tasks if transfer else ()), *eval_tasks]
     )
-    overrides = recipe_overrides()
+    overrides, model = recipe_overrides(), FLAGS.model
+    if FLAGS["model"].using_default_value:
+        model = model_for(FLAGS.init_checkpoint, model)
     if lenient:
-        overrides = make_plan(task, FLAGS.model, own=own).target.recipe.applicable(overrides)
+        overrides = make_plan(task, model, own=own).target.recipe.applicable(overrides)
         if not transfer:
             overrides = {name: overrides[name] for name in overrides if name not in PROTECTIONS}
     return make_plan(
         task,
-        FLAGS.model,
+        model,
         FLAGS.recipe,
         overrides,
         transfer=transfer,

@@ -65,7 +65,7 @@ def _score(results: Sequence[Metrics]) -> Score:
         runs=len(results),
         per_class={
             label: statistics.fmean(metrics["per_class"][label]["f1"] for metrics in results)
-            for label in first["labels"]
+            for label in first["per_class"]
         },
         published=Published(**first["published"]) if "published" in first else None,
         notes=_merge_notes([metrics["notes"] for metrics in results]),

@@ -85,10 +85,11 @@ def _bootstrap(runs: Sequence[SavedRun], names: Sequence[str], test: str) -> lis
             f"{test} ({len(first.ids):,} and {len(second.ids):,} posts), so they cannot be paired. "
             "Score both with the same data, fold and --max_eval_examples."
         )
-    differences = paired_bootstrap(first.truth, first.decisions, second.decisions)
+    differences = paired_bootstrap(*first.judged(second.decisions))
+    labels = itertools.compress(first.labels.names, first.is_known.any(axis=0))
     return [
         PairedBootstrap(names[0], names[1], test, label, *difference)
-        for label, difference in zip((None, *first.labels.names), differences, strict=True)
+        for label, difference in zip((None, *labels), differences, strict=True)
     ]
 
 

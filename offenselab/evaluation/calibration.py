@@ -20,6 +20,7 @@ def fit_logits(devs: Sequence[Scored]) -> tuple[tuple[float, ...], tuple[float, 
     from scipy.optimize import minimize
 
     labels, truth, count = devs[0].labels, devs[0].truth, len(devs)
+    known = devs[0].is_known
     logits = np.stack([to_logits(dev.probabilities, labels) for dev in devs])
     centre = np.r_[np.full(count, -np.log(count)), np.zeros(len(labels.names))]
     deviation = np.where(np.arange(len(centre)) < count, _LOG_WEIGHT_DEVIATION, _BIAS_DEVIATION)
@@ -27,10 +28,11 @@ def fit_logits(devs: Sequence[Scored]) -> tuple[tuple[float, ...], tuple[float, 
     def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
         weights = np.exp(values[:count])
         pooled = np.tensordot(weights, logits, 1) + values[count:]
-        normalizers = (
-            np.logaddexp(0, pooled) if labels.multi_label else np.logaddexp.reduce(pooled, axis=1)
-        )
-        errors = to_probabilities(pooled, labels) - truth
+        if labels.multi_label:
+            normalizers = np.logaddexp(0, pooled) * known
+        else:
+            normalizers = np.logaddexp.reduce(pooled, axis=1)
+        errors = (to_probabilities(pooled, labels) - truth) * known
         distance = (values - centre) / deviation
         loss = normalizers.sum() - pooled[truth].sum() + distance @ distance / 2
         gradient = np.r_[weights * (logits * errors).sum(axis=(1, 2)), errors.sum(axis=0)]
@@ -39,3 +41,9 @@ def fit_logits(devs: Sequence[Scored]) -> tuple[tuple[float, ...], tuple[float, 
     bounds = [(-10.0, 10.0)] * len(centre)
     best = minimize(loss_and_gradient, centre, jac=True, method="L-BFGS-B", bounds=bounds).x
     return tuple(np.exp(best[:count]).round(5).tolist()), tuple(best[count:].round(5).tolist())
+
+
+def fit_each_label(dev: Scored) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """A scale and a bias for each independent label: Platt's method."""
+    fits = [fit_logits([dev.of_label(label)]) for label in range(len(dev.labels.names))]
+    return tuple(scale for (scale,), _ in fits), tuple(bias for _, (bias,) in fits)

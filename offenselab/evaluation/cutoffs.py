@@ -19,7 +19,8 @@ def choose_cutoff(slow: Scored, fast: Scored, margins: np.ndarray, tolerance: fl
     chosen = None
     for cutoff in np.quantile(margins, _SHARES):
         cascade = np.where(margins[:, None] >= cutoff, fast.decisions, slow.decisions)
-        scores = resampled_f1(slow.truth, [slow.decisions, cascade]).mean(axis=2)
+        truth, *systems = slow.judged(cascade)
+        scores = resampled_f1(truth, systems).mean(axis=2)
         if np.quantile(scores[:, 0] - scores[:, 1], 1 - _RISK) > tolerance:
             break
         chosen = float(cutoff)

@@ -1,13 +1,10 @@
 """Precision, recall, F1 and confusion, in the layout of `metrics.json`."""
 
-from typing import Any
-
 import numpy as np
 
 from offenselab.data import LabelScheme
+from offenselab.evaluation.figures import Metrics as Metrics
 from offenselab_lite.predictor import decide
-
-Metrics = dict[str, Any]
 
 
 def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
@@ -19,11 +16,14 @@ def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     return 2 * hits / np.maximum(truth.sum(axis=-2) + decisions.sum(axis=-2), 1)
 
 
-def macro_f1_of(truth: np.ndarray, decisions: np.ndarray, known: np.ndarray | None) -> float:
-    """A decision counts only where the truth is known, and a label only if that is anywhere."""
+def where_known(known: np.ndarray | None, *answers: np.ndarray) -> list[np.ndarray]:
+    """Truth and decisions for F1, to which a cell that is False in both is nothing.
+
+    A label that is unknown for every post is left out.
+    """
     if known is None:
-        return float(f1_by_label(truth, decisions).mean())
-    return float(f1_by_label(truth & known, decisions & known)[known.any(axis=0)].mean())
+        return list(answers)
+    return [(each & known)[:, known.any(axis=0)] for each in answers]
 
 
 def macro_f1(truth: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> float:
@@ -35,47 +35,57 @@ def measure(
     probabilities: np.ndarray,
     labels: LabelScheme,
     decisions: np.ndarray | None = None,
+    known: np.ndarray | None = None,
 ) -> Metrics:
-    """`truth` is boolean `[posts, labels]`. Confusion rows are the true labels."""
+    """`truth` is boolean `[posts, labels]`, and counts only where `known` is, if that is given."""
     if decisions is None:
         decisions = decide(probabilities, labels)
+    is_known = np.ones(truth.shape, bool) if known is None else known
+    truth, decisions = truth & is_known, decisions & is_known
     hits, support = (truth & decisions).sum(axis=0), truth.sum(axis=0)
-    f1 = f1_by_label(truth, decisions)
+    f1, judged = f1_by_label(truth, decisions), np.flatnonzero(is_known.any(axis=0))
     columns = {
         "precision": hits / np.maximum(decisions.sum(axis=0), 1),
         "recall": hits / np.maximum(support, 1),
         "f1": f1,
         "support": support,
     }
-    metrics: Metrics = {
-        "macro_f1": float(f1.mean()),
-        "weighted_f1": float(f1 @ support / max(support.sum(), 1)),
-        "accuracy": float((truth == decisions).all(axis=1).mean()),
-        "labels": list(labels.names),
-        "confusion": (truth.T.astype(int) @ decisions).tolist(),
-        "per_class": {
-            name: {column: values[label].item() for column, values in columns.items()}
-            for label, name in enumerate(labels.names)
+    metrics = Metrics(
+        macro_f1=float(f1[judged].mean()),
+        weighted_f1=float(f1 @ support / max(support.sum(), 1)),
+        accuracy=float((truth == decisions).all(axis=1).mean()),
+        labels=list(labels.names),
+        confusion=(truth.T.astype(int) @ decisions).tolist(),
+        per_class={
+            labels.names[label]: {name: values[label].item() for name, values in columns.items()}
+            for label in judged
         },
-    }
+    )
     if labels.multi_label:
-        _add_multi_label_figures(metrics, truth, decisions, probabilities)
+        _add_multi_label_figures(metrics, truth, decisions, probabilities, is_known)
+    if known is not None:
+        metrics["posts"] = len(truth)
     return metrics
 
 
 def _add_multi_label_figures(
-    metrics: Metrics, truth: np.ndarray, decisions: np.ndarray, probabilities: np.ndarray
+    metrics: Metrics,
+    truth: np.ndarray,
+    decisions: np.ndarray,
+    probabilities: np.ndarray,
+    known: np.ndarray,
 ) -> None:
-    """ROC AUC, and one matrix [[no, false alarm], [miss, hit]] a label."""
-    from sklearn.metrics import confusion_matrix, roc_auc_score
+    from sklearn.metrics import average_precision_score, roc_auc_score
 
-    metrics["confusion"], areas = [], []
-    for label, figures in enumerate(metrics["per_class"].values()):
-        has_label = truth[:, label]
-        matrix = confusion_matrix(has_label, decisions[:, label], labels=[False, True])
-        metrics["confusion"].append(matrix.tolist())
-        figures["roc_auc"] = None  # Undefined unless some posts have the label and some do not.
-        if has_label.any() and not has_label.all():
-            figures["roc_auc"] = float(roc_auc_score(has_label, probabilities[:, label]))
-            areas.append(figures["roc_auc"])
+    rankings = {"roc_auc": roc_auc_score, "average_precision": average_precision_score}
+    metrics["confusion"] = []
+    for label, name in enumerate(metrics.labels):
+        has, given, shares = (a[known[:, label], label] for a in (truth, decisions, probabilities))
+        metrics["confusion"].append(
+            np.bincount(2 * has + given, minlength=4).reshape(2, 2).tolist()
+        )
+        for key, ranking in rankings.items() if len(has) else ():
+            is_defined = has.any() and not has.all()
+            metrics["per_class"][name][key] = float(ranking(has, shares)) if is_defined else None
+    areas = [each.roc_auc for each in metrics.per_class.values() if each.roc_auc is not None]
     metrics["roc_auc"] = float(np.mean(areas)) if areas else None

@@ -20,12 +20,13 @@ def choose_offsets(dev: Scored, *, calibrated: bool = False) -> tuple[float, ...
     """
     logits = to_logits(dev.probabilities, dev.labels)
     offsets = np.zeros(len(dev.labels.names))
-    truth = dev.probabilities if calibrated else dev.truth
+    known = dev.is_known
+    truth = (dev.probabilities if calibrated else dev.truth) * known
 
     def macro_f1(label: int, offset: float) -> float:
         shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
         decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
-        return f1_by_label(truth, decisions).mean()
+        return f1_by_label(truth, decisions & known).mean()
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)

@@ -8,7 +8,7 @@ import numpy as np
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
 from offenselab.data.targets import MAJORITY
-from offenselab.evaluation.metrics import macro_f1_of
+from offenselab.evaluation.metrics import Metrics, f1_by_label, measure, where_known
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.predictor import Predictor, decide
 
@@ -37,7 +37,23 @@ class Scored:
 
     @property
     def macro_f1(self) -> float:
-        return macro_f1_of(self.truth, self.decisions, self.known)
+        return float(f1_by_label(*self.judged()).mean())
+
+    def judged(self, *others: np.ndarray) -> list[np.ndarray]:
+        """The truth, the decisions and any other model's, as far as the truth is known."""
+        return where_known(self.known, self.truth, self.decisions, *others)
+
+    def measured(self) -> Metrics:
+        return measure(self.truth, self.probabilities, self.labels, self.decisions, self.known)
+
+    def of_label(self, label: int) -> "Scored":
+        """One independent label, on the posts that it is known for."""
+        rows = np.flatnonzero(self.is_known[:, label])
+        parts = (
+            each[rows, label, None] for each in (self.truth, self.probabilities, self.decisions)
+        )
+        scheme = LabelScheme((self.labels.names[label],), multi_label=True)
+        return Scored(scheme, [self.ids[row] for row in rows], *parts)
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Another model's answers on the same posts."""

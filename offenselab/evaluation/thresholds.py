@@ -30,8 +30,9 @@ class Aim:
 def choose_threshold(dev: Scored, aim: Aim) -> float:
     """Of the thresholds that meet the aim, the one that is best by the other measure."""
     label = choose("label", aim.label, {name: n for n, name in enumerate(dev.labels.names)})
-    order = np.argsort(-dev.probabilities[:, label])
-    scores, is_label = dev.probabilities[order, label], dev.truth[order, label]
+    dev = dev.of_label(label)
+    order = np.argsort(-dev.probabilities[:, 0])
+    scores, is_label = dev.probabilities[order, 0], dev.truth[order, 0]
     if is_label.sum() < LEAST_POSTS:
         raise UserError(
             f"The dev set has {is_label.sum()} posts labelled {aim.label}, and a threshold needs "

@@ -36,7 +36,9 @@ def build_cascade(
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
 
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
-        svm = linear.train_tuned(data, summarize({"train": data.train}), settings["seed"])
+        svm = linear.train_tuned(
+            data, summarize({"train": data.train}), settings["seed"], settings["preprocessing"]
+        )
         fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
         margins = rule.margins(fast.dev.probabilities, data.labels)
         cutoff = choose_cutoff(slow.dev, ruled(fast, rule).dev, margins, tolerance)

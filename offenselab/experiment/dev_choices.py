@@ -4,7 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 from offenselab.console import log
-from offenselab.evaluation.calibration import fit_logits
+from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.training.job import Job
@@ -36,14 +36,17 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
     if blends:
         from offenselab.training import linear  # Importing scikit-learn would slow --help down.
 
-        helper = linear.train_tuned(job.data, job.summary, job.seed)
+        helper = linear.train_tuned(job.data, job.summary, job.seed, recipe.preprocessing)
         model = with_offsets(_blended(model, OnDev(helper, score(helper, job.data.dev, "Scoring"))))
     return model
 
 
 def calibrated(model: OnDev) -> OnDev:
-    (scale,), biases = fit_logits([model.dev])
-    predictor = Calibrated(model.predictor, scale, biases)
+    if model.dev.labels.multi_label:
+        predictor = Calibrated(model.predictor, *fit_each_label(model.dev))
+    else:
+        (scale,), biases = fit_logits([model.dev])
+        predictor = Calibrated(model.predictor, scale, biases)
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
 
 

@@ -19,8 +19,9 @@ from offenselab.models import loading
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.runs.saved import run_folders
-from offenselab_lite import manifests, store
+from offenselab_lite import store
 from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import find_folder, fingerprint, labels_of, opened, require_folder
 from offenselab_lite.predictor import Averaged
 
 _MODEL = "ensemble"
@@ -45,7 +46,7 @@ def build_ensemble(
     names = eval_tasks or [manifest["task"] for manifest in manifests]
     tasks = find_test_tasks(
         names,
-        manifests.labels_of(manifests[0]),
+        labels_of(manifests[0]),
         individuals_hateful=individuals_hateful,
         own=_shared_own_data(members, any(CUSTOM in parts_of(name) for name in names)),
     )
@@ -54,7 +55,7 @@ def build_ensemble(
         "task": about["task"],
         "model": _MODEL,
         "members": about["members"],
-        "trained_models": short_hash([manifests.fingerprint(member) for member in members]),
+        "trained_models": short_hash([fingerprint(member) for member in members]),
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
     }
@@ -73,11 +74,11 @@ def build_ensemble(
 def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
     found: list[Path] = []
     for path in paths:
-        if manifests.find_folder(path) or not (runs := list(run_folders(path))) or runs == [path]:
-            found.append(manifests.require_folder(path))
+        if find_folder(path) or not (runs := list(run_folders(path))) or runs == [path]:
+            found.append(require_folder(path))
             continue
         for run in runs:
-            model = manifests.find_folder(run)
+            model = find_folder(run)
             if model is None:
                 log.warning(f"{run} holds no trained model, and is left out.")
             elif not _is_earlier_ensemble(model, output):
@@ -99,12 +100,12 @@ def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
 
 
 def _read_manifest(model: Path) -> dict[str, Any]:
-    with manifests.opened(model) as manifest:
+    with opened(model) as manifest:
         return manifest
 
 
 def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
-    schemes = [manifests.labels_of(manifest) for manifest in manifests]
+    schemes = [labels_of(manifest) for manifest in manifests]
     for member, scheme in zip(members, schemes, strict=True):
         if scheme != schemes[0]:
             raise UserError(

@@ -12,10 +12,13 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_task
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
+from offenselab.runs.folder import RunFolder
 from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
-from offenselab.training.recipes import DEV_USES, Recipe
+from offenselab.training.recipes import DEV_USES, FOR_ANY_POSTS, Recipe
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.manifests import READY_MODEL, find_folder
 
+_FIRST_DEFAULTS = ("tuned", "windows", None)  # Where `FOR_ANY_POSTS` holds now.
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
 
@@ -74,6 +77,20 @@ def make_plan(
     return plan
 
 
+def as_begun(plan: Plan, folder: RunFolder) -> Plan:
+    """A run on own files that began under other defaults for cleaning and windows keeps them."""
+    if not (plan.own_files and folder.holds_a_run):
+        return plan
+    stage, run = plan.target, folder.read_run()
+    then = {name: run["settings"].get(name) for name in FOR_ANY_POSTS if name not in stage.changes}
+    kept = {name: value for name, value in then.items() if value in _FIRST_DEFAULTS}
+    if any(run["settings"].get(name) != plan.settings[name] for name in ("model", "recipe")):
+        return plan
+    named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
+    target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
+    return dataclasses.replace(plan, stages=(*plan.sources, target))
+
+
 def _with_sources(
     plan: Plan, tasks: list[Task], transfer: Transfer, recipe: str, overrides: Mapping[str, Any]
 ) -> Plan:
@@ -107,7 +124,12 @@ def _with_sources(
         if transfer.learning_rate:
             own["learning_rate"] = transfer.learning_rate
         stage = _stage(
-            task, own_labels, plan.model, recipes, recipe if recipe in recipes else "thesis", own
+            task,
+            own_labels,
+            plan.model,
+            recipes,
+            recipe if recipe in recipes else next(iter(recipes)),
+            own,
         )
         stages.append(dataclasses.replace(stage, is_source=True))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
@@ -160,6 +182,11 @@ def _absolute(setting: str, value: Any) -> Any:
     may_be_path = setting == "init_checkpoint" or (
         setting == "embeddings" and value not in ("glove", "random")
     )
-    if may_be_path and Path(value).expanduser().exists():
+    if may_be_path and Path(value).expanduser().exists() and not _is_the_ready_model(value):
         return str(Path(value).expanduser().resolve())
     return value
+
+
+def _is_the_ready_model(value: str) -> bool:
+    """A folder of its name that holds no model does not stand in its way."""
+    return value == READY_MODEL and not find_folder(Path(value).resolve())

@@ -4,6 +4,7 @@ import functools
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from offenselab.data import LabelScheme, Task
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.intervals import macro_f1_interval
-from offenselab.evaluation.metrics import Metrics, f1_by_label, measure
+from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import signature
 from offenselab.experiment.datasets import TestSet
@@ -57,7 +58,8 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
             started = time.monotonic()
             scored = regroup(score(predictor, test.examples, f"Scoring {test.name}"), test)
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, test, manifest) | _network_alone(predictor, scored, test)
+            metrics = assess(scored, test, manifest)
+            metrics |= _network_alone(predictor, scored, test)
             folder.add_results(test.name, scored, metrics)
             facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
             facts |= {"own_data": test.own_data} if test.own_data else {}
@@ -69,15 +71,17 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
 
 
 def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
-    measured = measure(scored.truth, scored.probabilities, scored.labels, scored.decisions)
+    measured = scored.measured()
     notes = list(dict.fromkeys([*manifest["notes"], *test.notes]))
-    metrics = {
-        "macro_f1": measured["macro_f1"],
-        "interval": list(macro_f1_interval(scored.truth, scored.decisions)),
-        "signature": signature(test.name, test.examples, manifest, notes),
-        **measured,
-        "notes": notes,
-    }
+    metrics = Metrics(
+        {
+            "macro_f1": measured.macro_f1,
+            "interval": list(macro_f1_interval(*scored.judged())),
+            "signature": signature(test.name, test.examples, manifest, notes),
+            **measured,
+            "notes": notes,
+        }
+    )
     run = (manifest["model"], manifest["recipe"], manifest["trained_on"], test.name)
     published = find_published(*run, manifest["changes"])
     if published and not notes:
@@ -88,17 +92,17 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
     return metrics
 
 
-def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> Metrics:
+def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> dict[str, Any]:
     """A blend's score says little about its network, so that gets a figure of its own."""
     blend = without_rule(predictor)
     if not isinstance(blend, Blended) or test.answers or rule_of(predictor).thresholds:
         return {}  # The network has no answers of its own under a label map or a threshold.
     linear = score(blend.linear, test.examples, f"Scoring {test.name}")
     probabilities = blend.unblend(scored.probabilities, linear.probabilities)
-    decisions = rule_of(blend.inner).decide(probabilities, scored.labels)
+    truth, _, decisions = scored.judged(rule_of(blend.inner).decide(probabilities, scored.labels))
     figures = {
-        "macro_f1": float(f1_by_label(scored.truth, decisions).mean()),
-        "interval": list(macro_f1_interval(scored.truth, decisions)),
+        "macro_f1": float(f1_by_label(truth, decisions).mean()),
+        "interval": list(macro_f1_interval(truth, decisions)),
     }
     return {"network_alone": figures}
 

@@ -14,6 +14,7 @@ from offenselab.experiment import briefing, datasets, own_briefing
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.plan import Plan
+from offenselab.experiment.planning import as_begun
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
@@ -38,6 +39,7 @@ def run(
     on that have the final labels; an empty list scores nothing.
     """
     folder = RunFolder(output_dir or RUNS_DIR / plan.folder_name)
+    plan = plan if overwrite else as_begun(plan, folder)
     test_tasks = tasks_to_score(plan, eval_tasks)
     if not do_train and (overwrite or not folder.model.exists()):
         raise UserError(f"{folder.path} has no model to keep and score. Add --do_train.")

@@ -11,6 +11,7 @@ from offenselab.console import duration, log
 from offenselab.experiment import briefing, datasets, dev_choices, environment
 from offenselab.experiment.datasets import StageData, TestSet
 from offenselab.experiment.plan import Plan
+from offenselab.languages import main_language
 from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
@@ -91,7 +92,7 @@ class StageRun:
         store.save(predictor, self.folder.model, self._about)
         remove(self.folder.path / CHECKPOINT_FILE)
 
-    @property
+    @functools.cached_property
     def _about(self) -> dict[str, Any]:
         notes = [note for run in (*self.earlier, self) for note in run.posts.notes]
         if not self.posts.whole.rows["test"]:
@@ -101,7 +102,8 @@ class StageRun:
             "changes": self.plan.changes,
             "notes": list(dict.fromkeys(notes)),
         }
-        return {key: known[key] for key in ABOUT}
+        language = main_language(post.text for post in self.posts.trained_on)
+        return {key: known[key] for key in ABOUT} | {"language": language}
 
 
 def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:

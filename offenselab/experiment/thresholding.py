@@ -5,7 +5,7 @@ from pathlib import Path
 from offenselab.console import log
 from offenselab.data import TaskData
 from offenselab.evaluation.intervals import rate_interval
-from offenselab.evaluation.metrics import Metrics, measure
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, ruled
@@ -39,7 +39,7 @@ def set_threshold(
         others = rule.thresholds if labels.multi_label else {}
         predictor, dev = ruled(model, DecisionRule(rule.offsets, {**others, aim.label: threshold}))
         log.info(f"A post is {aim.label} when that probability is above {threshold:.3g}.")
-        log.info(_outcome("dev", measure(dev.truth, dev.probabilities, labels, dev.decisions), aim))
+        log.info(_outcome("dev", dev.measured(), aim))
         return predictor
 
     earlier = parent.run["settings"].get("threshold") if labels.multi_label else None
@@ -58,7 +58,7 @@ def set_threshold(
 
 def _outcome(where: str, metrics: Metrics, aim: Aim) -> str:
     label, confusion = metrics["labels"].index(aim.label), metrics["confusion"]
-    if "roc_auc" in metrics:  # Multi-label, with one matrix a label.
+    if metrics.multi_label:  # One matrix a label.
         label, confusion = 1, confusion[label]
     hits = confusion[label][label]
     totals = {"precision": sum(row[label] for row in confusion), "recall": sum(confusion[label])}

@@ -17,11 +17,12 @@ from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.linear.predictor import LinearPredictor
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
-from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted
+from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted, Windowed
 
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
+_WORST = "the worst, less an allowance for their number,"
 _LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
 
 
@@ -38,7 +39,9 @@ def model_card(
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
-        changes={flag: str(v) for flag, v in changes.items() if flag not in _LATER},
+        changes={
+            flag: without_folders(str(v)) for flag, v in changes.items() if flag not in _LATER
+        },
         later={title: str(changes[key]) for key, title in _LATER.items() if key in changes},
         labels=predictor.labels,
         steps=list(_steps(predictor)),
@@ -70,6 +73,12 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
             yield from _steps(part.inner, depth)
         case Cleaned():
             yield depth, f"The post is cleaned by the preprocessing profile “{part.profile}”."
+            yield from _steps(part.inner, depth)
+        case Windowed():
+            yield (
+                depth,
+                f"A post of over {part.words} words is read in windows, and {_WORST} counts.",
+            )
             yield from _steps(part.inner, depth)
         case Shifted():
             yield from _steps(part.inner, depth)
@@ -106,4 +115,6 @@ def _network_step(network: "NetworkPredictor") -> str:
     if network.long_posts == "truncate":
         return f"{reads} The rest of a longer post is not read."
     counts = "the least harmless one" if network.labels.harmless else "their mean"
+    if network.long_posts == "worst" and (network.labels.harmless or network.labels.multi_label):
+        counts = _WORST
     return f"{reads} A longer post is read in overlapping windows, and {counts} counts."

@@ -16,6 +16,7 @@ from offenselab_lite.predictor import (
     Cleaned,
     Predictor,
     Shifted,
+    Windowed,
     member_folder,
 )
 
@@ -29,7 +30,7 @@ class PlacedNetwork:
 
     predictor: "NetworkPredictor"
     place: Path  # Of its files, within the model's folder.
-    scale: float
+    scale: np.ndarray
     biases: np.ndarray
 
 
@@ -46,9 +47,11 @@ class Parts:
 def parts_of(whole: Predictor) -> Parts:
     parts, zeros = Parts(), np.zeros(len(whole.labels.names))
 
-    def visit(part: Predictor, place: Path, scale: float = 1, biases: np.ndarray = zeros) -> None:
+    def visit(
+        part: Predictor, place: Path, scale: np.ndarray = zeros + 1, biases: np.ndarray = zeros
+    ) -> None:
         match part:
-            case Cleaned() | Ruled():
+            case Cleaned() | Ruled() | Windowed():
                 visit(part.inner, place, scale, biases)
             case Shifted():
                 visit(part.inner, place, scale, biases + scale * np.array(part.offsets))

@@ -19,7 +19,7 @@ def write_saved_model(placed: PlacedNetwork, folder: Path) -> None:
         batch = _one_post_a_row(input_ids, input_mask, predictor.max_seq_length)
         logits = predictor.network.logits(batch, Dropout())[: tf.shape(input_ids)[0]]
         logits = tf.ensure_shape(logits, [None, len(predictor.labels.names)])
-        return {"probabilities": link(placed.scale * logits + placed.biases), "logits": logits}
+        return {"probabilities": link(logits * placed.scale + placed.biases), "logits": logits}
 
     # The variables without their Keras layers, which would take Keras and the Model Garden to load.
     root = tf.Module()

@@ -57,7 +57,7 @@ def export_model(
     with staged(target) as scratch:
         _copy_all_but_networks(source, manifest, scratch)
         predictor, facts = write_networks(source, scratch, dev_posts)
-        about = _without_paths(about) | facts | identity | {"offenselab": __version__}
+        about = without_folders(about) | facts | identity | {"offenselab": __version__}
         # Only these are checked on loading: the card and the script are the user's to edit.
         about |= {key: manifest[key] for key in ("labels", "predictor")}
         about["files"] = manifests.checksums(scratch)
@@ -69,12 +69,6 @@ def export_model(
         write_json(scratch / manifests.EXPORT_FILE, manifests.sealed(about))
         destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.
     log.info(f"Export: {export_dir} (its README.md says how to call it)")
-
-
-def _without_paths(about: dict[str, Any]) -> dict[str, Any]:
-    changes = about.get("changes", {}).items()
-    named = {flag: Path(value).name if isinstance(value, str) else value for flag, value in changes}
-    return without_folders(about) | {"changes": named}
 
 
 def _holds(folder: Path, identity: Mapping[str, str]) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, cast
 import albert_tf
 import baselines
 import ernie_tf
+import roberta_tf
 from core_tf.family import Family, NetworkFamily, Preset
 from offenselab_lite.errors import choose
 
@@ -15,6 +16,7 @@ FAMILIES: dict[str, Family] = {
         albert_tf.FAMILY,
         ernie_tf.FAMILY,
         ernie_tf.MINILM_FAMILY,
+        roberta_tf.FAMILY,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,
     )

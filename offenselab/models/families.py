@@ -10,11 +10,12 @@ from core_tf.config import EncoderConfig
 from core_tf.family import EncoderFamily
 from core_tf.pretrained import Pretrained
 from offenselab.data import Example
-from offenselab.models.catalog import ModelSpec, tokenizer_class
+from offenselab.models.catalog import MODELS, ModelSpec, tokenizer_class
 from offenselab.models.stored_weights import WEIGHTS_FILE as WEIGHTS_FILE
 from offenselab.models.stored_weights import read_weights
 from offenselab_lite import manifests, text
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 
@@ -34,6 +35,19 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
     if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
     return cast(EncoderFamily, model.parts).load_pretrained(init_checkpoint or model.name)
+
+
+def model_for(init_checkpoint: str | None, default: str) -> str:
+    """The --model that can start from a trained checkpoint, if `default` cannot."""
+    if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
+        trained = MODELS.get(read_json(manifests.manifest_path(folder)).get("model", ""))
+        if (
+            trained
+            and isinstance(trained.parts, EncoderFamily)
+            and trained.family != MODELS[default].family
+        ):
+            return trained.name
+    return default
 
 
 def innermost(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+from offenselab.languages import POSTS_LOOKED_AT, warn_if_foreign
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
 from offenselab_lite.model import MAX_POST_CHARACTERS, Model
@@ -12,7 +13,9 @@ UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 
 class Scorer:
-    def __init__(self, model: Model, *, explain: bool) -> None:
+    def __init__(self, model: Model, *, explain: bool, language: str | None = None) -> None:
+        """`language` is that of the model's training posts."""
+        self._language, self._first_posts = language, list[str]()
         self._model, self._explain = model, explain
         self._kinds: dict[str, type] = {
             "prediction": str,
@@ -32,9 +35,17 @@ class Scorer:
         return next(names for names in choices if used.isdisjoint(map(str.casefold, names)))
 
     def answer(self, texts: Sequence[str]) -> list[Answer]:
+        self._first_posts += texts[: POSTS_LOOKED_AT - len(self._first_posts)]
+        if len(self._first_posts) == POSTS_LOOKED_AT:
+            self.check_language()
         scored = iter(self._score([text for text in texts if len(text) <= MAX_POST_CHARACTERS]))
         unscored: Answer = [UNSCORED, *[None] * (len(self._kinds) - 1)]
         return [next(scored) if len(text) <= MAX_POST_CHARACTERS else unscored for text in texts]
+
+    def check_language(self) -> None:
+        """Once, on the first posts."""
+        warn_if_foreign(self._first_posts, self._language)
+        self._language = None
 
     def cells(self, answer: Answer) -> list[Any]:
         pairs = zip(answer, self._kinds.values(), strict=True)

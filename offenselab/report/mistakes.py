@@ -22,7 +22,7 @@ class Mistake(NamedTuple):
 def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
     """Surest first. A multi-label post counts as its surest wrong label, set or missed."""
     decisions = scored.decisions
-    wrong = decisions != scored.truth
+    wrong = (decisions != scored.truth) & scored.is_known
     if scored.labels.multi_label:
         confidence = (np.maximum(scored.probabilities, 1 - scored.probabilities) * wrong).max(1)
     else:

@@ -64,12 +64,13 @@ def write_comparison_page(comparison: Comparison, path: Path) -> Path:
 def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
     scored = run.predictions(name)
     multi_label = scored.labels.multi_label
+    cells = scored.is_known if multi_label else slice(None)
     return _Test(
         name,
         run.metrics[name],
         len(scored.ids),
         multi_label,
-        calibrate(scored.truth, scored.probabilities, multi_label=multi_label),
+        calibrate(scored.truth[cells], scored.probabilities[cells], multi_label=multi_label),
         surest_mistakes(scored, texts) if all(id_ in texts for id_ in scored.ids) else None,
     )
 

@@ -7,17 +7,16 @@ from offenselab.plain_tables import table as table
 
 def results(task: str, metrics: Metrics) -> str:
     """The per-class table, the confusion matrix, and the thesis's figure where there is one."""
+    metrics = Metrics(metrics)
     per_class = metrics["per_class"]
-    headings = {"f1": "F1", "roc_auc": "ROC AUC"}
+    headings = {"f1": "F1", "roc_auc": "ROC AUC", "average_precision": "average precision"}
     columns = [headings.get(column, column) for column in next(iter(per_class.values()))]
     rows = [[name, *figures.values()] for name, figures in per_class.items()]
-    headline = f"  Macro-F1 {metrics['macro_f1']:.3f}"
-    if interval := metrics.get("interval"):
-        headline += f" (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+    headline = f"  {metrics}"
     if published := metrics.get("published"):
         headline += f"; {published['source']} reports {published['macro_f1']:.3f}"
     others = f"  Weighted F1 {metrics['weighted_f1']:.3f}, accuracy {metrics['accuracy']:.3f}"
-    if "roc_auc" in metrics:
+    if metrics.multi_label:
         others += f", mean ROC AUC {cell(metrics['roc_auc'])}"
     summary = [headline, others]
     if alone := metrics.get("network_alone"):
@@ -31,8 +30,12 @@ def results(task: str, metrics: Metrics) -> str:
 
 def _confusion(metrics: Metrics) -> str:
     by_label = list(zip(metrics["labels"], metrics["confusion"], strict=True))
-    if "roc_auc" in metrics:
-        rows = [[name, hit, miss, alarm, rest] for name, ((rest, alarm), (miss, hit)) in by_label]
+    if metrics.multi_label:
+        rows = [
+            [name, hit, miss, alarm, rest]
+            for name, ((rest, alarm), (miss, hit)) in by_label
+            if name in metrics["per_class"]
+        ]
         return table([["", "found", "missed", "false alarms", "rightly passed"], *rows])
     rows = [[name, *counts] for name, counts in by_label]
     return table([["true \\ predicted", *metrics["labels"]], *rows])

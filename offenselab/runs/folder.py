@@ -143,7 +143,8 @@ class RunFolder:
 
     def read_metrics(self) -> dict[str, Metrics]:
         path = self.path / "metrics.json"
-        return read_json(path) if path.exists() else {}
+        by_test = read_json(path) if path.exists() else {}
+        return {test: Metrics(figures) for test, figures in by_test.items()}
 
     def write_dev(self, scored: Scored) -> None:
         write_predictions(self.path / DEV_FILE, scored)

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from offenselab.data import TASKS, LabelScheme
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.predictions import read_predictions
 from offenselab_lite.errors import UserError
 
 _SOURCE_STAGES = "sources"  # Steps on the way to other runs, and read only if named.
@@ -49,7 +48,7 @@ class SavedRun:
         """The answers on `test`, which is a key of `metrics`."""
         path, labels = self.path / "predictions" / f"{test}.tsv", _labels(self.metrics[test])
         try:
-            return _read_predictions(path, labels, _count_posts(self.metrics[test]))
+            return read_predictions(path, labels, Metrics(self.metrics[test]).posts)
         except (OSError, ValueError, csv.Error) as error:
             raise UserError(
                 f"{path} is missing or damaged. Copy the run again, or score its model again."
@@ -89,24 +88,6 @@ def run_folders(path: Path) -> Iterator[Path]:
 
 
 def _labels(metrics: Metrics) -> LabelScheme:
-    names, multi_label = tuple(metrics["labels"]), "roc_auc" in metrics
+    names, multi_label = tuple(metrics["labels"]), Metrics(metrics).multi_label
     known = {task.labels.names: task.labels.harmless for task in TASKS.values()}
     return LabelScheme(names, known.get(names), multi_label)
-
-
-def _count_posts(metrics: Metrics) -> int:
-    """Whether it is one matrix or one a label, a confusion matrix counts each post once."""
-    confusion = metrics["confusion"]
-    return int(np.sum(confusion[0] if "roc_auc" in metrics else confusion))
-
-
-def _read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
-    def flags(cells: Iterable[str]) -> np.ndarray:
-        chosen = (cell.split(",") if labels.multi_label else [cell] for cell in cells)
-        return np.array([[name in names for name in labels.names] for names in chosen])
-
-    with path.open(encoding="utf-8", newline="") as file:
-        _, *rows = csv.reader(file, delimiter="\t")
-    ids, truth, answers, *columns = zip(*rows, strict=True)
-    probabilities = np.array(columns, dtype=float).T.reshape(posts, len(labels.names))
-    return Scored(labels, list(ids), flags(truth), probabilities, flags(answers))

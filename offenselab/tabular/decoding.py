@@ -1,4 +1,8 @@
-"""Bytes to lines of text. What is neither Unicode nor plainly Windows-1252 is refused."""
+"""Bytes to lines of text. What is neither Unicode nor plainly Windows-1252 is refused.
+
+Lines are judged one by one, since exports get joined. On so little text, charset_normalizer has no
+threshold that reads every Western line and refuses a Cyrillic one.
+"""
 
 import codecs
 import io

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offenselab.data import LabelScheme, Task
+from offenselab.data.own.tasks import OwnTask
 from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.models.catalog import ModelSpec
 from offenselab.training.recipes import (
+    FOR_ANY_POSTS,
     TUNED_LINEAR,
     CnnRecipe,
     LinearRecipe,
@@ -74,7 +76,7 @@ _TUNED: dict[str, Recipe] = {
     "transformer": _TUNED_TRANSFORMER,
 }
 # The ready model's. One pass over a large mixture leaves nothing to overfit or to stop early for.
-_FOR_THE_MIXTURE = {
+_FOR_THE_MIXTURE: dict[str, Any] = {
     "max_seq_length": 96,
     "train_batch_size": 64,
     "num_train_epochs": 1,
@@ -83,8 +85,6 @@ _FOR_THE_MIXTURE = {
     "early_stopping": False,
     "blend_linear": False,
 }
-# What suits posts from anywhere. The theses' tasks keep the settings that their figures have.
-_FOR_ANY_POSTS = {"preprocessing": "reader", "long_posts": "worst"}
 
 
 def default_recipe_name(task: Task, model: ModelSpec) -> str:
@@ -95,7 +95,7 @@ def default_recipe_name(task: Task, model: ModelSpec) -> str:
 
 def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
     """For a stage that comes before another, and is trained under `labels`."""
-    recipes = recipes_for(replace(task, labels=labels), model)
+    recipes = recipes_for(replace(task, labels=labels), model, is_source=True)
     if task.whole_as_source:  # That leaves no dev set to choose by.
         recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
     rates = _SINGH_SOURCE_RATES.get(task.name)
@@ -105,19 +105,21 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
     return recipes
 
 
-def recipes_for(task: Task, model: ModelSpec) -> dict[str, Recipe]:
+def recipes_for(task: Task, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
     name = "combined" if "+" in task.name else task.name
     recipes = _THESES[model.family].recipes(name, model) if model.family in _THESES else {}
-    recipes["tuned"] = _tuned(task, model)
+    recipes["tuned"] = _tuned(task, model, is_source=is_source)
     if task.labels.multi_label:  # A post with several labels has no one class to balance by.
         return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
     return recipes
 
 
-def _tuned(task: Task, model: ModelSpec) -> Recipe:
+def _tuned(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
     recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
-    if task.labels == MODERATION_LABELS:
-        recipe = replace(recipe, **recipe.applicable(_FOR_ANY_POSTS))
+    if task.labels == MODERATION_LABELS or (
+        isinstance(task, OwnTask) and task.own.files and not is_source
+    ):
+        recipe = replace(recipe, **FOR_ANY_POSTS)
     if task.scored_on and isinstance(recipe, TransformerRecipe):
         recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
     return recipe

@@ -5,6 +5,7 @@ has to remember. Memory is flat: each epoch deals the shards into pools at rando
 shuffles one pool at a time.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -59,6 +60,12 @@ class Batches:
             rows = self._rows(epoch, skip)
             while drawn := list(itertools.islice(rows, self.batch_size)):
                 yield self._batch(drawn)
+
+    def token_ids(self) -> np.ndarray:
+        """Each that occurs, once."""
+        return functools.reduce(
+            np.union1d, (self._read([s])[0] for s in self._shards), np.zeros(0, np.int32)
+        )
 
     def _batch(self, rows: list[Row]) -> Batch:
         targets = np.stack([target for _, target in rows])

@@ -1,5 +1,6 @@
 """Trains a linear baseline on a stream of examples."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
@@ -14,12 +15,13 @@ from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import MODELS
 from offenselab.training import balance
 from offenselab.training.job import Job, Trained
-from offenselab.training.recipes import TUNED_LINEAR, LinearRecipe
+from offenselab.training.recipes import FOR_ANY_POSTS, TUNED_LINEAR, LinearRecipe
 from offenselab_lite import text
 from offenselab_lite.linear.predictor import LinearPredictor
-from offenselab_lite.predictor import Cleaned, Predictor
+from offenselab_lite.predictor import Cleaned, Predictor, Windowed
 
 _ROWS_AT_ONCE = 2048
+_WINDOW_WORDS = 40
 
 Row = tuple[str, tuple[float, ...]]
 
@@ -45,13 +47,21 @@ def train(job: Job[LinearRecipe]) -> Trained:
             epochs=math.ceil(recipe.num_train_epochs) if recipe.num_train_epochs else None,
             on_progress=show,
         )
-    return Trained(LinearPredictor(job.data.labels, model), {"device": processor.as_device()})
+    predictor: Predictor = LinearPredictor(job.data.labels, model)
+    if recipe.long_posts:
+        predictor = Windowed(predictor, _WINDOW_WORDS)
+    return Trained(predictor, {"device": processor.as_device()})
 
 
-def train_tuned(data: TaskData, summary: DataSummary, seed: int) -> Predictor:
-    """The tuned SVM, to stand beside a network. It takes raw text, and never sees dev."""
-    job = Job(MODELS["svm"], TUNED_LINEAR, data, summary, seed, folder=Path())  # It writes nothing.
-    return Cleaned(train(job).predictor, TUNED_LINEAR.preprocessing)
+def train_tuned(
+    data: TaskData, summary: DataSummary, seed: int, beside: str = "tuned"
+) -> Predictor:
+    """The tuned SVM, for a network with the profile `beside`. It takes raw text, and no dev."""
+    recipe = TUNED_LINEAR
+    if beside == FOR_ANY_POSTS["preprocessing"]:
+        recipe = dataclasses.replace(recipe, **FOR_ANY_POSTS)
+    job = Job(MODELS["svm"], recipe, data, summary, seed, folder=Path())  # It writes nothing.
+    return Cleaned(train(job).predictor, recipe.preprocessing)
 
 
 def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator[Row]:

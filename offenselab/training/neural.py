@@ -1,10 +1,14 @@
 """Trains a network on one stage: records, batches, optimizer and loop, put together."""
 
+import dataclasses
 import math
 from typing import Any
 
 from albert_tf import WarmupLinearDecay
+from core_tf.classifier import EncoderClassifier
+from core_tf.network import Network
 from core_tf.runtime import tf
+from core_tf.sparse_embeddings import LARGE_VOCABULARY, SparseEmbeddings
 from offenselab.console import log
 from offenselab.data.votes import with_votes
 from offenselab.evaluation.scoring import score
@@ -64,7 +68,7 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
     rate: Any = recipe.learning_rate
     if recipe.schedule == "linear":
         rate = WarmupLinearDecay(rate, total_steps, warmup_steps)
-    stepper = _stepper(job, start, rate, cluster)
+    stepper = _stepper(job, _network(job, start, batches, cluster), rate, cluster)
     predictor = NetworkPredictor(
         labels,
         job.model.family,
@@ -74,6 +78,8 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
         recipe.long_posts,
     )
     history = _run_loop(job, stepper, batches, total_steps, predictor)
+    if isinstance(stepper.network, SparseEmbeddings):
+        predictor = dataclasses.replace(predictor, network=stepper.network.merged())
     facts = {
         "device": cluster.description,
         "replicas": cluster.replicas,
@@ -86,20 +92,36 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
     return Trained(predictor, facts | history)
 
 
-def _stepper(job: Job[NetworkRecipe], start: StartingPoint, rate: Any, cluster: Cluster) -> Stepper:
+def _network(
+    job: Job[NetworkRecipe], start: StartingPoint, batches: Batches, cluster: Cluster
+) -> Network:
+    with cluster.strategy.scope():
+        network = start.build()
+    if job.sources:
+        transfer.inherit(network, job)
+    # Consolidation holds the whole table to its earlier values.
+    if (
+        isinstance(network, EncoderClassifier)
+        and not job.recipe.ewc
+        and network.config.vocab_size > LARGE_VOCABULARY
+    ):
+        ids = batches.token_ids()
+        with cluster.strategy.scope():
+            return SparseEmbeddings(network, ids)
+    return network
+
+
+def _stepper(job: Job[NetworkRecipe], network: Network, rate: Any, cluster: Cluster) -> Stepper:
     recipe, consolidation = job.recipe, None
     bfloat16 = getattr(recipe, "bfloat16", False)
     if bfloat16 and cluster.lacks_bfloat16:
         log.warning("This CPU has no bfloat16 instructions, so --bfloat16 makes training slower.")
     with cluster.strategy.scope():
-        network = start.build()
         frozen = frozen_names(recipe.freeze, network.variables)
         trainable = {name: value for name, value in network.trainable.items() if name not in frozen}
         optimizer = build_optimizer(
             recipe.optimizer, rate, list(trainable.values()), bias_correction=recipe.bias_correction
         )
-    if job.sources:
-        transfer.inherit(network, job)
     if recipe.ewc:
         fisher = transfer.earlier_fisher(job, trainable)
         with cluster.strategy.scope():

@@ -70,6 +70,14 @@ class Recipe:
 class LinearRecipe(Recipe):
     features: str
     num_train_epochs: float | None = None  # None suits the number to the rows.
+    long_posts: str | None = None  # None reads a post whole.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.long_posts not in (None, "worst"):
+            raise UserError(
+                "A linear model cuts no post. Pass --long_posts=worst, or leave it out."
+            )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -142,6 +150,8 @@ TUNED_LINEAR = LinearRecipe(
     decision_offsets=True,
     calibrate=True,
 )
+# What suits posts from anywhere. The theses' tasks keep the settings that their figures have.
+FOR_ANY_POSTS: dict[str, Any] = {"preprocessing": "reader", "long_posts": "worst"}
 SETTINGS = frozenset(
     field.name
     for kind in (LinearRecipe, TransformerRecipe, CnnRecipe)

@@ -111,7 +111,7 @@ def _record(ids: list[int], target: tuple[float, ...], encoding: Encoding) -> by
     shares = (UNKNOWN_ID if math.isnan(share) else round(WHOLE_SHARE * share) for share in target)
     return encode_record(
         {
-            "input_ids": ids + padding,
+            "input_ids": ids + [getattr(encoding.tokenizer, "pad_id", 0)] * len(padding),
             "input_mask": [1] * len(ids) + padding,
             "segment_ids": [0] * encoding.max_seq_length,
             "label_ids": answers if multi_label else _labels(target, encoding.labels),

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,12 +14,19 @@ from core_tf.family import EncoderFamily
 from core_tf.network import Network
 from offenselab.console import log
 from offenselab.data.sources import data_root
+from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
+from offenselab.models.stored_weights import read_weights
 from offenselab.training.job import Job
 from offenselab.training.recipes import CnnRecipe, TransformerRecipe
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.tokenizers.protocol import Tokenizer
+
+if TYPE_CHECKING:
+    from core_tf.classifier import EncoderClassifier
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,9 +63,30 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
             config = dataclasses.replace(config, dropout=rate, attention_dropout=rate)
         network = EncoderClassifier(config, head, job.seed)
         weights.assign(network.encoder_variables, pretrained.weights, "the pretrained weights")
+        if recipe.init_checkpoint and not job.sources:
+            _take_over_head(network, job.data.labels, Path(recipe.init_checkpoint))
         return network
 
     return StartingPoint(pretrained.tokenizer, build)
+
+
+def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Path) -> None:
+    """From a moderation model, a label starts as its namesake, and any other harm as `toxic`."""
+    if not (folder := manifests.find_folder(start)):
+        return
+    with manifests.opened(folder) as manifest:
+        saved, earlier = families.innermost(manifest), manifests.labels_of(manifest)
+    head = HeadConfig(**saved["network"]["head"])
+    is_alike = head.reads == network.head.reads and not (
+        head.extra_dense_layers or network.head.extra_dense_layers
+    )
+    if earlier != MODERATION_LABELS or not is_alike or not (labels.multi_label or labels.harmless):
+        return
+    columns = [earlier.names.index(name) if name in earlier.names else 0 for name in labels.names]
+    is_harm = np.array([name != labels.harmless for name in labels.names])
+    arrays = read_weights(folder, saved)
+    for name in ("head/output/kernel", "head/output/bias"):
+        network.head_variables[name].assign(arrays[name][..., columns] * is_harm)
 
 
 def _cnn(job: Job[CnnRecipe]) -> StartingPoint:

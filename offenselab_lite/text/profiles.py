@@ -16,6 +16,7 @@ class Profile:
     description: str
     rewrite: Callable[[str], str]
     libraries: tuple[str, ...] = ("emoji", "nltk", "wordsegment")
+    empty_is_harmless: bool = False  # Whatever the model would say of a post that it leaves empty.
 
 
 PROFILES: Mapping[str, Profile] = {
@@ -41,6 +42,7 @@ PROFILES: Mapping[str, Profile] = {
         "As tuned, on the text that a reader sees: without markup, and with disguises undone.",
         reader.rewrite,
         libraries=("confusable-homoglyphs", "emoji", "wordsegment"),
+        empty_is_harmless=True,
     ),
 }
 

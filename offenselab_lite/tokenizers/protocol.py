@@ -6,7 +6,7 @@ from typing import Protocol
 
 
 class Tokenizer(Protocol):
-    """Turns text into ids. Id 0 is padding, and worker processes receive it by pickle."""
+    """Turns text into ids. It pads with 0 unless it has a `pad_id`, and can be pickled."""
 
     @property
     def cls_id(self) -> int:

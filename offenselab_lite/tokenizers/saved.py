@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from offenselab_lite.errors import UserError
-from offenselab_lite.tokenizers import sentence_pieces, word_pieces, words
+from offenselab_lite.tokenizers import hub_pieces, sentence_pieces, word_pieces, words
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 _BY_FILE: dict[str, Callable[[Path], Tokenizer]] = {
     sentence_pieces.MODEL_FILE: sentence_pieces.SentencePieceTokenizer.load,
     words.WORDS_FILE: words.WordTokenizer.load,
     word_pieces.VOCABULARY_FILE: word_pieces.WordPieceTokenizer.load,
+    hub_pieces.PIECES_FILE: hub_pieces.HubTokenizer.load,
 }
 
 

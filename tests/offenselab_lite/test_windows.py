@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,3 +21,19 @@ def test_the_least_harmless_window_speaks_for_the_post_or_else_the_mean():
     names = ("hateful", "offensive", "neither")
     np.testing.assert_array_equal(windows.combine(scores, LabelScheme(names, "neither")), scores[1])
     np.testing.assert_allclose(windows.combine(scores, LabelScheme(names)), [0.3, 0.3, 0.4])
+
+
+def test_each_label_gets_its_own_worst_window():
+    labels = LabelScheme(("a", "b"), multi_label=True)
+    scores = np.array([[0.9, 0.1], [0.2, 0.5]])
+    np.testing.assert_allclose(windows.worst(scores, labels, spans=1), [0.9, 0.5])
+    np.testing.assert_allclose(windows.worst(scores, labels, spans=3), [0.75, 0.25])
+
+
+@pytest.mark.parametrize("count", [3, 9, 39])
+def test_more_harmless_windows_bring_no_more_false_alarms(count):
+    labels = LabelScheme(("rude", "fine"), "fine")
+    rude = 1 / (1 + np.exp(-np.random.default_rng(0).normal(-3, 1.5, (4000, count))))
+    posts = np.stack([rude, 1 - rude], axis=2)
+    alarms = np.mean([windows.worst(post, labels, (count + 1) / 2)[0] > 0.5 for post in posts])
+    assert alarms <= np.mean(rude > 0.5)

@@ -85,7 +85,8 @@ def _varied(posts: list[Post], random: Random) -> Iterator[Post]:
         if chance < _DISGUISED_SHARE:
             yield post._replace(text=disguise(post.text, random))
         elif harmless and chance > 1 - _SURROUNDED_SHARE:
-            yield _surrounded(post, *random.choices(harmless, k=2), random)
+            before, after = random.choices(harmless, k=2)
+            yield _surrounded(post, before, after, random)
         else:
             yield post
 

@@ -45,7 +45,7 @@ def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator
         (split_by_text(text, 0.05, 0), text, values)
         for text, *values in read_table(train, (TEXT, *flags))
     ]
-    rows += [("test", text, by_id.get(id_, ())) for id_, text in read_table(test, (ID, TEXT))]
+    rows += [("test", text, by_id.get(id_, [])) for id_, text in read_table(test, (ID, TEXT))]
     for split, text, values in rows:
         known = {n: float(v) for n, v in zip(_JIGSAW_LABELS, values, strict=False) if v != "-1"}
         yield Row(split, text, known)

@@ -1,0 +1,58 @@
+"""Trains only those rows of a large vocabulary that the training posts use.
+
+XLM-RoBERTa's table has 192 million values, which the optimizer would go over, and keep three more
+copies of, for a few thousand rows with a gradient. The result is that of dense updates, but that
+the other rows are spared weight decay, and that LAMB scales by the norm of these rows.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from core_tf.classifier import WORD_TABLE, EncoderClassifier
+from core_tf.dropout import Dropout
+from core_tf.network import Network
+from core_tf.packing import PackedBatch
+from core_tf.runtime import tf
+
+LARGE_VOCABULARY = 100_000
+
+
+class SparseEmbeddings(Network):
+    def __init__(self, whole: EncoderClassifier, ids: np.ndarray) -> None:
+        self._whole, self._ids = whole, ids
+        self._table = whole.variables[WORD_TABLE]
+        self._rows = tf.Variable(tf.gather(self._table, ids), name=WORD_TABLE)
+        places = np.full(self._table.shape[0], -1, np.int32)
+        places[ids] = np.arange(len(ids))
+        self._places = tf.constant(places)
+
+    @property
+    def variables(self) -> Mapping[str, Any]:
+        return {**self._whole.variables, WORD_TABLE: self._rows}
+
+    @property
+    def trainable(self) -> Mapping[str, Any]:
+        return {**self._whole.trainable, WORD_TABLE: self._rows}
+
+    @property
+    def tokens_per_pass(self) -> int:
+        return self._whole.tokens_per_pass
+
+    def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
+        ids = tf.reshape(batch.token_ids, [-1])
+        places = tf.gather(self._places, ids)
+        trained = tf.gather(self._rows, tf.maximum(places, 0))
+        words = tf.where(
+            places[:, None] < 0, tf.stop_gradient(tf.gather(self._table, ids)), trained
+        )
+        in_order = tf.reshape(tf.range(tf.size(ids)), tf.shape(batch.token_ids))
+        return self._whole.logits_with(words, batch._replace(token_ids=in_order), dropout, dtype)
+
+    def merged(self) -> EncoderClassifier:
+        """The whole network, with the rows as they have been trained."""
+        table = self._table.numpy()
+        table[self._ids] = self._rows.numpy()
+        self._table.assign(table)
+        return self._whole

@@ -1,0 +1,73 @@
+"""The scores of one model on one set of posts."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+
+@dataclasses.dataclass(frozen=True)
+class LabelFigures:
+    precision: float
+    recall: float
+    f1: float
+    support: int  # Posts that have the label.
+    # For independent labels, and None unless some posts have the label and some do not.
+    roc_auc: float | None = None
+    average_precision: float | None = None
+
+
+class Metrics(dict[str, Any]):
+    """Typed figures that print themselves. As a dictionary, they are an entry of metrics.json."""
+
+    @property
+    def macro_f1(self) -> float:
+        return self["macro_f1"]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Of macro-F1, at 95%."""
+        return tuple(self["interval"]) if "interval" in self else None
+
+    @property
+    def weighted_f1(self) -> float:
+        return self["weighted_f1"]
+
+    @property
+    def accuracy(self) -> float:
+        return self["accuracy"]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self["labels"])
+
+    @property
+    def per_class(self) -> dict[str, LabelFigures]:
+        """Without the labels that are unknown for every post."""
+        return {label: LabelFigures(**figures) for label, figures in self["per_class"].items()}
+
+    @property
+    def confusion(self) -> np.ndarray:
+        """Rows are true labels. If multi-label, [[no, false alarm], [miss, hit]] for each."""
+        return np.array(self["confusion"])
+
+    @property
+    def multi_label(self) -> bool:
+        return self.confusion.ndim == 3
+
+    @property
+    def posts(self) -> int:
+        counted = self.confusion[0] if self.multi_label else self.confusion
+        return self.get("posts", int(counted.sum()))
+
+    @property
+    def notes(self) -> list[str]:
+        return self.get("notes", [])
+
+    @property
+    def signature(self) -> str | None:
+        return self.get("signature")
+
+    def __str__(self) -> str:
+        bounds = " (95% interval {:.3f} to {:.3f})".format(*self.interval) if self.interval else ""
+        return f"Macro-F1 {self.macro_f1:.3f}{bounds}"

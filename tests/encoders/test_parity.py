@@ -1,0 +1,47 @@
+"""The published MiniLM and RoBERTa encoders, in TensorFlow and in ONNX, against `transformers`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from core_tf import weights
+from core_tf.classifier import EncoderClassifier, HeadConfig
+from core_tf.scoring import Scorer
+from offenselab.export.onnx.encoder import encoder_logits
+from offenselab.export.onnx.graph import Graph
+from offenselab.export.onnx.layers import Layers
+from offenselab.export.onnx.precision import FLOAT32
+from offenselab.models import families
+from offenselab.models.catalog import MODELS
+from offenselab_lite.errors import UnavailableError
+from offenselab_lite.onnx_engine import OnnxEngine
+from offenselab_lite.tokenizers.protocol import framed
+
+REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("name", REFERENCE)
+def test_ids_and_logits_equal_transformers(name):
+    try:
+        pretrained = families.load_pretrained(MODELS[name], None)
+    except UnavailableError as error:
+        pytest.skip(f"The weights of {name} are not to be had: {error}")
+    texts, posts, expected = (
+        [c[key] for c in REFERENCE[name]] for key in ("text", "ids", "logits")
+    )
+    tokenizer = pretrained.tokenizer
+    assert [framed(ids, tokenizer, 128) for ids in tokenizer.encode(texts)] == posts
+
+    network = EncoderClassifier(pretrained.config, HeadConfig(3, "mean"))
+    weights.assign(network.encoder_variables, pretrained.weights, "the hub")
+    kernel = np.random.RandomState(0).normal(0, 0.05, (pretrained.config.hidden_size, 3))
+    network.head_variables["head/output/kernel"].assign(kernel.astype("f"))
+    assert np.abs(Scorer(network)(posts) - expected).max() < 1e-4
+
+    graph = Graph()
+    layers = Layers(graph, pretrained.weights | weights.snapshot(network.head_variables), FLOAT32)
+    onnx = graph.finished(encoder_logits(graph, layers, network.description), 3)
+    assert np.abs(OnnxEngine(onnx.SerializeToString())(posts) - expected).max() < 1e-4

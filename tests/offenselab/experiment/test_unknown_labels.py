@@ -1,0 +1,92 @@
+"""An unknown label never counts as 0: in the loss, the records, calibration or a metric."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+
+import offenselab
+from baselines import train_linear
+from offenselab.data import LabelScheme, load_task
+from offenselab.evaluation.calibration import fit_each_label
+from offenselab.evaluation.offsets import choose_offsets
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment.planning import make_plan
+from offenselab.experiment.run import run
+from offenselab.runs.saved import SavedRun
+from offenselab.training.job import Resources
+
+LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
+
+
+def scored(seed):
+    random = np.random.default_rng(seed)
+    shares = random.random((200, 3))
+    known = random.random((200, 3)) < [1, 0.5, 0]
+    truth = (random.random((200, 3)) < shares) & known
+    return Scored(LABELS, list(map(str, range(200))), truth, shares, known=known)
+
+
+@given(st.integers(0, 100))
+def test_figures_are_scikit_learns_on_the_known_posts(seed):
+    posts = scored(seed)
+    metrics, rows = posts.measured(), posts.known[:, 1]
+    truth, shares, figures = posts.truth[rows, 1], posts.probabilities[rows, 1], metrics.per_class
+    assert list(figures) == ["a", "b"]
+    assert figures["b"].f1 == pytest.approx(f1_score(truth, shares > 0.5))
+    assert figures["b"].roc_auc == pytest.approx(roc_auc_score(truth, shares))
+    assert figures["b"].average_precision == pytest.approx(average_precision_score(truth, shares))
+    assert metrics.macro_f1 == pytest.approx((figures["a"].f1 + figures["b"].f1) / 2)
+    assert (metrics.macro_f1, metrics.posts) == (posts.macro_f1, 200)
+
+
+def test_what_is_said_of_an_unknown_label_changes_no_choice():
+    posts = scored(0)
+    other = posts.with_probabilities(np.where(posts.known, posts.probabilities, 0.99))
+    assert fit_each_label(posts) == fit_each_label(other)
+    assert choose_offsets(posts, calibrated=True) == choose_offsets(other, calibrated=True)
+
+
+@pytest.mark.parametrize("algorithm", ["svm", "nb"])
+def test_a_linear_model_learns_nothing_from_an_unknown_label(algorithm):
+    rows = [("you fool", (1, np.nan)), ("nice day", (0, np.nan))] * 5
+    rows += [("you fool", (np.nan, np.nan))] * 50
+    model = train_linear(
+        rows, algorithm=algorithm, features="counts", multi_label=True, class_weights=None, seed=0
+    )
+    [[known, never_known]] = model.predict_proba(["you fool"])
+    assert known > 0.6
+    assert never_known == 0
+
+
+@pytest.fixture
+def data_dir(write, tmp_path):
+    """`toxic` is known only where it is 1, so a model that took unknown for 0 would show it."""
+    demo = load_task("demo")
+    rows = [
+        (post.text, "hate" if post.target[0] else "nothate", split)
+        for split in ("train", "dev", "test")
+        for post in getattr(demo, split)
+    ]
+    write("dynahate/dynahate.csv", [("text", "label", "split"), *rows])
+    return tmp_path
+
+
+@pytest.mark.parametrize("model", ["svm", pytest.param("minilm_l6", marks=pytest.mark.slow)])
+def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
+    network = {"init_checkpoint": str(tiny_bert), "train_step": 30, "learning_rate": 0.01}
+    network |= {"blend_linear": False, "calibrate": False, "decision_offsets": False}
+    plan = make_plan("dynahate", model, overrides={} if model == "svm" else network)
+    folder = data_dir / "run"
+    metrics = run(plan, folder, Resources(data_dir))["dynahate"]
+
+    assert list(metrics.per_class) == ["toxic", "identity_hate"]
+    assert metrics == json.loads((folder / "metrics.json").read_text())["dynahate"]
+    assert SavedRun.read(folder).predictions("dynahate").macro_f1 == metrics.macro_f1
+    trained = offenselab.load(folder)
+    assert trained.predict_proba(["what a nice day"])[0, 0] > 0.9
+    if model != "svm":
+        assert trained.predict(["", " \u200b<br>"]) == [(), ()]

@@ -1,0 +1,27 @@
+import logging
+
+from offenselab.console import log
+from offenselab.data import load_task
+from offenselab.languages import main_language, warn_if_foreign
+
+GERMAN = [
+    "Das ist heute ein schöner Tag",
+    "Ich habe keine Lust mehr darauf",
+    "Wo ist denn der Bahnhof",
+]
+
+
+def test_the_language_of_most_posts_counts():
+    english = [post.text for post in load_task("demo").dev]
+    assert main_language(GERMAN) == "de"
+    assert main_language(GERMAN + english) == "en"
+    assert main_language(["lol u suck", "ok", "no way", "gg"] * 9) is None
+
+
+def test_only_another_language_than_the_models_is_warned_of(caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    with caplog.at_level(logging.WARNING):
+        for learnt in ("de", None, "en"):
+            warn_if_foreign(GERMAN, learnt)
+    [warning] = caplog.messages
+    assert "'de'" in warning
