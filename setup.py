@@ -26,7 +26,7 @@ setup(
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
         "": ["*.pyi", "py.typed", "*.tsv", "*.jinja"],
-        "offenselab_lite": ["requirements.txt", "moderation/*"],
+        "offenselab_lite": ["requirements.txt", "moderation/*", "server/static/*"],
         "offenselab.report": ["templates/*"],
     },
     install_requires=[
@@ -53,7 +53,6 @@ setup(
         "pooch>=1.8",
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.
         f"pyarrow>=16; {TF_220}",
-        "py3langid>=0.2.2",
         "requests>=2.31",
         "scikit-learn>=1.4",
         "scipy>=1.11",
@@ -67,10 +66,13 @@ setup(
         ],
         "dev": [
             "build",
+            "google-api-python-client",
             "hypothesis",
+            "hypothesis-jsonschema",
             "import-linter",
             "markdown-it-py",
             "mypy",
+            "openai",
             "pytest",
             "pytest-xdist",
             "ruff",

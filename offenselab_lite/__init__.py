@@ -26,7 +26,7 @@ def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
     """
     from offenselab_lite import model, store
 
-    return model.Model(store.load(Path(folder))[0])
+    return model.Model(*store.load(Path(folder)))
 
 
 def __getattr__(name: str) -> Any:

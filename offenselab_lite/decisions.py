@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, log_odds, to_logits
 
 
@@ -18,10 +19,16 @@ class DecisionRule:
     # A label named here is given exactly when its probability is above its threshold. Where a post
     # has one label, only one can be named.
     thresholds: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    policy: Policy | None = None  # It stands beside the labels, and changes none.
 
     @classmethod
     def load(cls, saved: Description) -> "DecisionRule":
-        return cls(tuple(saved["offsets"]), saved["thresholds"])
+        policy = saved.get("policy")
+        policy = policy and Policy(**policy | {"labels": tuple(policy["labels"])})
+        return cls(tuple(saved["offsets"]), saved["thresholds"], policy)
+
+    def save(self) -> Description:
+        return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
 
     def decide(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
         """Boolean `[texts, labels]`."""
@@ -57,8 +64,7 @@ class Ruled(Wrapper):
         return self.inner.predict_proba(texts)
 
     def save(self, folder: Path) -> Description:
-        rule = dataclasses.asdict(self.rule)
-        return {"kind": "ruled", "rule": rule, "inner": self.inner.save(folder)}
+        return {"kind": "ruled", "rule": self.rule.save(), "inner": self.inner.save(folder)}
 
 
 def rule_of(predictor: Predictor) -> DecisionRule:

@@ -1,5 +1,8 @@
 """The words that drove a prediction, found by leaving each out. It works for any predictor."""
 
+import re
+from typing import NamedTuple
+
 import numpy as np
 
 from offenselab_lite import windows
@@ -10,6 +13,23 @@ from offenselab_lite.predictor import Predictor, log_odds, to_logits
 _WORDS_AT_MOST = 60  # The work grows with the square of a passage's length.
 _LEAST_WEIGHT = 0.01
 _MARKS = ".,;:!?\"'()[]“”‘’…"
+
+
+class Highlight(NamedTuple):
+    start: int  # In characters of the post as it was given.
+    end: int
+    word: str
+    weight: float
+
+
+def locate(text: str, words: list[tuple[str, float]]) -> list[Highlight]:
+    weights, found = {_key(word): weight for word, weight in words}, []
+    for chunk in re.finditer(r"\S+", text):
+        if (key := _key(chunk[0])) in weights:
+            word = chunk[0].strip(_MARKS) or chunk[0]
+            start = chunk.start() + chunk[0].index(word)
+            found.append(Highlight(start, start + len(word), word, weights[key]))
+    return found
 
 
 def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]]:

@@ -1,11 +1,14 @@
 """A trained model, as programs use it."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from offenselab_lite import explanations
 from offenselab_lite.decisions import rule_of
+from offenselab_lite.errors import UserError
+from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor
 
 MAX_POST_CHARACTERS = 100_000  # In a file to score, and for an explanation.
@@ -17,8 +20,20 @@ class Model:
     One model may be called from several threads at once.
     """
 
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor = predictor
+    def __init__(self, predictor: Predictor, about: Mapping[str, Any] | None = None) -> None:
+        """`about` is the model's manifest."""
+        self._predictor, self._about = predictor, about or {}
+
+    @property
+    def name(self) -> str:
+        return "-".join(filter(None, map(self._about.get, ("task", "model")))) or "model"
+
+    @property
+    def language(self) -> str | None:
+        """The ISO 639-1 code of most of its training posts, if that is known."""
+        # The first release recorded none. Its public tasks are all in English.
+        is_public = "custom" not in self._about.get("trained_on", "custom")
+        return self._about.get("language", "en" if is_public else None)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -53,6 +68,21 @@ class Model:
         chosen = [tuple(self.labels[label] for label in np.flatnonzero(row)) for row in decisions]
         return chosen if scheme.multi_label else [only for (only,) in chosen]
 
+    @property
+    def policy(self) -> Policy | None:
+        """What `offenselab threshold` set, if anything."""
+        return rule_of(self._predictor).policy
+
+    def moderate(self, texts: Iterable[str]) -> list[str]:
+        """For each text, "keep", "review" or "remove". The model must have a policy."""
+        return self.outcomes(self.predict_proba(texts))
+
+    def outcomes(self, probabilities: np.ndarray) -> list[str]:
+        """What `moderate` answers for these rows of `predict_proba`."""
+        if not self.policy:
+            raise UserError("This model has no policy. `offenselab threshold` sets one.")
+        return self.policy.outcomes(np.asarray(probabilities), self._predictor.labels)
+
     def explain(self, texts: Iterable[str], top: int = 5) -> list[list[tuple[str, float]]]:
         """For each text, up to `top` words that speak for its label, the strongest first.
 
@@ -65,6 +95,11 @@ class Model:
             if len(post) > MAX_POST_CHARACTERS:
                 raise ValueError(f"Text {place} is over {MAX_POST_CHARACTERS:,} characters.")
         return [explanations.explain(self._predictor, post, top) for post in posts]
+
+    def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
+        """Each place where a word of `explain` stands, in order, as `text[start:end]`."""
+        posts = _as_list(texts)
+        return list(map(explanations.locate, posts, self.explain(posts, top)))
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

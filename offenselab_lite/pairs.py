@@ -64,7 +64,7 @@ class Cascade(Wrapper):
     def save(self, folder: Path) -> Description:
         return {
             "kind": "cascade",
-            "rule": dataclasses.asdict(self.rule),
+            "rule": self.rule.save(),
             "cutoff": self.cutoff,
             "inner": self.inner.save(folder),
             "fast": _save_in(folder / FAST_FOLDER, self.fast),

@@ -7,7 +7,7 @@ _SUMMARIES = {
     **{name: command.summary for name, command in COMMANDS.items()},
     "compare": "Tables, matrices and significance tests over finished runs.",
     "ensemble": "Average the models of several runs into one, and score it.",
-    "threshold": "Set a run's model to a wanted precision or recall on one label.",
+    "threshold": "Set a threshold on a label, or a policy of keep, review and remove.",
     "cascade": "Speed a run's network up, with a linear model for the easy posts.",
     "report": "Write a run's report.html again.",
     "audit": "Examine datasets and models for leaks, shortcuts and bias.",

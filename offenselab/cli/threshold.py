@@ -2,29 +2,67 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_derived_run
+from offenselab.cli.arguments import add_derived_run, path
+from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.thresholds import Aim
+from offenselab.experiment.policy_setting import set_policy
 from offenselab.experiment.thresholding import set_threshold
+from offenselab.tabular import FileOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--label", required=True, help="The label to set the threshold on.")
-    aims = parser.add_mutually_exclusive_group(required=True)
-    aims.add_argument(
-        "--precision", type=float, metavar="P", help="The share of its flags that must be right."
+    parser.epilog = (
+        "--label with one of --precision and --recall moves that label's threshold. Anything else "
+        "sets a policy, which says of each post: keep, review or remove."
     )
-    aims.add_argument(
-        "--recall", type=float, metavar="R", help="The share of its posts that must be flagged."
+    flag = parser.add_argument
+    flag("--label", help="The label to act on. In a policy, by default any but the harmless one.")
+    flag(
+        "--precision",
+        type=float,
+        metavar="P",
+        help="The share of flags or removals that must be right.",
     )
+    flag("--recall", type=float, metavar="R", help="The share of abuse that must not be kept.")
+    flag(
+        "--review_share",
+        type=float,
+        metavar="S",
+        help="The share of all posts that people can review.",
+    )
+    rate = parser.add_mutually_exclusive_group().add_argument
+    rate("--base_rate", type=float, metavar="B", help="The share of real traffic that is abusive.")
+    rate(
+        "--base_rate_file",
+        type=path,
+        metavar="FILE",
+        help="Unlabelled traffic to estimate it from.",
+    )
+    flag("--text_column", metavar="NAME", help="Of --base_rate_file.")
     add_derived_run(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    measure = "recall" if arguments.precision is None else "precision"
-    set_threshold(
+    levels = {
+        name: getattr(arguments, name)
+        for name in ("precision", "recall", "review_share", "base_rate")
+    }
+    given = {name: level for name, level in levels.items() if level is not None}
+    common = {"data_dir": arguments.data_dir, "overwrite": arguments.overwrite}
+    if (
+        arguments.label
+        and list(given) in (["precision"], ["recall"])
+        and not arguments.base_rate_file
+    ):
+        set_threshold(
+            arguments.source, Aim(arguments.label, *given.popitem()), arguments.output_dir, **common
+        )
+        return
+    set_policy(
         arguments.source,
-        Aim(arguments.label, measure, getattr(arguments, measure)),
+        PolicyAim(**levels, label=arguments.label),
         arguments.output_dir,
-        data_dir=arguments.data_dir,
-        overwrite=arguments.overwrite,
+        traffic_file=arguments.base_rate_file,
+        options=FileOptions(text_column=arguments.text_column),
+        **common,
     )

@@ -35,6 +35,9 @@ def build_cascade(
     if "cascade" in settings or not find_model(settings["model"]).is_network:
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
 
+    if "policy" in settings:
+        raise UserError(f"{run} has a policy. Make the cascade first, and then set the policy.")
+
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
         svm = linear.train_tuned(
             data, summarize({"train": data.train}), settings["seed"], settings["preprocessing"]

@@ -13,9 +13,9 @@ from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
-from offenselab.experiment.datasets import TestSet, with_overlap_noted
+from offenselab.experiment.datasets import TestSet, require_unseen, with_overlap_noted
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
-from offenselab.experiment.reloading import reload_posts
+from offenselab.experiment.reloading import reload_posts, reload_sources
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.models import loading
@@ -24,6 +24,8 @@ from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Calibrated, Predictor
+
+_OTHER_SOURCE = "Train with another --source_task."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,6 +71,7 @@ def derive(
     if folder.path.resolve() == parent.folder.path:
         raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
     data, tests = reload_posts(parent.folder, data_dir)
+    require_unseen(data.dev, "The dev set", reload_sources(parent.folder, data_dir), _OTHER_SOURCE)
     if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
         tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]
     starts_from = manifests.fingerprint(parent.folder.model)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import Example, LabelScheme, Task, TaskData
+from offenselab.data import SPLITS, Example, LabelScheme, Task, TaskData, summarize
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import load, parts_of, resolve_task
 from offenselab.experiment import datasets
-from offenselab.experiment.datasets import Selection, TestSet
+from offenselab.experiment.datasets import Selection, StageData, TestSet
 from offenselab.experiment.plan import Fold
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
@@ -57,6 +57,20 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
         for name in run.get("tests", {})
     ]
     return data, tests
+
+
+def reload_sources(folder: RunFolder, data_dir: Path | None) -> list[StageData]:
+    """All that the earlier stages may have trained on. The theses' recipes train on dev too."""
+    run, stages = folder.read_run(), []
+    settings, changes = run["settings"], run["about"]["changes"]
+    took_dev = changes.get("train_on_dev", settings["recipe"] != "tuned")
+    for name in filter(None, (settings.get("source_task") or "").split(",")):
+        task, data = _reload_task(run, name, data_dir)
+        splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
+        posts = [post for split in splits for post in getattr(data, split)]
+        summary = summarize({"train": posts})
+        stages.append(StageData(data, summary, summary, posts, []))
+    return stages
 
 
 def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Example]:

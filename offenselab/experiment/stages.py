@@ -11,12 +11,12 @@ from offenselab.console import duration, log
 from offenselab.experiment import briefing, datasets, dev_choices, environment
 from offenselab.experiment.datasets import StageData, TestSet
 from offenselab.experiment.plan import Plan
-from offenselab.languages import main_language
 from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
 from offenselab_lite import manifests, store
 from offenselab_lite.files import remove
+from offenselab_lite.languages import main_language
 from offenselab_lite.predictor import Cleaned, Predictor
 
 # How a model came to be, in model.json and run.json.

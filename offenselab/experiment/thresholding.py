@@ -30,6 +30,8 @@ def set_threshold(
             f"{run} is a cascade, whose cut-off was chosen for its present decisions. "
             "Set the threshold on the run that it was made from, and make the cascade from that."
         )
+    if "policy" in parent.run["settings"]:
+        raise UserError(f"{run} has a policy. Set the threshold first, and then the policy.")
     with manifests.opened(parent.folder.model) as manifest:
         labels = manifests.labels_of(manifest)
     choose("label", aim.label, dict.fromkeys(labels.names))
@@ -37,9 +39,18 @@ def set_threshold(
     def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
         threshold = choose_threshold(model.dev, aim)
         others = rule.thresholds if labels.multi_label else {}
+        for replaced in rule.thresholds.keys() - (others.keys() - {aim.label}):
+            log.warning(
+                f"This replaces the earlier threshold on {replaced}, whose aim is given up."
+            )
         predictor, dev = ruled(model, DecisionRule(rule.offsets, {**others, aim.label: threshold}))
         log.info(f"A post is {aim.label} when that probability is above {threshold:.3g}.")
         log.info(_outcome("dev", dev.measured(), aim))
+        if aim.measure == "precision":
+            share = dev.of_label(labels.names.index(aim.label)).truth.mean()
+            log.info(
+                f"That is where {share:.0%} of posts are {aim.label}. Where fewer are, precision falls: pass --base_rate."
+            )
         return predictor
 
     earlier = parent.run["settings"].get("threshold") if labels.multi_label else None

@@ -23,7 +23,11 @@ if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
 _WORST = "the worst, less an allowance for their number,"
-_LATER = {"threshold": "Threshold, for dev", "cascade": "Cascade, with a tolerance of"}  # No flags.
+_LATER = {  # Changes that are no flags.
+    "threshold": "Threshold, for dev",
+    "policy": "Policy, for dev",
+    "cascade": "Cascade, with a tolerance of",
+}
 
 
 def model_card(

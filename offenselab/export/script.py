@@ -17,11 +17,16 @@ PACKAGE = "offenselab_runtime"
 
 _LITE = Path(offenselab_lite.__file__).parent
 _SCRIPT = Path(__file__).with_name("predict.py")
+_FOR_COMMANDS = {"server", "serve.py", "main.py", "languages.py"}  # predict.py reaches none.
 _OUR_NAMES = re.compile(r"\b(?:offenselab_lite|offenselab\.models)\b")
 
 
 def write_script(folder: Path) -> None:
-    copies = {path: Path(PACKAGE) / path.relative_to(_LITE) for path in _LITE.rglob("*.py")}
+    copies = {
+        path: Path(PACKAGE) / path.relative_to(_LITE)
+        for path in _LITE.rglob("*.py")
+        if not _FOR_COMMANDS.intersection(path.relative_to(_LITE).parts)
+    }
     copies |= {Path(served.__file__): Path(PACKAGE, "served.py"), _SCRIPT: Path(_SCRIPT.name)}
     for source, place in copies.items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,7 @@ _tensorflow_runs_in: int | None = None  # The id of a process.
 
 
 def load_export(folder: Path) -> Model:
-    return Model(store.load(folder, load_network)[0])
+    return Model(*store.load(folder, load_network))
 
 
 def load_network(folder: Path, saved: Description, labels: LabelScheme) -> ExportedNetwork:

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from offenselab.languages import POSTS_LOOKED_AT, warn_if_foreign
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
+from offenselab_lite.languages import POSTS_LOOKED_AT, warn_if_foreign
 from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 
 class Scorer:
-    def __init__(self, model: Model, *, explain: bool, language: str | None = None) -> None:
-        """`language` is that of the model's training posts."""
-        self._language, self._first_posts = language, list[str]()
+    def __init__(self, model: Model, *, explain: bool) -> None:
+        self._language, self._first_posts = model.language, list[str]()
         self._model, self._explain = model, explain
         self._kinds: dict[str, type] = {
             "prediction": str,
             **{f"p_{label}": float for label in model.labels},
+            **({"outcome": str} if model.policy else {}),
             **({"explanation": str} if explain else {}),
         }
 
@@ -61,6 +61,9 @@ class Scorer:
                 self._model.decide(probabilities), probabilities.tolist(), strict=True
             )
         ]
+        if self._model.policy:
+            for answer, outcome in zip(answers, self._model.outcomes(probabilities), strict=True):
+                answer.append(outcome)
         if self._explain:
             for answer, words in zip(answers, self._model.explain(texts), strict=True):
                 answer.append(", ".join(word for word, _ in words))

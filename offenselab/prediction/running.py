@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import offenselab
-from offenselab.data import TASKS
 from offenselab.prediction.answers import Scorer
 from offenselab.prediction.job import Job, check_job
 from offenselab.prediction.scoring import Tally, score_rows
@@ -15,7 +14,7 @@ from offenselab.prediction.workspace import Workspace, file_stamp
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, sha256
+from offenselab_lite.files import sha256
 
 
 def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
@@ -32,7 +31,7 @@ def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
 
 def _to_standard_output(model_dir: Path, job: Job) -> Tally:
     found = None if is_pipe(job.source) else survey(job, job.source)
-    scorer = _scorer(model_dir, job)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
     return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
 
 
@@ -43,7 +42,7 @@ def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -
             source = workspace.keep_input(pipe, source.name if source else "stdin")
     stamp, identity = file_stamp(source), _identity(model_dir, job, source)
     found = survey(job, source)
-    scorer = _scorer(model_dir, job)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
     journal = workspace.journal(identity, overwrite=overwrite)
     with workspace.output() as file:
         tally = score_rows(job, source, found, scorer, file, journal)
@@ -51,13 +50,6 @@ def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -
             journal.discard()
             raise UserError(f"{name_of(job.source)} changed while it was scored. Score it again.")
     return tally
-
-
-def _scorer(model_dir: Path, job: Job) -> Scorer:
-    model, about = offenselab.load(model_dir), read_json(manifests.manifest_path(model_dir))
-    # The first release recorded none. Its public tasks are all in English.
-    language = about.get("language", "en" if about.get("task") in TASKS else None)
-    return Scorer(model, explain=job.explain, language=language)
 
 
 def _identity(model_dir: Path, job: Job, source: Path) -> dict[str, Any]:

@@ -30,7 +30,7 @@ ADDED_SETTINGS = (
 )
 
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
-_MADE_FROM = ("threshold", "cascade", "trained_model", "trained_models")
+_MADE_FROM = ("threshold", "policy", "cascade", "trained_model", "trained_models")
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")

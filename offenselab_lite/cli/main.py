@@ -17,6 +17,9 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "score": Command("offenselab_lite.cli.score", "Label posts, by default with the ready model."),
+    "serve": Command(
+        "offenselab_lite.cli.serve", "Answer as Perspective and OpenAI moderation do."
+    ),
 }
 
 

@@ -6,6 +6,7 @@ import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import offenselab_lite
 from offenselab_lite.errors import UserError
@@ -55,11 +56,13 @@ def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab
     if arguments.json and arguments.posts:
         arguments.refuse("--json is for standard input. Leave out either it or the posts.")
     model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
-    lines = _json_lines if arguments.format == "jsonl" else _table_rows
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
     while batch := list(itertools.islice(posts, batch_size)):
-        print(*lines(model, batch), sep="\n", flush=True)
+        answers = _answers(model, batch)
+        is_table = arguments.format == "table"
+        lines = map(_table_row, batch, answers) if is_table else map(json.dumps, answers)
+        print(*lines, sep="\n", flush=True)
 
 
 def _read_posts(as_json: bool) -> Iterator[str]:
@@ -85,18 +88,21 @@ def _from_json(line: str, number: int) -> str:
     return post
 
 
-def _json_lines(model: Model, posts: Sequence[str]) -> Iterator[str]:
+def _answers(model: Model, posts: Sequence[str]) -> Iterator[dict[str, Any]]:
     probabilities = model.predict_proba(posts)
-    for prediction, row in zip(model.decide(probabilities), probabilities.tolist(), strict=True):
-        by_label = dict(zip(model.labels, row, strict=True))
-        yield json.dumps({"prediction": prediction, "probabilities": by_label})
+    outcomes = model.outcomes(probabilities) if model.policy else []
+    for place, prediction in enumerate(model.decide(probabilities)):
+        by_label = dict(zip(model.labels, probabilities[place].tolist(), strict=True))
+        outcome = {"outcome": outcomes[place]} if outcomes else {}
+        yield {"prediction": prediction, **outcome, "probabilities": by_label}
 
 
-def _table_rows(model: Model, posts: Sequence[str]) -> Iterator[str]:
-    probabilities = model.predict_proba(posts)
-    for post, answer, row in zip(posts, model.decide(probabilities), probabilities, strict=True):
-        cells = [f"{p:{len(label)}.2f}" for label, p in zip(model.labels, row, strict=True)]
-        named = answer if isinstance(answer, str) else ", ".join(answer) or "none"
-        # `repr` keeps a post's control characters away from the terminal.
-        shown = repr(post[:_SHOWN_CHARACTERS]) + "..." * (len(post) > _SHOWN_CHARACTERS)
-        yield "  ".join([*cells, f"{named}: {shown}"])
+def _table_row(post: str, answer: dict[str, Any]) -> str:
+    cells = [f"{share:{len(label)}.2f}" for label, share in answer["probabilities"].items()]
+    given = answer["prediction"]
+    named = given if isinstance(given, str) else ", ".join(given) or "none"
+    if "outcome" in answer:
+        named = f"{answer['outcome']} ({named})"
+    # `repr` keeps a post's control characters away from the terminal.
+    shown = repr(post[:_SHOWN_CHARACTERS]) + "..." * (len(post) > _SHOWN_CHARACTERS)
+    return "  ".join([*cells, f"{named}: {shown}"])

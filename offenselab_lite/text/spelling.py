@@ -54,9 +54,10 @@ def _is_mostly_letters(letters: str) -> bool:
 def _as_words(letters: str) -> str | None:
     if not _is_mostly_letters(letters):
         return None
-    if is_common(letters) or not letters.isalpha():
+    if not letters.isalpha() or (len(letters) == 2 and is_common(letters)):
         return letters
-    return " ".join(segment(letters.lower())) if len(letters) > 2 else None
+    words = segment(letters.lower())
+    return None if len(letters) == 2 else letters if len(words) == 1 else " ".join(words)
 
 
 def _word_or_handle(found: re.Match[str]) -> str:

@@ -41,6 +41,7 @@ def test_another_kind_of_model_is_named(tiny_bert):
 @pytest.mark.slow
 def test_sparse_updates_train_what_dense_ones_do(tiny_roberta, tmp_path, monkeypatch):
     settings = {"init_checkpoint": str(tiny_roberta), "train_step": 4, "learning_rate": 1e-3}
+    settings |= {"max_seq_length": 64}
     settings |= {"optimizer": "adam", "early_stopping": False, "decision_offsets": False}
     plan = make_plan("demo", "roberta_base", overrides=settings, max_train_examples=30)
     run(plan, tmp_path / "dense", eval_tasks=[])

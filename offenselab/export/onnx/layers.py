@@ -14,6 +14,7 @@ from offenselab_lite.arrays import Arrays
 class Precision:
     description: str
     int8: tuple[str, ...] = ()  # How the names of the layers that are stored in int8 end.
+    by_token: tuple[str, ...] = ()  # Of those, the ones whose input gets a scale for each token.
 
 
 class Layers:
@@ -40,7 +41,12 @@ class Layers:
             return graph.op("Add", graph.op("MatMul", inputs, self.array(f"{name}/kernel")), bias)
         kernel = self._flat(f"{name}/kernel")
         weights = self._int8(f"{name}/kernel", kernel, _column_steps(kernel))
-        return graph.fused("DynamicQuantizeMatMul", inputs, *weights, "", bias)
+        if not name.endswith(self._precision.by_token):
+            return graph.fused("DynamicQuantizeMatMul", inputs, *weights, "", bias)
+        # In ALBERT a few tokens pass 100, and one scale for all would round the others to nothing.
+        peaks = graph.op("Max", graph.op("ReduceMax", inputs, axes=[-1]), np.array(1, np.float32))
+        product = graph.fused("DynamicQuantizeMatMul", graph.op("Div", inputs, peaks), *weights)
+        return graph.op("Add", graph.op("Mul", product, peaks), bias)
 
     def _flat(self, name: str) -> np.ndarray:
         array = self._arrays[name]

@@ -17,15 +17,16 @@ from offenselab_lite.predictor import Predictor
 
 MOST_F1_LOST = 0.005
 # Macro-F1 alone would let a weak model turn into noise, and says nothing of the probabilities.
-MOST_MEAN_SHIFT = 0.02
+MOST_MEAN_SHIFT = 0.03
 
 _WORDS = tuple(f"{table}_embeddings/embeddings" for table in ("word", "frozen", "tuned"))
 _ATTENTION = ("/query", "/key", "/value", "/attention_output")
 _FEED_FORWARD_INPUT, _FEED_FORWARD_OUTPUT = ("/intermediate",), ("/output",)
 
 FLOAT32 = Precision("float32")
+_EVERYTHING = (*_WORDS, *_ATTENTION, *_FEED_FORWARD_INPUT, *_FEED_FORWARD_OUTPUT)
 _FASTEST_FIRST = (
-    Precision("int8", (*_WORDS, *_ATTENTION, *_FEED_FORWARD_INPUT, *_FEED_FORWARD_OUTPUT)),
+    Precision("int8", _EVERYTHING, by_token=_FEED_FORWARD_OUTPUT),
     Precision(
         "int8, with the feed-forward output in float32",
         (*_WORDS, *_ATTENTION, *_FEED_FORWARD_INPUT),

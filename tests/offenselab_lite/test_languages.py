@@ -2,7 +2,7 @@ import logging
 
 from offenselab.console import log
 from offenselab.data import load_task
-from offenselab.languages import main_language, warn_if_foreign
+from offenselab_lite.languages import main_language, warn_if_foreign
 
 GERMAN = [
     "Das ist heute ein schöner Tag",

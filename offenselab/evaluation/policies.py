@@ -1,0 +1,156 @@
+"""The thresholds of a policy, and what it will do on traffic in which abuse has another rate.
+
+Dev says how often a threshold catches an abusive post, and how often a harmless one. Those two
+rates do not depend on how common abuse is, so they can be weighed by any base rate.
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from offenselab.evaluation.intervals import RESAMPLES, SEED, central_interval
+from offenselab.evaluation.thresholds import LEAST_POSTS
+from offenselab_lite.errors import UserError
+
+PER = 10_000
+_PRIOR_POSTS = 0.5  # Jeffreys's. That no harmless dev post passes does not mean that none will.
+_ESTIMATION_ROUNDS = 500
+
+
+@dataclasses.dataclass(frozen=True)
+class PolicyAim:
+    precision: float | None = None  # Of removals.
+    recall: float | None = None  # The share of abuse that is not kept.
+    review_share: float | None = None  # Of all traffic.
+    base_rate: float | None = None  # None is dev's own.
+    label: str | None = None  # None is every label but the harmless one.
+
+    def __post_init__(self) -> None:
+        for name, value in self._levels.items():
+            if not (0 < value < 1 or (value == 1 and name == "recall")):
+                raise UserError(
+                    f"--{name} is {value:g}, and must lie between 0 and 1, such as 0.9."
+                )
+        if self.recall and self.review_share:
+            raise UserError("--recall and --review_share both set the review band. Pass one.")
+        if not (self.precision or self.recall or self.review_share):
+            raise UserError("Say what to aim at, with --precision, --recall or --review_share.")
+
+    @property
+    def _levels(self) -> dict[str, float]:
+        return {name: v for name, v in vars(self).items() if name != "label" and v is not None}
+
+    def __str__(self) -> str:
+        levels = ", ".join(f"{name} {value:g}" for name, value in self._levels.items())
+        return f"{levels} on {self.label}" if self.label else levels
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float  # Of the 95% interval.
+    high: float
+
+
+class Forecast(NamedTuple):
+    """All but the last two are per `PER` posts."""
+
+    removals: Estimate
+    wrong_removals: Estimate
+    reviews: Estimate
+    misses: Estimate
+    precision: Estimate
+    recall: Estimate
+
+
+@dataclasses.dataclass(frozen=True)
+class Traffic:
+    """Labelled posts' scores, standing for traffic in which `base_rate` of the posts are abusive."""
+
+    abusive: np.ndarray
+    harmless: np.ndarray
+    base_rate: float
+
+    def thresholds(self, aim: PolicyAim) -> tuple[float, float]:
+        """Above the first a post is reviewed, and above the second removed."""
+        if min(len(self.abusive), len(self.harmless)) < LEAST_POSTS:
+            raise UserError(
+                f"The dev set has {len(self.abusive)} abusive and {len(self.harmless)} harmless "
+                f"posts, and a policy needs {LEAST_POSTS} of each. Train with more of them."
+            )
+        scores = np.unique(np.r_[self.abusive, self.harmless, 0, 1])
+        cuts = np.r_[0, (scores[1:] + scores[:-1]) / 2, 1]
+        caught, alarms = (
+            len(s) - np.sort(s).searchsorted(cuts, "right") for s in (self.abusive, self.harmless)
+        )
+        right = self.base_rate * caught / len(self.abusive)
+        wrong = (
+            (1 - self.base_rate) * (alarms + _PRIOR_POSTS) / (len(self.harmless) + 2 * _PRIOR_POSTS)
+        )
+        remove = len(cuts) - 1
+        if aim.precision:
+            precision = np.where(caught >= LEAST_POSTS, right / (right + wrong), 0)
+            if precision.max() < aim.precision:
+                raise UserError(self._out_of_reach(aim.precision, precision.max()))
+            remove = int(np.argmax(precision >= aim.precision))
+        review = remove
+        if aim.recall:
+            review = np.flatnonzero(caught >= min(aim.recall * len(self.abusive), caught[0]))[-1]
+        elif aim.review_share:
+            above = right + wrong
+            review = np.argmax(above - above[remove] <= aim.review_share)
+        return float(cuts[min(review, remove)]), float(cuts[remove])
+
+    def forecast(self, review_above: float, remove_above: float) -> Forecast:
+        random = np.random.default_rng(SEED)
+
+        def outcomes(scores: np.ndarray, share: float) -> np.ndarray:
+            """`[keep, review, remove]`, each the expected value and then its resamples."""
+            counts = np.bincount(np.searchsorted([review_above, remove_above], scores), minlength=3)
+            is_possible = np.array([True, review_above < remove_above, remove_above < 1])
+            weights = np.maximum((counts + _PRIOR_POSTS) * is_possible, 1e-9)
+            return (
+                PER
+                * share
+                * np.vstack([weights / weights.sum(), random.dirichlet(weights, RESAMPLES)]).T
+            )
+
+        missed, found, removed = outcomes(self.abusive, self.base_rate)
+        _, bothered, wronged = outcomes(self.harmless, 1 - self.base_rate)
+        precision = removed / np.maximum(removed + wronged, 1e-12)
+        figures = (
+            removed + wronged,
+            wronged,
+            found + bothered,
+            missed,
+            precision,
+            1 - missed / (PER * self.base_rate),
+        )
+        return Forecast(
+            *(Estimate(float(each[0]), *central_interval(each[1:])) for each in figures)
+        )
+
+    def _out_of_reach(self, wanted: float, most: float) -> str:
+        # With half of the abuse caught, and no false alarm at all.
+        needed = _PRIOR_POSTS * (1 - self.base_rate) * wanted / (self.base_rate / 2 * (1 - wanted))
+        cure = "or train a better model"
+        if needed > len(self.harmless):
+            cure = f"or label more: dev is too small, with {len(self.harmless):,} of about {needed:,.0f} harmless posts"
+        return (
+            f"No threshold gives a precision of {wanted:g} where {self.base_rate:.1%} of posts are "
+            f"abusive. The most is {np.floor(100 * most) / 100:g}: ask for that, {cure}."
+        )
+
+
+def odds_shift(rate_then: float, rate_now: float) -> float:
+    """What to add to calibrated log-odds when abuse has become more or less common."""
+    return float(np.log(rate_now / (1 - rate_now)) - np.log(rate_then / (1 - rate_then)))
+
+
+def estimate_base_rate(harms: np.ndarray, dev_rate: float) -> float:
+    """From calibrated scores of unlabelled posts, by Saerens et al.'s (2002) iteration."""
+    rate, least = dev_rate, 1 / (len(harms) + 2)
+    for _ in range(_ESTIMATION_ROUNDS):
+        raised = harms * np.exp(odds_shift(dev_rate, rate))
+        rate = float(np.clip(np.mean(raised / (raised + 1 - harms)), least, 1 - least))
+    return rate

@@ -1,0 +1,156 @@
+"""Gives a finished run's model a policy: keep, review or remove."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from offenselab.console import log
+from offenselab.data import LabelScheme, TaskData
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.policies import (
+    PER,
+    Forecast,
+    PolicyAim,
+    Traffic,
+    estimate_base_rate,
+    odds_shift,
+)
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment.derived import Parent, derive
+from offenselab.experiment.dev_choices import OnDev
+from offenselab.plain_tables import table
+from offenselab.runs.saved import SavedRun
+from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab_lite import manifests
+from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.files import read_json, sha256
+from offenselab_lite.policy import Policy, harm
+from offenselab_lite.predictor import Calibrated, Predictor
+
+_POSTS_TO_ESTIMATE_BY = 20_000
+_TOLERATED_SHORTFALL = 0.1  # Of the interval's lower end, below what was asked for.
+
+
+def set_policy(
+    run: Path,
+    aim: PolicyAim,
+    output_dir: Path | None = None,
+    *,
+    traffic_file: Path | None = None,
+    options: FileOptions = FileOptions(),  # noqa: B008 (frozen)
+    data_dir: Path | None = None,
+    overwrite: bool = False,
+) -> dict[str, Metrics]:
+    """The new run goes beside `run`, unless `output_dir` is given.
+
+    `traffic_file` holds unlabelled posts, from which the base rate is estimated.
+    """
+    parent = Parent.read(run)
+    if "policy" in parent.run["settings"]:
+        raise UserError(f"{run} has a policy already. Pass the run that it was made from.")
+    with manifests.opened(parent.folder.model) as manifest:
+        scheme = manifests.labels_of(manifest)
+    labels = _harmful_labels(scheme, aim)
+    unlabelled = _first_posts(traffic_file, options) if traffic_file else []
+
+    def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
+        dev = _traffic(model.dev, labels)
+        rate = aim.base_rate or dev.base_rate
+        if unlabelled and 0 < rate < 1:
+            rate = estimate_base_rate(
+                harm(model.predictor.predict_proba(unlabelled), scheme, labels), rate
+            )
+            log.info(
+                f"About {rate:.1%} of {len(unlabelled):,} posts are abusive, if they are like dev's."
+            )
+        elif not aim.base_rate:
+            log.warning(
+                f"This holds where {rate:.0%} of posts are abusive, as in dev. For yours, pass --base_rate."
+            )
+        if rate != dev.base_rate and 0 < dev.base_rate < 1:
+            model = _at_base_rate(model, labels, odds_shift(dev.base_rate, rate))
+        traffic = _traffic(model.dev, labels, rate)
+        policy = Policy(labels, *traffic.thresholds(aim), base_rate=rate)
+        _show(policy, traffic, aim)
+        return Ruled(model.predictor, dataclasses.replace(rule, policy=policy))
+
+    estimated = f", base rate of {sha256(traffic_file)[:12]}" if traffic_file else ""
+    output_dir = output_dir or parent.beside("policy")
+    change = {"policy": f"{aim}{estimated}"}
+    results = derive(parent, change, make, output_dir, data_dir=data_dir, overwrite=overwrite)
+    saved = read_json(manifests.manifest_path(output_dir / "model"))["predictor"]["rule"]
+    policy = DecisionRule.load(saved).policy
+    assert policy
+    for test in results:
+        traffic = _traffic(SavedRun.read(output_dir).predictions(test), labels, policy.base_rate)
+        if len(traffic.abusive) and len(traffic.harmless):
+            log.info(f"\nAs the test set of {test} has it:\n{_table(_forecast(policy, traffic))}")
+    return results
+
+
+def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
+    harmful = tuple(name for name in scheme.names if name != scheme.harmless)
+    if aim.label:
+        return (choose("harmful label", aim.label, {name: name for name in harmful}),)
+    if not (scheme.multi_label or scheme.harmless):
+        raise UserError("This model has no harmless label. Name the one to act on, with --label.")
+    return harmful
+
+
+def _first_posts(path: Path, options: FileOptions) -> list[str]:
+    with open_posts(path, options, labelled=False) as table:
+        rows = itertools.islice(table.rows, _POSTS_TO_ESTIMATE_BY)
+        posts = [cell_text(row.cells[table.text_column]) for row in rows]
+    if not posts:
+        raise UserError(f"{path} holds no posts to estimate the base rate by.")
+    return posts
+
+
+def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = None) -> Traffic:
+    """A post is harmless only if it is known to lack all those labels that any post is known for."""
+    columns = np.isin(scored.labels.names, labels) & scored.is_known.any(axis=0)
+    is_abusive = scored.truth[:, columns].any(axis=1)
+    is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
+    harms = harm(scored.probabilities, scored.labels, labels)
+    own_rate = is_abusive.sum() / max(1, (is_abusive | is_harmless).sum())
+    return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate))
+
+
+def _at_base_rate(model: OnDev, labels: tuple[str, ...], shift: float) -> OnDev:
+    biases = tuple(shift * (name in labels) for name in model.dev.labels.names)
+    predictor = Calibrated(model.predictor, 1.0, biases)
+    return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
+
+
+def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
+    return traffic.forecast(policy.review_above, policy.remove_above)
+
+
+def _show(policy: Policy, traffic: Traffic, aim: PolicyAim) -> None:
+    forecast = _forecast(policy, traffic)
+    log.info(
+        f"By the probability of {' or '.join(policy.labels)}: keep up to {policy.review_above:.3g}, "
+        f"remove above {policy.remove_above:.3g}, and review between.\n"
+        f"Expected from dev, where {traffic.base_rate:.1%} of posts are abusive:\n{_table(forecast)}"
+    )
+    for name, wanted in (("precision", aim.precision), ("recall", aim.recall)):
+        if wanted and (least := getattr(forecast, name).low) < wanted - _TOLERATED_SHORTFALL:
+            log.warning(
+                f"Dev is too small to support a {name} of {wanted:g}, which may be as low as "
+                f"{least:.2f}. Label more posts: it has {len(traffic.abusive):,} abusive and "
+                f"{len(traffic.harmless):,} harmless ones."
+            )
+
+
+def _table(forecast: Forecast) -> str:
+    rows = [[f"per {PER:,} posts", "", "95% interval"]]
+    for name, (value, low, high) in forecast._asdict().items():
+        form = ".2f" if name in ("precision", "recall") else ",.0f"
+        if name != "precision" or forecast.removals.high >= 1:
+            rows.append(
+                [name.replace("_", " "), f"{value:{form}}", f"{low:{form}} to {high:{form}}"]
+            )
+    return table(rows)

@@ -1,0 +1,110 @@
+"""`offenselab-lite serve`, which `offenselab serve` runs too."""
+
+import argparse
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import offenselab_lite
+from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.model import Model
+from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flag = parser.add_argument
+    flag(
+        "model",
+        nargs="?",
+        default=READY_MODEL,
+        help="A run, a model or an export. Default: the ready model.",
+    )
+    flag("--host", default=Settings.host, help="The address to listen on. Default: %(default)s.")
+    flag(
+        "--port", type=int, default=Settings.port, help="0 takes a free one. Default: %(default)s."
+    )
+    flag("--public_url", help="The address at which clients reach a proxy in front of this server.")
+    flag(
+        "--api_keys_file",
+        type=Path,
+        help=f"One key a line. ${KEYS_VARIABLE} holds more, between commas.",
+    )
+    flag("--allow_no_keys", action="store_true", help="Serve beyond this machine without keys.")
+    flag(
+        "--rate_limit",
+        type=float,
+        metavar="N",
+        help="Requests a second for each key. Default: no limit.",
+    )
+    flag(
+        "--max_queue",
+        type=int,
+        default=Settings.max_queue,
+        help="Short requests that may wait. Default: %(default)s.",
+    )
+    flag(
+        "--attributes",
+        type=_pairs,
+        default={},
+        help="Your labels as attributes: TOXICITY=rude+hate,IDENTITY_ATTACK=hate.",
+    )
+    flag(
+        "--neutral_attributes",
+        type=_names,
+        default=(),
+        help="Answer 0 for these, in place of an error: FLIRTATION.",
+    )
+    flag(
+        "--suggestions_file",
+        type=Path,
+        help="Add suggested scores and their posts to this .jsonl file.",
+    )
+
+
+def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
+    if not 0 <= arguments.port <= 65535:
+        raise UserError(f"--port is {arguments.port}, and must be from 0 to 65535.")
+    for name in ("rate_limit", "max_queue"):
+        if (value := getattr(arguments, name)) is not None and not 0 < value < math.inf:
+            raise UserError(f"--{name} is {value}, and must be above 0.")
+    if arguments.public_url and not re.match(r"https?://[^/\s]", arguments.public_url):
+        raise UserError("--public_url must start with http:// or https://.")
+    given = {
+        name: value for name, value in vars(arguments).items() if name in Settings.__annotations__
+    }
+    settings = Settings(keys=_keys(arguments.api_keys_file), **given)
+
+    from offenselab_lite.server.running import serve  # Not for --help to wait for.
+
+    serve(lambda: load(arguments.model), settings)
+
+
+def _keys(file: Path | None) -> tuple[str, ...]:
+    keys = os.environ.get(KEYS_VARIABLE, "").replace(",", " ").split()
+    if file:
+        try:
+            lines = file.expanduser().read_text(encoding="utf-8-sig").splitlines()
+        except UnicodeDecodeError as error:
+            raise UserError(
+                f"{file} is not UTF-8 text. Save it as that, one key a line."
+            ) from error
+        if not (listed := [key for key in map(str.strip, lines) if key and key[0] != "#"]):
+            raise UserError(f"{file} holds no key. Write one on each line.")
+        keys += listed
+    return tuple(keys)
+
+
+def _names(value: str) -> tuple[str, ...]:
+    return tuple(value.upper().replace(",", " ").split())
+
+
+def _pairs(value: str) -> dict[str, tuple[str, ...]]:
+    pairs = [pair.partition("=") for pair in value.split(",")]
+    if not all(attribute.strip() and labels.strip() for attribute, _, labels in pairs):
+        raise argparse.ArgumentTypeError("write them as in TOXICITY=rude+hate,IDENTITY_ATTACK=hate")
+    return {
+        name.strip().upper(): tuple(map(str.strip, labels.split("+"))) for name, _, labels in pairs
+    }

@@ -1,0 +1,22 @@
+"""Every limit on what is read. Input past one is refused at once. The manual has the same table."""
+
+MAX_POST_CHARACTERS = 100_000
+
+# Files.
+MAX_LINE_CHARACTERS = 50_000_000  # Also keeps a stray quote from reading a whole file into memory.
+MAX_JSON_CHARACTERS = 200_000_000  # Of one document. JSON Lines may be any length.
+MAX_JSON_KEYS = 2_000
+MAX_JSON_NESTING = 100
+MAX_SHEET_ROWS = 1_048_576
+MAX_SHEET_COLUMNS = 16_384
+MAX_LABELS = 100
+
+# Requests.
+MAX_BODY_BYTES = 2_097_152
+MAX_NESTING = 20
+MAX_VALUES = 100_000  # Strings and brackets.
+MAX_POSTS = 1_000  # Or parts of a batch.
+MAX_POSTS_TO_EXPLAIN = 20
+MAX_COMMENT_BYTES = 20_480  # Perspective's.
+MAX_OPEN_REQUESTS = 512
+SECONDS_TO_SEND = 10  # For the headers, and again for the body.

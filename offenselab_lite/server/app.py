@@ -1,0 +1,139 @@
+"""The ASGI application: every route, and what is done around each call."""
+
+import logging
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import prometheus_client as prometheus
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from offenselab_lite.server import refusals
+from offenselab_lite.server.access import key_in
+from offenselab_lite.server.bodies import parse, read_body
+from offenselab_lite.server.perspective.batch import batch
+from offenselab_lite.server.perspective.discovery import discovery_document, public_root
+from offenselab_lite.server.refusals import Refusal
+from offenselab_lite.server.routes import OPERATIONS, Operation, openapi_document
+from offenselab_lite.server.service import Service
+from offenselab_lite.server.settings import MAX_OPEN_REQUESTS
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+_PAGES = {
+    "/": ("index.html", "text/html"),
+    "/docs": ("docs.html", "text/html"),
+    "/app.js": ("app.js", "text/javascript"),
+    "/docs.js": ("docs.js", "text/javascript"),
+    "/style.css": ("style.css", "text/css"),
+}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+_GOOGLES = ("/v1alpha1", "/batch", "/$discovery")
+
+
+def create_app(service: Service) -> Starlette:
+    def operate(operation: Operation) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            service.gate.admit(key_in(request.query_params, request.headers))
+            shape, is_googles = operation.request, operation.path.startswith(_GOOGLES)
+            given = shape and parse(await read_body(request), shape, bare_keys=is_googles)
+            answer = await operation.handle(service, given)
+            return JSONResponse(answer.body, headers=answer.headers)
+
+        return endpoint
+
+    async def in_parts(request: Request) -> Response:
+        kind, key = (
+            request.headers.get("content-type", ""),
+            key_in(request.query_params, request.headers),
+        )
+        return await batch(service, kind, await read_body(request), key)
+
+    async def discovery(request: Request) -> Response:
+        document = discovery_document(public_root(request, service.settings.public_url))
+        return JSONResponse(document, headers={"Cache-Control": "no-store"})
+
+    async def ready(_: Request) -> Response:
+        if service.is_stopping:
+            raise Refusal(503, "stopping", "The server is stopping.", retry_after=1)
+        return JSONResponse({"status": "ready"})
+
+    async def metrics(_: Request) -> Response:
+        text = prometheus.generate_latest(service.registry)
+        return Response(text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+    calls = [
+        *((each.path, each.method, operate(each)) for each in OPERATIONS),
+        ("/batch", "POST", in_parts),
+        ("/batch/commentanalyzer/v1alpha1", "POST", in_parts),
+        ("/$discovery/rest", "GET", discovery),
+    ]
+    routes = [
+        Route(path, _guarded(service, path, call), methods=[verb]) for path, verb, call in calls
+    ]
+    routes += [
+        Route("/healthz", _always(JSONResponse({"status": "ok"}))),
+        Route("/readyz", ready),
+        Route("/metrics", metrics),
+        Route("/openapi.json", _always(JSONResponse(openapi_document()))),
+    ]
+    for path, (name, kind) in _PAGES.items():
+        content = (Path(__file__).parent / "static" / name).read_bytes()
+        routes.append(Route(path, _always(Response(content, 200, _PAGE_HEADERS, kind))))
+    return Starlette(routes=routes, exception_handlers={HTTPException: _refused, Refusal: _refused})
+
+
+def _always(response: Response) -> Endpoint:
+    async def endpoint(_: Request) -> Response:
+        return response
+
+    return endpoint
+
+
+def _guarded(service: Service, path: str, call: Endpoint) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        started = time.perf_counter()
+        service.open_requests += 1
+        try:
+            if service.open_requests > MAX_OPEN_REQUESTS:
+                raise Refusal(503, "overloaded", "Too many requests are open.", retry_after=1)
+            # Without keys, any site that the user visits could call a server on their machine.
+            if not service.settings.keys and request.headers.get("sec-fetch-site") == "cross-site":
+                raise Refusal(
+                    403, "cross_site", "Pages of other sites need a server with API keys."
+                )
+            response = await call(request)
+        except Exception as error:
+            response = await _refused(request, error)
+        finally:
+            service.open_requests -= 1
+        service.requests.labels(path, response.status_code).inc()
+        service.seconds.labels(path).observe(time.perf_counter() - started)
+        return response
+
+    return endpoint
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        error = Refusal(
+            error.status_code, "no_such_route", f"{error.detail}. /docs has the routes."
+        )
+    elif not isinstance(error, Refusal):
+        # Without the error's message, which may quote a post.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        logging.getLogger("offenselab").error(f"{type(error).__name__} in a request:\n{frames}")
+        error = Refusal(500, "internal", "The server failed on this request. Its log says where.")
+    path = request.scope["path"]
+    as_theirs = refusals.as_openai if path.startswith("/v1/moderations") else refusals.as_ours
+    status, body = (refusals.as_google if path.startswith(_GOOGLES) else as_theirs)(error)
+    closing = {"Connection": "close"} if status == 408 else {}
+    return JSONResponse(body, status, error.headers | closing)

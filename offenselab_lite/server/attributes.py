@@ -1,0 +1,44 @@
+"""Which of a model's labels stand behind each of Perspective's attributes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.model import Model
+from offenselab_lite.policy import harm
+
+_USUAL_LABELS = {
+    "TOXICITY": "toxic",
+    "SEVERE_TOXICITY": "severe_toxic",
+    "IDENTITY_ATTACK": "identity_hate",
+    "INSULT": "insult",
+    "PROFANITY": "obscene",
+    "OBSCENE": "obscene",
+    "THREAT": "threat",
+    "SEXUALLY_EXPLICIT": "sexual",
+}
+
+
+class Attributes:
+    def __init__(
+        self, model: Model, mapped: Mapping[str, Sequence[str]], neutral: Sequence[str]
+    ) -> None:
+        known = {label: label for label in model.labels}
+        self.labels = {name: (label,) for name, label in _USUAL_LABELS.items() if label in known}
+        for name, labels in mapped.items():
+            chosen = (choose("label in --attributes", label, known) for label in labels)
+            self.labels[plain_name(name)] = tuple(dict.fromkeys(chosen))
+        self.neutral = set(map(plain_name, neutral))
+        if scored := sorted(self.neutral.intersection(self.labels)):
+            raise UserError(f"The model scores {scored[0]}. Take it out of --neutral_attributes.")
+        self._scheme = LabelScheme(model.labels, model.harmless_label, model.multi_label)
+
+    def score(self, name: str, probabilities: np.ndarray) -> float:
+        return float(harm(probabilities[None], self._scheme, self.labels[name])[0])
+
+
+def plain_name(requested: str) -> str:
+    """Without what chose among Perspective's own versions of an attribute."""
+    return requested.partition("@")[0].removesuffix("_EXPERIMENTAL").removesuffix("_FAST")

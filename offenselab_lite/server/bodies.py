@@ -1,0 +1,82 @@
+"""From the bytes of a request to a checked object, within the limits."""
+
+import asyncio
+import json
+import re
+from typing import Any, TypeVar
+
+import pydantic
+from starlette.requests import ClientDisconnect, Request
+
+from offenselab_lite.server import settings
+from offenselab_lite.server.refusals import Refusal
+from offenselab_lite.text.characters import mend_surrogates
+
+Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+
+_STRING = r'"[^"\\]*(?:\\.?[^"\\]*)*"?'
+_STRING_OR_BRACKET = re.compile(rf"{_STRING}|([\[\]{{}}])", re.DOTALL)
+_STRING_OR_BARE_KEY = re.compile(rf"{_STRING}|\b([A-Za-z_]\w{{0,60}})(?=\s?:)", re.DOTALL)
+_MOST_VALUES = 100_000  # Strings and brackets.
+
+
+async def read_body(request: Request) -> bytes:
+    too_large = Refusal(
+        413, "body_too_large", f"The body is over {settings.MAX_BODY_BYTES:,} bytes."
+    )
+    if int(request.headers.get("content-length", 0)) > settings.MAX_BODY_BYTES:
+        raise too_large
+
+    async def gather() -> bytes:
+        body = bytearray()
+        async for block in request.stream():
+            body += block
+            if len(body) > settings.MAX_BODY_BYTES:
+                raise too_large
+        return bytes(body)
+
+    try:
+        return await asyncio.wait_for(gather(), settings.SECONDS_TO_SEND)
+    except (asyncio.TimeoutError, ClientDisconnect):
+        message = f"The body did not arrive within {settings.SECONDS_TO_SEND:g} seconds."
+        raise Refusal(408, "timeout", message) from None
+
+
+def parse(body: bytes, shape: type[Shape], *, bare_keys: bool = False) -> Shape:
+    """`bare_keys` accepts keys without quotes, as Google's own examples have them."""
+    try:
+        source = body.decode("utf-8-sig")
+        _require_small(source)
+        if bare_keys:
+            source = _STRING_OR_BARE_KEY.sub(lambda m: f'"{m[1]}"' if m[1] else m[0], source)
+        value = _mended(json.loads(source, strict=False))
+    except ValueError as error:
+        raise Refusal(400, "invalid_json", f"The body is not JSON in UTF-8: {error}.") from None
+    if not isinstance(value, dict):
+        raise Refusal(400, "invalid_request", "The body must be a JSON object.")
+    try:
+        return shape.model_validate(value)
+    except pydantic.ValidationError as error:
+        first = error.errors(include_url=False, include_input=False)[0]
+        field = ".".join(map(str, first["loc"]))[:200]
+        raise Refusal(400, "invalid_request", f"{field}: {first['msg']}.", field) from None
+
+
+def _require_small(source: str) -> None:
+    depth = 0
+    for count, token in enumerate(_STRING_OR_BRACKET.finditer(source)):
+        if token[1]:
+            depth += 1 if token[1] in "[{" else -1
+        if depth > settings.MAX_NESTING:
+            raise Refusal(400, "too_deep", f"The JSON is nested over {settings.MAX_NESTING} deep.")
+        if count > _MOST_VALUES:
+            raise Refusal(400, "too_many_values", f"The JSON has over {_MOST_VALUES:,} values.")
+
+
+def _mended(value: Any) -> Any:
+    """JavaScript's `slice` can cut an emoji in half. The stand-in is as long in UTF-16."""
+    if isinstance(value, dict):
+        return {mend_surrogates(key): _mended(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_mended, value))
+    return mend_surrogates(value) if isinstance(value, str) else value

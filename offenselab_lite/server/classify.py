@@ -1,0 +1,87 @@
+"""Our own route: the model's own labels, for many posts at once."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.server.refusals import Refusal
+from offenselab_lite.server.service import Answer, Service
+from offenselab_lite.server.settings import MAX_POSTS, MAX_POSTS_TO_EXPLAIN
+
+Post = Annotated[str, Field(max_length=MAX_POST_CHARACTERS)]
+
+_PASSES_TO_EXPLAIN = 20  # A post is scored again without each of its words.
+
+
+class ClassifyRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    posts: list[Post] = Field(max_length=MAX_POSTS, description="Raw text.")
+    explain: bool = Field(
+        False, description=f"Add `words`, for up to {MAX_POSTS_TO_EXPLAIN} posts."
+    )
+
+
+class Word(BaseModel):
+    start: int = Field(description="In Unicode code points of the post.")
+    end: int
+    word: str
+    weight: float = Field(description="How far the label's log-odds fall without the word.")
+
+
+class Classified(BaseModel):
+    scores: dict[str, float] = Field(description="The probability of each label.")
+    labels: list[str] = Field(description="Those that the model decides on.")
+    flagged: bool = Field(description="Whether any of them is not the harmless one.")
+    outcome: str | None = Field(
+        None, description="keep, review or remove, if the model has a policy."
+    )
+    words: list[Word] | None = Field(None, description="Those that drove the decision.")
+
+
+class ClassifyResponse(BaseModel):
+    model: str
+    results: list[Classified]
+
+
+class ModelResponse(BaseModel):
+    model: str
+    labels: list[str]
+    multi_label: bool
+    harmless_label: str | None
+    language: str | None
+    attributes: dict[str, list[str]] = Field(description="The labels behind Perspective's names.")
+
+
+async def classify(service: Service, request: ClassifyRequest) -> Answer:
+    model, posts = service.model, request.posts
+    if request.explain and len(posts) > MAX_POSTS_TO_EXPLAIN:
+        message = f"Up to {MAX_POSTS_TO_EXPLAIN} posts can be explained at once."
+        raise Refusal(400, "too_many_posts", message, "posts")
+    probabilities = await service.score(posts)
+    results = [
+        {
+            "scores": dict(zip(model.labels, row.tolist(), strict=True)),
+            "labels": given,
+            "flagged": given not in ([], [model.harmless_label]),
+        }
+        for row, given in zip(probabilities, service.given_labels(probabilities), strict=True)
+    ]
+    if model.policy:
+        for result, outcome in zip(results, model.outcomes(probabilities), strict=True):
+            result["outcome"] = outcome
+    if request.explain:
+        found = await service.lanes.run(model.highlight, posts, _PASSES_TO_EXPLAIN)
+        for result, words in zip(results, found, strict=True):
+            result["words"] = [word._asdict() for word in words]
+    return Answer({"model": model.name, "results": results})
+
+
+async def describe(service: Service, _: None) -> Answer:
+    model = service.model
+    facts = {
+        name: getattr(model, name)
+        for name in ("labels", "multi_label", "harmless_label", "language")
+    }
+    return Answer({"model": model.name, **facts, "attributes": service.attributes.labels})

@@ -1,0 +1,100 @@
+"""OpenAI's moderation route."""
+
+import uuid
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.server.classify import Post
+from offenselab_lite.server.refusals import Json, Refusal
+from offenselab_lite.server.service import Answer, Service
+from offenselab_lite.server.settings import MAX_POSTS
+
+# The attributes that stand for each category. The highest counts.
+_CATEGORIES = {
+    "harassment": ("TOXICITY", "INSULT"),
+    "harassment/threatening": ("THREAT",),
+    "hate": ("IDENTITY_ATTACK",),
+    "hate/threatening": (),
+    "illicit": (),
+    "illicit/violent": (),
+    "self-harm": (),
+    "self-harm/instructions": (),
+    "self-harm/intent": (),
+    "sexual": ("SEXUALLY_EXPLICIT",),
+    "sexual/minors": (),
+    "violence": ("THREAT",),
+    "violence/graphic": (),
+}
+
+
+class Part(BaseModel):
+    type: Literal["text", "image_url"]
+    text: Post | None = None
+    image_url: Any = None
+
+
+class ModerationRequest(BaseModel):
+    input: Post | Annotated[list[Post] | list[Part], Field(min_length=1, max_length=MAX_POSTS)]
+    model: str | None = Field(None, description="Any name is accepted.")
+
+
+class Moderation(BaseModel):
+    flagged: bool
+    categories: dict[str, bool]
+    category_scores: dict[str, float]
+    category_applied_input_types: dict[str, list[str]] = Field(description="Empty if not scored.")
+
+
+class ModerationResponse(BaseModel):
+    id: str
+    model: str
+    results: list[Moderation]
+
+
+async def moderate(service: Service, request: ModerationRequest) -> Answer:
+    known = service.attributes.labels
+    behind = {category: [a for a in names if a in known] for category, names in _CATEGORIES.items()}
+    if not any(behind.values()):
+        message = (
+            "No label of this model stands for a category. Start the server with --attributes."
+        )
+        raise Refusal(400, "unsupported_model", message, "model")
+    probabilities = await service.score(_posts(request))
+
+    def result(row: np.ndarray, given: list[str]) -> Json:
+        categories = {
+            category: any(label in given for name in names for label in known[name])
+            for category, names in behind.items()
+        }
+        return {
+            "flagged": any(categories.values()),
+            "categories": categories,
+            "category_scores": {
+                category: max((service.attributes.score(name, row) for name in names), default=0.0)
+                for category, names in behind.items()
+            },
+            "category_applied_input_types": {c: ["text"] * bool(n) for c, n in behind.items()},
+        }
+
+    results = list(map(result, probabilities, service.given_labels(probabilities)))
+    body = {"id": f"modr-{uuid.uuid4().hex}", "model": service.model.name, "results": results}
+    return Answer(body, [category for category, names in behind.items() if not names])
+
+
+def _posts(request: ModerationRequest) -> list[str]:
+    """Strings get a result each, and parts one together."""
+    given = [request.input] if isinstance(request.input, str) else request.input
+    if not (parts := [part for part in given if isinstance(part, Part)]):
+        return list(map(str, given))
+    if any(part.type != "text" for part in parts):
+        raise Refusal(400, "unsupported_input", "This model reads text, and no images.", "input")
+    if any(part.text is None for part in parts):
+        raise Refusal(400, "invalid_request", "A part of the type text needs a text.", "input")
+    post = "\n".join(part.text or "" for part in parts)
+    if len(post) > MAX_POST_CHARACTERS:
+        message = f"The parts hold over {MAX_POST_CHARACTERS:,} characters."
+        raise Refusal(400, "invalid_request", message, "input")
+    return [post]

@@ -1,0 +1,96 @@
+"""`comments:analyze`"""
+
+import itertools
+import math
+import re
+
+import numpy as np
+
+from offenselab_lite.server.attributes import plain_name
+from offenselab_lite.server.perspective.comments import checked_text, detected_language, invalid
+from offenselab_lite.server.perspective.messages import AnalyzeCommentRequest
+from offenselab_lite.server.refusals import Json
+from offenselab_lite.server.service import Answer, Service
+
+_SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"')”’]))\s+|(?<=\S)[ \t\r]*\n\s*")
+_MOST_SPANS = 200  # More sentences are joined to their neighbours.
+
+
+async def analyze(service: Service, request: AnalyzeCommentRequest) -> Answer:
+    analysis = Analysis(service, request)
+    return analysis.answer(await service.score(analysis.posts))
+
+
+class Analysis:
+    """A request that has been checked. It is answered once its `posts` have been scored."""
+
+    def __init__(self, service: Service, request: AnalyzeCommentRequest) -> None:
+        self._service, self._request = service, request
+        text = checked_text(request)
+        if not request.requested_attributes:
+            raise invalid("Missing requested_attributes", "NO_REQUESTED_ATTRIBUTES")
+        self._detected = detected_language(text, service.model.language)
+        self._languages = request.languages or [self._detected]
+        self._names = list(filter(self._is_supported, request.requested_attributes))
+        self._spans = _sentences(text) if request.span_annotations else [text]
+        whole_and_parts = [text, *self._spans] if len(self._spans) > 1 else [text]
+        self.posts = whole_and_parts if self._names else []
+
+    def answer(self, probabilities: np.ndarray) -> Answer:
+        scores = {name: self._scores(name, probabilities) for name in self._names}
+        fields = {
+            "attributeScores": {name: each for name, each in scores.items() if each},
+            "languages": self._languages,
+            "detectedLanguages": [self._detected],
+            "clientToken": self._request.client_token,
+        }
+        neutral = self._service.attributes.neutral.intersection(map(plain_name, self._names))
+        return Answer({key: value for key, value in fields.items() if value}, sorted(neutral))
+
+    def _is_supported(self, name: str) -> bool:
+        attributes, learnt = self._service.attributes, self._service.model.language
+        is_known = plain_name(name) in {*attributes.labels, *attributes.neutral}
+        foreign = [
+            c for c in self._languages if learnt not in (None, re.split("[-_]", c)[0].lower())
+        ]
+        if self._request.drop_unsupported_attributes or (is_known and not foreign):
+            return is_known and not foreign
+        if not is_known:
+            raise invalid(f"Unknown requested attribute: {name[:100]}")
+        raise invalid(
+            f"Attribute {name} does not support request languages: {', '.join(foreign)}",
+            "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+            languageNotSupportedByAttributeError={
+                "detectedLanguages": [self._detected],
+                "attribute": name,
+            },
+        )
+
+    def _scores(self, name: str, probabilities: np.ndarray) -> Json:
+        attributes, plain = self._service.attributes, plain_name(name)
+        least = self._request.requested_attributes[name].score_threshold
+        values = [
+            0.0 if plain in attributes.neutral else attributes.score(plain, row)
+            for row in probabilities
+        ]
+        ends = list(
+            itertools.accumulate(len(span.encode("utf-16-le")) // 2 for span in self._spans)
+        )
+        spans = [
+            {"begin": begin, "end": end, "score": _score(value)}
+            for begin, end, value in zip([0, *ends], ends, values[1:] or values, strict=False)
+            if value >= least
+        ]
+        summary = {"summaryScore": _score(values[0])} if values[0] >= least else {}
+        return ({"spanScores": spans} if spans else {}) | summary
+
+
+def _score(value: float) -> Json:
+    return {"value": value, "type": "PROBABILITY"}
+
+
+def _sentences(text: str) -> list[str]:
+    """Each with the space after it, so that together they are the text."""
+    starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text) if gap.end() < len(text))]
+    starts = starts[:: math.ceil(len(starts) / _MOST_SPANS)]
+    return [text[start:end] for start, end in itertools.pairwise([*starts, len(text)])]

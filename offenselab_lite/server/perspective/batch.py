@@ -1,0 +1,117 @@
+"""Google's `/batch`: whole requests as the parts of one, each with its own key and its own fate."""
+
+import asyncio
+import email.message
+import email.parser
+import json
+import re
+import uuid
+from http import HTTPStatus
+from urllib.parse import parse_qsl
+
+from starlette.responses import Response
+
+from offenselab_lite.server.access import key_in
+from offenselab_lite.server.bodies import parse
+from offenselab_lite.server.perspective.analyze import Analysis
+from offenselab_lite.server.perspective.comments import invalid
+from offenselab_lite.server.perspective.messages import (
+    AnalyzeCommentRequest,
+    SuggestCommentScoreRequest,
+)
+from offenselab_lite.server.perspective.suggest import suggest
+from offenselab_lite.server.refusals import Refusal, as_google
+from offenselab_lite.server.service import Answer, Service
+from offenselab_lite.server.settings import MAX_POSTS
+
+_BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+_REQUEST_LINE = re.compile(
+    r"POST \S*/v1alpha1/comments(?::|%3[Aa])(analyze|suggestscore)(?:\?(\S*))?(?: |$)"
+)
+_MOST_HEADER_BYTES = 1 << 17  # HELM sends the whole comment as a part's id.
+
+
+async def batch(
+    service: Service, content_type: str, body: bytes, outer_key: str | None
+) -> Response:
+    ids: list[str | None] = []
+    outcomes: list[Analysis | Answer | Refusal] = []
+    for part in _parts(content_type, body):
+        await asyncio.sleep(0)  # Other requests get their turn.
+        head, inner = _split(part)
+        ids.append(_headers(head).get("content-id"))
+        try:
+            outcomes.append(await _begin(service, inner, outer_key))
+        except Refusal as refusal:
+            outcomes.append(refusal)
+
+    scores = await service.score([p for o in outcomes if isinstance(o, Analysis) for p in o.posts])
+    boundary, replies, unscored = f"batch_{uuid.uuid4().hex}", [], set[str]()
+    for content_id, outcome in zip(ids, outcomes, strict=True):
+        if isinstance(outcome, Analysis):
+            count = len(outcome.posts)
+            outcome, scores = outcome.answer(scores[:count]), scores[count:]
+            unscored.update(outcome.unscored)
+        replies.append(f"--{boundary}\r\n{_reply(content_id, outcome)}\r\n")
+    return Response(
+        "".join([*replies, f"--{boundary}--\r\n"]),
+        headers=Answer({}, sorted(unscored)).headers,
+        media_type=f"multipart/mixed; boundary={boundary}",
+    )
+
+
+def _parts(content_type: str, body: bytes) -> list[bytes]:
+    """Split here, since a mail parser would follow parts within parts to any depth."""
+    header = email.message.Message()
+    header["Content-Type"] = content_type
+    if header.get_content_type() != "multipart/mixed" or not (boundary := header.get_boundary()):
+        raise invalid("A batch is multipart/mixed, with a boundary.")
+    delimiter = (
+        rb"(?:^|\r?\n)--"
+        + re.escape(boundary.encode(errors="replace"))
+        + rb"(?:--)?[ \t]*(?:\r?\n|$)"
+    )
+    parts = re.split(delimiter, body, maxsplit=MAX_POSTS + 2)[1:-1]
+    if not 0 < len(parts) <= MAX_POSTS:
+        raise invalid(f"A batch has from 1 to {MAX_POSTS:,} parts, and ends with its boundary.")
+    return parts
+
+
+def _split(message: bytes) -> tuple[str, bytes]:
+    head, body = [*_BLANK_LINE.split(message, maxsplit=1), b""][:2]
+    if len(head) > _MOST_HEADER_BYTES:
+        raise invalid(f"The headers of a part are over {_MOST_HEADER_BYTES:,} bytes.")
+    return head.decode(errors="replace"), body
+
+
+def _headers(head: str) -> dict[str, str]:
+    """Unfolded, since Google's client cannot read a folded id back."""
+    found = email.parser.HeaderParser().parsestr(head).items()
+    return {name.lower(): " ".join(str(value).split()) for name, value in found}
+
+
+async def _begin(service: Service, inner: bytes, outer_key: str | None) -> Analysis | Answer:
+    head, body = _split(inner)
+    first_line, _, rest = head.partition("\n")
+    if not (request := _REQUEST_LINE.match(first_line.strip())):
+        raise Refusal(404, "not_found", "A part must POST to comments:analyze or :suggestscore.")
+    query = dict(parse_qsl(request[2] or ""))
+    service.gate.admit(key_in(query, _headers(rest)) or outer_key)
+    if request[1] == "suggestscore":
+        return await suggest(service, parse(body, SuggestCommentScoreRequest, bare_keys=True))
+    return Analysis(service, parse(body, AnalyzeCommentRequest, bare_keys=True))
+
+
+def _reply(content_id: str | None, outcome: Answer | Refusal) -> str:
+    status, body = as_google(outcome) if isinstance(outcome, Refusal) else (200, outcome.body)
+    content = json.dumps(body)
+    lines = [
+        "Content-Type: application/http",
+        *([f"Content-ID: <response-{content_id.strip('<>')}>"] if content_id else []),
+        "",
+        f"HTTP/1.1 {status} {HTTPStatus(status).phrase}",
+        "Content-Type: application/json; charset=UTF-8",
+        f"Content-Length: {len(content)}",
+        *(f"{name}: {value}" for name, value in outcome.headers.items()),
+    ]
+    return "\r\n".join([*lines, "", content])

@@ -1,0 +1,36 @@
+"""What both of Perspective's methods check of a comment."""
+
+from offenselab_lite.languages import language_of
+from offenselab_lite.server.perspective.messages import (
+    AnalyzeCommentRequest,
+    SuggestCommentScoreRequest,
+)
+from offenselab_lite.server.refusals import Json, Refusal
+from offenselab_lite.server.settings import MAX_COMMENT_BYTES
+
+
+def invalid(message: str, error_type: str = "INVALID_REQUEST", **detail: Json) -> Refusal:
+    return Refusal(
+        400, "invalid_request", message, google_detail={"errorType": error_type, **detail}
+    )
+
+
+def checked_text(request: AnalyzeCommentRequest | SuggestCommentScoreRequest) -> str:
+    text = request.comment.text
+    if not text:
+        raise invalid("Comment must be non-empty.", "COMMENT_EMPTY")
+    if (size := len(text.encode())) > MAX_COMMENT_BYTES:
+        message = (
+            f"Comment text was too many bytes. Value ({size}) exceeded limit ({MAX_COMMENT_BYTES})."
+        )
+        raise invalid(message, "COMMENT_TOO_LONG")
+    if request.context.entries and request.context.article_and_parent_comment:
+        raise invalid(
+            "Context can have either entries or article_and_parent_comment, but not both."
+        )
+    return text
+
+
+def detected_language(text: str, models_own: str | None) -> str:
+    """A comment that is too short to tell is taken to be in the model's language."""
+    return language_of(text) or models_own or "und"

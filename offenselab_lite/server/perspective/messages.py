@@ -1,0 +1,92 @@
+"""Perspective's requests and responses. As in protobuf, a field has two spellings and may be null."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+ScoreType = Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"]
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if given is None or given == []:  # PHP writes an empty object as a list.
+            return {}
+        return (
+            {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+        )
+
+
+class TextEntry(_Message):
+    text: str = ""
+    type: Literal["PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED"] = "PLAIN_TEXT"
+
+
+class Context(_Message):
+    entries: list[Any] = Field(default_factory=list)
+    article_and_parent_comment: dict[str, Any] = Field(default_factory=dict)
+
+
+class AttributeParameters(_Message):
+    score_type: ScoreType = "PROBABILITY"
+    score_threshold: float = Field(0, allow_inf_nan=False)
+
+
+class _AboutAComment(_Message):
+    comment: TextEntry = Field(default_factory=TextEntry)
+    context: Context = Field(default_factory=Context)
+    languages: list[Annotated[str, Field(max_length=35)]] = Field(
+        default_factory=list, max_length=50
+    )
+    client_token: str = ""
+    session_id: str = ""
+    community_id: str = ""
+
+
+class AnalyzeCommentRequest(_AboutAComment):
+    requested_attributes: dict[str, AttributeParameters] = Field(
+        default_factory=dict, max_length=50
+    )
+    span_annotations: bool = False
+    do_not_store: bool = False
+    drop_unsupported_attributes: bool = False
+
+
+class Score(_Message):
+    value: Probability = 0  # Protobuf leaves a zero out.
+    type: ScoreType = "PROBABILITY"
+
+
+class SpanScore(_Message):
+    begin: int = Field(ge=0, description="In UTF-16 code units.")
+    end: int = Field(ge=0)
+    score: Score
+
+
+class AttributeScores(_Message):
+    summary_score: Score | None = None
+    span_scores: list[SpanScore] = Field(default_factory=list)
+
+
+class AnalyzeCommentResponse(_Message):
+    attribute_scores: dict[str, AttributeScores] = Field(default_factory=dict)
+    languages: list[str]
+    detected_languages: list[str]
+    client_token: str = ""
+
+
+class SuggestCommentScoreRequest(_AboutAComment):
+    attribute_scores: dict[str, AttributeScores] = Field(default_factory=dict, max_length=50)
+
+
+class SuggestCommentScoreResponse(_Message):
+    detected_languages: list[str]
+    requested_languages: list[str]
+    client_token: str = ""

@@ -1,0 +1,78 @@
+"""`comments:suggestscore`, whose posts are kept only where a flag names a file."""
+
+import errno
+import json
+import os
+from pathlib import Path
+
+from offenselab_lite.errors import UserError
+from offenselab_lite.server.attributes import plain_name
+from offenselab_lite.server.perspective.comments import checked_text, detected_language, invalid
+from offenselab_lite.server.perspective.messages import SuggestCommentScoreRequest
+from offenselab_lite.server.refusals import Json, Refusal
+from offenselab_lite.server.service import Answer, Service
+
+
+async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answer:
+    text, values = checked_text(request), _suggested(service, request)
+    if path := service.settings.suggestions_file:
+        try:
+            _append(path, json.dumps(_row(service, text, values), ensure_ascii=False) + "\n")
+        except OSError as error:
+            message = f"The suggestion could not be stored: {error.strerror}."
+            raise Refusal(503, "not_stored", message, retry_after=60) from None
+    body = {
+        "detectedLanguages": [detected_language(text, service.model.language)],
+        "requestedLanguages": request.languages,
+    }
+    return Answer(body | ({"clientToken": request.client_token} if request.client_token else {}))
+
+
+def require_writable(path: Path) -> None:
+    if path.suffix != ".jsonl":
+        raise UserError(f"Suggestions are lines of JSON. Name the file {path.stem}.jsonl.")
+    _append(path, "")
+
+
+def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[str, float]:
+    """By attribute. Without a summary, a comment is as bad as its worst span."""
+    if not request.attribute_scores:
+        raise invalid("Missing attribute_scores")
+    values = {}
+    for name, scores in request.attribute_scores.items():
+        given = (
+            [scores.summary_score]
+            if scores.summary_score
+            else [s.score for s in scores.span_scores]
+        )
+        if not given:
+            raise invalid(f"Attribute {name[:100]} needs a summary_score or span_scores.")
+        if plain_name(name) in service.attributes.labels:
+            values[plain_name(name)] = max(score.value for score in given)
+        elif plain_name(name) not in service.attributes.neutral:
+            raise invalid(f"Unknown requested attribute: {name[:100]}")
+    return values
+
+
+def _row(service: Service, text: str, values: dict[str, float]) -> Json:
+    """`label` serves --train_file as it is, and the model's labels serve --label_columns."""
+    shares: dict[str, float | None] = dict.fromkeys(service.model.labels)
+    for name, value in values.items():
+        labels = service.attributes.labels[name]
+        if len(labels) == 1 or value == 0:  # Otherwise, nobody knows which of them it is.
+            shares |= dict.fromkeys(labels, value)
+    label = ("flagged" if max(values.values()) >= 0.5 else "harmless") if values else None
+    return {"text": text, "label": label} | {
+        k: v for k, v in shares.items() if k not in ("text", "label")
+    }
+
+
+def _append(path: Path, line: str) -> None:
+    """A line is written whole or not at all, and only the owner may read the posts."""
+    with open(
+        os.open(path.expanduser(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab", 0
+    ) as file:  # noqa: PTH123
+        size, content = file.seek(0, os.SEEK_END), line.encode()
+        if file.write(content) < len(content):
+            file.truncate(size)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -1,0 +1,128 @@
+"""Starts a server, and stops it once it has answered what it took."""
+
+import asyncio
+import ipaddress
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from offenselab_lite.errors import UserError
+from offenselab_lite.languages import language_of
+from offenselab_lite.model import Model
+from offenselab_lite.server import settings as limits
+from offenselab_lite.server.app import create_app
+from offenselab_lite.server.perspective.suggest import require_writable
+from offenselab_lite.server.service import Service
+from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
+
+# Between them, they reach every table that cleaning loads on first use.
+_WARM_UP = ["#warmup 😀 h3ll0 thеre", "Das ist ein Satz in einer anderen Sprache."]
+
+
+def serve(load: Callable[[], Model], settings: Settings) -> None:
+    """The port and the flags are checked first, since a model may take a while to load."""
+    with _bound(settings) as listener:
+        if settings.suggestions_file:
+            require_writable(settings.suggestions_file)
+        service = Service(load(), settings)
+        for posts in (_WARM_UP, _WARM_UP[:1]):
+            service.model.predict_proba(posts)
+        language_of(_WARM_UP[1])
+        config = uvicorn.Config(
+            create_app(service),
+            http=_ImpatientProtocol,
+            ws="none",
+            lifespan="off",
+            access_log=False,  # A key may be in the address.
+            log_level="error",
+            proxy_headers=False,
+            server_header=False,
+        )
+        # uvicorn stops on these, and then raises them again for whoever listened before.
+        server = _Server(config, service)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        listener.listen(config.backlog)
+        _announce(service, listener)
+        server.run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
+        super().__init__(config)
+        self._service = service
+
+    def handle_exit(self, sig: int, frame: Any) -> None:
+        self._service.is_stopping = True
+        super().handle_exit(sig, frame)
+
+
+class _ImpatientProtocol(H11Protocol):
+    """uvicorn would wait for a request's headers for ever."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_request()
+
+    def on_response_complete(self) -> None:
+        self._expect_request()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        super().connection_lost(exc)
+
+    def _expect_request(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(limits.SECONDS_TO_SEND, self._give_up, self.cycle)
+
+    def _give_up(self, last_request: object) -> None:
+        if self.cycle is last_request:
+            self.transport.abort()
+
+
+def _bound(settings: Settings) -> socket.socket:
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(
+            settings.host, settings.port, type=socket.SOCK_STREAM
+        )[0]
+        is_local = ipaddress.ip_address(address[0]).is_loopback
+        if not (is_local or settings.keys or settings.allow_no_keys):
+            raise UserError(
+                f"On --host={settings.host}, other machines could call this server. Set "
+                f"{KEYS_VARIABLE}, or pass --api_keys_file or --allow_no_keys."
+            )
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or "that is no host name"
+        raise UserError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
+            "Pass another --host or --port."
+        ) from error
+    return listener
+
+
+def _announce(service: Service, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    keys = len(service.settings.keys)
+    attributes = ", ".join(service.attributes.labels) or "none; --attributes maps your labels"
+    lines = [
+        f"Serving {service.model.name} on {address}, with {keys or 'no'} API key{'s' * (keys != 1)}.",
+        f"  Try it       {address}/",
+        f"  Perspective  {address}/v1alpha1/comments:analyze",
+        f"  OpenAI       {address}/v1/moderations",
+        f"  Attributes   {attributes}",
+    ]
+    print(*lines, sep="\n", file=sys.stderr, flush=True)

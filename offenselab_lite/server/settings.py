@@ -1,0 +1,31 @@
+"""How a server is set up, and the limits that it keeps."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+
+KEYS_VARIABLE = "OFFENSELAB_API_KEYS"
+
+MAX_BODY_BYTES = 2 << 20
+MAX_NESTING = 20
+MAX_POSTS = 1000  # In a request, or parts in a batch.
+MAX_POSTS_TO_EXPLAIN = 20
+MAX_COMMENT_BYTES = 20_480  # Perspective's.
+MAX_OPEN_REQUESTS = 512
+SECONDS_TO_SEND = 10.0  # For the headers, and again for the body.
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Each field but `keys` is the flag of the same name."""
+
+    host: str = "127.0.0.1"
+    port: int = 8000
+    public_url: str | None = None
+    keys: tuple[str, ...] = dataclasses.field(default=(), repr=False)
+    allow_no_keys: bool = False
+    rate_limit: float | None = None
+    max_queue: int = 64
+    attributes: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
+    neutral_attributes: tuple[str, ...] = ()
+    suggestions_file: Path | None = None

@@ -1,0 +1,37 @@
+"""The Dockerfile's steps, run in a folder, so that no image need be built."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.serving import serving
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.mark.real  # It needs a package index.
+@pytest.mark.slow
+def test_the_steps_give_a_server_with_the_ready_model(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    steps = [line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_text().splitlines()]
+    for instruction, arguments in steps:
+        if instruction == "COPY":
+            source, target = arguments.split()
+            shutil.copytree(ROOT / source, tmp_path / target)
+        elif instruction == "RUN":
+            subprocess.run(
+                ["sh", "-c", arguments.replace("python", sys.executable, 1)],
+                cwd=tmp_path,
+                check=True,
+            )
+    command = json.loads(dict(steps)["ENTRYPOINT"])
+    with serving("--host=127.0.0.1", keys="k", command=command, cwd=tmp_path) as server:
+        _, answer, _ = server.call(
+            "/v1/moderations?key=k", {"input": ["you stupid idiot", "hello"]}
+        )
+        assert [result["flagged"] for result in answer["results"]] == [True, False]
+        assert server.call("/")[0] == 200
