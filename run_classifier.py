@@ -18,7 +18,7 @@ from absl import flags
 
 from baselines import FEATURES
 from core_tf.config import HEADS
-from offenselab.cli import entry, file_flags, own_data_flags, plan_flags, predict_flags
+from offenselab.cli import entry, file_flags, modes, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.exporting import export_run
@@ -30,7 +30,7 @@ from offenselab.export import FORMATS, check_export
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
-from offenselab.training.recipes import BALANCES, OPTIMIZERS
+from offenselab.training.recipes import BALANCES, LONG_POSTS, OPTIMIZERS
 from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
@@ -101,9 +101,7 @@ flags.DEFINE_bool("decision_offsets", None, "Shift each class's logit for the be
 flags.DEFINE_bool("calibrate", None, "Fit the probabilities to how often they come true on dev.")
 flags.DEFINE_bool("blend_linear", None, "Blend the network with an SVM, in weights chosen on dev.")
 flags.DEFINE_bool("soft_labels", None, "Learn the annotators' votes, for the posts that have them.")
-flags.DEFINE_enum(
-    "long_posts", None, ["truncate", "windows", "worst"], "How a long post is scored."
-)
+flags.DEFINE_enum("long_posts", None, LONG_POSTS, "How a long post is scored.")
 flags.DEFINE_integer("num_hidden_layers", None, "Run fewer of the encoder's layers.", lower_bound=1)
 flags.DEFINE_enum("head", None, HEADS, "What the classifier reads.")
 flags.DEFINE_integer("extra_dense_layers", None, "Hidden layers in the head.", 0, 16)
@@ -168,6 +166,8 @@ def train_and_score() -> None:
             do_train=do_train,
             overwrite=FLAGS.overwrite,
         )
+        if FLAGS.spreadsheet_safe and workers.is_chief():
+            RunFolder(folder).make_spreadsheet_safe()
     if len(runs) > 1 and do_eval and workers.is_chief():
         from offenselab.report.tables import terminal_table
 
@@ -208,8 +208,7 @@ def score_trained(model_dir: Path) -> None:
             )
     if predicts():
         predict_flags.check()
-    has_no_use = not (predicts() or FLAGS.export_dir)
-    if has_no_use or asks_for_scores(bool(FLAGS.task or FLAGS.test_file)):
+    if evaluates():
         evaluate(
             model_dir,
             FLAGS.eval_tasks or (FLAGS.task and [FLAGS.task]),
@@ -220,8 +219,14 @@ def score_trained(model_dir: Path) -> None:
             overwrite=FLAGS.overwrite,
             runs_dir=Path(FLAGS.runs_dir).expanduser(),
             own=own_data_flags.own_data_from_flags(),
+            spreadsheet_safe=FLAGS.spreadsheet_safe,
         )
     use(model_dir)
+
+
+def evaluates() -> bool:
+    has_no_use = not (predicts() or FLAGS.export_dir)
+    return has_no_use or asks_for_scores(bool(FLAGS.task or FLAGS.test_file))
 
 
 def asks_for_scores(by_default: bool) -> bool:
@@ -264,11 +269,21 @@ def use(model_dir: Path) -> None:
         )
 
 
+def active_modes() -> list[str]:
+    is_active = {
+        "train": not FLAGS.model_dir,
+        "own_files": FLAGS.train_file or FLAGS.test_file,
+        "evaluate": FLAGS.model_dir and evaluates(),
+        "predict_file": predicts() and FLAGS.predict_file,
+        "text": predicts() and FLAGS.text,
+        "export": FLAGS.export_dir,
+        "onnx": FLAGS.export_dir and FLAGS.export_format == "onnx",
+    }
+    return [mode for mode in modes.MODES if is_active[mode]]
+
+
 def dispatch() -> None:
-    if FLAGS["export_format"].present and not FLAGS.export_dir:
-        raise UserError("--export_format needs an --export_dir to write to.")
-    if FLAGS["quantize"].present and FLAGS.export_format != "onnx":
-        raise UserError("--quantize and --noquantize are for --export_format=onnx.")
+    modes.check_flags(active_modes())
     if model_dir := path_flag("model_dir"):
         score_trained(model_dir)
     elif not (FLAGS.task or FLAGS.train_file) and (predicts() or FLAGS.export_dir):

@@ -50,7 +50,6 @@ setup(
         "openpyxl>=3.1",
         "pandas>=2.0",
         "platformdirs>=3",
-        "pooch>=1.8",
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.
         f"pyarrow>=16; {TF_220}",
         "requests>=2.31",
@@ -66,6 +65,7 @@ setup(
         ],
         "dev": [
             "build",
+            "dask[dataframe,distributed]",
             "google-api-python-client",
             "hypothesis",
             "hypothesis-jsonschema",

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from core_tf.config import EncoderConfig
-from core_tf.pretrained import Pretrained, find_file
+from core_tf.pretrained import Pretrained, find_file, revision_of
 from core_tf.weights import import_tensors, layout
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
@@ -55,7 +55,7 @@ def load_pretrained(source: str | Path) -> Pretrained:
         transposed=True,
         origin=path,
     )
-    return Pretrained(config, load_tokenizer(source), weights)
+    return Pretrained(config, load_tokenizer(source), weights, revision_of(path))
 
 
 def load_tokenizer(source: str | Path) -> SentencePieceTokenizer:

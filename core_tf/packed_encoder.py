@@ -144,11 +144,13 @@ def _gelu_tanh(x: Any) -> tuple[Any, Callable[[Any], Any]]:
     It rests on (1 + tanh(z / 2)) / 2 = sigmoid(z).
     """
     linear, cubic = math.sqrt(8 / math.pi), math.sqrt(8 / math.pi) * 0.044715
-    square = tf.square(x)
-    gate = tf.sigmoid(x * (linear + cubic * square))
+    # ALBERT's activations pass 100, whose cube overflows float16. Beyond 10 the gate is flat.
+    near = tf.clip_by_value(x, -10, 10) if x.dtype == tf.float16 else x
+    square = tf.square(near)
+    gate = tf.sigmoid(near * (linear + cubic * square))
 
     def gradient(upstream: Any) -> Any:
-        slope = tf.raw_ops.SigmoidGrad(y=gate, dy=x * (linear + 3 * cubic * square))
+        slope = tf.raw_ops.SigmoidGrad(y=gate, dy=near * (linear + 3 * cubic * square))
         return upstream * (gate + slope)
 
     return x * gate, gradient

@@ -5,6 +5,7 @@ import dataclasses
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from core_tf.config import EncoderConfig
 from core_tf.weights import layout
@@ -20,11 +21,12 @@ class Pretrained:
     config: EncoderConfig
     tokenizer: Tokenizer
     weights: Arrays  # In the Model Garden's layout.
+    revision: str | None = None  # The commit on the hub, if it came from there.
 
     def with_layers(self, num_layers: int | None) -> "Pretrained":
         config = self.config.with_layers(num_layers)
         weights = {name: self.weights[name] for name in layout(config)}
-        return Pretrained(config, self.tokenizer, weights)
+        return Pretrained(config, self.tokenizer, weights, self.revision)
 
 
 class NotPublishedError(UnavailableError):
@@ -35,7 +37,7 @@ def find_file(source: str | Path, name: str) -> Path:
     """The file `name` of a local folder or of a repository on the Hugging Face hub.
 
     A file that was downloaded before is used as it is, with no request to the hub, so that a
-    resumed run meets the same weights and needs no network.
+    resumed run meets the same weights and needs no network. `name@revision` pins a commit or tag.
     """
     folder = Path(source).expanduser()
     if folder.is_dir():
@@ -46,12 +48,14 @@ def find_file(source: str | Path, name: str) -> Path:
     import huggingface_hub
     from huggingface_hub import errors
 
+    repository, _, pinned = str(source).partition("@")
+    at: dict[str, Any] = {"revision": pinned} if pinned else {}
     try:
-        cached = huggingface_hub.try_to_load_from_cache(str(source), name)
+        cached = huggingface_hub.try_to_load_from_cache(repository, name, **at)
         if isinstance(cached, str):
             return Path(cached)
         with _hub_log_silenced():
-            return Path(huggingface_hub.hf_hub_download(str(source), name))
+            return Path(huggingface_hub.hf_hub_download(repository, name, **at))
     except errors.HFValidationError as error:
         raise UserError(f"{source} is neither a folder nor a Hugging Face model id.") from error
     except Exception as error:  # The hub's errors share no base across its HTTP clients.
@@ -64,6 +68,11 @@ def find_file(source: str | Path, name: str) -> Path:
             f"Face hub ({cause}). Check the name and the network, or download the model elsewhere "
             "and pass its folder as --init_checkpoint."
         ) from error
+
+
+def revision_of(file: Path) -> str | None:
+    """The hub's cache keeps each commit's files in a folder of its name."""
+    return file.parent.name if file.parent.parent.name == "snapshots" else None
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from core_tf.config import EncoderConfig
-from core_tf.pretrained import Pretrained
+from core_tf.pretrained import Pretrained, revision_of
 from core_tf.weights import flat_shape, import_tensors, layout
 from ernie_tf import namings, paddle_files, settings
 from offenselab_lite import files
@@ -53,7 +53,7 @@ def read_checkpoint(path: Path) -> Pretrained:
     if "type_vocab_size" not in values and np.ndim(tensors.get(names[_SEGMENTS], 0)):
         config = dataclasses.replace(config, type_vocab_size=len(tensors[names[_SEGMENTS]]))
     weights = import_tensors(config, tensors, names, transposed=not from_paddle, origin=origin)
-    return Pretrained(config, tokenizer, weights)
+    return Pretrained(config, tokenizer, weights, revision_of(origin))
 
 
 def write_checkpoint(pretrained: Pretrained, folder: Path) -> None:

@@ -23,6 +23,7 @@ keep_importable(
         ),
         "models.tokenized": ("offenselab_lite.tokenized", "offenselab.models.catalog"),
         "models.windows": "offenselab_lite.windows",
+        "tabular.lines": ("offenselab.tabular.plain_lines", "offenselab.tabular.json_files"),
         "text": "offenselab_lite.text",
         "training.cookbook": "offenselab.theses.cookbook",
     },

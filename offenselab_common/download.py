@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -11,6 +12,8 @@ from offenselab_lite.errors import UnavailableError, UserError
 
 _CONNECT_SECONDS = 5  # Short, so that a machine with no network soon says so.
 _READ_SECONDS = 60
+_RETRIES, _PAUSE_SECONDS = 3, 0.5
+_PASSING = (429, 500, 502, 503, 504)
 
 
 def cache_dir() -> Path:
@@ -44,29 +47,48 @@ def _is_present(path: Path, sha256: str | None) -> bool:
 
 
 def _fetch(url: str, path: Path, sha256: str | None) -> None:
-    import pooch
-    import tqdm
+    import requests
+    from urllib3.util import Retry
 
-    # pooch sets the real total once the server has answered.
-    progress = tqdm.tqdm(
-        desc=path.name,
-        total=1,
-        unit="B",
-        unit_scale=True,
-        leave=False,
-        disable=not sys.stderr.isatty(),
+    # A refused connection is not tried again, so that a machine with no network soon says so.
+    retry = Retry(
+        _RETRIES,
+        connect=0,
+        other=0,
+        backoff_factor=_PAUSE_SECONDS,
+        status_forcelist=_PASSING,
+        raise_on_status=False,
     )
-    # urllib3 2 raises when a body is shorter than announced, with or without a checksum.
-    fetch = pooch.HTTPDownloader(
-        progressbar=progress, chunk_size=1 << 16, timeout=(_CONNECT_SECONDS, _READ_SECONDS)
-    )
-    with progress, files.staged(path) as scratch:
-        fetch(url, scratch, None)
+    with requests.Session() as session, files.staged(path) as scratch:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        while True:
+            try:
+                _stream(session, url, scratch, path.name)
+                break
+            except requests.exceptions.ChunkedEncodingError:  # Retry sees only the headers.
+                if not retry.total:
+                    raise
+                retry = retry.increment("GET")
+                retry.sleep()
         if sha256 is not None and (found := files.sha256(scratch)) != sha256:
             raise UserError(
                 f"Cannot download {url}: what arrived has SHA-256 {found}, not {sha256}. "
                 "The file has changed at that address, or a proxy answered in its place."
             )
+
+
+def _stream(session: Any, url: str, path: Path, title: str) -> None:
+    """urllib3 2 raises when a body is shorter than announced, with or without a checksum."""
+    import tqdm
+
+    with session.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
+        response.raise_for_status()
+        total = int(response.headers.get("Content-Length", 0)) or None
+        options = {"desc": title, "leave": False, "disable": not sys.stderr.isatty()}
+        with path.open("wb") as file, tqdm.tqdm.wrapattr(file, "write", total, **options) as shown:
+            for block in response.iter_content(1 << 16):
+                shown.write(block)
 
 
 def _cause(error: OSError) -> str:

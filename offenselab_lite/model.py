@@ -8,10 +8,9 @@ import numpy as np
 from offenselab_lite import explanations
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_POST_CHARACTERS as MAX_POST_CHARACTERS
 from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor
-
-MAX_POST_CHARACTERS = 100_000  # In a file to score, and for an explanation.
 
 
 class Model:
@@ -91,9 +90,6 @@ class Model:
         posts = _as_list(texts)
         if top < 1:
             raise ValueError(f"top is {top}, and must be 1 or more.")
-        for place, post in enumerate(posts):
-            if len(post) > MAX_POST_CHARACTERS:
-                raise ValueError(f"Text {place} is over {MAX_POST_CHARACTERS:,} characters.")
         return [explanations.explain(self._predictor, post, top) for post in posts]
 
     def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
@@ -113,4 +109,6 @@ def _as_list(texts: Iterable[str]) -> list[str]:
             raise TypeError(
                 f'Text {place} is {post!r:.60}, not a string. For gaps in a Series, use fillna("").'
             )
+        if len(post) > MAX_POST_CHARACTERS:
+            raise ValueError(f"Text {place} is over {MAX_POST_CHARACTERS:,} characters.")
     return posts

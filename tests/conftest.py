@@ -5,8 +5,10 @@ import hypothesis
 import pytest
 
 import albert_tf
+from offenselab.console import log
 from offenselab_lite.errors import UserError
 from tests import tiny
+from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.invented_data import invented, write  # noqa: F401 (fixtures)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -43,3 +45,10 @@ def tiny_bert(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_roberta(tmp_path_factory):
     return tiny.write_roberta(tmp_path_factory.mktemp("tiny_roberta"))
+
+
+@pytest.fixture
+def warnings_logged(monkeypatch):
+    messages = []
+    monkeypatch.setattr(log, "warning", messages.append)
+    return messages

@@ -12,6 +12,7 @@ from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import load, parts_of, require_known_names, resolve_task
 from offenselab.evaluation import audits
 from offenselab.models import loading
+from offenselab.overlaps import require_apart
 from offenselab.report.audits import (
     Figures,
     show_hatecheck,
@@ -81,6 +82,8 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output and arguments.output.expanduser()
     if output and output.is_dir():
         raise UserError(f"{output} is a folder. Give --output a file, such as audit.json.")
+    inputs = own_data_from(arguments).files | {"model_dir": vars(arguments).get("model_dir")}
+    require_apart(inputs, [output])
     figures = arguments.audit(arguments)
     notes = (f"Note: {note}" for note in figures["notes"])
     print(*arguments.show(figures), *notes, sep="\n\n")

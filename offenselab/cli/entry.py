@@ -25,7 +25,8 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
 
     def parse(argv: list[str]) -> list[str]:
         if {"--help", "-help", "-h", "--helpshort", "--helpfull"}.intersection(argv[1:]):
-            print(usage, *map(_describe, own_flags), sep="\n")
+            with exiting_cleanly():
+                print(usage, *map(_describe, own_flags), sep="\n", flush=True)
             sys.exit(0)
         try:
             _, *stray = flags.FLAGS(argv)

@@ -8,6 +8,10 @@ from offenselab.tabular.options import FORMATS, FileOptions
 
 flags.DEFINE_string("text_column", None, "The column with the posts. Default: the obvious one.")
 flags.DEFINE_string("label_column", None, "The column with the labels. Default: the obvious one.")
+flags.DEFINE_string(
+    "label_columns", None, "A column for each label: 0/1, yes/no or a share. Empty is unknown."
+)
+flags.DEFINE_string("label_separator", None, "What parts several labels in one cell.")
 flags.DEFINE_string("encoding", None, "For files in neither Unicode nor Windows-1252: cp1251, say.")
 flags.DEFINE_string("separator", None, "What parts the columns: a character, or tab.")
 flags.DEFINE_integer(

@@ -8,6 +8,8 @@ _SUMMARIES = {
     "compare": "Tables, matrices and significance tests over finished runs.",
     "ensemble": "Average the models of several runs into one, and score it.",
     "threshold": "Set a threshold on a label, or a policy of keep, review and remove.",
+    "review": "Write a sheet of doubtful labels, or of posts worth labelling.",
+    "diff": "Score a model and its replacement on one labelled file.",
     "cascade": "Speed a run's network up, with a linear model for the easy posts.",
     "report": "Write a run's report.html again.",
     "audit": "Examine datasets and models for leaks, shortcuts and bias.",

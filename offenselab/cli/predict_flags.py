@@ -8,13 +8,15 @@ from absl import flags
 from offenselab import console
 from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
+from offenselab.data.own.labels import LabelMap
+from offenselab.overlaps import require_apart
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
 from offenselab.tabular.borrowing import borrowed
 from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
 
-_FOR_FILES = ("predictions_file", "spreadsheet_safe", "num_shards", "shard_index")
+_FOR_FILES = ("predictions_file", "num_shards", "shard_index")
 
 flags.DEFINE_string(
     "predict_file",
@@ -41,18 +43,29 @@ flags.DEFINE_integer(
 
 def wanted() -> bool:
     """True for a stray --predictions_file too, so that `check` gets to say what is missing."""
-    return any(map(_is_given, ("predict_file", "text", "explain", *_FOR_FILES)))
+    return any(
+        map(
+            _is_given,
+            ("predict_file", "text", "explain", *_FOR_FILES, *["spreadsheet_safe"] * _has_no_run()),
+        )
+    )
 
 
 def check() -> None:
     """Finds what it can before a model is trained or loaded, and leaves standard input unread."""
     if FLAGS.text:
-        for name in ("predict_file", *_FOR_FILES):
+        for name in ("predict_file", *_FOR_FILES, *["spreadsheet_safe"] * _has_no_run()):
             if _is_given(name):
                 raise UserError(f"--text prints a table, and does not go with --{name}.")
     elif not FLAGS.predict_file:
         raise UserError("Pass the posts to score, as --predict_file or --text.")
     else:
+        inputs = {
+            name: _path(str(FLAGS[name].value))
+            for name in FILE_FLAGS
+            if name in FLAGS and FLAGS[name].value
+        }
+        require_apart(inputs, [_job().destination])
         check_job(_job(), overwrite="overwrite" in FLAGS and FLAGS.overwrite)
     if FLAGS.text or _job().destination is None:
         console.show_messages(spare_stdout=True)
@@ -61,13 +74,22 @@ def check() -> None:
 def predict(model_dir: Path, *, overwrite: bool) -> None:
     try:
         if FLAGS.text:
-            table = predict_texts(model_dir, FLAGS.text, explain=FLAGS.explain)
+            table = predict_texts(
+                model_dir, FLAGS.text, explain=FLAGS.explain, label_map=_label_map()
+            )
             encoding = sys.stdout.encoding  # It may have no emoji.
             print(table.encode(encoding, "replace").decode(encoding), flush=True)
         else:
             predict_file(model_dir, _job(), overwrite=overwrite)
     except BrokenPipeError:
         entry.silence_stdout()  # The reader has had enough, which is no failure of the job.
+
+
+def _has_no_run() -> bool:
+    """--spreadsheet_safe covers the tables in a run's folder too."""
+    return not any(
+        name in FLAGS and FLAGS[name].value for name in (*FILE_FLAGS, "task", "eval_tasks")
+    )
 
 
 def _is_given(name: str) -> bool:
@@ -81,7 +103,15 @@ def _job() -> Job:
     options = file_flags.options_from_flags()
     if any(name in FLAGS and FLAGS[name].value for name in FILE_FLAGS):
         options = borrowed(options, source, labelled=False)
-    return Job(source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards)
+    return Job(
+        source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards, _label_map()
+    )
+
+
+def _label_map() -> LabelMap:
+    """Beside labelled files, the map is for their labels."""
+    has_labels = any(name in FLAGS and FLAGS[name].value for name in (*FILE_FLAGS, "task"))
+    return LabelMap.parse(None if has_labels or "label_map" not in FLAGS else FLAGS.label_map)
 
 
 def _path(value: str) -> Path | None:

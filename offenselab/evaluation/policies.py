@@ -65,7 +65,7 @@ class Forecast(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Traffic:
-    """Labelled posts' scores, standing for traffic in which `base_rate` of the posts are abusive."""
+    """Labelled posts' scores, standing for traffic of which `base_rate` is abusive."""
 
     abusive: np.ndarray
     harmless: np.ndarray
@@ -98,7 +98,7 @@ class Traffic:
             review = np.flatnonzero(caught >= min(aim.recall * len(self.abusive), caught[0]))[-1]
         elif aim.review_share:
             above = right + wrong
-            review = np.argmax(above - above[remove] <= aim.review_share)
+            review = int(np.argmax(above - above[remove] <= aim.review_share))
         return float(cuts[min(review, remove)]), float(cuts[remove])
 
     def forecast(self, review_above: float, remove_above: float) -> Forecast:
@@ -135,7 +135,10 @@ class Traffic:
         needed = _PRIOR_POSTS * (1 - self.base_rate) * wanted / (self.base_rate / 2 * (1 - wanted))
         cure = "or train a better model"
         if needed > len(self.harmless):
-            cure = f"or label more: dev is too small, with {len(self.harmless):,} of about {needed:,.0f} harmless posts"
+            cure = (
+                f"or label more: dev is too small, with {len(self.harmless):,} harmless "
+                f"posts where it takes about {needed:,.0f}"
+            )
         return (
             f"No threshold gives a precision of {wanted:g} where {self.base_rate:.1%} of posts are "
             f"abusive. The most is {np.floor(100 * most) / 100:g}: ask for that, {cure}."

@@ -24,6 +24,7 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
+from offenselab.data.targets import stratum
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
@@ -61,7 +62,8 @@ class TestSet:
         if not isinstance(self.task, OwnTask):
             return None
         labels = {"labels": list(self.task.labels.names), "answers": dict(self.answers)}
-        return self.task.own.for_test().settings | labels
+        kind = {"multi_label": True} if self.task.labels.multi_label else {}
+        return self.task.own.for_test().settings | labels | kind
 
 
 @dataclasses.dataclass(frozen=True)
@@ -205,10 +207,9 @@ def _test_set(
         notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
         examples = list(sample(examples, max_examples, _TEST_SAMPLE_SEED))
     if isinstance(task, OwnTask):
-        present = map(any, zip(*{post.target for post in examples}, strict=True))
-        if absent := [
-            name for name, has in zip(task.labels.names, present, strict=True) if not has
-        ]:
+        answers = zip(*{stratum(post.target) for post in examples}, strict=True)
+        pairs = zip(task.labels.names, answers, strict=True)
+        if absent := [name for name, seen in pairs if False in seen and True not in seen]:
             notes.append(f"No test post has the label {listed(absent)}: macro-F1 counts it as 0.")
     return TestSet(data.name, examples, data.checksums, notes, task)
 

@@ -29,6 +29,8 @@ def with_answers(test: TestSet, model: LabelScheme, label_map: LabelMap) -> Test
     task = test.task
     if task is None or model.names == task.labels.names:
         return test
+    if task.labels.multi_label:
+        raise unanswerable(task, model)
     found = {name: find(label_map(name), task.labels.names) for name in model.names}
     answers = {name: label for name, label in found.items() if label}
     note = f"The model's answers are mapped: {LabelMap(tuple(answers.items()))}."

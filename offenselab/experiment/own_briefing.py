@@ -56,7 +56,7 @@ def show_labels(task: OwnTask, summary: DataSummary) -> None:
         log.info(f"Split off {files['train'].path.name}, by label: {' and '.join(missing)}.")
     if harmless := task.labels.harmless:
         log.info(f"The harmless label is {harmless!r}. --harmless_label names another.")
-    else:
+    elif not task.labels.multi_label:
         log.info("No label is known to be the harmless one. If one is, pass --harmless_label.")
     if files:
         _warn_of_rare_labels(task, summary)

@@ -136,7 +136,7 @@ def _with_sources(
 
 
 def _require_two_labels(task: Task) -> None:
-    if isinstance(task, OwnTask) and len(task.labels.names) < 2:
+    if isinstance(task, OwnTask) and len(task.labels.names) < 2 and not task.labels.multi_label:
         suspect = "--label_map" if task.own.label_map else "--label_column"
         raise UserError(
             f"Every post of {task.name} has the label {task.labels.names[0]!r}, and a model needs "
@@ -163,6 +163,7 @@ def _stage(
     name: str,
     overrides: Mapping[str, Any],
 ) -> Stage:
+    usual = recipes.get(name)
     if _STEP_SETTINGS.intersection(overrides):  # Whoever counts in steps needs batches to stay put.
         recipes = {
             key: dataclasses.replace(each, **each.applicable({"min_epoch_steps": 0}))
@@ -174,7 +175,12 @@ def _stage(
             raise UserError(f"--{setting} does nothing without --early_stopping.")
     # Overrides may add up to another named recipe, and then the run is that recipe's.
     name = next((other for other in (name, *recipes) if recipes[other] == recipe), name)
-    return Stage(task, labels, name, recipes[name], recipe, "warmup_step" in overrides)
+    named = recipes[name]
+    if usual and named == recipe and vars(usual).get("min_epoch_steps"):
+        named = dataclasses.replace(
+            named, **named.applicable({"min_epoch_steps": vars(usual)["min_epoch_steps"]})
+        )
+    return Stage(task, labels, name, named, recipe, "warmup_step" in overrides)
 
 
 def _absolute(setting: str, value: Any) -> Any:

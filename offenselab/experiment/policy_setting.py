@@ -64,11 +64,13 @@ def set_policy(
                 harm(model.predictor.predict_proba(unlabelled), scheme, labels), rate
             )
             log.info(
-                f"About {rate:.1%} of {len(unlabelled):,} posts are abusive, if they are like dev's."
+                f"About {rate:.1%} of {len(unlabelled):,} posts are abusive, if they are "
+                "like dev's."
             )
         elif not aim.base_rate:
             log.warning(
-                f"This holds where {rate:.0%} of posts are abusive, as in dev. For yours, pass --base_rate."
+                f"This holds where {rate:.0%} of posts are abusive, as in dev. For yours, pass "
+                "--base_rate."
             )
         if rate != dev.base_rate and 0 < dev.base_rate < 1:
             model = _at_base_rate(model, labels, odds_shift(dev.base_rate, rate))
@@ -110,7 +112,7 @@ def _first_posts(path: Path, options: FileOptions) -> list[str]:
 
 
 def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = None) -> Traffic:
-    """A post is harmless only if it is known to lack all those labels that any post is known for."""
+    """A post counts as harmless only if it is known to lack each label that the set knows."""
     columns = np.isin(scored.labels.names, labels) & scored.is_known.any(axis=0)
     is_abusive = scored.truth[:, columns].any(axis=1)
     is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
@@ -132,9 +134,11 @@ def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
 def _show(policy: Policy, traffic: Traffic, aim: PolicyAim) -> None:
     forecast = _forecast(policy, traffic)
     log.info(
-        f"By the probability of {' or '.join(policy.labels)}: keep up to {policy.review_above:.3g}, "
+        f"By the probability of {' or '.join(policy.labels)}: keep up to "
+        f"{policy.review_above:.3g}, "
         f"remove above {policy.remove_above:.3g}, and review between.\n"
-        f"Expected from dev, where {traffic.base_rate:.1%} of posts are abusive:\n{_table(forecast)}"
+        f"Expected from dev, where {traffic.base_rate:.1%} of posts are "
+        f"abusive:\n{_table(forecast)}"
     )
     for name, wanted in (("precision", aim.precision), ("recall", aim.recall)):
         if wanted and (least := getattr(forecast, name).low) < wanted - _TOLERATED_SHORTFALL:

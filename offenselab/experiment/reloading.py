@@ -129,7 +129,11 @@ def _reload_test(run: Run, name: str, max_examples: int | None, data_dir: Path |
     own, like = NO_OWN_DATA, None
     if recorded := facts.get("own_data"):
         own = OwnData.from_settings(recorded)
-        like = LabelScheme(tuple(recorded["labels"]), recorded["harmless_label"] or None)
+        like = LabelScheme(
+            tuple(recorded["labels"]),
+            recorded["harmless_label"] or None,
+            recorded.get("multi_label", False),
+        )
         require_unchanged(own, facts["checksums"])
     option = run["settings"].get("individuals_hateful", False)
     task = resolve_task(name, own, like=like, individuals_hateful=option)

@@ -12,6 +12,7 @@ from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
     load,
+    original_labels,
     parts_of,
     rename,
     require_known_names,
@@ -25,6 +26,8 @@ from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
+from offenselab.overlaps import require_apart
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab_lite import manifests
@@ -43,28 +46,22 @@ def evaluate(
     overwrite: bool = False,
     runs_dir: Path = RUNS_DIR,
     own: OwnData = NO_OWN_DATA,
+    spreadsheet_safe: bool = False,
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = manifests.require_folder(model_dir)
     with manifests.opened(model_dir) as manifest:
-        labels, about = manifests.labels_of(manifest), {key: manifest[key] for key in ABOUT}
+        if not manifest.keys() >= set(ABOUT) and "model_sha256" in manifest:
+            raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
+        about = {key: manifest[key] for key in ABOUT}
     individuals_hateful = individuals_hateful or about["individuals_hateful"]
     names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
     if not eval_tasks and names[0] in TASKS:
         names = list(TASKS[names[0]].scored_on or names)
     if own.test_file and not _has_custom(names):
         names.append(CUSTOM)
-    given, own = own, _with_recorded(own, model_dir, names, labels)
-    tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
-    tests = [
-        with_answers(
-            datasets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
-        )
-        for task in tasks
-    ]
-    if given.test_file:
-        learnt = _own_training_posts(model_dir)
-        tests = [datasets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
+    tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)
+    given, tasks = own, [test.task for test in tests if test.task]
     settings = {
         "task": about["task"],
         "model": about["model"],
@@ -78,6 +75,7 @@ def evaluate(
         settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
     name = f"{about['task']}-{about['model']}-eval-{short_hash(settings)}"
     folder = RunFolder(output_dir or runs_dir / name)
+    require_apart(given.files, written_files(folder.path, names))
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
     if given.test_file and not overwrite:
@@ -89,8 +87,40 @@ def evaluate(
         for task in tasks:
             own_briefing.show_files(task, test_only=True)
         results = score_into(folder, model_dir, tests)
+        if spreadsheet_safe:
+            folder.make_spreadsheet_safe()
         log.info(f"\nReport: {write_report(folder.path, data_dir, tests)}")
     return results
+
+
+def load_test_sets(
+    model_dir: Path,
+    names: Sequence[str],
+    own: OwnData,
+    data_dir: Path | None = None,
+    max_eval_examples: int | None = None,
+    individuals_hateful: bool = False,
+    *,
+    lenient: bool = False,
+) -> list[datasets.TestSet]:
+    """`lenient` passes over what the label map says of labels that nothing here has."""
+    with manifests.opened(model_dir) as manifest:
+        labels = manifests.labels_of(manifest)
+    if lenient:
+        known = [*labels.names, *original_labels(CUSTOM, own).names]
+        own = dataclasses.replace(own, label_map=own.label_map.within(known))
+    given, own = own, _with_recorded(own, model_dir, names, labels)
+    tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
+    tests = [
+        with_answers(
+            datasets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
+        )
+        for task in tasks
+    ]
+    if given.test_file:
+        learnt = _own_training_posts(model_dir)
+        tests = [datasets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
+    return tests
 
 
 def _has_custom(names: Sequence[str]) -> bool:
@@ -123,7 +153,7 @@ def _find_tasks(
 ) -> list[Task]:
     """In the model's labels, or in what `label_map` makes of them."""
     if model.multi_label:
-        tasks = [resolve_task(name, own, individuals_hateful=option) for name in names]
+        tasks = [resolve_task(name, own, like=model, individuals_hateful=option) for name in names]
         return list({task.name: task for task in tasks}.values())
     answers = rename(model, label_map)
     if set(map(key, answers.names)) == set(map(key, model.names)):

@@ -18,9 +18,12 @@ from offenselab.experiment.planning import as_begun
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
+from offenselab.overlaps import require_apart
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
 
@@ -43,6 +46,7 @@ def run(
     test_tasks = tasks_to_score(plan, eval_tasks)
     if not do_train and (overwrite or not folder.model.exists()):
         raise UserError(f"{folder.path} has no model to keep and score. Add --do_train.")
+    require_apart(plan.own.files, written_files(folder.path, (task.name for task in test_tasks)))
     check_start(plan, folder, overwrite)
     *sources, target = stages = _load_stages(plan, folder, resources.data_dir)
     tests = {task: _test_set(task, stages, resources.data_dir) for task in test_tasks}
@@ -121,6 +125,11 @@ def _complete(
         if task.name == CUSTOM and not stage.plan.own_files and not stage.plan.target.is_source:
             own_briefing.show_files(task, test_only=True)
     if stage.folder.model.exists():
+        try:
+            with manifests.opened(stage.folder.model):
+                pass
+        except UserError as error:
+            raise UserError(f"{error} Or pass --overwrite, to train it again.") from error
         log.info("This model is already trained.")
     else:
         stage.train_and_save(resources, own_tests)

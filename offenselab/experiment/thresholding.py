@@ -49,7 +49,8 @@ def set_threshold(
         if aim.measure == "precision":
             share = dev.of_label(labels.names.index(aim.label)).truth.mean()
             log.info(
-                f"That is where {share:.0%} of posts are {aim.label}. Where fewer are, precision falls: pass --base_rate."
+                f"That is where {share:.0%} of posts are {aim.label}. Where fewer are, precision "
+                "falls: pass --base_rate."
             )
         return predictor
 

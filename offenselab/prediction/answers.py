@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+import numpy as np
+
+from offenselab.console import log
+from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
 from offenselab_lite.languages import POSTS_LOOKED_AT, warn_if_foreign
@@ -13,12 +17,24 @@ UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 
 class Scorer:
-    def __init__(self, model: Model, *, explain: bool) -> None:
+    def __init__(self, model: Model, *, explain: bool, label_map: LabelMap | None = None) -> None:
+        """With `label_map`, the model decides among its own labels, and its answer is renamed."""
+        self._new_names = {
+            label: label_map(label) if label_map else label for label in model.labels
+        }
+        if label_map and not label_map.within(model.labels):
+            log.warning(
+                f"--label_map renames none of the model's labels: {', '.join(model.labels)}."
+            )
+        names = list(dict.fromkeys(self._new_names.values()))
+        self._counts_as = np.array(
+            [[new == name for name in names] for new in self._new_names.values()]
+        )
         self._language, self._first_posts = model.language, list[str]()
         self._model, self._explain = model, explain
         self._kinds: dict[str, type] = {
             "prediction": str,
-            **{f"p_{label}": float for label in model.labels},
+            **{f"p_{label}": float for label in names},
             **({"outcome": str} if model.policy else {}),
             **({"explanation": str} if explain else {}),
         }
@@ -51,15 +67,19 @@ class Scorer:
         pairs = zip(answer, self._kinds.values(), strict=True)
         return [SpelledFloat(text) if text and kind is float else text for text, kind in pairs]
 
+    def _renamed(self, given: Sequence[str]) -> str:
+        labels = [given] if isinstance(given, str) else given
+        return ", ".join(dict.fromkeys(self._new_names[label] for label in labels))
+
     def _score(self, texts: list[str]) -> list[Answer]:
         if not texts:
             return []
         probabilities = self._model.predict_proba(texts)
+        parts = probabilities[:, :, None] * self._counts_as
+        shares = parts.max(axis=1) if self._model.multi_label else parts.sum(axis=1)
         answers: list[Answer] = [
-            [labels if isinstance(labels, str) else ", ".join(labels), *(f"{p:.6f}" for p in row)]
-            for labels, row in zip(
-                self._model.decide(probabilities), probabilities.tolist(), strict=True
-            )
+            [self._renamed(given), *(f"{share:.6f}" for share in row)]
+            for given, row in zip(self._model.decide(probabilities), shares.tolist(), strict=True)
         ]
         if self._model.policy:
             for answer, outcome in zip(answers, self._model.outcomes(probabilities), strict=True):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
 from offenselab.tabular import FileOptions, open_posts
 from offenselab.tabular.options import format_by_name, is_gzip_name
@@ -26,6 +27,7 @@ class Job:
     explain: bool = False
     num_shards: int = 1
     shard_index: int = 0
+    label_map: LabelMap = field(default_factory=LabelMap)
 
     def output_format(self, input_format: str) -> str:
         if self.destination is not None:

@@ -31,7 +31,7 @@ def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
 
 def _to_standard_output(model_dir: Path, job: Job) -> Tally:
     found = None if is_pipe(job.source) else survey(job, job.source)
-    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
     return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
 
 
@@ -42,7 +42,7 @@ def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -
             source = workspace.keep_input(pipe, source.name if source else "stdin")
     stamp, identity = file_stamp(source), _identity(model_dir, job, source)
     found = survey(job, source)
-    scorer = Scorer(offenselab.load(model_dir), explain=job.explain)
+    scorer = Scorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
     journal = workspace.journal(identity, overwrite=overwrite)
     with workspace.output() as file:
         tally = score_rows(job, source, found, scorer, file, journal)
@@ -59,5 +59,6 @@ def _identity(model_dir: Path, job: Job, source: Path) -> dict[str, Any]:
         "shard": [job.shard_index, job.num_shards],
         "--explain": job.explain,
         **{f"--{flag}": value for flag, value in dataclasses.asdict(job.options).items()},
+        "--label_map": str(job.label_map) or None,
         "version of offenselab": offenselab.__version__,
     }

@@ -129,5 +129,7 @@ def _announce(job: Job, posts: Posts, done: int) -> None:
     part = "each line" if posts.file_format == "lines" else column
     shard = f", shard {job.shard_index} of 0 to {job.num_shards - 1}" * (job.num_shards > 1)
     log.info(f"Scoring {part} of {job.source or 'standard input'}{shard}.")
+    for warning in posts.warnings:
+        log.warning(warning)
     if done:
         log.info(f"Going on from the {done:,} rows that were scored before.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from offenselab.console import progress
 from offenselab.prediction.job import Job
-from offenselab.tabular import open_posts
+from offenselab.tabular import cell_text, open_posts
 from offenselab.tabular.kinds import widened
 from offenselab.tabular.source import name_of
 from offenselab_lite.errors import UserError
@@ -21,7 +21,7 @@ class Survey:
 
 def survey(job: Job, path: Path | None) -> Survey:
     """It covers the whole file, so that all shards agree on the columns and their types."""
-    count = 0
+    count, has_text = 0, False
     kinds: dict[int, Any] = {}
     with (
         open_posts(path, job.options, labelled=False, name=name_of(job.source)) as posts,
@@ -31,11 +31,17 @@ def survey(job: Job, path: Path | None) -> Survey:
         needs_kinds = output_format == "parquet" and posts.schema is None
         for row in posts.rows:
             count += 1
+            has_text = has_text or bool(cell_text(row.cells[posts.text_column]).strip())
             bar.update()
             if needs_kinds:
                 for place, cell in enumerate(row.cells):
                     kinds[place] = widened(kinds.get(place), cell)
     rows, columns = job.shard(count), posts.columns
+    if count and not has_text and len(columns) > 1 and not job.options.text_column:
+        raise UserError(
+            f"The column {columns[posts.text_column]!r} of {name_of(job.source)} is empty in every "
+            f"row. Pass --text_column. The columns are: {', '.join(columns[:40])}."
+        )
     if output_format == "xlsx":
         _require_room_in_sheet(len(rows))
     return Survey(rows, columns, [kinds.get(place) for place in range(len(columns))])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import offenselab
+from offenselab.data.own.labels import LabelMap
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import Scorer
 from offenselab.tabular import cell_text
@@ -11,8 +12,14 @@ from offenselab.tabular import cell_text
 _CHARACTERS_SHOWN = 50
 
 
-def predict_texts(model_dir: Path, texts: Sequence[str], *, explain: bool = False) -> str:
-    scorer = Scorer(offenselab.load(model_dir), explain=explain)
+def predict_texts(
+    model_dir: Path,
+    texts: Sequence[str],
+    *,
+    explain: bool = False,
+    label_map: LabelMap | None = None,
+) -> str:
+    scorer = Scorer(offenselab.load(model_dir), explain=explain, label_map=label_map)
     rows: list[list[object]] = [["text", *scorer.columns()]]
     for text, answer in zip(texts, scorer.answer([cell_text(t) for t in texts]), strict=True):
         rows.append([_shortened(text), *scorer.cells(answer)])

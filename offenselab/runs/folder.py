@@ -11,14 +11,15 @@ import filelock
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
-from offenselab.runs.predictions import write_predictions
+from offenselab.runs import contents
+from offenselab.runs.contents import DEV_FILE as DEV_FILE
+from offenselab.runs.predictions import make_spreadsheet_safe, write_predictions
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, remove, write_json, write_text
+from offenselab_lite.files import read_json, write_json, write_text
 
 FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
-DEV_FILE = "dev_predictions.tsv"
 # Each is off where run.json lacks it.
 ADDED_SETTINGS = (
     "calibrate",
@@ -69,13 +70,11 @@ class RunFolder:
             lock.acquire()
         try:
             if not self.continues(identity, overwrite=overwrite):
-                for name in _OUTPUTS:
-                    remove(self.path / name)
+                contents.clear(self.path)
                 write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
             else:
                 self._catch_up(identity["settings"])
-            for left_by_a_kill in list(self.path.rglob(".*.partial")):
-                remove(left_by_a_kill)
+            contents.clear_partial(self.path)
             yield
         finally:
             lock.release()
@@ -145,6 +144,11 @@ class RunFolder:
         path = self.path / "metrics.json"
         by_test = read_json(path) if path.exists() else {}
         return {test: Metrics(figures) for test, figures in by_test.items()}
+
+    def make_spreadsheet_safe(self) -> None:
+        for path in contents.written_files(self.path):
+            if path.suffix == ".tsv" and path.is_file():
+                make_spreadsheet_safe(path)
 
     def write_dev(self, scored: Scored) -> None:
         write_predictions(self.path / DEV_FILE, scored)

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from offenselab.escaping import for_spreadsheet
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.files import staged
 from offenselab_lite.labels import LabelScheme
+
+_SAFE_MARK = "\ufeff"  # Excel needs it too, to take the file for UTF-8.
 
 
 def write_predictions(path: Path, scored: Scored) -> None:
@@ -38,6 +41,16 @@ def write_predictions(path: Path, scored: Scored) -> None:
             writer.writerow([post, joined(truth), joined(decision), *figures, *map(joined, rest)])
 
 
+def make_spreadsheet_safe(path: Path) -> None:
+    """Puts an apostrophe before each formula, and before each apostrophe, so it can be undone."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file, delimiter="\t"))
+    if not rows[0][0].startswith(_SAFE_MARK):
+        safe = ([f"'{c}" if c.startswith("'") else for_spreadsheet(c) for c in row] for row in rows)
+        with staged(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, delimiter="\t", lineterminator="\n").writerows(safe)
+
+
 def read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
     def flags(cells: Iterable[str]) -> np.ndarray:
         chosen = (cell.split(",") if labels.multi_label else [cell] for cell in cells)
@@ -45,6 +58,8 @@ def read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
 
     with path.open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file, delimiter="\t")
+    if header[0].startswith(_SAFE_MARK):
+        rows = [[cell.removeprefix("'") for cell in row] for row in rows]
     ids, truth, answers, *columns = zip(*rows, strict=True)
     known = ~flags(columns.pop()) if header[-1] == "unknown" else None
     probabilities = np.array(columns, dtype=float).T.reshape(posts, len(labels.names))

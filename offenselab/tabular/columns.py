@@ -12,6 +12,7 @@ from offenselab_lite.errors import UserError
 
 _TWEET_ID = re.compile(r"\d{15,20}")
 _NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
+_JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:.*[}\]]', re.DOTALL)
 _HAVE_HEADER_ROWS = ("csv", "tsv", "xlsx")
 _MOST_COLUMNS_LISTED = 40
 
@@ -24,7 +25,7 @@ def find_columns(
         raise UserError(f"{name} is empty. Replace it with a whole copy.")
     text = _text_column(name, table, options)
     label = None
-    if labelled:
+    if labelled and not options.label_columns:
         found = _places(table, options.label_column, LABEL_NAMES, options)
         label = _only(name, table, "label", found, options.label_column, options)
         if label == text:
@@ -34,6 +35,26 @@ def find_columns(
             )
     ids = [place for place in matches(table.columns, None, ID_NAMES) if place not in (text, label)]
     return text, label, ids[0] if len(ids) == 1 else None
+
+
+def find_label_columns(name: str, table: Table, options: FileOptions) -> list[int]:
+    wanted = filter(None, map(str.strip, (options.label_columns or "").split(",")))
+    places = []
+    for column in wanted:
+        if len(found := _places(table, column, (), options)) != 1:
+            raise UserError(
+                f"{name} has {len(found) or 'no'} columns named {column!r}. Its columns are "
+                f"{_listed(table.columns)}. Check --label_columns."
+            )
+        places += found
+    if options.label_columns and not places:
+        raise UserError("--label_columns names no column. Write it as in toxic,threat.")
+    return list(dict.fromkeys(places))
+
+
+def holds_json(table: Table, place: int) -> bool:
+    cells = [cell_text(cell).strip() for cell in _sampled(table, place)]
+    return 2 * sum(bool(_JSON.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _text_column(name: str, table: Table, options: FileOptions) -> int:

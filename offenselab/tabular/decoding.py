@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from offenselab.tabular.records import LineError
 from offenselab.tabular.source import Source
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_LINE_CHARACTERS
 
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",
@@ -52,7 +53,9 @@ def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
     _require_text(source, codec)
     may_be_windows = encoding is None and codec.startswith("utf-8")
     file = io.TextIOWrapper(source.stream, codec, "mark_undecoded", newline="")
-    for number, line in enumerate(file, 1):
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise LineError(number, f"a line may have {MAX_LINE_CHARACTERS:,} characters at most.")
         if not line.isascii():
             line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
             if _UNDECODED.search(line):

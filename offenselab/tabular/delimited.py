@@ -70,8 +70,12 @@ def is_table(head: list[str], options: FileOptions) -> bool:
     return any(reading.is_convincing(options) for reading in readings)
 
 
-def read_delimited(name: str, head: list[str], rest: Iterator[str], options: FileOptions) -> Table:
+def read_delimited(
+    name: str, head: list[str], rest: Iterator[str], options: FileOptions, *, is_tsv: bool = False
+) -> Table:
     reading = _best_reading(name, head, options)
+    if is_tsv and reading.dialect.separator == _NO_SEPARATOR and "\t" not in "".join(head):
+        reading = _reading(head, "\t", options)  # Its quotes are as doubtful as in any other TSV.
     header, dialect, start = reading.header, reading.dialect, reading.start
     columns = column_names(name, header, reading.width, options)
     found = records(chain(head[start - 1 :], rest), dialect, start)

@@ -50,7 +50,8 @@ def names_text(row: Row, options: FileOptions) -> bool:
 def names_more(row: Row, options: FileOptions) -> bool:
     """Whether the row names a label or an id, which leaves no doubt that it is the header."""
     names = [cell_text(cell) for cell in row.cells]
-    return bool(matches(names, options.label_column, LABEL_NAMES) or matches(names, None, ID_NAMES))
+    label = options.label_column or (options.label_columns or "").partition(",")[0] or None
+    return bool(matches(names, label, LABEL_NAMES) or matches(names, None, ID_NAMES))
 
 
 def column_names(name: str, header: Row | None, width: int, options: FileOptions) -> list[str]:

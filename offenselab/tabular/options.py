@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.limits import MAX_SHEET_ROWS
 
 FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "lines")
 
@@ -32,6 +33,8 @@ class FileOptions:
     header_row: int | None = None  # From 1. With 0 there is none, and the columns are 1, 2, ...
     sheet: str | None = None
     file_format: str | None = None
+    label_columns: str | None = None  # One for each label, between commas.
+    label_separator: str | None = None  # Parts the labels within a cell.
 
     def __post_init__(self) -> None:
         if self.file_format is not None:
@@ -43,6 +46,12 @@ class FileOptions:
             )
         if self.header_row is not None and self.header_row < 0:
             raise UserError("--header_row counts from 1. Pass 0 if there is no header.")
+        if self.header_row is not None and self.header_row > MAX_SHEET_ROWS:
+            raise UserError(f"--header_row may be {MAX_SHEET_ROWS:,} at most.")
+        if self.label_columns and (self.label_column or self.label_separator):
+            raise UserError(
+                "--label_columns goes with neither --label_column nor --label_separator."
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
         except LookupError:
@@ -55,6 +64,21 @@ class FileOptions:
     def delimiter(self) -> str | None:
         """The character that `separator` stands for."""
         return self.separator and _SEPARATOR_BY_NAME.get(self.separator.lower(), self.separator)
+
+    def unused_in(self, file_format: str) -> list[str]:
+        """Those that were given, and mean nothing to a file that turned out to be of this format."""
+        is_meant = {
+            "sheet": file_format == "xlsx",
+            "separator": file_format in ("csv", "tsv"),
+            "header_row": file_format in ("csv", "tsv", "xlsx"),
+            "encoding": file_format not in ("xlsx", "parquet"),
+            "text_column": file_format != "lines",
+            "file_format": self.file_format
+            in (file_format, *["csv", "tsv"] * (file_format in ("csv", "tsv"))),
+        }
+        return [
+            name for name, acts in is_meant.items() if getattr(self, name) is not None and not acts
+        ]
 
 
 def is_gzip_name(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Reads a Parquet file, a few rows at a time."""
 
 import contextlib
+import json
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
@@ -46,4 +47,35 @@ def _rows(name: str, parquet: pq.ParquetFile) -> Iterator[Row]:
 def _cells(column: pa.Array) -> list[Any]:
     if column.type == pa.float32():  # So that 0.1 does not become 0.10000000149011612.
         column = column.cast(pa.string()).cast(pa.float64())
-    return column.to_pylist()
+    if column.type != pa.time64("ns"):
+        with contextlib.suppress(OverflowError, ValueError):
+            return column.to_pylist()
+    is_flat = not pa.types.is_nested(column.type)
+    texts = (
+        column.cast(pa.string()).to_pylist()
+        if is_flat
+        else [column[n : n + 1].to_string() for n in range(len(column))]
+    )
+    return [
+        _Verbatim(text, cell) if cell.is_valid else None
+        for text, cell in zip(texts, column, strict=True)
+    ]
+
+
+class _Verbatim(str):
+    """The text of a time that Python has no type for. Parquet gets `scalar` back."""
+
+    scalar: pa.Scalar
+
+    def __new__(cls, text: str, scalar: pa.Scalar) -> "_Verbatim":
+        cell = super().__new__(cls, text)
+        cell.scalar = scalar
+        return cell
+
+
+def class_names(schema: pa.Schema, column: str) -> list[str]:
+    """What the numbers in a column stand for, if it is a ClassLabel of Hugging Face's."""
+    with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
+        feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]
+        return list(map(str, feature.get("feature", feature)["names"]))
+    return []

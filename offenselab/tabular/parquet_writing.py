@@ -37,7 +37,7 @@ def parquet_writer(
     group: list[pa.Table] = []
 
     def column(rows: Sequence[Row], place: int) -> pa.Array:
-        cells = [row.cells[place] for row in rows]
+        cells = [getattr(row.cells[place], "scalar", row.cells[place]) for row in rows]
         if place >= kept:
             cells = [conformed(kinds[place], cell) for cell in cells]
         return pa.array(cells, fields[place].type)

@@ -2,18 +2,19 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from offenselab.tabular.cells import Row, Table
-from offenselab.tabular.columns import find_columns
+from offenselab.tabular.columns import find_columns, find_label_columns, holds_json
 from offenselab.tabular.decoding import text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
-from offenselab.tabular.lines import is_json, read_json_lines, read_plain_lines
+from offenselab.tabular.json_files import is_json, read_json_lines
 from offenselab.tabular.options import FileOptions, format_by_name
+from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
 from offenselab.tabular.source import Source, name_of, open_source
 from offenselab_lite.errors import UserError
@@ -30,6 +31,8 @@ class Posts:
     rows: Iterator[Row]
     file_format: str
     schema: Any  # Arrow's, if the file has one.
+    label_columns: Sequence[int] = ()  # In place of `label_column`, where each label has its own.
+    warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
 
 
 @contextlib.contextmanager
@@ -65,7 +68,27 @@ def open_posts(
                 table = _read_text(source, file_format, options, labelled)
         text, label, id_ = find_columns(name, table, options, labelled)
         rows = _rows(name, table)
-        yield Posts(table.columns, text, label, id_, rows, table.file_format, table.schema)
+        several = find_label_columns(name, table, options) if labelled else ()
+        warnings = [
+            f"--{option} does nothing for {name}, which is read as {table.file_format}."
+            for option in options.unused_in(table.file_format)
+        ]
+        if holds_json(table, text):
+            warnings.append(
+                f"The column {table.columns[text]!r} of {name} holds JSON, which is read as words. "
+                "Take the text out of it first."
+            )
+        yield Posts(
+            table.columns,
+            text,
+            label,
+            id_,
+            rows,
+            table.file_format,
+            table.schema,
+            several,
+            warnings,
+        )
 
 
 def _read_text(
@@ -80,13 +103,15 @@ def _read_text(
             "or CSV, or pass --file_format=lines if each line is one post."
         )
     if file_format == "jsonl" or (options.file_format is None and is_json(head)):
-        return read_json_lines(source.name, head, lines)
+        return read_json_lines(source.name, head, lines, options.text_column)
+    if labelled and file_format is None and is_fasttext(head):
+        return read_fasttext(head, lines)
     has_columns = options.text_column or options.separator or options.header_row is not None
     if file_format == "lines" or not (
         file_format or labelled or has_columns or is_table(head, options)
     ):
         return read_plain_lines(head, lines)
-    return read_delimited(source.name, head, lines, options)
+    return read_delimited(source.name, head, lines, options, is_tsv=file_format == "tsv")
 
 
 def _rows(name: str, table: Table) -> Iterator[Row]:

@@ -10,11 +10,11 @@ from itertools import chain
 from offenselab.tabular.cells import Row, filled_width
 from offenselab.tabular.names import column_name
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_LINE_CHARACTERS
 
 SEPARATORS = "\t,;|"
 HEAD_LINES = 100  # How far down the table may start.
 
-_MAX_QUOTED_CHARACTERS = 50_000_000  # Keeps a stray quote from reading a whole file into memory.
 _OPEN_QUOTE = re.compile(r'"[^"]*(?:""[^"]*)*')
 _QUOTED = re.compile(_OPEN_QUOTE.pattern + '"')
 
@@ -100,7 +100,7 @@ def _quoted_record(number: int, lines: Iterable[str], dialect: Dialect) -> list[
     reader = csv.reader(
         lines, delimiter=dialect.separator, skipinitialspace=dialect.padded, strict=True
     )
-    usual_limit = csv.field_size_limit(_MAX_QUOTED_CHARACTERS)  # It is the whole process's.
+    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)  # It is the whole process's.
     try:
         return next(reader)
     except csv.Error as error:

@@ -6,6 +6,7 @@ import decimal
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import openpyxl
@@ -15,8 +16,9 @@ from offenselab.console import log
 from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
 from offenselab.tabular.writing import WriteRows
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 
-MAX_ROWS = 1_048_575  # Under the header.
+MAX_ROWS = MAX_SHEET_ROWS - 1  # Under the header.
 
 _MAX_CELL_LENGTH = 32_767
 _EXACT_DIGITS = 15
@@ -30,6 +32,11 @@ _NEEDS_ESCAPE = re.compile(
 
 @contextlib.contextmanager
 def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
+    if len(columns) > MAX_SHEET_COLUMNS:
+        raise UserError(
+            f"An xlsx sheet holds {MAX_SHEET_COLUMNS:,} columns, and there are {len(columns):,} to "
+            "write. Name an output that ends in .csv or .parquet."
+        )
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
     sheet.freeze_panes = "A2"
@@ -43,7 +50,8 @@ def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
             sheet.append([_text_cell(sheet, v) if isinstance(v, str) else v for v in values])
 
     with _naming_full_disk(), contextlib.closing(sheet):
-        write([Row(0, columns)])
+        with _temporary_files_beside(file):
+            write([Row(0, columns)])
         yield write
     book.save(file)
     if cut_rows.count:
@@ -54,6 +62,17 @@ def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
 
 
 @contextlib.contextmanager
+def _temporary_files_beside(file: IO[bytes]) -> Iterator[None]:
+    """openpyxl's outlives a kill. Beside a job's output, it goes when the job is finished."""
+    usual, name = tempfile.tempdir, getattr(file, "name", None)
+    tempfile.tempdir = str(Path(name).parent) if isinstance(name, str) else usual
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
+
+
+@contextlib.contextmanager
 def _naming_full_disk() -> Iterator[None]:
     """Rows wait in a temporary file. lxml, if it is installed, has its own error for writing it."""
     try:
@@ -61,10 +80,7 @@ def _naming_full_disk() -> Iterator[None]:
     except Exception as error:
         if type(error).__name__ != "SerialisationError":
             raise
-        raise UserError(
-            f"Cannot write the sheet's rows to {tempfile.gettempdir()} ({error}). Free some space "
-            "there, or set $TMPDIR to another folder."
-        ) from error
+        raise UserError(f"Cannot write the sheet's rows ({error}). Free some space.") from error
 
 
 def _value(cell: Any) -> Any:

@@ -1,7 +1,10 @@
 """Reads a sheet of an xlsx workbook."""
 
 import contextlib
+import functools
 import re
+import shutil
+import tempfile
 import warnings
 import zipfile
 import zlib
@@ -10,6 +13,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from offenselab.tabular.cells import Row, Table, cell_text, filled_width
 from offenselab.tabular.headers import column_names, find_header, names_text
@@ -17,9 +21,17 @@ from offenselab.tabular.names import TEXT_NAMES, column_name, matches
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import HEAD_LINES, repeats_header
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.limits import MAX_SHEET_ROWS
+from offenselab_lite.text.characters import mend_surrogates
 
-# How xlsx stores control characters, and the underscore that starts text of the same look.
-_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
+# How xlsx may store any UTF-16 unit, and must store control characters.
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+# Strict Open XML differs by its namespaces, which openpyxl does not know.
+_USUAL = b"schemas.openxmlformats.org"
+_STRICT_NAMES = {
+    b"purl.oclc.org/ooxml/spreadsheetml/main": _USUAL + b"/spreadsheetml/2006/main",
+    b"purl.oclc.org/ooxml/officeDocument/": _USUAL + b"/officeDocument/2006/",
+}
 # openpyxl has no error of its own for a damaged file. SyntaxError is that of the XML parsers.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -35,6 +47,7 @@ _DAMAGE = (
 
 def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     with _blaming(name):
+        file = _transitional(file)
         sheet = _choose_sheet(name, _load(file, data_only=False), options)
         head = _head(sheet, options)
     header = find_header(head, options)
@@ -58,13 +71,37 @@ def _blaming(name: str) -> Iterator[None]:
         ) from error
 
 
+def _transitional(file: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(file) as strict:
+        if "_rels/.rels" not in strict.namelist() or b"purl.oclc.org" not in strict.open(
+            "_rels/.rels"
+        ).read(1 << 16):
+            return file
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the rows)
+        with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as usual:
+            for name in strict.namelist():
+                with strict.open(name) as old, usual.open(name, "w", force_zip64=True) as new:
+                    start = old.read(1 << 20)  # Namespaces are declared at the top.
+                    for pair in _STRICT_NAMES.items():
+                        start = start.replace(*pair)
+                    new.write(start)
+                    shutil.copyfileobj(old, new)
+    return copy
+
+
 def _load(file: IO[bytes], *, data_only: bool) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles, which are not read.
         book = openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be lost.
+        sheet._get_row = functools.partial(_without_empty_cells, sheet._get_row)
     return book
+
+
+def _without_empty_cells(get_row: Any, cells: list[dict[str, Any]], *rest: Any) -> Any:
+    """openpyxl pads a row up to its last cell, which may be a mere style in column XFD."""
+    return get_row([cell for cell in cells if cell["value"] is not None], *rest)
 
 
 def _choose_sheet(name: str, book: Any, options: FileOptions) -> Any:
@@ -89,13 +126,16 @@ def _computed(file: IO[bytes], sheet: Any, text_columns: list[int]) -> Iterator[
     """Yields the rows with each formula's stored result, which takes a second reader."""
     results, results_read = None, 0
     for number, row in enumerate(sheet.iter_rows(), 1):
+        if number > MAX_SHEET_ROWS:
+            raise ValueError(f"a sheet has {MAX_SHEET_ROWS:,} rows at most")
         cells = [cell.value for cell in row]
         if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
             results = results or _load(file, data_only=True)[sheet.title].iter_rows()
             stored = next(islice(results, number - results_read - 1, None))
             results_read = number
             for place in formulas:
-                result, typed = stored[place], getattr(cells[place], "text", cells[place])
+                result = stored[place] if place < len(stored) else EMPTY_CELL
+                typed = getattr(cells[place], "text", cells[place])
                 # A post that starts with = is often saved as a formula, which gives no text.
                 is_post = place in text_columns and result.data_type != "s"
                 cells[place] = typed if is_post or result.value is None else result.value
@@ -126,5 +166,5 @@ def _fitted(name: str, rows: Iterator[Row], columns: list[str]) -> Iterator[Row]
 
 def _unescaped(cell: Any) -> Any:
     if isinstance(cell, str) and "_x" in cell:
-        return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell)
+        return mend_surrogates(_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell))
     return cell

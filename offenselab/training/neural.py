@@ -88,6 +88,7 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
         "posts_per_epoch": batches.rows_per_epoch,
         "total_steps": total_steps,
         "warmup_steps": warmup_steps,
+        **({"hub_revision": start.hub_revision} if start.hub_revision else {}),
     }
     return Trained(predictor, facts | history)
 

@@ -1,13 +1,16 @@
 """What a recipe is. Each field is the flag of the same name, and a flag overrides its recipe."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from offenselab_lite.errors import UserError
+from core_tf.config import HEADS
+from offenselab_lite.errors import UserError, choose
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
+LONG_POSTS = ("truncate", "windows", "worst")
 SMALLEST_BATCH = 4  # For `min_epoch_steps`. Anything smaller is slow, and was not tried.
 DEV_USES = ("early_stopping", "decision_offsets", "calibrate", "blend_linear")
 
@@ -157,3 +160,32 @@ SETTINGS = frozenset(
     for kind in (LinearRecipe, TransformerRecipe, CnnRecipe)
     for field in dataclasses.fields(kind)
 )
+
+_CHOICES = {
+    "balance": BALANCES,
+    "optimizer": OPTIMIZERS,
+    "schedule": ("linear", "constant"),
+    "long_posts": LONG_POSTS,
+    "head": HEADS,
+    "adaptation": ("standard", "labels"),
+}
+_ABOVE_ZERO = (
+    "learning_rate",
+    "num_train_epochs",
+    "train_batch_size",
+    "train_step",
+    "patience",
+    "eval_step",
+    "max_seq_length",
+    "max_train_examples",
+    "max_eval_examples",
+)
+
+
+def require_valid(settings: Mapping[str, Any]) -> None:
+    """For settings that have not come through the flags' parser."""
+    for name, value in settings.items():
+        if name in _CHOICES:
+            choose(f"--{name}", value, dict.fromkeys(_CHOICES[name]))
+        if name in _ABOVE_ZERO and not (isinstance(value, int | float) and 0 < value < math.inf):
+            raise UserError(f"--{name} is {value!r}, and must be a number above 0.")

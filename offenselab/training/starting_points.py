@@ -35,6 +35,7 @@ class StartingPoint:
 
     tokenizer: Tokenizer
     build: Callable[[], Network]
+    hub_revision: str | None = None
 
 
 def starting_point(job: Job) -> StartingPoint:
@@ -67,7 +68,7 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
             _take_over_head(network, job.data.labels, Path(recipe.init_checkpoint))
         return network
 
-    return StartingPoint(pretrained.tokenizer, build)
+    return StartingPoint(pretrained.tokenizer, build, pretrained.revision)
 
 
 def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Path) -> None:

@@ -42,5 +42,9 @@ def chosen(
             module = importlib.import_module(module_name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    with exiting_cleanly():
+        try:
+            arguments = parser.parse_args(argv)
+        finally:
+            sys.stdout.flush()  # --help may have gone into a closed pipe.
     return lambda: arguments.run(arguments)

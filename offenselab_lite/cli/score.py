@@ -55,6 +55,8 @@ def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab
         arguments.refuse("--batch_size must be 1 or more.")
     if arguments.json and arguments.posts:
         arguments.refuse("--json is for standard input. Leave out either it or the posts.")
+    if any(len(post) > MAX_POST_CHARACTERS for post in arguments.posts):
+        raise UserError(f"A post is over {MAX_POST_CHARACTERS:,} characters. Split it.")
     model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")

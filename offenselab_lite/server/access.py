@@ -10,7 +10,7 @@ from offenselab_lite.server.refusals import Refusal
 
 
 def key_in(query: Mapping[str, str], headers: Mapping[str, str]) -> str | None:
-    """Every route takes every client's way of sending one. The names of `headers` are lower-case."""
+    """Every route takes every client's way of sending one. `headers` has lower-case names."""
     scheme, _, token = headers.get("authorization", "").partition(" ")
     bearer = token.strip() if scheme.lower() == "bearer" else None
     return query.get("key") or headers.get("x-goog-api-key") or bearer

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from offenselab_lite.limits import MAX_OPEN_REQUESTS
 from offenselab_lite.server import refusals
 from offenselab_lite.server.access import key_in
 from offenselab_lite.server.bodies import parse, read_body
@@ -21,7 +22,6 @@ from offenselab_lite.server.perspective.discovery import discovery_document, pub
 from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.routes import OPERATIONS, Operation, openapi_document
 from offenselab_lite.server.service import Service
-from offenselab_lite.server.settings import MAX_OPEN_REQUESTS
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 

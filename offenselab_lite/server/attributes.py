@@ -26,7 +26,9 @@ class Attributes:
         self, model: Model, mapped: Mapping[str, Sequence[str]], neutral: Sequence[str]
     ) -> None:
         known = {label: label for label in model.labels}
-        self.labels = {name: (label,) for name, label in _USUAL_LABELS.items() if label in known}
+        self.labels: dict[str, tuple[str, ...]] = {
+            name: (label,) for name, label in _USUAL_LABELS.items() if label in known
+        }
         for name, labels in mapped.items():
             chosen = (choose("label in --attributes", label, known) for label in labels)
             self.labels[plain_name(name)] = tuple(dict.fromkeys(chosen))

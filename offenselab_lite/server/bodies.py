@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pydantic
 from starlette.requests import ClientDisconnect, Request
 
-from offenselab_lite.server import settings
+from offenselab_lite import limits
 from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.text.characters import mend_surrogates
 
@@ -17,28 +17,25 @@ Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 _STRING = r'"[^"\\]*(?:\\.?[^"\\]*)*"?'
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|([\[\]{{}}])", re.DOTALL)
 _STRING_OR_BARE_KEY = re.compile(rf"{_STRING}|\b([A-Za-z_]\w{{0,60}})(?=\s?:)", re.DOTALL)
-_MOST_VALUES = 100_000  # Strings and brackets.
 
 
 async def read_body(request: Request) -> bytes:
-    too_large = Refusal(
-        413, "body_too_large", f"The body is over {settings.MAX_BODY_BYTES:,} bytes."
-    )
-    if int(request.headers.get("content-length", 0)) > settings.MAX_BODY_BYTES:
+    too_large = Refusal(413, "body_too_large", f"The body is over {limits.MAX_BODY_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > limits.MAX_BODY_BYTES:
         raise too_large
 
     async def gather() -> bytes:
         body = bytearray()
         async for block in request.stream():
             body += block
-            if len(body) > settings.MAX_BODY_BYTES:
+            if len(body) > limits.MAX_BODY_BYTES:
                 raise too_large
         return bytes(body)
 
     try:
-        return await asyncio.wait_for(gather(), settings.SECONDS_TO_SEND)
+        return await asyncio.wait_for(gather(), limits.SECONDS_TO_SEND)
     except (asyncio.TimeoutError, ClientDisconnect):
-        message = f"The body did not arrive within {settings.SECONDS_TO_SEND:g} seconds."
+        message = f"The body did not arrive within {limits.SECONDS_TO_SEND:g} seconds."
         raise Refusal(408, "timeout", message) from None
 
 
@@ -67,10 +64,12 @@ def _require_small(source: str) -> None:
     for count, token in enumerate(_STRING_OR_BRACKET.finditer(source)):
         if token[1]:
             depth += 1 if token[1] in "[{" else -1
-        if depth > settings.MAX_NESTING:
-            raise Refusal(400, "too_deep", f"The JSON is nested over {settings.MAX_NESTING} deep.")
-        if count > _MOST_VALUES:
-            raise Refusal(400, "too_many_values", f"The JSON has over {_MOST_VALUES:,} values.")
+        if depth > limits.MAX_NESTING:
+            raise Refusal(400, "too_deep", f"The JSON is nested over {limits.MAX_NESTING} deep.")
+        if count > limits.MAX_VALUES:
+            raise Refusal(
+                400, "too_many_values", f"The JSON has over {limits.MAX_VALUES:,} values."
+            )
 
 
 def _mended(value: Any) -> Any:

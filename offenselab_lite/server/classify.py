@@ -4,10 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS, MAX_POSTS_TO_EXPLAIN
 from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.service import Answer, Service
-from offenselab_lite.server.settings import MAX_POSTS, MAX_POSTS_TO_EXPLAIN
 
 Post = Annotated[str, Field(max_length=MAX_POST_CHARACTERS)]
 

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
 from offenselab_lite.server.classify import Post
 from offenselab_lite.server.refusals import Json, Refusal
 from offenselab_lite.server.service import Answer, Service
-from offenselab_lite.server.settings import MAX_POSTS
 
 # The attributes that stand for each category. The highest counts.
 _CATEGORIES = {

@@ -11,10 +11,10 @@ from typing import Any
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from offenselab_lite import limits
 from offenselab_lite.errors import UserError
 from offenselab_lite.languages import language_of
 from offenselab_lite.model import Model
-from offenselab_lite.server import settings as limits
 from offenselab_lite.server.app import create_app
 from offenselab_lite.server.perspective.suggest import require_writable
 from offenselab_lite.server.service import Service
@@ -119,7 +119,8 @@ def _announce(service: Service, listener: socket.socket) -> None:
     keys = len(service.settings.keys)
     attributes = ", ".join(service.attributes.labels) or "none; --attributes maps your labels"
     lines = [
-        f"Serving {service.model.name} on {address}, with {keys or 'no'} API key{'s' * (keys != 1)}.",
+        f"Serving {service.model.name} on {address}, with {keys or 'no'} API "
+        f"key{'s' * (keys != 1)}.",
         f"  Try it       {address}/",
         f"  Perspective  {address}/v1alpha1/comments:analyze",
         f"  OpenAI       {address}/v1/moderations",

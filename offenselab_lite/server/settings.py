@@ -1,18 +1,10 @@
-"""How a server is set up, and the limits that it keeps."""
+"""How a server is set up."""
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
 KEYS_VARIABLE = "OFFENSELAB_API_KEYS"
-
-MAX_BODY_BYTES = 2 << 20
-MAX_NESTING = 20
-MAX_POSTS = 1000  # In a request, or parts in a batch.
-MAX_POSTS_TO_EXPLAIN = 20
-MAX_COMMENT_BYTES = 20_480  # Perspective's.
-MAX_OPEN_REQUESTS = 512
-SECONDS_TO_SEND = 10.0  # For the headers, and again for the body.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
@@ -20,7 +21,9 @@ class HubTokenizer:
 
         self._description = description
         self._tokenizer = tokenizers.Tokenizer.from_str(description)
-        ids = [self._tokenizer.token_to_id(token) for token in (*_CONTROL_TOKENS, "<unk>")]
+        ids: list[Any] = [
+            self._tokenizer.token_to_id(token) for token in (*_CONTROL_TOKENS, "<unk>")
+        ]
         *control, self._unknown_id = ids
         self.cls_id, self.sep_id, self.pad_id = control[:3]
         self._control = set(control)

@@ -19,6 +19,10 @@ HELP = {
     "label_map": "Renames labels, so that tasks agree: bad=hateful,rude=offensive,ok=neither.",
     "harmless_label": "The label of posts that need no attention. Default: told by its name.",
 }
+_ADDED = (
+    "label_columns",
+    "label_separator",
+)  # Left out while unset, so that runs keep their names.
 _OPTIONS = tuple(field.name for field in dataclasses.fields(FileOptions))
 
 
@@ -56,7 +60,7 @@ class OwnData:
     def settings(self) -> dict[str, Any]:
         return {
             **{flag: getattr(self, flag) for flag in FILE_FLAGS},
-            **dataclasses.asdict(self.options),
+            **{k: v for k, v in dataclasses.asdict(self.options).items() if v or k not in _ADDED},
             "label_map": str(self.label_map) or None,
             "harmless_label": self.harmless_label,
         }

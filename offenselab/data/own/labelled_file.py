@@ -12,23 +12,21 @@ import os
 import tempfile
 import weakref
 from array import array
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from offenselab.console import progress
+from offenselab.console import log, progress
 from offenselab.data.own import labels
+from offenselab.data.own.label_readers import LabelColumn, LabelColumns
 from offenselab.data.posts import repeat_key as repeat_key
-from offenselab.tabular import FileOptions, Posts, cell_text, open_posts
+from offenselab.tabular import FileOptions, cell_text, open_posts
 from offenselab.tabular.source import version_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
-
-_MOST_LABELS = 100
-_ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
+from offenselab_lite.limits import MAX_POST_CHARACTERS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +43,9 @@ class LabelledFile:
     repeat_keys: np.ndarray  # Hashed.
     _has_ids: bool  # Whether every row has an id of its own.
     _spool: "_Spool"
+    # `[rows, names]` if a post can have several labels, with NaN for unknown. `label_numbers` then
+    # holds a post's rarest label, or one past the last.
+    shares: np.ndarray | None = None
 
     @property
     def has_text(self) -> np.ndarray:
@@ -70,48 +71,47 @@ def read_labelled_file(path: Path, options: FileOptions) -> LabelledFile:
 @functools.lru_cache(maxsize=6)
 def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
     spool, without_label = _Spool(), 0
-    keys, id_keys, numbers = array("Q"), array("q"), array("B")
-    found: dict[str, int] = {}
-    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    keys, id_keys = array("Q"), array("q")
     with (
         open_posts(path, options, labelled=True) as table,
         progress(f"Reading {path.name}", None, " rows") as bar,
     ):
-        assert table.label_column is not None
+        for warning in table.warnings:
+            log.warning(warning)
+        found = (
+            LabelColumns(path, table) if table.label_columns else LabelColumn(path, table, options)
+        )
         for row in table.rows:
             bar.update()
-            if not (label := labels.spelling(cell_text(row.cells[table.label_column]))):
+            if not found.add(row):
                 without_label += 1
                 continue
-            label_key = labels.key(label)
-            spellings[label_key][label] += 1
-            numbers.append(found.setdefault(label_key, len(found)))
-            if len(found) > _MOST_LABELS:
-                raise _no_labels_error(path, table, f"over {_MOST_LABELS} different values")
             text = cell_text(row.cells[table.text_column])
+            if len(text) > MAX_POST_CHARACTERS:
+                raise UserError(
+                    f"{path}, row {row.number:,}: the post is over {MAX_POST_CHARACTERS:,} "
+                    "characters. Cut it, or take the row out."
+                )
             id_ = "" if table.id_column is None else cell_text(row.cells[table.id_column]).strip()
             keys.append(_digest(repeat_key(text)))
             id_keys.append(hash(id_))
             spool.append([row.number, id_, text])
-    if not found:
-        raise _no_labels_error(path, table, "no value in any row")
-    if len(found) > max(_ALWAYS_PLAUSIBLE_LABELS, len(numbers) / 2):
-        raise _no_labels_error(path, table, f"{len(found)} different values in {len(numbers)} rows")
 
-    order = sorted(found)
-    renumbered = np.array([order.index(each) for each in found], np.uint8)
-    ids = np.unique(id_keys)
+    names, numbers, shares, kept = found.finished()
+    ids = np.unique(np.asarray(id_keys)[kept])
+    spool.keep(kept)
     file = LabelledFile(
         path,
         sha256(path),
         table.columns[table.text_column],
-        table.columns[table.label_column],
-        without_label,
-        tuple(labels.usual_spelling(spellings[each]) for each in order),
-        renumbered[np.asarray(numbers)],
-        np.asarray(keys),
-        len(ids) == len(keys) and hash("") not in ids,
+        found.title,
+        without_label + len(keys) - len(numbers),
+        names,
+        numbers,
+        np.asarray(keys)[kept],
+        len(ids) == len(numbers) and hash("") not in ids,
         spool,
+        shares,
     )
     if not file.has_text.any():
         raise UserError(
@@ -119,15 +119,6 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
             f"Pass --text_column. The columns are: {labels.listed(table.columns)}."
         )
     return file
-
-
-def _no_labels_error(path: Path, table: Posts, finding: str) -> UserError:
-    assert table.label_column is not None
-    return UserError(
-        f"The column {table.columns[table.label_column]!r} of {path} has {finding}, so it does not "
-        "hold labels. Pass another --label_column, or turn scores into a few classes first. "
-        f"The columns are: {labels.listed(table.columns)}."
-    )
 
 
 def _digest(text: str) -> int:
@@ -143,11 +134,16 @@ class _Spool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
         weakref.finalize(self, self._file.close)
         self._ends = array("Q", [0])
+        self._kept: np.ndarray | None = None
+
+    def keep(self, is_kept: np.ndarray) -> None:
+        self._kept = None if is_kept.all() else np.flatnonzero(is_kept)
 
     def append(self, row: list[Any]) -> None:
         self._ends.append(self._ends[-1] + self._file.write(json.dumps(row).encode()))
 
     def __getitem__(self, place: int) -> list[Any]:
         self._file.flush()
+        place = place if self._kept is None else self._kept[place]
         start, end = self._ends[place], self._ends[place + 1]
         return json.loads(os.pread(self._file.fileno(), end - start, start).decode())

@@ -1,8 +1,9 @@
 """From an `OwnTask` to its examples."""
 
 import dataclasses
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
+from offenselab.data.targets import UNKNOWN, Target
 from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
@@ -64,7 +66,7 @@ def _load_files(task: OwnTask, prefix: str, test_only: bool) -> TaskData:
         if split == "test" or not test_only:
             # Folds join train and dev, whose files may have the same ids.
             own_prefix = prefix + "dev:" * (split == "dev" and "dev" in files)
-            splits[split] = _examples(file, places, _targets(file.names, task), own_prefix)
+            splits[split] = _examples(file, places, task, own_prefix)
     checksums = {f"{split}_file/{file.path.name}": file.checksum for split, file in files.items()}
     return TaskData(CUSTOM, task.labels, splits["train"], splits["dev"], splits["test"], checksums)
 
@@ -96,6 +98,17 @@ def _choose_rows(files: Mapping[str, LabelledFile]) -> dict[str, tuple[LabelledF
 
 def _require_known_labels(file: LabelledFile, task: OwnTask) -> None:
     known = task.labels.names
+    if task.labels.multi_label == (file.shares is None):
+        raise UserError(
+            f"Of {file.path} and the training posts, only one can have several labels a post. Give "
+            f"both the same form, with the labels {labels.listed(known)}."
+        )
+    if task.labels.multi_label:
+        if strays := [name for name in file.names if not labels.find(name, known)]:
+            raise UserError(
+                f"{file.path} has labels that the training posts lack: {labels.listed(strays)}."
+            )
+        return
     strays = [name for name in file.names if not labels.find(task.own.label_map(name), known)]
     if strays:
         found = ", ".join(f"{name!r} (first in row {file.first_row(name):,})" for name in strays)
@@ -111,21 +124,38 @@ def _targets(names: Sequence[str], task: OwnTask) -> list[tuple[float, ...]]:
     return [tuple(float(name == label) for name in task.labels.names) for label in found]
 
 
+def _retargeting(names: Sequence[str], task: OwnTask) -> Callable[[Sequence[float]], Target]:
+    """From a target in `names` to the task's. Of independent labels, those it lacks are unknown."""
+    if not task.labels.multi_label:
+        targets = _targets(names, task)
+        return lambda target: targets[target.index(1)]
+    found = (labels.find(name, names) for name in task.labels.names)
+    places = [names.index(name) if name else None for name in found]
+    return lambda target: tuple(
+        UNKNOWN if place is None or math.isnan(target[place]) else round(target[place], 6)
+        for place in places
+    )
+
+
 def _examples(
-    file: LabelledFile, places: np.ndarray, targets: Sequence[tuple[float, ...]], prefix: str
+    file: LabelledFile, places: np.ndarray, task: OwnTask, prefix: str
 ) -> Stream[Example]:
+    retargeted = _retargeting(file.names, task)
+    one_hot = np.eye(len(file.names)).tolist()
+
     def rows() -> Iterator[Example]:
-        for id_, text, number in file.posts(places):
-            yield Example(prefix + id_, text, targets[number])
+        for place, (id_, text, number) in zip(places, file.posts(places), strict=True):
+            target = one_hot[number] if file.shares is None else file.shares[place].tolist()
+            yield Example(prefix + id_, text, retargeted(target))
 
     return Stream(rows, len(places))
 
 
 def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
-    targets = _targets(data.labels.names, task)
+    retargeted = _retargeting(data.labels.names, task)
 
     def changed(post: Example) -> Example:
-        return Example(prefix + post.id, post.text, targets[post.target.index(1)])
+        return Example(prefix + post.id, post.text, retargeted(post.target))
 
     deviations = data.deviations
     if label_map := task.own.label_map.within(data.labels.names):

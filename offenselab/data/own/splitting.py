@@ -6,6 +6,8 @@ HELD_OUT_SHARE = 0.15
 MOST_HELD_OUT = 20_000  # More would slow the scoring, and hardly narrow its interval.
 TRAIN = 0
 
+_LONE_VOICE = 5  # Outnumbered by more than this many to one.
+
 
 def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarray:
     """For each post, `TRAIN` or the number of the part that holds it out, from 1 to `parts`.
@@ -14,16 +16,25 @@ def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.nda
     keys, which are hashes, and part 1 is the same whatever the number of parts.
     """
     _, groups, sizes = np.unique(repeat_keys, return_inverse=True, return_counts=True)
-    # Repeats that disagree count under their rarest label, which can least spare them.
+    # Repeats that disagree count under their rarest label, which can least spare them,
+    # unless that is a lone voice among many.
     rarity = np.bincount(labels).argsort(kind="stable").argsort()
     strata = np.full(len(sizes), len(rarity))
-    np.minimum.at(strata, groups, rarity[labels])
+    _, pairs, agreeing = np.unique(
+        groups * len(rarity) + labels, return_inverse=True, return_counts=True
+    )
+    most = np.zeros(len(sizes), int)
+    np.maximum.at(most, groups, agreeing[pairs])
+    counts = _LONE_VOICE * agreeing[pairs] >= most[groups]
+    np.minimum.at(strata, groups[counts], rarity[labels][counts])
 
     share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(labels))
     part_of = np.full(len(sizes), TRAIN, np.uint8)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        quota = max(1, round(share * sizes[members].sum()))
+        # A flood of one post is never held out, so the others must not be held out in its stead.
+        is_flood = sizes[members] > max(_LONE_VOICE, share * sizes[members].sum())
+        quota = max(1, round(share * sizes[members][~is_flood].sum()))
         for part in range(1, parts + 1):
             free = members[part_of[members] == TRAIN]
             part_of[free[_fill(sizes[free], quota)]] = part

@@ -139,7 +139,12 @@ def _labels_in(own: OwnData) -> list[LabelScheme]:
     from offenselab.data.own.labelled_file import read_labelled_file  # It imports NumPy.
 
     files = (read_labelled_file(path, own.options_for(flag)) for flag, path in own.files.items())
-    return [labels.scheme_of(file.names) for file in files]
+    return [
+        labels.scheme_of(file.names)
+        if file.shares is None
+        else LabelScheme(file.names, multi_label=True)
+        for file in files
+    ]
 
 
 def _example(lacking: LabelScheme, wanted: LabelScheme) -> str:
@@ -163,8 +168,8 @@ def rename(scheme: LabelScheme, label_map: LabelMap) -> LabelScheme:
 
 
 def _fits(scheme: LabelScheme, within: LabelScheme | None) -> bool:
-    if within is None or scheme.multi_label or within.multi_label:
-        return scheme == within
+    if within is None or scheme.multi_label != within.multi_label:
+        return False
     return all(labels.find(name, within.names) for name in scheme.names)
 
 
@@ -194,7 +199,9 @@ def _merge_error(
 ) -> UserError:
     one, other = renamed[part], renamed[leader]
     cure = how_to_map(one, other, either_way=one is original[part] and other is original[leader])
-    if one.multi_label or other.multi_label:
+    if one.multi_label and other.multi_label:
+        cure = "Give the columns the same names, or pass one as --source_task."
+    elif one.multi_label or other.multi_label:
         cure = "Only one of them has one label a post. Pass the other as --source_task."
     return UserError(
         f"Cannot merge {part} ({listed(one.names)}) with {leader} ({listed(other.names)}). {cure}"
@@ -202,7 +209,7 @@ def _merge_error(
 
 
 def _with_harmless(scheme: LabelScheme, own: OwnData) -> LabelScheme:
-    if not (wanted := own.harmless_label):
-        return scheme if wanted is None else dataclasses.replace(scheme, harmless=None)
+    if scheme.multi_label or not (wanted := own.harmless_label):
+        return scheme if own.harmless_label is None else dataclasses.replace(scheme, harmless=None)
     found = labels.find(wanted, scheme.names) or labels.find(own.label_map(wanted), scheme.names)
     return dataclasses.replace(scheme, harmless=found or scheme.harmless)

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 
 from starlette.responses import Response
 
+from offenselab_lite.limits import MAX_POSTS
 from offenselab_lite.server.access import key_in
 from offenselab_lite.server.bodies import parse
 from offenselab_lite.server.perspective.analyze import Analysis
@@ -22,7 +23,6 @@ from offenselab_lite.server.perspective.messages import (
 from offenselab_lite.server.perspective.suggest import suggest
 from offenselab_lite.server.refusals import Refusal, as_google
 from offenselab_lite.server.service import Answer, Service
-from offenselab_lite.server.settings import MAX_POSTS
 
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _REQUEST_LINE = re.compile(

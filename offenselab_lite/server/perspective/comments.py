@@ -1,12 +1,12 @@
 """What both of Perspective's methods check of a comment."""
 
 from offenselab_lite.languages import language_of
+from offenselab_lite.limits import MAX_COMMENT_BYTES
 from offenselab_lite.server.perspective.messages import (
     AnalyzeCommentRequest,
     SuggestCommentScoreRequest,
 )
 from offenselab_lite.server.refusals import Json, Refusal
-from offenselab_lite.server.settings import MAX_COMMENT_BYTES
 
 
 def invalid(message: str, error_type: str = "INVALID_REQUEST", **detail: Json) -> Refusal:

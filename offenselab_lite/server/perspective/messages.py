@@ -1,4 +1,4 @@
-"""Perspective's requests and responses. As in protobuf, a field has two spellings and may be null."""
+"""Perspective's messages. As in protobuf, a field has two spellings and may be null."""
 
 from typing import Annotated, Any, Literal
 

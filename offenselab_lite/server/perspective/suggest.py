@@ -69,9 +69,8 @@ def _row(service: Service, text: str, values: dict[str, float]) -> Json:
 
 def _append(path: Path, line: str) -> None:
     """A line is written whole or not at all, and only the owner may read the posts."""
-    with open(
-        os.open(path.expanduser(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab", 0
-    ) as file:  # noqa: PTH123
+    path.expanduser().touch(0o600)
+    with path.expanduser().open("ab", buffering=0) as file:
         size, content = file.seek(0, os.SEEK_END), line.encode()
         if file.write(content) < len(content):
             file.truncate(size)

@@ -17,5 +17,4 @@ def load(folder: str | os.PathLike[str]) -> Model:
         >>> offenselab.load("runs/demo-svm").predict(["lovely day"])
         ['neither']
     """
-    predictor, _ = loading.load(Path(folder))
-    return Model(predictor)
+    return Model(*loading.load(Path(folder)))

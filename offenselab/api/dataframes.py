@@ -1,0 +1,67 @@
+"""Scoring on a cluster. The engine moves the rows and repeats what a lost worker had."""
+
+import functools
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+from offenselab.api import load
+from offenselab.prediction.answers import Scorer
+from offenselab.tabular import cell_text
+from offenselab_lite import manifests
+from offenselab_lite.errors import UserError
+from offenselab_lite.model import Model
+
+_LOADING = threading.Lock()
+
+
+def score_dask(
+    frame: Any, model_dir: str | os.PathLike[str] = "moderation", text_column: str = "text"
+) -> Any:
+    """A Dask DataFrame with the columns that a scored file gets. Nothing is computed yet.
+
+    Args:
+        frame: A Dask DataFrame.
+        model_dir: A path that every worker can read, or "moderation". Each loads it once.
+        text_column: The column with the posts.
+
+    Example:
+        >>> offenselab.score_dask(dask.dataframe.read_parquet("posts/")).to_parquet("scored/")
+    """
+    folder = manifests.require_folder(Path(model_dir))
+    is_ready = not manifests.find_folder(Path(model_dir).resolve())
+    # By name, since a worker's copy of the package may lie elsewhere.
+    place = manifests.READY_MODEL if is_ready else str(folder.resolve())
+    arguments = place, text_column, manifests.fingerprint(folder)
+    return frame.map_partitions(score_frame, *arguments, meta=score_frame(frame._meta, *arguments))
+
+
+def score_frame(
+    frame: Any, model_dir: str = "moderation", text_column: str = "text", version: str = ""
+) -> Any:
+    """The same for a pandas DataFrame, as Spark's `mapInPandas` hands them over.
+
+    A process loads the model once for each `version`.
+    """
+    import pandas as pd
+
+    if text_column not in frame.columns:
+        raise UserError(
+            f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
+        )
+    with _LOADING:
+        scorer = Scorer(_loaded(model_dir, version), explain=False)
+    posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
+    answers = scorer.answer(list(map(cell_text, posts)))
+    names = scorer.columns(list(map(str, frame.columns)))
+    kinds = {
+        n: "float64" if k is float else "string" for n, k in zip(names, scorer.kinds, strict=True)
+    }
+    added = pd.DataFrame(answers, frame.index, names).astype(kinds)
+    return frame.assign(**{name: added[name].array for name in names})
+
+
+@functools.lru_cache(maxsize=2)
+def _loaded(model_dir: str, _version: str) -> Model:
+    return load(model_dir)

@@ -1,0 +1,81 @@
+"""offenselab as a scikit-learn estimator."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from offenselab.api.training import train
+from offenselab.data.own.labels import guess_harmless
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """Takes raw posts, with one label each. It holds 15% out to calibrate on, and leaves no file.
+
+    Args:
+        model: As in `offenselab.train`.
+        harmless_label: The class of posts that need no attention. Default: told by its name.
+        seed: Decides all that is random.
+        settings: Any other arguments of `offenselab.train`.
+
+    Example:
+        >>> cross_val_score(offenselab.TextClassifier("svm"), posts, labels, scoring="f1_macro")
+    """
+
+    def __init__(
+        self,
+        model: str | None = "svm",
+        *,
+        harmless_label: Any = None,
+        seed: int = 42,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.model = model
+        self.harmless_label = harmless_label
+        self.seed = seed
+        self.settings = settings
+
+    def fit(self, X: Iterable[str], y: Iterable[Any]) -> "TextClassifier":
+        posts, classes = _posts(X), np.asarray(y)
+        if classes.shape != (len(posts),):
+            raise ValueError(f"y needs one label for each of the {len(posts)} posts.")
+        # By number, since classes of any type must come back as they were given.
+        self.classes_, numbers = np.unique(classes, return_inverse=True)
+        names = list(map(str, self.classes_))
+        harmless = (
+            guess_harmless(names) if self.harmless_label is None else str(self.harmless_label)
+        )
+        if harmless not in (None, *names):
+            raise ValueError(f"harmless_label is {self.harmless_label!r}, which y does not hold.")
+        frame = pd.DataFrame({"text": posts, "label": numbers})
+        with tempfile.TemporaryDirectory() as folder:
+            self.model_ = train(
+                frame,
+                test_file=frame.groupby("label").head(1),  # So that none is split off.
+                eval_tasks=[],
+                model=self.model,
+                harmless_label="" if harmless is None else names.index(harmless),
+                seed=self.seed,
+                output_dir=folder,
+                **self.settings or {},
+            ).model
+        return self
+
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        check_is_fitted(self)
+        return self.classes_[np.array(self.model_.predict(_posts(X)), int)]
+
+    def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.predict_proba(_posts(X))
+
+
+def _posts(given: Any) -> list[str]:
+    """A table of one column is that column, as a ColumnTransformer hands it over."""
+    if isinstance(given, str) or getattr(given, "shape", ())[1:] not in ((), (1,)):
+        raise ValueError("X must be one column of posts.")
+    return np.asarray(given, object).ravel().tolist() if hasattr(given, "shape") else list(given)

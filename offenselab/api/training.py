@@ -1,0 +1,162 @@
+"""Training from Python."""
+
+import dataclasses
+import difflib
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from offenselab.api import load
+from offenselab.data.own.description import CUSTOM, HELP, OwnData
+from offenselab.data.own.tasks import require_known_names
+from offenselab.evaluation.figures import Metrics
+from offenselab.experiment.planning import Transfer, make_plan
+from offenselab.experiment.run import run
+from offenselab.models.families import model_for
+from offenselab.runs.folder import RUNS_DIR, RunFolder
+from offenselab.runs.identity import short_hash
+from offenselab.tabular import FileOptions
+from offenselab.training.job import Resources
+from offenselab.training.recipes import SETTINGS, require_valid
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import write_text
+from offenselab_lite.model import Model
+
+_OF_THE_PLAN = ("seed", "max_train_examples", "max_eval_examples", "individuals_hateful")
+_OF_THE_FILES = (*HELP, *(field.name for field in dataclasses.fields(FileOptions)))
+_OF_THE_MACHINE = tuple(field.name for field in dataclasses.fields(Resources))
+_OTHERS = ("task", "recipe", "eval_tasks", "source_task", "adaptation", "source_learning_rate")
+_ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS)
+_FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]))?")
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    model: Model
+    metrics: dict[str, Metrics]  # By test set. That of your own posts is "custom".
+    folder: Path
+
+
+def train(
+    data: Any = None,
+    *,
+    model: str | None = None,
+    output_dir: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Run:
+    """Trains a model, saves it and scores it. The same call again resumes, or opens the result.
+
+    Args:
+        data: Labelled posts, as a pandas DataFrame or the path of a file. Or else pass `task`.
+        model: Such as "svm" or "minilm_l6". Default: that of `init_checkpoint`, or "albert_base".
+        output_dir: The run's folder. Default: one in `runs/`.
+        overwrite: Whether to replace another run in that folder.
+        **settings: The flags of run_classifier, by name. `dev_file` and `test_file` may be
+            DataFrames too. A DataFrame is kept in the run's folder, under `inputs/`.
+
+    Example:
+        >>> run = offenselab.train(frame, text_column="body", label_column="verdict", model="svm")
+        >>> run.model.predict(["lovely day"]), run.metrics["custom"].macro_f1
+    """
+    for name in settings.keys() - set(_ARGUMENTS):
+        close = "".join(
+            f" Did you mean {c}?" for c in difflib.get_close_matches(name, _ARGUMENTS, 1)
+        )
+        raise TypeError(f"train() has no argument {name!r}.{close}")
+    given = {name: _plain(name, value) for name, value in settings.items() if value is not None}
+    if data is not None:
+        given["train_file"] = _plain("train_file", data)
+    try:
+        return _train(given, model, output_dir, overwrite)
+    except UserError as error:
+        raise type(error)(_FLAG.sub(_as_argument, str(error))) from None
+
+
+def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite: bool) -> Run:
+    def those(names: Any) -> dict[str, Any]:
+        return {name: given[name] for name in names if name in given}
+
+    if not those(("task", "train_file")):
+        raise UserError("Pass labelled posts as `data`, or name a --task.")
+    require_valid(given)
+    task, model = (
+        given.get("task", CUSTOM),
+        model or model_for(given.get("init_checkpoint"), "albert_base"),
+    )
+    folder = Path(output_dir).expanduser() if output_dir else None
+    if frames := {name: _as_lines(name, v) for name, v in given.items() if hasattr(v, "to_json")}:
+        identity = short_hash({name: str(value) for name, value in (given | frames).items()})
+        folder = folder or RUNS_DIR / f"{task}-{model}-{identity}"
+        given |= {name: _kept(folder, name, lines) for name, lines in frames.items()}
+
+    own, sources = OwnData.from_settings(given), _listed(given.get("source_task"))
+    eval_tasks = _listed(given["eval_tasks"]) if "eval_tasks" in given else None
+    if own.train_file and CUSTOM not in "+".join([task, *sources]).split("+"):
+        raise UserError(f"--task={task} leaves your posts unused. Pass --task={CUSTOM}+{task}.")
+    require_known_names(own, [task, *sources, *(eval_tasks or ())])
+    transfer = (
+        Transfer(sources, given.get("adaptation"), given.get("source_learning_rate"))
+        if sources
+        else None
+    )
+    plan = make_plan(
+        task,
+        model,
+        given.get("recipe"),
+        those(sorted(SETTINGS)),
+        transfer=transfer,
+        own=own,
+        **those(_OF_THE_PLAN),
+    )
+    folder = folder or RUNS_DIR / plan.folder_name
+    given |= {name: Path(given[name]).expanduser() for name in those(("data_dir", "records_dir"))}
+    resources = Resources(**those(_OF_THE_MACHINE))
+    metrics = run(plan, folder, resources, eval_tasks=eval_tasks, overwrite=overwrite)
+    return Run(load(RunFolder(folder).model), metrics, folder)
+
+
+def _plain(name: str, value: Any) -> Any:
+    """As the flag would have it."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if name.endswith("_file") and not (isinstance(value, str) or hasattr(value, "columns")):
+        raise TypeError(f"Pass posts as a DataFrame or a path, not as {type(value).__name__}.")
+    if isinstance(value, dict):
+        return ",".join(f"{old}={new}" for old, new in value.items())
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    is_a_name = name.endswith(("_column", "_label")) or name == "freeze"
+    return str(value) if is_a_name else value.item() if hasattr(value, "dtype") else value
+
+
+def _listed(names: str | None) -> list[str]:
+    return list(filter(None, (names or "").split(",")))
+
+
+def _as_lines(name: str, frame: Any) -> str:
+    if not len(frame) or not frame.columns.is_unique:
+        raise UserError(
+            f"The DataFrame given as --{name} needs rows, and columns of different names."
+        )
+    return frame.to_json(orient="records", lines=True, date_format="iso", default_handler=str)
+
+
+def _kept(folder: Path, name: str, lines: str) -> str:
+    """Named after its content, so that other posts never replace those of a stored run."""
+    path = folder / "inputs" / f"{name}-{hashlib.sha256(lines.encode()).hexdigest()[:12]}.jsonl"
+    if not path.exists():
+        write_text(path, lines)
+    return str(path)
+
+
+def _as_argument(flag: re.Match[str]) -> str:
+    negated, name, value = flag.groups()
+    name = "data" if name == "train_file" else name
+    if negated or name == "overwrite":
+        return f"{name}={not negated}"
+    if value is None:
+        return f"`{name}`"
+    return f"{name}={value if re.fullmatch(r'[0-9.e-]+', value) else repr(value)}"

@@ -1,0 +1,68 @@
+"""`offenselab review`"""
+
+import argparse
+import dataclasses
+from pathlib import Path
+
+from offenselab.cli import sheets
+from offenselab.cli.arguments import path
+from offenselab.cli.own_data_arguments import add_file_options, own_data_from
+from offenselab.console import log
+from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
+from offenselab.tabular import open_posts
+from offenselab.tabular.names import LABEL_NAMES, matches
+from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import READY_MODEL
+
+_POSTS_TO_LABEL = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flag = parser.add_argument
+    flag(
+        "train_file",
+        metavar="FILE",
+        help="With labels, they are checked. Without, posts are chosen.",
+    )
+    flag("--output", type=path, metavar="FILE", help="Default: FILE.review.xlsx, beside FILE.")
+    flag(
+        "--model_dir",
+        type=path,
+        help="The model that chooses unlabelled posts. Default: the ready one.",
+    )
+    flag(
+        "--top",
+        type=int,
+        metavar="N",
+        help=f"Default: every labelled row, or {_POSTS_TO_LABEL} unlabelled ones.",
+    )
+    sheets.add_overwrite(parser)
+    add_file_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.top is not None and arguments.top < 1:
+        raise UserError("--top must be 1 or more.")
+    source, own = path(arguments.train_file), own_data_from(arguments)
+    output = arguments.output or source.with_name(f"{source.name.partition('.')[0]}.review.xlsx")
+    sheets.check_output(output, {"train_file": source}, overwrite=arguments.overwrite)
+    with open_posts(source, own.options, labelled=False) as table:
+        has_labels = matches(table.columns, None, LABEL_NAMES) and not arguments.model_dir
+    if has_labels or own.options.label_column or own.options.label_columns:
+        if arguments.model_dir:
+            log.warning("--model_dir does nothing here: labels are judged by cross-validation.")
+        sheet = doubtful_labels(own)
+        sheet = dataclasses.replace(sheet, rows=sheet.rows[: arguments.top])
+        task = "Correct the labels, from the top."
+    else:
+        model_dir, count = (
+            arguments.model_dir or Path(READY_MODEL),
+            arguments.top or _POSTS_TO_LABEL,
+        )
+        sheet, task = worth_labelling(source, own.options, model_dir, count), "Fill in the labels."
+    sheets.write_sheet(sheet, output)
+    labels = sheet.columns[2 : sheet.columns.index("suggested")]
+    flags = "" if labels == ["label"] else f" --label_columns={','.join(labels)}"
+    log.info(
+        f"Wrote {len(sheet.rows):,} rows to {output}. {task} Then: --train_file={output}{flags}"
+    )

@@ -1,0 +1,101 @@
+"""Scores a model and the one that is to replace it on the same labelled file."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.labels import key, listed
+from offenselab.evaluation.scoring import Scored, score
+from offenselab.evaluation.significance import Difference, paired_bootstrap
+from offenselab.experiment.datasets import TestSet
+from offenselab.experiment.label_matching import regroup
+from offenselab.experiment.rescoring import load_test_sets
+from offenselab.experiment.reviewing import Sheet
+from offenselab.models import loading
+from offenselab_lite import manifests
+from offenselab_lite.errors import UserError
+
+CHANGES = ("broken", "changed", "fixed")
+
+
+@dataclasses.dataclass(frozen=True)
+class Diff:
+    posts: int
+    leads: dict[str, Difference]  # The new model's: in macro-F1, and in each label's F1.
+    changed: Sheet
+    notes: list[str]
+
+
+def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
+    folders = [manifests.require_folder(path) for path in (old, new)]
+    tests = [_test_set(folder, own) for folder in folders]
+    before, after = (
+        regroup(score(loading.load(f)[0], t.examples, "Scoring"), t)
+        for f, t in zip(folders, tests, strict=True)
+    )
+    before, after = _in_common_labels(before, after)
+    truth, new_answers, old_answers = after.judged(before.decisions)
+    names = list(itertools.compress(after.labels.names, after.is_known.any(axis=0)))
+    leads = paired_bootstrap(truth, new_answers, old_answers)
+
+    gains = np.sign((old_answers != truth).sum(axis=1) - (new_answers != truth).sum(axis=1))
+    differing = np.flatnonzero((old_answers != new_answers).any(axis=1))
+    rows = [
+        [
+            *tests[1].examples[row][:2],
+            *(
+                ", ".join(itertools.compress(names, each[row]))
+                for each in (truth, old_answers, new_answers)
+            ),
+            CHANGES[gains[row] + 1],
+        ]
+        for row in differing[np.argsort(gains[differing], kind="stable")]
+    ]
+    notes = [
+        f"{path}: {note}"
+        for path, test in zip((old, new), tests, strict=True)
+        for note in test.notes
+    ]
+    sheet = Sheet(["id", "text", "label", "old", "new", "change"], rows)
+    return Diff(len(truth), dict(zip(["macro-F1", *names], leads, strict=True)), sheet, notes)
+
+
+def _test_set(model_dir: Path, own: OwnData) -> TestSet:
+    """A map or a harmless label may be there for the other model's sake."""
+    with manifests.opened(model_dir) as manifest:
+        labels = manifests.labels_of(manifest)
+    mine = dataclasses.replace(
+        own, harmless_label=own.harmless_label if labels.multi_label else None
+    )
+    [test] = load_test_sets(model_dir, [CUSTOM], mine, lenient=True)
+    return test
+
+
+def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:
+    """Both with the labels that the file knows, in one order."""
+    known = [
+        {
+            key(name): place
+            for place, name in enumerate(each.labels.names)
+            if each.is_known[:, place].any()
+        }
+        for each in (before, after)
+    ]
+    if known[0].keys() != known[1].keys():
+        raise UserError(
+            f"One model answers {listed(before.labels.names)}, and the other "
+            f"{listed(after.labels.names)}. Make them agree with --label_map."
+        )
+
+    def ordered(each: Scored, places: list[int]) -> Scored:
+        labels = dataclasses.replace(each.labels, names=tuple(each.labels.names[p] for p in places))
+        arrays = (each.truth, each.probabilities, each.decisions, each.is_known)
+        return Scored(labels, each.ids, *(array[:, places] for array in arrays))
+
+    return [
+        ordered(each, [own[name] for name in known[1]])
+        for each, own in zip((before, after), known, strict=True)
+    ]

@@ -1,0 +1,60 @@
+"""Which of the files in a run's folder the run wrote. No other is ever removed."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from offenselab.training.job import CHECKPOINT_FILE
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, remove
+from offenselab_lite.manifests import MANIFEST_FILE
+
+DEV_FILE = "dev_predictions.tsv"
+
+_FILES = (CHECKPOINT_FILE, "metrics.json", "eval_results.txt", DEV_FILE, "report.html")
+_SHARD = r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord"
+_BY_PATTERN = {
+    "logs": re.compile(r"events\.out\.tfevents\..*"),
+    "records": re.compile(rf"{_SHARD}(\.json)?|manifest\.json|\..*lock"),
+}
+_LEFT_BY_A_KILL = re.compile(r"\.(.+)\.\d+\.partial")
+
+
+def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
+    """Those that it has written, or will. `tests` are test sets that are still to be scored."""
+    yield from (folder / name for name in _FILES)
+    scored = {*tests, *_entry(folder / "metrics.json"), *_entry(folder / "run.json", "tests")}
+    yield from (folder / "predictions" / n for n in ("NOTES.txt", *(f"{t}.tsv" for t in scored)))
+    for name, pattern in _BY_PATTERN.items():
+        yield from (path for path in (folder / name).rglob("*") if pattern.fullmatch(path.name))
+
+
+def clear(folder: Path) -> None:
+    """A model's folder goes whole, since to be there is to be finished."""
+    model = folder / "model"
+    if listed := _entry(model / MANIFEST_FILE, "files"):
+        own = {MANIFEST_FILE, *listed}
+        for path in filter(Path.is_file, model.rglob("*")):
+            if path.relative_to(model).as_posix() not in own and path.name != ".DS_Store":
+                raise UserError(f"{path} is no part of the model, and would be lost. Move it away.")
+    for path in [*written_files(folder), model]:
+        remove(path)
+    for name in ("records/.receipts", "records", "logs", "predictions"):
+        with contextlib.suppress(OSError):  # It holds something of the user's.
+            (folder / name).rmdir()
+
+
+def clear_partial(folder: Path) -> None:
+    for place in ("", "predictions", "records", "records/.receipts"):
+        for path in list((folder / place).glob(".*.partial")):
+            if _LEFT_BY_A_KILL.fullmatch(path.name):
+                remove(path)
+
+
+def _entry(path: Path, key: str | None = None) -> Iterable[str]:
+    """A damaged run must be replaceable too."""
+    with contextlib.suppress(UserError):
+        found = read_json(path).get(key) if key else read_json(path)
+        return found if isinstance(found, dict) else ()
+    return ()

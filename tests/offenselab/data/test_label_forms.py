@@ -1,0 +1,113 @@
+"""Labels as users have them."""
+
+import json
+import math
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import offenselab
+from offenselab.data.own.splitting import split_off
+from offenselab.data.own.tasks import load, resolve_task
+from offenselab.experiment.rescoring import evaluate
+from offenselab_lite.errors import UserError
+from tests.own_files import demo_rows, own, write_csv
+
+
+def read(tmp_path, name, content, **settings):
+    path = tmp_path / name
+    if content is not None:
+        path.write_text(content)
+    task = resolve_task("custom", own(test_file=str(path), **settings))
+    targets = [post.target for post in load(task, None).test]
+    return task.labels, [tuple(None if math.isnan(v) else v for v in each) for each in targets]
+
+
+def lines(*labels):
+    return "".join(
+        json.dumps({"text": f"post {n}", "label": each}) + "\n" for n, each in enumerate(labels)
+    )
+
+
+def test_a_column_for_each_label(tmp_path):
+    content = "text,Toxic,threat\na,1,\nb,TRUE,no\nc,0.25,Yes\nd,,\ne,40%,0.0\n"
+    labels, targets = read(tmp_path, "a.csv", content, label_columns="toxic,threat")
+    assert (labels.names, labels.multi_label) == (("Toxic", "threat"), True)
+    assert targets == [(1, None), (1, 0), (0.25, 1), (0.4, 0)]
+
+
+def test_a_cell_that_is_no_share_is_named(tmp_path):
+    with pytest.raises(UserError, match="row 3: toxic is '7'"):
+        read(tmp_path, "a.csv", "text,toxic\na,1\nb,7\n", label_columns="toxic")
+
+
+def test_lists_of_one_are_classes_and_an_empty_one_is_unlabelled(tmp_path):
+    labels, targets = read(tmp_path, "a.jsonl", lines(["ok"], [], ["rude"]))
+    assert (labels.names, labels.harmless, targets) == (("ok", "rude"), "ok", [(1, 0), (0, 1)])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings"),
+    [
+        ("a.jsonl", lines(["threat", "insult"], [], ["insult"], None), {}),
+        ("a.csv", "text,label\na,\"['threat', 'insult']\"\nb,[]\nc,insult\n", {}),
+        ("a.csv", "text,label\na,threat#insult\nb,ok\nc,insult\n", {"label_separator": "#"}),
+        ("a.txt", "__label__threat __label__insult a\n__label__ok b\n__label__insult c\n", {}),
+    ],
+)
+def test_longer_lists_are_sets(tmp_path, name, content, settings):
+    labels, targets = read(tmp_path, name, content, **settings)
+    assert (labels.names, targets) == (("insult", "threat"), [(1, 1), (0, 0), (1, 0)])
+
+
+def test_joined_labels_and_shares_name_their_flags(tmp_path, warnings_logged):
+    read(tmp_path, "a.csv", "text,label\na,x|y\nb,y|x\n")
+    assert "--label_separator='|'" in warnings_logged[0]
+    with pytest.raises(UserError, match="--label_columns=label trains on shares"):
+        read(tmp_path, "b.csv", "text,label\na,0\nb,0.333\nc,0.5\nd,1\n")
+
+
+def test_hugging_faces_class_names(tmp_path):
+    features = {"info": {"features": {"label": {"names": ["hate", "fine"], "_type": "ClassLabel"}}}}
+    table = pa.table(
+        {"text": ["a", "b", "c"], "label": [0, 1, -1]},
+        metadata={"huggingface": json.dumps(features)},
+    )
+    pq.write_table(table, tmp_path / "a.parquet")
+    labels, targets = read(tmp_path, "a.parquet", None)
+    assert (labels.names, labels.harmless, targets) == (("fine", "hate"), "fine", [(0, 1), (1, 0)])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_an_array_of_objects(tmp_path, indent, is_wrapped):
+    rows = [{"text": "a", "label": "ok"}, {"text": "b", "label": "rude"}]
+    document = {"channel": {"name": "x"}, "messages": rows} if is_wrapped else rows
+    assert read(tmp_path, "a.json", json.dumps(document, indent=indent))[1] == [(1, 0), (0, 1)]
+
+
+def test_a_flood_of_one_post_uses_up_no_labels_quota():
+    keys, labels = np.r_[np.arange(80), [80] * 100], np.r_[[0] * 40, [1] * 40, [0] * 99, 1]
+    parts = split_off(keys, labels, 2)
+    assert np.bincount(parts[labels == 1]).tolist() == [29, 6, 6]
+    assert np.bincount(parts[labels == 0]).tolist() == [127, 6, 6]
+
+
+@pytest.mark.parametrize("model", ["svm", "nb", pytest.param("kim_cnn", marks=pytest.mark.slow)])
+def test_families_train_on_columns_and_are_scored_on_some_of_them(tmp_path, model):
+    rows = [
+        (text, int(label != "ok"), int(label == "bad") if n % 4 else "")
+        for n, (text, label) in enumerate(demo_rows())
+    ]
+    file = write_csv(tmp_path / "a.csv", rows, ("text", "toxic", "hate"))
+    network = {"embeddings": "random", "num_train_epochs": 8} if model == "kim_cnn" else {}
+    run = offenselab.train(
+        file, label_columns=["toxic", "hate"], model=model, output_dir=tmp_path / "run", **network
+    )
+    assert run.metrics["custom"].per_class["toxic"].roc_auc > 0.7
+    scores = evaluate(
+        run.folder, output_dir=tmp_path / "eval", own=own(test_file=str(file), label_columns="hate")
+    )
+    assert list(scores["custom"].per_class) == ["hate"]

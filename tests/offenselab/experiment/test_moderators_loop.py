@@ -1,0 +1,146 @@
+"""Policies, review sheets, and one model against another."""
+
+import csv
+import json
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+import offenselab
+import offenselab_lite
+from offenselab.cli.main import main
+from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
+from offenselab.experiment.diffing import diff_models
+from offenselab.export import export_model
+from offenselab.prediction import Job, predict_file
+from offenselab_lite.errors import UserError
+from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
+from tests.serving import SVM, serving
+
+
+def scores(random, abusive, posts):
+    """Calibrated where half of the posts are abusive."""
+    return 1 / (1 + np.exp(-4 * random.normal(2 if abusive else -2, 1, posts)))
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loop")
+    file = write_csv(folder / "log.csv", demo_rows(TWO))
+    dev = write_csv(folder / "dev.csv", demo_rows(TWO, "dev"))
+    return offenselab.train(file, dev_file=dev, model="svm", output_dir=folder / "run")
+
+
+@given(st.integers(0, 50))
+@settings(max_examples=10)
+def test_the_forecast_comes_true_on_rarer_abuse(seed):
+    random = np.random.default_rng(seed)
+    dev = Traffic(scores(random, True, 20_000), scores(random, False, 20_000), base_rate=0.03)
+    review, remove = dev.thresholds(PolicyAim(precision=0.9, recall=0.99))
+    abusive, harmless = scores(random, True, 6000), scores(random, False, 194_000)
+    right, wrong = (abusive > remove).sum(), (harmless > remove).sum()
+    assert right / (right + wrong) == pytest.approx(0.9, abs=0.04)
+    assert (abusive > review).mean() == pytest.approx(0.99, abs=0.01)
+    forecast = dev.forecast(review, remove)
+    assert forecast.removals.value == pytest.approx((right + wrong) / 20, rel=0.06)
+    assert forecast.precision.low < 0.9 < forecast.precision.high
+
+
+def test_a_review_band_takes_its_share_of_traffic():
+    random = np.random.default_rng(0)
+    dev = Traffic(scores(random, True, 5000), scores(random, False, 5000), base_rate=0.1)
+    thresholds = dev.thresholds(PolicyAim(precision=0.95, review_share=0.05))
+    assert dev.forecast(*thresholds).reviews.value == pytest.approx(500, abs=10)
+
+
+def test_a_small_dev_set_promises_no_high_precision():
+    with pytest.raises(UserError, match="dev is too small"):
+        Traffic(np.full(50, 0.9), np.full(50, 0.1), 0.01).thresholds(PolicyAim(precision=0.98))
+
+
+def test_the_base_rate_is_estimated_without_labels():
+    random = np.random.default_rng(0)
+    traffic = np.r_[scores(random, True, 300), scores(random, False, 9700)]
+    assert estimate_base_rate(traffic, dev_rate=0.5) == pytest.approx(0.03, abs=0.005)
+
+
+def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path):
+    run, aims = tmp_path / "policy", ["--precision=0.85", "--recall=0.99", "--base_rate=0.2"]
+    main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])
+    model, posts = offenselab.load(run), [text for text, _ in demo_rows(TWO, "dev")]
+    outcomes = model.moderate(posts)
+    assert set(outcomes) == {"keep", "review", "remove"}
+    assert (model.predict_proba(posts)[:, 1] < trained.model.predict_proba(posts)[:, 1]).all()
+
+    predict_file(
+        run, Job(write_csv(tmp_path / "a.csv", zip(posts), ["text"]), tmp_path / "b.jsonl")
+    )
+    assert [json.loads(line)["outcome"] for line in (tmp_path / "b.jsonl").open()] == outcomes
+    export_model(run, tmp_path / "export", overwrite=False, export_format="onnx")
+    assert offenselab_lite.load(tmp_path / "export").moderate(posts) == outcomes
+    with serving(tmp_path / "export") as server:
+        assert [
+            r["outcome"] for r in server.call("/v1/classify", {"posts": posts})[1]["results"]
+        ] == outcomes
+
+
+def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):
+    rows = demo_rows(TWO)
+    flipped = {text for text, _ in rows[::20]}
+    other = {"keep": "remove", "remove": "keep"}
+    rows = [
+        ("=1+1", "keep"),
+        *((text, other[label] if text in flipped else label) for text, label in rows),
+    ]
+    main(["review", str(write_csv(tmp_path / "log.csv", rows))])
+    _, *sheet = openpyxl.load_workbook(tmp_path / "log.review.xlsx").active.iter_rows()
+    assert sorted((row[1].value, row[2].value) for row in sheet) == sorted(rows)
+    assert {row[1].data_type for row in sheet} == {"s"}
+    assert sum(row[1].value in flipped for row in sheet[: len(rows) // 5]) > 0.7 * len(flipped)
+    run = offenselab.train(tmp_path / "log.review.xlsx", model="svm", output_dir=tmp_path / "run")
+    assert run.model.labels == ("keep", "remove")
+    with pytest.raises(SystemExit):  # Someone may have corrected it.
+        main(["review", str(tmp_path / "log.csv")])
+
+
+def test_unlabelled_posts_come_by_doubt_without_near_repeats(trained, tmp_path):
+    posts = [text for text, _ in demo_rows(TWO, "dev")]
+    file = write_csv(
+        tmp_path / "new.csv", zip([*posts, *(f"{p.upper()} 2!" for p in posts)]), ["text"]
+    )
+    main(
+        [
+            "review",
+            str(file),
+            f"--model_dir={trained.folder}",
+            "--top=10",
+            f"--output={tmp_path / 'a.csv'}",
+        ]
+    )
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig") as sheet:
+        chosen = [row["text"].lstrip("'") for row in csv.DictReader(sheet)]
+    assert len({post.lower().removesuffix(" 2!") for post in chosen}) == 10
+    sureness = [trained.model.predict_proba(each).max(axis=1).mean() for each in (chosen, posts)]
+    assert sureness[0] < sureness[1] - 0.1
+
+
+def test_two_models_with_other_labels_on_one_file(trained, tmp_path):
+    rows = demo_rows(TWO, "test")
+    file = write_csv(tmp_path / "a.csv", rows)
+    diff = diff_models(SVM, trained.folder, own(test_file=str(file), label_map=TO_TWO))
+    posts, truth = zip(*rows, strict=True)
+    old = [
+        "keep" if label == "neither" else "remove" for label in offenselab.load(SVM).predict(posts)
+    ]
+    new = trained.model.predict(posts)
+    assert diff.leads["macro-F1"].scores == pytest.approx(
+        [f1_score(truth, a, average="macro") for a in (new, old)]
+    )
+    assert {row[1] for row in diff.changed.rows} == {
+        p for p, a, b in zip(posts, old, new, strict=True) if a != b
+    }
+    main(["diff", str(SVM), str(trained.folder), f"--test_file={file}", f"--label_map={TO_TWO}"])
