@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import prediction, scale, speed
+from benchmarks import detoxify, loop, prediction, scale, scoring, serving, speed
 from offenselab.experiment import environment
 from offenselab_lite.errors import UserError, choose
 
@@ -14,13 +14,21 @@ SECTIONS = {
     "limit": speed.limit,
     "garden": speed.garden,
     "bfloat16": speed.bfloat16,
-    "scoring": speed.scoring,
-    "one_post": speed.one_post,
+    "scoring": scoring.engines,
+    "ready_model": scoring.ready_model,
+    "detoxify": detoxify.accuracy,
+    "serving": serving.load,
+    "serving_memory": serving.memory,
+    "tuning": loop.tuning,
+    "policy": loop.policy,
+    "wrong_labels": loop.wrong_labels,
+    "explanations": loop.explanations,
     "records": scale.records,
     "memory": scale.memory,
     "growth": scale.growth,
     "predict_growth": prediction.predict_growth,
 }
+_WITH_PEERS = {"training", "limit", "scoring", "ready_model", "detoxify", "wrong_labels"}
 
 
 def main() -> None:
@@ -39,10 +47,9 @@ def main() -> None:
     if arguments.cascade:
         print(speed.cascade(arguments.cascade.resolve()))
         return
-    chosen = {name: choose("section", name, SECTIONS) for name in arguments.sections or SECTIONS}
-    if {"training", "limit", "scoring", "one_post"} & set(chosen) and not Path(
-        arguments.peers
-    ).exists():
+    named = ["scoring" if name == "one_post" else name for name in arguments.sections]
+    chosen = {name: choose("section", name, SECTIONS) for name in named or SECTIONS}
+    if _WITH_PEERS.intersection(chosen) and not Path(arguments.peers).exists():
         raise UserError(f"There is no {arguments.peers}. `make bench` sets it up.")
     print(environment.hardware(), environment.libraries(), "Medians, with their range.", sep="\n")
     for name, section in chosen.items():

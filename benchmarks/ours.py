@@ -15,15 +15,11 @@ from core_tf.classifier import EncoderClassifier, HeadConfig
 from core_tf.dropout import Dropout
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
-from offenselab.data import TASKS
-from offenselab.models.neural import NetworkPredictor
 from offenselab.training.batches import Batch
 from offenselab.training.checkpoints import Checkpoints, Progress
 from offenselab.training.cluster import connect
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.step import Stepper
-from offenselab_lite import store
-from offenselab_lite.predictor import Cleaned
 
 _XLARGE = {"hidden_size": 2048, "num_layers": 24, "num_heads": 32, "intermediate_size": 8192}
 
@@ -108,17 +104,6 @@ def padded_trainer() -> Work:
     return train
 
 
-def saver() -> Work:
-    """Saves ALBERT under an untrained head, which is as fast as a trained one."""
-
-    def save(folder: str) -> None:
-        tokenizer, labels = albert_tf.load_tokenizer("albert_base"), TASKS["davidson"].labels
-        predictor = NetworkPredictor(labels, "albert", tokenizer, _albert(), 128, "truncate")
-        store.save(Cleaned(predictor, "bulukin"), Path(folder), {})
-
-    return save
-
-
 def scorer(folder: str) -> Work:
     """From raw text, as users call it."""
     model = offenselab.load(folder)
@@ -133,4 +118,4 @@ def multiplier() -> Work:
 
 
 if __name__ == "__main__":
-    serve({work.__name__: work for work in (trainer, padded_trainer, saver, scorer, multiplier)})
+    serve({work.__name__: work for work in (trainer, padded_trainer, scorer, multiplier)})

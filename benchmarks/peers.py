@@ -1,4 +1,4 @@
-"""PyTorch and ONNX Runtime as contenders. They are handed token ids, so they tokenize for free."""
+"""PyTorch and ONNX Runtime as contenders. To train, they are handed token ids."""
 
 import logging
 import warnings
@@ -11,12 +11,13 @@ from benchmarks.turns import Work, matrix_rate, serve
 
 # The same function as the checkpoint's "gelu_new", in one fused kernel.
 _FAST_GELU = {"hidden_act": "gelu_pytorch_tanh"}
+_ALBERT, _DETOXIFY = "albert/albert-base-v2", "unitary/toxic-bert"
 
 
 def _albert(threads: str, **settings: Any) -> Any:
     torch.set_num_threads(int(threads))
     kind = transformers.AlbertForSequenceClassification
-    return kind.from_pretrained("albert/albert-base-v2", num_labels=3, **settings)
+    return kind.from_pretrained(_ALBERT, num_labels=3, **settings)
 
 
 def _padded(posts: list[dict]) -> dict[str, Any]:
@@ -40,13 +41,20 @@ def trainer(threads: str, order: str) -> Work:
     return train
 
 
-def torch_scorer(threads: str) -> Work:
-    model = _albert(threads, **_FAST_GELU).eval()
+def detoxify_scorer(threads: str) -> Work:
+    torch.set_num_threads(int(threads))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(_DETOXIFY)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(_DETOXIFY).eval()
 
     @torch.inference_mode()
-    def score(task: dict) -> None:
-        for posts in task["grouped"]:
-            model(**_padded(posts)).logits.softmax(-1)
+    def score(task: dict) -> list[list[float]]:
+        batches = (
+            tokenizer(
+                [post["text"] for post in posts], padding=True, truncation=True, return_tensors="pt"
+            )
+            for posts in task["grouped"]
+        )
+        return [row for batch in batches for row in model(**batch).logits.sigmoid().tolist()]
 
     return score
 
@@ -82,16 +90,19 @@ def onnx_exporter(threads: str) -> Work:
     return export
 
 
-def onnx_scorer(threads: str, path: str) -> Work:
+def onnx_scorer(threads: str, path: str, field: str) -> Work:
+    """`field` is the form of each post that it reads."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = int(threads)
     session = onnxruntime.InferenceSession(path, options)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(_ALBERT)
 
     def score(task: dict) -> None:
         for posts in task["grouped"]:
-            session.run(None, _arrays(_padded(posts)))
+            ids = tokenizer([post[field] for post in posts], truncation=True)["input_ids"]
+            session.run(None, _arrays(_padded([{"ids": each} for each in ids])))
 
     return score
 
@@ -113,6 +124,6 @@ if __name__ == "__main__":
     serve(
         {
             work.__name__: work
-            for work in (trainer, torch_scorer, onnx_exporter, onnx_scorer, multiplier)
+            for work in (trainer, detoxify_scorer, onnx_exporter, onnx_scorer, multiplier)
         }
     )

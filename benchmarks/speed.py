@@ -1,16 +1,14 @@
-"""ALBERT base on Davidson's posts: us against the peers, all in float32."""
+"""Training ALBERT base on Davidson's posts: us against the peers, all in float32."""
 
 import functools
 import random
 import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import albert_tf
-from benchmarks.turns import ROOT, Turn, contender, race
+from benchmarks.turns import Turn, race
 from offenselab import processor
 from offenselab.data import load_task
 from offenselab.report.terminal import table
@@ -109,29 +107,6 @@ def bfloat16(_: str, __: Path) -> str:
     )
 
 
-def scoring(peers: str, scratch: Path) -> str:
-    by_length = _sorted_batches(posts())
-    rounds = [_both_ways(by_length[first::5]) for first in range(5)]
-    turns = race(_scorers(peers, scratch), _both_ways([posts()[:8]]), rounds)
-    return standings(turns, [len(_flat(task)) for task in rounds])
-
-
-def one_post(peers: str, scratch: Path) -> str:
-    entries = _scorers(peers, scratch)
-    turns = race(
-        entries, _both_ways([posts()[:2]]), [_both_ways([[post]]) for post in posts()[2:62]]
-    )
-    first_answer = "import offenselab, sys; offenselab.load(sys.argv[1]).predict(['#hello you'])"
-    cold = []
-    for _ in range(3):
-        started = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-c", first_answer, scratch / "model"], cwd=ROOT, check=True
-        )
-        cold.append(time.perf_counter() - started)
-    return f"{standings(turns, [1] * 60)}\n  From a cold start: {spread(cold)} s."
-
-
 def cascade(run: Path) -> str:
     """Davidson's test set, by a run's model and by the one that `offenselab cascade` made of it."""
     folders = {US: run.with_name(f"{run.name}-cascade"), "without the cascade": run}
@@ -160,18 +135,6 @@ def standings(turns: Mapping[str, Sequence[Turn]], sizes: Sequence[int]) -> str:
 def spread(values: Sequence[float], digits: int = 1) -> str:
     middle, low, high = (f"{each(values):,.{digits}f}" for each in (statistics.median, min, max))
     return f"{middle} ({low} to {high})"
-
-
-def _scorers(peers: str, scratch: Path) -> dict[str, tuple]:
-    with contender(sys.executable, "ours", "saver") as save:
-        save(str(scratch / "model"))
-    with contender(peers, "peers", "onnx_exporter", available_cores()) as export:
-        print(f"ONNX Runtime fused {export(str(scratch / 'albert.onnx')).result}.", file=sys.stderr)
-    return {
-        US: (sys.executable, "ours", "scorer", scratch / "model"),
-        "transformers": (peers, "peers", "torch_scorer", available_cores()),
-        "ONNX Runtime": (peers, "peers", "onnx_scorer", available_cores(), scratch / "albert.onnx"),
-    }
 
 
 def _training_rounds() -> list[dict[str, Sequence]]:

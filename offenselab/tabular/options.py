@@ -66,7 +66,7 @@ class FileOptions:
         return self.separator and _SEPARATOR_BY_NAME.get(self.separator.lower(), self.separator)
 
     def unused_in(self, file_format: str) -> list[str]:
-        """Those that were given, and mean nothing to a file that turned out to be of this format."""
+        """Those that were given, and mean nothing to a file of this format."""
         is_meant = {
             "sheet": file_format == "xlsx",
             "separator": file_format in ("csv", "tsv"),

@@ -4,7 +4,7 @@ import functools
 import re
 
 # Where a masked word fits several, the first wins, so the commoner come first.
-_WORDS = """
+LISTED_WORDS = """
     fuck shit bitch ass damn dick cunt cock pussy crap piss hell twat prick tits arse suck
     fucking fucked fucker fuckers fucks fuckin fuckface motherfucker motherfuckers motherfucking
     shitty shits shitting shithole shithead bullshit horseshit dipshit batshit
@@ -13,7 +13,7 @@ _WORDS = """
     crappy pissed pissing twats pricks sucks sucker bastard bastards wanker wankers bollocks
     idiot idiots idiotic stupid moron morons dumb douche douchebag scum scumbag jerk
 """.split()  # noqa: SIM905
-_LONGEST = max(map(len, _WORDS))
+_LONGEST = max(map(len, LISTED_WORDS))
 
 _MASKS = "*!@#$%"  # Each stands for any one letter.
 _LOOKALIKES = {"0": "o", "1": "i", "3": "e"}
@@ -44,11 +44,11 @@ def _unmask(word: str) -> str | None:
     if not word or word.isalpha() or not (any(map(str.isalpha, word)) or word == "@$$"):
         return None
     # The mark after "as*" or "idiot*" hides no letter: it is a footnote or a correction.
-    if (len(word) == 3 and word[:2].isalpha()) or word.rstrip(_MASKS) in _WORDS:
+    if (len(word) == 3 and word[:2].isalpha()) or word.rstrip(_MASKS) in LISTED_WORDS:
         return None
     first = _LEADING_LOOKALIKES.get(word[0], word[0])
     letters = [first, *(_LOOKALIKES.get(character, character) for character in word[1:])]
-    for known in _WORDS:
+    for known in LISTED_WORDS:
         fits = (seen == meant or seen in _MASKS for seen, meant in zip(letters, known, strict=True))
         if len(known) == len(letters) and known[0] == first and all(fits):
             return known

@@ -1,0 +1,191 @@
+"""The moderator's loop on real data: tuning, a policy's promise, wrong labels, and explanations."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import offenselab
+from offenselab.data import Example, load_task
+from offenselab.data.moderation.table import CORPORA
+from offenselab.data.sources import locate
+from offenselab.evaluation.doubts import label_doubt
+from offenselab.evaluation.intervals import rate_interval
+from offenselab.evaluation.metrics import f1_by_label
+from offenselab.evaluation.policies import PolicyAim, Traffic
+from offenselab.experiment.reviewing import out_of_fold
+from offenselab.plain_tables import table
+from offenselab_lite.text.censored import LISTED_WORDS
+
+_STARTS = {
+    "the SVM": {"model": "svm"},
+    "tuned from the ready model": {"init_checkpoint": "moderation"},
+    "ALBERT base": {"model": "albert_base"},
+}
+_CLEANLAB = """
+import json, sys, numpy
+from cleanlab.rank import get_label_quality_scores
+print(json.dumps((-get_label_quality_scores(*map(numpy.array, json.load(sys.stdin)))).tolist()))
+"""
+
+
+def tuning(_: str, scratch: Path) -> str:
+    """OLID's level A as a log. BENCHMARK_ROWS=200,1000 and BENCHMARK_STARTS=2 narrow it."""
+    data = load_task("olid_a")
+    log, test = (
+        pd.DataFrame(
+            [(p.text, data.labels.names[p.target.index(1)]) for p in split],
+            columns=["text", "label"],
+        )
+        for split in (data.train, data.test)
+    )
+    is_flagged = np.array(list(map(bool, offenselab.load("moderation").predict(test.text))))
+    untuned = f1_by_label(
+        pd.get_dummies(test.label).to_numpy(), np.c_[~is_flagged, is_flagged]
+    ).mean()
+    rows = [
+        ["", "rows", "macro-F1", "95% interval", "minutes"],
+        ["the ready model, by any label", 0, untuned, "", ""],
+    ]
+    for size in map(int, os.environ.get("BENCHMARK_ROWS", "200,1000,5000").split(",")):
+        for name, start in list(_STARTS.items())[: int(os.environ.get("BENCHMARK_STARTS", "3"))]:
+            started, folder = time.perf_counter(), scratch / f"{name}-{size}"
+            run = offenselab.train(
+                log.sample(size, random_state=0), test_file=test, output_dir=folder, **start
+            )
+            figures, minutes = run.metrics["custom"], (time.perf_counter() - started) / 60
+            rows.append(
+                [
+                    name,
+                    size,
+                    figures.macro_f1,
+                    "{:.3f} to {:.3f}".format(*figures["interval"]),
+                    f"{minutes:.1f}",
+                ]
+            )
+    return table(rows)
+
+
+def policy(_: str, scratch: Path) -> str:
+    """An SVM's policy for 3% abuse, on test sets that are thinned to that, 200 times over."""
+    rows, random = (
+        [["task", "promised", "95% interval", "on thinned test", "its interval"]],
+        np.random.default_rng(0),
+    )
+    for task in ("davidson", "jigsaw2018"):
+        model, data = (
+            offenselab.train(
+                task=task, model="svm", recipe="tuned", output_dir=scratch / task
+            ).model,
+            load_task(task),
+        )
+
+        def harms(
+            posts: list[Example], model: offenselab.Model = model
+        ) -> tuple[np.ndarray, np.ndarray]:
+            shares, targets = (
+                model.predict_proba(p.text for p in posts),
+                np.array([p.target for p in posts]),
+            )
+            scores, is_abusive = (
+                each[:, 0] if model.multi_label else 1 - each[:, -1] for each in (shares, targets)
+            )
+            return scores[is_abusive == 1], scores[is_abusive == 0]
+
+        dev, (abusive, harmless) = (
+            Traffic(*harms(list(data.dev)), base_rate=0.03),
+            harms(list(data.test)),
+        )
+        thresholds = dev.thresholds(PolicyAim(precision=0.9, recall=0.9))
+        promise, count = dev.forecast(*thresholds).precision, round(len(harmless) * 3 / 97)
+        right = round((random.choice(abusive, (200, count)) > thresholds[1]).sum(axis=1).mean())
+        removed = right + int((harmless > thresholds[1]).sum())
+        spans = [
+            "{:.2f} to {:.2f}".format(*each)
+            for each in (promise[1:], rate_interval(right, removed))
+        ]
+        rows.append([task, f"{promise.value:.2f}", spans[0], f"{right} of {removed}", spans[1]])
+    return table(rows)
+
+
+def wrong_labels(peers: str, _: Path) -> str:
+    """5% of Davidson's labels become another at random."""
+    data, random = load_task("davidson"), np.random.default_rng(0)
+    posts = [*data.train, *data.dev, *data.test]
+    labels = np.array([post.target.index(1) for post in posts])
+    flipped = random.choice(len(posts), len(posts) // 20, replace=False)
+    labels[flipped] = (labels[flipped] + random.integers(1, 3, len(flipped))) % 3
+    targets = np.eye(3)[labels]
+    shares = out_of_fold(
+        [p._replace(target=tuple(t)) for p, t in zip(posts, targets, strict=True)], data.labels
+    )
+    given = json.dumps([labels.tolist(), shares.tolist()])
+    theirs = subprocess.run(
+        [peers, "-c", _CLEANLAB], input=given, capture_output=True, text=True, check=True
+    )
+    doubts = {
+        "offenselab review": label_doubt(targets, shares, data.labels),
+        "cleanlab": json.loads(theirs.stdout),
+    }
+    found = (
+        [name, np.isin(flipped, np.argsort(doubt)[-len(posts) // 10 :]).mean()]
+        for name, doubt in doubts.items()
+    )
+    return table([["", "flipped rows in the top 10%"], *found])
+
+
+def explanations(_: str, __: Path) -> str:
+    """Character F1, as in SemEval-2021 task 5, on short test posts that most annotators marked."""
+    comments, annotations, spans = map(
+        pd.read_csv, locate([CORPORA["toxic_spans"].layouts], None)[0].values()
+    )
+    votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for (comment, _annotation), marks in spans.merge(annotations).groupby(
+        ["comment_id", "annotation"]
+    ):
+        votes[comment].update(
+            {n for mark in marks.itertuples() for n in range(mark.start, mark.end)}
+        )
+    annotators, tested = (
+        Counter(annotations.comment_id),
+        {p.text for p in load_task("toxic_spans").test},
+    )
+    marked = {
+        post: places
+        for comment, post in comments.itertuples(index=False)
+        if post in tested
+        and len(post) <= 150
+        and (
+            places := {n for n, count in votes[comment].items() if 2 * count > annotators[comment]}
+        )
+    }
+    model = offenselab.load("moderation")
+    ways = {
+        "the ready model's strongest word": lambda post: [
+            found[:2] for found in model.highlight([post], 1)[0]
+        ],
+        "the package's list of swear words": lambda post: [
+            m.span() for m in re.finditer(r"\w+", post) if m[0].lower() in LISTED_WORDS
+        ],
+    }
+    rows: list[list[object]] = [[f"on {len(marked)} posts", "F1"]]
+    for name, find in ways.items():
+        shown = ({n for span in find(post) for n in range(*span)} for post in marked)
+        rows.append(
+            [
+                name,
+                np.mean(
+                    [
+                        2 * len(a & b) / (len(a) + len(b))
+                        for a, b in zip(shown, marked.values(), strict=True)
+                    ]
+                ),
+            ]
+        )
+    return table(rows)

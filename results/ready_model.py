@@ -1,0 +1,133 @@
+"""Measures an export and ships it as the ready model: python -m results.ready_model EXPORT
+
+Without EXPORT, it only writes the model's card again, from the figures that are kept here.
+"""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import jinja2
+import numpy as np
+
+import offenselab_lite
+from offenselab.cli.entry import guarded
+from offenselab.data import load_hatecheck, load_task
+from offenselab.data.disguises import DISGUISES
+from offenselab.data.moderation.table import CORPORA
+from offenselab.evaluation import audits
+from offenselab.experiment.rescoring import evaluate
+from offenselab.models.catalog import MODELS
+from offenselab_lite import manifests, store
+from offenselab_lite.decisions import rule_of
+from offenselab_lite.files import read_json, staged, write_json, write_text
+from offenselab_lite.model import Model
+from results.keep import keep
+from results.tables import FOLDER, HATECHECK_FILE
+
+SHIPPED = Path(offenselab_lite.__file__).with_name(manifests.READY_MODEL)
+FIGURES = FOLDER / manifests.READY_MODEL
+CARD = SHIPPED / "README.md"
+
+_POSTS_TO_DISGUISE = 100  # Of each kind and corpus.
+_LONGEST_TO_DISGUISE = 200
+_FILLER_POSTS = 4
+
+
+def ship(export: Path) -> None:
+    """The model's own files, without the script that an export carries."""
+    with manifests.opened(export) as manifest, staged(SHIPPED) as scratch:
+        scratch.mkdir()
+        for name in manifest["files"]:
+            shutil.copyfile(export / name, scratch / name)
+        del manifest["contents"]
+        write_json(scratch / manifests.EXPORT_FILE, manifest)
+
+
+def measure() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        evaluate(SHIPPED, output_dir=Path(scratch))
+        keep(Path(scratch), FIGURES)
+    predictor, suite = store.load(SHIPPED)[0], load_hatecheck()
+    by_any = audits.score_hatecheck(predictor, suite, predictor.labels.names)
+    write_json(
+        FIGURES / HATECHECK_FILE, audits.score_hatecheck(predictor, suite) | {"any_label": by_any}
+    )
+    write_json(FIGURES / "disguises.json", _steadiness(Model(predictor)))
+
+
+def _steadiness(model: Model) -> dict[str, dict[str, float]]:
+    """Of short test posts that it gets right, the share that stays right under each change."""
+    random, right = Random(0), dict[str, list[str]](toxic=[], harmless=[])
+    fillers = [
+        p.text for p in load_task("jigsaw2018", test_only=True).test if not any(p.target[:6])
+    ]
+    for corpus, label in (("jigsaw2018", 0), ("dynahate", 5)):
+        posts = [
+            p for p in load_task(corpus, test_only=True).test if len(p.text) <= _LONGEST_TO_DISGUISE
+        ]
+        for kind, wanted in (("toxic", True), ("harmless", False)):
+            texts = random.sample(
+                [p.text for p in posts if p.target[label] == wanted], 2 * _POSTS_TO_DISGUISE
+            )
+            answers = zip(texts, model.predict(texts), strict=True)
+            right[kind] += [text for text, given in answers if bool(given) == wanted][
+                :_POSTS_TO_DISGUISE
+            ]
+
+    def surrounded(post: str, random: Random) -> str:
+        around = random.sample(fillers, _FILLER_POSTS)
+        around.insert(random.randint(0, _FILLER_POSTS), post)
+        return "\n\n".join(around)
+
+    fillers = [text for text in fillers if 150 <= len(text) <= 400]
+    return {
+        name: {
+            kind: float(
+                np.mean(
+                    [
+                        bool(given) == (kind == "toxic")
+                        for given in model.predict(change(p, random) for p in posts)
+                    ]
+                )
+            )
+            for kind, posts in right.items()
+        }
+        for name, change in {**DISGUISES, "inside a long post": surrounded}.items()
+    }
+
+
+def card() -> str:
+    predictor, manifest = store.load(SHIPPED)
+    figures: dict[str, Any] = {
+        name: read_json(FIGURES / f"{name}.json") for name in ("metrics", "hatecheck", "disguises")
+    }
+    thresholds = 1 / (1 + np.exp(rule_of(predictor).offsets))
+    environment = jinja2.Environment(
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["score"] = lambda value: "" if value is None else f"{value:.3f}"
+    environment.filters["share"] = "{:.0%}".format
+    return environment.from_string((FOLDER / "ready_model.md.jinja").read_text("utf-8")).render(
+        **figures,
+        about=manifest,
+        corpora=CORPORA,
+        base=MODELS[manifest["model"]].preset,
+        thresholds=dict(zip(predictor.labels.names, thresholds, strict=True)),
+    )
+
+
+def main(export: Path | None) -> None:
+    if export:
+        ship(export)
+        measure()
+    write_text(CARD, card())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("export", type=Path, nargs="?")
+    guarded(lambda: main(parser.parse_args().export))
