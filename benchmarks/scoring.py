@@ -85,7 +85,8 @@ def _in_batches_and_alone(entries: Mapping[str, Sequence], posts_a_round: int) -
     in_batches = {name: own[:_ROUNDS] for name, own in turns.items()}
     alone = {name: own[-_SINGLE_POSTS:] for name, own in turns.items()}
     sizes = [sum(map(len, batches)) for batches in rounds]
-    return f"  In batches\n{standings(in_batches, sizes)}\n  One at a time\n{standings(alone, [1] * _SINGLE_POSTS)}"
+    tables = standings(in_batches, sizes), standings(alone, [1] * _SINGLE_POSTS)
+    return "  In batches\n{}\n  One at a time\n{}".format(*tables)
 
 
 def _both_ways(grouped: Sequence[Sequence[dict]]) -> dict[str, Sequence]:

@@ -62,7 +62,8 @@ def load(_: str, __: Path) -> str:
 
     with _serving("moderation") as (port, _pid):
         gap = asyncio.run(scenarios(port))
-    return f"{table(rows)}\n  The library scores {library:.0f} a second, and differs by {gap:.1g} at most."
+    beside = f"The library scores {library:.0f} a second, and differs by {gap:.1g} at most."
+    return f"{table(rows)}\n  {beside}"
 
 
 def memory(_: str, __: Path) -> str:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from offenselab_lite import limits
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -28,3 +30,9 @@ def test_links_and_paths_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_table_of_limits_is_the_codes():
+    table = (ROOT / "docs/files.md").read_text(encoding="utf-8").partition("## Limits")[2]
+    in_code = [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
+    assert re.findall(r"^\| ([\d,]+) \|", table, re.MULTILINE) == in_code

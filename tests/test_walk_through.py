@@ -1,9 +1,8 @@
-"""Runs docs/walk-through.md word for word. A tiny ALBERT in the hub's cache keeps it quick."""
+"""Runs docs/walk-through.md word for word. It needs no network."""
 
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,19 +24,14 @@ INTERPRETERS = {"python": ["python", "-c"], "sh": ["bash", "-euc"]}
 
 
 @pytest.fixture
-def environment(tmp_path_factory, tiny_albert):
+def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     for name, arguments in COMMANDS.items():
         (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {arguments} "$@"\n')
         (folder / name).chmod(0o755)
-    repository, commit = folder / "hub" / "models--albert--albert-base-v2", "0" * 40
-    shutil.copytree(tiny_albert, repository / "snapshots" / commit)
-    (repository / "refs").mkdir()
-    (repository / "refs" / "main").write_text(commit)
     return os.environ | {
         "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
         "PYTHONPATH": str(ROOT),
-        "HF_HUB_CACHE": str(folder / "hub"),
         "HF_HUB_OFFLINE": "1",
         "PIP_NO_INDEX": "1",  # What is installed must already meet the export's requirements.
     }
@@ -55,7 +49,7 @@ def test_the_walk_through_ends_with_a_model_that_runs_elsewhere(tmp_path, enviro
     answers = [json.loads(line)["prediction"] for line in done.stdout.splitlines()]
     assert answers == ["keep", "remove"]
     scored, new = pd.read_excel(tmp_path / "scored.xlsx"), pd.read_csv(tmp_path / "new.csv")
-    assert list(scored) == ["id", "body", "prediction", "p_keep", "p_remove"]
-    model = offenselab.load(tmp_path / "runs" / "custom-albert_base-precision80-cascade")
-    assert scored["prediction"].tolist() == model.predict(new["body"])
-    assert (tmp_path / "runs" / "custom-albert_base" / "report.html").is_file()
+    assert list(scored) == ["id", "body", "prediction", "p_keep", "p_remove", "outcome"]
+    model = offenselab.load(tmp_path / "runs" / "first-policy")
+    assert scored["outcome"].tolist() == model.moderate(new["body"])
+    assert len(pd.read_excel(tmp_path / "log2.xlsx")) == 450
