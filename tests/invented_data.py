@@ -66,4 +66,68 @@ def invented(write, tmp_path):
     labels = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
     rows = [(bits, f"toxcom\n{bits}", *bits) for bits in (f"{n:06b}" for n in range(64))]
     write("toxcom/train.csv", [("id", "comment_text", *labels), *rows])
+    _write_moderation_corpora(write)
     return tmp_path
+
+
+def _write_moderation_corpora(write):
+    numbers, splits = range(120), ("train", "dev", "test")
+
+    def table(name, header, row, delimiter=None, count=numbers):
+        """Every `{}` becomes a text of its own."""
+        rows = ([str(cell).format(f"{name} {n}") for cell in row(n)] for n in count)
+        write(name, [header.split(), *rows], delimiter)
+
+    six = "toxic severe_toxic obscene threat insult identity_hate"
+    for name in ("train", "test"):
+        table(f"jigsaw2018/{name}.csv", f"id comment_text {six}", lambda n: (n, "{}", *[n % 2] * 6))
+    seven = "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit"
+    table(
+        "civil_comments/civilcomments.csv",
+        f"text {seven}",
+        lambda n: ("{}", *[n % 5 / 4] * 7),
+        count=range(1510),
+    )
+    table("toxic_spans/comments.csv", "comment_id comment_text", lambda n: (n, "{}"))
+    table("toxic_spans/annotations.csv", "annotation comment_id", lambda n: (n, n))
+    table("toxic_spans/spans.csv", "annotation type", lambda n: (n, ("Threat", "")[n % 2]))
+    table(
+        "dynahate/dynahate.csv",
+        "text label split",
+        lambda n: ("{}", ("hate", "nothate")[n % 2], splits[n % 3]),
+    )
+    for name in ("train", "validation", "test"):
+        table(f"hatemoji/{name}.csv", "text label_gold", lambda n: ("{}", n % 2))
+    for name in ("train_20692", "dev_500", "test_2000"):
+        table(f"measuring_hate_speech/{name}.csv", "text label", lambda n: ("{}", n % 2))
+    for name in ("train", "valid", "test"):
+        table(
+            f"hatexplain/{name}.csv",
+            "label text",
+            lambda n: (("normal", "hatespeech")[n % 2], "{}"),
+            "\t",
+        )
+    for name in splits:
+        table(
+            f"cad/cad_v1_1_{name}.tsv",
+            "text labels",
+            lambda n: ("{}", ("Neutral", "PersonDirectedAbuse")[n % 2]),
+        )
+    table(
+        "edos/edos_labelled_aggregated.csv",
+        "text label_sexist split",
+        lambda n: ("{}", "sexist", splits[n % 3]),
+    )
+    marks = "type.sex_harassment is_abuse.-1 is_abuse.-2 is_abuse.-3"
+    table("convabuse/ConvAbuseEMNLPfull.csv", f"user {marks}", lambda n: ("{}", 0, n % 2, 0, 0))
+    for name in ("dev", "tst"):
+        table(
+            f"sbic/SBIC.v2.agg.{name}.csv",
+            "post dataSource offensiveYN sexYN",
+            lambda n: ("{}", "Gab", 0.5, ""),
+        )
+    table(
+        "identity_sentences/toxicity_debiasing_data.tsv",
+        "comment split",
+        lambda n: ("{}", splits[n % 3]),
+    )

@@ -26,8 +26,13 @@ def where_known(known: np.ndarray | None, *answers: np.ndarray) -> list[np.ndarr
     return [(each & known)[:, known.any(axis=0)] for each in answers]
 
 
-def macro_f1(truth: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> float:
-    return float(f1_by_label(truth, decide(probabilities, labels)).mean())
+def macro_f1(
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    labels: LabelScheme,
+    known: np.ndarray | None = None,
+) -> float:
+    return float(f1_by_label(*where_known(known, truth, decide(probabilities, labels))).mean())
 
 
 def measure(

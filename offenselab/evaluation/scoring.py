@@ -1,6 +1,7 @@
 """A predictor's answers on labelled posts."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -53,7 +54,7 @@ class Scored:
             each[rows, label, None] for each in (self.truth, self.probabilities, self.decisions)
         )
         scheme = LabelScheme((self.labels.names[label],), multi_label=True)
-        return Scored(scheme, [self.ids[row] for row in rows], *parts)
+        return Scored(scheme, list(itertools.compress(self.ids, self.is_known[:, label])), *parts)
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Another model's answers on the same posts."""

@@ -128,7 +128,7 @@ def _with_sources(
             own_labels,
             plan.model,
             recipes,
-            recipe if recipe in recipes else next(iter(recipes)),
+            recipe if recipe in recipes else "thesis",
             own,
         )
         stages.append(dataclasses.replace(stage, is_source=True))

@@ -69,7 +69,7 @@ class Scorer:
 
     def _renamed(self, given: Sequence[str]) -> str:
         labels = [given] if isinstance(given, str) else given
-        return ", ".join(dict.fromkeys(self._new_names[label] for label in labels))
+        return ", ".join(dict.fromkeys(self._new_names.get(label, label) for label in labels))
 
     def _score(self, texts: list[str]) -> list[Answer]:
         if not texts:

@@ -89,8 +89,7 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
 
 def default_recipe_name(task: Task, model: ModelSpec) -> str:
     """`thesis` wherever a thesis ran this kind of model on this task."""
-    theses = _THESES.get(model.family)
-    return "thesis" if theses and task.name in theses.tasks else "tuned"
+    return "thesis" if task.name in _THESES.get(model.family, _NOT_RUN).tasks else "tuned"
 
 
 def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
@@ -107,7 +106,7 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
 
 def recipes_for(task: Task, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
     name = "combined" if "+" in task.name else task.name
-    recipes = _THESES[model.family].recipes(name, model) if model.family in _THESES else {}
+    recipes = _THESES.get(model.family, _NOT_RUN).recipes(name, model)
     recipes["tuned"] = _tuned(task, model, is_source=is_source)
     if task.labels.multi_label:  # A post with several labels has no one class to balance by.
         return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
@@ -209,7 +208,7 @@ class _InTheses(NamedTuple):
     tasks: tuple[str, ...] = (*_BULUKIN_TASKS, *SINGH_TASKS)
 
 
-# The families that a thesis ran. Any other has the tuned recipe alone.
+_NOT_RUN = _InTheses(_ernie, tasks=())  # Any other encoder can borrow the recipes of BERT.
 _THESES = {
     "albert": _InTheses(_albert),
     "ernie": _InTheses(_ernie),

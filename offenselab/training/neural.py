@@ -11,6 +11,7 @@ from core_tf.runtime import tf
 from core_tf.sparse_embeddings import LARGE_VOCABULARY, SparseEmbeddings
 from offenselab.console import log
 from offenselab.data.votes import with_votes
+from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
 from offenselab.training import transfer, workers
@@ -187,7 +188,7 @@ def _run_loop(
 
     def score_dev() -> float:
         dev = score(Cleaned(predictor, recipe.preprocessing), job.data.dev, "Scoring dev")
-        return dev.macro_f1
+        return macro_f1(dev.truth, dev.probabilities, dev.labels, dev.known)
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
         scorings = math.ceil(steps_left / eval_step) * stops_early + bool(recipe.dev_uses)

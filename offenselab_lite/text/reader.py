@@ -17,7 +17,7 @@ _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 def rewrite(text: str) -> str:
     text = without_markup(mend_mojibake(resolve_entities(text)))
     text = _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text))
-    text = tuned.LINK.sub(" http ", text)
+    text = tuned.LINK.sub(" http ", text.lstrip("!"))
     text = without_emphasis(restore_censored(plain_letters(text)))
     return tuned.tidy(plain_spelling(text), _keeping_prices)
 

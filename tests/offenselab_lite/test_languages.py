@@ -1,6 +1,3 @@
-import logging
-
-from offenselab.console import log
 from offenselab.data import load_task
 from offenselab_lite.languages import main_language, warn_if_foreign
 
@@ -18,10 +15,8 @@ def test_the_language_of_most_posts_counts():
     assert main_language(["lol u suck", "ok", "no way", "gg"] * 9) is None
 
 
-def test_only_another_language_than_the_models_is_warned_of(caplog, monkeypatch):
-    monkeypatch.setattr(log, "propagate", True)
-    with caplog.at_level(logging.WARNING):
-        for learnt in ("de", None, "en"):
-            warn_if_foreign(GERMAN, learnt)
-    [warning] = caplog.messages
+def test_only_another_language_than_the_models_is_warned_of(warnings_logged):
+    for learnt in ("de", None, "en"):
+        warn_if_foreign(GERMAN, learnt)
+    [warning] = warnings_logged
     assert "'de'" in warning

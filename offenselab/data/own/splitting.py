@@ -32,9 +32,10 @@ def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.nda
     part_of = np.full(len(sizes), TRAIN, np.uint8)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        # A flood of one post is never held out, so the others must not be held out in its stead.
-        is_flood = sizes[members] > max(_LONE_VOICE, share * sizes[members].sum())
-        quota = max(1, round(share * sizes[members][~is_flood].sum()))
+        quota = share * sizes[members].sum()
+        # A flood of one post is never held out, and must not push all the others out of training.
+        others = sizes[members][sizes[members] <= max(_LONE_VOICE, quota)].sum()
+        quota = max(1, round(min(quota, 2 * share * others)))
         for part in range(1, parts + 1):
             free = members[part_of[members] == TRAIN]
             part_of[free[_fill(sizes[free], quota)]] = part

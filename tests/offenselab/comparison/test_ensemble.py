@@ -12,6 +12,7 @@ from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
+from offenselab_lite.manifests import sealed
 
 POSTS = ["what a lovely day", "you absolute fool", ""]
 
@@ -72,7 +73,7 @@ def test_unlike_labels_are_refused_before_anything_is_written(runs):
     path = runs / "nb" / "model" / "model.json"
     manifest = read_json(path)
     manifest["labels"]["names"].reverse()
-    write_json(path, manifest)
+    write_json(path, sealed(manifest))
     with pytest.raises(UserError, match="same labels"):
         build_ensemble([runs / "lr", runs / "nb"], runs / "new")
     assert not (runs / "new").exists()

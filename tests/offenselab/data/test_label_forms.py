@@ -92,7 +92,7 @@ def test_a_flood_of_one_post_uses_up_no_labels_quota():
     keys, labels = np.r_[np.arange(80), [80] * 100], np.r_[[0] * 40, [1] * 40, [0] * 99, 1]
     parts = split_off(keys, labels, 2)
     assert np.bincount(parts[labels == 1]).tolist() == [29, 6, 6]
-    assert np.bincount(parts[labels == 0]).tolist() == [127, 6, 6]
+    assert np.bincount(parts[labels == 0]).tolist() == [115, 12, 12]
 
 
 @pytest.mark.parametrize("model", ["svm", "nb", pytest.param("kim_cnn", marks=pytest.mark.slow)])

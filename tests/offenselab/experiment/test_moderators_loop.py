@@ -69,7 +69,7 @@ def test_the_base_rate_is_estimated_without_labels():
 
 
 def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path):
-    run, aims = tmp_path / "policy", ["--precision=0.85", "--recall=0.99", "--base_rate=0.2"]
+    run, aims = tmp_path / "policy", ["--precision=0.7", "--recall=0.99", "--base_rate=0.2"]
     main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])
     model, posts = offenselab.load(run), [text for text, _ in demo_rows(TWO, "dev")]
     outcomes = model.moderate(posts)
@@ -89,8 +89,9 @@ def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path
 
 
 def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):
-    rows = demo_rows(TWO)
-    flipped = {text for text, _ in rows[::20]}
+    openings = {"keep": "thanks for the lovely", "remove": "you idiot, delete that"}
+    rows = [(f"{openings[label]} map {n}", label) for n in range(100) for label in openings]
+    flipped = {text for text, _ in rows[::21]}
     other = {"keep": "remove", "remove": "keep"}
     rows = [
         ("=1+1", "keep"),
@@ -100,7 +101,7 @@ def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):
     _, *sheet = openpyxl.load_workbook(tmp_path / "log.review.xlsx").active.iter_rows()
     assert sorted((row[1].value, row[2].value) for row in sheet) == sorted(rows)
     assert {row[1].data_type for row in sheet} == {"s"}
-    assert sum(row[1].value in flipped for row in sheet[: len(rows) // 5]) > 0.7 * len(flipped)
+    assert sum(row[1].value in flipped for row in sheet[: len(flipped) + 1]) == len(flipped)
     run = offenselab.train(tmp_path / "log.review.xlsx", model="svm", output_dir=tmp_path / "run")
     assert run.model.labels == ("keep", "remove")
     with pytest.raises(SystemExit):  # Someone may have corrected it.

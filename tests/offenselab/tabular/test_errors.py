@@ -30,7 +30,7 @@ ERRORS = {
     "ragged": ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: a row should have 2 cells"),
     "open quote": ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: a double quote is not balanced"),
     "one column": ("a.csv", 'text\n"so" he said\n', r"line 2: .*\(text follows it\)"),
-    "array": ("a.json", '[\n {"text": "a"}\n]', "is a JSON array"),
+    "array": ("a.json", '[\n "a"\n]', "is a JSON array, but not of objects"),
     "bad JSON": ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is not valid JSON"),
     "nested": ("a.jsonl", '{"n": 1, "post": {"text": "a b"}}', "objects or lists, not posts"),
     "by column": ("a.json", '{"text": {"0": "a", "1": "b"}}', "objects or lists.*records"),

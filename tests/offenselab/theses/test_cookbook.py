@@ -123,4 +123,4 @@ def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
 def test_few_rows_get_smaller_batches_unless_the_user_has_chosen(overrides, expected):
     stage = make_plan("demo", "albert_base", "tuned", overrides).target
     assert [stage.recipe.batch_size(rows) for rows in (9, 425, 850, 1600, 10**6)] == expected
-    assert stage.changes == {name: value for name, value in overrides.items() if value != 16}
+    assert stage.changes == ({"min_epoch_steps": 0} if 16 in overrides.values() else overrides)
