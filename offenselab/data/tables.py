@@ -3,15 +3,17 @@
 import codecs
 import json
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from offenselab.data.columns import Column
 from offenselab.tabular.cells import filled_width
+from offenselab.tabular.delimited import read_delimited
+from offenselab.tabular.headers import find_known_header
 from offenselab.tabular.names import column_name
+from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import (
     HEAD_LINES,
     SEPARATORS,
@@ -20,8 +22,6 @@ from offenselab.tabular.records import (
     is_padded,
     naming_lines,
     records,
-    repeats_header,
-    require_width,
 )
 from offenselab_lite.errors import UserError
 
@@ -40,15 +40,6 @@ class MissingColumnsError(UserError):
         self.columns = tuple(columns)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    dialect: Dialect
-    lines_above: int
-    header: list[str]  # Its cells, less blank ones at the end. Empty if there is none.
-    positions: Sequence[int]  # Of the wanted columns.
-    width: int
-
-
 def read_table(
     path: Path, columns: Sequence[Column], *, header_optional: bool = False
 ) -> Iterator[list[Any]]:
@@ -61,43 +52,35 @@ def read_table(
             path.open(encoding=encoding, errors="as_windows_1252") as file,
         ):
             head = list(islice(file, HEAD_LINES))
-            layout = _find_layout(path, head, columns, header_optional)
-            yield from _rows(chain(head[layout.lines_above :], file), layout, columns)
+            options, head, places = _find_layout(path, head, columns, header_optional)
+            for number, cells in read_delimited(str(path), head, file, options).rows:
+                yield [_parsed(number, cells[p], c) for p, c in zip(places, columns, strict=True)]
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _find_layout(
     path: Path, head: list[str], columns: Sequence[Column], header_optional: bool
-) -> _Layout:
-    """Finds the header, or failing that the first row, under whatever title is above it."""
+) -> tuple[FileOptions, list[str], Sequence[int]]:
+    """How to read the table, its first lines without any title, and the columns' places."""
     if not any(line.strip() for line in head):
         raise UserError(f"{path} is empty. Replace it with a whole copy.")
-    fewest_missing = list(columns)
-    for index, line in enumerate(head):
-        for separator in SEPARATORS:
-            cells = line.split(separator)
-            header = [column_name(cell) for cell in cells]
-            found = [next((name for name in c.names if name in header), None) for c in columns]
-            missing = [column for column, name in zip(columns, found, strict=True) if name is None]
-            if not missing:
-                positions = [header.index(name) for name in found if name is not None]
-                dialect = Dialect(separator, line.count("\t"), is_padded(cells))
-                width = max(filled_width(header), max(positions) + 1)
-                return _Layout(dialect, index + 1, header[: filled_width(header)], positions, width)
-            if any(found):
-                fewest_missing = min(fewest_missing, missing, key=len)
-    if header_optional and (layout := _find_first_row(head, columns)):
-        return layout
+    number, separator, places = find_known_header(head, [column.names for column in columns])
+    if not (missing := [c for c, place in zip(columns, places, strict=True) if place < 0]):
+        return FileOptions(separator=separator, header_row=number), head, places
+    if header_optional and (first_row := _find_first_row(head, columns)):
+        number, separator = first_row
+        untitled = ["\n"] * (number - 1) + head[number - 1 :]
+        return FileOptions(separator=separator, header_row=0), untitled, range(len(columns))
     raise MissingColumnsError(
-        f"{path} has no column named {' or '.join(repr(c.names[0]) for c in fewest_missing)}. "
+        f"{path} has no column named {' or '.join(repr(c.names[0]) for c in missing)}. "
         f"It should be a CSV or TSV file with the columns {', '.join(c.names[0] for c in columns)}"
         f"; it starts with {head[0].strip()[:60]!r}.",
-        fewest_missing,
+        missing,
     )
 
 
-def _find_first_row(head: list[str], columns: Sequence[Column]) -> _Layout | None:
+def _find_first_row(head: list[str], columns: Sequence[Column]) -> tuple[int, str] | None:
     tabs = statistics.mode(line.count("\t") for line in head if line.strip())
     for separator in SEPARATORS:
         padded = all(is_padded(line.split(separator)) for line in head if separator in line)
@@ -115,28 +98,17 @@ def _find_first_row(head: list[str], columns: Sequence[Column]) -> _Layout | Non
         except LineError:
             continue
         if start and parsed:
-            return _Layout(dialect, start - 1, [], range(len(columns)), len(cells))
+            return start, separator
     return None
 
 
-def _rows(lines: Iterable[str], layout: _Layout, columns: Sequence[Column]) -> Iterator[list[Any]]:
-    wanted = list(zip(layout.positions, columns, strict=True))
-    for row in records(lines, layout.dialect, layout.lines_above + 1):
-        number, cells = row
-        if not any(map(str.strip, cells)):
-            continue
-        require_width(row, layout.width)
-        if repeats_header(cells, layout.header):
-            continue
-        values = []
-        for position, column in wanted:
-            try:
-                values.append(column.parse(cells[position]))
-            except ValueError as error:
-                raise LineError(
-                    number, f"{column.names[0]} is {cells[position][:60]!r}, but should be {error}."
-                ) from None
-        yield values
+def _parsed(number: int, cell: str, column: Column) -> Any:
+    try:
+        return column.parse(cell)
+    except ValueError as error:
+        raise LineError(
+            number, f"{column.names[0]} is {cell[:60]!r}, but should be {error}."
+        ) from None
 
 
 def _parses(cells: list[str], columns: Sequence[Column]) -> bool:
