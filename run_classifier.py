@@ -32,6 +32,7 @@ from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab.training.recipes import BALANCES, LONG_POSTS, OPTIMIZERS
 from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import require_folder
 
 FLAGS = flags.FLAGS
 TRAINING_FLAGS = (
@@ -208,6 +209,7 @@ def score_trained(model_dir: Path) -> None:
             )
     if predicts():
         predict_flags.check()
+        predict_flags.require_outside(require_folder(model_dir).parent, is_read=True)
     if evaluates():
         evaluate(
             model_dir,
@@ -250,6 +252,7 @@ def check_uses(runs: dict[Path, Plan]) -> None:
         )
     if predicts():
         predict_flags.check()
+        predict_flags.require_outside(folder, [task.name for task in tasks_to_score(plan, None)])
     model_dir = RunFolder(folder).model
     if export_dir and (FLAGS.overwrite or not model_dir.exists()):
         check_export(plan.model.family, model_dir, export_dir, overwrite=FLAGS.overwrite)

@@ -29,7 +29,7 @@ def language_of(post: str) -> str | None:
     words = _WORD.findall(post)
     letters = "".join(words)
     is_latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
-    if len(words if is_latin else letters) < _FEWEST_WORDS:
+    if len(words if is_latin else set(letters)) < _FEWEST_WORDS:
         return None
     if _is_everyday_english(words):
         return "en"

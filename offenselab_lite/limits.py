@@ -14,7 +14,7 @@ MAX_LABELS = 100
 # Requests.
 MAX_BODY_BYTES = 2_097_152
 MAX_NESTING = 20
-MAX_VALUES = 100_000  # Strings and brackets.
+MAX_VALUES = 10_000  # Strings, brackets and commas.
 MAX_POSTS = 1_000  # Or parts of a batch.
 MAX_POSTS_TO_EXPLAIN = 20
 MAX_COMMENT_BYTES = 20_480  # Perspective's.

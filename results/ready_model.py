@@ -26,10 +26,9 @@ from offenselab_lite.decisions import rule_of
 from offenselab_lite.files import read_json, staged, write_json, write_text
 from offenselab_lite.model import Model
 from results.keep import keep
-from results.tables import FOLDER, HATECHECK_FILE
+from results.tables import FOLDER, HATECHECK_FILE, READY
 
 SHIPPED = Path(offenselab_lite.__file__).with_name(manifests.READY_MODEL)
-FIGURES = FOLDER / manifests.READY_MODEL
 CARD = SHIPPED / "README.md"
 
 _POSTS_TO_DISGUISE = 100  # Of each kind and corpus.
@@ -50,13 +49,13 @@ def ship(export: Path) -> None:
 def measure() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         evaluate(SHIPPED, output_dir=Path(scratch))
-        keep(Path(scratch), FIGURES)
+        keep(Path(scratch), READY)
     predictor, suite = store.load(SHIPPED)[0], load_hatecheck()
     by_any = audits.score_hatecheck(predictor, suite, predictor.labels.names)
     write_json(
-        FIGURES / HATECHECK_FILE, audits.score_hatecheck(predictor, suite) | {"any_label": by_any}
+        READY / HATECHECK_FILE, audits.score_hatecheck(predictor, suite) | {"any_label": by_any}
     )
-    write_json(FIGURES / "disguises.json", _steadiness(Model(predictor)))
+    write_json(READY / "disguises.json", _steadiness(Model(predictor)))
 
 
 def _steadiness(model: Model) -> dict[str, dict[str, float]]:
@@ -103,7 +102,7 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
 def card() -> str:
     predictor, manifest = store.load(SHIPPED)
     figures: dict[str, Any] = {
-        name: read_json(FIGURES / f"{name}.json") for name in ("metrics", "hatecheck", "disguises")
+        name: read_json(READY / f"{name}.json") for name in ("metrics", "hatecheck", "disguises")
     }
     thresholds = 1 / (1 + np.exp(rule_of(predictor).offsets))
     environment = jinja2.Environment(

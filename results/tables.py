@@ -3,7 +3,8 @@
 A table stands between `<!-- runs: PATTERN … -->` and the next blank line, and has a row for each
 folder that a pattern matches. `<!-- grid: COLUMN … -->` has a row for each task instead, and a
 column for each `<model>-<recipe>`. `<!-- hatecheck: PATTERN … -->` has a row for each folder that
-holds the output of `offenselab audit hatecheck`.
+holds the output of `offenselab audit hatecheck`. `<!-- ready: targets -->`, in the README and
+docs/moderation.md, has the ready model's scores.
 """
 
 import re
@@ -17,13 +18,15 @@ from offenselab_lite.files import read_json
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "results.md"
+PAGES = (PAGE, PAGE.with_name("moderation.md"), FOLDER.parent / "README.md")
+READY = FOLDER / "moderation"
 HATECHECK_FILE = "hatecheck.json"
 
-_TABLE = re.compile(r"(<!-- (runs|grid|hatecheck): (.+) -->\n)(?:\|.*\n)*")
+_TABLE = re.compile(r"(<!-- (runs|grid|hatecheck|ready): (.+) -->\n)(?:\|.*\n)*")
 
 
 def filled(page: str) -> str:
-    makers = {"runs": _runs, "grid": _grid, "hatecheck": _hatecheck}
+    makers = {"runs": _runs, "grid": _grid, "hatecheck": _hatecheck, "ready": _ready}
     return _TABLE.sub(lambda found: found[1] + _markdown(makers[found[2]](found[3].split())), page)
 
 
@@ -61,6 +64,50 @@ def _hatecheck(patterns: Sequence[str]) -> list[list[str]]:
     return rows
 
 
+def _ready(_: Sequence[str]) -> list[list[str]]:
+    metrics, cases, changes = (
+        read_json(READY / f"{n}.json") for n in ("metrics", "hatecheck", "disguises")
+    )
+    statements = [
+        cases["any_label"]["functionalities"][f"ident_{kind}_nh"]["non_hateful"]
+        for kind in ("neutral", "pos")
+    ]
+    flagged = sum(each["flagged"] for each in statements) / sum(
+        each["posts"] for each in statements
+    )
+    lowest = min(share for row in changes.values() for share in row.values())
+
+    def area(task: str, label: str) -> str:
+        return f"{metrics[task]['per_class'][label]['roc_auc']:.3f}"
+
+    return [
+        ["", "The ready model", "Our target"],
+        ["HateCheck, accuracy by `identity_hate`", f"{cases['overall']['accuracy']:.3f}", "0.90"],
+        [
+            "The same, on cases that are not hateful",
+            f"{1 - cases['overall']['non_hateful']['rate']:.3f}",
+            "0.85",
+        ],
+        [
+            "Its neutral and positive statements about a group that get any label",
+            f"{flagged:.0%}",
+            "At most 5%",
+        ],
+        ["DynaHate, AUC", area("dynahate", "identity_hate"), "0.89"],
+        [
+            "Jigsaw's test sample, mean AUC of six labels",
+            f"{metrics['jigsaw2018']['roc_auc']:.3f}",
+            "0.972",
+        ],
+        ["Civil Comments, AUC of `toxic`", area("civil_comments", "toxic"), "0.92"],
+        [
+            "Right answers that stay right, under the worst disguise or in a long post",
+            f"{lowest:.0%}",
+            "85%",
+        ],
+    ]
+
+
 def _with_interval(figure: float, interval: Sequence[float]) -> str:
     return "{:.3f} ({:.3f} to {:.3f})".format(figure, *interval)
 
@@ -82,4 +129,5 @@ def _markdown(rows: Iterable[Sequence[str]]) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGES:
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -20,7 +20,7 @@ def test_the_tables_of_results_are_those_of_the_kept_runs():
 
 def test_every_kept_run_is_on_the_page():
     page = tables.PAGE.read_text(encoding="utf-8")
-    for path in tables.FOLDER.glob("*/metrics.json"):
+    for path in set(tables.FOLDER.glob("*/metrics.json")) - {tables.READY / "metrics.json"}:
         scores = json.loads(path.read_text(encoding="utf-8")).values()
         cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f} to" for each in scores)
         assert any(cell in page for cell in cells), path

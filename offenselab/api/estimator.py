@@ -20,7 +20,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model: As in `offenselab.train`.
         harmless_label: The class of posts that need no attention. Default: told by its name.
         seed: Decides all that is random.
-        settings: Any other arguments of `offenselab.train`.
+        settings: Any arguments of `offenselab.train` that do not name labels.
 
     Example:
         >>> cross_val_score(offenselab.TextClassifier("svm"), posts, labels, scoring="f1_macro")
@@ -55,7 +55,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         with tempfile.TemporaryDirectory() as folder:
             self.model_ = train(
                 frame,
-                test_file=frame.groupby("label").head(1),  # So that none is split off.
+                # A stand-in, so that no posts are split off to test on.
+                test_file=pd.DataFrame(
+                    {"text": "(no post)", "label": np.repeat(range(len(names)), 10)}
+                ),
                 eval_tasks=[],
                 model=self.model,
                 harmless_label="" if harmless is None else names.index(harmless),

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.api import load
-from offenselab.data.own.description import CUSTOM, HELP, OwnData
+from offenselab.data.own.description import CUSTOM, FILE_FLAGS, HELP, OwnData
+from offenselab.data.own.labels import escaped
 from offenselab.data.own.tasks import require_known_names
 from offenselab.evaluation.figures import Metrics
 from offenselab.experiment.planning import Transfer, make_plan
@@ -82,6 +83,9 @@ def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite:
     if not those(("task", "train_file")):
         raise UserError("Pass labelled posts as `data`, or name a --task.")
     require_valid(given)
+    for name in FILE_FLAGS:
+        if isinstance(given.get(name), str) and not given[name]:
+            raise UserError(f"--{name} is empty. Name a file, or leave it out.")
     task, model = (
         given.get("task", CUSTOM),
         model or model_for(given.get("init_checkpoint"), "albert_base"),
@@ -125,7 +129,7 @@ def _plain(name: str, value: Any) -> Any:
     if name.endswith("_file") and not (isinstance(value, str) or hasattr(value, "columns")):
         raise TypeError(f"Pass posts as a DataFrame or a path, not as {type(value).__name__}.")
     if isinstance(value, dict):
-        return ",".join(f"{old}={new}" for old, new in value.items())
+        return ",".join(f"{escaped(str(old))}={escaped(str(new))}" for old, new in value.items())
     if isinstance(value, list | tuple):
         return ",".join(map(str, value))
     is_a_name = name.endswith(("_column", "_label")) or name == "freeze"

@@ -1,6 +1,7 @@
 """The flags that score a file or a few texts with a trained model."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
@@ -11,6 +12,7 @@ from offenselab.data.own.description import FILE_FLAGS
 from offenselab.data.own.labels import LabelMap
 from offenselab.overlaps import require_apart
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
+from offenselab.runs.contents import written_files
 from offenselab.tabular.borrowing import borrowed
 from offenselab_lite.errors import UserError
 
@@ -69,6 +71,17 @@ def check() -> None:
         check_job(_job(), overwrite="overwrite" in FLAGS and FLAGS.overwrite)
     if FLAGS.text or _job().destination is None:
         console.show_messages(spare_stdout=True)
+
+
+def require_outside(run: Path, tests: Sequence[str] = (), *, is_read: bool = False) -> None:
+    """A run's own files are no place for the answers, nor for the posts while it is written."""
+    if not FLAGS.predict_file:
+        return
+    job, own = _job(), [run / "run.json", *written_files(run, tests)]
+    if not is_read:
+        require_apart({"predict_file": job.source}, own)
+    for file in own:
+        require_apart({"model_dir" if is_read else "output_dir": file}, [job.destination])
 
 
 def predict(model_dir: Path, *, overwrite: bool) -> None:

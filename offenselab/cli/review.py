@@ -9,7 +9,7 @@ from offenselab.cli.arguments import path
 from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.console import log
 from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
-from offenselab.tabular import open_posts
+from offenselab.tabular import cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
@@ -47,22 +47,28 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output or source.with_name(f"{source.name.partition('.')[0]}.review.xlsx")
     sheets.check_output(output, {"train_file": source}, overwrite=arguments.overwrite)
     with open_posts(source, own.options, labelled=False) as table:
-        has_labels = matches(table.columns, None, LABEL_NAMES) and not arguments.model_dir
-    if has_labels or own.options.label_column or own.options.label_columns:
+        places = matches(table.columns, None, LABEL_NAMES) if not arguments.model_dir else []
+        has_labels = places and any(
+            cell_text(cell).strip()
+            for row in table.rows
+            for cell in row.cells[places[0] : places[0] + 1]
+        )
+    if is_whole := has_labels or own.options.label_column or own.options.label_columns:
         if arguments.model_dir:
             log.warning("--model_dir does nothing here: labels are judged by cross-validation.")
         sheet = doubtful_labels(own)
         sheet = dataclasses.replace(sheet, rows=sheet.rows[: arguments.top])
-        task = "Correct the labels, from the top."
+        task = "Correct the labels, from the top"
     else:
         model_dir, count = (
             arguments.model_dir or Path(READY_MODEL),
             arguments.top or _POSTS_TO_LABEL,
         )
-        sheet, task = worth_labelling(source, own.options, model_dir, count), "Fill in the labels."
+        sheet, task = worth_labelling(source, own.options, model_dir, count), "Fill in the labels"
     sheets.write_sheet(sheet, output)
-    labels = sheet.columns[2 : sheet.columns.index("suggested")]
-    flags = "" if labels == ["label"] else f" --label_columns={','.join(labels)}"
+    flags = f" --label_columns={','.join(sheet.label_columns)}" if sheet.label_columns else ""
+    use = "add them to your log" if arguments.top or not is_whole else "train on them"
     log.info(
-        f"Wrote {len(sheet.rows):,} rows to {output}. {task} Then: --train_file={output}{flags}"
+        f"Wrote {len(sheet.rows):,} rows to {output}. {task}, and {use}: "
+        f"--train_file={output}{flags} reads it."
     )

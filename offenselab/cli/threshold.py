@@ -3,6 +3,7 @@
 import argparse
 
 from offenselab.cli.arguments import add_derived_run, path
+from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.policy_setting import set_policy
@@ -48,6 +49,8 @@ def run(arguments: argparse.Namespace) -> None:
         for name in ("precision", "recall", "review_share", "base_rate")
     }
     given = {name: level for name, level in levels.items() if level is not None}
+    if arguments.text_column and not arguments.base_rate_file:
+        log.warning("--text_column does nothing here. It acts with a --base_rate_file.")
     common = {"data_dir": arguments.data_dir, "overwrite": arguments.overwrite}
     if (
         arguments.label

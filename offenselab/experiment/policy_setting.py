@@ -73,7 +73,11 @@ def set_policy(
                 "--base_rate."
             )
         if rate != dev.base_rate and 0 < dev.base_rate < 1:
-            model = _at_base_rate(model, labels, odds_shift(dev.base_rate, rate))
+            if rule.thresholds:
+                raise UserError(
+                    f"A base rate would void the threshold of {run}. Pass the run before it."
+                )
+            model, rule = _at_base_rate(model, rule, labels, odds_shift(dev.base_rate, rate))
         traffic = _traffic(model.dev, labels, rate)
         policy = Policy(labels, *traffic.thresholds(aim), base_rate=rate)
         _show(policy, traffic, aim)
@@ -121,10 +125,16 @@ def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = 
     return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate))
 
 
-def _at_base_rate(model: OnDev, labels: tuple[str, ...], shift: float) -> OnDev:
+def _at_base_rate(
+    model: OnDev, rule: DecisionRule, labels: tuple[str, ...], shift: float
+) -> tuple[OnDev, DecisionRule]:
+    """The probabilities move, and the offsets the other way, so that the labels stay."""
     biases = tuple(shift * (name in labels) for name in model.dev.labels.names)
     predictor = Calibrated(model.predictor, 1.0, biases)
-    return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
+    dev = model.dev.with_probabilities(predictor.adjust(model.dev.probabilities))
+    return OnDev(predictor, dev), DecisionRule(
+        tuple(np.subtract(rule.offsets or 0, biases).tolist())
+    )
 
 
 def _forecast(policy: Policy, traffic: Traffic) -> Forecast:

@@ -39,10 +39,11 @@ _CANDIDATES = 100_000
 class Sheet:
     columns: list[str]
     rows: list[list[Any]]
+    label_columns: Sequence[str] = ()  # If each label has its own.
 
 
 def doubtful_labels(own: OwnData) -> Sheet:
-    """Every labelled row, the likeliest mistake first, so the sheet can replace the file."""
+    """Every labelled row, the likeliest mistake first, so the sheet can be trained on."""
     task = resolve_task(CUSTOM, dataclasses.replace(own, train_file=None, test_file=own.train_file))
     posts, labels = list(load(task, None, test_only=True).test), task.labels
     probabilities = out_of_fold(posts, labels)
@@ -60,7 +61,11 @@ def doubtful_labels(own: OwnData) -> Sheet:
     ]
     disputed = ((targets >= 0.5) != suggestions) & ~np.isnan(targets)
     log.info(f"The model disputes {disputed.any(axis=1).sum():,} of {len(posts):,} rows.")
-    return Sheet(["id", "text", *_label_columns(labels), "suggested", "doubt"], rows)
+    return Sheet(
+        ["id", "text", *_label_columns(labels), "suggested", "doubt"],
+        rows,
+        labels.names * labels.multi_label,
+    )
 
 
 def out_of_fold(posts: Sequence[Example], labels: LabelScheme) -> np.ndarray:
@@ -119,7 +124,11 @@ def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: in
         [posts[row].id, posts[row].text, *blanks, _named(scored.decisions[row], labels)]
         for row in chosen
     ]
-    return Sheet(["id", "text", *_label_columns(labels), "suggested"], rows)
+    return Sheet(
+        ["id", "text", *_label_columns(labels), "suggested"],
+        rows,
+        labels.names * labels.multi_label,
+    )
 
 
 def _label_columns(labels: LabelScheme) -> Sequence[str]:

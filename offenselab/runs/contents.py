@@ -5,14 +5,27 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove
+from offenselab_lite.linear.model import LINEAR_FILES
 from offenselab_lite.manifests import MANIFEST_FILE
+from offenselab_lite.networks import GRAPH_FILE
+from offenselab_lite.tokenizers.saved import TOKENIZER_FILES
 
 DEV_FILE = "dev_predictions.tsv"
 
 _FILES = (CHECKPOINT_FILE, "metrics.json", "eval_results.txt", DEV_FILE, "report.html")
+# By name, since a damaged model.json may no longer list them.
+_OF_A_MODEL = {
+    MANIFEST_FILE,
+    WEIGHTS_FILE,
+    GRAPH_FILE,
+    *TOKENIZER_FILES,
+    *LINEAR_FILES,
+    ".DS_Store",
+}
 _SHARD = r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord"
 _BY_PATTERN = {
     "logs": re.compile(r"events\.out\.tfevents\..*"),
@@ -24,6 +37,7 @@ _LEFT_BY_A_KILL = re.compile(r"\.(.+)\.\d+\.partial")
 def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
     """Those that it has written, or will. `tests` are test sets that are still to be scored."""
     yield from (folder / name for name in _FILES)
+    yield from (path for path in (folder / "model").rglob("*") if path.name in _OF_A_MODEL)
     scored = {*tests, *_entry(folder / "metrics.json"), *_entry(folder / "run.json", "tests")}
     yield from (folder / "predictions" / n for n in ("NOTES.txt", *(f"{t}.tsv" for t in scored)))
     for name, pattern in _BY_PATTERN.items():
@@ -33,11 +47,9 @@ def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
 def clear(folder: Path) -> None:
     """A model's folder goes whole, since to be there is to be finished."""
     model = folder / "model"
-    if listed := _entry(model / MANIFEST_FILE, "files"):
-        own = {MANIFEST_FILE, *listed}
-        for path in filter(Path.is_file, model.rglob("*")):
-            if path.relative_to(model).as_posix() not in own and path.name != ".DS_Store":
-                raise UserError(f"{path} is no part of the model, and would be lost. Move it away.")
+    for path in filter(Path.is_file, model.rglob("*")):
+        if path.name not in _OF_A_MODEL:
+            raise UserError(f"{path} is no part of the model, and would be lost. Move it away.")
     for path in [*written_files(folder), model]:
         remove(path)
     for name in ("records/.receipts", "records", "logs", "predictions"):

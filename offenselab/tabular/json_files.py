@@ -28,12 +28,12 @@ def read_json_lines(
 ) -> Table:
     filled = [line for line in head if line.strip()]
     if filled and (filled[0].lstrip().startswith("[") or _OPEN_END.search(filled[0][-20:])):
-        found = _array(name, _document(name, chain(head, rest)))
+        found = _array(name, _document(name, chain(head, rest)), text_column)
         sample = list(islice(found, HEAD_LINES))
     else:
         sample, found = list(_lines(head, 1)), _lines(rest, len(head) + 1)
         if len(sample) == 1 and len(head) < HEAD_LINES and _is_a_wrapper(sample[0][1], text_column):
-            found = _array(name, sample[0][1])
+            found = _array(name, sample[0][1], text_column)
             sample = list(islice(found, HEAD_LINES))
     columns: list[str] = []
 
@@ -103,15 +103,17 @@ def _holds_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
 
 
-def _array(name: str, document: Any) -> Objects:
-    if isinstance(document, dict):
+def _array(name: str, document: Any, text_column: str | None) -> Objects:
+    if isinstance(document, dict) and not _is_a_wrapper(document, text_column):
+        document = [document]
+    elif isinstance(document, dict):
         arrays = [key for key, value in document.items() if _holds_objects(value)]
         if len(arrays) > 1:
             raise UserError(
                 f"{name} holds several arrays of objects: {', '.join(map(repr, arrays[:9]))}. Save "
                 "the one with the posts by itself, as `jq .NAME` does."
             )
-        document = document[arrays[0]] if arrays else [document]
+        document = document[arrays[0]]
     if document and not _holds_objects(document):
         raise UserError(f'{name} is a JSON array, but not of objects such as {{"text": "hello"}}.')
     return enumerate(document, 1)

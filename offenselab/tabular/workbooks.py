@@ -56,7 +56,7 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     width = max((filled_width(row.cells) for row in head if row.number >= start), default=0)
     columns = column_names(name, header, width, options)
     texts = matches(columns, options.text_column, TEXT_NAMES)
-    rows = _fitted(name, islice(_computed(file, sheet, texts), start, None), columns)
+    rows = _fitted(name, islice(_computed(name, file, sheet, texts), start, None), columns)
     return Table("xlsx", columns, body, rows)
 
 
@@ -122,12 +122,12 @@ def _head(sheet: Any, options: FileOptions) -> list[Row]:
     return [Row(number, list(map(_unescaped, row))) for number, row in enumerate(rows, 1)]
 
 
-def _computed(file: IO[bytes], sheet: Any, text_columns: list[int]) -> Iterator[Row]:
+def _computed(name: str, file: IO[bytes], sheet: Any, text_columns: list[int]) -> Iterator[Row]:
     """Yields the rows with each formula's stored result, which takes a second reader."""
     results, results_read = None, 0
     for number, row in enumerate(sheet.iter_rows(), 1):
         if number > MAX_SHEET_ROWS:
-            raise ValueError(f"a sheet has {MAX_SHEET_ROWS:,} rows at most")
+            raise UserError(f"{name} has a row past the {MAX_SHEET_ROWS:,} rows of a sheet.")
         cells = [cell.value for cell in row]
         if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
             results = results or _load(file, data_only=True)[sheet.title].iter_rows()

@@ -187,5 +187,7 @@ def require_valid(settings: Mapping[str, Any]) -> None:
     for name, value in settings.items():
         if name in _CHOICES:
             choose(f"--{name}", value, dict.fromkeys(_CHOICES[name]))
+        if name == "seed" and not (isinstance(value, int) and value >= 0):
+            raise UserError(f"--seed is {value!r}, and must be a whole number from 0.")
         if name in _ABOVE_ZERO and not (isinstance(value, int | float) and 0 < value < math.inf):
             raise UserError(f"--{name} is {value!r}, and must be a number above 0.")

@@ -13,6 +13,7 @@ from offenselab_lite.linear.vectors import Weighting, bucket_count, count_terms
 
 _SETTINGS_FILE = "linear.json"
 _ARRAYS_FILE = "linear.safetensors"
+LINEAR_FILES = (_SETTINGS_FILE, _ARRAYS_FILE)
 _POSTS_AT_ONCE = 2048
 
 

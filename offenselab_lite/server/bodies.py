@@ -15,7 +15,7 @@ from offenselab_lite.text.characters import mend_surrogates
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
 _STRING = r'"[^"\\]*(?:\\.?[^"\\]*)*"?'
-_STRING_OR_BRACKET = re.compile(rf"{_STRING}|([\[\]{{}}])", re.DOTALL)
+_STRING_OR_MARK = re.compile(rf"{_STRING}|([\[\]{{}},])", re.DOTALL)
 _STRING_OR_BARE_KEY = re.compile(rf"{_STRING}|\b([A-Za-z_]\w{{0,60}})(?=\s?:)", re.DOTALL)
 
 
@@ -61,15 +61,13 @@ def parse(body: bytes, shape: type[Shape], *, bare_keys: bool = False) -> Shape:
 
 def _require_small(source: str) -> None:
     depth = 0
-    for count, token in enumerate(_STRING_OR_BRACKET.finditer(source)):
-        if token[1]:
+    for count, token in enumerate(_STRING_OR_MARK.finditer(source)):
+        if token[1] not in (None, ","):
             depth += 1 if token[1] in "[{" else -1
         if depth > limits.MAX_NESTING:
             raise Refusal(400, "too_deep", f"The JSON is nested over {limits.MAX_NESTING} deep.")
         if count > limits.MAX_VALUES:
-            raise Refusal(
-                400, "too_many_values", f"The JSON has over {limits.MAX_VALUES:,} values."
-            )
+            raise Refusal(400, "too_many_values", f"The JSON has over {limits.MAX_VALUES:,} parts.")
 
 
 def _mended(value: Any) -> Any:

@@ -4,7 +4,7 @@ import uuid
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Discriminator, Field, Tag
 
 from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
 from offenselab_lite.server.classify import Post
@@ -35,8 +35,23 @@ class Part(BaseModel):
     image_url: Any = None
 
 
+def _form(given: Any) -> str:
+    """So that an error is about the form that was meant, and not the first that was tried."""
+    if not isinstance(given, list):
+        return "string"
+    return "parts" if given and isinstance(given[0], dict) else "strings"
+
+
+_Size = Field(min_length=1, max_length=MAX_POSTS)
+
+
 class ModerationRequest(BaseModel):
-    input: Post | Annotated[list[Post] | list[Part], Field(min_length=1, max_length=MAX_POSTS)]
+    input: Annotated[
+        Annotated[Post, Tag("string")]
+        | Annotated[list[Post], _Size, Tag("strings")]
+        | Annotated[list[Part], _Size, Tag("parts")],
+        Discriminator(_form),
+    ]
     model: str | None = Field(None, description="Any name is accepted.")
 
 

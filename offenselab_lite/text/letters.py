@@ -22,7 +22,9 @@ _STYLED_NAME = re.compile(
     r"(?:(?:NEGATIVE )?(?:CIRCLED|SQUARED)|PARENTHESIZED) LATIN \w+ LETTER (\w)"
     r"|(?:LATIN LETTER SMALL CAPITAL|REGIONAL INDICATOR SYMBOL LETTER) (\w)"
 )
-_WORD = re.compile(rf"(?:[^\W\d_]|[{_MARKS}])+")
+# Bounded, since normalising takes time with the square of a run of marks.
+_PIECE = re.compile(r"\S{1,500}")
+_WORD = re.compile(rf"(?:[^\W\d_]|[{_MARKS}]){{1,500}}")
 _MARK, _ORDINARY_ACCENT = re.compile(f"[{_MARKS}]"), re.compile("[\u0300-\u030c]")
 # Alike to a reader in most fonts, though not to Unicode's table.
 _MORE_LOOKALIKES = dict(zip("вкмнптьєεηκμτυχωςІΙǫ", "bkmhntbeenkutuxwcIIq", strict=True))
@@ -34,7 +36,9 @@ def plain_letters(text: str) -> str:
         return text
     parts = _FLAG.split(text)
     parts[::2] = (_WIDE.sub(lambda found: _unstyled(found[0]), part) for part in parts[::2])
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", "".join(parts)))
+    text = _PIECE.sub(
+        lambda p: unicodedata.normalize("NFC", p[0]), _INVISIBLE.sub("", "".join(parts))
+    )
     text = _WORD.sub(lambda word: _without_stray_marks(word[0]), text)
     words = _WORD.findall(text)
     # A word that is all look-alikes may be Russian. The rest of the post tells.

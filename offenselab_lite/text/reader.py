@@ -10,13 +10,15 @@ from offenselab_lite.text.markup import without_emphasis, without_markup
 from offenselab_lite.text.spelling import plain_spelling
 
 _BROKEN_HEART = re.compile(r"<[/\\]3+(?!\d)")
-_LESS_THAN = re.compile(r"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z])")
+_LESS_THAN = re.compile(r"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z]{3,}s\b)")
+_HEART = re.compile("<3+")
 _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 
 
 def rewrite(text: str) -> str:
     text = without_markup(mend_mojibake(resolve_entities(text)))
     text = _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text))
+    text = _HEART.sub("<3", text)
     text = tuned.LINK.sub(" http ", text.lstrip("!"))
     text = without_emphasis(restore_censored(plain_letters(text)))
     return tuned.tidy(plain_spelling(text), _keeping_prices)

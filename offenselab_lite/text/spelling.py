@@ -12,6 +12,7 @@ _LETTERS_FOR = {
     "@": "a", "$": "s", "!": "i", "|": "li", "+": "t",
 }  # fmt: skip
 _MOST_READINGS = 64
+_WORDS_IN_CHAT = set("aiury")  # As in "u r a fool".
 
 _SINGLE = r"[A-Za-z0-9@$!]"
 _DOTTED = re.compile(
@@ -23,7 +24,7 @@ _WITH_SIGNS = re.compile(
 )
 # Prices, amounts with a unit, ordinals and versions.
 _REALLY_A_NUMBER = re.compile(
-    r"\$\d+[kmb]?|\d+\$|[vq]\d+|\d*(?:1st|2nd|3rd|\dth)"
+    r"(?-i:[A-Z]{0,2})\$\d+[kmb]?|\d+\$|[vq]\d+|\d*(?:1st|2nd|3rd|\dth)"
     r"|(?![14]s$)\d+(?:[ap]m|[kmgt]b|[kcm]?m|[km]?g|ml|ft|lbs?|hrs?|[dhkpsvwx])",
     re.IGNORECASE,
 )
@@ -54,7 +55,11 @@ def _is_mostly_letters(letters: str) -> bool:
 def _as_words(letters: str) -> str | None:
     if not _is_mostly_letters(letters):
         return None
-    if not letters.isalpha() or (len(letters) == 2 and is_common(letters)):
+    if not letters.isalpha():
+        return letters if len(letters) > 6 or _reading(letters) else None
+    if _WORDS_IN_CHAT.issuperset(letters.lower()):
+        return None
+    if len(letters) == 2 and is_common(letters):
         return letters
     words = segment(letters.lower())
     return None if len(letters) == 2 else letters if len(words) == 1 else " ".join(words)

@@ -13,6 +13,7 @@ _BY_FILE: dict[str, Callable[[Path], Tokenizer]] = {
     word_pieces.VOCABULARY_FILE: word_pieces.WordPieceTokenizer.load,
     hub_pieces.PIECES_FILE: hub_pieces.HubTokenizer.load,
 }
+TOKENIZER_FILES = tuple(_BY_FILE)
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:

@@ -1,7 +1,6 @@
 """Google's `/batch`: whole requests as the parts of one, each with its own key and its own fate."""
 
 import asyncio
-import email.message
 import email.parser
 import json
 import re
@@ -28,6 +27,7 @@ _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _REQUEST_LINE = re.compile(
     r"POST \S*/v1alpha1/comments(?::|%3[Aa])(analyze|suggestscore)(?:\?(\S*))?(?: |$)"
 )
+_BOUNDARY = re.compile(r'multipart/mixed\b.*?;\s*boundary=(?:"([^"]+)"|([^\s;"]+))', re.IGNORECASE)
 _MOST_HEADER_BYTES = 1 << 17  # HELM sends the whole comment as a part's id.
 
 
@@ -62,10 +62,9 @@ async def batch(
 
 def _parts(content_type: str, body: bytes) -> list[bytes]:
     """Split here, since a mail parser would follow parts within parts to any depth."""
-    header = email.message.Message()
-    header["Content-Type"] = content_type
-    if header.get_content_type() != "multipart/mixed" or not (boundary := header.get_boundary()):
+    if not (found := _BOUNDARY.match(content_type)):
         raise invalid("A batch is multipart/mixed, with a boundary.")
+    boundary = found[1] or found[2]
     delimiter = (
         rb"(?:^|\r?\n)--"
         + re.escape(boundary.encode(errors="replace"))

@@ -55,16 +55,17 @@ def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[st
 
 
 def _row(service: Service, text: str, values: dict[str, float]) -> Json:
-    """`label` serves --train_file as it is, and the model's labels serve --label_columns."""
-    shares: dict[str, float | None] = dict.fromkeys(service.model.labels)
+    """`label` serves --train_file as it is, and the other keys serve --label_columns."""
+    shares: Json = {}
     for name, value in values.items():
         labels = service.attributes.labels[name]
-        if len(labels) == 1 or value == 0:  # Otherwise, nobody knows which of them it is.
-            shares |= dict.fromkeys(labels, value)
-    label = ("flagged" if max(values.values()) >= 0.5 else "harmless") if values else None
-    return {"text": text, "label": label} | {
-        k: v for k, v in shares.items() if k not in ("text", "label")
-    }
+        shares[labels[0] if len(labels) == 1 else name] = value
+    label = None  # That a post is no threat, say, leaves open whether it is harmless.
+    if max(values.values(), default=0) >= 0.5:
+        label = "flagged"
+    elif "TOXICITY" in values:
+        label = "harmless"
+    return shares | {"text": text, "label": label}
 
 
 def _append(path: Path, line: str) -> None:

@@ -3,7 +3,8 @@ const api = await (await fetch("openapi.json")).json();
 
 function outline(schema, indent = "") {
   if (schema.$ref) return outline(api.components.schemas[schema.$ref.split("/").pop()], indent);
-  if (schema.anyOf) return schema.anyOf.map((each) => outline(each, indent)).join(" | ");
+  const forms = schema.anyOf ?? schema.oneOf;
+  if (forms) return forms.map((each) => outline(each, indent)).join(" | ");
   if (schema.enum) return schema.enum.map((each) => JSON.stringify(each)).join(" | ");
   if (schema.items) return `[${outline(schema.items, indent)}]`;
   if (schema.properties) {

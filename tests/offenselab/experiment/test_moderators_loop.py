@@ -73,6 +73,7 @@ def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path
     main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])
     model, posts = offenselab.load(run), [text for text, _ in demo_rows(TWO, "dev")]
     outcomes = model.moderate(posts)
+    assert model.predict(posts) == trained.model.predict(posts)
     assert set(outcomes) == {"keep", "review", "remove"}
     assert (model.predict_proba(posts)[:, 1] < trained.model.predict_proba(posts)[:, 1]).all()
 

@@ -77,3 +77,10 @@ def test_a_runs_tables_hold_no_formula_and_are_still_read(tmp_path):
     assert not [cell for cell in cells if cell.startswith("=")]
     after = SavedRun.read(folder).predictions("custom")
     assert (after.ids, after.truth.tolist()) == (before.ids, before.truth.tolist())
+
+
+def test_a_damaged_model_takes_no_file_of_the_users_with_it(folder):
+    (folder / "model/model.json").write_text("{")
+    (folder / "model/notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="would be lost"):
+        offenselab.train(task="demo", model="nb", output_dir=folder, overwrite=True)

@@ -127,3 +127,8 @@ def test_the_label_map_renames_the_answers(tmp_path):
     )
     row = json.loads((tmp_path / "b.jsonl").read_text())
     assert (row["prediction"], row["p_keep"] + row["p_remove"]) == ("remove", pytest.approx(1))
+
+
+def test_an_object_with_a_text_of_its_own_is_one_post(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"text": "hi", "to": [{"text": "bob"}]}, indent=1))
+    assert posts(tmp_path / "a.json") == ["hi"]

@@ -100,8 +100,14 @@ def test_a_limit_is_refused_in_the_callers_format(server, path, own_key):
     assert server.call(path, {})[0] in (401, 403)
 
 
-def test_too_many_posts(server):
-    assert server.call("/v1/classify?key=first", {"posts": ["a"] * 1001})[0] == 400
+@pytest.mark.parametrize(
+    ("items", "cause"),
+    [(["a"] * 1001, "at most 1000 items"), ([1] * 150_000, "over 10,000 parts")],
+    ids=["posts", "numbers"],
+)
+def test_too_many_are_refused_by_name(server, items, cause):
+    for path, key in (("/v1/classify", "posts"), ("/v1/moderations", "input")):
+        assert cause in server.call(f"{path}?key=first", {key: items})[1]["error"]["message"]
 
 
 def test_each_key_has_its_rate_and_nothing_is_logged():

@@ -147,12 +147,17 @@ def test_discovery_names_the_proxy(server, headers):
 
 
 def test_suggestions_can_be_trained_on(server, suggestions):
-    for text, value in (("=you fool\nreally", 1), ("fine", 0)):
+    for text, name, value in (
+        ("=you fool\nreally", "INSULT", 1),
+        ("fine", "TOXICITY", 0),
+        ("unsure", "INSULT", 0),
+    ):
         body = {
             "comment": {"text": text},
-            "attributeScores": {"INSULT": {"summaryScore": {"value": value}}},
+            "attributeScores": {name: {"summaryScore": {"value": value}}},
         }
         connect(server).comments().suggestscore(body=body).execute()
     file = read_labelled_file(suggestions, FileOptions())
     posts = {text: file.names[label] for _, text, label in file.posts(range(len(file.has_text)))}
     assert {"=you fool\nreally": "flagged", "fine": "harmless"}.items() <= posts.items()
+    assert "unsure" not in posts

@@ -30,6 +30,7 @@ def read(text):
         ("y0u 4r3 5tup1d", "you are stupid"),
         ("y o u a r e d.u.m.b", "you are dumb"),
         ("@brainless @fool @some_name99", "brainless fool user"),
+        ("love u <33 so much, if <33 years", "love u heart so much, if 33 years"),
         ("so stuuuupid", "so stupid"),
     ],
 )
@@ -45,6 +46,8 @@ def test_it_gives_what_a_reader_sees(typed, seen):
         "café résumé naïve São Paulo Łódź tiếng Việt",
         "$4.50 or €5 or ¥300 or 5$",
         "v1.2.3 and 3.10.1 on win10 with mp3, ps4 and html5 at 10am on the 1st, part5",
+        "u r a fool, r u a 1 a b",
+        "[s]he paid A$10",
         "plan A or B, e.g. at 9 a.m.",
     ],
 )
