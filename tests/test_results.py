@@ -13,8 +13,8 @@ from results.keep import keep
 
 
 def test_the_tables_of_results_are_those_of_the_kept_runs():
-    page = tables.PAGE.read_text(encoding="utf-8")
-    assert tables.filled(page) == page
+    for page in (path.read_text(encoding="utf-8") for path in tables.PAGES):
+        assert tables.filled(page) == page
     assert tables.filled("<!-- runs: olid_a-svm-thesis -->\n").count("Singh (2020): 0.690") == 1
 
 

@@ -29,7 +29,7 @@ _OF_THE_PLAN = ("seed", "max_train_examples", "max_eval_examples", "individuals_
 _OF_THE_FILES = (*HELP, *(field.name for field in dataclasses.fields(FileOptions)))
 _OF_THE_MACHINE = tuple(field.name for field in dataclasses.fields(Resources))
 _OTHERS = ("task", "recipe", "eval_tasks", "source_task", "adaptation", "source_learning_rate")
-_ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS)
+ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS)
 _FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]))?")
 
 
@@ -62,9 +62,9 @@ def train(
         >>> run = offenselab.train(frame, text_column="body", label_column="verdict", model="svm")
         >>> run.model.predict(["lovely day"]), run.metrics["custom"].macro_f1
     """
-    for name in settings.keys() - set(_ARGUMENTS):
+    for name in settings.keys() - set(ARGUMENTS):
         close = "".join(
-            f" Did you mean {c}?" for c in difflib.get_close_matches(name, _ARGUMENTS, 1)
+            f" Did you mean {c}?" for c in difflib.get_close_matches(name, ARGUMENTS, 1)
         )
         raise TypeError(f"train() has no argument {name!r}.{close}")
     given = {name: _plain(name, value) for name, value in settings.items() if value is not None}

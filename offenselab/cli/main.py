@@ -6,6 +6,7 @@ from offenselab_lite.cli.main import COMMANDS, Command, chosen
 _SUMMARIES = {
     **{name: command.summary for name, command in COMMANDS.items()},
     "compare": "Tables, matrices and significance tests over finished runs.",
+    "search": "Try settings in a grid or at random, and rank them on dev.",
     "ensemble": "Average the models of several runs into one, and score it.",
     "threshold": "Set a threshold on a label, or a policy of keep, review and remove.",
     "review": "Write a sheet of doubtful labels, or of posts worth labelling.",

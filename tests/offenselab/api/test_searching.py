@@ -1,0 +1,26 @@
+import offenselab
+from offenselab.cli.main import main
+from offenselab.runs.folder import RunFolder
+
+
+def test_trials_are_ranked_on_dev_resume_and_score_no_test_set(tmp_path, capsys):
+    grid = {"model": ["svm", "nb"], "features": ["counts", "ngrams"]}
+    [first] = offenselab.search(grid, tmp_path, trials=1, task="demo")
+    trained_at = (first.folder / "seed42/model/model.json").stat().st_mtime_ns
+    main(
+        [
+            "search",
+            "task=demo",
+            "--vary=model=svm,nb",
+            "--vary=features=counts,ngrams",
+            f"--output_dir={tmp_path}",
+        ]
+    )
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[-4:]]
+
+    runs = [RunFolder(tmp_path / row[0] / "seed42") for row in rows]
+    scores = [run.read_run()["stages"][0]["dev_macro_f1"] for run in runs]
+    assert [row[3] for row in rows] == [f"{score:.3f}" for score in sorted(scores, reverse=True)]
+    assert len({tuple(row[1:3]) for row in rows}) == 4
+    assert not any(run.read_metrics() for run in runs)
+    assert (first.folder / "seed42/model/model.json").stat().st_mtime_ns == trained_at
