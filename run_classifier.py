@@ -102,6 +102,7 @@ flags.DEFINE_bool("decision_offsets", None, "Shift each class's logit for the be
 flags.DEFINE_bool("calibrate", None, "Fit the probabilities to how often they come true on dev.")
 flags.DEFINE_bool("blend_linear", None, "Blend the network with an SVM, in weights chosen on dev.")
 flags.DEFINE_bool("soft_labels", None, "Learn the annotators' votes, for the posts that have them.")
+flags.DEFINE_bool("fill_unknown", None, "Train on a linear model's scores for unknown labels.")
 flags.DEFINE_enum("long_posts", None, LONG_POSTS, "How a long post is scored.")
 flags.DEFINE_integer("num_hidden_layers", None, "Run fewer of the encoder's layers.", lower_bound=1)
 flags.DEFINE_enum("head", None, HEADS, "What the classifier reads.")

@@ -28,6 +28,7 @@ ADDED_SETTINGS = (
     "min_epoch_steps",
     "bfloat16",
     "encoder_dropout",
+    "fill_unknown",
 )
 
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.

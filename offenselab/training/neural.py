@@ -148,6 +148,10 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
     rows = sum(job.summary.rows[split] for split in job.splits)
     if cluster.is_chief:
         data = with_votes(job.data, job.resources.data_dir) if recipe.soft_labels else job.data
+        if recipe.fill_unknown:
+            from offenselab.training.filling import with_unknown_filled  # It needs scikit-learn.
+
+            data = with_unknown_filled(data, job)
         splits = {split: getattr(data, split) for split in job.splits}
         about = {"task": job.data.name, "notes": list(job.notes)}
         build_records(splits, encoding, folder, about=about, total_rows=rows)

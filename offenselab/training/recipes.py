@@ -105,6 +105,7 @@ class NetworkRecipe(Recipe):
     ewc: float = 0.0  # The strength of elastic weight consolidation.
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
     soft_labels: bool = False  # The annotators' votes, for the posts that have them.
+    fill_unknown: bool = False  # With a linear model's scores.
     blend_linear: bool = False  # With the tuned SVM, in weights that are chosen on dev.
 
     def batch_size(self, rows: int) -> int:

@@ -1,0 +1,36 @@
+"""Stands a linear model's scores in for unknown labels.
+
+A network that never meets a label on some kind of post is free to give it there: one that learnt
+only `identity_hate` from the hate corpora calls their posts threats too. A linear model goes by
+the words, and does not.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from offenselab.data import TaskData
+from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.evaluation.calibration import fit_each_label
+from offenselab.evaluation.scoring import score
+from offenselab.training import linear
+from offenselab.training.job import Job
+from offenselab_lite.predictor import Calibrated
+
+
+def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
+    """Only the training posts change, so that no figure rests on a guess."""
+    posts = list(data.train)
+    targets = np.array([post.target for post in posts])
+    if not np.isnan(targets).any():
+        return data
+    teacher = linear.train_tuned(job.data, job.summary, job.seed, job.recipe.preprocessing)
+    if job.summary.rows["dev"]:
+        teacher = Calibrated(teacher, *fit_each_label(score(teacher, job.data.dev, "Scoring dev")))
+    guesses = score(teacher, posts, "Filling unknown labels").probabilities
+    if data.labels == MODERATION_LABELS:  # Hateful implies toxic.
+        toxic, hateful = map(data.labels.names.index, ("toxic", "identity_hate"))
+        guesses[:, toxic] = np.fmax(guesses[:, toxic], targets[:, hateful])
+    filled = np.where(np.isnan(targets), guesses.round(4), targets).tolist()
+    train = [post._replace(target=tuple(row)) for post, row in zip(posts, filled, strict=True)]
+    return dataclasses.replace(data, train=train)
