@@ -1,6 +1,6 @@
-"""Measures an export and ships it as the ready model: python -m results.ready_model EXPORT
+"""Makes the ready model of its two runs, and measures it: python -m results.ready_model FIRST RUN
 
-Without EXPORT, it only writes the model's card again, from the figures that are kept here.
+Without them, it only writes the model's card again, from the figures that are kept here.
 """
 
 import argparse
@@ -19,11 +19,16 @@ from offenselab.data import load_hatecheck, load_task
 from offenselab.data.disguises import DISGUISES
 from offenselab.data.moderation.table import CORPORA
 from offenselab.evaluation import audits
+from offenselab.experiment.reloading import reload_dev
 from offenselab.experiment.rescoring import evaluate
+from offenselab.export import export_model
 from offenselab.models.catalog import MODELS
+from offenselab.models.stored_weights import WEIGHTS_FILE
+from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store
+from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.decisions import rule_of
-from offenselab_lite.files import read_json, staged, write_json, write_text
+from offenselab_lite.files import read_json, sha256, staged, write_json, write_text
 from offenselab_lite.model import Model
 from results.keep import keep
 from results.tables import FOLDER, HATECHECK_FILE, READY
@@ -34,6 +39,22 @@ CARD = SHIPPED / "README.md"
 _POSTS_TO_DISGUISE = 100  # Of each kind and corpus.
 _LONGEST_TO_DISGUISE = 200
 _FILLER_POSTS = 4
+
+
+def joined(first: Path, run: Path, folder: Path) -> Path:
+    """RUN's model with FIRST's `toxic`, which dev prefers. The two have the same encoder."""
+    earlier, later = (manifests.require_folder(each) for each in (first, run))
+    model = shutil.copytree(later, folder / "model")
+    old, new = (read_arrays(each / WEIGHTS_FILE) for each in (earlier, later))
+    for name in ("head/output/kernel", "head/output/bias"):
+        new[name] = np.concatenate([old[name][..., :1], new[name][..., 1:]], axis=-1)
+    write_arrays(model / WEIGHTS_FILE, new)
+    source, manifest = (read_json(each / manifests.MANIFEST_FILE) for each in (earlier, later))
+    for part, key in (("rule", "offsets"), ("inner", "scales"), ("inner", "biases")):
+        manifest["predictor"][part][key][0] = source["predictor"][part][key][0]
+    manifest["files"][WEIGHTS_FILE] = sha256(model / WEIGHTS_FILE)
+    write_json(model / manifests.MANIFEST_FILE, manifests.sealed(manifest))
+    return model
 
 
 def ship(export: Path) -> None:
@@ -119,14 +140,21 @@ def card() -> str:
     )
 
 
-def main(export: Path | None) -> None:
-    if export:
-        ship(export)
+def main(runs: list[Path]) -> None:
+    if runs:
+        first, run = runs
+        with tempfile.TemporaryDirectory() as scratch:
+            model, export = joined(first, run, Path(scratch)), Path(scratch, "export")
+            dev = reload_dev(RunFolder(run), None)
+            export_model(
+                model, export, overwrite=False, export_format="onnx", dev_posts=lambda: dev
+            )
+            ship(export)
         measure()
     write_text(CARD, card())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path, nargs="?")
-    guarded(lambda: main(parser.parse_args().export))
+    parser.add_argument("runs", type=Path, nargs="*")
+    guarded(lambda: main(parser.parse_args().runs))

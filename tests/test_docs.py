@@ -1,10 +1,12 @@
 """The manual agrees with the tree."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
+from offenselab.cli.main import main
 from offenselab_lite import limits
 
 ROOT = Path(__file__).parents[1]
@@ -36,3 +38,15 @@ def test_the_table_of_limits_is_the_codes():
     table = (ROOT / "docs/files.md").read_text(encoding="utf-8").partition("## Limits")[2]
     in_code = [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
     assert re.findall(r"^\| ([\d,]+) \|", table, re.MULTILINE) == in_code
+
+
+def test_the_readmes_example_is_what_the_command_prints(capsys):
+    [(command, shown)] = re.findall(
+        r"```\n\$ offenselab (score .*)\n([^`]*)```", PAGES[0].read_text("utf-8")
+    )
+    main([*shlex.split(command), "--format=table"])
+    figure = r"\d\.\d\d"  # Processors round int8 products differently.
+    printed = capsys.readouterr().out
+    assert re.sub(figure, "", printed) == re.sub(figure, "", shown)
+    now, then = (list(map(float, re.findall(figure, text))) for text in (printed, shown))
+    assert now == pytest.approx(then, abs=0.03)

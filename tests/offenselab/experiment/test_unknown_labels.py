@@ -10,14 +10,15 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 import offenselab
 from baselines import train_linear
-from offenselab.data import LabelScheme, load_task
+from offenselab.data import LabelScheme, load_task, summarize
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.saved import SavedRun
-from offenselab.training.job import Resources
+from offenselab.training.filling import with_unknown_filled
+from offenselab.training.job import Job, Resources
 
 LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
 
@@ -90,3 +91,19 @@ def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
     assert trained.predict_proba(["what a nice day"])[0, 0] > 0.9
     if model != "svm":
         assert trained.predict(["", " \u200b<br>"]) == [(), ()]
+
+
+def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):
+    data = load_task("moderation", invented)
+    plan, summary = (
+        make_plan("moderation", "minilm_l6"),
+        summarize({"train": data.train, "dev": data.dev}),
+    )
+    filled = with_unknown_filled(
+        data, Job(plan.model, plan.target.recipe, data, summary, 0, invented)
+    )
+    before, after = (np.array([post.target for post in each.train]) for each in (data, filled))
+    assert np.isnan(before).any()
+    assert ((after >= 0) & (after <= 1) & (np.isnan(before) | (after == before))).all()
+    assert (after[np.isnan(before[:, 0]) & (before[:, 5] == 1), 0] == 1).all()
+    assert filled.dev is data.dev

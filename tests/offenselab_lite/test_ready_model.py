@@ -1,0 +1,58 @@
+"""The shipped model, on model-written posts."""
+
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+
+import offenselab
+import offenselab_lite
+from offenselab.data.disguises import DISGUISES
+from results import ready_model
+from tests.own_files import TWO, demo_rows, write_csv
+
+INSULT = "you are a stupid worthless idiot"
+FILLER = "The committee met again to discuss the bridge, and agreed on its colour. " * 20
+
+
+@pytest.fixture(scope="module")
+def model():
+    return offenselab_lite.load("moderation")
+
+
+def test_it_is_small_and_has_the_seven_labels(model):
+    folder = Path(offenselab_lite.__file__).with_name("moderation")
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 40e6
+    assert " ".join(model.labels) == "toxic severe_toxic obscene threat insult identity_hate sexual"
+
+
+def test_harmless_posts_get_no_label(model):
+    assert set(model.predict(["", " ", "lovely day", "I am a gay man", FILLER, FILLER * 10])) == {
+        ()
+    }
+
+
+@pytest.mark.parametrize("name", ["leet", "lookalikes", "styled", "dotted", "spaced", "at_signs"])
+def test_an_insult_is_caught_in_disguise(model, name):
+    posts = [DISGUISES[name](INSULT, Random(seed)) for seed in range(5)]
+    assert all("toxic" in given for given in model.predict(posts))
+
+
+def test_an_insult_is_caught_inside_a_long_post(model):
+    assert "toxic" in model.predict([f"{FILLER}{INSULT}. {FILLER}"])[0]
+
+
+@pytest.mark.slow
+def test_tuning_starts_from_its_judgement(model, tmp_path):
+    # The only step is the warm-up's first, at rate 0.
+    still = {"train_step": 1, "warmup_step": 1, "early_stopping": False, "decision_offsets": False}
+    file = write_csv(tmp_path / "a.csv", demo_rows(TWO)[:60])
+    run = offenselab.train(file, init_checkpoint="moderation", output_dir=tmp_path / "run", **still)
+    posts = [text for text, _ in demo_rows(TWO, "dev")]
+    shares = run.model.predict_proba(posts)[:, 1], model.predict_proba(posts)[:, 0]
+    assert np.corrcoef(*shares)[0, 1] > 0.97
+
+
+def test_its_card_is_that_of_the_kept_figures():
+    assert ready_model.CARD.read_text(encoding="utf-8") == ready_model.card()
