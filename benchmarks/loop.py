@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from offenselab.experiment.reviewing import out_of_fold
 from offenselab.plain_tables import table
 from offenselab_lite.text.censored import LISTED_WORDS
 
-_STARTS = {
+_STARTS: dict[str, dict[str, Any]] = {
     "the SVM": {"model": "svm"},
     "tuned from the ready model": {"init_checkpoint": "moderation"},
     "ALBERT base": {"model": "albert_base"},
@@ -49,7 +50,7 @@ def tuning(_: str, scratch: Path) -> str:
     untuned = f1_by_label(
         pd.get_dummies(test.label).to_numpy(), np.c_[~is_flagged, is_flagged]
     ).mean()
-    rows = [
+    rows: list[list[object]] = [
         ["", "rows", "macro-F1", "95% interval", "minutes"],
         ["the ready model, by any label", 0, untuned, "", ""],
     ]

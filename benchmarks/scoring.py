@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import offenselab
 from benchmarks.speed import US, batched, spread, standings
@@ -64,7 +65,7 @@ def ready_model(peers: str, _: Path) -> str:
 
 
 def _short_run(folder: Path) -> Path:
-    short = {"recipe": "tuned", "num_train_epochs": 1, "max_train_examples": 2000}
+    short: dict[str, Any] = {"recipe": "tuned", "num_train_epochs": 1, "max_train_examples": 2000}
     return offenselab.train(task="olid_a", model="albert_base", output_dir=folder, **short).folder
 
 
@@ -79,7 +80,7 @@ def _in_batches_and_alone(entries: Mapping[str, Sequence], posts_a_round: int) -
         sorted(posts[: _ROUNDS * posts_a_round], key=lambda post: len(post["text"]))
     )
     rounds = [by_length[first::_ROUNDS] for first in range(_ROUNDS)]
-    singles = [[[post]] for post in posts[-_SINGLE_POSTS:]]
+    singles: list[list[Sequence[dict]]] = [[[post]] for post in posts[-_SINGLE_POSTS:]]
     warm_up = _both_ways([[{"text": "#warmup h3ll0 😀", "cleaned": "warm up"}], *singles[0]])
     turns = race(entries, warm_up, list(map(_both_ways, [*rounds, singles[0], *singles])))
     in_batches = {name: own[:_ROUNDS] for name, own in turns.items()}
