@@ -1,11 +1,15 @@
-"""Times offenselab and its peers by turns. Run it on an idle machine."""
+"""Times offenselab and its peers by turns. Run it on an idle machine.
+
+Each section's output is saved in results/benchmarks, from where the manual takes it.
+"""
 
 import argparse
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import detoxify, loop, prediction, scale, scoring, serving, speed
+from benchmarks import detoxify, loop, prediction, scale, scoring, serving, speed, tuning
+from benchmarks.turns import ROOT
 from offenselab.experiment import environment
 from offenselab_lite.errors import UserError, choose
 
@@ -19,7 +23,8 @@ SECTIONS = {
     "detoxify": detoxify.accuracy,
     "serving": serving.load,
     "serving_memory": serving.memory,
-    "tuning": loop.tuning,
+    "tuning": tuning.ready_and_svm,
+    "tuning_albert": tuning.albert,
     "policy": loop.policy,
     "wrong_labels": loop.wrong_labels,
     "explanations": loop.explanations,
@@ -29,6 +34,7 @@ SECTIONS = {
     "predict_growth": prediction.predict_growth,
 }
 _WITH_PEERS = {"training", "limit", "scoring", "ready_model", "detoxify", "wrong_labels"}
+_SAVED = ROOT / "results" / "benchmarks"
 
 
 def main() -> None:
@@ -51,13 +57,13 @@ def main() -> None:
     chosen = {name: choose("section", name, SECTIONS) for name in named or SECTIONS}
     if _WITH_PEERS.intersection(chosen) and not Path(arguments.peers).exists():
         raise UserError(f"There is no {arguments.peers}. `make bench` sets it up.")
-    print(environment.hardware(), environment.libraries(), "Medians, with their range.", sep="\n")
+    machine = "{cores} cores of {processor}, {system}".format(**environment.hardware())
+    print(machine, environment.libraries(), "Medians, with their range.", sep="\n")
     for name, section in chosen.items():
         with tempfile.TemporaryDirectory() as scratch:
-            print(
-                f"\n{name}\n{section(str(Path(arguments.peers).absolute()), Path(scratch))}",
-                flush=True,
-            )
+            output = section(str(Path(arguments.peers).absolute()), Path(scratch))
+        print(f"\n{name}\n{output}", flush=True)
+        (_SAVED / f"{name}.txt").write_text(f"{machine}\n{output}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

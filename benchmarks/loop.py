@@ -1,13 +1,10 @@
-"""The moderator's loop on real data: tuning, a policy's promise, wrong labels, and explanations."""
+"""The moderator's loop on real data: a policy's promise, wrong labels, and explanations."""
 
 import json
-import os
 import re
 import subprocess
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,59 +15,16 @@ from offenselab.data.moderation.table import CORPORA
 from offenselab.data.sources import locate
 from offenselab.evaluation.doubts import label_doubt
 from offenselab.evaluation.intervals import rate_interval
-from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.policies import PolicyAim, Traffic
 from offenselab.experiment.reviewing import out_of_fold
 from offenselab.plain_tables import table
 from offenselab_lite.text.censored import LISTED_WORDS
 
-_STARTS: dict[str, dict[str, Any]] = {
-    "the SVM": {"model": "svm"},
-    "tuned from the ready model": {"init_checkpoint": "moderation"},
-    "ALBERT base": {"model": "albert_base"},
-}
 _CLEANLAB = """
 import json, sys, numpy
 from cleanlab.rank import get_label_quality_scores
 print(json.dumps((-get_label_quality_scores(*map(numpy.array, json.load(sys.stdin)))).tolist()))
 """
-
-
-def tuning(_: str, scratch: Path) -> str:
-    """OLID's level A as a log. BENCHMARK_ROWS=200,1000 and BENCHMARK_STARTS=2 narrow it."""
-    data = load_task("olid_a")
-    log, test = (
-        pd.DataFrame(
-            [(p.text, data.labels.names[p.target.index(1)]) for p in split],
-            columns=["text", "label"],
-        )
-        for split in (data.train, data.test)
-    )
-    is_flagged = np.array(list(map(bool, offenselab.load("moderation").predict(test.text))))
-    untuned = f1_by_label(
-        pd.get_dummies(test.label).to_numpy(), np.c_[~is_flagged, is_flagged]
-    ).mean()
-    rows: list[list[object]] = [
-        ["", "rows", "macro-F1", "95% interval", "minutes"],
-        ["the ready model, by any label", 0, untuned, "", ""],
-    ]
-    for size in map(int, os.environ.get("BENCHMARK_ROWS", "200,1000,5000").split(",")):
-        for name, start in list(_STARTS.items())[: int(os.environ.get("BENCHMARK_STARTS", "3"))]:
-            started, folder = time.perf_counter(), scratch / f"{name}-{size}"
-            run = offenselab.train(
-                log.sample(size, random_state=0), test_file=test, output_dir=folder, **start
-            )
-            figures, minutes = run.metrics["custom"], (time.perf_counter() - started) / 60
-            rows.append(
-                [
-                    name,
-                    size,
-                    figures.macro_f1,
-                    "{:.3f} to {:.3f}".format(*figures["interval"]),
-                    f"{minutes:.1f}",
-                ]
-            )
-    return table(rows)
 
 
 def policy(_: str, scratch: Path) -> str:
