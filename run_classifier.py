@@ -75,6 +75,13 @@ flags.DEFINE_enum(
     "Default: labels if all the tasks have the same ones.",
 )
 flags.DEFINE_float("source_learning_rate", None, "The peak rate on the sources.")
+flags.DEFINE_integer("source_seed", None, "The sources' seed, for --seeds to share them.", 0)
+flags.DEFINE_integer("max_source_examples", None, "Train each source on a stratified sample.", 1)
+flags.DEFINE_string(
+    "held_out_tasks",
+    None,
+    "Take these tasks' dev and test posts out of the sources, or of --task if it has none.",
+)
 flags.DEFINE_string(
     "freeze", None, "Parts that stay fixed on the task: embeddings, layers, pooler, all, or a K."
 )
@@ -96,8 +103,10 @@ flags.DEFINE_float("warmup_proportion", None, "Warm-up as a share of all steps."
 flags.DEFINE_bool("early_stopping", None, "Keep the weights with the best dev macro-F1.")
 flags.DEFINE_integer("patience", None, "Dev scores without a new best to stop at.", lower_bound=1)
 flags.DEFINE_integer(
-    "eval_step", None, "Steps between dev scores. Default: an epoch.", lower_bound=1
+    "eval_step", None, "Steps between dev scores. Default for early stopping: an epoch.", 1
 )
+flags.DEFINE_bool("stop_on_offsets", None, "Take those dev scores with the decision offsets.")
+flags.DEFINE_bool("equal_tasks", None, "Give each task of a merge the same say on dev.")
 flags.DEFINE_bool("decision_offsets", None, "Shift each class's logit for the best dev macro-F1.")
 flags.DEFINE_bool("calibrate", None, "Fit the probabilities to how often they come true on dev.")
 flags.DEFINE_bool("blend_linear", None, "Blend the network with an SVM, in weights chosen on dev.")
@@ -105,7 +114,8 @@ flags.DEFINE_bool("soft_labels", None, "Learn the annotators' votes, for the pos
 flags.DEFINE_bool("fill_unknown", None, "Train on a linear model's scores for unknown labels.")
 flags.DEFINE_enum("long_posts", None, LONG_POSTS, "How a long post is scored.")
 flags.DEFINE_integer("num_hidden_layers", None, "Run fewer of the encoder's layers.", lower_bound=1)
-flags.DEFINE_enum("head", None, HEADS, "What the classifier reads.")
+flags.DEFINE_integer("num_attention_heads", None, "In place of the encoder's own number.", 1)
+flags.DEFINE_enum("head", None, HEADS, "What the classifier reads. The _gelu ones are Bulukin's.")
 flags.DEFINE_integer("extra_dense_layers", None, "Hidden layers in the head.", 0, 16)
 flags.DEFINE_float(
     "encoder_dropout", None, "In place of the pretrained encoder's own rate.", 0, 0.9

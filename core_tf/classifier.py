@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import garden
-from core_tf.config import EncoderConfig, HeadConfig
+from core_tf.config import PROJECTED_POSITIONS, EncoderConfig, HeadConfig
 from core_tf.dropout import Dropout
 from core_tf.network import Network
 from core_tf.packed_encoder import PackedEncoder
@@ -42,7 +42,7 @@ class EncoderClassifier(Network):
 
     @property
     def trainable(self) -> Mapping[str, Any]:
-        unused = () if self.head.reads == "pooled" else ("pooler_transform/",)
+        unused = () if self.head.reads_pooler else ("pooler_transform/",)
         return {
             name: value for name, value in self.variables.items() if not name.startswith(unused)
         }
@@ -58,12 +58,15 @@ class EncoderClassifier(Network):
         """`words` is the table that the batch's ids are looked up in."""
         variables = self.encoder_variables | {WORD_TABLE: words}
         encoder = PackedEncoder(self.config, variables, batch, dropout, dtype)
-        if self.head.reads == "pooled":
+        activate = _gelu if self.head.has_gelu else tf.tanh
+        if self.head.reads_pooler:
             features = tf.cast(encoder.pooled_output(), tf.float32)
+        elif self.head.reads == "projection_gelu":
+            features = _gelu(self._project(tf.cast(encoder.sequence_output(), tf.float32), batch))
         else:
             features = self._average(tf.cast(encoder.sequence_output(), tf.float32), batch)
         for layer in range(self.head.extra_dense_layers):
-            features = tf.tanh(self._dense(dropout(features, self.head.dropout), f"dense_{layer}"))
+            features = activate(self._dense(dropout(features, self.head.dropout), f"dense_{layer}"))
         return self._dense(dropout(features, self.head.dropout), "output")
 
     def _average(self, tokens: Any, batch: PackedBatch) -> Any:
@@ -76,9 +79,20 @@ class EncoderClassifier(Network):
         posts = tf.matmul(members, tokens)
         return tf.reshape(posts, [-1, self.config.hidden_size])
 
+    def _project(self, tokens: Any, batch: PackedBatch) -> Any:
+        """`[rows * slots, hidden]`: each post's weighted sum. Padding adds nothing to it."""
+        members = tf.one_hot(batch.slots, tf.shape(batch.starts)[1], axis=1)
+        weights = tf.gather(self.head_variables["head/projection/kernel"], batch.positions)
+        posts = tf.reshape(tf.matmul(members, tokens * weights), [-1, self.config.hidden_size])
+        return posts + self.head_variables["head/projection/bias"]
+
     def _dense(self, inputs: Any, name: str) -> Any:
         kernel, bias = (self.head_variables[f"head/{name}/{part}"] for part in ("kernel", "bias"))
         return tf.matmul(inputs, kernel) + bias
+
+
+def _gelu(inputs: Any) -> Any:
+    return tf.nn.gelu(inputs, approximate=True)  # As Google's ALBERT has it.
 
 
 def _initial_head(
@@ -93,4 +107,8 @@ def _initial_head(
         values[f"head/{name}/bias"] = np.zeros(size)
     if head.reads == "projection":
         values["head/projection/kernel"] = np.ones(config.max_positions)
+    if head.reads == "projection_gelu":
+        shape = (PROJECTED_POSITIONS, config.hidden_size)
+        values["head/projection/kernel"] = random.normal(0, _INITIAL_STDDEV, shape)
+        values["head/projection/bias"] = np.zeros(config.hidden_size)
     return values

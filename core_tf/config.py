@@ -6,7 +6,8 @@ from typing import Any
 
 from offenselab_lite.errors import UserError, choose
 
-HEADS = ("pooled", "mean", "projection")
+HEADS = ("pooled", "mean", "projection", "pooled_gelu", "projection_gelu")
+PROJECTED_POSITIONS = 128  # The rows of the kernel of "projection_gelu".
 
 _ACTIVATIONS = {
     "gelu": "gelu",
@@ -86,7 +87,21 @@ class EncoderConfig:
 
 @dataclasses.dataclass(frozen=True)
 class HeadConfig:
+    """The two heads that end in "_gelu" are those of Bulukin's code.
+
+    Their extra layers have GELU in place of tanh, and his projection weighs each hidden unit of
+    each position on its own, sums over the post, and applies a bias and GELU.
+    """
+
     num_labels: int
     reads: str = "pooled"  # Or the tokens' "mean", or a "projection": weighted by position.
     extra_dense_layers: int = 0
     dropout: float = 0.1
+
+    @property
+    def reads_pooler(self) -> bool:
+        return self.reads.startswith("pooled")
+
+    @property
+    def has_gelu(self) -> bool:
+        return self.reads.endswith("_gelu")

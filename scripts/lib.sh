@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the experiment scripts share. docs/experiments.md describes their use.
+# What the experiment scripts share. docs/theses.md describes their use.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -13,6 +13,7 @@ export PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH}
 BULUKIN_MODELS="ernie_base ernie_large albert_base albert_large albert_xlarge"
 
 dry_run=false
+runs_dir=runs
 extra_flags=(--skip_foreign_flags)
 for flag in "$@"; do
   case $flag in
@@ -28,29 +29,39 @@ for flag in "$@"; do
       ;;
     *) extra_flags+=("$flag") ;;
   esac
+  [[ $flag != --runs_dir=* ]] || runs_dir=${flag#*=}
 done
 
 folders=()
 missing=()
 failed=()
 
-# Runs run_classifier.py, which skips what is finished. Fails if the run did not come about.
-try_run() {
-  local command=("$PYTHON" "$root/run_classifier.py" "$@" "${extra_flags[@]}") status=0 folder
+# Usage: attempt TITLE COMMAND...
+attempt() {
+  local status=0
   if $dry_run; then
-    printf '%q ' "${command[@]}"
+    printf '%q ' "${@:2}"
     echo
     return
   fi
-  printf '\n=== %s\n' "$*"
-  "${command[@]}" || status=$?
+  printf '\n=== %s\n' "$1"
+  "${@:2}" || status=$?
   case $status in
-    0) while IFS= read -r folder; do folders+=("$folder"); done < <("${command[@]}" --dry_run) ;;
-    1) failed+=("$*") ;;
-    3) missing+=("$*") ;;
+    0) ;;
+    1) failed+=("$1") ;;
+    3) missing+=("$1") ;;
     *) exit "$status" ;; # A wrong flag or Ctrl-C, which the next run would not survive either.
   esac
   return "$status"
+}
+
+# Runs run_classifier.py, which skips what is finished. Fails if the run did not come about.
+try_run() {
+  local command=("$PYTHON" "$root/run_classifier.py" "$@" "${extra_flags[@]}") folder
+  attempt "$*" "${command[@]}" || return
+  if ! $dry_run; then
+    while IFS= read -r folder; do folders+=("$folder"); done < <("${command[@]}" --dry_run)
+  fi
 }
 
 run() {
@@ -67,6 +78,22 @@ run_and_score() {
   for test_set in $test_sets; do
     run "$@" --eval_tasks="$test_set"
   done
+}
+
+# Runs `offenselab search`, which ends with its own table. Usage: search FOLDER ARGUMENT...
+search() {
+  local options=("--output_dir=$runs_dir/$1") settings=() flag
+  for flag in "${@:2}" "${extra_flags[@]}"; do
+    case $flag in
+      --skip_foreign_flags | --runs_dir=*) ;;
+      --vary=* | --seeds=*) options+=("$flag") ;;
+      --seed=*) options+=("--seeds=${flag#*=}") ;;
+      --*=*) settings+=("${flag#--}") ;;
+      --no*) settings+=("${flag#--no}=false") ;;
+      *) settings+=("${flag#--}=true") ;;
+    esac
+  done
+  attempt "$*" "$PYTHON" -m offenselab search "${settings[@]}" "${options[@]}" || true
 }
 
 # Singh's grid search. Usage: run_grid ADAPTATION "SOURCE_RATE:TARGET_RATE..."

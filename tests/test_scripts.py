@@ -19,6 +19,7 @@ RUNS_IN_FULL = {
     "singh_models": 24,
     "standard_adaptation_grid": 18,
     "label_adjustment_grid": 27,
+    "close_the_gap": 11,
 }
 
 
@@ -45,7 +46,7 @@ def test_a_dry_run_lists_every_run_with_the_extra_flags(name, tmp_path):
     commands = [shlex.split(line) for line in result.stdout.splitlines()]
     trainings = {tuple(each) for each in commands if "--eval_tasks" not in " ".join(each)}
     assert len(trainings) == RUNS_IN_FULL[name]
-    assert all(f"--runs_dir={tmp_path}/my runs" in command for command in commands)
+    assert all(f"_dir={tmp_path}/my runs" in " ".join(command) for command in commands)
     assert not list(tmp_path.iterdir())
 
 
@@ -71,6 +72,17 @@ def test_each_script_ends_with_its_table(name, narrowing, in_table, invented, ti
     table = result.stdout.rpartition("report.html")[2]
     assert all(word in table for word in in_table), table
     assert "Left out" not in table
+
+
+@pytest.mark.slow
+def test_a_search_in_a_script_takes_its_flags_and_ends_with_its_table(invented, tiny_albert):
+    flags = [f"--data_dir={invented}", f"--runs_dir={invented / 'runs'}", "--train_step=1"]
+    flags += [f"--init_checkpoint={tiny_albert}", "--num_hidden_layers=1", "--nosoft_labels"]
+    result = script("close_the_gap", *flags, STEPS="length")
+    assert result.returncode == 0, result.stderr
+    rows = [line.split() for line in result.stdout.splitlines()[-2:]]
+    assert {row[1] for row in rows} == {"thesis", "thesis_code"}
+    assert all((invented / "runs/length" / f"{row[0]}-seed42/model").is_dir() for row in rows)
 
 
 @pytest.mark.slow

@@ -11,19 +11,27 @@ from typing import Any
 
 from offenselab.api.training import train
 from offenselab.console import log
+from offenselab.data import TASKS
 from offenselab.experiment.plan import DEFAULT_SEED
+from offenselab.experiment.planning import make_plan
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.training.recipes import DEV_USES, require_valid
 from offenselab_lite.errors import UserError
 
 _TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
+_NO_DEV_SCORE = (
+    "These settings leave no dev score to judge by. Take the tuned recipe, or give a network "
+    "train_on_dev=false and an eval_step."
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
     settings: dict[str, Any]  # Those that vary.
     scores: list[float]  # Dev macro-F1, by seed.
-    folder: Path
+    folders: list[Path]  # Its runs, by seed.
+    name: str  # How their names begin.
 
     @property
     def mean(self) -> float:
@@ -42,13 +50,15 @@ def search(
 
     Args:
         grid: The values to try for each setting.
-        output_dir: Gets a folder for each trial, with a run for each seed.
+        output_dir: Gets a run for each trial and seed. They share its `sources/`.
         trials: Takes so many at random. A larger number begins with the same ones.
         seeds: A trial's score is the mean over these.
-        **settings: The arguments of `offenselab.train` that all trials share.
+        **settings: The arguments of `offenselab.train` that all trials share. The recipe is
+            `tuned`, unless another is named.
 
     Example:
-        >>> offenselab.search({"model": ["svm", "lr"]}, "runs/search", task="demo")[0].settings
+        >>> trials = offenselab.search({"model": ["svm", "nb"]}, "runs/search", task="demo")
+        >>> best_settings, dev_macro_f1 = trials[0].settings, trials[0].mean
     """
     if clash := [name for name in (*grid, *settings) if name in _TAKEN] or list(
         grid.keys() & settings
@@ -58,14 +68,30 @@ def search(
     if trials is not None:
         random.Random(0).shuffle(every)
     done, chosen = [], every[:trials]
+    for varied in chosen:  # A slip must not come to light only after hours of training.
+        trial = {name: value for name, value in (settings | varied).items() if value is not None}
+        require_valid(trial)
+        if trial.get("task") in TASKS and not _scores_dev(trial):
+            raise UserError(_NO_DEV_SCORE)
     for number, varied in enumerate(chosen, 1):
-        folder, scores = Path(output_dir).expanduser() / short_hash(varied), []
-        for seed in seeds:
+        name, scores = short_hash(varied), []
+        folders = [Path(output_dir).expanduser() / f"{name}-seed{seed}" for seed in seeds]
+        for seed, folder in zip(seeds, folders, strict=True):
             log.info(f"\nTrial {number} of {len(chosen)}, with seed {seed}: {varied}")
-            run = RunFolder(folder / f"seed{seed}")
-            train(**settings, **varied, seed=seed, eval_tasks=[], output_dir=run.path)
-            if (score := run.read_run()["stages"][-1].get("dev_macro_f1")) is None:
-                raise UserError("This recipe leaves no dev score to judge by. Take the tuned one.")
+            train(
+                **{"recipe": "tuned"} | settings | varied,
+                seed=seed,
+                eval_tasks=[],
+                output_dir=folder,
+            )
+            if (score := RunFolder(folder).read_run()["stages"][-1].get("dev_macro_f1")) is None:
+                raise UserError(_NO_DEV_SCORE)
             scores.append(score)
-        done.append(Trial(varied, scores, folder))
+        done.append(Trial(varied, scores, folders, name))
     return sorted(done, key=lambda trial: -trial.mean)
+
+
+def _scores_dev(trial: Mapping[str, Any]) -> bool:
+    on_dev = {name: trial[name] for name in trial.keys() & {*DEV_USES, "train_on_dev", "eval_step"}}
+    model, recipe = trial.get("model", "albert_base"), trial.get("recipe", "tuned")
+    return make_plan(trial["task"], model, recipe, on_dev).target.recipe.scores_dev

@@ -44,14 +44,14 @@ def run(arguments: argparse.Namespace) -> None:
     )
     rows = [
         [
-            t.folder.name,
+            t.name,
             *map(str, t.settings.values()),
             t.mean,
             statistics.stdev(t.scores) if len(seeds) > 1 else None,
         ]
         for t in trials
     ]
-    print(f"\n{table([['folder', *grid, 'dev macro-F1', 'deviation'], *rows], left=len(grid) + 1)}")
+    print(f"\n{table([['runs', *grid, 'dev macro-F1', 'deviation'], *rows], left=len(grid) + 1)}")
 
 
 def _pair(setting: str) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """Per-class decision offsets: where to draw the lines between classes, for the best macro-F1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from offenselab.evaluation.metrics import f1_by_label
@@ -12,11 +14,15 @@ _TIE_BREAK = 1e-4  # Of equally good offsets, the smallest.
 _ROUNDS = 3
 
 
-def choose_offsets(dev: Scored, *, calibrated: bool = False) -> tuple[float, ...]:
+def choose_offsets(
+    dev: Scored, *, calibrated: bool = False, tasks: Sequence[np.ndarray] = ()
+) -> tuple[float, ...]:
     """Coordinate ascent over what to add to each label's logit.
 
     Calibrated probabilities stand in for the true labels. The macro-F1 that they lead one to expect
     is far less noisy than the one that a small dev set happens to give.
+
+    With `tasks`, which are the row numbers of each, the aim is the mean of their macro-F1.
     """
     logits = to_logits(dev.probabilities, dev.labels)
     offsets = np.zeros(len(dev.labels.names))
@@ -26,7 +32,9 @@ def choose_offsets(dev: Scored, *, calibrated: bool = False) -> tuple[float, ...
     def macro_f1(label: int, offset: float) -> float:
         shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
         decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
-        return f1_by_label(truth, decisions & known).mean()
+        decisions &= known
+        parts = [f1_by_label(truth[rows], decisions[rows]) for rows in tasks or [np.s_[:]]]
+        return float(np.mean(parts))
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)

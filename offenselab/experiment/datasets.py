@@ -1,15 +1,17 @@
 """The posts that a run trains on and is scored on, sampled if it asks for fewer."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
 from offenselab.data import (
     SPLITS,
+    TASKS,
     DataSummary,
     Example,
     Task,
@@ -18,6 +20,7 @@ from offenselab.data import (
     sample,
     summarize,
 )
+from offenselab.data.conversions import convert
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.labelled_file import repeat_key
 from offenselab.data.own.labels import listed
@@ -25,6 +28,8 @@ from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
 from offenselab.data.targets import stratum
+from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.experiment import held_out
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
@@ -42,6 +47,7 @@ class StageData:
     whole: DataSummary  # Before sampling.
     trained_on: Iterable[Example]  # Without any that are replayed.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
+    taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,26 +87,64 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     """The posts of the plan's last stage. `earlier` are those of the stages before it."""
     stage = plan.target
     task, trained_on = stage.task, stage.recipe.training_splits
-    data = load_as_source(task, stage.labels, data_dir) if stage.is_source else load(task, data_dir)
+    data = _load_source(stage, data_dir) if stage.is_source else load(task, data_dir)
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
     limits = plan.max_train_examples, plan.max_eval_examples
     data, summary, whole = select(task, data, Selection(trained_on, plan.seed, plan.fold, *limits))
+    # After sampling, so that targets share a source unless they differ over a post of the sample.
+    data, taken_out = _without_held_out(stage, data, data_dir)
+    if taken_out:
+        summary = summarize(splits_of(data), _repeat_key(task))
+        notes.append(f"{len(taken_out):,} posts of {task.name} are left out, as dev or test posts.")
     _require_enough(stage, summary)
 
     used, there = (sum(each.rows[split] for split in trained_on) for each in (summary, whole))
-    if used < there:
+    if used + len(taken_out) < there:
         notes.append(f"Trained on a sample: {used:,} of the {there:,} posts of {task.name}.")
-    if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.dev_uses:
+    if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.scores_dev:
         share = f"{summary.rows['dev']:,} of {whole.rows['dev']:,} posts"
         notes.append(f"The dev set of {task.name} is a sample: {share}.")
     own = Stream(lambda: chain.from_iterable(getattr(data, split) for split in trained_on), used)
-    posts = StageData(data, summary, whole, own, notes)
-    if stage.recipe.dev_uses:
+    posts = StageData(data, summary, whole, own, notes, taken_out)
+    if stage.recipe.scores_dev:
         require_unseen(data.dev, f"The dev set of {task.name}", earlier, "Pass --notrain_on_dev.")
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
+
+
+def _load_source(stage: Stage, data_dir: Path | None) -> TaskData:
+    task, labels = stage.task, stage.labels
+    is_yes_or_no = len(labels.names) == 2 and labels.harmless
+    if task.labels != MODERATION_LABELS or labels.multi_label or is_yes_or_no:
+        return load_as_source(task, labels, data_dir)
+    # Singh's table reads Toxcom's labels, which come first, so a post need not know the others.
+    data, his = load(task, data_dir), TASKS["toxcom"].labels
+    train, dev, test = (
+        convert(
+            (post._replace(target=post.target[: len(his.names)]) for post in posts), his, labels
+        )
+        for posts in splits_of(data).values()
+    )
+    return dataclasses.replace(data, labels=labels, train=train, dev=dev, test=test)
+
+
+def _without_held_out(
+    stage: Stage, data: TaskData, data_dir: Path | None
+) -> tuple[TaskData, tuple[str, ...]]:
+    if not stage.held_out:
+        return data, ()
+    is_held_out = held_out.matcher(stage.task, stage.held_out, data_dir)
+    taken_out: list[str] = []
+    kept: dict[str, Any] = {}
+    for split in stage.recipe.training_splits:
+        posts = getattr(data, split)
+        if ids := [post.id for post in filter(is_held_out, posts)]:
+            rest = functools.partial(filterfalse, is_held_out, posts)
+            kept[split] = Stream(rest, sum(1 for _ in posts) - len(ids))
+            taken_out += ids
+    return dataclasses.replace(data, **kept), tuple(taken_out)
 
 
 def select(
@@ -252,5 +296,7 @@ def _require_enough(stage: Stage, summary: DataSummary) -> None:
             f"The training posts of {name} hold too few classes to learn from ({classes}). "
             "Check the files, or raise --max_train_examples."
         )
-    if stage.recipe.dev_uses and not summary.rows["dev"]:
-        raise UserError(f"{name} has no dev posts. Pass --no{' --no'.join(stage.recipe.dev_uses)}.")
+    if stage.recipe.scores_dev and not summary.rows["dev"]:
+        uses = stage.recipe.dev_uses
+        cure = f"Pass --no{' --no'.join(uses)}" if uses else "Leave out --eval_step"
+        raise UserError(f"{name} has no dev posts. {cure}.")

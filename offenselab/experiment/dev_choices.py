@@ -1,16 +1,24 @@
 """What is chosen on the dev set once a model is trained: calibration, a blend, the decisions."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from offenselab.console import log
+from offenselab.data import TASKS
+from offenselab.data.own.description import CUSTOM
 from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.training.job import Job
+from offenselab.training.recipes import Recipe
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended
 from offenselab_lite.predictor import Calibrated, Predictor, Shifted
+
+Tasks = Sequence[np.ndarray]  # The dev rows of each task of a merge. Empty if all rows count alike.
 
 
 class OnDev(NamedTuple):
@@ -24,28 +32,36 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
     """Wraps a freshly trained predictor as the job's recipe says."""
     recipe = job.recipe
     model = OnDev(predictor, score(predictor, job.data.dev, "Scoring dev"))
-    blends = "blend_linear" in recipe.dev_uses
-    if not (recipe.calibrate or blends):
-        return _shifted(model) if recipe.decision_offsets else model
-
-    def with_offsets(each: OnDev) -> OnDev:
-        offsets = choose_offsets(each.dev, calibrated=True) if recipe.decision_offsets else ()
-        return ruled(each, DecisionRule(offsets))
-
-    model = with_offsets(calibrated(model))
-    if blends:
+    tasks = _tasks(model.dev, recipe)
+    model = _decided(model, recipe, tasks)
+    if "blend_linear" in recipe.dev_uses:
         from offenselab.training import linear  # Importing scikit-learn would slow --help down.
 
         helper = linear.train_tuned(job.data, job.summary, job.seed, recipe.preprocessing)
-        model = with_offsets(_blended(model, OnDev(helper, score(helper, job.data.dev, "Scoring"))))
+        blend = _blended(model, OnDev(helper, score(helper, job.data.dev, "Scoring")), tasks)
+        model = _with_offsets(blend, recipe, tasks)
     return model
 
 
-def calibrated(model: OnDev) -> OnDev:
-    if model.dev.labels.multi_label:
-        predictor = Calibrated(model.predictor, *fit_each_label(model.dev))
+def score_in_training(recipe: Recipe, predictor: Predictor, dev: Scored) -> float:
+    """What early stopping goes by. The best weights without offsets need not be the best with."""
+    if recipe.decision_offsets and vars(recipe).get("stop_on_offsets"):
+        dev = _decided(OnDev(predictor, dev), recipe, _tasks(dev, recipe)).dev
+    return dev_score(dev, recipe)
+
+
+def dev_score(dev: Scored, recipe: Recipe) -> float:
+    """Macro-F1, or its mean over tasks that are to count equally."""
+    parts = [_rows(dev, rows) for rows in _tasks(dev, recipe)] or [dev]
+    return float(np.mean([part.macro_f1 for part in parts]))
+
+
+def calibrated(model: OnDev, tasks: Tasks = ()) -> OnDev:
+    dev = _evened(model.dev, tasks)
+    if dev.labels.multi_label:
+        predictor = Calibrated(model.predictor, *fit_each_label(dev))
     else:
-        (scale,), biases = fit_logits([model.dev])
+        (scale,), biases = fit_logits([dev])
         predictor = Calibrated(model.predictor, scale, biases)
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
 
@@ -55,16 +71,51 @@ def ruled(model: OnDev, rule: DecisionRule) -> OnDev:
     return OnDev(Ruled(model.predictor, rule), dataclasses.replace(model.dev, decided=decided))
 
 
-def _blended(network: OnDev, helper: OnDev) -> OnDev:
-    helper = calibrated(helper)  # On one scale, the two weights can be compared.
-    weights, biases = fit_logits([network.dev, helper.dev])
+def _decided(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
+    if recipe.calibrate or "blend_linear" in recipe.dev_uses:
+        return _with_offsets(calibrated(model, tasks), recipe, tasks)
+    return _shifted(model, tasks) if recipe.decision_offsets else model
+
+
+def _with_offsets(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
+    if not recipe.decision_offsets:
+        return ruled(model, DecisionRule())
+    return ruled(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
+
+
+def _blended(network: OnDev, helper: OnDev, tasks: Tasks) -> OnDev:
+    helper = calibrated(helper, tasks)  # On one scale, the two weights can be compared.
+    weights, biases = fit_logits([_evened(each.dev, tasks) for each in (network, helper)])
     log.info(f"In the blend, the SVM has {weights[1] / sum(weights):.0%} of the say.")
     predictor = Blended(network.predictor, helper.predictor, weights, biases)
     blend = predictor.blend(network.dev.probabilities, helper.dev.probabilities)
     return OnDev(predictor, network.dev.with_probabilities(blend))
 
 
-def _shifted(model: OnDev) -> OnDev:
+def _shifted(model: OnDev, tasks: Tasks) -> OnDev:
     """Probabilities that are not calibrated may as well hold the offsets."""
-    predictor = Shifted(model.predictor, choose_offsets(model.dev))
+    predictor = Shifted(model.predictor, choose_offsets(model.dev, tasks=tasks))
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
+
+
+def _tasks(dev: Scored, recipe: Recipe) -> Tasks:
+    """A merge puts the task's name before each id."""
+    names = np.array([post.partition(":")[0] for post in dev.ids])
+    if not (recipe.equal_tasks and set(names) <= {*TASKS, CUSTOM}):
+        return ()
+    return [np.flatnonzero(names == name) for name in np.unique(names)]
+
+
+def _evened(dev: Scored, tasks: Tasks) -> Scored:
+    """Each task's posts, repeated until they are as many as the largest's."""
+    if not tasks:
+        return dev
+    most = max(map(len, tasks))
+    return _rows(dev, np.concatenate([np.resize(rows, most) for rows in tasks]))
+
+
+def _rows(dev: Scored, rows: np.ndarray) -> Scored:
+    ids, known = [dev.ids[row] for row in rows], dev.is_known[rows]
+    return Scored(
+        dev.labels, ids, dev.truth[rows], dev.probabilities[rows], dev.decisions[rows], known
+    )

@@ -16,6 +16,7 @@ from offenselab.training.recipes import Recipe
 
 DEFAULT_SEED = 42
 PROTECTIONS = ("ewc", "replay")  # The settings that guard what earlier stages taught.
+OF_THE_SOURCES = ("source_seed", "max_source_examples")  # Settings that the target holds for them.
 
 
 class Fold(NamedTuple):
@@ -34,6 +35,7 @@ class Stage:
     recipe: Recipe  # With the user's overrides.
     warmup_is_given: bool = False  # The user's own number of steps is never shortened.
     is_source: bool = False
+    held_out: tuple[Task, ...] = ()  # It trains on no dev or test post of these.
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -65,8 +67,14 @@ class Plan:
         if count == len(self.stages):
             return self
         adaptation = self.adaptation if count > 1 else None
+        seed, size = map(vars(self.target.recipe).get, OF_THE_SOURCES)
         return dataclasses.replace(
-            self, stages=self.stages[:count], adaptation=adaptation, fold=None
+            self,
+            stages=self.stages[:count],
+            adaptation=adaptation,
+            fold=None,
+            seed=self.seed if seed is None else seed,
+            max_train_examples=size or self.max_train_examples,
         )
 
     @property

@@ -10,10 +10,12 @@ from offenselab.data.conversions import require_convertible
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_task
-from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan, Stage
+from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.experiment.plan import DEFAULT_SEED, OF_THE_SOURCES, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.runs.folder import RunFolder
 from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
+from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.recipes import DEV_USES, FOR_ANY_POSTS, Recipe
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.manifests import READY_MODEL, find_folder
@@ -21,6 +23,20 @@ from offenselab_lite.manifests import READY_MODEL, find_folder
 _FIRST_DEFAULTS = ("tuned", "windows", None)  # Where `FOR_ANY_POSTS` holds now.
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
+_DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
+# All that a mixture takes from the target's flags, so that differently tuned targets share it.
+_FOR_A_MIXTURE = (
+    "init_checkpoint",
+    "embeddings",
+    "num_hidden_layers",
+    "num_attention_heads",
+    "head",
+    "extra_dense_layers",
+    "mixed_precision",
+    "bfloat16",
+    "held_out_tasks",
+    *PROTECTIONS,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,37 +78,56 @@ def make_plan(
     name = recipe or default_recipe_name(found, spec)
     target = _stage(found, found.labels, spec, recipes_for(found, spec), name, overrides)
     plan = Plan(spec, (target,), None, seed, max_train_examples, max_eval_examples, own=own)
+    names = filter(None, overrides.get("held_out_tasks", "").split(","))
+    held_out = tuple(resolve_task(each, own) for each in names)
     if transfer:
         like = None if transfer.adaptation == "standard" else found.labels
         sources = [
             resolve_task(each, own, like=like, individuals_hateful=individuals_hateful)
             for each in transfer.source_tasks
         ]
-        return _with_sources(plan, sources, transfer, name, overrides)
+        return _with_sources(plan, sources, transfer, name, overrides, held_out)
     for protection in PROTECTIONS:
         if overrides.get(protection):
             raise UserError(
                 f"--{protection} guards what an earlier stage taught. Add --source_task."
             )
-    return plan
+    for setting in OF_THE_SOURCES:
+        if setting in overrides:
+            raise UserError(f"--{setting} is for an earlier stage. Add --source_task.")
+    return dataclasses.replace(plan, stages=(dataclasses.replace(target, held_out=held_out),))
 
 
 def as_begun(plan: Plan, folder: RunFolder) -> Plan:
-    """A run on own files that began under other defaults for cleaning and windows keeps them."""
-    if not (plan.own_files and folder.holds_a_run):
+    """A run that began under other defaults keeps those that cannot change midway.
+
+    They are the cleaning and windows of own files, and the measure of the dev scores so far.
+    """
+    is_midway = (folder.path / CHECKPOINT_FILE).exists()
+    if not ((plan.own_files or is_midway) and folder.holds_a_run):
         return plan
-    stage, run = plan.target, folder.read_run()
-    then = {name: run["settings"].get(name) for name in FOR_ANY_POSTS if name not in stage.changes}
-    kept = {name: value for name, value in then.items() if value in _FIRST_DEFAULTS}
-    if any(run["settings"].get(name) != plan.settings[name] for name in ("model", "recipe")):
+    stage, then = plan.target, folder.read_run()["settings"]
+    if any(then.get(name) != plan.settings[name] for name in ("model", "recipe")):
         return plan
+    kept: dict[str, Any] = {}
+    if plan.own_files:
+        unchanged = (name for name in FOR_ANY_POSTS if name not in stage.changes)
+        kept |= {name: then.get(name) for name in unchanged if then.get(name) in _FIRST_DEFAULTS}
+    if is_midway:
+        kept |= {name: False for name in _DEV_SCORE_SETTINGS if name not in then}
+    kept = stage.recipe.applicable(kept)
     named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
     target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
     return dataclasses.replace(plan, stages=(*plan.sources, target))
 
 
 def _with_sources(
-    plan: Plan, tasks: list[Task], transfer: Transfer, recipe: str, overrides: Mapping[str, Any]
+    plan: Plan,
+    tasks: list[Task],
+    transfer: Transfer,
+    recipe: str,
+    overrides: Mapping[str, Any],
+    held_out: tuple[Task, ...],
 ) -> Plan:
     if not plan.model.is_network:
         raise UserError(
@@ -111,27 +146,27 @@ def _with_sources(
             "--replay needs earlier posts in the head's labels. Pass --adaptation=labels."
         )
 
+    if heads := vars(plan.target.recipe).get("num_attention_heads"):  # All stages are one network.
+        overrides = {**overrides, "num_attention_heads": heads}
+
     stages: list[Stage] = []
     for task in tasks:
         if adaptation == "labels":
             require_convertible(task, labels)
         own_labels = labels if adaptation == "labels" else task.labels
         recipes = source_recipes(task, own_labels, plan.model)
-        left_out = ["learning_rate", "freeze", *(() if stages else PROTECTIONS)]
+        left_out = ["learning_rate", "freeze", *OF_THE_SOURCES, *(() if stages else PROTECTIONS)]
         left_out += ["balance"] * own_labels.multi_label
         left_out += _DEV_SETTINGS * task.whole_as_source
+        left_out += [name for name in overrides if task.scored_on and name not in _FOR_A_MIXTURE]
         own = {name: value for name, value in overrides.items() if name not in left_out}
         if transfer.learning_rate:
             own["learning_rate"] = transfer.learning_rate
-        stage = _stage(
-            task,
-            own_labels,
-            plan.model,
-            recipes,
-            recipe if recipe in recipes else "thesis",
-            own,
-        )
-        stages.append(dataclasses.replace(stage, is_source=True))
+        name = next(each for each in (recipe, "thesis", "tuned") if each in recipes)
+        stage = _stage(task, own_labels, plan.model, recipes, name, own)
+        # These corpora were gathered from many places, the theses' own among them.
+        unseen = (plan.target.task,) * (task.labels == MODERATION_LABELS)
+        stages.append(dataclasses.replace(stage, is_source=True, held_out=held_out + unseen))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
 
 
@@ -170,9 +205,8 @@ def _stage(
             for key, each in recipes.items()
         }
     recipe = choose("recipe", name, recipes).overridden(overrides, model.name)
-    for setting in ("patience", "eval_step"):
-        if setting in overrides and "early_stopping" not in recipe.dev_uses:
-            raise UserError(f"--{setting} does nothing without --early_stopping.")
+    if "patience" in overrides and "early_stopping" not in recipe.dev_uses:
+        raise UserError("--patience does nothing without --early_stopping.")
     # Overrides may add up to another named recipe, and then the run is that recipe's.
     name = next((other for other in (name, *recipes) if recipes[other] == recipe), name)
     named = recipes[name]

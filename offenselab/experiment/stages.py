@@ -72,6 +72,7 @@ class StageRun:
             ),
             keeps_head=self.plan.adaptation == "labels",
             notes=tuple(self.posts.notes),
+            judge=functools.partial(dev_choices.score_in_training, stage.recipe),
         )
 
     def train_and_save(self, resources: Resources, tests: Sequence[TestSet]) -> None:
@@ -81,10 +82,12 @@ class StageRun:
         facts = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
         predictor: Predictor = Cleaned(trained.predictor, recipe.preprocessing)
-        if recipe.dev_uses:
+        if recipe.scores_dev:
             predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
-            facts["dev_macro_f1"] = dev.macro_f1
-            log.info(f"Macro-F1 on the dev set that it was tuned on: {facts['dev_macro_f1']:.3f}.")
+            facts["dev_macro_f1"] = figure = dev_choices.dev_score(dev, recipe)
+            tuned = " that it was tuned on" * bool(recipe.dev_uses)
+            mean = ", as the mean over its tasks" * recipe.equal_tasks
+            log.info(f"Macro-F1 on the dev set{tuned}{mean}: {figure:.3f}.")
             self.folder.write_dev(dev)
 
         own = {"task": self.posts.data.name, **dataclasses.asdict(self.posts.summary), **facts}
@@ -118,6 +121,7 @@ def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> di
             "training rows": posts.whole.rows["train"],
             "--warmup_step given": plan.target.warmup_is_given,
             **({"starting model": manifests.fingerprint(earlier_model)} if earlier_model else {}),
+            **({"posts taken out": short_hash(posts.taken_out)} if posts.taken_out else {}),
             "source stage": identity_hash(earlier[-1].plan, earlier[-1].identity)
             if earlier
             else None,

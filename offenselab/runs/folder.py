@@ -29,6 +29,12 @@ ADDED_SETTINGS = (
     "bfloat16",
     "encoder_dropout",
     "fill_unknown",
+    "num_attention_heads",
+    "equal_tasks",
+    "stop_on_offsets",
+    "source_seed",
+    "max_source_examples",
+    "held_out_tasks",
 )
 
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.

@@ -26,12 +26,21 @@ _BULUKIN_ALBERT = {
     "solid": ((1e-5, 32, "adamw", 400), (1e-5, 32, "adamw", 400), (1e-5, 32, "adamw", 300)),
     "combined": ((2e-5, 128, "lamb", 300), (1e-5, 64, "adamw", 300), (1e-5, 64, "adamw", 300)),
 }
+_HIS_GPUS = 2
+# His code counts epochs on train alone, which is 3/4 of train and dev. For the other tasks, the
+# file that he calls train holds every row that is trained on.
+_EPOCHS_ON_TRAIN_ALONE = dict.fromkeys(("davidson", "founta", "founta_star"), 3)
+_SWEEP_TRIAL_STEPS = {("davidson", "albert_base"): 1500}  # Inferred: its config is not published.
+_GOOGLES_HEADS = {"albert_xlarge": 32}  # The hub's config is reported to say 16.
 _PRELIMINARY_TASKS = ("solid_a", "solid_b", "solid_c")  # Bulukin's chapter 5.
 _BULUKIN_TASKS = (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS)
 SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 SINGH_RATE = 2e-5
 TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
-_SINGH_SOURCE_RATES = {"toxcom": TOXCOM_RATES}
+_SINGH_SOURCE_RATES = {
+    "toxcom": TOXCOM_RATES,
+    "jigsaw2018": TOXCOM_RATES,
+}  # Two copies of one corpus.
 
 _KIM = CnnRecipe(
     preprocessing="singh",
@@ -49,6 +58,7 @@ _TUNED_CNN = replace(
     preprocessing="tuned",
     balance="none",
     long_posts="windows",
+    stop_on_offsets=True,
     decision_offsets=True,
     calibrate=True,
 )
@@ -63,6 +73,7 @@ _TUNED_TRANSFORMER = TransformerRecipe(
     min_epoch_steps=100,
     num_train_epochs=3,
     early_stopping=True,
+    stop_on_offsets=True,
     soft_labels=True,
     decision_offsets=True,
     calibrate=True,
@@ -83,6 +94,7 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
     "warmup_proportion": 0.06,
     "encoder_dropout": 0.0,
     "early_stopping": False,
+    "stop_on_offsets": False,
     "blend_linear": False,
 }
 
@@ -95,6 +107,8 @@ def default_recipe_name(task: Task, model: ModelSpec) -> str:
 def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
     """For a stage that comes before another, and is trained under `labels`."""
     recipes = recipes_for(replace(task, labels=labels), model, is_source=True)
+    if task.scored_on:  # No thesis has a mixture, and one recipe lets all targets share its stage.
+        return {"tuned": recipes["tuned"]}
     if task.whole_as_source:  # That leaves no dev set to choose by.
         recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
     rates = _SINGH_SOURCE_RATES.get(task.name)
@@ -119,6 +133,8 @@ def _tuned(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
         isinstance(task, OwnTask) and task.own.files and not is_source
     ):
         recipe = replace(recipe, **FOR_ANY_POSTS)
+    if "+" in task.name or len(task.parts) > 1:
+        recipe = replace(recipe, equal_tasks=True)
     if task.scored_on and isinstance(recipe, TransformerRecipe):
         recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
     return recipe
@@ -161,7 +177,16 @@ def _albert(task: str, model: ModelSpec) -> dict[str, Recipe]:
         train_batch_size=batch,
         warmup_step=warmup,
     )
-    return {"thesis": thesis}
+    # Each GPU took a batch of the tabulated size, and each advanced the step counter.
+    as_coded = replace(
+        thesis,
+        train_batch_size=batch * _HIS_GPUS,
+        warmup_step=warmup // _HIS_GPUS,
+        num_train_epochs=_EPOCHS_ON_TRAIN_ALONE.get(task, thesis.num_train_epochs),
+        train_step=_SWEEP_TRIAL_STEPS.get((task, model.name)),
+        num_attention_heads=_GOOGLES_HEADS.get(model.name),
+    )
+    return {"thesis": thesis, "thesis_code": as_coded}
 
 
 def _bulukin(task: str) -> TransformerRecipe:

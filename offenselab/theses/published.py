@@ -104,6 +104,8 @@ def find_published(
     """`changes` to the recipe leave a figure only where Singh's grids made the same ones."""
     changes = dict(changes or {})
     changes.pop("bfloat16", None)  # It changes only the rounding, as another device would.
+    changes.pop("source_seed", None)
+    recipe = "thesis" if recipe == "thesis_code" else recipe  # Two readings of the same runs.
     for method, grid in _SINGH_GRIDS.items():
         singhs = ("albert_large", "thesis", f"toxcom → {tested_on} ({method})")
         if (model, recipe, trained_on) == singhs and tested_on in SINGH_TASKS:

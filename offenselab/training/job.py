@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from offenselab.data import DataSummary, Example, TaskData
+from offenselab.evaluation.scoring import Scored
 from offenselab.models.catalog import ModelSpec
 from offenselab.training.recipes import AnyRecipe
 from offenselab_lite.predictor import Predictor
@@ -57,6 +58,8 @@ class Job(Generic[AnyRecipe]):
     sources: tuple[Source, ...] = ()
     keeps_head: bool = False  # That of the last source.
     notes: tuple[str, ...] = ()  # How the posts differ from the published ones.
+    # The dev score of a model that is still in training, from its answers there.
+    judge: Callable[[Predictor, Scored], float] = lambda _, dev: dev.macro_f1
 
     @property
     def splits(self) -> tuple[str, ...]:

@@ -26,7 +26,9 @@ _SECONDS_TO_JUDGE_PACE = 8
 class EarlyStopping:
     score_dev: Callable[[], float]
     every_steps: int
-    patience: int  # Scores in a row without a new best that end training.
+    # Scores in a row without a new best that end training. With None the scores are only
+    # recorded, and the last weights are kept.
+    patience: int | None
 
 
 @dataclasses.dataclass
@@ -81,7 +83,8 @@ class Loop:
                     raise KeyboardInterrupt
 
     def _is_over(self, state: Progress) -> bool:
-        stalled = self.early_stopping and state.scores_since_best >= self.early_stopping.patience
+        patience = self.early_stopping.patience if self.early_stopping else None
+        stalled = patience and state.scores_since_best >= patience
         return bool(stalled) or state.step >= self.total_steps
 
     def _judge_pace(self, step_times: list[float], seconds: float, state: Progress) -> None:
@@ -100,7 +103,7 @@ class Loop:
         score = cluster.broadcast(stopping.score_dev() if cluster.is_chief else 0.0)
         self._note(state.dev_scores, "dev_macro_f1", state.step, score)
         is_best = state.scores_since_best == 0
-        if is_best:
+        if is_best and stopping.patience:
             state.best_weights = weights.snapshot(self.stepper.network.variables)
         log.info(f"Step {state.step:,}: dev macro-F1 {score:.3f}{', the best so far' * is_best}.")
 

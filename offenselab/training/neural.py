@@ -8,10 +8,9 @@ from albert_tf import WarmupLinearDecay
 from core_tf.classifier import EncoderClassifier
 from core_tf.network import Network
 from core_tf.runtime import tf
-from core_tf.sparse_embeddings import LARGE_VOCABULARY, SparseEmbeddings
+from core_tf.sparse_embeddings import SparseEmbeddings
 from offenselab.console import log
 from offenselab.data.votes import with_votes
-from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
 from offenselab.training import transfer, workers
@@ -102,11 +101,8 @@ def _network(
     if job.sources:
         transfer.inherit(network, job)
     # Consolidation holds the whole table to its earlier values.
-    if (
-        isinstance(network, EncoderClassifier)
-        and not job.recipe.ewc
-        and network.config.vocab_size > LARGE_VOCABULARY
-    ):
+    is_sparse = getattr(job.model.parts, "sparse_embeddings", False) and not job.recipe.ewc
+    if is_sparse and isinstance(network, EncoderClassifier):
         ids = batches.token_ids()
         with cluster.strategy.scope():
             return SparseEmbeddings(network, ids)
@@ -188,14 +184,15 @@ def _run_loop(
 ) -> dict[str, Any]:
     recipe, resources = job.recipe, job.resources
     eval_step = recipe.eval_step or batches.steps_per_epoch
-    stops_early = recipe.early_stopping and eval_step < total_steps  # One score is no choice.
+    # One score is no choice, and no curve.
+    watches_dev = bool(recipe.early_stopping or recipe.eval_step) and eval_step < total_steps
 
     def score_dev() -> float:
-        dev = score(Cleaned(predictor, recipe.preprocessing), job.data.dev, "Scoring dev")
-        return macro_f1(dev.truth, dev.probabilities, dev.labels, dev.known)
+        cleaned = Cleaned(predictor, recipe.preprocessing)
+        return job.judge(cleaned, score(cleaned, job.data.dev, "Scoring dev"))
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
-        scorings = math.ceil(steps_left / eval_step) * stops_early + bool(recipe.dev_uses)
+        scorings = math.ceil(steps_left / eval_step) * watches_dev + recipe.scores_dev
         per_post = seconds_per_step / batches.batch_size
         if job.on_pace:
             job.on_pace(
@@ -208,7 +205,8 @@ def _run_loop(
         resources.save_checkpoints_steps,
         resources.save_checkpoints_secs,
     )
-    stopping = EarlyStopping(score_dev, eval_step, recipe.patience) if stops_early else None
+    patience = recipe.patience if recipe.early_stopping else None
+    stopping = EarlyStopping(score_dev, eval_step, patience) if watches_dev else None
     loop = Loop(stepper, batches, total_steps, checkpoints, job.folder / "logs", stopping, on_pace)
     try:
         progress = loop.run()

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from core_tf.config import HEADS
+from core_tf.config import HEADS, PROJECTED_POSITIONS
 from offenselab_lite.errors import UserError, choose
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
@@ -24,6 +24,7 @@ class Recipe:
     train_on_dev: bool = False
     decision_offsets: bool = False
     calibrate: bool = False
+    equal_tasks: bool = False  # Each task of a merge has the same say in what dev chooses.
 
     def __post_init__(self) -> None:
         if self.train_on_dev and self.dev_uses:
@@ -40,6 +41,10 @@ class Recipe:
     def dev_uses(self) -> list[str]:
         """The settings that make choices on the dev set."""
         return [name for name in DEV_USES if getattr(self, name, False)]
+
+    @property
+    def scores_dev(self) -> bool:
+        return bool(self.dev_uses or getattr(self, "eval_step", None))
 
     def without_dev(self: AnyRecipe) -> AnyRecipe:
         off: dict[str, Any] = dict.fromkeys(self.dev_uses, False)
@@ -58,6 +63,8 @@ class Recipe:
             )
         # A share of the steps can only count once the recipe's own number of steps is gone.
         implied: dict[str, Any] = {"warmup_step": None} if "warmup_proportion" in overrides else {}
+        if "num_train_epochs" in overrides:  # The same goes for epochs.
+            implied |= self.applicable({"train_step": None})
         implied |= self.spared(overrides)
         return dataclasses.replace(self, **(implied | dict(overrides)))
 
@@ -100,13 +107,24 @@ class NetworkRecipe(Recipe):
     warmup_proportion: float = 0.1
     early_stopping: bool = False
     patience: int = 2
-    eval_step: int | None = None  # None scores the dev set after each epoch.
+    eval_step: int | None = None  # With None, early stopping scores dev after each epoch.
+    stop_on_offsets: bool = False  # Those scores are taken with the decision offsets.
     freeze: str | None = None  # Parts of the network, between commas.
     ewc: float = 0.0  # The strength of elastic weight consolidation.
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
+    source_seed: int | None = None  # None gives the earlier stages the run's own.
+    max_source_examples: int | None = None
+    held_out_tasks: str | None = None  # Between commas. Their dev and test posts are taken out.
     soft_labels: bool = False  # The annotators' votes, for the posts that have them.
     fill_unknown: bool = False  # With a linear model's scores.
     blend_linear: bool = False  # With the tuned SVM, in weights that are chosen on dev.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.train_on_dev and self.eval_step:
+            raise UserError(
+                "--eval_step would score a dev set that is trained on. Pass --notrain_on_dev."
+            )
 
     def batch_size(self, rows: int) -> int:
         fitting = rows // self.min_epoch_steps if self.min_epoch_steps else self.train_batch_size
@@ -128,6 +146,7 @@ class NetworkRecipe(Recipe):
 class TransformerRecipe(NetworkRecipe):
     init_checkpoint: str | None = None
     num_hidden_layers: int | None = None
+    num_attention_heads: int | None = None
     head: str = "pooled"
     extra_dense_layers: int = 0
     head_dropout: float = 0.1
@@ -139,6 +158,15 @@ class TransformerRecipe(NetworkRecipe):
         super().__post_init__()
         if self.mixed_precision and self.bfloat16:
             raise UserError("Pass --mixed_precision, which is float16, or --bfloat16, not both.")
+        if self.head == "projection_gelu" and self.max_seq_length > PROJECTED_POSITIONS:
+            raise UserError(
+                f"--head=projection_gelu has weights for {PROJECTED_POSITIONS} positions. "
+                f"Pass --max_seq_length={PROJECTED_POSITIONS} or less."
+            )
+        if self.head == "pooled_gelu" and not self.extra_dense_layers:
+            raise UserError(
+                "--head=pooled_gelu is a head with more layers. Add --extra_dense_layers=1."
+            )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -180,6 +208,8 @@ _ABOVE_ZERO = (
     "max_seq_length",
     "max_train_examples",
     "max_eval_examples",
+    "max_source_examples",
+    "num_attention_heads",
 )
 
 
@@ -188,7 +218,7 @@ def require_valid(settings: Mapping[str, Any]) -> None:
     for name, value in settings.items():
         if name in _CHOICES:
             choose(f"--{name}", value, dict.fromkeys(_CHOICES[name]))
-        if name == "seed" and not (isinstance(value, int) and value >= 0):
-            raise UserError(f"--seed is {value!r}, and must be a whole number from 0.")
+        if name in ("seed", "source_seed") and not (isinstance(value, int) and value >= 0):
+            raise UserError(f"--{name} is {value!r}, and must be a whole number from 0.")
         if name in _ABOVE_ZERO and not (isinstance(value, int | float) and 0 < value < math.inf):
             raise UserError(f"--{name} is {value!r}, and must be a number above 0.")

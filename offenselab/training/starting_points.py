@@ -62,8 +62,13 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
         config = pretrained.config
         if (rate := recipe.encoder_dropout) is not None:
             config = dataclasses.replace(config, dropout=rate, attention_dropout=rate)
+        config = dataclasses.replace(
+            config, num_heads=recipe.num_attention_heads or config.num_heads
+        )
+        # Another number of heads cuts the same matrices at other places.
+        arrays = {n: pretrained.weights[n].reshape(s) for n, s in weights.layout(config).items()}
         network = EncoderClassifier(config, head, job.seed)
-        weights.assign(network.encoder_variables, pretrained.weights, "the pretrained weights")
+        weights.assign(network.encoder_variables, arrays, "the pretrained weights")
         if recipe.init_checkpoint and not job.sources:
             _take_over_head(network, job.data.labels, Path(recipe.init_checkpoint))
         return network
@@ -86,8 +91,9 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     columns = [earlier.names.index(name) if name in earlier.names else 0 for name in labels.names]
     is_harm = np.array([name != labels.harmless for name in labels.names])
     arrays = read_weights(folder, saved)
-    for name in ("head/output/kernel", "head/output/bias"):
-        network.head_variables[name].assign(arrays[name][..., columns] * is_harm)
+    for name, variable in network.head_variables.items():
+        is_output = name.startswith("head/output/")
+        variable.assign(arrays[name][..., columns] * is_harm if is_output else arrays[name])
 
 
 def _cnn(job: Job[CnnRecipe]) -> StartingPoint:

@@ -57,6 +57,31 @@ def test_packed_logits_and_gradients_equal_the_padded_encoders(config, head):
     )
 
 
+@pytest.mark.parametrize("reads", ["pooled_gelu", "projection_gelu"])
+def test_bulukins_heads_equal_their_formulas_post_by_post(reads):
+    def gelu(x):
+        return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+    def by_formula(post):
+        outputs = network.encoder(padded([post]))
+        features = outputs["pooled_output"].numpy()[0]
+        if reads == "projection_gelu":
+            pairs = zip(
+                outputs["sequence_output"].numpy()[0], head["projection/kernel"], strict=False
+            )
+            features = gelu(head["projection/bias"] + sum(token * row for token, row in pairs))
+        for name in ("dense_0", "dense_1"):
+            features = gelu(features @ head[f"{name}/kernel"] + head[f"{name}/bias"])
+        return features @ head["output/kernel"] + head["output/bias"]
+
+    network, posts = classifier(ALBERT, reads=reads, extra_dense_layers=2), sequences(9)
+    head = {name[len("head/") :]: each.numpy() for name, each in network.head_variables.items()}
+    with tf.GradientTape() as tape:
+        logits = packed_logits(network, posts)
+    np.testing.assert_allclose(logits, list(map(by_formula, posts)), atol=1e-4)
+    assert all(each is not None for each in tape.gradient(logits, dict(network.trainable)).values())
+
+
 @both_graphs
 def test_the_layout_is_the_model_gardens(config):
     variables = garden.named_variables(garden.build_encoder(config))

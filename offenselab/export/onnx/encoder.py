@@ -14,8 +14,14 @@ _ZERO, _ONE = np.array([0]), np.array([1])
 def encoder_logits(graph: Graph, layers: Layers, described: Description) -> str:
     encoder = _Encoder(graph, layers, EncoderConfig(**described["encoder"]))
     head = HeadConfig(**described["head"])
-    if head.reads == "pooled":
+    if head.reads_pooler:
         features = graph.op("Tanh", layers.dense(encoder.first_token(), "pooler_transform"))
+    elif head.reads == "projection_gelu":
+        tokens = graph.op(
+            "Mul", encoder.all_tokens(), encoder.by_position("head/projection/kernel")
+        )
+        summed = graph.op("ReduceSum", tokens, _ONE)
+        features = graph.fused("FastGelu", summed, layers.array("head/projection/bias"))
     else:
         tokens = encoder.all_tokens()
         if head.reads == "projection":
@@ -23,7 +29,8 @@ def encoder_logits(graph: Graph, layers: Layers, described: Description) -> str:
             tokens = graph.op("Mul", tokens, graph.op("Unsqueeze", weights, _ONE))
         features = graph.op("ReduceMean", tokens, axes=[1])
     for layer in range(head.extra_dense_layers):
-        features = graph.op("Tanh", layers.dense(features, f"head/dense_{layer}"))
+        hidden = layers.dense(features, f"head/dense_{layer}")
+        features = graph.fused("FastGelu", hidden) if head.has_gelu else graph.op("Tanh", hidden)
     return layers.dense(features, "head/output")
 
 

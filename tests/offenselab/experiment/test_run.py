@@ -15,10 +15,12 @@ import offenselab
 from core_tf import weights
 from offenselab import processor
 from offenselab.data import load_task
+from offenselab.experiment import dev_choices
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.training import neural
+from offenselab.export import export_model
+from offenselab.runs.folder import DEV_FILE
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
 from offenselab_lite.errors import UserError
@@ -163,11 +165,51 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 
 def test_early_stopping_ends_with_the_best_weights(bert_plan, tmp_path, monkeypatch):
     scores, at_the_peak = iter([0.2, 0.6, 0.5, 0.6, 0.9]), {}
-    monkeypatch.setattr(neural, "macro_f1", lambda *_: next(scores))
+    monkeypatch.setattr(dev_choices, "score_in_training", lambda *_: next(scores))
     before_step(monkeypatch, 4, lambda s: at_the_peak.update(weights.snapshot(s.network.variables)))
     run(bert_plan(eval_step=2), tmp_path, eval_tasks=[])
     assert read(tmp_path, "run.json")["stages"][0]["step"] == 8
     np.testing.assert_equal(final_weights(tmp_path), at_the_peak)
+
+
+def test_dev_can_be_watched_without_changing_the_run(bert_plan, tmp_path, monkeypatch):
+    scores = iter([0.9, 0.3, 0.2, 0.1])
+    monkeypatch.setattr(dev_choices, "score_in_training", lambda *_: next(scores))
+    plain = {"early_stopping": False, "decision_offsets": False, "train_step": 8}
+    run(bert_plan(**plain), tmp_path / "plain", eval_tasks=[])
+    run(bert_plan(**plain, eval_step=2), tmp_path / "watched", eval_tasks=[])
+    [stage] = read(tmp_path / "watched", "run.json")["stages"]
+    assert stage["dev_scores"] == [[2, 0.9], [4, 0.3], [6, 0.2], [8, 0.1]]
+    assert 0 < stage["dev_macro_f1"] <= 1
+    np.testing.assert_equal(final_weights(tmp_path / "watched"), final_weights(tmp_path / "plain"))
+
+
+def test_a_run_that_began_with_plain_dev_scores_ends_with_them(bert_plan, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        before_step(patch, 2, lambda _: signal.raise_signal(signal.SIGINT))
+        run(bert_plan(eval_step=2, train_step=6), tmp_path)
+    record = read(tmp_path, "run.json")
+    del record["settings"]["stop_on_offsets"]
+    (tmp_path / "run.json").write_text(json.dumps(record))
+    judged = []
+    monkeypatch.setattr(dev_choices, "score_in_training", lambda by, *_: judged.append(by) or 0.0)
+    run(bert_plan(eval_step=2, train_step=6), tmp_path, eval_tasks=[])
+    assert {recipe.stop_on_offsets for recipe in judged} == {False}
+
+
+def test_bulukins_head_and_other_attention_heads_are_saved_and_exported(bert_plan, tmp_path):
+    settings = {"head": "projection_gelu", "extra_dense_layers": 1, "num_attention_heads": 4}
+    run(bert_plan(**settings, train_step=3, blend_linear=False), tmp_path / "run", eval_tasks=[])
+    saved = final_weights(tmp_path / "run")
+    assert saved["transformer/layer_0/self_attention/query/kernel"].shape == (32, 4, 8)
+    assert saved["head/projection/kernel"].shape == (128, 32)
+    with (tmp_path / "run" / DEV_FILE).open() as file:
+        in_training = [float(row["p_hateful"]) for row in csv.DictReader(file, delimiter="\t")]
+    export_model(tmp_path / "run/model", tmp_path / "onnx", overwrite=False, export_format="onnx")
+    texts = [post.text for post in load_task("demo").dev]
+    for folder in ("run/model", "onnx"):
+        scores = offenselab.load(tmp_path / folder).predict_proba(texts)
+        np.testing.assert_allclose(scores[:, 0], in_training, atol=1e-4)
 
 
 def test_training_can_start_from_an_earlier_runs_encoder(bert_plan, unbroken, tmp_path):
@@ -181,7 +223,7 @@ def test_training_can_start_from_an_earlier_runs_encoder(bert_plan, unbroken, tm
 
 def test_a_model_with_one_answer_gets_a_warning(tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(
-        "offenselab.experiment.dev_choices.choose_offsets", lambda dev, calibrated: (0.0, 0.0, 99.0)
+        "offenselab.experiment.dev_choices.choose_offsets", lambda dev, **_: (0.0, 0.0, 99.0)
     )
     with caplog.at_level(logging.WARNING, "offenselab"):
         run(SVM, tmp_path)

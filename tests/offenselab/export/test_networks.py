@@ -1,5 +1,6 @@
 """Every tree of predictors, exported and then run where our packages cannot be imported."""
 
+import dataclasses
 import json
 import subprocess
 import sys
@@ -91,6 +92,21 @@ def test_the_signature_gives_the_logits_and_their_calibration(served):
     odds = np.exp(SCALE * outputs["logits"] + BIASES + (OFFSETS if name == "albert" else 0))
     expected = odds / (1 + odds if name == "bert" else odds.sum(axis=1, keepdims=True))
     np.testing.assert_allclose(outputs["probabilities"], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("reads", ["pooled_gelu", "projection_gelu"])
+def test_bulukins_heads_are_served(reads, trees, tmp_path):
+    predictor = trees["albert"]
+    while hasattr(predictor, "inner"):
+        predictor = predictor.inner
+    network = networks.classifier(networks.ALBERT, reads=reads, extra_dense_layers=1)
+    store.save(dataclasses.replace(predictor, network=network), tmp_path / "model", {})
+    export_model(tmp_path / "model", tmp_path / "export", overwrite=False)
+    loaded = tf.saved_model.load(str(tmp_path / "export/saved_model/1"))
+    posts = networks.sequences(7, longest=LENGTH)
+    ids, mask, _ = networks.padded(posts)
+    logits = loaded.signatures["serving_default"](input_ids=ids, input_mask=mask)["logits"]
+    np.testing.assert_allclose(logits, Scorer(network)(posts), atol=1e-4)
 
 
 def test_padding_of_any_length_side_and_content_changes_nothing(served):

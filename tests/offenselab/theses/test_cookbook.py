@@ -1,7 +1,7 @@
 import pytest
 
 from offenselab.data import TASKS
-from offenselab.experiment.planning import make_plan
+from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
 from offenselab.theses.published import find_published
 from offenselab_lite.errors import UserError
@@ -35,6 +35,33 @@ def test_the_default_is_the_theses_setting(task, model, expected):
 def test_tasks_that_no_thesis_ran_are_tuned_with_dev_held_out(task, model):
     settings = make_plan(task, model).settings
     assert (settings["recipe"], settings["train_on_dev"]) == ("tuned", False)
+
+
+@pytest.mark.parametrize(
+    ("task", "model", "expected"),
+    [
+        ("davidson", "albert_base", (204, 162, 1500, None)),
+        ("founta", "albert_base", (256, 150, 3 * 100, None)),
+        ("solid", "albert_large", (64, 200, 4 * 100, None)),
+        ("combined", "albert_xlarge", (128, 150, 4 * 100, 32)),
+    ],
+)
+def test_bulukins_code_doubles_the_batch_and_halves_the_warm_up(task, model, expected):
+    recipe = make_plan(task, model, "thesis_code").target.recipe
+    steps = recipe.warmup_step, recipe.total_steps(steps_per_epoch=100)
+    assert (recipe.train_batch_size, *steps, recipe.num_attention_heads) == expected
+    figures = {find_published(model, name, task, task) for name in ("thesis", "thesis_code")}
+    assert len(figures - {None}) == len(figures) == 1
+
+
+def test_epochs_that_are_asked_for_replace_a_recipes_steps():
+    plan = make_plan("davidson", "albert_base", "thesis_code", {"num_train_epochs": 2})
+    assert plan.target.recipe.total_steps(steps_per_epoch=100) == 200
+
+
+def test_a_source_has_the_attention_heads_of_its_target():
+    plan = make_plan("solid", "albert_xlarge", "thesis_code", transfer=Transfer(["toxcom"]))
+    assert [stage.recipe.num_attention_heads for stage in plan.stages] == [32, 32]
 
 
 def test_every_model_has_both_recipes_on_every_task():
@@ -91,6 +118,11 @@ def test_a_shortened_run_shortens_its_warm_up_in_proportion():
         ("solid", "svm", {"learning_rate": 1.0}, "--learning_rate does not apply to --model=svm"),
         ("solid", "albert_base", {"early_stopping": True}, "--notrain_on_dev"),
         ("demo", "albert_base", {"train_on_dev": True}, "--noearly_stopping --nodecision_offsets"),
+        ("solid", "albert_base", {"eval_step": 250}, "--notrain_on_dev"),
+        ("solid", "albert_base", {"source_seed": 1}, "Add --source_task"),
+        ("solid", "albert_base", {"held_out_tasks": "olid"}, "olid_a"),
+        ("demo", "albert_base", {"head": "pooled_gelu"}, "--extra_dense_layers"),
+        ("demo", "albert_base", {"head": "projection_gelu", "max_seq_length": 129}, "128 or less"),
         ("toxcom", "svm", {"balance": "weights"}, "no class to balance by"),
     ],
 )

@@ -1,0 +1,80 @@
+"""The moderation corpora as a stage before the theses' tasks."""
+
+import dataclasses
+import json
+
+import pytest
+
+import offenselab
+from offenselab.data import TASKS, load_task
+from offenselab.experiment import datasets
+from offenselab.experiment.planning import Transfer, make_plan
+
+
+def source_posts(data_dir, task, source="moderation", adaptation=None, **overrides):
+    plan = make_plan(task, "albert_base", None, overrides, transfer=Transfer([source], adaptation))
+    return datasets.load_stage(plan.up_to(1), data_dir)
+
+
+def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented, write):
+    leaks = [f"Leaked tweet {word * 3}" for word in "abcdefghijklmnopqrst"]
+    write(
+        "olid/testset-levela.tsv", [("id", "tweet"), *enumerate(f"@USER {t}! URL" for t in leaks)]
+    )
+    write("olid/labels-levela.csv", [(number, "OFF") for number in range(20)])
+    rows = [(f"@someone {text.lower()} http://t.co/x", "hate", "train") for text in leaks]
+    rows += [(f"other {split}", "hate", split) for split in ("train", "dev", "test")]
+    write("dynahate/dynahate.csv", [("text", "label", "split"), *rows])
+    mixture = {post.id: post.text for post in load_task("moderation", invented).train}
+    copies = {f"dynahate:train-{n}-{copy}" for n in range(1, 21) for copy in (1, 2)}
+    assert {mixture[each] for each in copies} - {row[0] for row in rows}, "some must be disguised"
+
+    for posts in (
+        source_posts(invented, "olid_a"),
+        source_posts(invented, "olid_b", held_out_tasks="olid_a"),
+    ):
+        assert mixture.keys() - {post.id for post in posts.trained_on} == copies
+        assert posts.summary.rows["train"] == len(mixture) - 40
+        assert "40 posts of moderation are left out" in posts.notes[-1]
+
+
+def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_roberta):
+    settings = {"model": "roberta_base", "init_checkpoint": tiny_roberta, "data_dir": invented}
+    settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}
+    settings |= {"train_step": 1, "max_seq_length": 32, "max_eval_examples": 9, "eval_tasks": []}
+    for name, own in enumerate(
+        [
+            {"task": "olid_b", "recipe": "thesis", "seed": 1},
+            {"task": "solid", "seed": 2, "optimizer": "lamb", "blend_linear": False},
+        ]
+    ):
+        folder = offenselab.train(**settings, **own, output_dir=invented / f"runs/{name}").folder
+    assert len(list((invented / "runs/sources").iterdir())) == 1
+    source, target = json.loads((folder / "run.json").read_text())["stages"]
+    assert (source["rows"]["train"], target["rows"]["train"]) == (30, 90)
+
+
+@pytest.mark.parametrize("adaptation", ["standard", "labels"])
+def test_jigsaw2018_is_a_source_with_singhs_recipe(adaptation):
+    ours, his = (
+        make_plan("olid_b", "albert_base", transfer=Transfer([source], adaptation))
+        .sources[0]
+        .recipe
+        for source in ("jigsaw2018", "toxcom")
+    )
+    assert dataclasses.asdict(ours) == dataclasses.asdict(his)
+
+
+def test_jigsaw2018_converts_as_in_singhs_table(invented, write):
+    header = ["id", "comment_text", *TASKS["toxcom"].labels.names]
+    kinds = {"clean": "000000", "rude": "101000", "threat": "100100", "hate": "100011"}
+    rows = [(f"{k}{n}", f"{k} {n}", *bits) for k, bits in kinds.items() for n in range(5)]
+    write("jigsaw2018/train.csv", [header, *rows])
+    for task, expected in {
+        "olid_b": {"rude": "UNT", "threat": "TIN", "hate": "TIN"},
+        "olid_c": {"threat": "IND", "hate": "GRP"},
+    }.items():
+        posts = source_posts(invented, task, "jigsaw2018", "labels")
+        names = posts.data.labels.names
+        found = [(post.text.split()[0], names[post.target.index(1)]) for post in posts.trained_on]
+        assert sorted(found) == sorted([*expected.items()] * 5)
