@@ -26,7 +26,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_json
 
 _Audit = Callable[[argparse.Namespace], Figures]
-_Show = Callable[[Figures], Iterator[str]]
+_Show = Callable[[Any], Iterator[str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

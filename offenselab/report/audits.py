@@ -1,26 +1,27 @@
 """The figures of each audit, as paragraphs for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from offenselab.evaluation.audits import findings
 from offenselab.report.terminal import table
 
-Figures = dict[str, Any]
+Figures = Mapping[str, Any]  # The findings of any audit.
 
 _POSTS_SHOWN = 4  # Of a group of repeats. The JSON has them all.
 
 
-def show_repeats(figures: Figures) -> Iterator[str]:
-    titles = {
-        "exact": "the same text exactly",
-        "normalised": "the same text but for case, mentions, links and other format markers",
+def show_repeats(figures: findings.Repeats) -> Iterator[str]:
+    matches = {
+        "exactly": figures["exact"],
+        "but for case, mentions, links and other format markers": figures["normalised"],
     }
-    for match, title in titles.items():
-        counts = figures[match]["counts"]
+    for title, match in matches.items():
+        counts = match["counts"]
         rows = [[split, *numbers.values()] for split, numbers in counts.items()]
-        yield f"{figures['task']}: {title}"
+        yield f"{figures['task']}: the same text {title}"
         yield table([["", *counts["all"]], *rows])
-        for kind, groups in figures[match]["groups"].items():
+        for kind, groups in match["groups"].items():
             if groups:
                 yield "\n".join([f"  Largest groups, {kind}:", *map(_group_of_posts, groups)])
     yield (
@@ -29,7 +30,7 @@ def show_repeats(figures: Figures) -> Iterator[str]:
     )
 
 
-def _group_of_posts(posts: list[Figures]) -> str:
+def _group_of_posts(posts: list[findings.RepeatedPost]) -> str:
     # One post of each split and label comes first, so that the reason for the listing shows.
     unlike = {(post["split"], *post["labels"]): post for post in reversed(posts)}.values()
     shown = sorted(posts, key=lambda post: post not in unlike)[:_POSTS_SHOWN]
@@ -40,7 +41,7 @@ def _group_of_posts(posts: list[Figures]) -> str:
     return f"    {', '.join(names)}{more}{''.join(texts)}"
 
 
-def show_words(figures: Figures) -> Iterator[str]:
+def show_words(figures: findings.ClassWords) -> Iterator[str]:
     yield (
         f"{figures['task']} ({', '.join(figures['splits'])}): the share of a word's occurrences "
         f"in each class, for words seen {figures['min_count']:,} times or more"
@@ -54,7 +55,7 @@ def show_words(figures: Figures) -> Iterator[str]:
         yield table([["", "share", "in class", "in all"], *rows]) if rows else nothing
 
 
-def show_terms(figures: Figures) -> Iterator[str]:
+def show_terms(figures: findings.Terms) -> Iterator[str]:
     for task, found in figures["tasks"].items():
         rows = [
             [term, n["posts"], n["occurrences"], *n["by_class"].values()]
@@ -68,7 +69,7 @@ def show_terms(figures: Figures) -> Iterator[str]:
         yield table([["", "posts", "occurrences", *(f"in {label}" for label in labels)], *rows])
 
 
-def show_probe(figures: Figures) -> Iterator[str]:
+def show_probe(figures: findings.Probe) -> Iterator[str]:
     posts = figures["posts"]
     yield "Posts that the probe trains on and is scored on"
     yield table([["", "train", "dev", "test"], *([task, *n.values()] for task, n in posts.items())])
@@ -86,13 +87,13 @@ def show_probe(figures: Figures) -> Iterator[str]:
         yield table([[f"On {split}", "accuracy", *(f"recall of {task}" for task in posts)], *rows])
 
 
-def show_hatecheck(figures: Figures) -> Iterator[str]:
-    def both_classes(found: Figures) -> list[object]:
+def show_hatecheck(figures: findings.HateCheckScores) -> Iterator[str]:
+    def both_classes(found: findings.Cases) -> list[object]:
         rates = (found["accuracy"], found["hateful"]["rate"], found["non_hateful"]["rate"])
         return [found["cases"], *map(_percent, rates)]
 
     headings = ["cases", "accuracy", "recall", "false positives"]
-    yield f"HateCheck. {_mapping(figures, 'hateful')}"
+    yield f"HateCheck. {_mapping(figures['labels'], 'hateful')}"
     rows = [[name, *both_classes(found)] for name, found in figures["functionalities"].items()]
     yield table([["Functionality", *headings], *rows])
     rows = [
@@ -106,23 +107,22 @@ def show_hatecheck(figures: Figures) -> Iterator[str]:
     yield table([["Overall", *headings], *rows])
 
 
-def show_implicit(figures: Figures) -> Iterator[str]:
-    titles = {
-        "explicit": "Recall on explicit abuse",
-        "implicit": "Recall on implicit abuse",
-        "not_abusive": "False positives on the rest",
+def show_implicit(figures: findings.ImplicitScores) -> Iterator[str]:
+    rates = {
+        "Recall on explicit abuse": figures["explicit"],
+        "Recall on implicit abuse": figures["implicit"],
+        "False positives on the rest": figures["not_abusive"],
     }
-    rows = [["", "posts", "flagged", "rate", "95% interval"]]
-    for kind, title in titles.items():
-        found = figures[kind]
-        interval = " to ".join(map(_percent, found["interval"] or [None]))
+    rows: list[list[object]] = [["", "posts", "flagged", "rate", "95% interval"]]
+    for title, found in rates.items():
+        interval = " to ".join(map(_percent, found["interval"] or [])) or "-"
         rows.append([title, found["posts"], found["flagged"], _percent(found["rate"]), interval])
-    yield f"AbuseEval's test posts. {_mapping(figures, 'abusive')}"
+    yield f"AbuseEval's test posts. {_mapping(figures['labels'], 'abusive')}"
     yield table(rows)
 
 
-def _mapping(figures: Figures, meaning: str) -> str:
-    return f"Answers that count as {meaning}: {', '.join(figures['labels'])} (see --labels)."
+def _mapping(labels: list[str], meaning: str) -> str:
+    return f"Answers that count as {meaning}: {', '.join(labels)} (see --labels)."
 
 
 def _percent(share: float | None) -> str:

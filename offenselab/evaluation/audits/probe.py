@@ -2,13 +2,13 @@
 
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 import baselines
 from offenselab.console import progress
 from offenselab.data import TaskData, sample
+from offenselab.evaluation.audits.findings import Probe, ProbeScore
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers, words
 from offenselab_lite.errors import UserError
 
@@ -32,7 +32,7 @@ _VIEWS: Mapping[str, Callable[[str], str]] = {
 
 def probe_datasets(
     datasets: Sequence[TaskData], *, max_examples: int = 5000, seed: int = 0
-) -> dict[str, Any]:
+) -> Probe:
     """Trains an SVM on each view of the posts, and scores it on the dev and the test splits.
 
     It holds `max_examples` posts at most of each split of each dataset. Accuracy is balanced, the
@@ -99,7 +99,7 @@ def _train(posts: _Texts, rewrite: Callable[[str], str], seed: int) -> baselines
 
 def _score(
     model: baselines.LinearModel, posts: _Texts, rewrite: Callable[[str], str]
-) -> dict[str, Any]:
+) -> ProbeScore:
     recall = {
         name: float(np.mean(model.predict_proba(list(map(rewrite, texts))).argmax(1) == place))
         for place, (name, texts) in enumerate(posts.items())

@@ -3,12 +3,12 @@
 import itertools
 from array import array
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import SPLITS, Example, TaskData
+from offenselab.evaluation.audits.findings import Matches, RepeatedPost, Repeats
 from offenselab.evaluation.audits.markers import strip_markers
 
 _MATCHES: Mapping[str, Callable[[str], str]] = {
@@ -18,14 +18,14 @@ _MATCHES: Mapping[str, Callable[[str], str]] = {
 }
 
 
-def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> dict[str, Any]:
+def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Repeats:
     """For each way to match texts, `counts` by split and the `top` largest `groups` of each kind.
 
     The first pass keeps only hashes of the texts. The second fetches the posts of those groups.
     """
     hashes, targets, splits = _hash_posts(data)
-    found: dict[str, Any] = {}
-    lists_of_row: dict[int, list[list[dict[str, Any]]]] = {}
+    found: dict[str, Matches] = {}
+    lists_of_row: dict[int, list[list[RepeatedPost]]] = {}
     for match, hashed in hashes.items():
         _, first_rows, texts = np.unique(hashed, return_index=True, return_inverse=True)
         conflicts = targets != targets[first_rows][texts]
@@ -35,11 +35,11 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> di
             for name, rows in [*((s, splits == n) for n, s in enumerate(SPLITS)), ("all", ...)]
         }
         repeats = np.arange(len(texts)) != first_rows[texts]
-        groups: dict[str, list[list[dict[str, Any]]]] = {}
+        groups: dict[str, list[list[RepeatedPost]]] = {}
         for kind, rows in {"repeats": repeats, "conflicting": conflicts, "overlap": leaks}.items():
             groups[kind] = []
             for members in _largest_groups(texts, first_rows, np.unique(texts[rows]), top):
-                posts: list[dict[str, Any]] = []  # The second pass fills it.
+                posts: list[RepeatedPost] = []  # The second pass fills it.
                 groups[kind].append(posts)
                 for row in members.tolist():
                     lists_of_row.setdefault(row, []).append(posts)
@@ -49,9 +49,9 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> di
     for row, (split, (id_, text, target)) in enumerate(needed):
         for posts in lists_of_row.get(row, ()):
             labels = list(itertools.compress(data.labels.names, target))
-            post = {"split": split, "id": id_, "labels": labels}
+            post: RepeatedPost = {"split": split, "id": id_, "labels": labels}
             posts.append({**post, "text": text} if with_text else post)
-    return {"task": data.name, **found}
+    return {"task": data.name, "exact": found["exact"], "normalised": found["normalised"]}
 
 
 def _posts(data: TaskData) -> Iterator[tuple[str, Example]]:

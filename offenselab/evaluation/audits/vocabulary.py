@@ -5,17 +5,24 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from offenselab.console import progress
 from offenselab.data import SPLITS, TaskData
+from offenselab.evaluation.audits.findings import (
+    ClassWords,
+    TermCount,
+    Terms,
+    TermsOfTask,
+    WordShare,
+    WordsOfClass,
+)
 from offenselab.evaluation.audits.markers import decode, words
 from offenselab_lite.errors import UserError, choose
 
 
 def class_words(
     data: TaskData, splits: Sequence[str] = ("train",), *, min_count: int = 20, top: int = 10
-) -> dict[str, Any]:
+) -> ClassWords:
     """Ranks the words that occur `min_count` times or more by their share in each class.
 
     A class's `share_of_all_words` is the share that a word with no tie to it would have.
@@ -28,7 +35,7 @@ def class_words(
         for label in labels:
             by_label[label].update(found)
 
-    def strongest(counts: Counter[str]) -> list[dict[str, Any]]:
+    def strongest(counts: Counter[str]) -> list[WordShare]:
         common = (word for word in counts if everywhere[word] >= min_count)
         best = heapq.nsmallest(
             top, common, key=lambda word: (-counts[word] / everywhere[word], -counts[word], word)
@@ -43,7 +50,7 @@ def class_words(
             for word in best
         ]
 
-    classes = {
+    classes: dict[str, WordsOfClass] = {
         label: {
             "share_of_all_words": counts.total() / max(everywhere.total(), 1),
             "words": strongest(counts),
@@ -55,13 +62,13 @@ def class_words(
 
 def count_terms(
     datasets: Sequence[TaskData], terms: Sequence[str], splits: Sequence[str] = SPLITS
-) -> dict[str, Any]:
+) -> Terms:
     """Counts whole words and phrases, in any case. `any` is the posts with one term or more."""
     patterns = {term: _pattern(term) for term in terms}
-    tasks = {}
+    tasks: dict[str, TermsOfTask] = {}
     for data in datasets:
         posts = with_any = 0
-        counts: dict[str, dict[str, Any]] = {
+        counts: dict[str, TermCount] = {
             term: {"posts": 0, "occurrences": 0, "by_class": dict.fromkeys(data.labels.names, 0)}
             for term in patterns
         }

@@ -1,11 +1,11 @@
 """What a model misses and what it wrongly flags, on HateCheck and on AbuseEval."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
+from offenselab.evaluation.audits.findings import Cases, HateCheckScores, ImplicitScores, Rate
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score
 from offenselab_lite.errors import UserError, choose
@@ -19,7 +19,7 @@ _ABUSIVE = (*_HATEFUL, "offensive", "abusive", *dict.fromkeys(_HARMS))
 
 def score_hatecheck(
     predictor: Predictor, suite: HateCheck, labels: Sequence[str] | None = None
-) -> dict[str, Any]:
+) -> HateCheckScores:
     """A case is flagged when the model answers with one of `labels`; by default, those of hate."""
     chosen = _flagging_labels(predictor.labels, labels, _HATEFUL, "hateful")
     cases = suite.cases
@@ -28,7 +28,7 @@ def score_hatecheck(
     hateful = np.array([case.hateful for case in cases])
     shared = np.array([case.from_shared_template for case in cases])
 
-    def figures(rows: np.ndarray, answers: np.ndarray = flagged) -> dict[str, Any]:
+    def figures(rows: np.ndarray, answers: np.ndarray = flagged) -> Cases:
         return {
             "cases": int(rows.sum()),
             "accuracy": float((answers == hateful)[rows].mean()) if rows.any() else None,
@@ -56,16 +56,22 @@ def score_hatecheck(
 
 def score_implicit(
     predictor: Predictor, abuseval: TaskData, labels: Sequence[str] | None = None
-) -> dict[str, Any]:
+) -> ImplicitScores:
     """How many of each class of AbuseEval's test posts the model answers with one of `labels`."""
     chosen = _flagging_labels(predictor.labels, labels, _ABUSIVE, "abusive")
     examples = list(abuseval.test)
     flagged = _flag(predictor, examples, chosen, "AbuseEval")
     truth = np.array([example.target for example in examples]) > 0.5
-    kinds = {"explicit": "EXP", "implicit": "IMP", "not_abusive": "NOTABU"}
-    column = abuseval.labels.names.index
-    rates = {kind: _rate(flagged[truth[:, column(label)]]) for kind, label in kinds.items()}
-    return {"labels": chosen, **rates}
+    rates = {
+        name: _rate(flagged[rows])
+        for name, rows in zip(abuseval.labels.names, truth.T, strict=True)
+    }
+    return {
+        "labels": chosen,
+        "explicit": rates["EXP"],
+        "implicit": rates["IMP"],
+        "not_abusive": rates["NOTABU"],
+    }
 
 
 def _flagging_labels(
@@ -96,8 +102,7 @@ def _flag(
     return scored.decisions[:, np.isin(scored.labels.names, labels)].any(axis=1)
 
 
-def _rate(flagged: np.ndarray) -> dict[str, Any]:
-    """Recall on posts that should be flagged, and the false-positive rate on the others."""
+def _rate(flagged: np.ndarray) -> Rate:
     posts, hits = len(flagged), int(flagged.sum())
     if not posts:
         return {"posts": 0, "flagged": 0, "rate": None, "interval": None}
