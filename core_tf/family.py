@@ -50,5 +50,6 @@ class EncoderFamily(NetworkFamily):
 
     load_pretrained: Callable[[str], Pretrained]
     load_tokenizer: Callable[[str], Tokenizer]
+    sparse_embeddings: bool = False  # Whether to train only the words that the posts use.
     architecture: Literal["transformer"] = "transformer"
     rebuild: Callable[[Description], "Network"] = _rebuild_classifier

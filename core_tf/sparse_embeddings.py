@@ -1,8 +1,8 @@
 """Trains only those rows of a large vocabulary that the training posts use.
 
-XLM-RoBERTa's table has 192 million values, which the optimizer would go over, and keep three more
-copies of, for a few thousand rows with a gradient. The result is that of dense updates, but that
-the other rows are spared weight decay, and that LAMB scales by the norm of these rows.
+The table is half of MiniLM and two thirds of XLM-RoBERTa. The optimizer would go over all of it,
+and keep three more copies, for a few thousand rows with a gradient. The result is that of dense
+updates, but that the other rows are spared weight decay, and LAMB scales by the norm of these.
 """
 
 from collections.abc import Mapping
@@ -15,8 +15,6 @@ from core_tf.dropout import Dropout
 from core_tf.network import Network
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
-
-LARGE_VOCABULARY = 100_000
 
 
 class SparseEmbeddings(Network):

@@ -31,4 +31,5 @@ MINILM_FAMILY = dataclasses.replace(
     name="minilm",
     title="MiniLM",
     presets={f"minilm_l{n}": Preset(f"MiniLM, {n} layers", _MINILM, _FOR_MINILM) for n in (6, 12)},
+    sparse_embeddings=True,
 )

@@ -20,4 +20,5 @@ FAMILY = EncoderFamily(
     tokenizer=HubTokenizer,
     load_pretrained=load_pretrained,
     load_tokenizer=load_tokenizer,
+    sparse_embeddings=True,
 )

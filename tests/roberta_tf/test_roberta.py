@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import numpy as np
@@ -9,7 +10,7 @@ import roberta_tf
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.export import export_model
-from offenselab.training import neural
+from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
 
 WORDS = "word_embeddings/embeddings"
@@ -44,9 +45,11 @@ def test_sparse_updates_train_what_dense_ones_do(tiny_roberta, tmp_path, monkeyp
     settings |= {"max_seq_length": 64}
     settings |= {"optimizer": "adam", "early_stopping": False, "decision_offsets": False}
     plan = make_plan("demo", "roberta_base", overrides=settings, max_train_examples=30)
-    run(plan, tmp_path / "dense", eval_tasks=[])
-    monkeypatch.setattr(neural, "LARGE_VOCABULARY", 100)
     run(plan, tmp_path / "sparse", eval_tasks=[])
+    monkeypatch.setitem(
+        FAMILIES, "roberta", dataclasses.replace(roberta_tf.FAMILY, sparse_embeddings=False)
+    )
+    run(plan, tmp_path / "dense", eval_tasks=[])
 
     dense, sparse = (
         load_file(tmp_path / n / "model/weights.safetensors") for n in ("dense", "sparse")
