@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 
 
 def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
-    """Opens a model. It works offline, and runs no stored code.
+    """Opens a model without TensorFlow. It works offline, and runs no stored code.
 
     Args:
         folder: An ONNX export, a linear model or its run, or "moderation" for the ready model.

@@ -8,15 +8,22 @@ import numpy as np
 from offenselab_lite import explanations
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.limits import MAX_POST_CHARACTERS as MAX_POST_CHARACTERS
 from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor
 
 
 class Model:
-    """Takes raw text, and applies the preprocessing that it was trained with.
+    """What `load` returns. It takes raw text, and cleans it as it did in training.
 
-    One model may be called from several threads at once.
+    Threads may share a model, and it can be pickled. `texts` is any iterable of strings. A bare
+    string, a whole table or a missing value raises TypeError, and a text over the limit ValueError.
+
+    Example:
+        >>> model = offenselab_lite.load("moderation")
+        >>> model.decide(model.predict_proba(["you absolute clown"]))
+        [('toxic', 'insult')]
     """
 
     def __init__(self, predictor: Predictor, about: Mapping[str, Any] | None = None) -> None:
@@ -25,6 +32,7 @@ class Model:
 
     @property
     def name(self) -> str:
+        """Its task and its kind, as in "davidson-svm"."""
         return "-".join(filter(None, map(self._about.get, ("task", "model")))) or "model"
 
     @property
@@ -35,7 +43,13 @@ class Model:
         return self._about.get("language", "en" if is_public else None)
 
     @property
+    def scheme(self) -> LabelScheme:
+        """`labels`, `harmless_label` and `multi_label` in one."""
+        return self._predictor.labels
+
+    @property
     def labels(self) -> tuple[str, ...]:
+        """The names of its labels, in the order of the columns of `predict_proba`."""
         return self._predictor.labels.names
 
     @property
@@ -45,20 +59,44 @@ class Model:
 
     @property
     def multi_label(self) -> bool:
+        """Whether a post may have several labels, or none."""
         return self._predictor.labels.multi_label
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """`[texts, labels]`, with the columns in the order of `labels`."""
+        """An array `[texts, labels]` of probabilities.
+
+        Args:
+            texts: The raw posts.
+
+        Example:
+            >>> model.predict_proba(["lovely day"]).shape
+            (1, 7)
+        """
         return self._predictor.predict_proba(_as_list(texts))
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
-        """Each text's label; for a multi-label model, the tuple of the labels that apply."""
+        """Each text's label; for a multi-label model, the tuple of the labels that apply.
+
+        Args:
+            texts: The raw posts.
+
+        Example:
+            >>> model.predict(["you absolute clown", "lovely day"])
+            [('toxic', 'insult'), ()]
+        """
         return self.decide(self.predict_proba(texts))
 
     def decide(self, probabilities: np.ndarray) -> list[str] | list[tuple[str, ...]]:
         """What `predict` answers for these rows of `predict_proba`, without scoring them again.
 
         It follows the offsets and thresholds chosen on dev, so it need not be the likeliest label.
+
+        Args:
+            probabilities: An array `[texts, labels]`.
+
+        Example:
+            >>> model.decide(model.predict_proba(["lovely day"]))
+            [()]
         """
         scheme, rows = self._predictor.labels, np.asarray(probabilities, dtype=float)
         if rows.shape[1:] != (len(self.labels),):
@@ -73,19 +111,43 @@ class Model:
         return rule_of(self._predictor).policy
 
     def moderate(self, texts: Iterable[str]) -> list[str]:
-        """For each text, "keep", "review" or "remove". The model must have a policy."""
+        """For each text, "keep", "review" or "remove". The model must have a policy.
+
+        Args:
+            texts: The raw posts.
+
+        Example:
+            >>> with_policy.moderate(["Shut up, you brainless idiot"])
+            ['remove']
+        """
         return self.outcomes(self.predict_proba(texts))
 
     def outcomes(self, probabilities: np.ndarray) -> list[str]:
-        """What `moderate` answers for these rows of `predict_proba`."""
+        """What `moderate` answers for these rows of `predict_proba`.
+
+        Args:
+            probabilities: An array `[texts, labels]`.
+
+        Example:
+            >>> with_policy.outcomes(with_policy.predict_proba(["Shut up, you brainless idiot"]))
+            ['remove']
+        """
         if not self.policy:
             raise UserError("This model has no policy. `offenselab threshold` sets one.")
         return self.policy.outcomes(np.asarray(probabilities), self._predictor.labels)
 
     def explain(self, texts: Iterable[str], top: int = 5) -> list[list[tuple[str, float]]]:
-        """For each text, up to `top` words that speak for its label, the strongest first.
+        """For each text, up to `top` words that speak for its label, each with its weight.
 
         A word's weight is how far the label's log-odds fall when the word is left out.
+
+        Args:
+            texts: The raw posts.
+            top: The most words to give for a post. The strongest come first.
+
+        Example:
+            >>> [word for word, weight in model.explain(["you absolute clown"], top=1)[0]]
+            ['clown']
         """
         posts = _as_list(texts)
         if top < 1:
@@ -93,7 +155,16 @@ class Model:
         return [explanations.explain(self._predictor, post, top) for post in posts]
 
     def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
-        """Each place where a word of `explain` stands, in order, as `text[start:end]`."""
+        """Each place where a word of `explain` stands, as `(start, end, word, weight)`.
+
+        Args:
+            texts: The raw posts. `start` and `end` count their characters.
+            top: The most different words to give for a post.
+
+        Example:
+            >>> [found[:3] for found in model.highlight(["you absolute clown"], top=1)[0]]
+            [(13, 18, 'clown')]
+        """
         posts = _as_list(texts)
         return list(map(explanations.locate, posts, self.explain(posts, top)))
 

@@ -14,7 +14,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
         folder: A run, its `model` folder, an export, or "moderation" for the ready model.
 
     Example:
-        >>> offenselab.load("runs/demo-svm").predict(["lovely day"])
-        ['neither']
+        >>> offenselab.load("moderation").predict(["you absolute clown", "lovely day"])
+        [('toxic', 'insult'), ()]
     """
     return Model(*loading.load(Path(folder)))

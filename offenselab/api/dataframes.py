@@ -19,7 +19,7 @@ _LOADING = threading.Lock()
 def score_dask(
     frame: Any, model_dir: str | os.PathLike[str] = "moderation", text_column: str = "text"
 ) -> Any:
-    """A Dask DataFrame with the columns that a scored file gets. Nothing is computed yet.
+    """Adds the columns of a scored file to a Dask DataFrame. Nothing is computed yet.
 
     Args:
         frame: A Dask DataFrame.
@@ -27,7 +27,9 @@ def score_dask(
         text_column: The column with the posts.
 
     Example:
-        >>> offenselab.score_dask(dask.dataframe.read_parquet("posts/")).to_parquet("scored/")
+        >>> posts = dask.dataframe.from_dict({"text": ["you absolute clown"]}, npartitions=1)
+        >>> offenselab.score_dask(posts).compute()["prediction"].tolist()
+        ['toxic, insult']
     """
     folder = manifests.require_folder(Path(model_dir))
     is_ready = not manifests.find_folder(Path(model_dir).resolve())
@@ -40,9 +42,18 @@ def score_dask(
 def score_frame(
     frame: Any, model_dir: str = "moderation", text_column: str = "text", version: str = ""
 ) -> Any:
-    """The same for a pandas DataFrame, as Spark's `mapInPandas` hands them over.
+    """Adds the columns of a scored file to a copy of a pandas DataFrame.
 
-    A process loads the model once for each `version`.
+    Args:
+        frame: A pandas DataFrame, such as Spark's `mapInPandas` hands over.
+        model_dir: A model's path, or "moderation". A process loads it once.
+        text_column: The column with the posts.
+        version: Change it to have a replaced model loaded again.
+
+    Example:
+        >>> posts = pandas.DataFrame({"body": ["you absolute clown"]})
+        >>> offenselab.score_frame(posts, text_column="body")["prediction"].tolist()
+        ['toxic, insult']
     """
     import pandas as pd
 

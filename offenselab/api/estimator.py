@@ -14,7 +14,9 @@ from offenselab.data.own.labels import guess_harmless
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
-    """Takes raw posts, with one label each. It holds 15% out to calibrate on, and leaves no file.
+    """A scikit-learn classifier of raw posts, with one label each.
+
+    It holds 15% of the posts out to calibrate on, and leaves no file behind.
 
     Args:
         model: As in `offenselab.train`.
@@ -23,7 +25,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         settings: Any arguments of `offenselab.train` that do not name labels.
 
     Example:
-        >>> cross_val_score(offenselab.TextClassifier("svm"), posts, labels, scoring="f1_macro")
+        >>> classifier = offenselab.TextClassifier("svm").fit(log["body"], log["verdict"])
+        >>> classifier.predict(["Shut up, you brainless idiot"]).tolist()
+        ['remove']
     """
 
     def __init__(
@@ -40,6 +44,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.settings = settings
 
     def fit(self, X: Iterable[str], y: Iterable[Any]) -> "TextClassifier":
+        """Trains on the posts `X` and their labels `y`."""
         posts, classes = _posts(X), np.asarray(y)
         if classes.shape != (len(posts),):
             raise ValueError(f"y needs one label for each of the {len(posts)} posts.")
@@ -69,10 +74,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
+        """One of `classes_` for each post of `X`."""
         check_is_fitted(self)
         return self.classes_[np.array(self.model_.predict(_posts(X)), int)]
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        """An array `[posts, classes]`, with the columns in the order of `classes_`."""
         check_is_fitted(self)
         return self.model_.predict_proba(_posts(X))
 

@@ -35,8 +35,22 @@ _FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]
 
 @dataclasses.dataclass(frozen=True)
 class Run:
+    """What `train` returns.
+
+    Attributes:
+        model: The trained model, as `load` would open it.
+        metrics: The scores by test set, where yours is "custom". Each has `macro_f1`, `interval`,
+            `accuracy`, `per_class` and `confusion`, and is also its dictionary in metrics.json.
+        folder: Where the run is saved.
+
+    Example:
+        >>> run = offenselab.train(task="demo", model="nb")
+        >>> run.metrics["demo"].labels
+        ('hateful', 'offensive', 'neither')
+    """
+
     model: Model
-    metrics: dict[str, Metrics]  # By test set. That of your own posts is "custom".
+    metrics: dict[str, Metrics]
     folder: Path
 
 
@@ -55,12 +69,14 @@ def train(
         model: Such as "svm" or "minilm_l6". Default: that of `init_checkpoint`, or "albert_base".
         output_dir: The run's folder. Default: one in `runs/`.
         overwrite: Whether to replace another run in that folder.
-        **settings: The flags of run_classifier, by name. `dev_file` and `test_file` may be
-            DataFrames too. A DataFrame is kept in the run's folder, under `inputs/`.
+        **settings: The flags of run_classifier, by name, except those that repeat a run or use
+            its model. `dev_file` and `test_file` may be DataFrames too. A DataFrame is kept in
+            the run's folder, under `inputs/`.
 
     Example:
-        >>> run = offenselab.train(frame, text_column="body", label_column="verdict", model="svm")
-        >>> run.model.predict(["lovely day"]), run.metrics["custom"].macro_f1
+        >>> run = offenselab.train(log, text_column="body", label_column="verdict", model="svm")
+        >>> run.model.predict(["Shut up, you brainless idiot"])
+        ['remove']
     """
     for name in settings.keys() - set(ARGUMENTS):
         close = "".join(
