@@ -1,1 +1,1 @@
-"""The measured runs, and what makes docs/results.md from them."""
+"""The measured runs, and what makes the generated parts of the manual."""

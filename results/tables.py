@@ -1,59 +1,83 @@
-"""Fills the tables of docs/results.md from the runs kept here: python -m results.tables
+"""The manual's figures, from what is kept in this folder.
 
-A table stands between `<!-- runs: PATTERN … -->` and the next blank line, and has a row for each
-folder that a pattern matches. `<!-- grid: COLUMN … -->` has a row for each task instead, and a
-column for each `<model>-<recipe>`. `<!-- hatecheck: PATTERN … -->` has a row for each folder that
-holds the output of `offenselab audit hatecheck`. `<!-- ready: targets -->`, in the README and
-docs/moderation.md, has the ready model's scores.
+A marker in a page is followed by its table, up to the next blank line:
+
+    <!-- runs: PATTERN … -->        a row for each run that a pattern matches
+    <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
+    <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
+    <!-- theses: TASK … -->         our headline runs beside the published figures
+    <!-- ready: peers -->           the ready model beside its peers and its targets
+    <!-- benchmark: SECTION -->     the section's saved output in a fenced block, if there is any
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
+from offenselab.models.catalog import MODELS
+from offenselab.theses.cookbook import SINGH_TASKS
+from offenselab.theses.published import find_published
 from offenselab_lite.files import read_json
 
 FOLDER = Path(__file__).parent
-PAGE = FOLDER.parent / "docs" / "results.md"
-PAGES = (PAGE, PAGE.with_name("moderation.md"), FOLDER.parent / "README.md")
 READY = FOLDER / "moderation"
+BENCHMARKS = FOLDER / "benchmarks"
 HATECHECK_FILE = "hatecheck.json"
 
-_TABLE = re.compile(r"(<!-- (runs|grid|hatecheck|ready): (.+) -->\n)(?:\|.*\n)*")
+_MARKED = re.compile(r"(<!-- (\w+): (.+) -->\n)(?:```text\n(?:.*\n)*?```\n|(?:\|.*\n)*)")
+_Rows = list[list[str]]
 
 
 def filled(page: str) -> str:
-    makers = {"runs": _runs, "grid": _grid, "hatecheck": _hatecheck, "ready": _ready}
-    return _TABLE.sub(lambda found: found[1] + _markdown(makers[found[2]](found[3].split())), page)
+    return _MARKED.sub(lambda found: found[1] + _figures(found[2], found[3].split()), page)
+
+
+def markdown_table(rows: Iterable[Sequence[str]]) -> str:
+    header, *body = (f"| {' | '.join(row)} |\n" for row in rows)
+    return "".join([header, "|---" * (header.count("|") - 1) + "|\n", *body])
+
+
+def _figures(kind: str, arguments: Sequence[str]) -> str:
+    if kind == "benchmark":
+        saved = BENCHMARKS / f"{arguments[0]}.txt"
+        return f"```text\n{saved.read_text('utf-8').rstrip()}\n```\n" if saved.exists() else ""
+    tables: dict[str, Callable[[Sequence[str]], _Rows]] = {
+        "runs": _runs,
+        "grid": _grid,
+        "hatecheck": _hatecheck,
+        "theses": _theses,
+        "ready": _ready,
+    }
+    return markdown_table(tables[kind](arguments))
 
 
 def _folders(patterns: Sequence[str]) -> list[Path]:
     return [path for pattern in patterns for path in sorted(FOLDER.glob(pattern))]
 
 
-def _runs(patterns: Sequence[str]) -> list[list[str]]:
+def _kept(name: str, test: str) -> dict[str, Any] | None:
+    return SavedRun.read(FOLDER / name).metrics.get(test) if (FOLDER / name).exists() else None
+
+
+def _runs(patterns: Sequence[str]) -> _Rows:
     runs = [SavedRun.read(path) for path in _folders(patterns)]
     tests = list(dict.fromkeys(test for run in runs for test in run.metrics))
     rows = [[f"`{run.name}`", *(_cell(run.metrics.get(test)) for test in tests)] for run in runs]
     return [["Run", *(f"On `{test}`" for test in tests)], *rows]
 
 
-def _grid(columns: Sequence[str]) -> list[list[str]]:
+def _grid(columns: Sequence[str]) -> _Rows:
     rows = [["Task", *(f"`{column}`" for column in columns)]]
     for task in TASKS:
-        paths = [FOLDER / f"{task}-{column}" for column in columns]
-        cells = [
-            _cell(SavedRun.read(path).metrics[task]) if path.exists() else "" for path in paths
-        ]
-        if any(cells):
+        if any(cells := [_cell(_kept(f"{task}-{column}", task)) for column in columns]):
             rows.append([f"`{task}`", *cells])
     return rows
 
 
-def _hatecheck(patterns: Sequence[str]) -> list[list[str]]:
+def _hatecheck(patterns: Sequence[str]) -> _Rows:
     rows = [["Run", "Accuracy", "Hateful cases flagged", "Other cases flagged"]]
     for path in _folders(patterns):
         if (path / HATECHECK_FILE).exists():
@@ -64,52 +88,69 @@ def _hatecheck(patterns: Sequence[str]) -> list[list[str]]:
     return rows
 
 
-def _ready(_: Sequence[str]) -> list[list[str]]:
-    metrics, cases, changes = (
-        read_json(READY / f"{n}.json") for n in ("metrics", "hatecheck", "disguises")
+def _theses(tasks: Sequence[str]) -> _Rows:
+    def ours(run: str) -> list[str]:
+        kept = (_kept(f"{task}-{run}", task) for task in tasks)
+        return [f"{metrics['macro_f1']:.3f}" if metrics else "Not run" for metrics in kept]
+
+    def published(task: str, models: Iterable[str]) -> str:
+        routes = (task, f"toxcom → {task} (SA)", f"toxcom → {task} (LA)")
+        found = (find_published(m, "thesis", route, task) for m in models for route in routes)
+        return f"{max(figure.macro_f1 for figure in found if figure):.3f}"
+
+    def published_albert(task: str) -> str:
+        model = "albert_large" if task in SINGH_TASKS else "albert_base"
+        figure = find_published(model, "thesis", task, task)
+        return f"{figure.macro_f1:.3f}" if figure else ""
+
+    return [
+        ["", *(f"`{task}`" for task in tasks)],
+        ["Our ALBERT base, by the thesis's recipe", *ours("albert_base-thesis")],
+        ["**Our ALBERT base, tuned** and blended with an SVM", *ours("albert_base-tuned")],
+        ["Our SVM, tuned", *ours("svm-tuned")],
+        ["Published: ALBERT base, or large on OLID", *map(published_albert, tasks)],
+        ["Published: the thesis's best model", *(published(task, MODELS) for task in tasks)],
+    ]
+
+
+def _ready(_: Sequence[str]) -> _Rows:
+    metrics, cases, disguises = (
+        read_json(READY / f"{name}.json") for name in ("metrics", "hatecheck", "disguises")
     )
+    peers = read_json(FOLDER / "peers.json")
     statements = [
         cases["any_label"]["functionalities"][f"ident_{kind}_nh"]["non_hateful"]
         for kind in ("neutral", "pos")
     ]
-    flagged = sum(each["flagged"] for each in statements) / sum(
-        each["posts"] for each in statements
-    )
-    lowest = min(share for row in changes.values() for share in row.values())
+    flagged, posts = (sum(each[count] for each in statements) for count in ("flagged", "posts"))
+    lowest = min(share for row in disguises.values() for share in row.values())
 
-    def area(task: str, label: str) -> str:
-        return f"{metrics[task]['per_class'][label]['roc_auc']:.3f}"
+    def compared(title: str, key: str, figure: float, target: str) -> list[str]:
+        theirs = (f"{peer[key]:.3f}" if key in peer else "" for peer in peers.values())
+        return [title, f"{figure:.3f}", *theirs, target]
 
+    def alone(title: str, share: float, target: str) -> list[str]:
+        return [title, f"{share:.0%}", *[""] * len(peers), target]
+
+    def area(task: str, label: str) -> float:
+        return metrics[task]["per_class"][label]["roc_auc"]
+
+    overall, jigsaw = cases["overall"], metrics["jigsaw2018"]["roc_auc"]
+    not_hateful, civil = 1 - overall["non_hateful"]["rate"], area("civil_comments", "toxic")
     return [
-        ["", "The ready model", "Our target"],
-        ["HateCheck, accuracy by `identity_hate`", f"{cases['overall']['accuracy']:.3f}", "0.90"],
-        [
-            "The same, on cases that are not hateful",
-            f"{1 - cases['overall']['non_hateful']['rate']:.3f}",
-            "0.85",
-        ],
-        [
-            "Its neutral and positive statements about a group that get any label",
-            f"{flagged:.0%}",
-            "At most 5%",
-        ],
-        ["DynaHate, AUC", area("dynahate", "identity_hate"), "0.89"],
-        [
-            "Jigsaw's test sample, mean AUC of six labels",
-            f"{metrics['jigsaw2018']['roc_auc']:.3f}",
-            "0.972",
-        ],
-        ["Civil Comments, AUC of `toxic`", area("civil_comments", "toxic"), "0.92"],
-        [
-            "Right answers that stay right, under the worst disguise or in a long post",
-            f"{lowest:.0%}",
-            "85%",
-        ],
+        ["", "The ready model", *peers, "Our target"],
+        compared("HateCheck, accuracy", "hatecheck", overall["accuracy"], "0.90"),
+        compared("Its cases that are not hateful", "hatecheck_not_hateful", not_hateful, "0.85"),
+        alone("Its neutral and positive cases that get any label", flagged / posts, "≤ 5%"),
+        compared("DynaHate, AUC", "dynahate", area("dynahate", "identity_hate"), "0.89"),
+        compared("Jigsaw's test sample, mean AUC of six labels", "jigsaw2018", jigsaw, "0.972"),
+        compared("Civil Comments, AUC of `toxic`", "civil_comments", civil, "0.92"),
+        alone("Right answers that survive the worst disguise, or a long post", lowest, "85%"),
     ]
 
 
 def _with_interval(figure: float, interval: Sequence[float]) -> str:
-    return "{:.3f} ({:.3f} to {:.3f})".format(figure, *interval)
+    return "{:.3f} ({:.3f}–{:.3f})".format(figure, *interval)
 
 
 def _cell(metrics: dict[str, Any] | None) -> str:
@@ -117,17 +158,7 @@ def _cell(metrics: dict[str, Any] | None) -> str:
         return ""
     cell = _with_interval(metrics["macro_f1"], metrics["interval"])
     if alone := metrics.get("network_alone"):
-        cell += f"<br>network alone: {_cell(alone)}"
+        cell += f"<br>unblended: {alone['macro_f1']:.3f}"
     if published := metrics.get("published"):
-        cell += f"<br>{published['source']}: {published['macro_f1']:.3f}"
+        cell += f"<br>published: {published['macro_f1']:.3f}"
     return cell
-
-
-def _markdown(rows: Iterable[Sequence[str]]) -> str:
-    header, *body = (f"| {' | '.join(row)} |\n" for row in rows)
-    return "".join([header, "|---" * (header.count("|") - 1) + "|\n", *body])
-
-
-if __name__ == "__main__":
-    for page in PAGES:
-        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,6 +1,7 @@
-"""The kept runs, and the page that is made from them."""
+"""The kept runs, and the figures that are made from them."""
 
 import json
+import re
 
 import pytest
 
@@ -10,20 +11,49 @@ from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from results import tables
 from results.keep import keep
+from results.manual import PAGES, ROOT
+
+RESULTS = (ROOT / "docs/results.md").read_text(encoding="utf-8")
 
 
-def test_the_tables_of_results_are_those_of_the_kept_runs():
-    for page in (path.read_text(encoding="utf-8") for path in tables.PAGES):
-        assert tables.filled(page) == page
-    assert tables.filled("<!-- runs: olid_a-svm-thesis -->\n").count("Singh (2020): 0.690") == 1
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_no_figure_is_stale(path):
+    page = path.read_text(encoding="utf-8")
+    assert tables.filled(page) == page, "Run python -m results.manual"
+
+
+def test_a_stale_table_is_replaced_and_gets_its_published_figures():
+    page = tables.filled("<!-- theses: davidson olid_b -->\n| stale |\n\nText\n")
+    assert "stale" not in page
+    assert page.endswith(
+        "| 0.748 | 0.756 |\n| Published: the thesis's best model | 0.765 | 0.811 |\n\nText\n"
+    )
+    assert tables.filled("<!-- runs: olid_a-svm-thesis -->\n").count("published: 0.690") == 1
+
+
+def test_a_benchmark_is_shown_only_while_its_output_is_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "BENCHMARKS", tmp_path)
+    empty = "<!-- benchmark: scoring -->\n\n```text\nOther text\n```\n"
+    assert tables.filled(empty) == empty
+    (tmp_path / "scoring.txt").write_text("2 cores\n\n  us  3\n")
+    shown = tables.filled(empty)
+    assert shown == empty.replace("-->\n", "-->\n```text\n2 cores\n\n  us  3\n```\n")
+    (tmp_path / "scoring.txt").unlink()
+    assert tables.filled(shown) == empty
+
+
+def test_every_saved_benchmark_is_on_the_page():
+    saved = {path.stem for path in tables.BENCHMARKS.glob("*.txt")}
+    assert saved <= set(re.findall(r"<!-- benchmark: (\w+) -->", RESULTS))
 
 
 def test_every_kept_run_is_on_the_page():
-    page = tables.PAGE.read_text(encoding="utf-8")
-    for path in set(tables.FOLDER.glob("*/metrics.json")) - {tables.READY / "metrics.json"}:
+    for path in tables.FOLDER.glob("*-*/metrics.json"):
+        if path.parent.name.startswith("demo-"):  # Its posts are no benchmark.
+            continue
         scores = json.loads(path.read_text(encoding="utf-8")).values()
-        cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f} to" for each in scores)
-        assert any(cell in page for cell in cells), path
+        cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f}–" for each in scores)
+        assert any(cell in RESULTS for cell in cells), path
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):

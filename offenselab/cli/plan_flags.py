@@ -26,7 +26,7 @@ flags.DEFINE_string(
     "recipe",
     None,
     "thesis or tuned. The default is thesis wherever a thesis ran the task. Any flag overrides "
-    "its recipe; docs/recipes.md lists them all.",
+    "its recipe; docs/training.md describes them.",
 )
 flags.DEFINE_string(
     "data_dir", None, "One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache."
