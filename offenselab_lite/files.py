@@ -48,11 +48,17 @@ def read_json(path: Path) -> dict[str, Any]:
         value = json.loads(path.read_bytes())
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(value, dict):
         raise UserError(f"{path} should hold a JSON object.")
     return value
+
+
+def version_of(path: Path) -> tuple[int, int, int]:
+    """It changes with any edit, so what was learnt from a file can be cached under it."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def sha256(path: Path) -> str:

@@ -4,6 +4,7 @@ MAX_POST_CHARACTERS = 100_000
 
 # Files.
 MAX_LINE_CHARACTERS = 50_000_000  # Also keeps a stray quote from reading a whole file into memory.
+MAX_COLUMNS = 100_000  # Of CSV or TSV.
 MAX_JSON_CHARACTERS = 200_000_000  # Of one document. JSON Lines may be any length.
 MAX_JSON_KEYS = 2_000
 MAX_JSON_NESTING = 100

@@ -1,17 +1,16 @@
 """Reads known columns from a corpus's CSV or TSV file, however it was saved. It streams."""
 
-import codecs
-import json
+import contextlib
 import statistics
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from offenselab.data.columns import Column
-from offenselab.tabular.cells import filled_width
+from offenselab.tabular.cells import Row, Table, filled_width
+from offenselab.tabular.decoding import text_lines
 from offenselab.tabular.delimited import read_delimited
-from offenselab.tabular.headers import find_known_header
 from offenselab.tabular.names import column_name
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import (
@@ -23,15 +22,8 @@ from offenselab.tabular.records import (
     naming_lines,
     records,
 )
+from offenselab.tabular.source import open_source
 from offenselab_lite.errors import UserError
-
-
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """Bytes that are not UTF-8 come from Excel on Windows, however far into the file they are."""
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
 class MissingColumnsError(UserError):
@@ -44,77 +36,67 @@ def read_table(
     path: Path, columns: Sequence[Column], *, header_optional: bool = False
 ) -> Iterator[list[Any]]:
     """Yields each row's values for `columns`. With no header, those are its first cells."""
-    try:
-        with path.open("rb") as raw:
-            encoding = json.detect_encoding(raw.read(4))  # Tells UTF-8, -16 and -32 apart.
-        with (
-            naming_lines(str(path)),
-            path.open(encoding=encoding, errors="as_windows_1252") as file,
-        ):
-            head = list(islice(file, HEAD_LINES))
-            options, head, places = _find_layout(path, head, columns, header_optional)
-            for number, cells in read_delimited(str(path), head, file, options).rows:
-                yield [_parsed(number, cells[p], c) for p, c in zip(places, columns, strict=True)]
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    name = str(path)
+    with open_source(path, name, lambda: None) as source, naming_lines(name):
+        lines = (
+            line.replace("\r\n", "\n").replace("\r", "\n") for line in text_lines(source, None)
+        )
+        table, places = _table(
+            name, list(islice(lines, HEAD_LINES)), lines, columns, header_optional
+        )
+        for row in table.rows:
+            yield _values(row, places, columns)
 
 
-def _find_layout(
-    path: Path, head: list[str], columns: Sequence[Column], header_optional: bool
-) -> tuple[FileOptions, list[str], Sequence[int]]:
-    """How to read the table, its first lines without any title, and the columns' places."""
+def _table(
+    name: str, head: list[str], rest: Iterator[str], columns: Sequence[Column], optional: bool
+) -> tuple[Table, Sequence[int]]:
+    """It is read as a user's file is, under each set of flags that might fit it."""
     if not any(line.strip() for line in head):
-        raise UserError(f"{path} is empty. Replace it with a whole copy.")
-    number, separator, places = find_known_header(head, [column.names for column in columns])
-    if not (missing := [c for c, place in zip(columns, places, strict=True) if place < 0]):
-        return FileOptions(separator=separator, header_row=number), head, places
-    if header_optional and (first_row := _find_first_row(head, columns)):
-        number, separator = first_row
-        untitled = ["\n"] * (number - 1) + head[number - 1 :]
-        return FileOptions(separator=separator, header_row=0), untitled, range(len(columns))
+        raise UserError(f"{name} is empty. Replace it with a whole copy.")
+    missing = list(columns)
+    for first, last, separator in product(columns[0].names, columns[-1].names, SEPARATORS):
+        with contextlib.suppress(UserError, LineError):
+            options = FileOptions(first, last, separator=separator)
+            header = list(map(column_name, read_delimited(name, head, iter(()), options).columns))
+            found = [[header.index(n) for n in column.names if n in header] for column in columns]
+            if all(found):
+                return read_delimited(name, head, rest, options), [places[0] for places in found]
+            missing = min(missing, [c for c in columns if set(c.names).isdisjoint(header)], key=len)
+    tabs = statistics.mode(line.count("\t") for line in head if line.strip())
+    for separator in SEPARATORS * optional:
+        with contextlib.suppress(UserError, LineError, StopIteration):
+            # A title is narrower than the table. Anything as wide is a row, good or bad.
+            padded = all(is_padded(line.split(separator)) for line in head)
+            rows = records(head, Dialect(separator, tabs, padded), 1)
+            top = next(row for row in rows if filled_width(row.cells) >= len(columns))
+            is_named = any(column_name(cell) in c.names for cell in top.cells for c in columns)
+            untitled = ["\n"] * (top.number - 1) + head[top.number - 1 :]
+            table = read_delimited(
+                name, untitled, rest, FileOptions(separator=separator, header_row=0)
+            )
+            if any(_parses(row, columns) for row in ([top] if is_named else table.sample)):
+                return table, range(len(columns))
     raise MissingColumnsError(
-        f"{path} has no column named {' or '.join(repr(c.names[0]) for c in missing)}. "
+        f"{name} has no column named {' or '.join(repr(c.names[0]) for c in missing)}. "
         f"It should be a CSV or TSV file with the columns {', '.join(c.names[0] for c in columns)}"
         f"; it starts with {head[0].strip()[:60]!r}.",
         missing,
     )
 
 
-def _find_first_row(head: list[str], columns: Sequence[Column]) -> tuple[int, str] | None:
-    tabs = statistics.mode(line.count("\t") for line in head if line.strip())
-    for separator in SEPARATORS:
-        padded = all(is_padded(line.split(separator)) for line in head if separator in line)
-        dialect = Dialect(separator, tabs, padded)
-        start, parsed = None, False
+def _values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[Any]:
+    values = []
+    for place, column in zip(places, columns, strict=True):
         try:
-            for number, cells in records(head, dialect, 1):
-                # A title is narrower than the table. Anything as wide is a row, good or bad.
-                if filled_width(cells) >= len(columns):
-                    start = start or number
-                    if parsed := _parses(cells, columns):
-                        break
-                    if any(column_name(cell) in c.names for cell in cells for c in columns):
-                        return None  # A header after all, but one that lacks a column.
-        except LineError:
-            continue
-        if start and parsed:
-            return start, separator
-    return None
+            values.append(column.parse(row.cells[place]))
+        except ValueError as error:
+            problem = f"{column.names[0]} is {row.cells[place][:60]!r}, but should be {error}."
+            raise LineError(row.number, problem) from None
+    return values
 
 
-def _parsed(number: int, cell: str, column: Column) -> Any:
-    try:
-        return column.parse(cell)
-    except ValueError as error:
-        raise LineError(
-            number, f"{column.names[0]} is {cell[:60]!r}, but should be {error}."
-        ) from None
-
-
-def _parses(cells: list[str], columns: Sequence[Column]) -> bool:
-    try:
-        for column, cell in zip(columns, cells, strict=False):
-            column.parse(cell)
-    except ValueError:
-        return False
-    return True
+def _parses(row: Row, columns: Sequence[Column]) -> bool:
+    with contextlib.suppress(LineError, IndexError):
+        return bool(_values(row, range(len(columns)), columns))
+    return False

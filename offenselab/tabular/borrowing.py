@@ -9,8 +9,9 @@ from pathlib import Path
 from offenselab.tabular.names import TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.posts import Posts, open_posts
-from offenselab.tabular.source import open_source, version_of
+from offenselab.tabular.source import open_source
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import version_of
 
 _LINES_THAT_PROVE_UTF_8 = 100  # A word or two of another encoding can pass for it.
 

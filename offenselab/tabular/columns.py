@@ -89,7 +89,7 @@ def _places(
     places = matches(table.columns, given, obvious)
     # A number is taken only once the header is known, or a first post might pass for one.
     if not places and given and given.isdecimal() and not _header_is_guessed(table, options):
-        return [int(given) - 1] if 1 <= int(given) <= len(table.columns) else []
+        return [int(given) - 1] if 1 <= float(given) <= len(table.columns) else []
     return places
 
 

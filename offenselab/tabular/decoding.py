@@ -1,8 +1,4 @@
-"""Bytes to lines of text. What is neither Unicode nor plainly Windows-1252 is refused.
-
-Lines are judged one by one, since exports get joined. On so little text, charset_normalizer has no
-threshold that reads every Western line and refuses a Cyrillic one.
-"""
+"""Bytes to lines of text: Unicode, or else Windows-1252, unless that would make nonsense."""
 
 import codecs
 import io
@@ -10,6 +6,8 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
+
+import charset_normalizer
 
 from offenselab.tabular.records import LineError
 from offenselab.tabular.source import Source
@@ -25,18 +23,11 @@ _OTHER_FILES = {
 }
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _UNDECODED = re.compile("[\udc00-\udcff]")
-# What other encodings look like when they are read as Windows-1252, and Western text does not.
-_MOJIBAKE = re.compile(
-    r"""[\ufffdƒˆ˜‰¸]                                     # Undefined, or hardly ever typed.
-    | ([À-ÿ])(?!\1)([À-ÿ])(?!\2)[À-ÿ]                     # Cyrillic, Greek, Hebrew, Arabic.
-    | (?<![\w:])[À-ÿ]{2}(?!\w)                            # Their short words.
-    | [¡-¿‚„†][À-ÖØ-Þ]{2} | [À-ÿ][¡-¿]{2} | [‚¤]\S[‚¤]    # Chinese, Japanese, Korean.
-    | [a-z][À-ÖØ-ÞŠŒŽŸ]                                   # Mac Roman.
-    | [A-Za-zÀ-ÿ][£¥¹³¿±¶¼¾][a-zÀ-ÿ] | [a-z][ìù][a-z]     # Central European.
-    | â€ | ðŸ | Ã[¡-¿]                                    # UTF-8, with a broken character.
-    """,
-    re.VERBOSE,
-)
+_PLAINLY_UTF_8 = re.compile("[á-ÿ\u2000-\u203f\U0001f000-\U0001ffff]")  # As no chance makes it.
+_CELL = re.compile(rb"[^,;\t|\r\n]+")
+_SAMPLE_BYTES = 2560  # All that charset_normalizer looks at.
+_FEWEST_TELLING_BYTES = 8  # With fewer that are not ASCII, "°_°" is as messy as Cyrillic.
+_MOST_MESS = 1.1  # Western posts reach 1 with one disguised word, such as "st¡nks".
 
 
 def _mark_undecoded(error: Any) -> tuple[str, int]:
@@ -44,31 +35,68 @@ def _mark_undecoded(error: Any) -> tuple[str, int]:
     return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
 
 
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
 codecs.register_error("mark_undecoded", _mark_undecoded)
+codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
 def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
     """Yields the lines with their ends, which are left as they are."""
     codec = encoding or json.detect_encoding(source.head)  # Tells UTF-8, -16 and -32 apart.
     _require_text(source, codec)
-    may_be_windows = encoding is None and codec.startswith("utf-8")
     file = io.TextIOWrapper(source.stream, codec, "mark_undecoded", newline="")
+    first, sample = 0, b""  # Of the cells that are not UTF-8. Ids and links would dilute it.
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise LineError(number, f"a line may have {MAX_LINE_CHARACTERS:,} characters at most.")
-        if not line.isascii():
-            line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
-            if _UNDECODED.search(line):
-                line = _as_windows_1252(number, line) if may_be_windows else _refuse(number, codec)
+        require_length(number, len(line))
+        line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
+        if not line.isascii() and _UNDECODED.search(line):
+            if encoding or not codec.startswith("utf-8"):
+                _refuse(number, codec)
+            raw = line.encode("utf-8", "surrogateescape")
+            if _PLAINLY_UTF_8.search(line):
+                line = raw.decode("utf-8", "as_windows_1252")
+            elif "\ufffd" in (line := raw.decode("cp1252", "replace")):
+                _refuse(number)
+            elif len(sample) < _SAMPLE_BYTES:
+                first = first or number
+                sample += b"".join(cell + b" " for cell in _CELL.findall(raw) if not cell.isascii())
+                if len(sample) >= _SAMPLE_BYTES:
+                    _require_western(first, sample)
         yield line
+    if len(sample) < _SAMPLE_BYTES:
+        _require_western(first, sample)
 
 
-def _as_windows_1252(number: int, line: str) -> str:
-    text = line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
-    return _refuse(number, "UTF-8 or Windows-1252") if _MOJIBAKE.search(text) else text
+def require_length(number: int, length: int) -> None:
+    if length > MAX_LINE_CHARACTERS:
+        raise LineError(number, f"a line may have {MAX_LINE_CHARACTERS:,} characters at most.")
 
 
-def _refuse(number: int, tried: str) -> NoReturn:
+def guesses(source: Source) -> list[str]:
+    """Mac Roman, Polish or Turkish can pass for Western text, so the user is shown a piece."""
+    try:
+        codecs.getincrementaldecoder(json.detect_encoding(source.head))().decode(source.head)
+    except UnicodeDecodeError as error:
+        piece = error.object[max(error.start - 15, 0) : error.end + 15].decode("cp1252", "replace")
+        return [
+            f"{source.name} is not all UTF-8, and is read as Windows-1252, as in {piece!r}. If "
+            "that is wrong, pass --encoding."
+        ]
+    return []
+
+
+def _require_western(number: int, sample: bytes) -> None:
+    is_telling = len(sample) - len(sample.decode("ascii", "ignore")) >= _FEWEST_TELLING_BYTES
+    if is_telling and not charset_normalizer.from_bytes(
+        sample, threshold=_MOST_MESS, cp_isolation=["cp1252"], enable_fallback=False
+    ):
+        _refuse(number)
+
+
+def _refuse(number: int, tried: str = "UTF-8 or Windows-1252") -> NoReturn:
     raise LineError(
         number,
         f"this text is not {tried}. Pass the file's --encoding (such as cp1252, cp1251, mac_roman "
@@ -81,7 +109,7 @@ def _require_text(source: Source, codec: str) -> None:
         if source.head.startswith(signature):
             raise UserError(f"{source.name} is {description}.")
     try:
-        start = codecs.getincrementaldecoder(codec)("replace").decode(source.head)
+        start = codecs.getincrementaldecoder(codec)("as_windows_1252").decode(source.head)
     except UnicodeError as error:
         raise UserError(f"{source.name} is not {codec} ({error}). Check --encoding.") from error
     if len(_CONTROL.findall(start)) > 2 + len(start) / 50:

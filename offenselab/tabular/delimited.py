@@ -18,6 +18,7 @@ from offenselab.tabular.records import (
     require_width,
 )
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_COLUMNS
 
 _NO_SEPARATOR = "\udfff"  # For a table of one column. Decoded text never holds it.
 
@@ -78,6 +79,8 @@ def read_delimited(
         reading = _reading(head, "\t", options)  # Its quotes are as doubtful as in any other TSV.
     header, dialect, start = reading.header, reading.dialect, reading.start
     columns = column_names(name, header, reading.width, options)
+    if len(columns) > MAX_COLUMNS:
+        raise UserError(f"{name} has over {MAX_COLUMNS:,} columns. Keep those that are needed.")
     found = records(chain(head[start - 1 :], rest), dialect, start)
     if header:
         next(found)
@@ -118,9 +121,9 @@ def _reading(head: list[str], separator: str, options: FileOptions) -> _Reading:
     if first is None:
         return _Reading(Dialect(separator, None), None, [])
     line = head[first.number - 1]
-    padded = separator in line and is_padded(line.split(separator))
+    padded = separator in line and is_padded(line.split(separator, MAX_COLUMNS))
     if header is None:  # One row of posts proves nothing.
-        padded = padded and all(is_padded(later.split(separator)) for later in head)
+        padded = padded and all(is_padded(later.split(separator, MAX_COLUMNS)) for later in head)
     # Asking for CSV with tabs says that the quotes are sound.
     tabs = None if options.file_format == "csv" else line.count("\t")
     dialect = Dialect(separator, tabs, padded)

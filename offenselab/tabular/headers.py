@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from offenselab.tabular.cells import Row, cell_text, filled_width
-from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, column_name, matches
+from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
-from offenselab.tabular.records import SEPARATORS
 from offenselab_lite.errors import UserError
 
 _TITLE_ROWS = 3  # At most, where their width does not set them apart from the table.
@@ -29,22 +28,6 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
             below = rows[place + 1 : place + 1 + _TITLE_ROWS]
             return next((later for later in below if _outranks(later, row, options)), row)
     return next((row for row, width in zip(rows, widths, strict=True) if width >= usual), None)
-
-
-def find_known_header(
-    head: Sequence[str], wanted: Sequence[Sequence[str]]
-) -> tuple[int, str, list[int]]:
-    """The first line that names most of the columns, its separator, and their places or -1.
-
-    `wanted` holds the names that each column may have.
-    """
-
-    def places(line: str, separator: str) -> list[int]:
-        header = list(map(column_name, line.split(separator)))
-        return [next((header.index(n) for n in names if n in header), -1) for names in wanted]
-
-    tries = ((n, sep, places(line, sep)) for n, line in enumerate(head, 1) for sep in SEPARATORS)
-    return min(tries, key=lambda found: found[2].count(-1))
 
 
 def _outranks(later: Row, row: Row, options: FileOptions) -> bool:

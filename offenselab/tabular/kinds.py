@@ -1,12 +1,13 @@
 """The narrowest type that holds all the cells of a column, for files that declare none.
 
 A kind is None while no cell has a value, a Python type, `[kind]` for lists, or `{key: kind}` for
-objects. Where the cells disagree, it is `str`, which can spell them all.
+objects. Where the cells disagree, or have keys without end, it is `str`, which spells them all.
 """
 
 from typing import Any
 
 from offenselab.tabular.cells import cell_text, is_missing
+from offenselab_lite.limits import MAX_JSON_KEYS
 
 
 class Long:
@@ -23,7 +24,8 @@ def widened(kind: Any, cell: Any) -> Any:
         return [inner]
     if isinstance(cell, dict) and (kind is None or isinstance(kind, dict)):
         known = kind or {}
-        return known | {key: widened(known.get(key), value) for key, value in cell.items()}
+        known = known | {key: widened(known.get(key), value) for key, value in cell.items()}
+        return known if len(known) <= MAX_JSON_KEYS else str
     own = _own_kind(cell)
     if kind is None or kind is own:
         return own

@@ -47,15 +47,13 @@ def _rows(name: str, parquet: pq.ParquetFile) -> Iterator[Row]:
 def _cells(column: pa.Array) -> list[Any]:
     if column.type == pa.float32():  # So that 0.1 does not become 0.10000000149011612.
         column = column.cast(pa.string()).cast(pa.float64())
-    if column.type != pa.time64("ns"):
+    if "time64[ns]" not in str(column.type):
         with contextlib.suppress(OverflowError, ValueError):
             return column.to_pylist()
-    is_flat = not pa.types.is_nested(column.type)
-    texts = (
-        column.cast(pa.string()).to_pylist()
-        if is_flat
-        else [column[n : n + 1].to_string() for n in range(len(column))]
-    )
+    try:
+        texts = column.cast(pa.string()).to_pylist()
+    except pa.ArrowException:  # It is nested, or its time zone is unknown here.
+        texts = [" ".join(column[n : n + 1].to_string()[1:-1].split()) for n in range(len(column))]
     return [
         _Verbatim(text, cell) if cell.is_valid else None
         for text, cell in zip(texts, column, strict=True)

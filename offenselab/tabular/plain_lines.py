@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from offenselab.tabular.cells import Row, Table
+from offenselab.tabular.decoding import require_length
 
 _FASTTEXT_PREFIX = "__label__"
 _FASTTEXT_LINE = re.compile(rf"\s*((?:{_FASTTEXT_PREFIX}\S+\s*)*)(.*)", re.DOTALL)
@@ -22,12 +23,13 @@ def read_plain_lines(head: list[str], rest: Iterator[str]) -> Table:
 
 def _up_to_line_feeds(lines: Iterable[str]) -> Iterator[str]:
     """A stray carriage return in a post must not add a row."""
-    pieces = []
+    number, pieces, length = 1, [], 0
     for line in lines:
         pieces.append(line)
+        require_length(number, length := length + len(line))
         if line.endswith("\n"):
             yield "".join(pieces)
-            pieces.clear()
+            number, pieces, length = number + 1, [], 0
     if pieces:
         yield "".join(pieces)
 

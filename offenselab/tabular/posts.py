@@ -10,7 +10,7 @@ from typing import Any
 
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import find_columns, find_label_columns, holds_json
-from offenselab.tabular.decoding import text_lines
+from offenselab.tabular.decoding import guesses, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
 from offenselab.tabular.json_files import is_json, read_json_lines
 from offenselab.tabular.options import FileOptions, format_by_name
@@ -73,6 +73,8 @@ def open_posts(
             f"--{option} does nothing for {name}, which is read as {table.file_format}."
             for option in options.unused_in(table.file_format)
         ]
+        if table.file_format not in ("xlsx", "parquet") and not options.encoding:
+            warnings += guesses(source)
         if holds_json(table, text):
             warnings.append(
                 f"The column {table.columns[text]!r} of {name} holds JSON, which is read as words. "

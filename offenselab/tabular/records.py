@@ -10,7 +10,7 @@ from itertools import chain
 from offenselab.tabular.cells import Row, filled_width
 from offenselab.tabular.names import column_name
 from offenselab_lite.errors import UserError
-from offenselab_lite.limits import MAX_LINE_CHARACTERS
+from offenselab_lite.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 
 SEPARATORS = "\t,;|"
 HEAD_LINES = 100  # How far down the table may start.
@@ -40,7 +40,10 @@ class Dialect:
 
 
 def records(lines: Iterable[str], dialect: Dialect, first_number: int) -> Iterator[Row]:
-    """Yields each record as soon as its last line has come. An empty line has no cells."""
+    """Yields each record as soon as its last line has come. An empty line has no cells.
+
+    All that lies past the limit on columns is left in one cell.
+    """
     numbered = enumerate(lines, first_number)
     read_ahead: list[tuple[int, str]] = []
     remaining = iter(lambda: read_ahead.pop() if read_ahead else next(numbered, None), None)
@@ -53,7 +56,7 @@ def records(lines: Iterable[str], dialect: Dialect, first_number: int) -> Iterat
 
     for number, line in remaining:
         content = line.rstrip("\r\n")
-        cells = content.split(dialect.separator) if content else []
+        cells = content.split(dialect.separator, MAX_COLUMNS) if content else []
         if dialect.padded:
             cells = [cell.lstrip(" ") for cell in cells]
         if '"' not in line:
@@ -68,6 +71,8 @@ def records(lines: Iterable[str], dialect: Dialect, first_number: int) -> Iterat
         cells = _quoted_record(number, chain([line], (later for _, later in remaining)), dialect)
         if could_be_row and any("\t" in cell.partition("\n")[2] for cell in cells):
             raise _unbalanced(number, "it would swallow the rows below")
+        if len(cells) > MAX_COLUMNS:
+            cells[MAX_COLUMNS:] = [dialect.separator.join(cells[MAX_COLUMNS:])]
         yield Row(number, cells)
 
 

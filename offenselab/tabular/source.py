@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import version_of as version_of
 
 _HEAD_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.
@@ -59,12 +60,6 @@ def name_of(path: Path | None) -> str:
 def is_pipe(path: Path | None) -> bool:
     """Whether it can be read only once."""
     return path is None or path.is_fifo() or path.is_char_device()
-
-
-def version_of(path: Path) -> tuple[int, int, int]:
-    """It changes with any edit, so what was learnt from a file can be cached under it."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def open_bytes(path: Path | None) -> io.FileIO:

@@ -7,7 +7,6 @@ import shutil
 import tempfile
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
@@ -32,17 +31,6 @@ _STRICT_NAMES = {
     b"purl.oclc.org/ooxml/spreadsheetml/main": _USUAL + b"/spreadsheetml/2006/main",
     b"purl.oclc.org/ooxml/officeDocument/": _USUAL + b"/officeDocument/2006/",
 }
-# openpyxl has no error of its own for a damaged file. SyntaxError is that of the XML parsers.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    OSError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
 
 
 def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
@@ -56,7 +44,7 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     width = max((filled_width(row.cells) for row in head if row.number >= start), default=0)
     columns = column_names(name, header, width, options)
     texts = matches(columns, options.text_column, TEXT_NAMES)
-    rows = _fitted(name, islice(_computed(name, file, sheet, texts), start, None), columns)
+    rows = _fitted(name, _computed(name, file, sheet, texts), start, columns)
     return Table("xlsx", columns, body, rows)
 
 
@@ -64,7 +52,9 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
 def _blaming(name: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl and zipfile have no one error for a damaged file.
         raise UserError(
             f"{name} is not a whole xlsx workbook ({error}). If it is a zip archive, unpack it; "
             "otherwise save it again as xlsx or CSV."
@@ -128,6 +118,8 @@ def _computed(name: str, file: IO[bytes], sheet: Any, text_columns: list[int]) -
     for number, row in enumerate(sheet.iter_rows(), 1):
         if number > MAX_SHEET_ROWS:
             raise UserError(f"{name} has a row past the {MAX_SHEET_ROWS:,} rows of a sheet.")
+        if not row:
+            continue
         cells = [cell.value for cell in row]
         if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
             results = results or _load(file, data_only=True)[sheet.title].iter_rows()
@@ -142,23 +134,22 @@ def _computed(name: str, file: IO[bytes], sheet: Any, text_columns: list[int]) -
         yield Row(number, list(map(_unescaped, cells)))
 
 
-def _fitted(name: str, rows: Iterator[Row], columns: list[str]) -> Iterator[Row]:
+def _fitted(name: str, rows: Iterator[Row], last: int, columns: list[str]) -> Iterator[Row]:
+    """The rows below row `last`."""
     width = len(columns)
     header = [column_name(column) for column in columns] if width > 1 else []
-    blank_from = None
     with _blaming(name):
         for number, cells in rows:
-            if not filled_width(cells) and not (width == 1 and cells and cells[0]):
-                blank_from = blank_from or number
+            if number <= last or not (filled_width(cells) or (width == 1 and cells[0])):
                 continue
             if filled_width(cells) > width:
                 raise UserError(
                     f"{name}, row {number}: a cell lies to the right of the table's {width} "
                     "columns. Give its column a name, or clear it."
                 )
-            if width == 1 and blank_from:  # In the only column, a gap is an empty post.
-                yield from (Row(blank, [None]) for blank in range(blank_from, number))
-            blank_from = None
+            if width == 1:  # In the only column, a gap is an empty post.
+                yield from (Row(blank, [None]) for blank in range(last + 1, number))
+            last = number
             cells = list(islice(chain(cells, [None] * width), width))
             if not repeats_header([cell_text(cell) for cell in cells], header):
                 yield Row(number, cells)

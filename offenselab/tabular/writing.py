@@ -1,5 +1,6 @@
 """Writes a table in any format, a batch of rows at a time."""
 
+import collections
 import contextlib
 import gzip
 import re
@@ -51,11 +52,12 @@ def open_writer(file: IO[bytes], layout: Layout) -> Iterator[WriteRows]:
 def distinct(columns: Sequence[str]) -> list[str]:
     """JSON and Parquet need names that differ, so a second `note` becomes `note_2`."""
     taken, names = set(columns), {}
+    numbers = collections.Counter[str]()
     for column in columns:
-        name, number = column, 1
-        while name in names or (number > 1 and name in taken):
-            number += 1
-            name = f"{column}_{number}"
+        name = column
+        while name in names or (name != column and name in taken):
+            numbers[column] += 1
+            name = f"{column}_{numbers[column] + 1}"
         names[name] = column
     return list(names)
 

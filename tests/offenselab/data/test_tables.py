@@ -125,7 +125,8 @@ def test_stray_quotes_in_a_tsv_are_kept(read):
         ("1,a,odd\n2,b,1\n", "line 1: label is 'odd'"),
         ("id,text,label\n,a,1\n", "line 2: id is ''"),
         ("id,text\n1,a\n", "has no column named 'label'"),
-        (b"PK\x03\x04\x14\x00\x9d\xff", "should be a CSV or TSV file"),
+        (b"PK\x03\x04\x14\x00\x9d\xff", "is not text"),
+        ("id,text,label\n1,добрый вечер,1\n".encode("koi8_r"), "line 2: .*save it as UTF-8"),
         ("\n", "is empty"),
     ],
 )

@@ -11,7 +11,7 @@ import pytest
 import offenselab
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction import Job, predict_file
-from offenselab.tabular import FileOptions, decoding, open_posts
+from offenselab.tabular import FileOptions, decoding, delimited, open_posts, records, workbooks
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO
 from tests.serving import SVM
@@ -90,12 +90,14 @@ def test_the_limit_on_a_post_holds_in_python_and_in_training(tmp_path):
 
 def test_times_that_python_lacks_pass_through(tmp_path):
     late, fine = pa.array([2**50, None], pa.timestamp("ms")), pa.array([1, None], pa.time64("ns"))
-    table = pa.table({"text": ["a", "b"], "late": late, "fine": fine})
+    listed = pa.array([[2], None], pa.list_(pa.time64("ns")))
+    zoned = pa.array([1, None], pa.timestamp("ms", "Nowhere/Known"))
+    table = pa.table([["a", "b"], late, fine, listed, zoned], ["text", "a", "b", "c", "d"])
     pq.write_table(table, tmp_path / "a.parquet")
     for name in ("b.parquet", "b.csv"):
         predict_file(SVM, Job(tmp_path / "a.parquet", tmp_path / name))
     assert pq.read_table(tmp_path / "b.parquet").select(table.column_names).equals(table)
-    assert "00:00:00.000000001" in (tmp_path / "b.csv").read_text()
+    assert "00:00:00.000000001,[ 00:00:00.000000002 ]" in (tmp_path / "b.csv").read_text()
 
 
 @pytest.mark.parametrize(
@@ -132,3 +134,43 @@ def test_the_label_map_renames_the_answers(tmp_path):
 def test_an_object_with_a_text_of_its_own_is_one_post(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"text": "hi", "to": [{"text": "bob"}]}, indent=1))
     assert posts(tmp_path / "a.json") == ["hi"]
+
+
+def test_a_style_in_the_last_column_widens_no_row(tmp_path):
+    with open_posts(workbook(tmp_path / "a.xlsx"), FileOptions(), labelled=False) as table:
+        assert [row.cells for row in table.rows] == [["POST"]]
+    with (tmp_path / "a.xlsx").open("rb") as file:
+        assert list(map(len, workbooks._load(file, data_only=False).active.iter_rows())) == [1, 1]
+
+
+@pytest.mark.parametrize("cell", [",a", ',"a"'])
+def test_columns_have_a_limit(tmp_path, monkeypatch, cell):
+    for module in (records, delimited):
+        monkeypatch.setattr(module, "MAX_COLUMNS", 50)
+    (tmp_path / "a.csv").write_text(f"text{cell * 49}\nhello{cell * 49}\n")
+    assert posts(tmp_path / "a.csv") == ["hello"]
+    (tmp_path / "a.csv").write_text(f"text{cell * 60}\nhello{cell * 60}\n")
+    with pytest.raises(UserError, match="over 50 columns"):
+        posts(tmp_path / "a.csv")
+
+
+def test_carriage_returns_do_not_lift_the_limit_on_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_LINE_CHARACTERS", 5000)
+    (tmp_path / "a.txt").write_bytes(b"first\n" + b"more\r" * 1001)
+    with pytest.raises(UserError, match=r"line 2: .*5,000 characters"):
+        posts(tmp_path / "a.txt")
+
+
+def test_objects_with_keys_without_end_go_into_parquet_as_text(tmp_path):
+    likes = [{f"user{n}_{k}": 1 for k in range(700)} for n in range(3)]
+    (tmp_path / "a.json").write_text(json.dumps([{"text": "a", "likes": each} for each in likes]))
+    predict_file(SVM, Job(tmp_path / "a.json", tmp_path / "b.parquet"))
+    assert (
+        list(map(json.loads, pq.read_table(tmp_path / "b.parquet")["likes"].to_pylist())) == likes
+    )
+
+
+def test_a_format_that_the_file_is_not_in_is_warned_of(tmp_path, warnings_logged):
+    (tmp_path / "a.csv").write_text("id,text\n1,hi\n")
+    predict_file(SVM, Job(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(file_format="xlsx")))
+    assert "--file_format does nothing" in warnings_logged[0]

@@ -39,6 +39,7 @@ ERRORS = {
     "web page": ("a.xls", "\n<html><table><tr><td>text", "is a web page"),
     "cut gzip": ("a.csv.gz", gzip.compress(MANY)[:-500], "cut short"),
     "cut xlsx": ("a.xlsx", workbook(a=[["text"]])[:-500], "not a whole xlsx"),
+    "zip of the future": ("a.xlsx", zipped("a").replace(b"\x03\x14", b"\x03\xce"), "not a whole"),
     "cut Parquet": ("a.parquet", b"PAR1\x15\x04", "not valid Parquet"),
     "zip": ("a.zip", zipped("text\na\n"), "unpack it"),
     "xls": ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old .xls"),
@@ -72,3 +73,15 @@ def test_a_missing_label_column_file_or_a_folder_is_named(read):
 def test_bad_options_are_refused(options):
     with pytest.raises(UserError, match=f"--{next(iter(options))}"):
         FileOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"encoding": "punycode"}, "Check --encoding"),
+        ({"header_row": 0, "text_column": "9" * 5000}, "no column named"),
+    ],
+)
+def test_options_that_fit_no_file(read, options, message):
+    with pytest.raises(UserError, match=message):
+        read("id,text\n1,a\n", **options)
