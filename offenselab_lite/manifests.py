@@ -1,6 +1,7 @@
 """The file that describes a model: finding it, and checking it and the files that it lists."""
 
 import contextlib
+import functools
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, sha256
+from offenselab_lite.files import read_json, sha256, version_of
 from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
@@ -17,6 +18,8 @@ EXPORT_FILE = "export.json"  # An export's manifest.
 READY_MODEL = "moderation"
 
 _SEAL = "description_sha256"  # The first release wrote none.
+_NAMES = ("task", "model", "trained_on")
+_LARGEST = 1e15  # Above any fitted number, and far below overflow.
 
 
 def require_folder(path: Path) -> Path:
@@ -73,39 +76,91 @@ def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str,
                 f"{folder} is in model format {manifest['format_version']}, and this offenselab "
                 f"reads up to {FORMAT_VERSION}. Upgrade offenselab."
             )
-        if flaw := next(_flaws(manifest), None):
+        if flaw := next(_flaws(manifest, folder), None):
             raise UserError(f"{path} is damaged: {flaw}. Copy the model again.")
         for name, checksum in manifest["files"].items():
-            if not (folder / name).is_file() or sha256(folder / name) != checksum:
+            if not _is_intact(folder / name, checksum):
                 raise UserError(f"{folder / name} is missing or damaged. Copy the model again.")
         yield manifest
-        if _SEAL in manifest and sealed(manifest) != manifest:  # Last, as the vaguest complaint.
-            raise UserError(
-                f"{path} is damaged: it has changed since it was written. Copy it again."
-            )
     except (KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Copy the model again.") from error
 
 
-def _flaws(manifest: Mapping[str, Any]) -> Iterator[str]:
+def _is_intact(file: Path, checksum: str) -> bool:
+    try:
+        return file.is_file() and _has_checksum(file.absolute(), checksum, version_of(file))
+    except OSError:
+        return False
+
+
+@functools.lru_cache(maxsize=256)
+def _has_checksum(file: Path, checksum: str, _version: object) -> bool:
+    """A command opens its model several times, and weights take long to hash."""
+    return sha256(file) == checksum
+
+
+def _flaws(manifest: Mapping[str, Any], folder: Path) -> Iterator[str]:
     labels, files = labels_of(manifest), list(map(PurePosixPath, manifest["files"]))
+    names = labels.names
     if not files or any(file.is_absolute() or ".." in file.parts for file in files):
         yield "it does not list the model's own files"
-    if len(set(labels.names)) < len(labels.names) or labels.harmless not in (None, *labels.names):
+    if not all(isinstance(text, str) for text in (*names, *(manifest.get(k, "") for k in _NAMES))):
+        yield "a name in it is not text"
+    if len(set(names)) < max(len(names), 1) or labels.harmless not in (None, *names):
         yield "its labels contradict each other"
-    yield from _misfits(manifest["predictor"], labels)
+    yield from _misfits(manifest["predictor"], names)
+    if _SEAL in manifest:
+        if sealed(manifest) != manifest:
+            yield "it has changed since it was written"
+    elif (orders := _orders_when_scored(folder, names)) and names not in orders:
+        yield f"its labels were in the order {', '.join(orders[0])} when its run scored it"
 
 
-def _misfits(saved: Mapping[str, Any], labels: LabelScheme) -> Iterator[str]:
-    count = len(labels.names)
+def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """With no seal, the only other record of the labels is in the run around the model."""
+    with contextlib.suppress(UserError, KeyError, TypeError):
+        tests = read_json(folder.parent / "metrics.json") if folder.name == "model" else {}
+        return [tuple(t["labels"]) for t in tests.values() if set(t["labels"]) == set(names)]
+    return []
+
+
+def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
     for key, value in saved.items():
-        if key in ("biases", "scales", "offsets") and len(value) != count:
-            if value or key != "offsets":
-                yield f"it has {len(value)} {key} for {count} labels"
-        elif key == "num_labels" and value != count:
-            yield f"it has {value} outputs for {count} labels"
-        elif key == "thresholds":
-            yield from (f"{name!r} is no label" for name in value if name not in labels.names)
-        elif key == "members" or isinstance(value, dict):
+        if not _fits(key, value, names, is_rule="kind" not in saved):
+            yield f"{key} is {value!r:.80} for {len(names)} labels"
+        elif key == "members" or (isinstance(value, dict) and key != "thresholds"):
             for part in value if key == "members" else [value]:
-                yield from _misfits(part, labels)
+                yield from _misfits(part, names)
+
+
+def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
+    match key:
+        case "biases" | "scales" | "offsets":
+            return _are_numbers(value, len(names)) or (is_rule and value == [])
+        case "weights":
+            return _are_numbers(value, 2)
+        case "scale":
+            return _are_numbers([value], 1)
+        case "thresholds":
+            return set(value) <= set(names) and _are_numbers(list(value.values()), len(value))
+        case "cutoff" | "review_above" | "remove_above":  # They may be infinite.
+            return isinstance(value, float) or _are_numbers([value], 1)
+        case "words" | "max_seq_length":
+            return type(value) is int and 2 < value < _LARGEST
+        case "num_labels":
+            return value == len(names)
+        case "labels":
+            return bool(value) and set(value) <= set(names)
+        case "members":
+            return bool(value)
+        case "profile" | "long_posts":
+            return isinstance(value, str)
+    return True
+
+
+def _are_numbers(values: Any, count: int) -> bool:
+    return (
+        isinstance(values, list)
+        and len(values) == count
+        and all(isinstance(value, int | float) and abs(value) < _LARGEST for value in values)
+    )

@@ -98,7 +98,12 @@ def load_predictor(
         case "linear":
             from offenselab_lite.linear.predictor import LinearPredictor
 
-            return LinearPredictor.load(folder, labels)
+            model = LinearPredictor.load(folder, labels)
+            if model.predict_proba([]).shape[1] != len(labels.names):
+                raise UserError(
+                    f"{folder} is damaged: its weights do not fit its labels. Copy it again."
+                )
+            return model
         case "network":
             return load_network(folder, saved, labels)
     raise UserError(f"{folder} holds a {saved['kind']!r} predictor. Upgrade offenselab to use it.")

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import offenselab_lite
-from offenselab_lite import store
+from offenselab_lite import manifests, store
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
 
 SVM = Path(__file__).parents[1] / "stored/format_1/svm/model"
 
@@ -33,6 +34,15 @@ def damage(folder, change):
         lambda manifest: manifest.update(files=[]),
         lambda manifest: manifest["files"].update({"../model/linear.json": ""}),
         lambda manifest: manifest.update(predictor=[]),
+        lambda manifest: manifest["files"].update({"a" * 300: ""}),
+        lambda manifest: manifest["labels"].update(names=[0.5, "offensive", "neither"]),
+        lambda manifest: manifest.update(trained_on=1),
+        lambda manifest: manifest["predictor"].update(offsets=[]),
+        lambda manifest: manifest["predictor"].update(offsets=[0, None, "1"]),
+        lambda manifest: manifest["predictor"].update(offsets=[0, float("nan"), 0]),
+        lambda manifest: manifest["predictor"]["inner"].update(profile=[]),
+        lambda manifest: manifest.update(predictor={"kind": "averaged", "members": []}),
+        lambda manifest: (manifest["labels"]["names"].pop(0), offsets(manifest).pop()),
     ],
 )
 def test_a_description_that_cannot_be_right_is_damaged(tmp_path, change):
@@ -52,3 +62,35 @@ def test_a_folder_called_moderation_wins_over_the_ready_model(tmp_path, monkeypa
     shutil.copytree(SVM, tmp_path / "moderation")
     monkeypatch.chdir(tmp_path)
     assert offenselab_lite.load("moderation").labels == ("hateful", "offensive", "neither")
+
+
+def test_nothing_is_done_with_an_edited_description(tmp_path):
+    store.save(store.load(SVM)[0], tmp_path / "model", {})
+    damage(tmp_path / "model", lambda manifest: offsets(manifest).reverse())
+    with pytest.raises(UserError, match="changed since"), manifests.opened(tmp_path / "model"):
+        pytest.fail("The manifest was handed out.")
+
+
+def test_swapped_labels_without_a_seal_are_told_from_the_runs_scores(tmp_path):
+    run = shutil.copytree(SVM.parent, tmp_path / "run")
+    damage(run / "model", lambda manifest: manifest["labels"]["names"].reverse())
+    with pytest.raises(UserError, match=r"damaged.*order hateful, offensive, neither"):
+        offenselab_lite.load(run)
+
+
+def test_weights_are_hashed_once_until_they_change(tmp_path, monkeypatch):
+    folder, hashed = shutil.copytree(SVM, tmp_path / "model"), []
+    monkeypatch.setattr(manifests, "sha256", lambda path: hashed.append(path.name) or sha256(path))
+    for _ in range(3):
+        offenselab_lite.load(folder)
+    assert sorted(hashed) == ["linear.json", "linear.safetensors"]
+    weights = folder / "linear.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
+    with pytest.raises(UserError, match="missing or damaged"):
+        offenselab_lite.load(folder)
+
+
+def test_a_description_nested_without_end(tmp_path):
+    (tmp_path / "model.json").write_text("[" * 100_000)
+    with pytest.raises(UserError, match="not valid JSON"):
+        offenselab_lite.load(tmp_path)

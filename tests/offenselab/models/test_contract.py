@@ -14,6 +14,7 @@ from offenselab.training import linear, neural
 from offenselab.training.job import Job
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import sealed
 from offenselab_lite.predictor import Cleaned, Shifted
 
 TEXTS = [
@@ -99,7 +100,7 @@ def test_anything_but_a_list_of_strings_is_refused_helpfully(saved):
 )
 def test_a_folder_that_cannot_be_trusted_is_refused(saved, tmp_path, edit, message):
     manifest = shutil.copytree(saved, tmp_path / "copy") / "model.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | edit))
+    manifest.write_text(json.dumps(sealed(json.loads(manifest.read_text()) | edit)))
     with pytest.raises(UserError, match=message):
         offenselab.load(manifest.parent)
 
