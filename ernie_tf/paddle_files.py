@@ -99,7 +99,9 @@ _ADMITTED = {
 }
 
 
-class _ArrayUnpickler(pickle.Unpickler):
+class _ArrayUnpickler(pickle._Unpickler):
+    """The one in Python, since that in C takes gigabytes for one damaged index into its memo."""
+
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _ADMITTED:
             raise pickle.UnpicklingError(f"it asks for {module}.{name}, which was not run")

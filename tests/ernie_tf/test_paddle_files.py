@@ -1,5 +1,6 @@
 import collections
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -91,3 +92,13 @@ def test_a_tensor_that_is_cut_anywhere_or_overlong_is_refused(release):
         path.write_bytes(damaged)
         with pytest.raises(UserError, match=r"pooled_fc\.b_0 is cut short"):
             read_tensor(path)
+
+
+def test_a_damaged_index_takes_no_memory(tmp_path):
+    (tmp_path / "weights.pdparams").write_bytes(b"\x80\x02}r\x00\x00\x00\x01")
+    tracemalloc.start()
+    with pytest.raises(UserError, match="is damaged"):
+        read_pdparams(tmp_path / "weights.pdparams")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**7
