@@ -13,7 +13,7 @@ from offenselab_lite.errors import UnavailableError, UserError
 _CONNECT_SECONDS = 5  # Short, so that a machine with no network soon says so.
 _READ_SECONDS = 60
 _RETRIES, _PAUSE_SECONDS = 3, 0.5
-_PASSING = (429, 500, 502, 503, 504)
+_PASSING = (429, *range(500, 600))
 
 
 def cache_dir() -> Path:

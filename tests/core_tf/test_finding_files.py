@@ -1,8 +1,18 @@
 import logging
+import shutil
 
 import huggingface_hub
+import pytest
 
+import albert_tf
+import ernie_tf
+import roberta_tf
 from core_tf.pretrained import find_file
+from offenselab.experiment.planning import make_plan
+from offenselab.experiment.run import run
+from offenselab.runs.folder import RunFolder
+
+COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 
 
 def test_a_download_from_the_hub_logs_no_requests(tmp_path, monkeypatch, caplog):
@@ -16,3 +26,39 @@ def test_a_download_from_the_hub_logs_no_requests(tmp_path, monkeypatch, caplog)
     assert find_file("nobody/nothing", "config.json") == tmp_path / "config.json"
     assert not caplog.records
     assert logging.getLogger("httpx").isEnabledFor(logging.INFO)
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Puts a folder on a hub that has two revisions of it, and gives those that are asked for."""
+
+    def publish(folder):
+        asked = set()
+
+        def download(repository, name, revision="main"):
+            asked.add((repository, revision))
+            snapshot = tmp_path / "hub/snapshots" / COMMITS[revision]
+            return shutil.copytree(folder, snapshot, dirs_exist_ok=True) / name
+
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+        return asked
+
+    return publish
+
+
+@pytest.mark.parametrize(("pin", "revision"), [("", "main"), ("@v1", "v1")])
+@pytest.mark.parametrize(
+    ("family", "tiny"),
+    [(albert_tf, "tiny_albert"), (ernie_tf, "tiny_bert"), (roberta_tf, "tiny_roberta")],
+)
+def test_every_file_comes_from_the_pinned_revision(publish, request, family, tiny, pin, revision):
+    asked = publish(request.getfixturevalue(tiny))
+    assert family.load_pretrained(f"nobody/tiny{pin}").revision == COMMITS[revision]
+    assert asked == {("nobody/tiny", revision)}
+
+
+def test_a_run_records_the_commit_that_it_got(publish, tiny_albert, tmp_path):
+    publish(tiny_albert)
+    settings = {"init_checkpoint": "nobody/tiny@v1", "train_step": 1}
+    run(make_plan("demo", "albert_base", "tuned", settings), tmp_path / "run", eval_tasks=[])
+    assert RunFolder(tmp_path / "run").read_run()["stages"][-1]["hub_revision"] == COMMITS["v1"]

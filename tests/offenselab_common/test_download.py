@@ -3,9 +3,11 @@ import http.server
 import socket
 import sys
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import urllib3
 
 from offenselab_common.download import download
 from offenselab_lite.errors import UserError
@@ -17,18 +19,23 @@ SHA256 = hashlib.sha256(BODY).hexdigest()
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
-        if self.path == "/missing":
-            self.send_error(404)
+        fault, _, times = self.path[1:].partition("/")
+        if times and len(self.server.asked) > int(times):
+            fault = None
+        if fault == "drop":
+            return
+        if fault in ("404", "429", "500", "503", "522"):
+            self.send_error(int(fault))
             return
         self.send_response(200)
-        if self.path == "/cut-chunks":
+        if fault == "cut-chunks":
             self.send_header("Transfer-Encoding", "chunked")
             self.end_headers()
             self.wfile.write(b"5\r\nfirst\r\n")
             return
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
-        self.wfile.write(BODY[:1000] if self.path == "/cut" else BODY)
+        self.wfile.write(BODY[:1000] if fault == "cut" else BODY)
 
     def log_message(self, *_):
         pass
@@ -37,6 +44,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(urllib3.util.retry, "time", types.SimpleNamespace(sleep=seconds.append))
+    return seconds
 
 
 @pytest.fixture
@@ -76,13 +90,29 @@ def test_a_damaged_file_is_fetched_again(server, tmp_path):
         ("/file", "0" * 64, f"has SHA-256 {SHA256}"),
         ("/cut", None, "broke before the end"),
         ("/cut-chunks", None, "broke before the end"),
-        ("/missing", None, "answered 404"),
+        ("/404", None, "answered 404"),
+        ("/503", None, "answered 503"),
+        ("/drop", None, "no connection"),
     ],
 )
 def test_a_failed_download_leaves_nothing(server, tmp_path, address, sha256, cause):
     with pytest.raises(UserError, match=f"{server.url}{address}.*{cause}"):
         download(server.url + address, tmp_path / "file", sha256)
     assert kept(tmp_path) == []
+
+
+@pytest.mark.parametrize("fault", ["drop", "cut", "cut-chunks", "429", "500", "503", "522"])
+def test_a_passing_fault_is_waited_out(server, tmp_path, pauses, fault):
+    download(f"{server.url}/{fault}/3", tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == BODY
+    assert (len(server.asked), pauses) == (4, [1, 2])
+
+
+@pytest.mark.parametrize(("fault", "tries"), [("404", 1), ("429", 4), ("cut", 4)])
+def test_a_lasting_fault_is_not_tried_for_ever(server, tmp_path, fault, tries):
+    with pytest.raises(UserError, match="Cannot download"):
+        download(f"{server.url}/{fault}", tmp_path / "file")
+    assert len(server.asked) == tries
 
 
 def test_no_connection(tmp_path):
