@@ -1,5 +1,6 @@
 """From raw text: our engines against plain ONNX Runtime, and the ready model against Detoxify."""
 
+import functools
 import os
 import random
 import subprocess
@@ -9,14 +10,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import offenselab
 from benchmarks.speed import US, batched, spread, standings
-from benchmarks.turns import ROOT, contender, race
+from benchmarks.turns import ROOT, contender, matrix_rate, race
 from offenselab.data import load_task
 from offenselab.experiment.exporting import export_run
+from offenselab.export.onnx.graph import Graph
+from offenselab.export.onnx.layers import Layers, Precision
 from offenselab.plain_tables import table
 from offenselab_lite import text
 from offenselab_lite.cores import available_cores
+from offenselab_lite.onnx_engine import INPUT, OnnxEngine
 
 _ROUNDS, _SINGLE_POSTS, _COLD_STARTS = 3, 30, 3
 _FIRST_ANSWER = "import {0}, sys; {0}.load(sys.argv[1]).predict(['you absolute clown'])"
@@ -49,7 +55,7 @@ def engines(peers: str, scratch: Path) -> str:
             str(run),
         ],
     }
-    return "\n".join([_in_batches_and_alone(entries, 128), _cold_starts(starts)])
+    return "\n".join([_in_batches_and_alone(entries, 128), _cold_starts(starts), _bare_products()])
 
 
 def ready_model(peers: str, _: Path) -> str:
@@ -62,6 +68,30 @@ def ready_model(peers: str, _: Path) -> str:
         "Detoxify": [peers, "-c", _DETOXIFYS_FIRST_ANSWER],
     }
     return "\n".join([_in_batches_and_alone(entries, 192), _cold_starts(starts)])
+
+
+def _bare_products() -> str:
+    """What int8 can gain on this processor: ALBERT's width, on a post of usual length."""
+    tokens, width, repeats = 32, 768, 50
+    arrays = {
+        "words": np.ones((tokens, width), np.float32),
+        "square/kernel": np.eye(width, dtype=np.float32),
+        "square/bias": np.zeros(width, np.float32),
+    }
+    posts = [range(tokens)] * available_cores()
+
+    def rate(precision: Precision) -> int:
+        graph = Graph()
+        layers = Layers(graph, arrays, precision)
+        multiply = functools.partial(layers.dense, name="square")
+        product = graph.repeat(repeats, multiply, layers.look_up("words", INPUT))
+        engine = OnnxEngine(graph.finished(product, tokens * width).SerializeToString())
+        operations = 2 * len(posts) * repeats * tokens * width**2
+        return round(matrix_rate(lambda: engine(posts), operations))
+
+    precisions = Precision("float32"), Precision("int8", ("square",))
+    rows = ([each.description, rate(each)] for each in precisions)
+    return table([["Matrix products alone", "billion operations a second"], *rows])
 
 
 def _short_run(folder: Path) -> Path:

@@ -48,14 +48,18 @@ def load(_: str, __: Path) -> str:
 
     async def scenarios(port: int) -> float:
         add(f"{_CLIENTS} clients", *await _in_turn(port, posts, _SECONDS))
+        add(f"{_CLIENTS // 2} clients", *await _in_turn(port, posts, _SECONDS, _CLIENTS // 2))
         long_post = asyncio.create_task(_once(port, " ".join(posts)[:20_000]))
-        add("beside a post of 20,000 characters", *await _in_turn(port, posts, _SECONDS / 3))
+        add(
+            f"{_CLIENTS}, beside a post of 20,000 characters",
+            *await _in_turn(port, posts, _SECONDS / 3),
+        )
         await long_post
         add(
             "at 10 times its rate",
             *await _flood(port, posts, 10 * int(str(rows[1][1])), _SECONDS / 3),
         )
-        add("straight afterwards", *await _in_turn(port, posts, _SECONDS / 3))
+        add(f"{_CLIENTS}, straight afterwards", *await _in_turn(port, posts, _SECONDS / 3))
         scores = [json.loads((await _once(port, post)).body) for post in posts[:50]]
         given = [each["attributeScores"]["TOXICITY"]["summaryScore"]["value"] for each in scores]
         return float(np.abs(given - expected[:50]).max())
@@ -118,7 +122,7 @@ async def _once(port: int, post: str) -> Reply:
 
 
 async def _in_turn(
-    port: int, posts: Sequence[str], seconds: float | None
+    port: int, posts: Sequence[str], seconds: float | None, clients: int = _CLIENTS
 ) -> tuple[list[Reply], float]:
     """Each client waits for its answer, for so many seconds or else until the posts are through."""
     waiting, replies, started = (
@@ -135,7 +139,7 @@ async def _in_turn(
                 if seconds and time.perf_counter() - started > seconds:
                     break
 
-    await asyncio.gather(*(client() for _ in range(_CLIENTS)))
+    await asyncio.gather(*(client() for _ in range(clients)))
     return replies, time.perf_counter() - started
 
 

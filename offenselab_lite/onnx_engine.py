@@ -28,8 +28,9 @@ class OnnxEngine:
     def __init__(self, graph: bytes) -> None:
         self.graph = graph
         self._threads = thread_count()
+        self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
         self._sessions: dict[int, Any] = {}
-        self._new_locks()
+        self._forget_threads()
         _ENGINES.add(self)
 
     def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes]]:
@@ -37,14 +38,15 @@ class OnnxEngine:
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         """`[sequences, labels]`, in the order given."""
-        if len(sequences) > 1:
-            return self._side_by_side(sequences)
-        if not self._alone.acquire(blocking=False):
-            return self._run(sequences[0])
+        caller = threading.get_ident()
+        self._callers.add(caller)
         try:
-            return self._run(sequences[0], min(self._threads, _MOST_THREADS_A_POST))
+            if len(sequences) > 1:
+                return self._side_by_side(sequences)
+            is_alone = len(self._callers) == 1  # Then its one post may have several cores.
+            return self._run(sequences[0], self._threads_a_post if is_alone else 1)
         finally:
-            self._alone.release()
+            self._callers.discard(caller)
 
     def _side_by_side(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         pool = ThreadPoolExecutor(self._threads)
@@ -62,13 +64,13 @@ class OnnxEngine:
                 self._sessions[threads] = _start(self.graph, threads)
             return self._sessions[threads]
 
-    def _new_locks(self) -> None:
+    def _forget_threads(self) -> None:
         self._starting = threading.Lock()
-        self._alone = threading.Lock()  # Held by the one caller whose post has several cores.
+        self._callers: set[int] = set()
 
     def _after_fork(self) -> None:
         """A fork copies no threads, so a session that had some would wait for them for ever."""
-        self._new_locks()
+        self._forget_threads()
         for threads in set(self._sessions) - {1}:
             # Even its destructor would wait, so that must never run.
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._sessions.pop(threads)))

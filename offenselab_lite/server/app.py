@@ -43,8 +43,9 @@ def create_app(service: Service) -> Starlette:
     def operate(operation: Operation) -> Endpoint:
         async def endpoint(request: Request) -> Response:
             service.gate.admit(key_in(request.query_params, request.headers))
-            shape, is_googles = operation.request, operation.path.startswith(_GOOGLES)
-            given = shape and parse(await read_body(request), shape, bare_keys=is_googles)
+            service.lanes.refuse_early(int(request.headers.get("content-length", 0)))
+            shape = operation.request
+            given = shape and parse(await read_body(request), shape)
             answer = await operation.handle(service, given)
             return JSONResponse(answer.body, headers=answer.headers)
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from offenselab_lite.errors import UserError, choose
-from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
 from offenselab_lite.policy import harm
 
@@ -35,7 +34,7 @@ class Attributes:
         self.neutral = set(map(plain_name, neutral))
         if scored := sorted(self.neutral.intersection(self.labels)):
             raise UserError(f"The model scores {scored[0]}. Take it out of --neutral_attributes.")
-        self._scheme = LabelScheme(model.labels, model.harmless_label, model.multi_label)
+        self._scheme = model.scheme
 
     def score(self, name: str, probabilities: np.ndarray) -> float:
         return float(harm(probabilities[None], self._scheme, self.labels[name])[0])

@@ -39,12 +39,11 @@ async def read_body(request: Request) -> bytes:
         raise Refusal(408, "timeout", message) from None
 
 
-def parse(body: bytes, shape: type[Shape], *, bare_keys: bool = False) -> Shape:
-    """`bare_keys` accepts keys without quotes, as Google's own examples have them."""
+def parse(body: bytes, shape: type[Shape]) -> Shape:
     try:
         source = body.decode("utf-8-sig")
         _require_small(source)
-        if bare_keys:
+        if getattr(shape, "takes_bare_keys", False):
             source = _STRING_OR_BARE_KEY.sub(lambda m: f'"{m[1]}"' if m[1] else m[0], source)
         value = _mended(json.loads(source, strict=False))
     except ValueError as error:

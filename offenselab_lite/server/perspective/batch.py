@@ -97,8 +97,8 @@ async def _begin(service: Service, inner: bytes, outer_key: str | None) -> Analy
     query = dict(parse_qsl(request[2] or ""))
     service.gate.admit(key_in(query, _headers(rest)) or outer_key)
     if request[1] == "suggestscore":
-        return await suggest(service, parse(body, SuggestCommentScoreRequest, bare_keys=True))
-    return Analysis(service, parse(body, AnalyzeCommentRequest, bare_keys=True))
+        return await suggest(service, parse(body, SuggestCommentScoreRequest))
+    return Analysis(service, parse(body, AnalyzeCommentRequest))
 
 
 def _reply(content_id: str | None, outcome: Answer | Refusal) -> str:

@@ -1,6 +1,6 @@
 """Perspective's messages. As in protobuf, a field has two spellings and may be null."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -13,6 +13,7 @@ class _Message(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True
     )
+    takes_bare_keys: ClassVar[bool] = True  # Google's own examples leave the quotes out.
 
     @model_validator(mode="before")
     @classmethod
