@@ -1,5 +1,6 @@
 """The moderator's loop on real data: a policy's promise, wrong labels, and explanations."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -18,8 +19,10 @@ from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.policies import PolicyAim, Traffic
 from offenselab.experiment.reviewing import out_of_fold
 from offenselab.plain_tables import table
+from offenselab_lite.errors import UserError
 from offenselab_lite.text.censored import LISTED_WORDS
 
+_BASE_RATE = 0.03
 _CLEANLAB = """
 import json, sys, numpy
 from cleanlab.rank import get_label_quality_scores
@@ -28,45 +31,40 @@ print(json.dumps((-get_label_quality_scores(*map(numpy.array, json.load(sys.stdi
 
 
 def policy(_: str, scratch: Path) -> str:
-    """An SVM's policy for 3% abuse, on test sets that are thinned to that, 200 times over."""
-    rows, random = (
-        [["task", "promised", "95% interval", "on thinned test", "its interval"]],
-        np.random.default_rng(0),
-    )
+    """An SVM's policy for 3% abuse, tried on other posts that are thinned to that 200 times."""
+    rows = [["set on", "tried on", "asked", "promised", "found", "removals"]]
     for task in ("davidson", "jigsaw2018"):
-        model, data = (
-            offenselab.train(
-                task=task, model="svm", recipe="tuned", output_dir=scratch / task
-            ).model,
-            load_task(task),
-        )
+        run = offenselab.train(task=task, model="svm", recipe="tuned", output_dir=scratch / task)
+        data = load_task(task)
+        dev, test = (_traffic(run.model, list(split)) for split in (data.dev, data.test))
+        halves = [Traffic(test.abusive[n::2], test.harmless[n::2], _BASE_RATE) for n in (0, 1)]
+        trials = {("dev", "test"): [dev, test], ("half of test", "the other half"): halves}
+        for ((known, other), pair), asked in itertools.product(trials.items(), (0.9, 0.7)):
+            rows.append([f"{task}, {known}", other, f"{asked}", *_promised_and_found(asked, *pair)])
+    return table(rows, left=2)
 
-        def harms(
-            posts: list[Example], model: offenselab.Model = model
-        ) -> tuple[np.ndarray, np.ndarray]:
-            shares, targets = (
-                model.predict_proba(p.text for p in posts),
-                np.array([p.target for p in posts]),
-            )
-            scores, is_abusive = (
-                each[:, 0] if model.multi_label else 1 - each[:, -1] for each in (shares, targets)
-            )
-            return scores[is_abusive == 1], scores[is_abusive == 0]
 
-        dev, (abusive, harmless) = (
-            Traffic(*harms(list(data.dev)), base_rate=0.03),
-            harms(list(data.test)),
-        )
-        thresholds = dev.thresholds(PolicyAim(precision=0.9, recall=0.9))
-        promise, count = dev.forecast(*thresholds).precision, round(len(harmless) * 3 / 97)
-        right = round((random.choice(abusive, (200, count)) > thresholds[1]).sum(axis=1).mean())
-        removed = right + int((harmless > thresholds[1]).sum())
-        spans = [
-            "{:.2f} to {:.2f}".format(*each)
-            for each in (promise[1:], rate_interval(right, removed))
-        ]
-        rows.append([task, f"{promise.value:.2f}", spans[0], f"{right} of {removed}", spans[1]])
-    return table(rows)
+def _traffic(model: offenselab.Model, posts: list[Example]) -> Traffic:
+    """Abuse is `toxic` among independent labels, and otherwise all but the last class."""
+    shares, targets = model.predict_proba(p.text for p in posts), [p.target for p in posts]
+    scores, is_abusive = (
+        each[:, 0] if model.multi_label else 1 - each[:, -1] for each in (shares, np.array(targets))
+    )
+    return Traffic(scores[is_abusive == 1], scores[is_abusive == 0], _BASE_RATE)
+
+
+def _promised_and_found(precision: float, known: Traffic, other: Traffic) -> list[str]:
+    try:
+        review, remove = known.thresholds(PolicyAim(precision=precision))
+    except UserError:
+        return ["refused", "", ""]
+    kept = round(len(other.harmless) * _BASE_RATE / (1 - _BASE_RATE))
+    thinned = np.random.default_rng(0).choice(other.abusive, (200, kept))
+    right = round((thinned > remove).sum(axis=1).mean())
+    removed = right + int((other.harmless > remove).sum())
+    found = right / removed, *rate_interval(right, removed)
+    figures = known.forecast(review, remove).precision, found
+    return [*("{:.2f} ({:.2f} to {:.2f})".format(*each) for each in figures), str(removed)]
 
 
 def wrong_labels(peers: str, _: Path) -> str:

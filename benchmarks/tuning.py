@@ -15,6 +15,7 @@ from offenselab.evaluation.metrics import f1_by_label
 from offenselab.plain_tables import table
 
 _SIZES = 200, 1000, 5000
+_ALBERTS_SIZES = 200, 1000  # The largest is a kept run, in results/.
 _STARTS = {
     "the SVM": {"model": "svm"},
     "tuned from the ready model": {"init_checkpoint": "moderation"},
@@ -36,10 +37,10 @@ def ready_and_svm(_: str, scratch: Path) -> str:
 
 
 def albert(_: str, scratch: Path) -> str:
-    """It takes hours, so it counts the processor's time, and may share the machine."""
+    """It is slow, so it counts the processor's time, and may share the machine."""
     trained = (
         ["ALBERT base", *_train(size, scratch / str(size), _processor_time, model="albert_base")]
-        for size in _SIZES
+        for size in _ALBERTS_SIZES
     )
     return table([[*_HEADINGS, "minutes of one core"], *trained])
 

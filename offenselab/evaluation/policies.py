@@ -41,6 +41,11 @@ class PolicyAim:
     def _levels(self) -> dict[str, float]:
         return {name: v for name, v in vars(self).items() if name != "label" and v is not None}
 
+    @property
+    def promises(self) -> dict[str, float]:
+        """The figures of a `Forecast` that were asked for."""
+        return {name: v for name, v in self._levels.items() if name in ("precision", "recall")}
+
     def __str__(self) -> str:
         levels = ", ".join(f"{name} {value:g}" for name, value in self._levels.items())
         return f"{levels} on {self.label}" if self.label else levels

@@ -93,7 +93,7 @@ def set_policy(
     for test in results:
         traffic = _traffic(SavedRun.read(output_dir).predictions(test), labels, policy.base_rate)
         if len(traffic.abusive) and len(traffic.harmless):
-            log.info(f"\nAs the test set of {test} has it:\n{_table(_forecast(policy, traffic))}")
+            _check(_forecast(policy, traffic), aim, test)
     return results
 
 
@@ -150,12 +150,22 @@ def _show(policy: Policy, traffic: Traffic, aim: PolicyAim) -> None:
         f"Expected from dev, where {traffic.base_rate:.1%} of posts are "
         f"abusive:\n{_table(forecast)}"
     )
-    for name, wanted in (("precision", aim.precision), ("recall", aim.recall)):
-        if wanted and (least := getattr(forecast, name).low) < wanted - _TOLERATED_SHORTFALL:
+    for name, wanted in aim.promises.items():
+        if (least := getattr(forecast, name).low) < wanted - _TOLERATED_SHORTFALL:
             log.warning(
                 f"Dev is too small to support a {name} of {wanted:g}, which may be as low as "
                 f"{least:.2f}. Label more posts: it has {len(traffic.abusive):,} abusive and "
                 f"{len(traffic.harmless):,} harmless ones."
+            )
+
+
+def _check(found: Forecast, aim: PolicyAim, test: str) -> None:
+    log.info(f"\nAs the test set of {test} has it:\n{_table(found)}")
+    for name, wanted in aim.promises.items():
+        if (most := getattr(found, name).high) < wanted:
+            log.warning(
+                f"There the {name} is {most:.2f} at most, not {wanted:g}. A policy holds only for "
+                "posts like dev's: train with a --dev_file from your own traffic."
             )
 
 

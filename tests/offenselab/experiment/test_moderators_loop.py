@@ -89,6 +89,21 @@ def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path
         ] == outcomes
 
 
+@pytest.mark.parametrize("is_like_dev", [True, False])
+def test_a_promise_that_the_test_set_breaks_is_a_warning(is_like_dev, tmp_path, warnings_logged):
+    posts, labels = zip(*demo_rows(TWO, "test"), strict=True)
+    test = zip(posts, labels if is_like_dev else sorted(labels), strict=True)
+    run = offenselab.train(
+        write_csv(tmp_path / "log.csv", demo_rows(TWO)),
+        dev_file=write_csv(tmp_path / "dev.csv", demo_rows(TWO, "dev")),
+        test_file=write_csv(tmp_path / "test.csv", test),
+        model="svm",
+        output_dir=tmp_path / "run",
+    )
+    main(["threshold", str(run.folder), "--precision=0.7", "--base_rate=0.2"])
+    assert any("posts like dev's" in message for message in warnings_logged) != is_like_dev
+
+
 def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):
     openings = {"keep": "thanks for the lovely", "remove": "you idiot, delete that"}
     rows = [(f"{openings[label]} map {n}", label) for n in range(100) for label in openings]
