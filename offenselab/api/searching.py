@@ -64,6 +64,7 @@ def search(
         grid.keys() & settings
     ):
         raise UserError(f"{clash[0]} is set twice: the search sets it for each run.")
+    settings.setdefault("recipe", "tuned")
     every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     if trials is not None:
         random.Random(0).shuffle(every)
@@ -78,12 +79,7 @@ def search(
         folders = [Path(output_dir).expanduser() / f"{name}-seed{seed}" for seed in seeds]
         for seed, folder in zip(seeds, folders, strict=True):
             log.info(f"\nTrial {number} of {len(chosen)}, with seed {seed}: {varied}")
-            train(
-                **{"recipe": "tuned"} | settings | varied,
-                seed=seed,
-                eval_tasks=[],
-                output_dir=folder,
-            )
+            train(**settings | varied, seed=seed, eval_tasks=[], output_dir=folder)
             if (score := RunFolder(folder).read_run()["stages"][-1].get("dev_macro_f1")) is None:
                 raise UserError(_NO_DEV_SCORE)
             scores.append(score)
@@ -93,5 +89,5 @@ def search(
 
 def _scores_dev(trial: Mapping[str, Any]) -> bool:
     on_dev = {name: trial[name] for name in trial.keys() & {*DEV_USES, "train_on_dev", "eval_step"}}
-    model, recipe = trial.get("model", "albert_base"), trial.get("recipe", "tuned")
+    model, recipe = trial.get("model", "albert_base"), trial.get("recipe")
     return make_plan(trial["task"], model, recipe, on_dev).target.recipe.scores_dev

@@ -28,13 +28,13 @@ def choose_offsets(
     offsets = np.zeros(len(dev.labels.names))
     known = dev.is_known
     truth = (dev.probabilities if calibrated else dev.truth) * known
+    parts = tasks or [np.arange(len(truth))]
 
     def macro_f1(label: int, offset: float) -> float:
         shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
         decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
         decisions &= known
-        parts = [f1_by_label(truth[rows], decisions[rows]) for rows in tasks or [np.s_[:]]]
-        return float(np.mean(parts))
+        return float(np.mean([f1_by_label(truth[rows], decisions[rows]) for rows in parts]))
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)
