@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import detoxify, loop, prediction, scale, scoring, serving, speed, tuning
+from benchmarks import detoxify, limits, loop, prediction, scale, scoring, serving, speed, tuning
 from benchmarks.turns import ROOT
 from offenselab.experiment import environment
 from offenselab_lite.errors import UserError, choose
@@ -28,6 +28,7 @@ SECTIONS = {
     "policy": loop.policy,
     "wrong_labels": loop.wrong_labels,
     "explanations": loop.explanations,
+    "limits": limits.growth,
     "records": scale.records,
     "memory": scale.memory,
     "growth": scale.growth,
