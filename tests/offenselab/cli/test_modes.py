@@ -1,6 +1,5 @@
 """Every flag has an effect or a word. Flags are global, so each test is a process."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,35 +9,33 @@ import pytest
 from tests.serving import SVM
 
 ROOT = Path(__file__).parents[3]
-EVERY_FLAG_IN_EVERY_MODE = """
-import json, run_classifier
-from absl import flags
-from offenselab.cli import modes
-from offenselab.console import log
-
-flags.FLAGS(["run_classifier"])
-modules = flags.FLAGS.flags_by_module_dict().items()
-own = {f.name for name, defined in modules if not name.startswith("absl") for f in defined}
-warned = {name: [] for name in own}
-for name in own:
-    flags.FLAGS[name].present = 1
-    for mode in modes.MODES:
-        log.warning = lambda message: warned[name].append(mode)
-        modes.check_flags([mode])
-    flags.FLAGS[name].present = 0
-print(json.dumps([warned, modes.ACTS_IN, list(modes.MODES)]))
-"""
 
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=ROOT)
 
 
-def test_every_flag_is_declared_and_warned_of_in_every_other_mode():
-    warned, acts_in, modes = json.loads(python("-c", EVERY_FLAG_IN_EVERY_MODE).stdout)
-    assert {name: sorted(warned[name] + acts_in.get(name, [])) for name in warned} == dict.fromkeys(
-        acts_in, sorted(modes)
-    )
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("mode", "idle"),
+    [
+        # These ask for what happens anyway, or find nothing to act on in an empty folder.
+        (f"--model_dir={SVM} --text=hello", "do_eval"),
+        (f"--model_dir={SVM} --predict_file=a.csv", "do_eval overwrite"),
+        (f"--model_dir={SVM} --export_dir=out", "do_eval do_predict overwrite"),
+        (f"--model_dir={SVM} --test_file=a.csv", "data_dir do_predict overwrite"),
+        ("--model=nb --train_file=a.csv", "do_predict overwrite skip_foreign_flags train_on_dev"),
+    ],
+    ids=["text", "predict_file", "export", "evaluate", "train"],
+)
+def test_every_flag_changes_what_is_written_or_is_spoken_of(tmp_path, mode, idle):
+    done = python("-m", "tests.offenselab.cli.try_flags", tmp_path, *mode.split())
+    assert done.stdout.split() == idle.split(), done.stderr
+
+
+def test_a_file_that_a_later_flag_replaces_is_warned_of():
+    done = python("run_classifier.py", "--train_file=a.csv", "--train_file=b.csv")
+    assert "--train_file is given 2 times" in done.stderr
 
 
 def test_idle_flags_warn_and_the_command_goes_on():
