@@ -15,10 +15,12 @@ from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.datasets import TestSet, require_unseen, with_overlap_noted
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
-from offenselab.experiment.reloading import reload_posts, reload_sources
+from offenselab.experiment.reloading import own_data_beside, reload_posts, reload_sources
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.models import loading
+from offenselab.overlaps import require_apart
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled
@@ -68,9 +70,12 @@ def derive(
 ) -> dict[str, Metrics]:
     """Saves what `make` builds from the calibrated model and its rule, and scores it."""
     folder = RunFolder(output_dir)
-    if folder.path.resolve() == parent.folder.path:
+    place = folder.path.resolve()
+    if place == parent.folder.path or place.is_relative_to(parent.folder.model):
         raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
     data, tests = reload_posts(parent.folder, data_dir)
+    own, _ = own_data_beside(parent.folder.model)
+    require_apart(own.files, written_files(folder.path, parent.run.get("tests", ())))
     require_unseen(data.dev, "The dev set", reload_sources(parent.folder, data_dir), _OTHER_SOURCE)
     if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
         tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]

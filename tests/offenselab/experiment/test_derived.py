@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.cascading import build_cascade
-from offenselab.experiment.planning import make_plan
+from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.experiment.thresholding import set_threshold
@@ -47,6 +48,26 @@ def svm(tmp_path_factory):
 def network(tmp_path_factory, tiny_albert):
     settings = {"init_checkpoint": str(tiny_albert), "train_step": 30, "learning_rate": 3e-3}
     return trained(tmp_path_factory.mktemp("runs"), "albert_base", blend_linear=True, **settings)
+
+
+@pytest.fixture(scope="module")
+def tainted(tmp_path_factory, tiny_albert):
+    """Its dev posts are among those that its source trains on."""
+    folder, names = tmp_path_factory.mktemp("runs"), DEMO.labels.names
+    seen = [(text.strip(), label) for text, label in demo_rows(names, mark="")[:90]]
+    files = own(
+        train_file=str(write_csv(folder / "train.csv", demo_rows(names, "test"))),
+        dev_file=str(write_csv(folder / "dev.csv", seen)),
+    )
+    settings = {"init_checkpoint": str(tiny_albert), "train_step": 1}
+    settings |= dict.fromkeys(
+        ("blend_linear", "calibrate", "decision_offsets", "early_stopping"), False
+    )
+    plan = make_plan(
+        "custom", "albert_base", "tuned", settings, transfer=Transfer(["demo"]), own=files
+    )
+    run(plan, folder / "run", eval_tasks=[])
+    return folder / "run"
 
 
 def test_the_saved_model_meets_the_aim_on_dev_and_its_run_says_what_it_does(svm):
@@ -156,3 +177,26 @@ def test_an_unfinished_run_from_before_a_setting_says_that_it_takes_it_up(tmp_pa
             (tmp_path / "checkpoint.safetensors").touch()
     assert folder.read_run()["settings"] == settings
     assert "it trains with --soft_labels" in "".join(warnings)
+
+
+@pytest.mark.parametrize("derived", [partial(set_threshold, aim=RECALL), build_cascade])
+def test_a_dev_set_that_a_source_stage_trained_on_is_refused(tainted, tmp_path, derived):
+    with pytest.raises(UserError, match="The dev set has 90 of its 90 posts in the stage on demo"):
+        derived(tainted, output_dir=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_second_threshold_says_which_it_replaces(svm, tmp_path, warnings_logged):
+    set_threshold(svm, RECALL, tmp_path / "first")
+    set_threshold(tmp_path / "first", Aim("offensive", "recall", 0.9), tmp_path / "second")
+    assert "replaces the earlier threshold on hateful" in "".join(warnings_logged)
+
+
+def test_the_new_run_takes_the_place_of_no_input(svm, tmp_path):
+    out = trained(tmp_path, "nb")
+    file = write_csv(out / "predictions/demo.tsv", demo_rows())
+    parent = offenselab.train(file, model="nb", output_dir=tmp_path / "parent").folder
+    with pytest.raises(UserError, match="would be written, and is read as --train_file"):
+        set_threshold(parent, Aim("bad", "recall", 0.9), out, overwrite=True)
+    with pytest.raises(UserError, match="the run to start from"):
+        set_threshold(svm, RECALL, svm / "model")

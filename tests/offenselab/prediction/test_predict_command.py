@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.own_files import demo_rows, write_csv
+
 ROOT = Path(__file__).parents[3]
 SVM = f"--model_dir={ROOT / 'tests/stored/format_1/svm'}"
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -53,6 +55,36 @@ def test_a_killed_job_goes_on(tmp_path):
     lines = (tmp_path / "posts.predictions.tsv").read_text().splitlines()
     assert [line.split("\t")[0] for line in lines[1:]] == posts
     assert not journal.parent.exists()
+
+
+def test_a_kill_while_writing_a_workbook_leaves_nothing_after_the_rerun(tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    (tmp_path / "posts.txt").write_text("\n".join(f"you are fool number {n}" for n in range(160)))
+    flags = (SVM, "--predict_file=posts.txt", "--predictions_file=out.xlsx", "--explain")
+    with start(tmp_path, *flags) as process:
+        while process.poll() is None and not any(tmp_path.rglob("openpyxl.*")):
+            time.sleep(0.005)
+        process.kill()
+    assert any(tmp_path.rglob("openpyxl.*"))
+    start(tmp_path, *flags).communicate()
+    assert {path.name for path in tmp_path.rglob("*")} == {"temporary", "posts.txt", "out.xlsx"}
+
+
+def test_help_into_a_closed_pipe_is_quiet(tmp_path):
+    with start(tmp_path, "--help") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+@pytest.mark.parametrize("flag", ["--train_file=a.csv", "--test_file=a.csv"])
+def test_the_predictions_never_replace_a_labelled_file(tmp_path, flag):
+    before = write_csv(tmp_path / "a.csv", demo_rows()).read_bytes()
+    (tmp_path / "posts.csv").write_text("text\nhello\n")
+    flags = ("--predict_file=posts.csv", "--predictions_file=./a.csv", "--overwrite")
+    messages = start(tmp_path, SVM if "test" in flag else "--model=nb", flag, *flags).communicate()
+    assert "would be written, and is read as" in messages[1]
+    assert (tmp_path / "a.csv").read_bytes() == before
 
 
 def test_input_from_the_shell_is_not_overwritten(tmp_path):
