@@ -125,6 +125,8 @@ def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str,
 
 
 def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
+    if saved.get("kind") == "network" and not saved.keys() >= {"max_seq_length", "long_posts"}:
+        yield "it does not say how long posts are read"
     for key, value in saved.items():
         if not _fits(key, value, names, is_rule="kind" not in saved):
             yield f"{key} is {value!r:.80} for {len(names)} labels"

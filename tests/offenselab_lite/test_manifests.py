@@ -42,6 +42,7 @@ def damage(folder, change):
         lambda manifest: manifest["predictor"].update(offsets=[0, float("nan"), 0]),
         lambda manifest: manifest["predictor"]["inner"].update(profile=[]),
         lambda manifest: manifest.update(predictor={"kind": "averaged", "members": []}),
+        lambda manifest: manifest.update(predictor={"kind": "network"}),
         lambda manifest: (manifest["labels"]["names"].pop(0), offsets(manifest).pop()),
     ],
 )
