@@ -25,8 +25,8 @@ flags.DEFINE_string("model", "albert_base", f"One of {', '.join(MODELS)}.")
 flags.DEFINE_string(
     "recipe",
     None,
-    "thesis or tuned. The default is thesis wherever a thesis ran the task. Any flag overrides "
-    "its recipe; docs/training.md describes them.",
+    "thesis, thesis_code or tuned. The default is thesis wherever a thesis ran the task. Any flag "
+    "overrides its recipe; docs/training.md describes them.",
 )
 flags.DEFINE_string(
     "data_dir", None, "One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache."

@@ -69,7 +69,7 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
 
     def converted() -> Iterator[Example]:
         for example in examples:
-            has = stratum(example.target)
+            has = stratum(example.target[:read])
             names = list(itertools.compress(own.names, has))
             if None in has and not (_is_yes_or_no(labels) and (names or has[0] is False)):
                 continue  # What is known of it does not decide. The first label is the widest.
@@ -84,6 +84,8 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
                 yield example._replace(target=tuple(map(float, chosen)))
 
     keys = _keys(labels.names)
+    # Singh's table reads Toxcom's labels, which come first, so a post need not know any others.
+    read = None if _is_yes_or_no(labels) else len(toxcom.LABELS)
     return list(converted())
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from offenselab.console import log
 from offenselab.data import (
     SPLITS,
-    TASKS,
     DataSummary,
     Example,
     Task,
@@ -20,7 +19,6 @@ from offenselab.data import (
     sample,
     summarize,
 )
-from offenselab.data.conversions import convert
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.labelled_file import repeat_key
 from offenselab.data.own.labels import listed
@@ -28,7 +26,6 @@ from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
 from offenselab.data.targets import stratum
-from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.experiment import held_out
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
@@ -87,7 +84,7 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     """The posts of the plan's last stage. `earlier` are those of the stages before it."""
     stage = plan.target
     task, trained_on = stage.task, stage.recipe.training_splits
-    data = _load_source(stage, data_dir) if stage.is_source else load(task, data_dir)
+    data = load_as_source(task, stage.labels, data_dir) if stage.is_source else load(task, data_dir)
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
@@ -112,22 +109,6 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
         require_unseen(data.dev, f"The dev set of {task.name}", earlier, "Pass --notrain_on_dev.")
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
-
-
-def _load_source(stage: Stage, data_dir: Path | None) -> TaskData:
-    task, labels = stage.task, stage.labels
-    is_yes_or_no = len(labels.names) == 2 and labels.harmless
-    if task.labels != MODERATION_LABELS or labels.multi_label or is_yes_or_no:
-        return load_as_source(task, labels, data_dir)
-    # Singh's table reads Toxcom's labels, which come first, so a post need not know the others.
-    data, his = load(task, data_dir), TASKS["toxcom"].labels
-    train, dev, test = (
-        convert(
-            (post._replace(target=post.target[: len(his.names)]) for post in posts), his, labels
-        )
-        for posts in splits_of(data).values()
-    )
-    return dataclasses.replace(data, labels=labels, train=train, dev=dev, test=test)
 
 
 def _without_held_out(
