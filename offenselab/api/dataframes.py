@@ -1,8 +1,6 @@
 """Scoring on a cluster. The engine moves the rows and repeats what a lost worker had."""
 
-import functools
 import os
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,7 @@ from offenselab.tabular import cell_text
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.model import Model
-
-_LOADING = threading.Lock()
+from offenselab_lite.once import once
 
 
 def score_dask(
@@ -61,8 +58,7 @@ def score_frame(
         raise UserError(
             f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
         )
-    with _LOADING:
-        scorer = Scorer(_loaded(model_dir, version), explain=False)
+    scorer = Scorer(_loaded(model_dir, version), explain=False)
     posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
     answers = scorer.answer(list(map(cell_text, posts)))
     names = scorer.columns(list(map(str, frame.columns)))
@@ -73,6 +69,6 @@ def score_frame(
     return frame.assign(**{name: added[name].array for name in names})
 
 
-@functools.lru_cache(maxsize=2)
+@once
 def _loaded(model_dir: str, _version: str) -> Model:
     return load(model_dir)

@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 
+from offenselab_lite.once import once
+
 
 def name_emoji(text: str, spell: Callable[[str], str]) -> str:
     """Replaces each emoji by `spell("its English name")`, with a space on either side."""
     if text.isascii():
         return text
+    return _replacer()(text, lambda _, data: f" {spell(data['en'][1:-1].replace('_', ' '))} ")
+
+
+@once
+def _replacer() -> Callable[..., str]:
     import emoji
 
-    return emoji.replace_emoji(
-        text, lambda _, data: f" {spell(data['en'][1:-1].replace('_', ' '))} "
-    )
+    emoji.replace_emoji(
+        "😀"
+    )  # The first call builds a tree, of which other threads would see half.
+    return emoji.replace_emoji

@@ -1,8 +1,9 @@
 """The common words of English, which decide whether a disguise may be undone."""
 
-import functools
 import itertools
 from pathlib import Path
+
+from offenselab_lite.once import once
 
 _UNLISTED = 1_000_000
 # By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
@@ -18,7 +19,7 @@ def rank(word: str) -> int:
     return _ranks().get(word.lower(), _UNLISTED)
 
 
-@functools.cache
+@once
 def _ranks() -> dict[str, int]:
     from wordsegment import Segmenter
 

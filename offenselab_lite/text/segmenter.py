@@ -5,21 +5,18 @@ right, and looks at pairs of known words only. It does the same arithmetic in th
 even ties fall the same way.
 """
 
-import functools
-import threading
 from math import log10
 from pathlib import Path
+
+from offenselab_lite.once import once
 
 # The log-probability of the rest of the text, where its first word ends, and the next step.
 _Step = tuple[float, int, "_Step | None"]
 
-_LOADING = threading.Lock()
-
 
 def segment(letters: str) -> list[str]:
     """The likeliest words in a string of a to z, in time proportional to its length."""
-    with _LOADING:
-        model = _language_model()
+    model = _language_model()
     words = model.best_words(letters)
     if len(words) > 5:  # wordsegment reads its last five words again, without their context.
         words[-5:] = model.best_words("".join(words[-5:]))
@@ -66,7 +63,7 @@ class _LanguageModel:
         return _words_along(best[0], letters)
 
 
-@functools.cache
+@once
 def _language_model() -> _LanguageModel:
     return _LanguageModel()
 
