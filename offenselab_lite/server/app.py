@@ -16,7 +16,7 @@ from starlette.routing import Route
 from offenselab_lite.limits import MAX_OPEN_REQUESTS
 from offenselab_lite.server import refusals
 from offenselab_lite.server.access import key_in
-from offenselab_lite.server.bodies import parse, read_body
+from offenselab_lite.server.bodies import parse, read_body, unless_abandoned
 from offenselab_lite.server.perspective.batch import batch
 from offenselab_lite.server.perspective.discovery import discovery_document, public_root
 from offenselab_lite.server.refusals import Refusal
@@ -44,19 +44,17 @@ def create_app(service: Service) -> Starlette:
         async def endpoint(request: Request) -> Response:
             service.gate.admit(key_in(request.query_params, request.headers))
             service.lanes.refuse_early(int(request.headers.get("content-length", 0)))
-            shape = operation.request
-            given = shape and parse(await read_body(request), shape)
-            answer = await operation.handle(service, given)
+            body = await read_body(request)
+            given = operation.request and parse(body, operation.request)
+            answer = await unless_abandoned(request, operation.handle(service, given))
             return JSONResponse(answer.body, headers=answer.headers)
 
         return endpoint
 
     async def in_parts(request: Request) -> Response:
-        kind, key = (
-            request.headers.get("content-type", ""),
-            key_in(request.query_params, request.headers),
-        )
-        return await batch(service, kind, await read_body(request), key)
+        kind, body = request.headers.get("content-type", ""), await read_body(request)
+        key = key_in(request.query_params, request.headers)
+        return await unless_abandoned(request, batch(service, kind, body, key))
 
     async def discovery(request: Request) -> Response:
         document = discovery_document(public_root(request, service.settings.public_url))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 import pydantic
@@ -13,6 +14,7 @@ from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.text.characters import mend_surrogates
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+Result = TypeVar("Result")
 
 _STRING = r'"[^"\\]*(?:\\.?[^"\\]*)*"?'
 _STRING_OR_MARK = re.compile(rf"{_STRING}|([\[\]{{}},])", re.DOTALL)
@@ -37,6 +39,24 @@ async def read_body(request: Request) -> bytes:
     except (asyncio.TimeoutError, ClientDisconnect):
         message = f"The body did not arrive within {limits.SECONDS_TO_SEND:g} seconds."
         raise Refusal(408, "timeout", message) from None
+
+
+async def unless_abandoned(request: Request, work: Awaitable[Result]) -> Result:
+    """Stops `work` if the client hangs up. The body must have been read."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    answer, gone = asyncio.ensure_future(work), asyncio.ensure_future(hang_up())
+    try:
+        await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
+        if answer.done():
+            return answer.result()
+        raise Refusal(408, "timeout", "The client left before its answer.")
+    finally:
+        answer.cancel()
+        gone.cancel()
 
 
 def parse(body: bytes, shape: type[Shape]) -> Shape:

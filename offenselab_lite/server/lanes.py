@@ -32,6 +32,7 @@ class _Job:
     waiting: collections.deque[str]
     results: list[Any] = dataclasses.field(default_factory=list)
     done: concurrent.futures.Future = dataclasses.field(default_factory=concurrent.futures.Future)
+    is_wanted: bool = True
 
     def take_turn(self) -> None:
         posts = [self.waiting.popleft()]
@@ -92,13 +93,15 @@ class _Lane:
             return await asyncio.wrap_future(job.done)
         finally:
             self.open_jobs -= 1
+            job.is_wanted = False  # If its caller has left, the rest is not scored.
 
     def _serve(self, niceness: int) -> None:
         if sys.platform == "linux":  # Elsewhere it would slow the whole process.
             with contextlib.suppress(OSError):
                 os.nice(niceness)
         while True:
-            job = self._jobs.get()
+            if not (job := self._jobs.get()).is_wanted:
+                continue
             try:
                 job.take_turn()
             except Exception as error:  # The lane must outlive whatever one turn does.

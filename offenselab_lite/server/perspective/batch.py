@@ -23,6 +23,8 @@ from offenselab_lite.server.perspective.suggest import suggest
 from offenselab_lite.server.refusals import Refusal, as_google
 from offenselab_lite.server.service import Answer, Service
 
+_Begun = Analysis | SuggestCommentScoreRequest
+
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _REQUEST_LINE = re.compile(
     r"POST \S*/v1alpha1/comments(?::|%3[Aa])(analyze|suggestscore)(?:\?(\S*))?(?: |$)"
@@ -35,13 +37,13 @@ async def batch(
     service: Service, content_type: str, body: bytes, outer_key: str | None
 ) -> Response:
     ids: list[str | None] = []
-    outcomes: list[Analysis | Answer | Refusal] = []
+    outcomes: list[_Begun | Answer | Refusal] = []
     for part in _parts(content_type, body):
         await asyncio.sleep(0)  # Other requests get their turn.
         head, inner = _split(part)
         ids.append(_headers(head).get("content-id"))
         try:
-            outcomes.append(await _begin(service, inner, outer_key))
+            outcomes.append(_begin(service, inner, outer_key))
         except Refusal as refusal:
             outcomes.append(refusal)
 
@@ -52,6 +54,11 @@ async def batch(
             count = len(outcome.posts)
             outcome, scores = outcome.answer(scores[:count]), scores[count:]
             unscored.update(outcome.unscored)
+        elif isinstance(outcome, SuggestCommentScoreRequest):
+            try:  # Only now, or a batch that is refused and sent again would be stored twice.
+                outcome = await suggest(service, outcome)
+            except Refusal as refusal:
+                outcome = refusal
         replies.append(f"--{boundary}\r\n{_reply(content_id, outcome)}\r\n")
     return Response(
         "".join([*replies, f"--{boundary}--\r\n"]),
@@ -89,7 +96,7 @@ def _headers(head: str) -> dict[str, str]:
     return {name.lower(): " ".join(str(value).split()) for name, value in found}
 
 
-async def _begin(service: Service, inner: bytes, outer_key: str | None) -> Analysis | Answer:
+def _begin(service: Service, inner: bytes, outer_key: str | None) -> _Begun:
     head, body = _split(inner)
     first_line, _, rest = head.partition("\n")
     if not (request := _REQUEST_LINE.match(first_line.strip())):
@@ -97,7 +104,7 @@ async def _begin(service: Service, inner: bytes, outer_key: str | None) -> Analy
     query = dict(parse_qsl(request[2] or ""))
     service.gate.admit(key_in(query, _headers(rest)) or outer_key)
     if request[1] == "suggestscore":
-        return await suggest(service, parse(body, SuggestCommentScoreRequest))
+        return parse(body, SuggestCommentScoreRequest)
     return Analysis(service, parse(body, AnalyzeCommentRequest))
 
 
