@@ -60,10 +60,13 @@ def run(arguments: argparse.Namespace) -> None:
         sheet = dataclasses.replace(sheet, rows=sheet.rows[: arguments.top])
         task = "Correct the labels, from the top"
     else:
-        model_dir, count = (
-            arguments.model_dir or Path(READY_MODEL),
-            arguments.top or _POSTS_TO_LABEL,
-        )
+        if not arguments.model_dir:
+            log.info(
+                f"No labels were found in {source.name}, so the ready model chooses posts. To "
+                "check labels, pass --label_column or --label_columns."
+            )
+        model_dir = arguments.model_dir or Path(READY_MODEL)
+        count = arguments.top or _POSTS_TO_LABEL
         sheet, task = worth_labelling(source, own.options, model_dir, count), "Fill in the labels"
     sheets.write_sheet(sheet, output)
     flags = f" --label_columns={','.join(sheet.label_columns)}" if sheet.label_columns else ""

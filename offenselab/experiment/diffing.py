@@ -16,6 +16,7 @@ from offenselab.experiment.rescoring import load_test_sets
 from offenselab.experiment.reviewing import Sheet
 from offenselab.models import loading
 from offenselab_lite import manifests
+from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 
 CHANGES = ("broken", "changed", "fixed")
@@ -32,35 +33,44 @@ class Diff:
 def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
     folders = [manifests.require_folder(path) for path in (old, new)]
     tests = [_test_set(folder, own) for folder in folders]
-    before, after = (
-        regroup(score(loading.load(f)[0], t.examples, "Scoring"), t)
-        for f, t in zip(folders, tests, strict=True)
-    )
+    (before, old_outcomes), (after, new_outcomes) = map(_answers, folders, tests)
     before, after = _in_common_labels(before, after)
     truth, new_answers, old_answers = after.judged(before.decisions)
     names = list(itertools.compress(after.labels.names, after.is_known.any(axis=0)))
     leads = paired_bootstrap(truth, new_answers, old_answers)
 
     gains = np.sign((old_answers != truth).sum(axis=1) - (new_answers != truth).sum(axis=1))
-    differing = np.flatnonzero((old_answers != new_answers).any(axis=1))
+    given, then, now = (
+        [", ".join(itertools.compress(names, row)) for row in each]
+        for each in (truth, old_answers, new_answers)
+    )
+    if old_outcomes and new_outcomes:
+        then, now = (
+            list(map("{} (policy: {})".format, *pair))
+            for pair in ((then, old_outcomes), (now, new_outcomes))
+        )
     rows = [
-        [
-            *tests[1].examples[row][:2],
-            *(
-                ", ".join(itertools.compress(names, each[row]))
-                for each in (truth, old_answers, new_answers)
-            ),
-            CHANGES[gains[row] + 1],
-        ]
-        for row in differing[np.argsort(gains[differing], kind="stable")]
+        [*tests[1].examples[row][:2], given[row], then[row], now[row], CHANGES[gains[row] + 1]]
+        for row in np.argsort(gains, kind="stable")
+        if then[row] != now[row]
     ]
     notes = [
         f"{path}: {note}"
         for path, test in zip((old, new), tests, strict=True)
         for note in test.notes
     ]
+    if bool(old_outcomes) != bool(new_outcomes):
+        notes.append(f"Only {old if old_outcomes else new} has a policy, so it is not compared.")
     sheet = Sheet(["id", "text", "label", "old", "new", "change"], rows)
     return Diff(len(truth), dict(zip(["macro-F1", *names], leads, strict=True)), sheet, notes)
+
+
+def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
+    """With the outcomes of the model's policy, if it has one."""
+    predictor, _ = loading.load(model_dir)
+    scored, policy = score(predictor, test.examples, "Scoring"), rule_of(predictor).policy
+    outcomes = policy.outcomes(scored.probabilities, scored.labels) if policy else []
+    return regroup(scored, test), outcomes
 
 
 def _test_set(model_dir: Path, own: OwnData) -> TestSet:

@@ -43,6 +43,9 @@ class Scorer:
     def kinds(self) -> list[type]:
         return list(self._kinds.values())
 
+    def outcome(self, answer: Answer) -> str | None:
+        return dict(zip(self._kinds, answer, strict=True)).get("outcome")
+
     def columns(self, taken: Sequence[str] = ()) -> list[str]:
         """If one name is taken, all get a number, so that it is plain which belong together."""
         used = {name.strip().casefold() for name in taken}

@@ -30,23 +30,27 @@ _BATCH_CHARACTERS = 200_000
 class Tally:
     def __init__(self) -> None:
         self._predictions: collections.Counter[str | None] = collections.Counter()
+        self._outcomes: collections.Counter[str | None] = collections.Counter()
         self._unscored, self._empty = RowList(), RowList()
 
-    def add(self, row: Row, text: str, answer: Answer) -> None:
+    def add(self, row: Row, text: str, answer: Answer, outcome: str | None = None) -> None:
         if not text.strip():
             self._empty.add(row.number)
         if answer[0] == UNSCORED:
             self._unscored.add(row.number)
         else:
             self._predictions[answer[0]] += 1
+        if outcome:
+            self._outcomes[outcome] += 1
 
     def report(self, destination: Path | None) -> None:
         scored = self._predictions.total()
         place = f" into {destination}" if destination else ""
         log.info(f"Scored {scored:,} post{'s' * (scored != 1)}{place}.")
-        if scored:
-            ranked = self._predictions.most_common()
-            log.info(table([[label or "no label", n, f"{n / scored:.1%}"] for label, n in ranked]))
+        for title, counts in {"": self._predictions, "By its policy:\n": self._outcomes}.items():
+            ranked = counts.most_common()
+            if rows := [[name or "no label", n, f"{n / scored:.1%}"] for name, n in ranked]:
+                log.info(title + table(rows))
         if self._empty.count:
             log.info(f"Scored with no text: the input's {self._empty}.")
         if self._unscored.count:
@@ -97,7 +101,7 @@ def score_rows(
             journal.append(fresh)
         answered = []
         for row, text, cells in zip(rows, texts, answers + fresh, strict=True):
-            tally.add(row, text, cells)
+            tally.add(row, text, cells, scorer.outcome(cells))
             answered.append(output.row(row, scorer.cells(cells)))
         with bar.external_write_mode(sys.stdout):  # The rows may go to the bar's terminal.
             write(answered)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,7 @@ from sklearn.metrics import f1_score
 import offenselab
 import offenselab_lite
 from offenselab.cli.main import main
+from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
 from offenselab.experiment.diffing import diff_models
 from offenselab.export import export_model
@@ -102,6 +104,21 @@ def test_a_promise_that_the_test_set_breaks_is_a_warning(is_like_dev, tmp_path, 
     )
     main(["threshold", str(run.folder), "--precision=0.7", "--base_rate=0.2"])
     assert any("posts like dev's" in message for message in warnings_logged) != is_like_dev
+
+
+def test_outcomes_are_counted_and_two_policies_compared(trained, tmp_path, monkeypatch):
+    runs, rows = [tmp_path / "lax", tmp_path / "strict"], demo_rows(TWO, "test")
+    for run, recall in zip(runs, (0.6, 0.99), strict=True):
+        main(["threshold", str(trained.folder), f"--recall={recall}", f"--output_dir={run}"])
+    posts, file = [text for text, _ in rows], write_csv(tmp_path / "a.csv", rows)
+    old, new = (offenselab.load(run).moderate(posts) for run in runs)
+    changed = [post for post, a, b in zip(posts, old, new, strict=True) if a != b]
+    assert changed
+    assert [row[1] for row in diff_models(*runs, own(test_file=str(file))).changed.rows] == changed
+
+    monkeypatch.setattr(log, "info", (said := []).append)
+    predict_file(runs[1], Job(file, tmp_path / "b.csv"))
+    assert re.search(rf"review +{new.count('review')} ", said[-1])
 
 
 def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):

@@ -148,10 +148,11 @@ def test_int8_is_given_up_where_it_strays(stored, tmp_path, monkeypatch, caplog)
 
 
 @pytest.mark.parametrize(
-    ("f1", "shift", "close"), [(0.696, 0.01, True), (0.694, 0, False), (0.8, 0.1, False)]
+    ("f1", "shift", "outcomes", "close"),
+    [(0.696, 0.01, None, True), (0.694, 0, 0, False), (0.8, 0.1, 0, False), (0.7, 0, 0.05, False)],
 )
-def test_what_counts_as_close(f1, shift, close):
-    assert precision.Choice("int8", 100, 0.7, f1, shift).is_close == close
+def test_what_counts_as_close(f1, shift, outcomes, close):
+    assert precision.Choice("int8", 100, 0.7, f1, shift, outcomes).is_close == close
 
 
 @given(
