@@ -24,6 +24,7 @@ _OTHER_FILES = {
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _UNDECODED = re.compile("[\udc00-\udcff]")
 _PLAINLY_UTF_8 = re.compile("[á-ÿ\u2000-\u203f\U0001f000-\U0001ffff]")  # As no chance makes it.
+_AS_WINDOWS_1252 = dict(enumerate(bytes(range(256)).decode("cp1252", "replace"), 0xDC00))
 _CELL = re.compile(rb"[^,;\t|\r\n]+")
 _SAMPLE_BYTES = 2560  # All that charset_normalizer looks at.
 _FEWEST_TELLING_BYTES = 8  # With fewer that are not ASCII, "°_°" is as messy as Cyrillic.
@@ -35,12 +36,7 @@ def _mark_undecoded(error: Any) -> tuple[str, int]:
     return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
 
 
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
 codecs.register_error("mark_undecoded", _mark_undecoded)
-codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
 def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
@@ -57,7 +53,7 @@ def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
                 _refuse(number, codec)
             raw = line.encode("utf-8", "surrogateescape")
             if _PLAINLY_UTF_8.search(line):
-                line = raw.decode("utf-8", "as_windows_1252")
+                line = line.translate(_AS_WINDOWS_1252)
             elif "\ufffd" in (line := raw.decode("cp1252", "replace")):
                 _refuse(number)
             elif len(sample) < _SAMPLE_BYTES:
@@ -109,7 +105,7 @@ def _require_text(source: Source, codec: str) -> None:
         if source.head.startswith(signature):
             raise UserError(f"{source.name} is {description}.")
     try:
-        start = codecs.getincrementaldecoder(codec)("as_windows_1252").decode(source.head)
+        start = codecs.getincrementaldecoder(codec)("mark_undecoded").decode(source.head)
     except UnicodeError as error:
         raise UserError(f"{source.name} is not {codec} ({error}). Check --encoding.") from error
     if len(_CONTROL.findall(start)) > 2 + len(start) / 50:

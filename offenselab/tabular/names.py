@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
+_LONGEST_NAME = 500  # Any cell may be tried as a name, however long a post it holds.
 
 _POSTS = ("tweet", "comment", "message", "post", "review")
 # In ranks: a name in the first beats any in the second. They are compared without underscores.
@@ -46,4 +47,4 @@ def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", column_name(name))
+    return re.sub(r"[\s_-]", "", column_name(name[:_LONGEST_NAME]))

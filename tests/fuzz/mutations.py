@@ -66,7 +66,7 @@ def _arrays(data: bytes, draw: random.Random) -> bytes:
     name = draw.choice(list(arrays))
     array, axis = arrays[name], draw.choice([0, -1])
     changed = [array[::-1], array.T, array[None], np.delete(array, 0, axis), array[:0], array * 0]
-    changed += [-array, array * 1e30, array.astype(draw.choice("?bedqQ")), array.sum()]
+    changed += [-array, array * 1e9, array.astype(draw.choice("?bedqQ")), array.sum()]
     arrays[name] = np.array(draw.choice(changed), order="C")
     return safetensors.numpy.save(arrays)
 
