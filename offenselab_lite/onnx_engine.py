@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from offenselab_lite.cores import thread_count
+from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
 
@@ -56,7 +57,13 @@ class OnnxEngine:
             pool.shutdown(cancel_futures=True)
 
     def _run(self, ids: Sequence[int], threads: int = 1) -> np.ndarray:
-        return self._session(threads).run([OUTPUT], {INPUT: np.array(ids, np.int64)})[0]
+        try:
+            return self._session(threads).run([OUTPUT], {INPUT: np.array(ids, np.int64)})[0]
+        except Exception as error:  # ONNX Runtime's errors share no base.
+            raise UserError(
+                f"The model's graph cannot be run ({error}). Export it again, or upgrade "
+                "onnxruntime."
+            ) from error
 
     def _session(self, threads: int) -> Any:
         with self._starting:

@@ -23,6 +23,8 @@ def score_posts(
     encoded, size = tokenizer.encode(texts), max_seq_length - 2
     posts = [windows.cut(ids, size, long_posts) for ids in encoded]
     logits = scorer([framed(ids, tokenizer, max_seq_length) for post in posts for ids in post])
+    if logits.shape[1:] != (len(labels.names),):
+        raise UserError("The model is damaged: its outputs do not fit its labels. Copy it again.")
     if not np.isfinite(logits).all():
         raise UserError(
             "The model's outputs are not finite. Train it with a lower --learning_rate."

@@ -95,5 +95,6 @@ def _fit_together(arrays: Arrays, bucket_limit: int) -> bool:
         and arrays["kernel"].shape == (buckets.size, labels)
         and arrays["bias"].shape == (labels,)
         and bool(np.all((buckets >= 0) & (buckets < bucket_limit)))
+        and bool(np.all(arrays["idf"] > 0))
         and all(np.isfinite(array).all() for array in arrays.values())
     )

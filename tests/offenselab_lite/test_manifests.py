@@ -6,8 +6,11 @@ import pytest
 
 import offenselab_lite
 from offenselab_lite import manifests, store
+from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.onnx_engine import OnnxEngine
 
 SVM = Path(__file__).parents[1] / "stored/format_1/svm/model"
 
@@ -95,3 +98,26 @@ def test_a_description_nested_without_end(tmp_path):
     (tmp_path / "model.json").write_text("[" * 100_000)
     with pytest.raises(UserError, match="not valid JSON"):
         offenselab_lite.load(tmp_path)
+
+
+def test_a_graph_that_cannot_be_run():
+    with pytest.raises(UserError, match="graph cannot be run"):
+        OnnxEngine(b"no graph")([[1, 2]])
+
+
+def test_weights_that_would_divide_by_zero(tmp_path):
+    path = shutil.copytree(SVM, tmp_path / "model") / "linear.safetensors"
+    arrays = read_arrays(path)
+    write_arrays(path, arrays | {"idf": 0 * arrays["idf"]})
+    damage(path.parent, lambda manifest: manifest["files"].update({path.name: sha256(path)}))
+    with pytest.raises(UserError, match="does not hold a linear model"):
+        offenselab_lite.load(path.parent)
+
+
+def test_a_network_with_more_outputs_than_labels():
+    folder = manifests.require_folder(Path("moderation"))
+    with manifests.opened(folder) as manifest:
+        two = LabelScheme(("ok", "rude"))
+        network = store.load_predictor(folder, manifest["predictor"], two, store.load_onnx)
+    with pytest.raises(UserError, match="outputs do not fit"):
+        network.predict_proba(["hello"])
