@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile
 
-.PHONY: install demo test quick-test wheel-test lint bench
+.PHONY: install demo test quick-test tensorflow-test wheel-test lint bench
 
 install: $(VENV)/.installed
 
@@ -15,6 +15,10 @@ test: lint
 	$(BIN)/python -m pytest $(TWO_AT_A_TIME)
 
 quick-test: install
+	$(BIN)/python -m pytest $(TWO_AT_A_TIME) -m "not real and not slow and not trains"
+
+# The quick tests, and those that train: what CI runs again on the second TensorFlow.
+tensorflow-test: install
 	$(BIN)/python -m pytest $(TWO_AT_A_TIME) -m "not real and not slow"
 
 wheel-test: install

@@ -77,6 +77,7 @@ def test_help_lists_our_flags_alone(script):
     assert "logtostderr" not in output
 
 
+@pytest.mark.trains
 def test_a_linear_model_trains_and_scores_in_two_steps_without_tensorflow(tmp_path):
     flags = ["--task=demo", "--model=lr", f"--output_dir={tmp_path}"]
     status, _, imports = finish(start(*flags, "--do_train", python=["-X", "importtime"]))
@@ -163,6 +164,7 @@ def test_two_workers_survive_a_kill_and_match_one_process(flags, tmp_path):
             np.testing.assert_allclose(two[name], one[name], atol=1e-5, err_msg=name)
 
 
+@pytest.mark.trains
 def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path):
     flags = ["--task=demo", "--model=nb", "--seeds=1,2", "--folds=2", f"--output_dir={tmp_path}"]
     output = assert_quiet_success(start(*flags))

@@ -38,6 +38,7 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
         assert "40 posts of moderation are left out" in posts.notes[-1]
 
 
+@pytest.mark.trains
 def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_roberta):
     settings = {"model": "roberta_base", "init_checkpoint": tiny_roberta, "data_dir": invented}
     settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}

@@ -25,6 +25,8 @@ from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
 from offenselab_lite.errors import UserError
 
+pytestmark = pytest.mark.trains
+
 SVM = make_plan("demo", "svm")
 
 

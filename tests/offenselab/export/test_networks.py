@@ -17,6 +17,8 @@ from offenselab_lite import store
 from tests import networks
 from tests.trees import BIASES, LENGTH, OFFSETS, POSTS, SCALE
 
+pytestmark = pytest.mark.trains
+
 ELSEWHERE = """
 import json, sys
 for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "baselines", "lazy_loader",

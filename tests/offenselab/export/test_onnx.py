@@ -33,6 +33,8 @@ from offenselab_lite.onnx_engine import OnnxEngine
 from tests import networks
 from tests.trees import POSTS
 
+pytestmark = pytest.mark.trains
+
 TREES = ["albert", "bert", "cascade", "ensemble"]
 
 

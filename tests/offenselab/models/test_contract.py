@@ -17,6 +17,8 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import sealed
 from offenselab_lite.predictor import Cleaned, Shifted
 
+pytestmark = pytest.mark.trains
+
 TEXTS = [
     "you are a clown and a fool",
     "what a stupid lazy idiot",

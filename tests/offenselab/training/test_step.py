@@ -11,6 +11,8 @@ from offenselab.training.step import LossScale, Stepper
 from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, classifier, padded, sequences
 
+pytestmark = pytest.mark.trains
+
 # At collection, since devices are fixed once TensorFlow has run anything.
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2

@@ -18,6 +18,8 @@ from offenselab.training.job import Resources
 from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
 
+pytestmark = pytest.mark.trains
+
 # The second task's posts hold the first task's cues under other labels, so learning it plainly
 # overwrites the first. Its own cues would be enough for it, so a model can serve both.
 CUES = ["people", "idiot", "lovely"]
