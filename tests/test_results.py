@@ -49,8 +49,6 @@ def test_every_saved_benchmark_is_on_the_page():
 
 def test_every_kept_run_is_on_the_page():
     for path in tables.FOLDER.glob("*-*/metrics.json"):
-        if path.parent.name.startswith("demo-"):  # Its posts are no benchmark.
-            continue
         scores = json.loads(path.read_text(encoding="utf-8")).values()
         cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f}–" for each in scores)
         assert any(cell in RESULTS for cell in cells), path
