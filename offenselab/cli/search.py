@@ -11,6 +11,8 @@ from offenselab.experiment.plan import DEFAULT_SEED
 from offenselab.plain_tables import table
 from offenselab_lite.errors import UserError, choose
 
+_NAMES = ("_file", "_dir", "_checkpoint", "_column", "_label", "embeddings", "sheet")  # Even 2024.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument
@@ -36,9 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
     ):
         raise UserError("Write --seeds as in 1,2,3, and --trials as 1 or more.")
     grid = {
-        name: list(map(_value, values.split(","))) for name, values in map(_pair, arguments.vary)
+        name: [_value(name, each) for each in values.split(",")]
+        for name, values in map(_pair, arguments.vary)
     }
-    shared = {name: _value(value) for name, value in map(_pair, arguments.settings)}
+    shared = {name: _value(name, value) for name, value in map(_pair, arguments.settings)}
     trials = search(
         grid, arguments.output_dir, trials=arguments.trials, seeds=list(map(int, seeds)), **shared
     )
@@ -61,7 +64,9 @@ def _pair(setting: str) -> tuple[str, str]:
     return choose("setting", name, {each: each for each in ("model", *ARGUMENTS)}), value
 
 
-def _value(text: str) -> Any:
+def _value(name: str, text: str) -> Any:
+    if name.endswith(_NAMES):
+        return text
     for kind in (int, float):
         try:
             return kind(text)

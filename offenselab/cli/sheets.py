@@ -1,11 +1,10 @@
 """Where a command's sheet of posts goes."""
 
 import argparse
-from collections.abc import Mapping
 from pathlib import Path
 
 from offenselab.experiment.reviewing import Sheet
-from offenselab.overlaps import require_apart
+from offenselab.overlaps import Inputs, require_apart
 from offenselab.tabular import Row
 from offenselab.tabular.options import format_by_name
 from offenselab.tabular.writing import Layout, open_writer
@@ -18,7 +17,7 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="Replace the file at --output.")
 
 
-def check_output(output: Path, inputs: Mapping[str, Path | None], *, overwrite: bool) -> None:
+def check_output(output: Path, inputs: Inputs, *, overwrite: bool) -> None:
     if output.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".jsonl") or output.is_dir():
         raise UserError("Give --output a file that ends in .xlsx, .csv, .tsv or .jsonl.")
     require_apart(inputs, [output])

@@ -39,7 +39,8 @@ def read_table(
     name = str(path)
     with open_source(path, name, lambda: None) as source, naming_lines(name):
         lines = (
-            line.replace("\r\n", "\n").replace("\r", "\n") for line in text_lines(source, None)
+            line.replace("\r\n", "\n").replace("\r", "\n")
+            for line in text_lines(source, None, lenient=True)
         )
         table, places = _table(
             name, list(islice(lines, HEAD_LINES)), lines, columns, header_optional

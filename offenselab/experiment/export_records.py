@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import Example
+from offenselab.data import SPLITS, Example
 from offenselab.data.votes import with_votes
 from offenselab.experiment import briefing, datasets
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
+from offenselab.overlaps import require_apart
 from offenselab.report.terminal import table
 from offenselab.training.recipes import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records
@@ -16,6 +17,8 @@ from offenselab.training.shards import Encoding
 from offenselab_lite import text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
+
+_HEADER = "text_a\tlabel\n"
 
 
 def export_records(
@@ -65,10 +68,16 @@ def export_tsv(plan: Plan, folder: Path, data_dir: Path | None = None) -> None:
     stage = plan.target
     if stage.task.labels.multi_label:
         raise UserError(f"Paddle's TSV holds one label a post, and {stage.task.name} has several.")
+    files = {split: folder / f"{split}.tsv" for split in SPLITS}
+    require_apart(plan.own.files, files.values())
+    for path in filter(Path.is_file, files.values()):
+        with path.open("rb") as file:
+            if file.read(len(_HEADER)) not in (b"", _HEADER.encode()):
+                raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")
     posts = datasets.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
     for split, examples in datasets.splits_of(posts.data).items():
-        _write_tsv(folder / f"{split}.tsv", examples, stage.recipe.preprocessing)
+        _write_tsv(files[split], examples, stage.recipe.preprocessing)
     numbers = ", ".join(f"{number} {name}" for number, name in enumerate(stage.task.labels.names))
     log.info(f"\ntrain.tsv, dev.tsv and test.tsv are in {folder}. Labels: {numbers}.")
 
@@ -76,7 +85,7 @@ def export_tsv(plan: Plan, folder: Path, data_dir: Path | None = None) -> None:
 def _write_tsv(path: Path, examples: Iterable[Example], profile: str) -> None:
     """Paddle's reader knows no quoting, so a text must not hold a tab or a line break."""
     with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write("text_a\tlabel\n")
+        file.write(_HEADER)
         for example in examples:
             [cleaned] = text.clean([example.text], profile)
             file.write(f"{' '.join(cleaned.split())}\t{example.target.index(1)}\n")

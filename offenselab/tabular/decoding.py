@@ -39,16 +39,22 @@ def _mark_undecoded(error: Any) -> tuple[str, int]:
 codecs.register_error("mark_undecoded", _mark_undecoded)
 
 
-def text_lines(source: Source, encoding: str | None) -> Iterator[str]:
-    """Yields the lines with their ends, which are left as they are."""
+def text_lines(source: Source, encoding: str | None, *, lenient: bool = False) -> Iterator[str]:
+    """Yields the lines with their ends, which are left as they are.
+
+    `lenient` is for corpora, which have stray bytes and no --encoding: none is refused.
+    """
     codec = encoding or json.detect_encoding(source.head)  # Tells UTF-8, -16 and -32 apart.
-    _require_text(source, codec)
+    if not lenient:
+        _require_text(source, codec)
     file = io.TextIOWrapper(source.stream, codec, "mark_undecoded", newline="")
     first, sample = 0, b""  # Of the cells that are not UTF-8. Ids and links would dilute it.
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
         require_length(number, len(line))
         line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
-        if not line.isascii() and _UNDECODED.search(line):
+        if lenient and not line.isascii():
+            line = line.translate(_AS_WINDOWS_1252)
+        elif not line.isascii() and _UNDECODED.search(line):
             if encoding or not codec.startswith("utf-8"):
                 _refuse(number, codec)
             raw = line.encode("utf-8", "surrogateescape")

@@ -1,5 +1,6 @@
 """Programs that were written against a release still find what they call."""
 
+import enum
 import functools
 import importlib
 import json
@@ -49,6 +50,8 @@ def test_names_and_arguments(path):
         owner = functools.reduce(getattr, owners, module)
         if member not in getattr(owner, "__dataclass_fields__", ()):
             value = getattr(owner, member)
+            if isinstance(value, enum.EnumMeta):  # Its signature is Python's, and differs in 3.12.
+                continue
             assert released is None or accepts(arguments(value), released), name
 
 

@@ -125,11 +125,16 @@ def test_stray_quotes_in_a_tsv_are_kept(read):
         ("1,a,odd\n2,b,1\n", "line 1: label is 'odd'"),
         ("id,text,label\n,a,1\n", "line 2: id is ''"),
         ("id,text\n1,a\n", "has no column named 'label'"),
-        (b"PK\x03\x04\x14\x00\x9d\xff", "is not text"),
-        ("id,text,label\n1,добрый вечер,1\n".encode("koi8_r"), "line 2: .*save it as UTF-8"),
+        (b"PK\x03\x04\x14\x00\x9d\xff", "should be a CSV or TSV file"),
         ("\n", "is empty"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(read, content, message):
     with pytest.raises(UserError, match=rf"posts\.csv.*{message}"):
         read(content, header_optional=True)
+
+
+def test_stray_bytes_in_a_corpus_are_kept_or_replaced(tmp_path):
+    (tmp_path / "a.tsv").write_bytes(b"id\ttweet\n1\ta \x9d caf\xe9\n2\t\x01\x02\x03\x04\n")
+    rows = read_table(tmp_path / "a.tsv", [Column(("id",)), Column(("tweet",))])
+    assert list(rows) == [["1", "a \ufffd café"], ["2", "\x01\x02\x03\x04"]]

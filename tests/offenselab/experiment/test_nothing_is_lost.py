@@ -1,12 +1,14 @@
 import pytest
 
 import offenselab
+from offenselab.cli.main import main
+from offenselab.experiment.export_records import export_tsv
 from offenselab.experiment.planning import make_plan
 from offenselab.overlaps import require_apart
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
-from tests.own_files import demo_rows, write_csv
+from tests.own_files import demo_rows, own, write_csv
 
 
 @pytest.fixture
@@ -51,6 +53,42 @@ def test_a_link_hides_no_overlap(tmp_path, link):
     getattr(tmp_path / "b.csv", link)(file)
     with pytest.raises(UserError, match="--train_file"):
         require_apart({"train_file": file}, [tmp_path / "b.csv"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare run --output=log.csv",
+        "compare . --html=run/model/model.json",
+        "diff run run --test_file=new.csv --output=run/predictions/custom.tsv --overwrite",
+        "review new.csv --model_dir=run --output=log.csv --overwrite",
+        "audit hatecheck --model_dir=run --output=run/metrics.json",
+    ],
+)
+def test_no_command_writes_over_a_run_or_its_posts(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "new.csv", demo_rows())
+    offenselab.train(write_csv(tmp_path / "log.csv", demo_rows()), model="nb", output_dir="run")
+    with pytest.raises(SystemExit):
+        main(command.split())
+    assert "would be written" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "message"), [("train.tsv", "written"), ("test.tsv", "lost")])
+def test_paddles_files_replace_none_of_the_users(name, message, tmp_path):
+    log = write_csv(tmp_path / ("train.tsv" if name == "train.tsv" else "log.csv"), demo_rows())
+    before = write_csv(tmp_path / name, demo_rows()).read_bytes()
+    plan = make_plan("custom", "albert_base", own=own(train_file=str(log)))
+    with pytest.raises(UserError, match=f"would be {message}"):
+        export_tsv(plan, tmp_path)
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_search_takes_a_number_for_a_files_name(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "2024", demo_rows())
+    main(["search", "train_file=2024", "--vary=model=nb", "--output_dir=search"])
+    assert "dev macro-F1" in capsys.readouterr().out
 
 
 def test_a_finished_run_with_cut_weights_is_not_called_trained(folder):
