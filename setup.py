@@ -25,7 +25,7 @@ setup(
     ),
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
-        "": ["*.pyi", "py.typed", "*.tsv", "*.jinja"],
+        "": ["*.pyi", "py.typed", "*.tsv", "*.txt", "*.jinja"],
         "offenselab_lite": ["requirements.txt", "moderation/*", "server/static/*"],
         "offenselab.report": ["templates/*"],
     },

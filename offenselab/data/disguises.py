@@ -13,6 +13,8 @@ Disguise = Callable[[str, Random], str]
 
 _WHOLE_POST_SHARE = 0.4
 _FEW_WORDS = 3
+_LASTING = ("leet", "censored", "swapped", "dropped", "joined")
+_ODDS_OF_A_LASTING_ONE = 6
 
 # Links, mentions, hashtags, entities and the corpora's placeholders are matched to be passed over.
 _WORD = re.compile(r"(?:https?://|www\.)\S+|[@#&]\w+|\bURL\b|\[\w+\]|<\w+>|\b([A-Za-z]{2,})\b")
@@ -45,8 +47,12 @@ _STYLES = [
 
 
 def disguise(text: str, random: Random) -> str:
-    """The text in one of the `DISGUISES`, on a few of its words or on all."""
-    return random.choice(list(DISGUISES.values()))(text, random)
+    """The text in one of the `DISGUISES`, on a few of its words or on all.
+
+    Most are those that preprocessing cannot undo, since only they are left for a model to learn.
+    """
+    odds = [_ODDS_OF_A_LASTING_ONE if name in _LASTING else 1 for name in DISGUISES]
+    return random.choices([*DISGUISES.values()], odds)[0](text, random)
 
 
 def _on_words(

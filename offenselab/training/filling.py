@@ -2,7 +2,7 @@
 
 A network that never meets a label on some kind of post is free to give it there: one that learnt
 only `identity_hate` from the hate corpora calls their posts threats too. A linear model goes by
-the words, and does not.
+the words, and does not. Its guesses are worth less than labels, so only some posts get them.
 """
 
 import dataclasses
@@ -17,13 +17,18 @@ from offenselab.training import linear
 from offenselab.training.job import Job
 from offenselab_lite.predictor import Calibrated
 
+_FILLED_SHARE = 0.3
+
 
 def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
     """Only the training posts change, so that no figure rests on a guess."""
-    posts = list(data.train)
-    targets = np.array([post.target for post in posts])
-    if not np.isnan(targets).any():
+    train = list(data.train)
+    is_drawn = np.random.default_rng(job.seed).random(len(train)) < _FILLED_SHARE
+    places = [at for at in np.flatnonzero(is_drawn) if np.isnan(train[at].target).any()]
+    if not places:
         return data
+    posts = [train[at] for at in places]
+    targets = np.array([post.target for post in posts])
     teacher = linear.train_tuned(job.data, job.summary, job.seed, job.recipe.preprocessing)
     if job.summary.rows["dev"]:
         teacher = Calibrated(teacher, *fit_each_label(score(teacher, job.data.dev, "Scoring dev")))
@@ -32,5 +37,6 @@ def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
         toxic, hateful = map(data.labels.names.index, ("toxic", "identity_hate"))
         guesses[:, toxic] = np.fmax(guesses[:, toxic], targets[:, hateful])
     filled = np.where(np.isnan(targets), guesses.round(4), targets).tolist()
-    train = [post._replace(target=tuple(row)) for post, row in zip(posts, filled, strict=True)]
+    for at, row in zip(places, filled, strict=True):
+        train[at] = train[at]._replace(target=tuple(row))
     return dataclasses.replace(data, train=train)

@@ -9,6 +9,7 @@ from random import Random
 from offenselab.data.disguises import disguise
 from offenselab.data.examples import SPLITS
 from offenselab.data.moderation.corpus import LABELS, held_out, of_split, without
+from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.posts import Post
 from offenselab.data.splits import Split, Splits
@@ -32,30 +33,32 @@ class Weights:
 
 
 WEIGHTS = {
-    "jigsaw2018": Weights(1, 0.4, 1500, {"threat": 2}),
-    "dynahate": Weights(2, 2, 1500, teaches_toxic=False),
-    "civil_comments": Weights(1.5, 2.5, 500, {"threat": 3, "sexual": 3}),
-    "toxic_spans": Weights(0.15, 0, 0, {"threat": 1.5}),
-    "hatemoji": Weights(1.5, 1.5, 200, teaches_toxic=False),
-    "measuring_hate_speech": Weights(0.3, 0.4, 300, teaches_toxic=False),
-    "hatexplain": Weights(0.3, 0.4, 300),
-    "cad": Weights(0.8, 0.3, 500, teaches_toxic=False),
-    "edos": Weights(0.5, 0, 0, teaches_toxic=False),
+    "jigsaw2018": Weights(1, 0.45, 1500, {"threat": 2, "identity_hate": 1.5}),
+    "dynahate": Weights(1.25, 1.5, 1500, teaches_toxic=False),
+    "civil_comments": Weights(1, 1.5, 500, {"threat": 2, "sexual": 2}),
+    "toxic_spans": Weights(0.12, 0, 0, {"threat": 1.5}),
+    "hatemoji": Weights(1, 1, 200, teaches_toxic=False),
+    "measuring_hate_speech": Weights(0.2, 0.3, 300, teaches_toxic=False),
+    "hatexplain": Weights(0.25, 0.3, 300),
+    "cad": Weights(0.7, 0.3, 500, teaches_toxic=False),
+    "edos": Weights(0.4, 0, 0, teaches_toxic=False),
     "convabuse": Weights(2, 1, 300),
-    "sbic": Weights(1, 1, 500, {"sexual": 1.5}),
-    "identity_sentences": Weights(0, 0.6, 300),
-    "davidson_toxic": Weights(0.15, 0.8, 300, {"identity_hate": 0.5}),
+    "sbic": Weights(0.6, 1, 500, {"sexual": 1}),
+    "identity_sentences": Weights(0, 0.5, 300),
+    "davidson_toxic": Weights(0.1, 0.7, 300, {"identity_hate": 0.5}),
 }
 
-# Harmless and toxic posts alike, so that neither a disguise nor length becomes a label.
-_DISGUISED_SHARE = 0.15
+# Harmless and toxic posts alike, so that no disguise, length or group becomes a label.
+_DISGUISED_SHARE = 0.12
 _SURROUNDED_SHARE = 0.05
+_REGROUPED_SHARE = 0.4
 _MOST_WORDS_SURROUNDED, _MOST_WORDS_BEFORE = 25, 45  # The post must not be cut off.
-_SEED = 42
+_EVERYDAY_SHARE = 0.04
+_TRAIN_SEED, _DEV_SEED = 43, 42
 
 
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
-    random, chosen = Random(_SEED), []
+    random, chosen = Random(_TRAIN_SEED if split == "train" else _DEV_SEED), []
     unseen = held_out(itertools.chain(*corpora)) if split == "train" else set()
     for name, posts in zip(CORPORA, corpora, strict=True):
         weights, posts = WEIGHTS[name], without(unseen, of_split(split, posts))
@@ -66,8 +69,9 @@ def _select(split: str, *corpora: list[Post]) -> list[Post]:
         if split == "train":
             posts = list(_drawn(posts, weights, random))
         chosen += [post._replace(id=f"{name}:{post.id}") for post in posts]
+    chosen += everyday_posts(split, int(_EVERYDAY_SHARE * len(chosen)), random)
     if split == "train":
-        chosen = list(_varied(chosen, random))
+        chosen = without(unseen, _varied(chosen, random))  # A variation may be a held-out text.
         random.shuffle(chosen)
     return chosen
 
@@ -80,7 +84,10 @@ def _drawn(posts: list[Post], weights: Weights, random: Random) -> Iterator[Post
 
 def _varied(posts: list[Post], random: Random) -> Iterator[Post]:
     harmless = [post for post in posts if all(share == 0 for share in post.target(LABELS)[:6])]
-    for post in posts:
+    for drawn in posts:
+        post = drawn
+        if random.random() < _REGROUPED_SHARE:
+            post = drawn._replace(text=about_another_group(drawn.text, random))
         chance = random.random()
         if chance < _DISGUISED_SHARE:
             yield post._replace(text=disguise(post.text, random))
