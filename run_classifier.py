@@ -111,7 +111,7 @@ flags.DEFINE_bool("decision_offsets", None, "Shift each class's logit for the be
 flags.DEFINE_bool("calibrate", None, "Fit the probabilities to how often they come true on dev.")
 flags.DEFINE_bool("blend_linear", None, "Blend the network with an SVM, in weights chosen on dev.")
 flags.DEFINE_bool("soft_labels", None, "Learn the annotators' votes, for the posts that have them.")
-flags.DEFINE_bool("fill_unknown", None, "Train on a linear model's scores for unknown labels.")
+flags.DEFINE_bool("fill_unknown", None, "Have a linear model guess some of the unknown labels.")
 flags.DEFINE_enum("long_posts", None, LONG_POSTS, "How a long post is scored.")
 flags.DEFINE_integer("num_hidden_layers", None, "Run fewer of the encoder's layers.", lower_bound=1)
 flags.DEFINE_integer("num_attention_heads", None, "In place of the encoder's own number.", 1)
@@ -220,7 +220,7 @@ def score_trained(model_dir: Path) -> None:
             )
     if predicts():
         predict_flags.check()
-        predict_flags.require_outside(require_folder(model_dir).parent, is_read=True)
+        predict_flags.require_model_spared(require_folder(model_dir))
     if evaluates():
         evaluate(
             model_dir,

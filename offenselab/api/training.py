@@ -20,7 +20,7 @@ from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.tabular import FileOptions
 from offenselab.training.job import Resources
-from offenselab.training.recipes import SETTINGS, require_valid
+from offenselab.training.recipes import SETTINGS, CnnRecipe, TransformerRecipe, require_valid
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_text
 from offenselab_lite.model import Model
@@ -30,6 +30,12 @@ _OF_THE_FILES = (*HELP, *(field.name for field in dataclasses.fields(FileOptions
 _OF_THE_MACHINE = tuple(field.name for field in dataclasses.fields(Resources))
 _OTHERS = ("task", "recipe", "eval_tasks", "source_task", "adaptation", "source_learning_rate")
 ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS)
+TEXT_ARGUMENTS = frozenset(HELP) | {
+    field.name
+    for kind in (TransformerRecipe, CnnRecipe, FileOptions, Resources)
+    for field in dataclasses.fields(kind)
+    if field.type in (str, str | None, Path | None)
+}
 _FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]))?")
 
 

@@ -11,9 +11,8 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import load, parts_of, require_known_names, resolve_task
 from offenselab.evaluation import audits
-from offenselab.experiment.reloading import files_of_run
+from offenselab.experiment.overlaps import require_apart
 from offenselab.models import loading
-from offenselab.overlaps import require_apart
 from offenselab.report.audits import (
     Figures,
     show_hatecheck,
@@ -83,8 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output and arguments.output.expanduser()
     if output and output.is_dir():
         raise UserError(f"{output} is a folder. Give --output a file, such as audit.json.")
-    model = output and vars(arguments).get("model_dir")
-    inputs = {"model_dir": model and files_of_run(model), **own_data_from(arguments).files}
+    inputs = {"model_dir": vars(arguments).get("model_dir"), **own_data_from(arguments).files}
     require_apart(inputs, [output])
     figures = arguments.audit(arguments)
     notes = (f"Note: {note}" for note in figures["notes"])

@@ -9,7 +9,6 @@ from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.data.own.description import HELP
 from offenselab.escaping import one_line
 from offenselab.experiment.diffing import CHANGES, Diff, diff_models
-from offenselab.experiment.reloading import files_of_run
 from offenselab.plain_tables import table
 
 _SHOWN, _CHARACTERS = 10, 60
@@ -34,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     own = own_data_from(arguments)
     if arguments.output:
-        runs = {"OLD": files_of_run(arguments.old), "NEW": files_of_run(arguments.new)}
-        sheets.check_output(arguments.output, {**runs, **own.files}, overwrite=arguments.overwrite)
+        inputs = {"OLD": arguments.old, "NEW": arguments.new, **own.files}
+        sheets.check_output(arguments.output, inputs, overwrite=arguments.overwrite)
     diff = diff_models(arguments.old, arguments.new, own)
     print(_figures(diff), _changes(diff), *(f"Note: {note}" for note in diff.notes), sep="\n\n")
     if arguments.output:

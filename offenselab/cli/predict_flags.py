@@ -10,7 +10,7 @@ from offenselab import console
 from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.data.own.labels import LabelMap
-from offenselab.overlaps import require_apart
+from offenselab.experiment.overlaps import require_apart
 from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
 from offenselab.runs.contents import written_files
 from offenselab.tabular.borrowing import borrowed
@@ -73,15 +73,18 @@ def check() -> None:
         console.show_messages(spare_stdout=True)
 
 
-def require_outside(run: Path, tests: Sequence[str] = (), *, is_read: bool = False) -> None:
-    """A run's own files are no place for the answers, nor for the posts while it is written."""
+def require_model_spared(model_dir: Path) -> None:
+    if FLAGS.predict_file:
+        require_apart({"model_dir": model_dir}, [_job().destination])
+
+
+def require_outside(run: Path, tests: Sequence[str]) -> None:
+    """The files that a run is about to write are no place for the posts, nor for the answers."""
     if not FLAGS.predict_file:
         return
     job, own = _job(), [run / "run.json", *written_files(run, tests)]
-    if not is_read:
-        require_apart({"predict_file": job.source}, own)
-    for file in own:
-        require_apart({"model_dir" if is_read else "output_dir": file}, [job.destination])
+    require_apart({"predict_file": job.source}, own)
+    require_apart({"output_dir": own}, [job.destination])
 
 
 def predict(model_dir: Path, *, overwrite: bool) -> None:

@@ -8,7 +8,6 @@ from offenselab.cli import sheets
 from offenselab.cli.arguments import path
 from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.console import log
-from offenselab.experiment.reloading import files_of_run
 from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
@@ -46,10 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise UserError("--top must be 1 or more.")
     source, own = path(arguments.train_file), own_data_from(arguments)
     output = arguments.output or source.with_name(f"{source.name.partition('.')[0]}.review.xlsx")
-    inputs = {
-        "FILE": source,
-        "model_dir": arguments.model_dir and files_of_run(arguments.model_dir),
-    }
+    inputs = {"FILE": source, "model_dir": arguments.model_dir}
     sheets.check_output(output, inputs, overwrite=arguments.overwrite)
     with open_posts(source, own.options, labelled=False) as table:
         places = matches(table.columns, None, LABEL_NAMES) if not arguments.model_dir else []

@@ -5,13 +5,11 @@ import statistics
 from typing import Any
 
 from offenselab.api.searching import search
-from offenselab.api.training import ARGUMENTS
+from offenselab.api.training import ARGUMENTS, TEXT_ARGUMENTS
 from offenselab.cli.arguments import path
 from offenselab.experiment.plan import DEFAULT_SEED
 from offenselab.plain_tables import table
 from offenselab_lite.errors import UserError, choose
-
-_NAMES = ("_file", "_dir", "_checkpoint", "_column", "_label", "embeddings", "sheet")  # Even 2024.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +63,7 @@ def _pair(setting: str) -> tuple[str, str]:
 
 
 def _value(name: str, text: str) -> Any:
-    if name.endswith(_NAMES):
+    if name in TEXT_ARGUMENTS:  # A file may be called 2024.
         return text
     for kind in (int, float):
         try:

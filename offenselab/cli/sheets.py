@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from offenselab.experiment.overlaps import Inputs, require_apart
 from offenselab.experiment.reviewing import Sheet
-from offenselab.overlaps import Inputs, require_apart
 from offenselab.tabular import Row
 from offenselab.tabular.options import format_by_name
 from offenselab.tabular.writing import Layout, open_writer

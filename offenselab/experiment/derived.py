@@ -15,11 +15,11 @@ from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.datasets import TestSet, require_unseen, with_overlap_noted
 from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
+from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, reload_posts, reload_sources
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.models import loading
-from offenselab.overlaps import require_apart
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store

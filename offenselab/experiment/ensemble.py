@@ -12,11 +12,11 @@ from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.tasks import parts_of
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import datasets, environment
-from offenselab.experiment.reloading import files_of_run, own_data_beside, require_unchanged
+from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.models import loading
-from offenselab.overlaps import require_apart
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
@@ -41,8 +41,7 @@ def build_ensemble(
     """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks."""
     folder = RunFolder(output_dir)
     members = _find_members(paths, folder)
-    read = [file for member in members for file in files_of_run(member)]
-    require_apart({"RUN": read}, written_files(folder.path))
+    require_apart({"RUN": list(members)}, written_files(folder.path))
     manifests = [_read_manifest(member) for member in members]
     _require_like_labels(members, manifests)
     about = _describe(manifests)

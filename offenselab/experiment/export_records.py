@@ -7,9 +7,9 @@ from offenselab.console import log
 from offenselab.data import SPLITS, Example
 from offenselab.data.votes import with_votes
 from offenselab.experiment import briefing, datasets
+from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
-from offenselab.overlaps import require_apart
 from offenselab.report.terminal import table
 from offenselab.training.recipes import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records

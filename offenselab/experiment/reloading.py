@@ -1,6 +1,5 @@
 """A finished run's posts, read again from what its run.json says."""
 
-import contextlib
 import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping
@@ -13,9 +12,7 @@ from offenselab.data.own.tasks import load, parts_of, resolve_task
 from offenselab.experiment import datasets
 from offenselab.experiment.datasets import Selection, StageData, TestSet
 from offenselab.experiment.plan import Fold
-from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
@@ -103,18 +100,6 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
             own, checksums = found, sums
         own = dataclasses.replace(own, label_map=label_map, harmless_label=None)
     return own, checksums
-
-
-def files_of_run(path: Path) -> list[Path]:
-    """A model, and all that the run around it wrote or was trained on."""
-    model = manifests.find_folder(path) or path / "model"
-    folder = RunFolder(model.resolve().parent)
-    if not (model.name == "model" and folder.holds_a_run):
-        return [model]
-    files = [model, folder.path / "run.json", *written_files(folder.path)]
-    with contextlib.suppress(UserError, KeyError):  # Comparisons pass over a damaged run.
-        files += own_data_beside(model)[0].files.values()
-    return files
 
 
 def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:

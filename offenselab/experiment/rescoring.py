@@ -22,11 +22,11 @@ from offenselab.data.own.tasks import (
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import datasets, environment, own_briefing
 from offenselab.experiment.label_matching import with_answers
+from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
-from offenselab.overlaps import require_apart
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash

@@ -13,12 +13,12 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, datasets, own_briefing
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.datasets import TestSet
+from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import as_begun
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
-from offenselab.overlaps import require_apart
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers

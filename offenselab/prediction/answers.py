@@ -38,13 +38,14 @@ class Scorer:
             **({"outcome": str} if model.policy else {}),
             **({"explanation": str} if explain else {}),
         }
+        self._outcome_column = 1 + len(names)
 
     @property
     def kinds(self) -> list[type]:
         return list(self._kinds.values())
 
     def outcome(self, answer: Answer) -> str | None:
-        return dict(zip(self._kinds, answer, strict=True)).get("outcome")
+        return answer[self._outcome_column] if self._model.policy else None
 
     def columns(self, taken: Sequence[str] = ()) -> list[str]:
         """If one name is taken, all get a number, so that it is plain which belong together."""

@@ -85,7 +85,7 @@ class Batches:
             skip = max(0, skip - size)
 
     def _shuffled(self, pool: list[Shard], random: np.random.Generator, skip: int) -> Iterator[Row]:
-        ids, lengths, targets = self._read(pool)
+        ids, lengths, targets = self._only_shard if len(self._shards) == 1 else self._read(pool)
         drawn, first = [], 0
         for shard in pool:
             drawn.append(first + self._draw(shard, targets[first : first + shard.rows], random))
@@ -105,6 +105,11 @@ class Batches:
         if self._encoding.labels.multi_label:
             return shard.rows
         return int(balance.quotas(shard.label_counts, self._repeats).sum())
+
+    @functools.cached_property
+    def _only_shard(self) -> tuple[np.ndarray, ...]:
+        """With few rows, opening the records again would cost more than an epoch."""
+        return self._read(self._shards)
 
     def _read(self, pool: list[Shard]) -> tuple[np.ndarray, ...]:
         """All the pool's ids end to end, each row's length, and the targets."""
@@ -126,9 +131,9 @@ class Batches:
             return ids, tf.reduce_sum(rows["input_mask"], axis=1), tf.cast(targets, tf.float32)
 
         records = tf.data.TFRecordDataset([str(self._folder / shard.name) for shard in pool])
-        parsed = records.batch(ROWS_PER_SHARD).map(tf.autograph.experimental.do_not_convert(unpad))
         try:
-            return tuple(map(np.concatenate, zip(*parsed.as_numpy_iterator(), strict=True)))
+            parsed = map(unpad, records.batch(ROWS_PER_SHARD))
+            return tuple(map(np.concatenate, zip(*parsed, strict=True)))
         except (tf.errors.NotFoundError, tf.errors.DataLossError) as error:
             raise UserError(
                 f"The records in {self._folder} were changed during training. "

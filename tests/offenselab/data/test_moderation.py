@@ -1,11 +1,16 @@
 import math
+import re
+from random import Random
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from offenselab.data import load_task
+from offenselab.data import SPLITS, load_task
 from offenselab.data.moderation import mixture
 from offenselab.data.moderation.corpus import LABELS
+from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.posts import Post, repeat_key
 from offenselab.data.targets import UNKNOWN
@@ -53,3 +58,29 @@ def test_the_real_mixture(real_data_dir):
     assert {label for post in tests["jigsaw2018"] for label in known(post)} == set(LABELS.names[:6])
     assert np.isfinite([post.target for post in tests["civil_comments"]]).all()
     assert len(CORPORA["sbic"].posts.read(*sorted((real_data_dir / "sbic").iterdir()))) == 5228
+
+
+def test_a_variation_that_is_a_held_out_text_is_not_trained_on():
+    hateful = (UNKNOWN,) * 5 + (1.0, UNKNOWN)
+    corpora = {name: [] for name in CORPORA}
+    corpora["dynahate"] = [Post(f"train-{n}", "ban all women", hateful) for n in range(2000)]
+    corpora["sbic"] = [Post("test-1", "Ban all Sikhs", hateful)]
+    texts = {post.text for post in mixture.MIXTURE.train.select(*corpora.values())}
+    assert {"ban all women", "ban all Hindus"} <= texts
+    assert "ban all Sikhs" not in texts
+
+
+@given(st.integers(0, 1000))
+def test_one_group_gives_way_to_another_and_nothing_else_changes(seed):
+    changed = about_another_group("Black women, yes BLACK WOMEN, run womenswear", Random(seed))
+    assert re.fullmatch(r"(.+), yes \1, run womenswear", changed)
+    for text in ("Muslims and Jews met", "white people and men met", ""):
+        assert about_another_group(text, Random(seed)) == text
+
+
+def test_everyday_posts_are_harmless_and_dev_has_frames_of_its_own():
+    train, dev, test = (list(everyday_posts(split, 3000, Random(0))) for split in SPLITS)
+    assert {post.text for post in train}.isdisjoint(post.text for post in dev)
+    assert {post.label for post in train + dev} == {(0,) * 7}
+    assert not [post for post in train + dev if "{" in post.text]
+    assert (len(train), len(dev), test) == (3000, 3000, [])

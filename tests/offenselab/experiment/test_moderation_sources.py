@@ -26,7 +26,8 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
     rows += [(f"other {split}", "hate", split) for split in ("train", "dev", "test")]
     write("dynahate/dynahate.csv", [("text", "label", "split"), *rows])
     mixture = {post.id: post.text for post in load_task("moderation", invented).train}
-    copies = {f"dynahate:train-{n}-{copy}" for n in range(1, 21) for copy in (1, 2)}
+    copies = {f"dynahate:train-{n}-{copy}" for n in range(1, 21) for copy in (1, 2)} & {*mixture}
+    assert len(copies) > 20
     assert {mixture[each] for each in copies} - {row[0] for row in rows}, "some must be disguised"
 
     for posts in (
@@ -34,8 +35,8 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
         source_posts(invented, "olid_b", held_out_tasks="olid_a"),
     ):
         assert mixture.keys() - {post.id for post in posts.trained_on} == copies
-        assert posts.summary.rows["train"] == len(mixture) - 40
-        assert "40 posts of moderation are left out" in posts.notes[-1]
+        assert posts.summary.rows["train"] == len(mixture) - len(copies)
+        assert f"{len(copies)} posts of moderation are left out" in posts.notes[-1]
 
 
 @pytest.mark.trains

@@ -3,8 +3,8 @@ import pytest
 import offenselab
 from offenselab.cli.main import main
 from offenselab.experiment.export_records import export_tsv
+from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.planning import make_plan
-from offenselab.overlaps import require_apart
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError

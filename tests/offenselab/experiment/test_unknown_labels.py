@@ -103,7 +103,9 @@ def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):
         data, Job(plan.model, plan.target.recipe, data, summary, 0, invented)
     )
     before, after = (np.array([post.target for post in each.train]) for each in (data, filled))
-    assert np.isnan(before).any()
-    assert ((after >= 0) & (after <= 1) & (np.isnan(before) | (after == before))).all()
-    assert (after[np.isnan(before[:, 0]) & (before[:, 5] == 1), 0] == 1).all()
+    is_filled = np.isnan(before) & ~np.isnan(after)
+    assert 0.15 < is_filled.sum() / np.isnan(before).sum() < 0.45
+    np.testing.assert_array_equal(after[~is_filled], before[~is_filled])
+    assert ((after[is_filled] >= 0) & (after[is_filled] <= 1)).all()
+    assert set(after[is_filled[:, 0] & (before[:, 5] == 1), 0]) == {1}
     assert filled.dev is data.dev

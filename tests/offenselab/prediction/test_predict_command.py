@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import offenselab
 from tests.own_files import demo_rows, write_csv
 
 ROOT = Path(__file__).parents[3]
@@ -106,3 +107,13 @@ def test_a_column_named_for_another_file_need_not_be_in_the_one_to_score(tmp_pat
 def test_texts_are_shown_on_a_terminal_that_lacks_their_characters(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert "so funny ?" in start(tmp_path, SVM, "--text=so funny 😂").communicate()[0]
+
+
+def test_the_predictions_never_replace_what_the_model_was_trained_on(tmp_path):
+    file = write_csv(tmp_path / "a.csv", demo_rows())
+    before = file.read_bytes()
+    offenselab.train(file, model="nb", output_dir=tmp_path / "run")
+    (tmp_path / "posts.csv").write_text("text\nhello\n")
+    flags = ("--predict_file=posts.csv", "--predictions_file=a.csv", "--overwrite")
+    assert "would be written" in start(tmp_path, "--model_dir=run", *flags).communicate()[1]
+    assert file.read_bytes() == before

@@ -1,8 +1,12 @@
 """No output of a command may be one of its inputs, by any name or link."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from offenselab.experiment.reloading import own_data_beside
+from offenselab.runs.contents import written_files
+from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
@@ -10,15 +14,19 @@ Inputs = Mapping[str, Path | list[Path] | None]
 
 
 def require_apart(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
-    """`inputs` go by flag, or by argument in capitals. A model stands for all its files."""
+    """`inputs` go by flag, or by argument in capitals. A model stands for its whole run."""
+    existing = [output for output in outputs if output and output.is_file()]
+    if not existing:
+        return
     read = {
         _identity(file): name if name.isupper() else f"--{name}"
         for name, given in inputs.items()
         for path in ([given] if isinstance(given, Path) else given or [])
         for file in _files_of(path.expanduser())
+        if file.is_file()
     }
-    for output in filter(None, outputs):
-        if output.is_file() and (name := read.get(_identity(output))):
+    for output in existing:
+        if name := read.get(_identity(output)):
             raise UserError(
                 f"{output} would be written, and is read as {name}. Name another place for the "
                 "output, or copy the input elsewhere."
@@ -26,10 +34,16 @@ def require_apart(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
 
 
 def _files_of(path: Path) -> list[Path]:
+    """A file, or a model with all that the run around it wrote or was trained on."""
     if path.is_file():
         return [path]
-    model = manifests.find_folder(path)
-    return list(filter(Path.is_file, model.rglob("*"))) if model else []
+    model = manifests.find_folder(path) or path / "model"
+    files, run = list(model.rglob("*")), RunFolder(model.resolve().parent)
+    if model.name == "model" and run.holds_a_run:
+        files += [run.path / "run.json", *written_files(run.path)]
+        with contextlib.suppress(UserError, KeyError):  # Comparisons pass over a damaged run.
+            files += own_data_beside(model)[0].files.values()
+    return files
 
 
 def _identity(file: Path) -> tuple[int, int]:
