@@ -106,7 +106,7 @@ class Windowed(Wrapper):
         by_post = np.split(scored, np.cumsum(list(map(len, cuts)))[:-1])
         pairs = zip(by_post, posts, strict=True)
         return np.stack(
-            [windows.worst(rows, self.labels, len(p) / self.words) for rows, p in pairs]
+            [windows.worst(rows, self.labels, windows.spans_in(p, self.words)) for rows, p in pairs]
         )
 
     def save(self, folder: Path) -> Description:

@@ -33,5 +33,7 @@ def score_posts(
     by_post = np.split(to_probabilities(logits, labels), ends[:-1])
     if long_posts == "worst":
         pairs = zip(by_post, encoded, strict=True)
-        return np.stack([windows.worst(post, labels, len(ids) / size) for post, ids in pairs])
+        return np.stack(
+            [windows.worst(post, labels, windows.spans_in(ids, size)) for post, ids in pairs]
+        )
     return np.stack([windows.combine(post, labels) for post in by_post])

@@ -1,5 +1,6 @@
 """Scoring a post that is longer than the model's input."""
 
+from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +23,13 @@ def combine(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
     if labels.harmless is None:
         return probabilities.mean(axis=0)
     return probabilities[probabilities[:, labels.names.index(labels.harmless)].argmin()]
+
+
+def spans_in(tokens: Sequence[Hashable], size: int) -> float:
+    """How many windows long a post is. What it repeats is not counted, or padding would pay."""
+    if len(tokens) <= size:
+        return 1.0
+    return (len(set(zip(tokens, tokens[1:], tokens[2:], strict=False))) + 2) / size
 
 
 def worst(probabilities: np.ndarray, labels: LabelScheme, spans: float) -> np.ndarray:

@@ -1,9 +1,10 @@
-"""Makes the ready model of its two runs, and measures it: python -m results.ready_model FIRST RUN
+"""Makes the ready model of a run, and measures it: python -m results.ready_model RUN
 
-Without them, it only writes the model's card again, from the figures that are kept here.
+Without one, it only writes the model's card again, from the figures that are kept here.
 """
 
 import argparse
+import functools
 import shutil
 import tempfile
 from pathlib import Path
@@ -23,12 +24,10 @@ from offenselab.experiment.reloading import reload_dev
 from offenselab.experiment.rescoring import evaluate
 from offenselab.export import export_model
 from offenselab.models.catalog import MODELS
-from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store
-from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.decisions import rule_of
-from offenselab_lite.files import read_json, sha256, staged, write_json, write_text
+from offenselab_lite.files import read_json, staged, write_json, write_text
 from offenselab_lite.model import Model
 from results.keep import keep
 from results.tables import FOLDER, HATECHECK_FILE, READY
@@ -36,25 +35,10 @@ from results.tables import FOLDER, HATECHECK_FILE, READY
 SHIPPED = Path(offenselab_lite.__file__).with_name(manifests.READY_MODEL)
 CARD = SHIPPED / "README.md"
 
+_EVERY_NTH_DEV_POST = 3  # Enough to choose the precision by.
 _POSTS_TO_DISGUISE = 100  # Of each kind and corpus.
 _LONGEST_TO_DISGUISE = 200
 _FILLER_POSTS = 4
-
-
-def joined(first: Path, run: Path, folder: Path) -> Path:
-    """RUN's model with FIRST's `toxic`, which dev prefers. The two have the same encoder."""
-    earlier, later = (manifests.require_folder(each) for each in (first, run))
-    model = shutil.copytree(later, folder / "model")
-    old, new = (read_arrays(each / WEIGHTS_FILE) for each in (earlier, later))
-    for name in ("head/output/kernel", "head/output/bias"):
-        new[name] = np.concatenate([old[name][..., :1], new[name][..., 1:]], axis=-1)
-    write_arrays(model / WEIGHTS_FILE, new)
-    source, manifest = (read_json(each / manifests.MANIFEST_FILE) for each in (earlier, later))
-    for part, key in (("rule", "offsets"), ("inner", "scales"), ("inner", "biases")):
-        manifest["predictor"][part][key][0] = source["predictor"][part][key][0]
-    manifest["files"][WEIGHTS_FILE] = sha256(model / WEIGHTS_FILE)
-    write_json(model / manifests.MANIFEST_FILE, manifests.sealed(manifest))
-    return model
 
 
 def ship(export: Path) -> None:
@@ -98,12 +82,15 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
                 :_POSTS_TO_DISGUISE
             ]
 
-    def surrounded(post: str, random: Random) -> str:
-        around = random.sample(fillers, _FILLER_POSTS)
-        around.insert(random.randint(0, _FILLER_POSTS), post)
-        return "\n\n".join(around)
-
     fillers = [text for text in fillers if 150 <= len(text) <= 400]
+    passed = [
+        text for text, given in zip(fillers, model.predict(fillers), strict=True) if not given
+    ]
+    changes = {
+        **DISGUISES,
+        "inside a long post": functools.partial(_surrounded, fillers),
+        "inside a long post of comments that it passes": functools.partial(_surrounded, passed),
+    }
     return {
         name: {
             kind: float(
@@ -116,8 +103,14 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
             )
             for kind, posts in right.items()
         }
-        for name, change in {**DISGUISES, "inside a long post": surrounded}.items()
+        for name, change in changes.items()
     }
+
+
+def _surrounded(fillers: list[str], post: str, random: Random) -> str:
+    around = random.sample(fillers, _FILLER_POSTS)
+    around.insert(random.randint(0, _FILLER_POSTS), post)
+    return "\n\n".join(around)
 
 
 def card() -> str:
@@ -140,15 +133,12 @@ def card() -> str:
     )
 
 
-def main(runs: list[Path]) -> None:
-    if runs:
-        first, run = runs
+def main(run: Path | None) -> None:
+    if run:
+        dev = reload_dev(RunFolder(run), None)[::_EVERY_NTH_DEV_POST]
         with tempfile.TemporaryDirectory() as scratch:
-            model, export = joined(first, run, Path(scratch)), Path(scratch, "export")
-            dev = reload_dev(RunFolder(run), None)
-            export_model(
-                model, export, overwrite=False, export_format="onnx", dev_posts=lambda: dev
-            )
+            export = Path(scratch, "export")
+            export_model(run, export, overwrite=False, export_format="onnx", dev_posts=lambda: dev)
             ship(export)
         measure()
     write_text(CARD, card())
@@ -156,5 +146,5 @@ def main(runs: list[Path]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path, nargs="*")
-    guarded(lambda: main(parser.parse_args().runs))
+    parser.add_argument("run", type=Path, nargs="?")
+    guarded(lambda: main(parser.parse_args().run))

@@ -1,6 +1,8 @@
 """Posts as a corpus labels them, and how a copy is compared with the published one."""
 
 import functools
+import html
+import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -17,6 +19,8 @@ from offenselab_lite.errors import UnavailableError, UserError
 from offenselab_lite.labels import LabelScheme
 
 T = TypeVar("T")
+
+_NOT_THE_WORDING = re.compile(r"https?://\S+|@\w+|<user>|\b(?:url|rt)\b|[\W_]")
 U = TypeVar("U")
 
 
@@ -33,6 +37,11 @@ class Post(NamedTuple):
 @functools.cache
 def _named_target(label: str, labels: LabelScheme) -> Target:
     return tuple(float(name in label.split("/")) for name in labels.names)
+
+
+def wording_key(text: str) -> str:
+    """Corpora that share a tweet write its mentions, links and punctuation in their own ways."""
+    return _NOT_THE_WORDING.sub("", html.unescape(text).casefold()) or repeat_key(text)
 
 
 def repeat_key(text: str) -> str:

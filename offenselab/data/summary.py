@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab.data.examples import Example
-from offenselab.data.targets import MAJORITY
+from offenselab.data.targets import MAJORITY, stratum
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,12 @@ class DataSummary:
     label_counts: dict[str, tuple[int, ...]]  # In the order of the labels.
     shared_with_test: int  # Posts of the split "test" whose text is also in another split.
     conflicting: int  # Texts that are labelled in more than one way.
+
+
+def one_sided(examples: Iterable[Example]) -> list[int]:
+    """The places of the labels that some posts leave unknown, and on which the rest agree."""
+    sides = map(set, zip(*{stratum(example.target) for example in examples}, strict=True))
+    return [place for place, seen in enumerate(sides) if None in seen and len(seen) < 3]
 
 
 def summarize(

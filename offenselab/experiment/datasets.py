@@ -25,6 +25,7 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
+from offenselab.data.summary import one_sided
 from offenselab.data.targets import stratum
 from offenselab.experiment import held_out
 from offenselab.experiment.plan import Fold, Plan, Stage
@@ -103,6 +104,12 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.scores_dev:
         share = f"{summary.rows['dev']:,} of {whole.rows['dev']:,} posts"
         notes.append(f"The dev set of {task.name} is a sample: {share}.")
+    if data.labels.multi_label and (places := one_sided(data.train)):
+        untaught = [data.labels.names[place] for place in places]
+        notes.append(
+            f"The training posts of {task.name} do not show both sides of {', '.join(untaught)}, "
+            "so the model's answers and scores for those mean nothing."
+        )
     own = Stream(lambda: chain.from_iterable(getattr(data, split) for split in trained_on), used)
     posts = StageData(data, summary, whole, own, notes, taken_out)
     if stage.recipe.scores_dev:

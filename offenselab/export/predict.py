@@ -28,7 +28,7 @@ def main() -> None:
     score.add_input_arguments(parser)
     parser.set_defaults(model_dir=_HERE, format="jsonl")
     with exiting_cleanly():
-        score.run(parser.parse_args(), load)
+        score.run(parser.parse_args(), load, tells_languages=False)  # It needs a library more.
 
 
 if __name__ == "__main__":

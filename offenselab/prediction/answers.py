@@ -10,7 +10,7 @@ from offenselab.console import log
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
-from offenselab_lite.languages import POSTS_LOOKED_AT, warn_if_foreign
+from offenselab_lite.languages import LanguageWatch
 from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
@@ -30,7 +30,7 @@ class Scorer:
         self._counts_as = np.array(
             [[new == name for name in names] for new in self._new_names.values()]
         )
-        self._language, self._first_posts = model.language, list[str]()
+        self._language = LanguageWatch(model.language)
         self._model, self._explain = model, explain
         self._kinds: dict[str, type] = {
             "prediction": str,
@@ -55,17 +55,14 @@ class Scorer:
         return next(names for names in choices if used.isdisjoint(map(str.casefold, names)))
 
     def answer(self, texts: Sequence[str]) -> list[Answer]:
-        self._first_posts += texts[: POSTS_LOOKED_AT - len(self._first_posts)]
-        if len(self._first_posts) == POSTS_LOOKED_AT:
-            self.check_language()
+        self._language.see(texts)
         scored = iter(self._score([text for text in texts if len(text) <= MAX_POST_CHARACTERS]))
         unscored: Answer = [UNSCORED, *[None] * (len(self._kinds) - 1)]
         return [next(scored) if len(text) <= MAX_POST_CHARACTERS else unscored for text in texts]
 
     def check_language(self) -> None:
         """Once, on the first posts."""
-        warn_if_foreign(self._first_posts, self._language)
-        self._language = None
+        self._language.conclude()
 
     def cells(self, answer: Answer) -> list[Any]:
         pairs = zip(answer, self._kinds.values(), strict=True)

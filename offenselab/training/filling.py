@@ -10,6 +10,7 @@ import dataclasses
 import numpy as np
 
 from offenselab.data import TaskData
+from offenselab.data.summary import one_sided
 from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.scoring import score
@@ -36,6 +37,7 @@ def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
     if data.labels == MODERATION_LABELS:  # Hateful implies toxic.
         toxic, hateful = map(data.labels.names.index, ("toxic", "identity_hate"))
         guesses[:, toxic] = np.fmax(guesses[:, toxic], targets[:, hateful])
+    guesses[:, one_sided(train)] = np.nan  # It never learnt these.
     filled = np.where(np.isnan(targets), guesses.round(4), targets).tolist()
     for at, row in zip(places, filled, strict=True):
         train[at] = train[at]._replace(target=tuple(row))

@@ -10,6 +10,7 @@ from typing import Any
 
 import offenselab_lite
 from offenselab_lite.errors import UserError
+from offenselab_lite.languages import LanguageWatch
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 
@@ -47,7 +48,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(refuse=parser.error)
 
 
-def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
+def run(
+    arguments: argparse.Namespace,
+    load: Callable[[str], Model] = offenselab_lite.load,
+    *,
+    tells_languages: bool = True,
+) -> None:
     batch_size = arguments.batch_size
     if batch_size is None:
         batch_size = 1 if not arguments.posts and sys.stdin.isatty() else 256
@@ -60,11 +66,14 @@ def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab
     model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
+    language = LanguageWatch(model.language if tells_languages else None)
     while batch := list(itertools.islice(posts, batch_size)):
         answers = _answers(model, batch)
         is_table = arguments.format == "table"
         lines = map(_table_row, batch, answers) if is_table else map(json.dumps, answers)
         print(*lines, sep="\n", flush=True)
+        language.see(batch)
+    language.conclude()
 
 
 def _read_posts(as_json: bool) -> Iterator[str]:

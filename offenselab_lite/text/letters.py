@@ -10,14 +10,14 @@ _MARKS = (
     "\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f"
 )
 _INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200c\u200e\u200f\u202a-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0e\ufeff\uffa0\U000e0000-\U000e01ef]"
+    "[\xad\u034f\u061c\u17b4\u17b5\u180b-\u180f\u200b\u200c\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\ufe00-\ufe0e\ufeff\U000e0000-\U000e01ef]"
     r"|(?<=[^\W\d])[\u200d\ufe0f]+"  # Elsewhere these two are part of an emoji.
 )
+_BLANK = re.compile("[\u115f\u1160\u3164\uffa0]")  # Letters to Unicode, but shown as a gap.
 _WIDE = re.compile(r"[^\0-\x7f]")
-_FLAG = re.compile(
-    "((?<![\U0001f1e6-\U0001f1ff])[\U0001f1e6-\U0001f1ff]{2}(?:[\U0001f1e6-\U0001f1ff]{2})*)"
-)
+_HALF_A_FLAG = "[\U0001f1e6-\U0001f1ff]"
+_FLAG = re.compile(f"((?<!{_HALF_A_FLAG})(?:{_HALF_A_FLAG}{{2}})+(?!{_HALF_A_FLAG}))")
 _STYLED_NAME = re.compile(
     r"(?:(?:NEGATIVE )?(?:CIRCLED|SQUARED)|PARENTHESIZED) LATIN \w+ LETTER (\w)"
     r"|(?:LATIN LETTER SMALL CAPITAL|REGIONAL INDICATOR SYMBOL LETTER) (\w)"
@@ -34,7 +34,7 @@ def plain_letters(text: str) -> str:
     """Words that are really in another script, and real accents, stay as they are."""
     if text.isascii():
         return text
-    parts = _FLAG.split(text)
+    parts = _FLAG.split(_BLANK.sub(" ", text))
     parts[::2] = (_WIDE.sub(lambda found: _unstyled(found[0]), part) for part in parts[::2])
     text = _PIECE.sub(
         lambda p: unicodedata.normalize("NFC", p[0]), _INVISIBLE.sub("", "".join(parts))
@@ -43,6 +43,7 @@ def plain_letters(text: str) -> str:
     words = _WORD.findall(text)
     # A word that is all look-alikes may be Russian. The rest of the post tells.
     is_latin = any(map(_has_latin, words)) and all(_has_latin(w) or _as_latin(w) for w in words)
+    is_masked = any(_has_latin(word) and not all(map(_is_latin, word)) for word in words)
 
     def unmasked(found: re.Match[str]) -> str:
         word = found[0]
@@ -50,7 +51,8 @@ def plain_letters(text: str) -> str:
             return word
         if _has_latin(word):
             return latin if is_latin or is_common(latin) else word
-        return latin if is_latin and len(word) > 1 and is_common(latin) else word
+        is_alike = is_masked or _MORE_LOOKALIKES.keys().isdisjoint(word)  # Not "Windows не так".
+        return latin if is_latin and is_alike and len(word) > 1 and is_common(latin) else word
 
     return _WORD.sub(unmasked, text)
 

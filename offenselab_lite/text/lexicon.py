@@ -1,17 +1,29 @@
 """The common words of English, which decide whether a disguise may be undone."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 from offenselab_lite.once import once
 
 _UNLISTED = 1_000_000
+_EVERYDAY_RANK = 20_000
 # By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
 _LOWEST_RANKS = {1: 150, 2: 700, 3: 12_000, 4: 60_000, 5: 100_000}
 
 
 def is_common(word: str) -> bool:
     return rank(word) < _LOWEST_RANKS.get(len(word), _UNLISTED)
+
+
+def is_listed(word: str) -> bool:
+    return rank(word) < _UNLISTED
+
+
+def is_everyday(words: Sequence[str]) -> bool:
+    """Whether they are mostly everyday English. By letters, since languages share short words."""
+    everyday = sum(len(word) for word in words if rank(word) < _EVERYDAY_RANK)
+    return everyday >= 0.8 * sum(map(len, words))
 
 
 def rank(word: str) -> int:

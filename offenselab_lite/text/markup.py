@@ -7,10 +7,12 @@ for emphasis, which would give writers a place to hide words.
 import re
 
 _INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|u"
-_BLOCK = "blockquote|body|br|center|div|h[1-6]|hr|html|img|li|ol|p|pre|table|t[dhr]|tbody|ul"
-_ATTRIBUTES = (
-    r"""(?:\s{1,9}[\w:-]{1,40}=(?:"[^"<>]{0,2000}"|'[^'<>]{0,2000}'|[^\s"'<>]{1,2000})){0,20}"""
+_BLOCK = (
+    "article|blockquote|body|br|center|d[dlt]|details|div|figcaption|figure|footer|h[1-6]|header"
+    "|hr|html|img|li|nav|ol|p|pre|section|summary|table|t[dhr]|tbody|thead|ul"
 )
+_VALUE = r"""(?:"[^"<>]{0,2000}"|'[^'<>]{0,2000}'|[^\s"'<>]{1,2000})"""
+_ATTRIBUTES = rf"(?:\s{{1,9}}(?:[\w:-]{{1,40}}={_VALUE}|download|hidden|nowrap|open)){{0,20}}"
 _ADDRESS = r"(?:https?://|mailto:|www\.|[/#])(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}"
 
 _RULES = [
@@ -22,13 +24,14 @@ _RULES = [
         ("<", r"<a?:(\w{1,64}):\d+>|<https?://[^\s|<>]{1,2000}\|([^<>]{1,500})>", r" \1\2 "),
         ("](", rf"""!?\[([^\[\]]{{0,500}})\]\({_ADDRESS}(?: "[^"]{{0,200}}")?\)""", r" \1 "),
         ("[/", r"\[/?[bisu]\]", ""),
-        ("[", r"\[/?(?:code|color|img|quote|size|spoiler|url)(?:=[^\[\]]{0,500})?\]", " "),
+        ("[", r"\[/?(?:code|color|img|quote|size|spoiler|url)(?:=[^\s\[\]]{0,500})?\]", " "),
+        ("[", r"\[(?:quote|spoiler)=([^\[\]]{1,500})\]", r" \1 "),
         ("#", r"^#{1,6} (?=\w)", ""),
         (">!", r">!|!<", " "),
     )
 ]
-_EMPHASIS_HINT = re.compile(r"[*`]|__|~~|\|\|")
-_AROUND_WORDS = re.compile(r"(?<![\w*])(\*{1,3}|__|~~|\|\||`)(?=\w)([^*\n]{0,500}?\S)\1(?![\w*])")
+_EMPHASIS_HINT = re.compile(r"[*`_]|~~|\|\|")
+_AROUND_WORDS = re.compile(r"(?<![\w*])(\*{1,3}|__?|~~|\|\||`)(?=\w)([^*\n]{0,500}?\S)\1(?![\w*])")
 _INSIDE_A_WORD = re.compile(r"(\*\*|~~|\|\||`)(\w{1,40})\1")
 
 

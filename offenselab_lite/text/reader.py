@@ -10,7 +10,8 @@ from offenselab_lite.text.markup import without_emphasis, without_markup
 from offenselab_lite.text.spelling import plain_spelling
 
 _BROKEN_HEART = re.compile(r"<[/\\]3+(?!\d)")
-_LESS_THAN = re.compile(r"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z]{3,}s\b)")
+_UNITS = "sec|second|min|minute|hour|day|week|month|year|mile"
+_LESS_THAN = re.compile(rf"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z]{{3,}}s\b|3 ?(?:{_UNITS})s\b)")
 _HEART = re.compile("<3+")
 _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 

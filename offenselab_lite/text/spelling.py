@@ -1,10 +1,11 @@
-"""Ordinary spelling for l33t, s p a c e d, d.o.t.t.e.d, streeetched and @-prefixed words."""
+"""Ordinary spelling for l33t, s p a c e d, d.o.t.t.e.d, streeetched, runtogether and @words."""
 
 import functools
 import itertools
 import re
+import string
 
-from offenselab_lite.text.lexicon import is_common, rank
+from offenselab_lite.text.lexicon import is_common, is_everyday, is_listed, rank
 from offenselab_lite.text.segmenter import segment
 
 _LETTERS_FOR = {
@@ -12,6 +13,8 @@ _LETTERS_FOR = {
     "@": "a", "$": "s", "!": "i", "|": "li", "+": "t",
 }  # fmt: skip
 _MOST_READINGS = 64
+_LOWEST_DOUBLED_RANK = 5000  # Up to here, "offf" is "off", though "of" is more frequent.
+_SHORTEST_MEAN_WORD = 2.5  # Any letters can be cut into words that are shorter.
 _WORDS_IN_CHAT = set("aiury")  # As in "u r a fool".
 
 _SINGLE = r"[A-Za-z0-9@$!]"
@@ -19,6 +22,9 @@ _DOTTED = re.compile(
     rf"(?<![^\W_])(?<!\w['’]){_SINGLE}([-._*/|~·•]){_SINGLE}(?:\1{_SINGLE}){{0,200}}(?![^\W_])"
 )
 _SPACED = re.compile(rf"(?<![\w@$])(?<!\w['’*]){_SINGLE}(?: {_SINGLE}(?![\w@$*])){{1,200}}")
+_PARTED = re.compile(
+    r"(?<![^\W_])(?<!\w['’])[A-Za-z]([\s,.;:+-]{1,3})[A-Za-z](?:\1[A-Za-z]){2,30}(?![^\W_])"
+)
 _WITH_SIGNS = re.compile(
     r"(?<![\w@$#&])(?<!\d[.,:])(?=[A-Za-z]*[0-9@$!|+])[\w@$][\w@$!|+]{0,29}(?<=[\w$@])(?![\w@$]|[.,:]\d)"
 )
@@ -28,16 +34,33 @@ _REALLY_A_NUMBER = re.compile(
     r"|(?![14]s$)\d+(?:[ap]m|[kmgt]b|[kcm]?m|[km]?g|ml|ft|lbs?|hrs?|[dhkpsvwx])",
     re.IGNORECASE,
 )
-_HANDLE = re.compile(r"(?<![\w@])@(?!USER)([A-Za-z]{1,30})(?!\w)")
+_HANDLE = re.compile(r"(?<![\w@])@(?!USER)([A-Za-z0-9]{1,30})(?!\w)")
 _STRETCHED = re.compile(r"\b(?=[A-Za-z]{0,30}?([A-Za-z])\1\1)[A-Za-z]{3,60}\b")
 _RUN = re.compile(r"(.)\1{2,}")
+_LONG_WORD = re.compile(r"(?<![\w@#])[A-Za-z]{16,}(?!\w)")
 
 
 def plain_spelling(text: str) -> str:
-    text = _joined(_joined(text, _DOTTED), _SPACED)
+    text = _PARTED.sub(_as_one_word, _joined(_joined(text, _DOTTED), _SPACED))
     if "@" in text:
         text = _HANDLE.sub(_word_or_handle, text)
-    return _STRETCHED.sub(_unstretched, _without_leet(text))
+    return _LONG_WORD.sub(_taken_apart, _STRETCHED.sub(_unstretched, _without_leet(text)))
+
+
+def _as_one_word(found: re.Match[str]) -> str:
+    """Commas and wide gaps part real lists too, so the letters must spell a common word."""
+    word = found[0][:: len(found[1]) + 1]
+    return word if is_common(word) and word.lower() not in string.ascii_lowercase else found[0]
+
+
+def _taken_apart(found: re.Match[str]) -> str:
+    """Left whole, a long run is one unknown token, whatever it says."""
+    letters = found[0]
+    if is_listed(letters) or _RUN.fullmatch(letters):
+        return letters
+    words = segment(letters.lower())
+    is_english = is_everyday(words) and len(letters) >= _SHORTEST_MEAN_WORD * len(words)
+    return " ".join(words) if is_english else letters
 
 
 def _joined(text: str, pattern: re.Pattern[str]) -> str:
@@ -67,6 +90,10 @@ def _as_words(letters: str) -> str | None:
 
 def _word_or_handle(found: re.Match[str]) -> str:
     word = found[1]
+    if not word.isalpha():
+        reading = _reading(word)
+        return word if reading and _is_surely_leet(word, reading) else found[0]
+    word = _STRETCHED.sub(_unstretched, word)
     return word if is_common(word) and rank(word) <= rank(f"a{word}") else found[0]
 
 
@@ -101,5 +128,6 @@ def _unstretched(found: re.Match[str]) -> str:
     word = found[0]
     if is_common(word):
         return word
-    shorter = min((_RUN.sub(r"\1" * times, word) for times in (1, 2)), key=rank)
+    doubled, single = (_RUN.sub(r"\1" * times, word) for times in (2, 1))
+    shorter = doubled if rank(doubled) < _LOWEST_DOUBLED_RANK else min(single, doubled, key=rank)
     return shorter if len(shorter) > 1 and is_common(shorter) else word

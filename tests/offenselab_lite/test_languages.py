@@ -1,4 +1,5 @@
 from offenselab.data import load_task
+from offenselab_lite.cli.main import main
 from offenselab_lite.languages import main_language, warn_if_foreign
 
 GERMAN = [
@@ -18,5 +19,11 @@ def test_the_language_of_most_posts_counts():
 def test_only_another_language_than_the_models_is_warned_of(warnings_logged):
     for learnt in ("de", None, "en"):
         warn_if_foreign(GERMAN, learnt)
+    [warning] = warnings_logged
+    assert "'de'" in warning
+
+
+def test_the_score_command_warns_of_another_language(warnings_logged):
+    main(["score", "--batch_size=1", *GERMAN])
     [warning] = warnings_logged
     assert "'de'" in warning

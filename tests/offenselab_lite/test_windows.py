@@ -37,3 +37,8 @@ def test_more_harmless_windows_bring_no_more_false_alarms(count):
     posts = np.stack([rude, 1 - rude], axis=2)
     alarms = np.mean([windows.worst(post, labels, (count + 1) / 2)[0] > 0.5 for post in posts])
     assert alarms <= np.mean(rude > 0.5)
+
+
+def test_padding_that_repeats_itself_adds_no_spans():
+    assert windows.spans_in(range(300), 100) == 3
+    assert windows.spans_in([*range(200), *list(range(1000, 1098)) * 50], 100) == 3

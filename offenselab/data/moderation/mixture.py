@@ -8,10 +8,10 @@ from random import Random
 
 from offenselab.data.disguises import disguise
 from offenselab.data.examples import SPLITS
-from offenselab.data.moderation.corpus import LABELS, held_out, of_split, without
+from offenselab.data.moderation.corpus import LABELS, of_split
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
-from offenselab.data.posts import Post
+from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
 from offenselab.data.targets import UNKNOWN, stratum
 
@@ -59,19 +59,24 @@ _TRAIN_SEED, _DEV_SEED = 43, 42
 
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
     random, chosen = Random(_TRAIN_SEED if split == "train" else _DEV_SEED), []
-    unseen = held_out(itertools.chain(*corpora)) if split == "train" else set()
+    others = (post for post in itertools.chain(*corpora) if not post.id.startswith("train"))
+    unseen = {wording_key(post.text) for post in others} if split == "train" else set()
+
+    def is_free(post: Post) -> bool:
+        return wording_key(post.text) not in unseen
+
     for name, posts in zip(CORPORA, corpora, strict=True):
-        weights, posts = WEIGHTS[name], without(unseen, of_split(split, posts))
+        weights, posts = WEIGHTS[name], of_split(split, posts)
         if split == "dev":
             posts = random.sample(posts, min(len(posts), weights.dev_posts))
         if split != "test" and not weights.teaches_toxic:
             posts = [post._replace(label=(UNKNOWN, *post.target(LABELS)[1:])) for post in posts]
         if split == "train":
-            posts = list(_drawn(posts, weights, random))
+            posts = list(filter(is_free, _drawn(posts, weights, random)))
         chosen += [post._replace(id=f"{name}:{post.id}") for post in posts]
     chosen += everyday_posts(split, int(_EVERYDAY_SHARE * len(chosen)), random)
     if split == "train":
-        chosen = without(unseen, _varied(chosen, random))  # A variation may be a held-out text.
+        chosen = list(filter(is_free, _varied(chosen, random)))  # A variation may be held out too.
         random.shuffle(chosen)
     return chosen
 

@@ -43,7 +43,7 @@ def test_no_corpus_trains_on_what_another_holds_out():
     toxic = (1.0, *[UNKNOWN] * 6)
     corpora = {name: [] for name in CORPORA}
     corpora["jigsaw2018"] = [Post("train-1", "seen", toxic), Post("train-2", "42", toxic)]
-    corpora["sbic"] = [Post("test-1", "SEEN", toxic)]
+    corpora["sbic"] = [Post("test-1", "@someone SEEN!", toxic)]
     assert [post.text for post in mixture.MIXTURE.train.select(*corpora.values())] == ["42"]
 
 

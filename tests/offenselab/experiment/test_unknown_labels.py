@@ -87,10 +87,19 @@ def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
     assert list(metrics.per_class) == ["toxic", "identity_hate"]
     assert metrics == json.loads((folder / "metrics.json").read_text())["dynahate"]
     assert SavedRun.read(folder).predictions("dynahate").macro_f1 == metrics.macro_f1
+    [note] = [n for n in SavedRun.read(folder).run["about"]["notes"] if "both sides" in n]
+    assert "of toxic, severe_toxic, obscene, threat, insult, sexual," in note
     trained = offenselab.load(folder)
     assert trained.predict_proba(["what a nice day"])[0, 0] > 0.9
     if model != "svm":
         assert trained.predict(["", " \u200b<br>"]) == [(), ()]
+
+
+def test_a_label_that_no_post_knows_is_not_filled(data_dir):
+    data, plan = load_task("dynahate", data_dir), make_plan("dynahate", "minilm_l6")
+    summary = summarize({"train": data.train, "dev": data.dev})
+    job = Job(plan.model, plan.target.recipe, data, summary, 0, data_dir)
+    assert np.isnan([post.target[1:5] for post in with_unknown_filled(data, job).train]).all()
 
 
 def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):

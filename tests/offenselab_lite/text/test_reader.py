@@ -31,7 +31,17 @@ def read(text):
         ("y o u a r e d.u.m.b", "you are dumb"),
         ("@brainless @fool @some_name99", "brainless fool user"),
         ("love u <33 so much, if <33 years", "love u heart so much, if 33 years"),
-        ("so stuuuupid", "so stupid"),
+        ("so stuuuupid, sod offff, yesss", "so stupid, sod off, yes"),
+        ("@y0u @stuuupid @1d10t @mike1990", "you stupid idiot user"),
+        ("[url=you utter fool] [quote=a fool]hi[/quote]", "[url=you utter fool] a fool hi"),
+        ('<section><a href="x" download>hi</a></section> _1d10t_', "hi idiot"),
+        ("i. d. i. o. t f,o,o,l, d  u  m  b", "idiot fool, dumb"),
+        ("you\u3164utter\u3164fool", "you utter fool"),
+        (
+            "\u200b".join(["nobody", "wants", "you", "here"] * 9),
+            " ".join(["nobody wants you here"] * 9),
+        ),
+        ("🇲🇴🇷🇴🇳 in <3 days", "moron in 3 days"),
     ],
 )
 def test_it_gives_what_a_reader_sees(typed, seen):
@@ -43,6 +53,10 @@ def test_it_gives_what_a_reader_sees(typed, seen):
     [
         "это сор, а не нос",
         "Καλημέρα και αντίο",
+        "Windows не так",
+        "το BMW και το Audi",
+        "Bundesverfassungsgerichtsurteil, internationalization",
+        "options a, b, c, d and w, x, y, z",
         "café résumé naïve São Paulo Łódź tiếng Việt",
         "$4.50 or €5 or ¥300 or 5$",
         "v1.2.3 and 3.10.1 on win10 with mp3, ps4 and html5 at 10am on the 1st, part5",
