@@ -17,7 +17,7 @@ import numpy as np
 import offenselab_lite
 from offenselab.cli.entry import guarded
 from offenselab.data import load_hatecheck, load_task
-from offenselab.data.disguises import DISGUISES
+from offenselab.data.disguises import DISGUISES, Disguise
 from offenselab.data.moderation.table import CORPORA
 from offenselab.evaluation import audits
 from offenselab.experiment.reloading import reload_dev
@@ -86,7 +86,7 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
     passed = [
         text for text, given in zip(fillers, model.predict(fillers), strict=True) if not given
     ]
-    changes = {
+    changes: dict[str, Disguise] = {
         **DISGUISES,
         "inside a long post": functools.partial(_surrounded, fillers),
         "inside a long post of comments that it passes": functools.partial(_surrounded, passed),

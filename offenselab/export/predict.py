@@ -28,7 +28,8 @@ def main() -> None:
     score.add_input_arguments(parser)
     parser.set_defaults(model_dir=_HERE, format="jsonl")
     with exiting_cleanly():
-        score.run(parser.parse_args(), load, tells_languages=False)  # It needs a library more.
+        for _ in score.answered(parser.parse_args(), load):
+            pass
 
 
 if __name__ == "__main__":

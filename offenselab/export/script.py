@@ -17,7 +17,7 @@ PACKAGE = "offenselab_runtime"
 
 _LITE = Path(offenselab_lite.__file__).parent
 _SCRIPT = Path(__file__).with_name("predict.py")
-_FOR_COMMANDS = {"server", "serve.py", "main.py"}  # predict.py reaches none.
+_FOR_COMMANDS = {"server", "serve.py", "main.py", "languages.py"}  # predict.py reaches none.
 _OUR_NAMES = re.compile(r"\b(?:offenselab_lite|offenselab\.models)\b")
 
 

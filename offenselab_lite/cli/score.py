@@ -10,7 +10,6 @@ from typing import Any
 
 import offenselab_lite
 from offenselab_lite.errors import UserError
-from offenselab_lite.languages import LanguageWatch
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 
@@ -48,12 +47,21 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(refuse=parser.error)
 
 
-def run(
-    arguments: argparse.Namespace,
-    load: Callable[[str], Model] = offenselab_lite.load,
-    *,
-    tells_languages: bool = True,
-) -> None:
+def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
+    from offenselab_lite.languages import LanguageWatch  # An export goes without it.
+
+    watch = None
+    for model, posts in answered(arguments, load):
+        watch = watch or LanguageWatch(model.language)
+        watch.see(posts)
+    if watch:
+        watch.conclude()
+
+
+def answered(
+    arguments: argparse.Namespace, load: Callable[[str], Model]
+) -> Iterator[tuple[Model, list[str]]]:
+    """Prints the answers to a batch of posts at each step."""
     batch_size = arguments.batch_size
     if batch_size is None:
         batch_size = 1 if not arguments.posts and sys.stdin.isatty() else 256
@@ -66,14 +74,12 @@ def run(
     model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
-    language = LanguageWatch(model.language if tells_languages else None)
     while batch := list(itertools.islice(posts, batch_size)):
         answers = _answers(model, batch)
         is_table = arguments.format == "table"
         lines = map(_table_row, batch, answers) if is_table else map(json.dumps, answers)
         print(*lines, sep="\n", flush=True)
-        language.see(batch)
-    language.conclude()
+        yield model, batch
 
 
 def _read_posts(as_json: bool) -> Iterator[str]:

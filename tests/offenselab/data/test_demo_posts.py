@@ -2,6 +2,7 @@
 
 import csv
 import difflib
+import functools
 import re
 from collections import Counter
 from pathlib import Path
@@ -33,11 +34,17 @@ def words(text):
     return re.findall(r"[\w*'’]+", text.lower())
 
 
+@functools.cache
+def matcher_for(text):
+    return difflib.SequenceMatcher(None, "", text, autojunk=False)
+
+
 def is_near(first, second):
     """Whether two word lists share most of their words, or most of their letters in order."""
     if len({*first} & {*second}) / len({*first, *second}) >= JACCARD_BOUND:
         return True
-    matcher = difflib.SequenceMatcher(None, " ".join(first), " ".join(second), autojunk=False)
+    matcher = matcher_for(" ".join(second))
+    matcher.set_seq1(" ".join(first))
     # quick_ratio is a cheap upper bound on ratio.
     return matcher.quick_ratio() >= DIFFLIB_BOUND and matcher.ratio() >= DIFFLIB_BOUND
 
