@@ -1,6 +1,6 @@
-"""Makes the ready model of a run, and measures it: python -m results.ready_model RUN
+"""Makes the ready model of its two runs, and measures it: python -m results.ready_model FIRST RUN
 
-Without one, it only writes the model's card again, from the figures that are kept here.
+Without them, it only writes the model's card again, from the figures that are kept here.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import numpy as np
 
 import offenselab_lite
 from offenselab.cli.entry import guarded
-from offenselab.data import load_hatecheck, load_task
+from offenselab.data import Example, load_hatecheck, load_task
 from offenselab.data.disguises import DISGUISES, Disguise
 from offenselab.data.moderation.table import CORPORA
 from offenselab.evaluation import audits
@@ -29,6 +29,7 @@ from offenselab_lite import manifests, store
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.files import read_json, staged, write_json, write_text
 from offenselab_lite.model import Model
+from results.averaging import write_averaged
 from results.keep import keep
 from results.tables import FOLDER, HATECHECK_FILE, READY
 
@@ -41,8 +42,9 @@ _LONGEST_TO_DISGUISE = 200
 _FILLER_POSTS = 4
 
 
-def ship(export: Path) -> None:
+def ship(model: Path, dev: list[Example], export: Path) -> None:
     """The model's own files, without the script that an export carries."""
+    export_model(model, export, overwrite=False, export_format="onnx", dev_posts=lambda: dev)
     with manifests.opened(export) as manifest, staged(SHIPPED) as scratch:
         scratch.mkdir()
         for name in manifest["files"]:
@@ -133,18 +135,18 @@ def card() -> str:
     )
 
 
-def main(run: Path | None) -> None:
-    if run:
-        dev = reload_dev(RunFolder(run), None)[::_EVERY_NTH_DEV_POST]
+def main(runs: list[Path]) -> None:
+    if runs:
+        first, second = runs
+        dev = reload_dev(RunFolder(second), None)
         with tempfile.TemporaryDirectory() as scratch:
-            export = Path(scratch, "export")
-            export_model(run, export, overwrite=False, export_format="onnx", dev_posts=lambda: dev)
-            ship(export)
+            write_averaged(first, second, dev, Path(scratch, "model"))
+            ship(Path(scratch, "model"), dev[::_EVERY_NTH_DEV_POST], Path(scratch, "export"))
         measure()
     write_text(CARD, card())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, nargs="?")
-    guarded(lambda: main(parser.parse_args().run))
+    parser.add_argument("runs", type=Path, nargs="*")
+    guarded(lambda: main(parser.parse_args().runs))

@@ -9,7 +9,11 @@ import pytest
 import offenselab
 import offenselab_lite
 from offenselab.data.disguises import DISGUISES
+from offenselab.data.moderation.corpus import LABELS
+from offenselab.evaluation.offsets import choose_offsets
+from offenselab.evaluation.scoring import Scored
 from results import ready_model
+from results.averaging import cautious_offsets
 from tests.own_files import TWO, demo_rows, write_csv
 
 INSULT = "you are a stupid worthless idiot"
@@ -41,6 +45,18 @@ def test_an_insult_is_caught_in_disguise(model, name):
 
 def test_an_insult_is_caught_inside_a_long_post(model):
     assert "toxic" in model.predict([f"{FILLER}{INSULT}. {FILLER}"])[0]
+
+
+def test_repeated_padding_hides_no_threat(model):
+    assert "threat" in model.predict([f"I will find you and kill you. {FILLER * 10}"])[0]
+
+
+def test_the_labels_that_a_group_sets_off_must_be_likelier_than_not():
+    shares = np.random.default_rng(0).beta(1, 3, (500, 7))
+    dev = Scored(LABELS, list(map(str, range(500))), shares > 0.4, shares)
+    usual, cautious = choose_offsets(dev, calibrated=True), cautious_offsets(dev)
+    assert min(usual) > 0
+    assert cautious == [0, *usual[1:5], 0, usual[6]]
 
 
 @pytest.mark.slow
