@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.policy import Policy
-from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, log_odds, to_logits
+from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, decide, log_odds, to_logits
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,10 +32,7 @@ class DecisionRule:
 
     def decide(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
         """Boolean `[texts, labels]`."""
-        scores = self._scores(probabilities, labels)
-        if labels.multi_label:
-            return scores > 0
-        return np.eye(len(labels.names), dtype=bool)[scores.argmax(axis=1)]
+        return decide(self._scores(probabilities, labels), labels, above=0)
 
     def margins(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
         """`[texts]`: how far each decision is from being another, in logits."""

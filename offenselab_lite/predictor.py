@@ -27,17 +27,26 @@ class Predictor(Protocol):
         """Writes its files, and returns the JSON that `store` needs to open them again."""
 
 
-def decide(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-    """Boolean `[texts, labels]`: the likeliest label, or each that is likelier than not."""
+def decide(probabilities: np.ndarray, labels: LabelScheme, above: float = 0.5) -> np.ndarray:
+    """Boolean `[texts, labels]`: the likeliest label, or each that is likelier than not.
+
+    With `above=0`, it takes logits.
+    """
     if labels.multi_label:
-        return probabilities > 0.5
+        return probabilities > above
     return np.eye(len(labels.names), dtype=bool)[probabilities.argmax(axis=1)]
 
 
 def to_probabilities(logits: np.ndarray, labels: LabelScheme) -> np.ndarray:
     logits = logits.astype(np.float64)
-    if labels.multi_label:
-        return np.exp(-np.logaddexp(0, -logits))
+    return np.exp(log_sigmoid(logits)) if labels.multi_label else softmax(logits)
+
+
+def log_sigmoid(logits: np.ndarray) -> np.ndarray:
+    return -np.logaddexp(0, -logits)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
     return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
 

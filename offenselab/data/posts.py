@@ -19,9 +19,9 @@ from offenselab_lite.errors import UnavailableError, UserError
 from offenselab_lite.labels import LabelScheme
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 _NOT_THE_WORDING = re.compile(r"https?://\S+|@\w+|<user>|\b(?:url|rt)\b|[\W_]")
-U = TypeVar("U")
 
 
 class Post(NamedTuple):

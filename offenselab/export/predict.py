@@ -26,10 +26,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     score.add_input_arguments(parser)
-    parser.set_defaults(model_dir=_HERE, format="jsonl")
     with exiting_cleanly():
-        for _ in score.answered(parser.parse_args(), load):
-            pass
+        batches, model = score.read_batches(parser.parse_args()), load()
+        for posts in batches:
+            score.print_answers(model, posts)
 
 
 if __name__ == "__main__":

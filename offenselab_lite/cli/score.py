@@ -50,18 +50,18 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
     from offenselab_lite.languages import LanguageWatch  # An export goes without it.
 
-    watch = None
-    for model, posts in answered(arguments, load):
-        watch = watch or LanguageWatch(model.language)
+    batches, model = read_batches(arguments), load(arguments.model_dir)
+    watch = LanguageWatch(model.language)
+    if arguments.format == "table":
+        print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
+    for posts in batches:
+        print_answers(model, posts, arguments.format)
         watch.see(posts)
-    if watch:
-        watch.conclude()
+    watch.conclude()
 
 
-def answered(
-    arguments: argparse.Namespace, load: Callable[[str], Model]
-) -> Iterator[tuple[Model, list[str]]]:
-    """Prints the answers to a batch of posts at each step."""
+def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
+    """Checks the arguments at once, and reads standard input only as the batches are taken."""
     batch_size = arguments.batch_size
     if batch_size is None:
         batch_size = 1 if not arguments.posts and sys.stdin.isatty() else 256
@@ -71,15 +71,14 @@ def answered(
         arguments.refuse("--json is for standard input. Leave out either it or the posts.")
     if any(len(post) > MAX_POST_CHARACTERS for post in arguments.posts):
         raise UserError(f"A post is over {MAX_POST_CHARACTERS:,} characters. Split it.")
-    model, posts = load(arguments.model_dir), iter(arguments.posts or _read_posts(arguments.json))
-    if arguments.format == "table":
-        print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
-    while batch := list(itertools.islice(posts, batch_size)):
-        answers = _answers(model, batch)
-        is_table = arguments.format == "table"
-        lines = map(_table_row, batch, answers) if is_table else map(json.dumps, answers)
-        print(*lines, sep="\n", flush=True)
-        yield model, batch
+    posts = iter(arguments.posts or _read_posts(arguments.json))
+    return iter(lambda: list(itertools.islice(posts, batch_size)), [])
+
+
+def print_answers(model: Model, posts: Sequence[str], form: str = "jsonl") -> None:
+    answers = _answers(model, posts)
+    lines = map(_table_row, posts, answers) if form == "table" else map(json.dumps, answers)
+    print(*lines, sep="\n", flush=True)
 
 
 def _read_posts(as_json: bool) -> Iterator[str]:

@@ -10,27 +10,18 @@ from offenselab_lite.arrays import Arrays, read_arrays, write_arrays
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.linear.features import FEATURES
 from offenselab_lite.linear.vectors import Weighting, bucket_count, count_terms
+from offenselab_lite.predictor import log_sigmoid, softmax
 
 _SETTINGS_FILE = "linear.json"
 _ARRAYS_FILE = "linear.safetensors"
 LINEAR_FILES = (_SETTINGS_FILE, _ARRAYS_FILE)
 _POSTS_AT_ONCE = 2048
 
-
-def _log_sigmoid(scores: np.ndarray) -> np.ndarray:
-    return -np.logaddexp(0, -scores)
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
-
-
 _LINKS: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
-    "sigmoid": lambda scores: np.exp(_log_sigmoid(scores)),
-    "softmax": _softmax,
+    "sigmoid": lambda scores: np.exp(log_sigmoid(scores)),
+    "softmax": softmax,
     # Sigmoids divided by their sum, in logarithms because all of them may be next to 0.
-    "one_vs_rest": lambda scores: _softmax(_log_sigmoid(scores)),
+    "one_vs_rest": lambda scores: softmax(log_sigmoid(scores)),
 }
 
 

@@ -31,9 +31,15 @@ def rank(word: str) -> int:
     return _ranks().get(word.lower(), _UNLISTED)
 
 
+def read_counts(path: str) -> tuple[list[str], list[str]]:
+    """The words of one of `wordsegment`'s files, and their counts as text: few are ever needed."""
+    fields = Path(path).read_text(encoding="utf-8").strip().replace("\n", "\t").split("\t")
+    return fields[::2], fields[1::2]
+
+
 @once
 def _ranks() -> dict[str, int]:
     from wordsegment import Segmenter
 
-    words_and_counts = Path(Segmenter.UNIGRAMS_FILENAME).read_text(encoding="utf-8").split()
-    return dict(zip(words_and_counts[::2], itertools.count()))
+    words, _ = read_counts(Segmenter.UNIGRAMS_FILENAME)
+    return dict(zip(words, itertools.count()))

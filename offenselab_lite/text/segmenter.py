@@ -6,9 +6,9 @@ even ties fall the same way.
 """
 
 from math import log10
-from pathlib import Path
 
 from offenselab_lite.once import once
+from offenselab_lite.text.lexicon import read_counts
 
 # The log-probability of the rest of the text, where its first word ends, and the next step.
 _Step = tuple[float, int, "_Step | None"]
@@ -27,8 +27,8 @@ class _LanguageModel:
     def __init__(self) -> None:
         from wordsegment import Segmenter
 
-        self._unigrams = _read_counts(Segmenter.UNIGRAMS_FILENAME)
-        self._bigrams = _read_counts(Segmenter.BIGRAMS_FILENAME)
+        self._unigrams = dict(zip(*read_counts(Segmenter.UNIGRAMS_FILENAME), strict=True))
+        self._bigrams = dict(zip(*read_counts(Segmenter.BIGRAMS_FILENAME), strict=True))
         self._total: float = Segmenter.TOTAL
         self._unknown_scores = [
             log10(10.0 / (self._total * 10**length)) for length in range(1, Segmenter.LIMIT + 1)
@@ -66,12 +66,6 @@ class _LanguageModel:
 @once
 def _language_model() -> _LanguageModel:
     return _LanguageModel()
-
-
-def _read_counts(path: str) -> dict[str, str]:
-    """Counts stay text until they are needed, since few ever are."""
-    fields = iter(Path(path).read_text(encoding="utf-8").replace("\n", "\t").split("\t"))
-    return dict(zip(fields, fields, strict=False))
 
 
 def _words_along(step: _Step, letters: str) -> list[str]:

@@ -66,15 +66,13 @@ class Corpus:
 def of_split(split: str, posts: list[Post]) -> list[Post]:
     """A text that is held out is never trained on, even where the authors' split repeats it."""
     chosen = [post for post in posts if post.id.startswith(split)]
-    return without(held_out(posts), chosen) if split == "train" else chosen
+    return list(filter(not_held_out(posts, repeat_key), chosen)) if split == "train" else chosen
 
 
-def held_out(posts: Iterable[Post]) -> set[str]:
-    return {repeat_key(post.text) for post in posts if not post.id.startswith("train")}
-
-
-def without(keys: set[str], posts: Iterable[Post]) -> list[Post]:
-    return [post for post in posts if repeat_key(post.text) not in keys]
+def not_held_out(posts: Iterable[Post], key: Callable[[str], str]) -> Callable[[Post], bool]:
+    """Tells whether a post differs, by `key`, from every dev and test post among `posts`."""
+    held_out = {key(post.text) for post in posts if not post.id.startswith("train")}
+    return lambda post: key(post.text) not in held_out
 
 
 def split_by_text(text: str, dev: float = 0.1, test: float = 0.1) -> str:

@@ -8,7 +8,7 @@ from random import Random
 
 from offenselab.data.disguises import disguise
 from offenselab.data.examples import SPLITS
-from offenselab.data.moderation.corpus import LABELS, of_split
+from offenselab.data.moderation.corpus import LABELS, not_held_out, of_split
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.posts import Post, wording_key
@@ -59,12 +59,7 @@ _TRAIN_SEED, _DEV_SEED = 43, 42
 
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
     random, chosen = Random(_TRAIN_SEED if split == "train" else _DEV_SEED), []
-    others = (post for post in itertools.chain(*corpora) if not post.id.startswith("train"))
-    unseen = {wording_key(post.text) for post in others} if split == "train" else set()
-
-    def is_free(post: Post) -> bool:
-        return wording_key(post.text) not in unseen
-
+    is_free = not_held_out(itertools.chain(*corpora) if split == "train" else (), wording_key)
     for name, posts in zip(CORPORA, corpora, strict=True):
         weights, posts = WEIGHTS[name], of_split(split, posts)
         if split == "dev":
