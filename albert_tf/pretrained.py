@@ -38,7 +38,15 @@ _NOT_THE_ENCODER = ("predictions.", "sop_classifier.", "classifier.", "embedding
 
 
 def load_encoder(source: str | Path, num_layers: int | None = None) -> Any:
-    """A Model Garden `AlbertEncoder` with dict outputs, from a preset, a hub id or a folder."""
+    """A Model Garden `AlbertEncoder` with dict outputs.
+
+    Args:
+        source: A preset, a hub id or a folder.
+        num_layers: Keeps only so many of the first layers.
+
+    Example:
+        >>> encoder = albert_tf.load_encoder("albert_base", num_layers=4)  # doctest: +SKIP
+    """
     from core_tf import garden
 
     return garden.load_encoder(load_pretrained(source).with_layers(num_layers))

@@ -1,6 +1,6 @@
 """Times offenselab and its peers by turns. Run it on an idle machine.
 
-Each section's output is saved in results/benchmarks, from where the manual takes it.
+The output of each section that the manual shows is saved in results/benchmarks.
 """
 
 import argparse
@@ -36,6 +36,7 @@ SECTIONS = {
 }
 _WITH_PEERS = {"training", "limit", "scoring", "ready_model", "detoxify", "wrong_labels"}
 _SAVED = ROOT / "results" / "benchmarks"
+_PAGE = ROOT / "docs" / "results.md"
 
 
 def main() -> None:
@@ -64,7 +65,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             output = section(str(Path(arguments.peers).absolute()), Path(scratch))
         print(f"\n{name}\n{output}", flush=True)
-        (_SAVED / f"{name}.txt").write_text(f"{machine}\n{output}\n", encoding="utf-8")
+        if f"<!-- benchmark: {name} -->" in _PAGE.read_text("utf-8"):
+            (_SAVED / f"{name}.txt").write_text(f"{machine}\n{output}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -153,10 +153,12 @@ def _capped(work: Callable[[Path], object]) -> Work:
 
 
 def score(model: str) -> Work:
-    from offenselab.prediction import Job, predict_file
+    from offenselab.prediction import PredictionJob, predict_file
 
     return _capped(
-        lambda path: predict_file(Path(model), Job(path, path.with_name("out.csv")), overwrite=True)
+        lambda path: predict_file(
+            Path(model), PredictionJob(path, path.with_name("out.csv")), overwrite=True
+        )
     )
 
 

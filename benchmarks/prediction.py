@@ -51,11 +51,11 @@ def _write_posts(path: Path, size: int) -> None:
 
 
 def job(model: str) -> Work:
-    from offenselab.prediction import Job, predict_file
+    from offenselab.prediction import PredictionJob, predict_file
 
     def score(name: str) -> None:
         source = Path(name)
-        predict_file(Path(model), Job(source, source.with_stem("scored")), overwrite=True)
+        predict_file(Path(model), PredictionJob(source, source.with_stem("scored")), overwrite=True)
 
     return score
 

@@ -37,7 +37,15 @@ _FILE_SUFFIXES = WEIGHTS_SUFFIXES + archive.SUFFIXES
 
 
 def load_encoder(source: str | Path, num_layers: int | None = None) -> Any:
-    """A Model Garden `BertEncoder` with dict outputs, from any source of `load_pretrained`."""
+    """A Model Garden `BertEncoder` with dict outputs.
+
+    Args:
+        source: A preset, a hub id or a folder, a file of weights, or a release archive.
+        num_layers: Keeps only so many of the first layers.
+
+    Example:
+        >>> encoder = ernie_tf.load_encoder("ernie_base", num_layers=4)  # doctest: +SKIP
+    """
     pretrained = load_pretrained(source).with_layers(num_layers)
 
     from core_tf import garden  # Only now, so that a bad source fails before TensorFlow starts.

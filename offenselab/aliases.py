@@ -8,6 +8,10 @@ keep_importable(
         "comparison.ensemble": "offenselab.experiment.ensemble",
         "comparison.saved": "offenselab.runs.saved",
         "evaluation.published": "offenselab.theses.published",
+        "experiment.datasets": (
+            "offenselab.experiment.stage_data",
+            "offenselab.experiment.test_sets",
+        ),
         "experiment.folder": "offenselab.runs.folder",
         "export.served": "offenselab.models.served",
         "models.decisions": "offenselab_lite.decisions",

@@ -42,7 +42,14 @@ class _ProgressLines(tqdm):
 
 
 def show_messages(*, spare_stdout: bool = False) -> None:
-    """`spare_stdout` sends them all to standard error, for a command whose output is data."""
+    """Shows progress and warnings, as the commands do.
+
+    Args:
+        spare_stdout: Sends them all to standard error, for a command whose output is data.
+
+    Example:
+        >>> offenselab.console.show_messages()  # doctest: +SKIP
+    """
     log.handlers = [_Handler(spare_stdout=spare_stdout)]
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -8,7 +8,15 @@ import numpy as np
 
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.policy import Policy
-from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, decide, log_odds, to_logits
+from offenselab_lite.predictor import (
+    Averaged,
+    Description,
+    Predictor,
+    Wrapper,
+    decide,
+    log_odds,
+    to_logits,
+)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -65,6 +65,11 @@ def labels_of(manifest: Mapping[str, Any]) -> LabelScheme:
     return LabelScheme(tuple(scheme["names"]), scheme["harmless"], scheme["multi_label"])
 
 
+def read_labels(folder: Path) -> LabelScheme:
+    with opened(folder) as manifest:
+        return labels_of(manifest)
+
+
 @contextlib.contextmanager
 def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str, Any]]:
     """Yields the manifest of a sound folder, and blames the manifest for a gap found in it."""

@@ -23,6 +23,7 @@ from offenselab_lite.manifests import (
 )
 from offenselab_lite.networks import load_onnx
 from offenselab_lite.pairs import FAST_FOLDER, LINEAR_FOLDER, Blended, Cascade
+from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import (
     Averaged,
     Calibrated,
@@ -81,6 +82,8 @@ def load_predictor(
             return Calibrated(part(), tuple(saved["scales"]), tuple(saved["biases"]))
         case "windowed":
             return Windowed(part(), saved["words"])
+        case "by_passages":
+            return ByPassages(part(), saved["words"])
         case "ruled":
             return Ruled(part(), DecisionRule.load(saved["rule"]))
         case "blended":

@@ -1,19 +1,17 @@
 """The ready model's last step: a mean of two runs' weights, calibrated again on dev."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from offenselab.data import Example
-from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
+from offenselab.experiment.dev_choices import OnDev, calibrated
+from offenselab.export.parts import parts_of
 from offenselab.models import loading
-from offenselab.models.stored_weights import WEIGHTS_FILE
-from offenselab_lite import manifests
-from offenselab_lite.arrays import read_arrays, write_arrays
-from offenselab_lite.decisions import without_rule
-from offenselab_lite.files import read_json, sha256, write_json
+from offenselab.runs.folder import RunFolder
+from offenselab_lite import store
+from offenselab_lite.decisions import DecisionRule, Ruled, without_rule
 from offenselab_lite.predictor import Calibrated
 
 # On dev, the first run is better on DynaHate, and the second on harmless posts about groups.
@@ -23,24 +21,14 @@ _ABOUT_GROUPS = ("toxic", "identity_hate")
 
 def write_averaged(first: Path, second: Path, dev: Sequence[Example], model: Path) -> None:
     """`second` went on from `first`, so the weights between the two are a model too."""
-    shutil.copytree(manifests.require_folder(second), model)
-    old, new = (
-        read_arrays(manifests.require_folder(run) / WEIGHTS_FILE) for run in (first, second)
-    )
-    means = {name: old[name] + _SHARE_OF_THE_SECOND * (new[name] - old[name]) for name in new}
-    write_arrays(model / WEIGHTS_FILE, means)
-    manifest = read_json(model / manifests.MANIFEST_FILE)
-    manifest["files"][WEIGHTS_FILE] = sha256(model / WEIGHTS_FILE)
-    write_json(model / manifests.MANIFEST_FILE, manifests.sealed(manifest))
-
-    calibrated = without_rule(loading.load(model)[0])
-    assert isinstance(calibrated, Calibrated)
-    raw = score(calibrated.inner, dev, "Scoring dev")
-    scales, biases = fit_each_label(raw)
-    adjusted = Calibrated(calibrated.inner, scales, biases).adjust(raw.probabilities)
-    manifest["predictor"]["inner"] |= {"scales": scales, "biases": biases}
-    manifest["predictor"]["rule"]["offsets"] = cautious_offsets(raw.with_probabilities(adjusted))
-    write_json(model / manifests.MANIFEST_FILE, manifests.sealed(manifest))
+    earlier, later = (without_rule(loading.load(run)[0]) for run in (first, second))
+    old, new = (parts_of(each).networks[0].predictor.network.variables for each in (earlier, later))
+    for name, variable in new.items():
+        variable.assign(old[name] + _SHARE_OF_THE_SECOND * (variable - old[name]))
+    assert isinstance(later, Calibrated)
+    mean = calibrated(OnDev(later.inner, score(later.inner, dev, "Scoring dev")))
+    rule = DecisionRule(tuple(cautious_offsets(mean.dev)))
+    store.save(Ruled(mean.predictor, rule), model, RunFolder(second).read_run()["about"])
 
 
 def cautious_offsets(dev: Scored) -> list[float]:

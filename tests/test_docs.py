@@ -17,6 +17,7 @@ import offenselab_lite
 from offenselab.cli.main import main
 from offenselab.console import log
 from offenselab.data import load_task
+from offenselab.evaluation import audits
 from offenselab_lite import limits
 from offenselab_lite.text import PROFILES, clean
 from results import tables
@@ -33,6 +34,11 @@ README_COMMANDS = [
 PUBLIC = [
     *(getattr(offenselab, name) for name in offenselab.__all__ if not name.startswith("_")),
     offenselab_lite.load,
+    load_task,
+    clean,
+    audits.find_repeats,
+    audits.class_words,
+    audits.count_terms,
 ]
 
 
@@ -138,6 +144,8 @@ def example_names(tmp_path_factory):
     main(["threshold", str(run.folder), "--precision=0.8", "--recall=0.8"])
     return {
         **{module.__name__: module for module in (offenselab, offenselab_lite, dask, pd)},
+        "audits": audits,
+        "load_task": load_task,
         "log": judged,
         "model": offenselab.load("moderation"),
         "with_policy": offenselab.load(f"{run.folder}-policy"),

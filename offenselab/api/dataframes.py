@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.api import load
-from offenselab.prediction.answers import Scorer
+from offenselab.prediction.answers import PostScorer
 from offenselab.tabular import cell_text
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -58,7 +58,7 @@ def score_frame(
         raise UserError(
             f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
         )
-    scorer = Scorer(_loaded(model_dir, version), explain=False)
+    scorer = PostScorer(_loaded(model_dir, version), explain=False)
     posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
     answers = scorer.answer(list(map(cell_text, posts)))
     names = scorer.columns(list(map(str, frame.columns)))

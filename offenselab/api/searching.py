@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab.api.errors import flags_as_arguments
 from offenselab.api.training import train
 from offenselab.console import log
 from offenselab.data import TASKS
@@ -16,7 +17,8 @@ from offenselab.experiment.plan import DEFAULT_SEED
 from offenselab.experiment.planning import make_plan
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.training.recipes import DEV_USES, require_valid
+from offenselab.training.bounds import require_valid
+from offenselab.training.recipes import DEV_USES
 from offenselab_lite.errors import UserError
 
 _TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
@@ -71,9 +73,10 @@ def search(
     done, chosen = [], every[:trials]
     for varied in chosen:  # A slip must not come to light only after hours of training.
         trial = {name: value for name, value in (settings | varied).items() if value is not None}
-        require_valid(trial)
-        if trial.get("task") in TASKS and not _scores_dev(trial):
-            raise UserError(_NO_DEV_SCORE)
+        with flags_as_arguments():
+            require_valid(trial)
+            if trial.get("task") in TASKS and not _scores_dev(trial):
+                raise UserError(_NO_DEV_SCORE)
     for number, varied in enumerate(chosen, 1):
         name, scores = short_hash(varied), []
         folders = [Path(output_dir).expanduser() / f"{name}-seed{seed}" for seed in seeds]

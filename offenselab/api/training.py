@@ -4,14 +4,14 @@ import dataclasses
 import difflib
 import hashlib
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from offenselab.api import load
+from offenselab.api.errors import flags_as_arguments
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS, HELP, OwnData
 from offenselab.data.own.labels import escaped
-from offenselab.data.own.tasks import require_known_names
+from offenselab.data.own.tasks import has_custom, require_known_names
 from offenselab.evaluation.figures import Metrics
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
@@ -19,8 +19,9 @@ from offenselab.models.families import model_for
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.tabular import FileOptions
+from offenselab.training.bounds import require_valid
 from offenselab.training.job import Resources
-from offenselab.training.recipes import SETTINGS, CnnRecipe, TransformerRecipe, require_valid
+from offenselab.training.recipes import SETTINGS, CnnRecipe, TransformerRecipe
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_text
 from offenselab_lite.model import Model
@@ -36,7 +37,6 @@ TEXT_ARGUMENTS = frozenset(HELP) | {
     for field in dataclasses.fields(kind)
     if field.type in (str, str | None, Path | None)
 }
-_FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]))?")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,10 +92,8 @@ def train(
     given = {name: _plain(name, value) for name, value in settings.items() if value is not None}
     if data is not None:
         given["train_file"] = _plain("train_file", data)
-    try:
+    with flags_as_arguments():
         return _train(given, model, output_dir, overwrite)
-    except UserError as error:
-        raise type(error)(_FLAG.sub(_as_argument, str(error))) from None
 
 
 def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite: bool) -> Run:
@@ -120,14 +118,10 @@ def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite:
 
     own, sources = OwnData.from_settings(given), _listed(given.get("source_task"))
     eval_tasks = _listed(given["eval_tasks"]) if "eval_tasks" in given else None
-    if own.train_file and CUSTOM not in "+".join([task, *sources]).split("+"):
+    if own.train_file and not has_custom([task, *sources]):
         raise UserError(f"--task={task} leaves your posts unused. Pass --task={CUSTOM}+{task}.")
     require_known_names(own, [task, *sources, *(eval_tasks or ())])
-    transfer = (
-        Transfer(sources, given.get("adaptation"), given.get("source_learning_rate"))
-        if sources
-        else None
-    )
+    transfer = Transfer.if_any(sources, given.get("adaptation"), given.get("source_learning_rate"))
     plan = make_plan(
         task,
         model,
@@ -176,13 +170,3 @@ def _kept(folder: Path, name: str, lines: str) -> str:
     if not path.exists():
         write_text(path, lines)
     return str(path)
-
-
-def _as_argument(flag: re.Match[str]) -> str:
-    negated, name, value = flag.groups()
-    name = "data" if name == "train_file" else name
-    if negated or name == "overwrite":
-        return f"{name}={not negated}"
-    if value is None:
-        return f"`{name}`"
-    return f"{name}={value if re.fullmatch(r'[0-9.e-]+', value) else repr(value)}"

@@ -1,6 +1,7 @@
 """Arguments that several subcommands take."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -30,3 +31,12 @@ def add_derived_run(parser: argparse.ArgumentParser) -> None:
 
 def path(value: str) -> Path:
     return Path(value).expanduser()
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def parse(value: str) -> int:
+        if value.isdecimal() and int(value) >= least:
+            return int(value)
+        raise argparse.ArgumentTypeError(f"give a whole number of {least} or more, not {value!r}")
+
+    return parse

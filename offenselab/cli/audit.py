@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab.cli.arguments import at_least
 from offenselab.cli.own_data_arguments import add_own_data, own_data_from
 from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
-from offenselab.data.own.tasks import load, parts_of, require_known_names, resolve_task
+from offenselab.data.own.tasks import has_custom, load, require_known_names, resolve_task
 from offenselab.evaluation import audits
 from offenselab.experiment.overlaps import require_apart
 from offenselab.models import loading
@@ -50,14 +51,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     flag = kind("repeats", _repeats, show_repeats, "Repeats, conflicting labels and overlap.")
     flag("--task", **task)
-    flag("--top", type=_at_least(0), default=3, help=f"Groups to list of each kind.{default}")
+    flag("--top", type=at_least(0), default=3, help=f"Groups to list of each kind.{default}")
     flag("--show_text", action="store_true", help="Include the posts, which may be offensive.")
 
     flag = kind("words", _words, show_words, "The words most tied to each class.")
     flag("--task", **task)
     flag("--splits", default="train", **splits)
-    flag("--min_count", type=_at_least(1), default=20, help=f"Skip rarer words.{default}")
-    flag("--top", type=_at_least(1), default=10, help=f"Words to list a class.{default}")
+    flag("--min_count", type=at_least(1), default=20, help=f"Skip rarer words.{default}")
+    flag("--top", type=at_least(1), default=10, help=f"Words to list a class.{default}")
 
     flag = kind("terms", _terms, show_terms, "Counts of given terms by dataset and class.")
     flag("--tasks", **tasks)
@@ -66,8 +67,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     flag = kind("probe", _probe, show_probe, "How easily a model guesses a post's dataset.")
     flag("--tasks", **tasks)
-    flag("--max_examples", type=_at_least(1), default=5000, help=f"Posts a split.{default}")
-    flag("--seed", type=_at_least(0), default=0, help=f"Of the samples and training.{default}")
+    flag("--max_examples", type=at_least(1), default=5000, help=f"Posts a split.{default}")
+    flag("--seed", type=at_least(0), default=0, help=f"Of the samples and training.{default}")
 
     flag = kind("hatecheck", _hatecheck, show_hatecheck, "HateCheck by test and by group.")
     flag("--model_dir", required=True, **model)
@@ -98,20 +99,11 @@ def _names(value: str) -> list[str]:
     raise argparse.ArgumentTypeError("give one or more, parted by commas")
 
 
-def _at_least(least: int) -> Callable[[str], int]:
-    def parse(value: str) -> int:
-        if value.isdecimal() and int(value) >= least:
-            return int(value)
-        raise argparse.ArgumentTypeError(f"give a whole number of {least} or more, not {value!r}")
-
-    return parse
-
-
 def _load(flags: argparse.Namespace, splits: Sequence[str] = ()) -> list[TaskData]:
     """The tasks that are named, and the user's files whether they are named or not."""
     own = own_data_from(flags)
     names = list(filter(None, [flags.task] if "task" in flags else flags.tasks or []))
-    if own.files and not any(CUSTOM in parts_of(name) for name in names):
+    if own.files and not has_custom(names):
         if names and "task" in flags:
             raise UserError(f"For your files leave out --task, or pass --task={CUSTOM}+{names[0]}.")
         names.append(CUSTOM)
@@ -133,7 +125,7 @@ def _flagging(flags: argparse.Namespace, scheme: LabelScheme) -> list[str] | Non
     return others
 
 
-def _sourced(figures: Figures, *sources: TaskData | HateCheck) -> Figures:
+def _with_provenance(figures: Figures, *sources: TaskData | HateCheck) -> Figures:
     checksums = {name: value for source in sources for name, value in source.checksums.items()}
     notes = dict.fromkeys(note for source in sources for note in source.deviations)
     return {**figures, "checksums": checksums, "notes": list(notes)}
@@ -141,35 +133,37 @@ def _sourced(figures: Figures, *sources: TaskData | HateCheck) -> Figures:
 
 def _repeats(flags: argparse.Namespace) -> Figures:
     [data] = _load(flags)
-    return _sourced(audits.find_repeats(data, top=flags.top, with_text=flags.show_text), data)
+    return _with_provenance(
+        audits.find_repeats(data, top=flags.top, with_text=flags.show_text), data
+    )
 
 
 def _words(flags: argparse.Namespace) -> Figures:
     [data] = _load(flags, flags.splits)
     figures = audits.class_words(data, flags.splits, min_count=flags.min_count, top=flags.top)
-    return _sourced(figures, data)
+    return _with_provenance(figures, data)
 
 
 def _terms(flags: argparse.Namespace) -> Figures:
     datasets = _load(flags, flags.splits)
-    return _sourced(audits.count_terms(datasets, flags.terms, flags.splits), *datasets)
+    return _with_provenance(audits.count_terms(datasets, flags.terms, flags.splits), *datasets)
 
 
 def _probe(flags: argparse.Namespace) -> Figures:
     datasets = _load(flags)
     figures = audits.probe_datasets(datasets, max_examples=flags.max_examples, seed=flags.seed)
-    return _sourced(figures, *datasets)
+    return _with_provenance(figures, *datasets)
 
 
 def _hatecheck(flags: argparse.Namespace) -> Figures:
     predictor, _ = loading.load(flags.model_dir)
     suite = load_hatecheck(flags.data_dir)
     figures = audits.score_hatecheck(predictor, suite, _flagging(flags, predictor.labels))
-    return _sourced({"model_dir": str(flags.model_dir), **figures}, suite)
+    return _with_provenance({"model_dir": str(flags.model_dir), **figures}, suite)
 
 
 def _implicit(flags: argparse.Namespace) -> Figures:
     predictor, _ = loading.load(flags.model_dir)
     data = load_task("abuseval", flags.data_dir, test_only=True)
     figures = audits.score_implicit(predictor, data, _flagging(flags, predictor.labels))
-    return _sourced({"model_dir": str(flags.model_dir), **figures}, data)
+    return _with_provenance({"model_dir": str(flags.model_dir), **figures}, data)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_data_dir, add_overwrite, path
+from offenselab.cli.arguments import add_data_dir, add_overwrite, at_least, path
 from offenselab.experiment.ensemble import build_ensemble
 
 
@@ -21,7 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_data_dir(parser)
     parser.add_argument(
-        "--max_eval_examples", type=_count, metavar="N", help="Score a sample of each test set."
+        "--max_eval_examples",
+        type=at_least(1),
+        metavar="N",
+        help="Score a sample of each test set.",
     )
     add_overwrite(parser)
 
@@ -35,9 +38,3 @@ def run(arguments: argparse.Namespace) -> None:
         max_eval_examples=arguments.max_eval_examples,
         overwrite=arguments.overwrite,
     )
-
-
-def _count(value: str) -> int:
-    if not value.isdecimal() or int(value) < 1:
-        raise argparse.ArgumentTypeError(f"{value!r} is not a whole number above 0")
-    return int(value)

@@ -4,24 +4,16 @@ import dataclasses
 
 from absl import flags
 
+from offenselab.cli.own_data_arguments import FILE_HELP
 from offenselab.tabular.options import FORMATS, FileOptions
 
-flags.DEFINE_string("text_column", None, "The column with the posts. Default: the obvious one.")
-flags.DEFINE_string("label_column", None, "The column with the labels. Default: the obvious one.")
-flags.DEFINE_string(
-    "label_columns", None, "A column for each label: 0/1, yes/no or a share. Empty is unknown."
-)
-flags.DEFINE_string("label_separator", None, "What parts several labels in one cell.")
-flags.DEFINE_string("encoding", None, "For files in neither Unicode nor Windows-1252: cp1251, say.")
-flags.DEFINE_string("separator", None, "What parts the columns: a character, or tab.")
-flags.DEFINE_integer(
-    "header_row",
-    None,
-    "The row with the columns' names, from 1. With 0 there is none, and they are 1, 2, ...",
-    lower_bound=0,
-)
-flags.DEFINE_string("sheet", None, "The name of a workbook's sheet. Default: the one with posts.")
-flags.DEFINE_enum("file_format", None, FORMATS, "Default: told from the file's name and start.")
+for name, help_text in FILE_HELP.items():
+    if name == "header_row":
+        flags.DEFINE_integer(name, None, help_text, lower_bound=0)
+    elif name == "file_format":
+        flags.DEFINE_enum(name, None, FORMATS, help_text)
+    else:
+        flags.DEFINE_string(name, None, help_text)
 
 
 def options_from_flags() -> FileOptions:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from absl import flags
 
 from offenselab.console import log
-from offenselab.data import TASKS
+from offenselab.data import TASKS, find_task
 from offenselab.models.catalog import MODELS
 from offenselab.training.recipes import SETTINGS
 from offenselab_lite.errors import UserError
@@ -88,6 +88,8 @@ def _kinds_of_training() -> list[str]:
         "public": tasks,
         "renamed": given.label_map,
         "merge": "+" in "".join(trained_on) or any(len(t.parts) > 1 or t.scored_on for t in tasks),
-        "solid": any("solid" in task.parts for task in tasks),
+        "solid": any(
+            find_task(t.name, individuals_hateful=True).individuals_hateful for t in tasks
+        ),
     }
     return [kind for kind, holds in is_of_kind.items() if holds]

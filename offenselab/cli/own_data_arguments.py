@@ -1,9 +1,27 @@
 """The flags of `own_data_flags` and `file_flags`, for subcommands."""
 
 import argparse
+from typing import Any
 
 from offenselab.data.own.description import HELP, OwnData
 from offenselab.tabular.options import FORMATS
+
+FILE_HELP = {
+    "text_column": "The column with the posts. Default: the obvious one.",
+    "label_column": "The column with the labels. Default: the obvious one.",
+    "label_columns": "A column for each label: 0/1, yes/no or a share. Empty is unknown.",
+    "label_separator": "What parts several labels in one cell.",
+    "encoding": "For files in neither Unicode nor Windows-1252: cp1251, say.",
+    "separator": "What parts the columns: a character, or tab.",
+    "header_row": "The row with the columns' names, from 1. With 0 there is none, and they are "
+    "1, 2, ...",
+    "sheet": "The name of a workbook's sheet. Default: the one with posts.",
+    "file_format": "Default: told from the file's name and start.",
+}
+_NOT_NAMES: dict[str, dict[str, Any]] = {
+    "header_row": {"type": int, "metavar": "N"},
+    "file_format": {"choices": FORMATS},
+}
 
 
 def add_own_data(parser: argparse.ArgumentParser) -> None:
@@ -18,18 +36,8 @@ def add_own_data(parser: argparse.ArgumentParser) -> None:
 def add_file_options(parser: argparse._ActionsContainer) -> None:
     add = parser.add_argument
     add("--label_map", metavar="OLD=NEW,...", help=HELP["label_map"])
-    for name in (
-        "text_column",
-        "label_column",
-        "label_columns",
-        "label_separator",
-        "encoding",
-        "separator",
-        "sheet",
-    ):
-        add(f"--{name}", metavar="NAME")
-    add("--header_row", type=int, metavar="N")
-    add("--file_format", choices=FORMATS)
+    for name, help_text in FILE_HELP.items():
+        add(f"--{name}", help=help_text, **_NOT_NAMES.get(name, {"metavar": "NAME"}))
 
 
 def own_data_from(arguments: argparse.Namespace) -> OwnData:

@@ -7,7 +7,7 @@ from absl import flags
 
 from offenselab.cli import file_flags
 from offenselab.data.own.description import CUSTOM, HELP, OwnData
-from offenselab.data.own.tasks import parts_of, require_known_names
+from offenselab.data.own.tasks import has_custom, require_known_names
 from offenselab_lite.errors import UserError
 
 for name, help_text in HELP.items():
@@ -22,7 +22,7 @@ def own_data_from_flags() -> OwnData:
 def checked_for(tasks: Sequence[str]) -> OwnData:
     """`tasks` are all that a run names, the one that it ends on first."""
     own = own_data_from_flags()
-    if own.train_file and not any(CUSTOM in parts_of(name) for name in tasks):
+    if own.train_file and not has_custom(tasks):
         raise UserError(
             f"--task={tasks[0]} leaves --train_file unused. Your posts are the task {CUSTOM}:\n"
             f"  to train on both at once, pass --task={CUSTOM}+{tasks[0]}\n"

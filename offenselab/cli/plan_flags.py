@@ -6,6 +6,7 @@ from pathlib import Path
 from absl import flags
 
 from offenselab.cli import own_data_flags
+from offenselab.cli.setting_flags import define_number
 from offenselab.data import TASKS
 from offenselab.data.own.description import CUSTOM
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
@@ -25,8 +26,8 @@ flags.DEFINE_string("model", "albert_base", f"One of {', '.join(MODELS)}.")
 flags.DEFINE_string(
     "recipe",
     None,
-    "thesis, thesis_code or tuned. The default is thesis wherever a thesis ran the task. Any flag "
-    "overrides its recipe; docs/training.md describes them.",
+    "tuned, thesis, or a variant such as thesis_code. The default is thesis wherever a thesis ran "
+    "the task. Any flag overrides its recipe; docs/training.md describes them.",
 )
 flags.DEFINE_string(
     "data_dir", None, "One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache."
@@ -37,15 +38,15 @@ flags.DEFINE_string(
     "Other pretrained weights: a hub id, a folder, a trained model or moderation.",
 )
 flags.DEFINE_enum("preprocessing", None, list(PROFILES), "How posts are cleaned.")
-flags.DEFINE_integer("max_seq_length", None, "Tokens a post, with [CLS] and [SEP].", lower_bound=3)
+define_number("max_seq_length", "Tokens a post, with [CLS] and [SEP].")
 flags.DEFINE_bool("drop_long_rows", None, "Leave long training posts out, instead of cutting them.")
 flags.DEFINE_bool("train_on_dev", None, "Train on the dev set too.")
 flags.DEFINE_bool(
     "individuals_hateful", False, "In solid, count offence aimed at an individual as hateful too."
 )
-flags.DEFINE_integer("max_train_examples", None, "Train on a stratified sample.", lower_bound=1)
-flags.DEFINE_integer("max_eval_examples", None, "Score samples of dev and test.", lower_bound=1)
-flags.DEFINE_integer("seed", DEFAULT_SEED, "Decides all that is random.", lower_bound=0)
+define_number("max_train_examples", "Train on a stratified sample.")
+define_number("max_eval_examples", "Score samples of dev and test.")
+define_number("seed", "Decides all that is random.", DEFAULT_SEED)
 
 
 def plan_from_flags(

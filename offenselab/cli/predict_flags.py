@@ -11,9 +11,15 @@ from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.data.own.labels import LabelMap
 from offenselab.experiment.overlaps import require_apart
-from offenselab.prediction import Job, check_job, default_destination, predict_file, predict_texts
+from offenselab.prediction import (
+    PredictionJob,
+    check_job,
+    default_destination,
+    predict_file,
+    predict_texts,
+)
 from offenselab.runs.contents import written_files
-from offenselab.tabular.borrowing import borrowed
+from offenselab.tabular.borrowing import options_that_fit
 from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
@@ -73,7 +79,7 @@ def check() -> None:
         console.show_messages(spare_stdout=True)
 
 
-def require_model_spared(model_dir: Path) -> None:
+def require_model_untouched(model_dir: Path) -> None:
     if FLAGS.predict_file:
         require_apart({"model_dir": model_dir}, [_job().destination])
 
@@ -112,14 +118,14 @@ def _is_given(name: str) -> bool:
     return FLAGS[name].value != FLAGS[name].default
 
 
-def _job() -> Job:
+def _job() -> PredictionJob:
     source, shards = _path(FLAGS.predict_file), (FLAGS.num_shards, FLAGS.shard_index)
     named = FLAGS.predictions_file
     destination = _path(named) if named else default_destination(source, *shards)
     options = file_flags.options_from_flags()
     if any(name in FLAGS and FLAGS[name].value for name in FILE_FLAGS):
-        options = borrowed(options, source, labelled=False)
-    return Job(
+        options = options_that_fit(options, source, labelled=False)
+    return PredictionJob(
         source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards, _label_map()
     )
 

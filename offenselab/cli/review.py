@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+from itertools import islice
 from pathlib import Path
 
 from offenselab.cli import sheets
@@ -9,8 +10,10 @@ from offenselab.cli.arguments import path
 from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.console import log
 from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
-from offenselab.tabular import cell_text, open_posts
+from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
+from offenselab.tabular.options import is_gzip_name
+from offenselab.tabular.plain_lines import is_fasttext
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
 
@@ -44,16 +47,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be 1 or more.")
     source, own = path(arguments.train_file), own_data_from(arguments)
-    output = arguments.output or source.with_name(f"{source.name.partition('.')[0]}.review.xlsx")
+    stem = Path(source.stem).stem if is_gzip_name(source) else source.stem
+    output = arguments.output or source.with_name(f"{stem}.review.xlsx")
     inputs = {"FILE": source, "model_dir": arguments.model_dir}
     sheets.check_output(output, inputs, overwrite=arguments.overwrite)
     with open_posts(source, own.options, labelled=False) as table:
-        places = matches(table.columns, None, LABEL_NAMES) if not arguments.model_dir else []
-        has_labels = places and any(
-            cell_text(cell).strip()
-            for row in table.rows
-            for cell in row.cells[places[0] : places[0] + 1]
-        )
+        has_labels = not arguments.model_dir and _has_labels(table)
     if is_whole := has_labels or own.options.label_column or own.options.label_columns:
         if arguments.model_dir:
             log.warning("--model_dir does nothing here: labels are judged by cross-validation.")
@@ -76,3 +75,11 @@ def run(arguments: argparse.Namespace) -> None:
         f"Wrote {len(sheet.rows):,} rows to {output}. {task}, and {use}: "
         f"--train_file={output}{flags} reads it."
     )
+
+
+def _has_labels(table: Posts) -> bool:
+    if table.file_format == "lines":
+        return is_fasttext([row.cells[0] for row in islice(table.rows, 3)])
+    places = matches(table.columns, None, LABEL_NAMES)
+    cells = (cell for row in table.rows for cell in row.cells[places[0] : places[0] + 1])
+    return bool(places) and any(cell_text(cell).strip() for cell in cells)

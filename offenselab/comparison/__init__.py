@@ -1,4 +1,4 @@
-"""Reading finished runs, comparing them, and making an ensemble of them."""
+"""Compares finished runs."""
 
 from offenselab.comparison.comparing import compare
 from offenselab.comparison.findings import Comparison, Matrix, PairedBootstrap, Row, Score, TTest

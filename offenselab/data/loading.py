@@ -27,8 +27,15 @@ def load_task(
 ) -> TaskData:
     """Reads a task, after downloading any of its files that are missing.
 
-    `data_dir` holds one folder a corpus. It defaults to `$OFFENSELAB_DATA_DIR`, else the cache.
-    `test_only` needs only the test set's files, and leaves train and dev empty.
+    Args:
+        name: A task, or a merge such as "davidson+solid".
+        data_dir: Holds one folder a corpus. Default: `$OFFENSELAB_DATA_DIR`, else the cache.
+        individuals_hateful: In `solid`, whether offence aimed at an individual is hateful too.
+        test_only: Needs only the test set's files, and leaves train and dev empty.
+
+    Example:
+        >>> load_task("demo").labels.names
+        ('hateful', 'offensive', 'neither')
     """
     task = find_task(name, individuals_hateful=individuals_hateful)
     train, dev, test = _plan(task, test_only)

@@ -3,9 +3,13 @@
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from offenselab.data.examples import Example
 from offenselab.data.targets import MAJORITY, stratum
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -56,16 +60,30 @@ def summarize(
         is_shared |= other.searchsorted(test, "left") < other.searchsorted(test, "right")
         del other
 
-    order = texts.argsort()
-    texts, numbers = texts[order], numbers[order]
-    repeats = np.flatnonzero((texts[1:] == texts[:-1]) & (numbers[1:] != numbers[:-1]))
-    first, second = shares[numbers[repeats]], shares[numbers[repeats + 1]]
-    is_known = ~np.isnan(first + second)
-    disagrees = repeats[(is_known & ((first >= MAJORITY) != (second >= MAJORITY))).any(axis=1)]
-
     return DataSummary(
         rows={name: span.stop - span.start for name, span in spans.items()},
         label_counts=label_counts,
         shared_with_test=int(is_shared.sum()),
-        conflicting=len(np.unique(texts[disagrees])),
+        conflicting=len(conflicting_texts(texts, numbers, shares)),
     )
+
+
+def conflicting_texts(
+    texts: "np.ndarray", numbers: "np.ndarray", targets: "np.ndarray"
+) -> "np.ndarray":
+    """The texts that have a label in one row and are known to lack it in another.
+
+    Each row has an integer for its text, and the number of its target among `targets`.
+    """
+    import numpy as np
+
+    order = texts.argsort()
+    texts, numbers = texts[order], numbers[order]
+    changes = np.flatnonzero((texts[1:] == texts[:-1]) & (numbers[1:] != numbers[:-1]))
+    rows = np.union1d(changes, changes + 1)
+    suspects, starts = np.unique(texts[rows], return_index=True)
+    shares = targets[numbers[rows]]
+    has, lacks = (
+        np.logical_or.reduceat(s, starts) for s in (shares >= MAJORITY, shares < MAJORITY)
+    )
+    return suspects[(has & lacks).any(axis=1)]

@@ -1,1 +1,1 @@
-"""From probabilities to figures, and the figures that the theses published."""
+"""From probabilities to figures."""

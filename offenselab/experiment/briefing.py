@@ -7,8 +7,8 @@ from offenselab.console import duration, log
 from offenselab.data import SPLITS
 from offenselab.data.own.tasks import OwnTask
 from offenselab.experiment import own_briefing
-from offenselab.experiment.datasets import StageData
 from offenselab.experiment.plan import Plan, Stage
+from offenselab.experiment.stage_data import StageData
 from offenselab.report.terminal import table
 from offenselab.training.job import Pace
 

@@ -8,7 +8,7 @@ from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment.derived import Parent, derive
-from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
+from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
 from offenselab.training import linear
 from offenselab_lite.decisions import DecisionRule, Ruled
@@ -44,7 +44,7 @@ def build_cascade(
         )
         fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
         margins = rule.margins(fast.dev.probabilities, data.labels)
-        cutoff = choose_cutoff(slow.dev, ruled(fast, rule).dev, margins, tolerance)
+        cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance)
         log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
         # The rule of three: what never happened in n posts may still happen to 3 in n.
         if (unseen := 3 / len(margins)) > tolerance:

@@ -9,14 +9,15 @@ from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS
 from offenselab.data.own.tasks import (
     OwnTask,
+    has_custom,
     original_labels,
     parts_of,
     require_matched,
     resolve_task,
 )
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
+from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
@@ -33,7 +34,7 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
         own_tests = (not plan.fold and target.task.scored_on) or [target.task.name]
         names = [*own_tests, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
-    if names and own.test_file and not any(CUSTOM in parts_of(name) for name in names):
+    if names and own.test_file and not has_custom(names):
         names = [*names, CUSTOM]
     if isinstance(target.task, OwnTask) and not target.task.own.files and CUSTOM in names:
         for part in parts_of(target.task.name):

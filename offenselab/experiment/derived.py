@@ -13,12 +13,13 @@ from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
-from offenselab.experiment.datasets import TestSet, require_unseen, with_overlap_noted
-from offenselab.experiment.dev_choices import OnDev, calibrated, ruled
+from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, reload_posts, reload_sources
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
+from offenselab.experiment.stage_data import require_unseen
+from offenselab.experiment.test_sets import TestSet, with_overlap_noted
 from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
@@ -116,4 +117,4 @@ def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionR
     model = calibrated(OnDev(predictor, dev))
     assert isinstance(model.predictor, Calibrated)
     rule = DecisionRule(tuple(np.negative(model.predictor.biases).tolist()))
-    return model._replace(dev=ruled(model, rule).dev), rule
+    return model._replace(dev=with_rule(model, rule).dev), rule

@@ -57,7 +57,7 @@ def dev_score(dev: Scored, recipe: Recipe) -> float:
 
 
 def calibrated(model: OnDev, tasks: Tasks = ()) -> OnDev:
-    dev = _evened(model.dev, tasks)
+    dev = _with_equal_tasks(model.dev, tasks)
     if dev.labels.multi_label:
         predictor = Calibrated(model.predictor, *fit_each_label(dev))
     else:
@@ -66,7 +66,7 @@ def calibrated(model: OnDev, tasks: Tasks = ()) -> OnDev:
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
 
 
-def ruled(model: OnDev, rule: DecisionRule) -> OnDev:
+def with_rule(model: OnDev, rule: DecisionRule) -> OnDev:
     decided = rule.decide(model.dev.probabilities, model.dev.labels)
     return OnDev(Ruled(model.predictor, rule), dataclasses.replace(model.dev, decided=decided))
 
@@ -79,13 +79,13 @@ def _decided(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
 
 def _with_offsets(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
     if not recipe.decision_offsets:
-        return ruled(model, DecisionRule())
-    return ruled(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
+        return with_rule(model, DecisionRule())
+    return with_rule(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
 
 
 def _blended(network: OnDev, helper: OnDev, tasks: Tasks) -> OnDev:
     helper = calibrated(helper, tasks)  # On one scale, the two weights can be compared.
-    weights, biases = fit_logits([_evened(each.dev, tasks) for each in (network, helper)])
+    weights, biases = fit_logits([_with_equal_tasks(each.dev, tasks) for each in (network, helper)])
     log.info(f"In the blend, the SVM has {weights[1] / sum(weights):.0%} of the say.")
     predictor = Blended(network.predictor, helper.predictor, weights, biases)
     blend = predictor.blend(network.dev.probabilities, helper.dev.probabilities)
@@ -106,7 +106,7 @@ def _tasks(dev: Scored, recipe: Recipe) -> Tasks:
     return [np.flatnonzero(names == name) for name in np.unique(names)]
 
 
-def _evened(dev: Scored, tasks: Tasks) -> Scored:
+def _with_equal_tasks(dev: Scored, tasks: Tasks) -> Scored:
     """Each task's posts, repeated until they are as many as the largest's."""
     if not tasks:
         return dev
@@ -119,3 +119,6 @@ def _rows(dev: Scored, rows: np.ndarray) -> Scored:
     return Scored(
         dev.labels, ids, dev.truth[rows], dev.probabilities[rows], dev.decisions[rows], known
     )
+
+
+ruled = with_rule  # Its released name.

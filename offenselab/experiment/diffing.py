@@ -10,10 +10,10 @@ from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import key, listed
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.significance import Difference, paired_bootstrap
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.label_matching import regroup
 from offenselab.experiment.rescoring import load_test_sets
 from offenselab.experiment.reviewing import Sheet
+from offenselab.experiment.test_sets import TestSet
 from offenselab.models import loading
 from offenselab_lite import manifests
 from offenselab_lite.decisions import rule_of
@@ -75,8 +75,7 @@ def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
 
 def _test_set(model_dir: Path, own: OwnData) -> TestSet:
     """A map or a harmless label may be there for the other model's sake."""
-    with manifests.opened(model_dir) as manifest:
-        labels = manifests.labels_of(manifest)
+    labels = manifests.read_labels(model_dir)
     mine = dataclasses.replace(
         own, harmless_label=own.harmless_label if labels.multi_label else None
     )

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data.own.description import CUSTOM, OwnData
-from offenselab.data.own.tasks import parts_of
+from offenselab.data.own.description import OwnData
+from offenselab.data.own.tasks import has_custom
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import datasets, environment
+from offenselab.experiment import environment, test_sets
 from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
@@ -51,9 +51,9 @@ def build_ensemble(
         names,
         labels_of(manifests[0]),
         individuals_hateful=individuals_hateful,
-        own=_shared_own_data(members, any(CUSTOM in parts_of(name) for name in names)),
+        own=_shared_own_data(members, has_custom(names)),
     )
-    tests = [datasets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
+    tests = [test_sets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
     settings = {
         "task": about["task"],
         "model": _MODEL,
@@ -146,6 +146,7 @@ def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
         return list(dict.fromkeys(str(each[key]) for each in manifests if key in each))
 
     tasks = dict.fromkeys(part for task in distinct("task") for part in task.split("+"))
+    languages = {each["language"] for each in manifests if each.get("language")}
     return {
         "model": _MODEL,
         "members": [manifest["model"] for manifest in manifests],
@@ -156,5 +157,6 @@ def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "preprocessing": "+".join(distinct("preprocessing")) or None,
         "seed": "+".join(distinct("seed")) or None,
         "individuals_hateful": any(each["individuals_hateful"] for each in manifests),
+        **({"language": languages.pop()} if len(languages) == 1 else {}),
         "notes": list(dict.fromkeys(note for each in manifests for note in each["notes"])),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from offenselab.console import log
 from offenselab.data import SPLITS, Example
 from offenselab.data.votes import with_votes
-from offenselab.experiment import briefing, datasets
+from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
@@ -32,9 +32,9 @@ def export_records(
     stage, recipe = plan.target, plan.target.recipe
     if not isinstance(recipe, NetworkRecipe):
         raise UserError(f"--model={plan.model.name} reads text, not records. Pass a neural model.")
-    posts = datasets.load_stage(plan, data_dir)
+    posts = stage_data.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    splits = datasets.splits_of(
+    splits = stage_data.splits_of(
         with_votes(posts.data, data_dir) if recipe.soft_labels else posts.data
     )
     if isinstance(recipe, CnnRecipe):
@@ -74,9 +74,9 @@ def export_tsv(plan: Plan, folder: Path, data_dir: Path | None = None) -> None:
         with path.open("rb") as file:
             if file.read(len(_HEADER)) not in (b"", _HEADER.encode()):
                 raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")
-    posts = datasets.load_stage(plan, data_dir)
+    posts = stage_data.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    for split, examples in datasets.splits_of(posts.data).items():
+    for split, examples in stage_data.splits_of(posts.data).items():
         _write_tsv(files[split], examples, stage.recipe.preprocessing)
     numbers = ", ".join(f"{number} {name}" for number, name in enumerate(stage.task.labels.names))
     log.info(f"\ntrain.tsv, dev.tsv and test.tsv are in {folder}. Labels: {numbers}.")

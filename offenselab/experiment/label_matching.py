@@ -9,7 +9,7 @@ from offenselab.data import LabelScheme, Task
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
 from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.datasets import TestSet
+from offenselab.experiment.test_sets import TestSet
 from offenselab_lite.errors import UserError
 
 

@@ -10,7 +10,7 @@ from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
 from offenselab.data.own.tasks import OwnTask
-from offenselab.experiment.datasets import CHANCE_OVERLAP
+from offenselab.experiment.stage_data import CHANCE_OVERLAP
 
 _FEW_TEST_POSTS = 10
 

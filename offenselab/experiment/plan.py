@@ -39,7 +39,7 @@ class Stage:
 
     @property
     def changes(self) -> dict[str, Any]:
-        original = vars(self.named_recipe) | self.named_recipe.spared(vars(self.recipe))
+        original = vars(self.named_recipe) | self.named_recipe.implied_off(vars(self.recipe))
         return {name: value for name, value in vars(self.recipe).items() if value != original[name]}
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from offenselab.data import LabelScheme, Task
 from offenselab.data.conversions import require_convertible
-from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import listed
-from offenselab.data.own.tasks import OwnTask, how_to_map, parts_of, resolve_task
-from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.data.own.tasks import OwnTask, has_custom, how_to_map, resolve_task
+from offenselab.experiment import held_out
 from offenselab.experiment.plan import DEFAULT_SEED, OF_THE_SOURCES, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.runs.folder import RunFolder
@@ -45,6 +45,16 @@ class Transfer:
     adaptation: str | None = None  # By default the head is kept where all labels agree.
     learning_rate: float | None = None
 
+    @classmethod
+    def if_any(
+        cls, source_tasks: Sequence[str] | None, adaptation: str | None, learning_rate: float | None
+    ) -> "Transfer | None":
+        if source_tasks:
+            return cls(source_tasks, adaptation, learning_rate)
+        if adaptation or learning_rate:
+            raise UserError("--adaptation and --source_learning_rate need a --source_task.")
+        return None
+
 
 def make_plan(
     task: str,
@@ -65,7 +75,7 @@ def make_plan(
     """
     spec = find_model(model)
     trained = [task, *(transfer.source_tasks if transfer else ())]
-    if not own.train_file and any(CUSTOM in parts_of(name) for name in trained):
+    if not own.train_file and has_custom(trained):
         raise UserError("To train on custom, which is your own posts, pass --train_file.")
     found = resolve_task(task, own, individuals_hateful=individuals_hateful)
     _require_two_labels(found)
@@ -78,15 +88,14 @@ def make_plan(
     name = recipe or default_recipe_name(found, spec)
     target = _stage(found, found.labels, spec, recipes_for(found, spec), name, overrides)
     plan = Plan(spec, (target,), None, seed, max_train_examples, max_eval_examples, own=own)
-    names = filter(None, overrides.get("held_out_tasks", "").split(","))
-    held_out = tuple(resolve_task(each, own) for each in names)
+    unseen = held_out.named(overrides.get("held_out_tasks"), own)
     if transfer:
         like = None if transfer.adaptation == "standard" else found.labels
         sources = [
             resolve_task(each, own, like=like, individuals_hateful=individuals_hateful)
             for each in transfer.source_tasks
         ]
-        return _with_sources(plan, sources, transfer, name, overrides, held_out)
+        return _with_sources(plan, sources, transfer, name, overrides, unseen)
     for protection in PROTECTIONS:
         if overrides.get(protection):
             raise UserError(
@@ -95,10 +104,10 @@ def make_plan(
     for setting in OF_THE_SOURCES:
         if setting in overrides:
             raise UserError(f"--{setting} is for an earlier stage. Add --source_task.")
-    return dataclasses.replace(plan, stages=(dataclasses.replace(target, held_out=held_out),))
+    return dataclasses.replace(plan, stages=(dataclasses.replace(target, held_out=unseen),))
 
 
-def as_begun(plan: Plan, folder: RunFolder) -> Plan:
+def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
     """A run that began under other defaults keeps those that cannot change midway.
 
     They are the cleaning and windows of own files, and the measure of the dev scores so far.
@@ -127,7 +136,7 @@ def _with_sources(
     transfer: Transfer,
     recipe: str,
     overrides: Mapping[str, Any],
-    held_out: tuple[Task, ...],
+    unseen: tuple[Task, ...],
 ) -> Plan:
     if not plan.model.is_network:
         raise UserError(
@@ -164,9 +173,8 @@ def _with_sources(
             own["learning_rate"] = transfer.learning_rate
         name = next(each for each in (recipe, "thesis", "tuned") if each in recipes)
         stage = _stage(task, own_labels, plan.model, recipes, name, own)
-        # These corpora were gathered from many places, the theses' own among them.
-        unseen = (plan.target.task,) * (task.labels == MODERATION_LABELS)
-        stages.append(dataclasses.replace(stage, is_source=True, held_out=held_out + unseen))
+        kept_out = unseen + held_out.unasked(task, plan.target.task)
+        stages.append(dataclasses.replace(stage, is_source=True, held_out=kept_out))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
 
 

@@ -51,8 +51,7 @@ def set_policy(
     parent = Parent.read(run)
     if "policy" in parent.run["settings"]:
         raise UserError(f"{run} has a policy already. Pass the run that it was made from.")
-    with manifests.opened(parent.folder.model) as manifest:
-        scheme = manifests.labels_of(manifest)
+    scheme = manifests.read_labels(parent.folder.model)
     labels = _harmful_labels(scheme, aim)
     unlabelled = _first_posts(traffic_file, options) if traffic_file else []
 

@@ -9,9 +9,10 @@ from typing import Any
 from offenselab.data import SPLITS, Example, LabelScheme, Task, TaskData, summarize
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import load, parts_of, resolve_task
-from offenselab.experiment import datasets
-from offenselab.experiment.datasets import Selection, StageData, TestSet
+from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.plan import Fold
+from offenselab.experiment.stage_data import Selection, StageData
+from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
@@ -43,7 +44,7 @@ def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskD
     trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
     limits = settings["max_train_examples"], settings["max_eval_examples"]
     selection = Selection(trained_on, settings["seed"], fold, *limits)
-    return task, datasets.select(task, data, selection)[0], selection
+    return task, stage_data.select(task, data, selection)[0], selection
 
 
 def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
@@ -51,7 +52,7 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
     task, data, selection = _reload_stage(folder, data_dir)
     run, fold, most = folder.read_run(), selection.fold, selection.max_eval_examples
     tests = [
-        datasets.fold_as_test_set(task, data, fold, most)
+        test_sets.fold_as_test_set(task, data, fold, most)
         if fold and name == task.name
         else _reload_test(run, name, most, data_dir)
         for name in run.get("tests", {})
@@ -64,10 +65,15 @@ def reload_sources(folder: RunFolder, data_dir: Path | None) -> list[StageData]:
     run, stages = folder.read_run(), []
     settings, changes = run["settings"], run["about"]["changes"]
     took_dev = changes.get("train_on_dev", settings["recipe"] != "tuned")
+    own = OwnData.from_settings(settings)
+    unseen = held_out.named(settings.get("held_out_tasks"), own)
+    target = resolve_task(settings["task"], own)
     for name in filter(None, (settings.get("source_task") or "").split(",")):
         task, data = _reload_task(run, name, data_dir)
         splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
         posts = [post for split in splits for post in getattr(data, split)]
+        if kept_out := unseen + held_out.unasked(task, target):
+            posts = list(itertools.filterfalse(held_out.matcher(task, kept_out, data_dir), posts))
         summary = summarize({"train": posts})
         stages.append(StageData(data, summary, summary, posts, []))
     return stages
@@ -137,7 +143,7 @@ def _reload_test(run: Run, name: str, max_examples: int | None, data_dir: Path |
         require_unchanged(own, facts["checksums"])
     option = run["settings"].get("individuals_hateful", False)
     task = resolve_task(name, own, like=like, individuals_hateful=option)
-    test = datasets.load_test_set(task, max_examples, data_dir)
+    test = test_sets.load_test_set(task, max_examples, data_dir)
     _require_same(name, facts.get("checksums", {}), test.checksums)
     return test
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from offenselab.comparison import SavedRun
 from offenselab.console import log
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.reloading import reload_scored
+from offenselab.experiment.test_sets import TestSet
 from offenselab.report.pages import write_run_page
 from offenselab_lite.errors import UserError
 

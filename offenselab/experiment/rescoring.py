@@ -11,16 +11,16 @@ from offenselab.data import TASKS, Example, LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
+    has_custom,
     load,
     original_labels,
-    parts_of,
     rename,
     require_known_names,
     require_matched,
     resolve_task,
 )
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import datasets, environment, own_briefing
+from offenselab.experiment import environment, own_briefing, test_sets
 from offenselab.experiment.label_matching import with_answers
 from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
@@ -58,7 +58,7 @@ def evaluate(
     names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
     if not eval_tasks and names[0] in TASKS:
         names = list(TASKS[names[0]].scored_on or names)
-    if own.test_file and not _has_custom(names):
+    if own.test_file and not has_custom(names):
         names.append(CUSTOM)
     tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)
     given, tasks = own, [test.task for test in tests if test.task]
@@ -102,10 +102,9 @@ def load_test_sets(
     individuals_hateful: bool = False,
     *,
     lenient: bool = False,
-) -> list[datasets.TestSet]:
+) -> list[test_sets.TestSet]:
     """`lenient` passes over what the label map says of labels that nothing here has."""
-    with manifests.opened(model_dir) as manifest:
-        labels = manifests.labels_of(manifest)
+    labels = manifests.read_labels(model_dir)
     if lenient:
         known = [*labels.names, *original_labels(CUSTOM, own).names]
         own = dataclasses.replace(own, label_map=own.label_map.within(known))
@@ -113,18 +112,14 @@ def load_test_sets(
     tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
     tests = [
         with_answers(
-            datasets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
+            test_sets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
         )
         for task in tasks
     ]
     if given.test_file:
         learnt = _own_training_posts(model_dir)
-        tests = [datasets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
+        tests = [test_sets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
     return tests
-
-
-def _has_custom(names: Sequence[str]) -> bool:
-    return any(CUSTOM in parts_of(name) for name in names)
 
 
 def _with_recorded(
@@ -137,7 +132,7 @@ def _with_recorded(
         )
     recorded, checksums = own_data_beside(model_dir)
     own = given
-    if _has_custom(names) and not given.files:
+    if has_custom(names) and not given.files:
         if not recorded.files:
             raise UserError(f"{model_dir} has no record of your files. Pass --test_file.")
         own = dataclasses.replace(
@@ -158,7 +153,7 @@ def _find_tasks(
     answers = rename(model, label_map)
     if set(map(key, answers.names)) == set(map(key, model.names)):
         answers = model  # Labels that only change places are the file's.
-    elif _has_custom(names):
+    elif has_custom(names):
         require_matched(model, "the model", own)
         in_file = resolve_task(CUSTOM, own).labels
         if len(in_file.names) == len(answers.names):

@@ -16,8 +16,8 @@ from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import signature
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.label_matching import regroup, unanswerable
+from offenselab.experiment.test_sets import TestSet
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
 from offenselab.report import terminal

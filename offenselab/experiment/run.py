@@ -10,15 +10,15 @@ from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import briefing, datasets, own_briefing
+from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.plan import Plan
-from offenselab.experiment.planning import as_begun
+from offenselab.experiment.planning import with_defaults_it_began_with
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
+from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.training import workers
@@ -42,7 +42,7 @@ def run(
     on that have the final labels; an empty list scores nothing.
     """
     folder = RunFolder(output_dir or RUNS_DIR / plan.folder_name)
-    plan = plan if overwrite else as_begun(plan, folder)
+    plan = plan if overwrite else with_defaults_it_began_with(plan, folder)
     test_tasks = tasks_to_score(plan, eval_tasks)
     if not do_train and (overwrite or not folder.model.exists()):
         raise UserError(f"{folder.path} has no model to keep and score. Add --do_train.")
@@ -82,7 +82,7 @@ def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[S
     stages: list[StageRun] = []
     for count in range(1, len(plan.stages) + 1):
         so_far = plan.up_to(count)
-        posts = datasets.load_stage(so_far, data_dir, [stage.posts for stage in stages])
+        posts = stage_data.load_stage(so_far, data_dir, [stage.posts for stage in stages])
         own = folder
         if so_far is not plan:
             own = _source_folder(folder, so_far, identity_of(so_far, posts, stages))
@@ -103,15 +103,15 @@ def _source_folder(target: RunFolder, plan: Plan, identity: Mapping[str, Any]) -
 def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> TestSet:
     *sources, target = stages
     if task == target.plan.target.task:
-        test = datasets.own_test_set(target.plan, target.posts, data_dir)
+        test = test_sets.own_test_set(target.plan, target.posts, data_dir)
     else:
-        test = datasets.load_test_set(task, target.plan.max_eval_examples, data_dir)
+        test = test_sets.load_test_set(task, target.plan.max_eval_examples, data_dir)
     title = f"The test set of {task.name}"
-    datasets.require_unseen(
+    stage_data.require_unseen(
         test.examples, title, [source.posts for source in sources], "Choose another --source_task."
     )
     if isinstance(task, OwnTask) and task.own.files and not target.plan.own_files:
-        return datasets.with_overlap_noted(test, target.posts.trained_on)
+        return test_sets.with_overlap_noted(test, target.posts.trained_on)
     return test
 
 

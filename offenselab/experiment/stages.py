@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import duration, log
-from offenselab.experiment import briefing, datasets, dev_choices, environment
-from offenselab.experiment.datasets import StageData, TestSet
+from offenselab.experiment import briefing, dev_choices, environment, stage_data
 from offenselab.experiment.plan import Plan
+from offenselab.experiment.stage_data import StageData
+from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.training.job import CHECKPOINT_FILE, Job, Resources, Source, Trained
+from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Resources, Trained
+from offenselab.training.reading import for_raw_text
 from offenselab_lite import manifests, store
 from offenselab_lite.files import remove
 from offenselab_lite.languages import main_language
-from offenselab_lite.predictor import Cleaned, Predictor
 
 # How a model came to be, in model.json and run.json.
 ABOUT = (
@@ -60,14 +61,16 @@ class StageRun:
             self.plan.seed,
             self.folder.path,
             resources,
-            datasets.full_steps(stage, self.posts.whole),
+            stage_data.full_steps(stage, self.posts.whole),
             functools.partial(
                 briefing.show_estimate,
                 dev_posts=self.posts.summary.rows["dev"],
                 test_posts=sum(len(test.examples) for test in tests),
             ),
             tuple(
-                Source(run.folder.model, run.posts.trained_on, run.plan.target.recipe.preprocessing)
+                EarlierStage(
+                    run.folder.model, run.posts.trained_on, run.plan.target.recipe.preprocessing
+                )
                 for run in self.earlier
             ),
             keeps_head=self.plan.adaptation == "labels",
@@ -81,7 +84,7 @@ class StageRun:
         trained = self.fit(resources, tests)
         facts = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
-        predictor: Predictor = Cleaned(trained.predictor, recipe.preprocessing)
+        predictor = for_raw_text(trained.predictor, recipe)
         if recipe.scores_dev:
             predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
             facts["dev_macro_f1"] = figure = dev_choices.dev_score(dev, recipe)

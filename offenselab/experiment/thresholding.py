@@ -8,7 +8,7 @@ from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab.experiment.derived import Parent, derive
-from offenselab.experiment.dev_choices import OnDev, ruled
+from offenselab.experiment.dev_choices import OnDev, with_rule
 from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError, choose
@@ -32,8 +32,7 @@ def set_threshold(
         )
     if "policy" in parent.run["settings"]:
         raise UserError(f"{run} has a policy. Set the threshold first, and then the policy.")
-    with manifests.opened(parent.folder.model) as manifest:
-        labels = manifests.labels_of(manifest)
+    labels = manifests.read_labels(parent.folder.model)
     choose("label", aim.label, dict.fromkeys(labels.names))
 
     def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
@@ -43,7 +42,9 @@ def set_threshold(
             log.warning(
                 f"This replaces the earlier threshold on {replaced}, whose aim is given up."
             )
-        predictor, dev = ruled(model, DecisionRule(rule.offsets, {**others, aim.label: threshold}))
+        predictor, dev = with_rule(
+            model, DecisionRule(rule.offsets, {**others, aim.label: threshold})
+        )
         log.info(f"A post is {aim.label} when that probability is above {threshold:.3g}.")
         log.info(_outcome("dev", dev.measured(), aim))
         if aim.measure == "precision":

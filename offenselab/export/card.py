@@ -15,8 +15,10 @@ from offenselab.models.served import SAVED_MODEL
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
+from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted, Windowed
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ def model_card(
     environment.filters["without_folders"] = without_folders
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
+    start = changes.get("init_checkpoint")
+    routes = [manifest.get("trained_on", ""), *scores, *[start] * (start == READY_MODEL)]
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
@@ -52,7 +56,8 @@ def model_card(
         rule=rule_of(predictor),
         parts=parts,
         scores=scores,
-        data=credits.data_credits([manifest.get("trained_on", ""), *scores]),
+        data=credits.data_credits(routes),
+        start_is_unknown=start not in (None, "None", READY_MODEL),
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
         graph_file=GRAPH_FILE,
@@ -77,6 +82,13 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
             yield from _steps(part.inner, depth)
         case Cleaned():
             yield depth, f"The post is cleaned by the preprocessing profile “{part.profile}”."
+            yield from _steps(part.inner, depth)
+        case ByPassages():
+            yield (
+                depth,
+                f"A post of over {part.words} words is read by lines and by sentences, each as "
+                "follows. The worst counts, less an allowance for the post's length.",
+            )
             yield from _steps(part.inner, depth)
         case Windowed():
             yield (

@@ -27,9 +27,9 @@ def data_credits(routes: Iterable[str]) -> list[Credit]:
 
 
 def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
-    """The CNN's word vectors may be another model's, or nobody's."""
+    """Word vectors may be another model's, or nobody's."""
     vectors = manifest.get("changes", {}).get("embeddings", "glove")
     models = manifest.get("members", [manifest.get("model", "")])
-    starts = (vectors if name == "kim_cnn" and vectors != "glove" else name for name in models)
+    starts = models if vectors == "glove" else [vectors]
     credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
     return [credit for credit in PRETRAINED.values() if credit in credits]

@@ -10,6 +10,7 @@ from offenselab_lite.decisions import Ruled
 from offenselab_lite.linear.predictor import LinearPredictor
 from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.pairs import Blended, Cascade
+from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import (
     Averaged,
     Calibrated,
@@ -51,7 +52,7 @@ def parts_of(whole: Predictor) -> Parts:
         part: Predictor, place: Path, scale: np.ndarray = zeros + 1, biases: np.ndarray = zeros
     ) -> None:
         match part:
-            case Cleaned() | Ruled() | Windowed():
+            case ByPassages() | Cleaned() | Ruled() | Windowed():
                 visit(part.inner, place, scale, biases)
             case Shifted():
                 visit(part.inner, place, scale, biases + scale * np.array(part.offsets))

@@ -16,7 +16,7 @@ from offenselab_lite.model import MAX_POST_CHARACTERS, Model
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 
-class Scorer:
+class PostScorer:
     def __init__(self, model: Model, *, explain: bool, label_map: LabelMap | None = None) -> None:
         """With `label_map`, the model decides among its own labels, and its answer is renamed."""
         self._new_names = {
@@ -89,3 +89,6 @@ class Scorer:
             for answer, words in zip(answers, self._model.explain(texts), strict=True):
                 answer.append(", ".join(word for word, _ in words))
         return answers
+
+
+Scorer = PostScorer  # Its released name.

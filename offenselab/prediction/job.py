@@ -19,7 +19,7 @@ _COMPRESSED_FORMATS = ("xlsx", "parquet")
 
 
 @dataclass(frozen=True)
-class Job:
+class PredictionJob:
     source: Path | None  # None is standard input.
     destination: Path | None  # None is standard output.
     options: FileOptions = field(default_factory=FileOptions)
@@ -54,7 +54,7 @@ def default_destination(source: Path | None, num_shards: int, shard_index: int) 
     return source.parent / f"{name.stem}.predictions{shard}{suffix}{packing}"
 
 
-def check_job(job: Job, *, overwrite: bool) -> None:
+def check_job(job: PredictionJob, *, overwrite: bool) -> None:
     """Raises what can be foreseen from the start of the input. A pipe is left unread."""
     if not 0 <= job.shard_index < job.num_shards:
         raise UserError(f"--shard_index counts from 0, so it must be below {job.num_shards}.")
@@ -73,7 +73,7 @@ def check_job(job: Job, *, overwrite: bool) -> None:
         _check_destination(job, job.destination, overwrite)
 
 
-def _check_destination(job: Job, path: Path, overwrite: bool) -> None:
+def _check_destination(job: PredictionJob, path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "not a file"
         raise UserError(
@@ -112,3 +112,6 @@ def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+Job = PredictionJob  # Its released name.

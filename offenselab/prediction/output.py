@@ -3,8 +3,8 @@
 from typing import Any
 
 from offenselab.console import log
-from offenselab.prediction.answers import Scorer
-from offenselab.prediction.job import Job
+from offenselab.prediction.answers import PostScorer
+from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.survey import Survey
 from offenselab.tabular import Posts, Row
 from offenselab.tabular.cells import Absent
@@ -14,7 +14,9 @@ from offenselab_lite.errors import UserError
 
 
 class Output:
-    def __init__(self, job: Job, posts: Posts, found: Survey | None, scorer: Scorer) -> None:
+    def __init__(
+        self, job: PredictionJob, posts: Posts, found: Survey | None, scorer: PostScorer
+    ) -> None:
         columns = found.columns if found else posts.columns
         self._posts, self._width, self._added = posts, len(columns), scorer.columns(columns)
         if self._added != scorer.columns():

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import offenselab
-from offenselab.prediction.answers import Scorer
-from offenselab.prediction.job import Job, check_job
+from offenselab.prediction.answers import PostScorer
+from offenselab.prediction.job import PredictionJob, check_job
 from offenselab.prediction.scoring import Tally, score_rows
 from offenselab.prediction.survey import survey
 from offenselab.prediction.workspace import Workspace, file_stamp
@@ -17,7 +17,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
 
-def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
+def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False) -> None:
     """Goes on from where the same job stopped, unless `overwrite` is given."""
     check_job(job, overwrite=overwrite)
     model_dir = manifests.require_folder(model_dir)
@@ -29,20 +29,20 @@ def predict_file(model_dir: Path, job: Job, *, overwrite: bool = False) -> None:
     tally.report(job.destination)
 
 
-def _to_standard_output(model_dir: Path, job: Job) -> Tally:
+def _to_standard_output(model_dir: Path, job: PredictionJob) -> Tally:
     found = None if is_pipe(job.source) else survey(job, job.source)
-    scorer = Scorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
+    scorer = PostScorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
     return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
 
 
-def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -> Tally:
+def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrite: bool) -> Tally:
     source = job.source
     if source is None or is_pipe(source):
         with open_bytes(source) as pipe:
             source = workspace.keep_input(pipe, source.name if source else "stdin")
     stamp, identity = file_stamp(source), _identity(model_dir, job, source)
     found = survey(job, source)
-    scorer = Scorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
+    scorer = PostScorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
     journal = workspace.journal(identity, overwrite=overwrite)
     with workspace.output() as file:
         tally = score_rows(job, source, found, scorer, file, journal)
@@ -52,7 +52,7 @@ def _to_file(model_dir: Path, job: Job, workspace: Workspace, overwrite: bool) -
     return tally
 
 
-def _identity(model_dir: Path, job: Job, source: Path) -> dict[str, Any]:
+def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, Any]:
     return {
         "model": manifests.fingerprint(model_dir),
         "input": sha256(source),

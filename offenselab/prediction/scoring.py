@@ -10,8 +10,8 @@ from typing import IO
 
 from offenselab.console import log, progress
 from offenselab.plain_tables import table
-from offenselab.prediction.answers import UNSCORED, Scorer
-from offenselab.prediction.job import Job
+from offenselab.prediction.answers import UNSCORED, PostScorer
+from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.output import Output
 from offenselab.prediction.survey import Survey
 from offenselab.prediction.workspace import Answer, Journal
@@ -83,10 +83,10 @@ class _Batch:
 
 
 def score_rows(
-    job: Job,
+    job: PredictionJob,
     source: Path | None,
     found: Survey | None,
-    scorer: Scorer,
+    scorer: PostScorer,
     file: IO[bytes],
     journal: Journal | None,
 ) -> Tally:
@@ -128,7 +128,7 @@ def score_rows(
     return tally
 
 
-def _announce(job: Job, posts: Posts, done: int) -> None:
+def _announce(job: PredictionJob, posts: Posts, done: int) -> None:
     column = f"the column {posts.columns[posts.text_column]!r}"
     part = "each line" if posts.file_format == "lines" else column
     shard = f", shard {job.shard_index} of 0 to {job.num_shards - 1}" * (job.num_shards > 1)

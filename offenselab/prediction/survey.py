@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import progress
-from offenselab.prediction.job import Job
+from offenselab.prediction.job import PredictionJob
 from offenselab.tabular import cell_text, open_posts
 from offenselab.tabular.kinds import widened
 from offenselab.tabular.source import name_of
@@ -19,7 +19,7 @@ class Survey:
     kinds: list[Any]  # Filled in only where Parquet is to be written from another format.
 
 
-def survey(job: Job, path: Path | None) -> Survey:
+def survey(job: PredictionJob, path: Path | None) -> Survey:
     """It covers the whole file, so that all shards agree on the columns and their types."""
     count, has_text = 0, False
     kinds: dict[int, Any] = {}

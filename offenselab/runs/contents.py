@@ -7,6 +7,7 @@ from pathlib import Path
 
 from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.training.job import CHECKPOINT_FILE
+from offenselab.training.shards import SHARD_NAME
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove
 from offenselab_lite.linear.model import LINEAR_FILES
@@ -26,10 +27,9 @@ _OF_A_MODEL = {
     *LINEAR_FILES,
     ".DS_Store",
 }
-_SHARD = r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord"
 _BY_PATTERN = {
     "logs": re.compile(r"events\.out\.tfevents\..*"),
-    "records": re.compile(rf"{_SHARD}(\.json)?|manifest\.json|\..*lock"),
+    "records": re.compile(rf"{SHARD_NAME.pattern}(\.json)?|manifest\.json|\..*lock"),
 }
 _LEFT_BY_A_KILL = re.compile(r"\.(.+)\.\d+\.partial")
 

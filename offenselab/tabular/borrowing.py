@@ -16,7 +16,7 @@ from offenselab_lite.files import version_of
 _LINES_THAT_PROVE_UTF_8 = 100  # A word or two of another encoding can pass for it.
 
 
-def borrowed(options: FileOptions, path: Path | None, *, labelled: bool) -> FileOptions:
+def options_that_fit(options: FileOptions, path: Path | None, *, labelled: bool) -> FileOptions:
     """As many of the options as the file can be read with.
 
     A pipe cannot be tried, and takes them all. So does a file that nothing fits, whose error is
@@ -66,3 +66,6 @@ def _is_unicode(path: Path) -> bool:
             return bool(b"".join(islice(telling, _LINES_THAT_PROVE_UTF_8)).decode())
     except (UserError, UnicodeDecodeError):
         return False
+
+
+borrowed = options_that_fit  # Its released name.

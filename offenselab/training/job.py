@@ -35,7 +35,7 @@ class Pace:
 
 
 @dataclasses.dataclass(frozen=True)
-class Source:
+class EarlierStage:
     """A finished stage before this one."""
 
     model_dir: Path
@@ -55,7 +55,7 @@ class Job(Generic[AnyRecipe]):
     # The steps of the recipe as published, on all rows: a shorter run warms up for fewer.
     full_steps: int | None = None
     on_pace: Callable[[Pace], None] | None = None
-    sources: tuple[Source, ...] = ()
+    sources: tuple[EarlierStage, ...] = ()
     keeps_head: bool = False  # That of the last source.
     notes: tuple[str, ...] = ()  # How the posts differ from the published ones.
     # The dev score of a model that is still in training, from its answers there.
@@ -73,3 +73,6 @@ class Job(Generic[AnyRecipe]):
 class Trained:
     predictor: Predictor  # Takes cleaned text.
     facts: dict[str, Any]  # For run.json.
+
+
+Source = EarlierStage  # Its released name.

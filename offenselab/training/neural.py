@@ -22,13 +22,13 @@ from offenselab.training.freezing import frozen_names
 from offenselab.training.job import CHECKPOINT_FILE, Job, Pace, Trained
 from offenselab.training.loop import EarlyStopping, Loop
 from offenselab.training.optimizers import build_optimizer
+from offenselab.training.reading import for_raw_text
 from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point
 from offenselab.training.step import Stepper
 from offenselab_lite.errors import UserError
-from offenselab_lite.predictor import Cleaned
 
 _LOST_WORKER = (
     tf.errors.UnavailableError,
@@ -188,8 +188,8 @@ def _run_loop(
     watches_dev = bool(recipe.early_stopping or recipe.eval_step) and eval_step < total_steps
 
     def score_dev() -> float:
-        cleaned = Cleaned(predictor, recipe.preprocessing)
-        return job.judge(cleaned, score(cleaned, job.data.dev, "Scoring dev"))
+        reader = for_raw_text(predictor, recipe)
+        return job.judge(reader, score(reader, job.data.dev, "Scoring dev"))
 
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
         scorings = math.ceil(steps_left / eval_step) * watches_dev + recipe.scores_dev

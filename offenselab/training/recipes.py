@@ -1,12 +1,11 @@
 """What a recipe is. Each field is the flag of the same name, and a flag overrides its recipe."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from core_tf.config import HEADS, PROJECTED_POSITIONS
-from offenselab_lite.errors import UserError, choose
+from core_tf.config import PROJECTED_POSITIONS
+from offenselab_lite.errors import UserError
 
 BALANCES = ("none", "oversample", "undersample", "both", "weights")
 OPTIMIZERS = ("lamb", "adamw", "adam", "adadelta", "tfa_lamb")
@@ -65,15 +64,17 @@ class Recipe:
         implied: dict[str, Any] = {"warmup_step": None} if "warmup_proportion" in overrides else {}
         if "num_train_epochs" in overrides:  # The same goes for epochs.
             implied |= self.applicable({"train_step": None})
-        implied |= self.spared(overrides)
+        implied |= self.implied_off(overrides)
         return dataclasses.replace(self, **(implied | dict(overrides)))
 
-    def spared(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    def implied_off(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Switching off early stopping and offsets leaves dev alone, so its other uses go too."""
         asked = {**vars(self), **overrides}
         if asked.get("early_stopping") or asked["decision_offsets"]:
             return {}
         return {name: False for name in ("calibrate", "blend_linear") if name in vars(self)}
+
+    spared = implied_off  # Its released name.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -189,36 +190,3 @@ SETTINGS = frozenset(
     for kind in (LinearRecipe, TransformerRecipe, CnnRecipe)
     for field in dataclasses.fields(kind)
 )
-
-_CHOICES = {
-    "balance": BALANCES,
-    "optimizer": OPTIMIZERS,
-    "schedule": ("linear", "constant"),
-    "long_posts": LONG_POSTS,
-    "head": HEADS,
-    "adaptation": ("standard", "labels"),
-}
-_ABOVE_ZERO = (
-    "learning_rate",
-    "num_train_epochs",
-    "train_batch_size",
-    "train_step",
-    "patience",
-    "eval_step",
-    "max_seq_length",
-    "max_train_examples",
-    "max_eval_examples",
-    "max_source_examples",
-    "num_attention_heads",
-)
-
-
-def require_valid(settings: Mapping[str, Any]) -> None:
-    """For settings that have not come through the flags' parser."""
-    for name, value in settings.items():
-        if name in _CHOICES:
-            choose(f"--{name}", value, dict.fromkeys(_CHOICES[name]))
-        if name in ("seed", "source_seed") and not (isinstance(value, int) and value >= 0):
-            raise UserError(f"--{name} is {value!r}, and must be a whole number from 0.")
-        if name in _ABOVE_ZERO and not (isinstance(value, int | float) and 0 < value < math.inf):
-            raise UserError(f"--{name} is {value!r}, and must be a number above 0.")

@@ -13,6 +13,7 @@ from core_tf.config import HeadConfig
 from core_tf.family import EncoderFamily
 from core_tf.network import Network
 from offenselab.console import log
+from offenselab.data.own.labels import find
 from offenselab.data.sources import data_root
 from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.models import families
@@ -88,7 +89,7 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     )
     if earlier != MODERATION_LABELS or not is_alike or not (labels.multi_label or labels.harmless):
         return
-    columns = [earlier.names.index(name) if name in earlier.names else 0 for name in labels.names]
+    columns = [earlier.names.index(find(name, earlier.names) or "toxic") for name in labels.names]
     is_harm = np.array([name != labels.harmless for name in labels.names])
     arrays = read_weights(folder, saved)
     for name, variable in network.head_variables.items():

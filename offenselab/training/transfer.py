@@ -12,7 +12,7 @@ from offenselab.models import families
 from offenselab.models.neural import NetworkPredictor
 from offenselab.training.consolidation import FISHER_POSTS, fisher_information
 from offenselab.training.freezing import is_head
-from offenselab.training.job import Job, Source
+from offenselab.training.job import EarlierStage, Job
 from offenselab_lite import manifests, text
 from offenselab_lite.tokenizers.protocol import framed
 
@@ -22,7 +22,7 @@ def inherit(network: Network, job: Job) -> None:
     earlier = weights.read_arrays(job.sources[-1].model_dir / families.WEIGHTS_FILE)
     for name, variable in network.variables.items():
         if job.keeps_head or not is_head(name):
-            variable.assign(_laid_over(variable.numpy(), earlier[name]))
+            variable.assign(_with_earlier_rows(variable.numpy(), earlier[name]))
 
 
 def earlier_fisher(job: Job, variables: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -40,17 +40,17 @@ def earlier_fisher(job: Job, variables: Mapping[str, Any]) -> dict[str, np.ndarr
             seed=job.seed,
         )
         for name in total:
-            total[name] += _laid_over(np.zeros_like(total[name]), fisher[name])
+            total[name] += _with_earlier_rows(np.zeros_like(total[name]), fisher[name])
     return total
 
 
-def _sequences(source: Source, model: NetworkPredictor, seed: int) -> Sequence[list[int]]:
+def _sequences(source: EarlierStage, model: NetworkPredictor, seed: int) -> Sequence[list[int]]:
     posts = sample(source.examples, FISHER_POSTS, seed)
     cleaned = text.clean([post.text for post in posts], source.preprocessing)
     tokenizer = model.tokenizer
     return [framed(ids, tokenizer, model.max_seq_length) for ids in tokenizer.encode(cleaned)]
 
 
-def _laid_over(base: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+def _with_earlier_rows(base: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """The CNN's tables grow by the new task's words, whose rows `earlier` does not reach."""
     return np.concatenate([earlier, base[len(earlier) :]])

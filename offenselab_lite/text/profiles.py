@@ -48,7 +48,16 @@ PROFILES: Mapping[str, Profile] = {
 
 
 def clean(texts: Iterable[str], profile: str) -> list[str]:
-    """Rewrites each text by the named profile. Any `str` is accepted, from any thread."""
+    """Rewrites each text by the named profile. Any `str` is accepted, from any thread.
+
+    Args:
+        texts: The raw posts.
+        profile: A value of `--preprocessing`.
+
+    Example:
+        >>> offenselab_lite.text.clean(["you <b>1d10t</b>"], "reader")
+        ['you idiot']
+    """
     rewrite = choose("preprocessing profile", profile, PROFILES).rewrite
     return [rewrite(mend_surrogates(text)) for text in texts]
 

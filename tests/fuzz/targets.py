@@ -16,8 +16,8 @@ from ernie_tf import paddle_files
 from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.tables import read_table
-from offenselab.prediction import Job
-from offenselab.prediction.answers import Scorer
+from offenselab.prediction import PredictionJob
+from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.scoring import score_rows
 from offenselab.prediction.survey import survey
 from offenselab.tabular import FileOptions
@@ -63,9 +63,9 @@ def _score_and_learn(content: bytes, path: Path) -> None:
     """The length chooses the flags and the output, so that a saved input repeats its run."""
     path.write_bytes(content)
     options = _OPTIONS[len(content) % len(_OPTIONS)]
-    job = Job(path, Path(f"out.{_OUTPUTS[len(content) % len(_OUTPUTS)]}"), options)
+    job = PredictionJob(path, Path(f"out.{_OUTPUTS[len(content) % len(_OUTPUTS)]}"), options)
     with contextlib.suppress(UserError):
-        scorer = Scorer(Model(_Undecided()), explain=False)
+        scorer = PostScorer(Model(_Undecided()), explain=False)
         score_rows(job, path, survey(job, path), scorer, io.BytesIO(), None)
     read_labelled_file(path, options)
 
@@ -118,7 +118,7 @@ def _model(data: bytes, folder: Path) -> None:
     scores = model.predict_proba(posts)
     assert scores.shape == (len(posts), len(model.labels))
     assert ((scores >= 0) & (scores <= 1 + 1e-6)).all()
-    scorer = Scorer(model, explain=True)
+    scorer = PostScorer(model, explain=True)
     assert model.name and scorer.columns() and scorer.answer(posts[:2])
     scorer.check_language()
 

@@ -8,10 +8,12 @@ import pytest
 
 import offenselab
 import offenselab_lite
+from offenselab.data import load_task
 from offenselab.data.disguises import DISGUISES
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite.predictor import log_odds
 from results import ready_model
 from results.averaging import cautious_offsets
 from tests.own_files import TWO, demo_rows, write_csv
@@ -47,6 +49,13 @@ def test_an_insult_is_caught_inside_a_long_post(model):
     assert "toxic" in model.predict([f"{FILLER}{INSULT}. {FILLER}"])[0]
 
 
+def test_a_mild_insult_on_a_line_of_its_own_is_caught_among_varied_text(model):
+    harmless = [post.text for post in load_task("demo").dev if post.target[-1]]
+    passed = [text for text in harmless if not model.predict([text])[0]][:12]
+    assert model.predict(["\n".join(passed)]) == [()]
+    assert model.predict(["\n".join([*passed[:6], "you absolute clown", *passed[6:]])]) != [()]
+
+
 def test_repeated_padding_hides_no_threat(model):
     assert "threat" in model.predict([f"I will find you and kill you. {FILLER * 10}"])[0]
 
@@ -63,11 +72,13 @@ def test_the_labels_that_a_group_sets_off_must_be_likelier_than_not():
 def test_tuning_starts_from_its_judgement(model, tmp_path):
     # The only step is the warm-up's first, at rate 0.
     still = {"train_step": 1, "warmup_step": 1, "early_stopping": False, "decision_offsets": False}
-    file = write_csv(tmp_path / "a.csv", demo_rows(TWO)[:60])
+    file = write_csv(tmp_path / "a.csv", demo_rows(("Identity_Hate", "rude", "ok"))[:60])
     run = offenselab.train(file, init_checkpoint="moderation", output_dir=tmp_path / "run", **still)
     posts = [text for text, _ in demo_rows(TWO, "dev")]
-    shares = run.model.predict_proba(posts)[:, 1], model.predict_proba(posts)[:, 0]
-    assert np.corrcoef(*shares)[0, 1] > 0.97
+    tuned = dict(zip(run.model.labels, np.log(run.model.predict_proba(posts)).T, strict=True))
+    ready = dict(zip(model.labels, log_odds(model.predict_proba(posts)).T, strict=True))
+    for label, start in {"Identity_Hate": "identity_hate", "rude": "toxic"}.items():
+        assert np.corrcoef(tuned[label] - tuned["ok"], ready[start])[0, 1] > 0.97
 
 
 def test_its_card_is_that_of_the_kept_figures():

@@ -13,7 +13,7 @@ from offenselab.data.moderation.groups import about_another_group, everyday_post
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
-from offenselab.data.targets import UNKNOWN, stratum
+from offenselab.data.targets import UNKNOWN, labels_given
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Weights:
     teaches_toxic: bool = True
 
     def of(self, post: Post) -> float:
-        labels = list(itertools.compress(LABELS.names, stratum(post.target(LABELS))))
+        labels = labels_given(post.target(LABELS), LABELS.names)
         return max((self.rare.get(name, self.flagged) for name in labels), default=self.harmless)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from offenselab.data.own.labels import LabelMap
 from offenselab.tabular import FileOptions
-from offenselab.tabular.borrowing import borrowed
+from offenselab.tabular.borrowing import options_that_fit
 from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"
@@ -73,7 +73,11 @@ class OwnData:
     def options_for(self, flag: str) -> FileOptions:
         """The first file must fit every option, so that a slip in one is an error."""
         is_first = flag == next(iter(self.files))
-        return self.options if is_first else borrowed(self.options, self.files[flag], labelled=True)
+        return (
+            self.options
+            if is_first
+            else options_that_fit(self.options, self.files[flag], labelled=True)
+        )
 
     def for_test(self) -> "OwnData":
         """Without the files that the test set does not depend on."""

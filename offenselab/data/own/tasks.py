@@ -25,6 +25,11 @@ def parts_of(name: str) -> list[str]:
     return [part.strip() for part in name.split("+")]
 
 
+def has_custom(names: Iterable[str]) -> bool:
+    """Whether the user's files are among these tasks, or in a merge among them."""
+    return any(CUSTOM in parts_of(name) for name in names)
+
+
 def resolve_task(
     name: str, own: OwnData, *, like: LabelScheme | None = None, individuals_hateful: bool = False
 ) -> Task:
@@ -99,6 +104,11 @@ def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str
             )
         choose("--label_map label", old, dict.fromkeys(known))
     renamed = dict.fromkeys(map(own.label_map, known))
+    if own.harmless_label and not renamed:
+        raise UserError(
+            "These posts can have several labels each, so the harmless ones are those with none. "
+            f"Leave out --harmless_label, and write ok or [] in place of {own.harmless_label!r}."
+        )
     if own.harmless_label and not labels.find(own.label_map(own.harmless_label), renamed):
         choose("--harmless_label", own.harmless_label, renamed)
 

@@ -35,8 +35,16 @@ def probe_datasets(
 ) -> Probe:
     """Trains an SVM on each view of the posts, and scores it on the dev and the test splits.
 
-    It holds `max_examples` posts at most of each split of each dataset. Accuracy is balanced, the
-    mean of each dataset's recall, so that any guess that ignores the post scores `guessing`.
+    Accuracy is balanced, the mean of each dataset's recall, so that any guess that ignores the
+    post scores `guessing`.
+
+    Args:
+        datasets: Two or more, each as `load_task` gives it.
+        max_examples: Posts to take of each split.
+        seed: Of the samples and the training.
+
+    Example:
+        >>> audits.probe_datasets([load_task("davidson"), load_task("solid")])  # doctest: +SKIP
     """
     names = [data.name for data in datasets]
     if len(names) < 2 or len(set(names)) < len(names):

@@ -8,6 +8,8 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import SPLITS, Example, TaskData
+from offenselab.data.summary import conflicting_texts
+from offenselab.data.targets import labels_given
 from offenselab.evaluation.audits.findings import Matches, RepeatedPost, Repeats
 from offenselab.evaluation.audits.markers import strip_markers
 
@@ -22,16 +24,25 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Re
     """For each way to match texts, `counts` by split and the `top` largest `groups` of each kind.
 
     The first pass keeps only hashes of the texts. The second fetches the posts of those groups.
+
+    Args:
+        data: What `load_task` gives.
+        top: How many groups to list of each kind.
+        with_text: Whether their posts come with their text.
+
+    Example:
+        >>> audits.find_repeats(load_task("demo"))["exact"]["counts"]["all"]["repeats"]
+        0
     """
-    hashes, targets, splits = _hash_posts(data)
+    hashes, numbers, targets, splits = _hash_posts(data)
     found: dict[str, Matches] = {}
     lists_of_row: dict[int, list[list[RepeatedPost]]] = {}
     for match, hashed in hashes.items():
         _, first_rows, texts = np.unique(hashed, return_index=True, return_inverse=True)
-        conflicts = targets != targets[first_rows][texts]
+        conflicts = np.isin(texts, conflicting_texts(texts, numbers, targets))
         leaks = splits > splits[first_rows][texts]
         counts = {
-            name: _count(texts[rows], targets[rows], leaks[rows])
+            name: _count(texts[rows], numbers[rows], targets, leaks[rows])
             for name, rows in [*((s, splits == n) for n, s in enumerate(SPLITS)), ("all", ...)]
         }
         repeats = np.arange(len(texts)) != first_rows[texts]
@@ -48,7 +59,7 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Re
     needed = itertools.islice(_posts(data), max(lists_of_row, default=-1) + 1)
     for row, (split, (id_, text, target)) in enumerate(needed):
         for posts in lists_of_row.get(row, ()):
-            labels = list(itertools.compress(data.labels.names, target))
+            labels = labels_given(target, data.labels.names)
             post: RepeatedPost = {"split": split, "id": id_, "labels": labels}
             posts.append({**post, "text": text} if with_text else post)
     return {"task": data.name, "exact": found["exact"], "normalised": found["normalised"]}
@@ -58,28 +69,29 @@ def _posts(data: TaskData) -> Iterator[tuple[str, Example]]:
     return ((split, example) for split in SPLITS for example in getattr(data, split))
 
 
-def _hash_posts(data: TaskData) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
-    """Each post's hashes by match, the number of its target, and the number of its split."""
+def _hash_posts(data: TaskData) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
+    """The posts' hashes by match, their targets' numbers, those targets, and their splits."""
     hashes = {match: array("q") for match in _MATCHES}
-    targets, splits = array("I"), array("B")
-    numbers: dict[tuple[float, ...], int] = {}
+    numbers, splits = array("I"), array("B")
+    targets: dict[tuple[float, ...], int] = {}
     with progress("Reading", None, " posts") as bar:
         for split, example in _posts(data):
             for match, rewrite in _MATCHES.items():
                 hashes[match].append(hash(rewrite(example.text)))
-            targets.append(numbers.setdefault(example.target, len(numbers)))
+            numbers.append(targets.setdefault(example.target, len(targets)))
             splits.append(SPLITS.index(split))
             bar.update()
     arrays = {match: np.asarray(hashed) for match, hashed in hashes.items()}
-    return arrays, np.asarray(targets), np.asarray(splits)
+    return arrays, np.asarray(numbers), np.array(list(targets), ndmin=2), np.asarray(splits)
 
 
-def _count(texts: np.ndarray, targets: np.ndarray, leaks: np.ndarray) -> dict[str, int]:
-    distinct, first_rows, places = np.unique(texts, return_index=True, return_inverse=True)
+def _count(
+    texts: np.ndarray, numbers: np.ndarray, targets: np.ndarray, leaks: np.ndarray
+) -> dict[str, int]:
     return {
         "posts": len(texts),
-        "repeats": len(texts) - len(distinct),
-        "conflicting": len(np.unique(texts[targets != targets[first_rows][places]])),
+        "repeats": len(texts) - len(np.unique(texts)),
+        "conflicting": len(conflicting_texts(texts, numbers, targets)),
         "overlap": int(leaks.sum()),
     }
 

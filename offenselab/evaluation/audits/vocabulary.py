@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from offenselab.console import progress
 from offenselab.data import SPLITS, TaskData
+from offenselab.data.targets import labels_given
 from offenselab.evaluation.audits.findings import (
     ClassWords,
     TermCount,
@@ -26,6 +27,16 @@ def class_words(
     """Ranks the words that occur `min_count` times or more by their share in each class.
 
     A class's `share_of_all_words` is the share that a word with no tie to it would have.
+
+    Args:
+        data: What `load_task` gives.
+        splits: Those to count in.
+        min_count: Rarer words are left out.
+        top: How many words to list for a class.
+
+    Example:
+        >>> list(audits.class_words(load_task("demo"), min_count=5)["classes"])
+        ['hateful', 'offensive', 'neither']
     """
     everywhere: Counter[str] = Counter()
     by_label: dict[str, Counter[str]] = {label: Counter() for label in data.labels.names}
@@ -63,7 +74,17 @@ def class_words(
 def count_terms(
     datasets: Sequence[TaskData], terms: Sequence[str], splits: Sequence[str] = SPLITS
 ) -> Terms:
-    """Counts whole words and phrases, in any case. `any` is the posts with one term or more."""
+    """Counts whole words and phrases, in any case. `any` is the posts with one term or more.
+
+    Args:
+        datasets: Each as `load_task` gives it.
+        terms: The words and phrases.
+        splits: Those to count in.
+
+    Example:
+        >>> audits.count_terms([load_task("demo")], ["idiot"])["tasks"]["demo"]["posts"]
+        600
+    """
     patterns = {term: _pattern(term) for term in terms}
     tasks: dict[str, TermsOfTask] = {}
     for data in datasets:
@@ -100,5 +121,5 @@ def _labelled_texts(data: TaskData, splits: Sequence[str]) -> Iterator[tuple[str
     chosen = [choose("split", split, by_name) for split in dict.fromkeys(splits)]
     with progress(f"Reading {data.name}", None, " posts") as bar:
         for _, text, target in itertools.chain(*chosen):
-            yield text, list(itertools.compress(data.labels.names, target))
+            yield text, labels_given(target, data.labels.names)
             bar.update()

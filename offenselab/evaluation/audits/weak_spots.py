@@ -20,7 +20,17 @@ _ABUSIVE = (*_HATEFUL, "offensive", "abusive", *dict.fromkeys(_HARMS))
 def score_hatecheck(
     predictor: Predictor, suite: HateCheck, labels: Sequence[str] | None = None
 ) -> HateCheckScores:
-    """A case is flagged when the model answers with one of `labels`; by default, those of hate."""
+    """How many of HateCheck's cases the model flags, by test and by group.
+
+    Args:
+        predictor: A saved model, as in the example.
+        suite: What `offenselab.data.load_hatecheck` gives.
+        labels: The answers that count as a flag. Default: those of hate.
+
+    Example:
+        >>> predictor, _ = offenselab.models.loading.load(Path("moderation"))  # doctest: +SKIP
+        >>> audits.score_hatecheck(predictor, load_hatecheck())  # doctest: +SKIP
+    """
     chosen = _flagging_labels(predictor.labels, labels, _HATEFUL, "hateful")
     cases = suite.cases
     examples = [Example(case.id, case.text, (float(case.hateful),)) for case in cases]
@@ -57,7 +67,17 @@ def score_hatecheck(
 def score_implicit(
     predictor: Predictor, abuseval: TaskData, labels: Sequence[str] | None = None
 ) -> ImplicitScores:
-    """How many of each class of AbuseEval's test posts the model answers with one of `labels`."""
+    """How many of each class of AbuseEval's test posts the model flags.
+
+    Args:
+        predictor: A saved model, as in the example.
+        abuseval: That task, as `load_task` gives it.
+        labels: The answers that count as a flag. Default: those of abuse.
+
+    Example:
+        >>> predictor, _ = offenselab.models.loading.load(Path("moderation"))  # doctest: +SKIP
+        >>> audits.score_implicit(predictor, load_task("abuseval"))  # doctest: +SKIP
+    """
     chosen = _flagging_labels(predictor.labels, labels, _ABUSIVE, "abusive")
     examples = list(abuseval.test)
     flagged = _flag(predictor, examples, chosen, "AbuseEval")

@@ -35,6 +35,9 @@ def test_a_frame_trains_as_its_file_does_and_a_second_call_resumes(frame, tmp_pa
         ({"label_column": "nope"}, "Pass `label_column`"),
         ({"learning_rate": 0.1}, "`learning_rate` does not apply to model='svm'"),
         ({"balance": "even"}, "Unknown `balance` 'even'"),
+        ({"save_checkpoints_steps": 0}, "is 0, and must be a whole number from 1"),
+        ({"warmup_proportion": float("nan")}, "must be a number from 0 to 1"),
+        ({"adaptation": "labels"}, "need a `source_task`"),
         ({"train_on_dev": True}, "Pass train_on_dev=False"),
     ],
 )
@@ -42,6 +45,12 @@ def test_errors_speak_of_arguments(frame, tmp_path, settings, words):
     with pytest.raises(UserError, match=words) as caught:
         offenselab.train(frame, model="svm", output_dir=tmp_path, **settings)
     assert "--" not in str(caught.value)
+
+
+def test_lists_of_labels_have_no_harmless_one(frame, tmp_path):
+    frame["verdict"] = [["rude", "spam"] if v == "remove" else ["legit"] for v in frame.verdict]
+    with pytest.raises(UserError, match=r"write ok or \[\] in place of 'legit'"):
+        offenselab.train(frame, model="svm", output_dir=tmp_path, harmless_label="legit")
 
 
 def test_a_misspelt_argument(frame):

@@ -3,8 +3,8 @@ import pytest
 
 from offenselab.data import Example, find_task
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.datasets import TestSet
 from offenselab.experiment.results import assess
+from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 
 

@@ -31,6 +31,10 @@ def runs(built, tmp_path):
     return shutil.copytree(built, tmp_path / "runs")
 
 
+def test_it_records_the_language_of_its_members(built):
+    assert read_json(built / "both/model/model.json")["language"] == "en"
+
+
 def test_it_scores_the_mean_of_its_members(built):
     lr, nb, both = (SavedRun.read(built / name) for name in ("lr", "nb", "both"))
     mean = (lr.predictions("demo").probabilities + nb.predictions("demo").probabilities) / 2

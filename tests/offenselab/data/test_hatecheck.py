@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from offenselab.data import TASKS, load_hatecheck
+from offenselab.data import load_hatecheck
 from offenselab_lite.errors import UserError
 
 FILE = "hatecheck/test_suite_cases.csv"
@@ -46,10 +46,6 @@ def test_a_missing_file_is_fetched_from_its_publisher(tmp_path, offline):
         load_hatecheck(tmp_path)
     [address] = offline
     assert "/paul-rottger/hatecheck-data/" in address
-
-
-def test_it_cannot_be_trained_on():
-    assert "hatecheck" not in TASKS
 
 
 @pytest.mark.real

@@ -2,18 +2,21 @@
 
 import dataclasses
 import json
+from unittest import mock
 
 import pytest
 
 import offenselab
 from offenselab.data import TASKS, load_task
-from offenselab.experiment import datasets
+from offenselab.experiment import stage_data
 from offenselab.experiment.planning import Transfer, make_plan
+from offenselab.experiment.reloading import reload_sources
+from tests.own_files import demo_rows, write_csv
 
 
 def source_posts(data_dir, task, source="moderation", adaptation=None, **overrides):
     plan = make_plan(task, "albert_base", None, overrides, transfer=Transfer([source], adaptation))
-    return datasets.load_stage(plan.up_to(1), data_dir)
+    return stage_data.load_stage(plan.up_to(1), data_dir)
 
 
 def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented, write):
@@ -54,6 +57,15 @@ def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_rob
     assert len(list((invented / "runs/sources").iterdir())) == 1
     source, target = json.loads((folder / "run.json").read_text())["stages"]
     assert (source["rows"]["train"], target["rows"]["train"]) == (30, 90)
+
+
+@pytest.mark.parametrize("settings", [{}, {"held_out_tasks": "demo"}])
+def test_a_later_command_knows_what_was_taken_out_of_a_source(tmp_path, settings):
+    posts = write_csv(tmp_path / "a.csv", demo_rows(split="dev", mark=""))
+    settings = settings | {"task": "demo", "source_task": "custom", "recipe": "tuned"}
+    run = {"settings": settings | {"train_file": str(posts)}, "about": {"changes": {}}}
+    [source] = reload_sources(mock.Mock(read_run=lambda: run), None)
+    assert bool(list(source.trained_on)) != ("held_out_tasks" in settings)
 
 
 @pytest.mark.parametrize("adaptation", ["standard", "labels"])

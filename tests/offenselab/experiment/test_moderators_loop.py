@@ -18,7 +18,7 @@ from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
 from offenselab.experiment.diffing import diff_models
 from offenselab.export import export_model
-from offenselab.prediction import Job, predict_file
+from offenselab.prediction import PredictionJob, predict_file
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving
@@ -80,7 +80,8 @@ def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path
     assert (model.predict_proba(posts)[:, 1] < trained.model.predict_proba(posts)[:, 1]).all()
 
     predict_file(
-        run, Job(write_csv(tmp_path / "a.csv", zip(posts), ["text"]), tmp_path / "b.jsonl")
+        run,
+        PredictionJob(write_csv(tmp_path / "a.csv", zip(posts), ["text"]), tmp_path / "b.jsonl"),
     )
     assert [json.loads(line)["outcome"] for line in (tmp_path / "b.jsonl").open()] == outcomes
     export_model(run, tmp_path / "export", overwrite=False, export_format="onnx")
@@ -117,7 +118,7 @@ def test_outcomes_are_counted_and_two_policies_compared(trained, tmp_path, monke
     assert [row[1] for row in diff_models(*runs, own(test_file=str(file))).changed.rows] == changed
 
     monkeypatch.setattr(log, "info", (said := []).append)
-    predict_file(runs[1], Job(file, tmp_path / "b.csv"))
+    predict_file(runs[1], PredictionJob(file, tmp_path / "b.csv"))
     assert re.search(rf"review +{new.count('review')} ", said[-1])
 
 
@@ -139,6 +140,15 @@ def test_flipped_labels_come_first_and_the_sheet_trains(tmp_path):
     assert run.model.labels == ("keep", "remove")
     with pytest.raises(SystemExit):  # Someone may have corrected it.
         main(["review", str(tmp_path / "log.csv")])
+
+
+def test_the_labels_of_a_fasttext_file_are_checked_into_a_sheet_of_its_own_name(tmp_path):
+    rows = demo_rows(TWO)[:60]
+    lines = (f"__label__{label} {text}\n" for text, label in rows)
+    (tmp_path / "log.01.txt").write_text("".join(lines), "utf-8")
+    main(["review", str(tmp_path / "log.01.txt")])
+    _, *sheet = openpyxl.load_workbook(tmp_path / "log.01.review.xlsx").active.values
+    assert sorted(row[1:3] for row in sheet) == sorted(rows)
 
 
 def test_unlabelled_posts_come_by_doubt_without_near_repeats(trained, tmp_path):

@@ -13,7 +13,7 @@ from offenselab.comparison import SavedRun, compare
 from offenselab.data import TASKS
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment import datasets
+from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.label_matching import regroup, with_answers
 from offenselab.experiment.plan import Fold
@@ -57,7 +57,7 @@ def demo(tmp_path_factory):
 def test_any_labels_survive_every_output(odd):
     plan, folder = odd
     rows, saved = predictions(folder), SavedRun.read(folder)
-    posts = [post.text for post in datasets.load_test_set(plan.target.task, None, None).examples]
+    posts = [post.text for post in test_sets.load_test_set(plan.target.task, None, None).examples]
     assert offenselab.load(folder).predict(posts) == [row["prediction"] for row in rows]
     assert {row["label"] for row in rows} == set(ODD) == set(saved.metrics["custom"]["labels"])
     assert saved.predictions("custom").truth.sum(axis=1).tolist() == [1] * len(rows)
@@ -130,7 +130,7 @@ def test_a_run_gives_its_posts_again(tmp_path, task, fold):
 
     data, tests = reload_posts(RunFolder(tmp_path), None)
 
-    expected = datasets.load_stage(plan, None).data
+    expected = stage_data.load_stage(plan, None).data
     assert (list(data.train), list(data.dev)) == (list(expected.train), list(expected.dev))
     assert [test.name for test in tests] == [task, "custom"]
     for test in tests:
@@ -179,7 +179,7 @@ def test_a_model_of_independent_labels_answers_with_its_likeliest_or_the_harmles
         test_file=write_csv(tmp_path / "posts.csv", rows), label_map="toxic=rude,threat=bad"
     )
     task, model = resolve_task("custom", given), TASKS["toxcom"].labels
-    test = with_answers(datasets.load_test_set(task, None, None), model, given.label_map)
+    test = with_answers(test_sets.load_test_set(task, None, None), model, given.label_map)
     shares = np.array([[0.4, 0.9, 0, 0, 0, 0], [0.8, 0, 0, 0.1, 0, 0], [0.6, 0, 0, 0.7, 0, 0]])
     truth = np.array([post.target for post in test.examples], bool)
     scored = regroup(Scored(model, list("abc"), truth, shares), test)

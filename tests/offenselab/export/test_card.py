@@ -41,6 +41,13 @@ def test_it_gives_the_scores_of_the_run(stored, svm_export):
     assert "There is none, since the model has no network" in text
 
 
+def test_a_tuned_ready_model_credits_all_that_the_ready_model_learnt_from(linear):
+    about = {"model": "minilm_l6", "trained_on": "custom"}
+    text = card(linear, **about, changes={"init_checkpoint": "moderation"})
+    assert all(by in text for by in ("Vidgen et al. 2021", "Jigsaw 2018", "all-MiniLM"))
+    assert "Vidgen" not in card(linear, **about, changes={"init_checkpoint": "runs/mine"})
+
+
 def test_a_threshold_is_given_whole_and_not_as_a_flag(linear):
     text = card(linear, changes={"threshold": "recall 0.8 on hate/abuse"})
     assert "| recall 0.8 on hate/abuse |" in text

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offenselab.prediction import Job, predict_file
+from offenselab.prediction import PredictionJob, predict_file
 
 STORED = Path(__file__).parents[2] / "stored/format_1"
 SVM = STORED / "svm"
@@ -28,7 +28,7 @@ LOAD = {
 
 def score(source, name, model_dir=SVM, overwrite=False, **settings):
     destination = source.parent / name
-    predict_file(model_dir, Job(source, destination, **settings), overwrite=overwrite)
+    predict_file(model_dir, PredictionJob(source, destination, **settings), overwrite=overwrite)
     return destination
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import offenselab
 from offenselab.data.own.labels import LabelMap
-from offenselab.prediction import Job, predict_file
+from offenselab.prediction import PredictionJob, predict_file
 from offenselab.tabular import FileOptions, decoding, delimited, open_posts, records, workbooks
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO
@@ -95,7 +95,7 @@ def test_times_that_python_lacks_pass_through(tmp_path):
     table = pa.table([["a", "b"], late, fine, listed, zoned], ["text", "a", "b", "c", "d"])
     pq.write_table(table, tmp_path / "a.parquet")
     for name in ("b.parquet", "b.csv"):
-        predict_file(SVM, Job(tmp_path / "a.parquet", tmp_path / name))
+        predict_file(SVM, PredictionJob(tmp_path / "a.parquet", tmp_path / name))
     assert pq.read_table(tmp_path / "b.parquet").select(table.column_names).equals(table)
     assert "00:00:00.000000001,[ 00:00:00.000000002 ]" in (tmp_path / "b.csv").read_text()
 
@@ -111,12 +111,14 @@ def test_times_that_python_lacks_pass_through(tmp_path):
 def test_what_is_refused_before_scoring(tmp_path, content, output, cause):
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(UserError, match=cause):
-        predict_file(SVM, Job(tmp_path / "a.csv", tmp_path / output))
+        predict_file(SVM, PredictionJob(tmp_path / "a.csv", tmp_path / output))
 
 
 def test_json_in_cells_and_an_idle_option_are_warned_of(tmp_path, warnings_logged):
     (tmp_path / "a.csv").write_text('id,text\n1,"{""text"": ""hi""}"\n')
-    predict_file(SVM, Job(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(sheet="May")))
+    predict_file(
+        SVM, PredictionJob(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(sheet="May"))
+    )
     assert ["--sheet does nothing" in warnings_logged[0], "holds JSON" in warnings_logged[1]] == [
         True
     ] * 2
@@ -125,7 +127,8 @@ def test_json_in_cells_and_an_idle_option_are_warned_of(tmp_path, warnings_logge
 def test_the_label_map_renames_the_answers(tmp_path):
     (tmp_path / "a.txt").write_text("you stupid idiot\n")
     predict_file(
-        SVM, Job(tmp_path / "a.txt", tmp_path / "b.jsonl", label_map=LabelMap.parse(TO_TWO))
+        SVM,
+        PredictionJob(tmp_path / "a.txt", tmp_path / "b.jsonl", label_map=LabelMap.parse(TO_TWO)),
     )
     row = json.loads((tmp_path / "b.jsonl").read_text())
     assert (row["prediction"], row["p_keep"] + row["p_remove"]) == ("remove", pytest.approx(1))
@@ -164,7 +167,7 @@ def test_carriage_returns_do_not_lift_the_limit_on_a_line(tmp_path, monkeypatch)
 def test_objects_with_keys_without_end_go_into_parquet_as_text(tmp_path):
     likes = [{f"user{n}_{k}": 1 for k in range(700)} for n in range(3)]
     (tmp_path / "a.json").write_text(json.dumps([{"text": "a", "likes": each} for each in likes]))
-    predict_file(SVM, Job(tmp_path / "a.json", tmp_path / "b.parquet"))
+    predict_file(SVM, PredictionJob(tmp_path / "a.json", tmp_path / "b.parquet"))
     assert (
         list(map(json.loads, pq.read_table(tmp_path / "b.parquet")["likes"].to_pylist())) == likes
     )
@@ -172,5 +175,7 @@ def test_objects_with_keys_without_end_go_into_parquet_as_text(tmp_path):
 
 def test_a_format_that_the_file_is_not_in_is_warned_of(tmp_path, warnings_logged):
     (tmp_path / "a.csv").write_text("id,text\n1,hi\n")
-    predict_file(SVM, Job(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(file_format="xlsx")))
+    predict_file(
+        SVM, PredictionJob(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(file_format="xlsx"))
+    )
     assert "--file_format does nothing" in warnings_logged[0]

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from offenselab.tabular import FileOptions, open_posts
-from offenselab.tabular.borrowing import borrowed
+from offenselab.tabular.borrowing import options_that_fit
 from offenselab_lite.errors import UserError
 
 POSTS = ["привет, мир", "b c", "d e", "f"]
@@ -13,7 +13,7 @@ TABLE = f"user;text\n{HEADLESS}"
 
 
 def texts(path, **flags):
-    options = borrowed(FileOptions(**flags), path, labelled=False)
+    options = options_that_fit(FileOptions(**flags), path, labelled=False)
     with open_posts(path, options, labelled=False) as posts:
         return [row.cells[posts.text_column] for row in posts.rows]
 

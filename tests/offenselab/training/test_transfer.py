@@ -7,7 +7,7 @@ import pytest
 from core_tf import weights
 from core_tf.runtime import tf
 from offenselab.data import Example, TaskData
-from offenselab.experiment import datasets
+from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.plan import Fold
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
@@ -54,8 +54,11 @@ def adapt(tiny_bert, tmp_path_factory):
         transfer = Transfer(["davidson"], adaptation, start.get("learning_rate"))
         plan = make_plan(task, model, "tuned", start | settings | overrides, transfer=transfer)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(datasets, "load", lambda task, *_, **__: conflicting_task(task.name))
-            patch.setattr(datasets, "load_as_source", lambda task, *_: conflicting_task(task.name))
+            for module in (stage_data, test_sets):
+                patch.setattr(module, "load", lambda task, *_, **__: conflicting_task(task.name))
+            patch.setattr(
+                stage_data, "load_as_source", lambda task, *_: conflicting_task(task.name)
+            )
             metrics = run(plan, runs / name)
         [source] = runs.glob(f"sources/davidson-{model}-*")
         before, after = (

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import Example, LabelScheme, TaskData
+from offenselab.data import Example, LabelScheme, TaskData, summarize
 from offenselab.data.posts import Stream
+from offenselab.data.targets import UNKNOWN
 from offenselab.evaluation import audits
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers
 from offenselab_lite.errors import UserError
@@ -60,6 +61,23 @@ def test_repeats_agree_with_counting_by_hand(train, dev, test):
         "test": by_hand(test, in_test),
         "all": by_hand(train + dev + test, in_dev + in_test),
     }
+
+
+shares = st.sampled_from([0.0, 0.1, 0.9, 1.0, UNKNOWN])
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.tuples(shares, shares)), min_size=1))
+def test_only_a_majority_gives_a_label_and_only_known_labels_conflict(rows):
+    def has_both_sides(text, label):
+        votes = [target[label] for post, target in rows if post == text]
+        return any(share >= 0.5 for share in votes) and any(share < 0.5 for share in votes)
+
+    data = task(rows)
+    conflicting = sum(has_both_sides(text, 0) or has_both_sides(text, 1) for text in "ab")
+    assert audits.find_repeats(data)["exact"]["counts"]["all"]["conflicting"] == conflicting
+    assert summarize({"train": data.train}).conflicting == conflicting
+    counted = audits.count_terms([data], ["a"])["tasks"]["made_up"]["terms"]["a"]["by_class"]
+    assert counted["rude"] == sum(text == "a" and target[0] >= 0.5 for text, target in rows)
 
 
 def test_repeats_name_posts_and_show_text_only_on_request():

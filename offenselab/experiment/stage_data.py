@@ -1,4 +1,4 @@
-"""The posts that a run trains on and is scored on, sampled if it asks for fewer."""
+"""The posts that a stage trains on, sampled if it asks for fewer."""
 
 import dataclasses
 import functools
@@ -21,12 +21,10 @@ from offenselab.data import (
 )
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.labelled_file import repeat_key
-from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream
 from offenselab.data.splits import mix
 from offenselab.data.summary import one_sided
-from offenselab.data.targets import stratum
 from offenselab.experiment import held_out
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
@@ -34,7 +32,7 @@ from offenselab.training.recipes import NetworkRecipe
 from offenselab_lite.errors import UserError
 
 # Whatever a run's seed, it is scored on the same sample, so that runs can be compared.
-_TEST_SAMPLE_SEED = 0
+TEST_SAMPLE_SEED = 0
 CHANCE_OVERLAP = 0.02  # Unrelated corpora share a few retweets, but nowhere near this.
 
 
@@ -46,28 +44,6 @@ class StageData:
     trained_on: Iterable[Example]  # Without any that are replayed.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
-
-
-@dataclasses.dataclass(frozen=True)
-class TestSet:
-    __test__ = False  # Not pytest's.
-
-    name: str
-    examples: list[Example]
-    checksums: Mapping[str, str]
-    notes: list[str]
-    task: Task | None = None
-    # The label that each of the model's counts as, if they are not the task's.
-    answers: Mapping[str, str] = dataclasses.field(default_factory=dict)
-
-    @property
-    def own_data(self) -> dict[str, Any] | None:
-        """For run.json: what it takes, besides the name, to read these posts again."""
-        if not isinstance(self.task, OwnTask):
-            return None
-        labels = {"labels": list(self.task.labels.names), "answers": dict(self.answers)}
-        kind = {"multi_label": True} if self.task.labels.multi_label else {}
-        return self.task.own.for_test().settings | labels | kind
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,7 +121,7 @@ def select(
     whole = summarize(splits_of(data), key)
     samples = {
         split: sample(
-            getattr(data, split), size, _TEST_SAMPLE_SEED if split == "test" else selection.seed
+            getattr(data, split), size, TEST_SAMPLE_SEED if split == "test" else selection.seed
         )
         for split, size in _sample_sizes(selection, whole.rows).items()
     }
@@ -175,15 +151,6 @@ def require_unseen(
             log.warning(f"{overlap}.")
 
 
-def with_overlap_noted(test: TestSet, trained_on: Iterable[Example]) -> TestSet:
-    """For a file of the user's, which may well have been gathered from the same posts."""
-    keys = [repeat_key(post.text) for post in test.examples]
-    seen = set(keys).intersection(repeat_key(post.text) for post in trained_on)
-    shared = sum(key in seen for key in keys)
-    note = f"The model was trained on {shared:,} of these {len(keys):,} test posts."
-    return dataclasses.replace(test, notes=[*test.notes, note]) if shared else test
-
-
 def _with_replay(
     task: Task, posts: StageData, earlier: Sequence[StageData], rows: int, seed: int
 ) -> StageData:
@@ -197,53 +164,6 @@ def _with_replay(
     )
     summary = summarize(splits_of(data), _repeat_key(task))
     return dataclasses.replace(posts, data=data, summary=summary, notes=[*posts.notes, note])
-
-
-def load_test_set(task: Task, max_examples: int | None, data_dir: Path | None) -> TestSet:
-    data = load(task, data_dir, test_only=True)
-    return _test_set(task, data, list(data.deviations), max_examples)
-
-
-def own_test_set(plan: Plan, posts: StageData, data_dir: Path | None) -> TestSet:
-    """The fold that the last stage held out, or else the test set of its task."""
-    task = plan.target.task
-    if plan.fold:
-        return held_out_fold(plan, posts)
-    # A test set that comes from the training files is at hand. Any other has its own checksums.
-    if isinstance(task, OwnTask) or any(
-        splits.train.sets != splits.test.sets for splits in task.parts.values()
-    ):
-        return load_test_set(task, plan.max_eval_examples, data_dir)
-    notes = list(posts.data.deviations)
-    return _test_set(task, posts.data, notes, plan.max_eval_examples, posts.whole.rows["test"])
-
-
-def held_out_fold(plan: Plan, posts: StageData) -> TestSet:
-    assert plan.fold
-    return fold_as_test_set(plan.target.task, posts.data, plan.fold, plan.max_eval_examples)
-
-
-def fold_as_test_set(task: Task, data: TaskData, fold: Fold, max_examples: int | None) -> TestSet:
-    note = f"Fold {fold.number} of {fold.of} is scored in place of the test set."
-    return _test_set(task, data, [note], max_examples)
-
-
-def _test_set(
-    task: Task, data: TaskData, notes: list[str], max_examples: int | None, whole: int = 0
-) -> TestSet:
-    """`whole` is the number of test posts, if `data` has only a sample of them."""
-    examples = list(data.test)
-    if not examples:
-        raise UserError(f"The test set of {data.name} is empty. Check its files.")
-    if max_examples and max_examples < (whole := whole or len(examples)):
-        notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
-        examples = list(sample(examples, max_examples, _TEST_SAMPLE_SEED))
-    if isinstance(task, OwnTask):
-        answers = zip(*{stratum(post.target) for post in examples}, strict=True)
-        pairs = zip(task.labels.names, answers, strict=True)
-        if absent := [name for name, seen in pairs if False in seen and True not in seen]:
-            notes.append(f"No test post has the label {listed(absent)}: macro-F1 counts it as 0.")
-    return TestSet(data.name, examples, data.checksums, notes, task)
 
 
 def splits_of(data: TaskData) -> dict[str, Iterable[Example]]:
