@@ -92,6 +92,9 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
         **DISGUISES,
         "inside a long post": functools.partial(_surrounded, fillers),
         "inside a long post of comments that it passes": functools.partial(_surrounded, passed),
+        "inside one long paragraph of such comments": functools.partial(
+            _surrounded, [" ".join(text.split()) for text in passed], separator=" "
+        ),
     }
     return {
         name: {
@@ -109,10 +112,10 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
     }
 
 
-def _surrounded(fillers: list[str], post: str, random: Random) -> str:
+def _surrounded(fillers: list[str], post: str, random: Random, separator: str = "\n\n") -> str:
     around = random.sample(fillers, _FILLER_POSTS)
     around.insert(random.randint(0, _FILLER_POSTS), post)
-    return "\n\n".join(around)
+    return separator.join(around)
 
 
 def card() -> str:

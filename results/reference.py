@@ -18,6 +18,7 @@ import offenselab
 import offenselab_lite
 from offenselab.cli.main import _SUMMARIES
 from offenselab.cli.modes import ACTS_IN
+from offenselab.cli.own_data_arguments import FILE_HELP
 from offenselab.training.recipes import SETTINGS
 
 _OPENING = """\
@@ -96,7 +97,9 @@ def _listed(flags: _Flags, training: _Flags | None = None) -> str:
     shared = [f for f, text in flags.items() if training and f in training and text in training[f]]
     lines = [f"- `{flag}`: {_as_markdown(flags[flag])}" for flag in flags if flag not in shared]
     if shared:
-        lines.append(f"- As in `run_classifier`: {', '.join(f'`{flag}`' for flag in shared)}.")
+        named = [f"`{flag}`" for flag in shared if flag[2:] not in FILE_HELP]
+        named += ["[those that read files](#reading-your-files)"] * (len(named) < len(shared))
+        lines.append(f"- As in `run_classifier`: {', '.join(named)}.")
     return "\n".join(lines)
 
 
