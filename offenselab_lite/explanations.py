@@ -8,6 +8,7 @@ import numpy as np
 from offenselab_lite import windows
 from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.pairs import Cascade
+from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
 _WORDS_AT_MOST = 60  # The work grows with the square of a passage's length.
@@ -49,7 +50,11 @@ def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]
         logits = to_logits(shares, judge.labels)
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
-    passages = windows.cut(text.split(), _WORDS_AT_MOST, "windows")
+    is_long = len(text.split()) > _WORDS_AT_MOST
+    parts = [part for part, _ in lines_and_sentences(text)] if is_long else [text]
+    passages = [
+        cut for part in parts for cut in windows.cut(part.split(), _WORDS_AT_MOST, "windows")
+    ]
     strengths = evidence(passages)
     words = passages[strengths.argmax()]
     # A word's repeats go together, or each would cover for the others.

@@ -3,18 +3,20 @@
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from offenselab_lite import windows
-from offenselab_lite.predictor import Description, Wrapper
+from offenselab_lite.predictor import Cleaned, Description, Wrapper
+from offenselab_lite.text import clean
+from offenselab_lite.text.characters import resolve_entities
+from offenselab_lite.text.markup import without_markup
 
 # What splits a line in two spares the sentence, as in wrapped text, and the other way round.
-_LINE_END = re.compile(r"[\r\n]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
-_SENTENCES_MUST_BE_SURER = 2  # They are more, and have less context. Chosen on dev.
+_SENTENCE_ALLOWANCE = 2  # Sentences are more than lines, and have less context. Chosen on dev.
 _FEWEST_WORDS = 4
 
 
@@ -22,13 +24,14 @@ _FEWEST_WORDS = 4
 class ByPassages(Wrapper):
     """Each label's worst passage, with the allowance of `windows.worst` for the post's length.
 
-    `inner` takes raw text, and makes that allowance itself within a passage that is long.
+    `inner` makes that allowance itself within a passage that is long.
     """
 
+    inner: Cleaned
     words: int  # About as many as `inner` reads at once.
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        posts = [list(self._passages(text)) for text in texts]
+        posts = [list(self._passages(post)) for post in texts]
         scored = self.inner.predict_proba([passage for post in posts for passage, _ in post])
         rows, combined = iter(scored), np.empty((len(texts), len(self.labels.names)))
         for place, post in enumerate(posts):
@@ -36,26 +39,42 @@ class ByPassages(Wrapper):
             combined[place] = windows.worst(np.array(each), self.labels, spans=1)
         return combined
 
-    def _passages(self, text: str) -> Iterator[tuple[str, float]]:
+    def _passages(self, post: str) -> Iterator[tuple[str, float]]:
         """Each with the number that its odds of harm are to be divided by."""
-        if len(text.split()) <= self.words:
-            yield text, 1
+        if len(post.split()) <= self.words or len(self._words(post)) <= self.words:
+            yield post, 1
             return
-        spans = self._spans(text)
-        for end, factor in ((_LINE_END, 1), (_SENTENCE_END, _SENTENCES_MUST_BE_SURER)):
-            for passage in dict.fromkeys(_split(text, end)):
-                yield passage, factor * spans / self._spans(passage)
+        spans = self._spans(post)
+        shown = without_markup(resolve_entities(post), between_blocks="\n\n").strip() or post
+        for passage, is_sentence in lines_and_sentences(shown, self._words):
+            yield (
+                passage,
+                spans / self._spans(passage) * (_SENTENCE_ALLOWANCE if is_sentence else 1),
+            )
 
-    def _spans(self, text: str) -> float:
-        return max(windows.spans_in(text.split(), self.words), 1)
+    def _spans(self, passage: str) -> float:
+        return max(windows.spans_in(self._words(passage), self.words), 1)
+
+    def _words(self, passage: str) -> list[str]:
+        """Those that the model gets, so that invisible padding earns no allowance."""
+        return clean([passage], self.inner.profile)[0].split()
 
     def save(self, folder: Path) -> Description:
         return {"kind": "by_passages", "words": self.words, "inner": self.inner.save(folder)}
 
 
-def _split(text: str, end: re.Pattern[str]) -> Iterator[str]:
+def lines_and_sentences(
+    text: str, words_in: Callable[[str], list[str]] = str.split
+) -> Iterator[tuple[str, bool]]:
+    """Each different one, with whether it is a sentence that is not a whole line."""
+    lines = dict.fromkeys(_joining_short(text.splitlines(), words_in), False)
+    sentences = _joining_short(_SENTENCE_END.split(text), words_in)
+    yield from (dict.fromkeys(sentences, True) | lines).items()
+
+
+def _joining_short(pieces: list[str], words_in: Callable[[str], list[str]]) -> Iterator[str]:
     """A run of short pieces stays together, or a break after each word would hide it."""
-    pieces = filter(None, map(str.strip, end.split(text)))
-    for is_short, run in itertools.groupby(pieces, lambda p: len(p.split()) < _FEWEST_WORDS):
+    kept = filter(None, map(str.strip, pieces))
+    for is_short, run in itertools.groupby(kept, lambda p: len(words_in(p)) < _FEWEST_WORDS):
         passages = list(run)
         yield from [" ".join(passages)] if is_short else passages

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from offenselab_lite import __version__
 from offenselab_lite.decisions import DecisionRule, Ruled
@@ -83,7 +83,7 @@ def load_predictor(
         case "windowed":
             return Windowed(part(), saved["words"])
         case "by_passages":
-            return ByPassages(part(), saved["words"])
+            return ByPassages(cast(Cleaned, part()), saved["words"])
         case "ruled":
             return Ruled(part(), DecisionRule.load(saved["rule"]))
         case "blended":

@@ -19,7 +19,7 @@ _RULES = [
     (hint, re.compile(pattern, re.IGNORECASE | re.MULTILINE), shown)
     for hint, pattern, shown in (
         ("<", rf"</?(?:{_INLINE}|wbr){_ATTRIBUTES}\s?/?>|<!--\s*-->", ""),
-        ("<", rf"</?(?:{_BLOCK}){_ATTRIBUTES}\s?/?>|<!--|-->|<t:\d+(?::\w)?>", " "),
+        ("<", rf"</?(?:{_BLOCK}){_ATTRIBUTES}\s?/?>|<!--|-->|<t:\d+(?::\w)?>", None),
         ("<", r"<[@#][!&]?[A-Z]?\d\w{0,30}(?:\|[\w.-]{1,80})?>", " @USER "),  # Discord and Slack.
         ("<", r"<a?:(\w{1,64}):\d+>|<https?://[^\s|<>]{1,2000}\|([^<>]{1,500})>", r" \1\2 "),
         ("](", rf"""!?\[([^\[\]]{{0,500}})\]\({_ADDRESS}(?: "[^"]{{0,200}}")?\)""", r" \1 "),
@@ -35,10 +35,10 @@ _AROUND_WORDS = re.compile(r"(?<![\w*])(\*{1,3}|__?|~~|\|\||`)(?=\w)([^*\n]{0,50
 _INSIDE_A_WORD = re.compile(r"(\*\*|~~|\|\||`)(\w{1,40})\1")
 
 
-def without_markup(text: str) -> str:
+def without_markup(text: str, between_blocks: str = " ") -> str:
     for hint, pattern, shown in _RULES:
         if hint in text:
-            text = pattern.sub(shown, text)
+            text = pattern.sub(between_blocks if shown is None else shown, text)
     return text
 
 

@@ -49,11 +49,32 @@ def test_an_insult_is_caught_inside_a_long_post(model):
     assert "toxic" in model.predict([f"{FILLER}{INSULT}. {FILLER}"])[0]
 
 
-def test_a_mild_insult_on_a_line_of_its_own_is_caught_among_varied_text(model):
+@pytest.fixture(scope="module")
+def passed(model):
     harmless = [post.text for post in load_task("demo").dev if post.target[-1]]
-    passed = [text for text in harmless if not model.predict([text])[0]][:12]
-    assert model.predict(["\n".join(passed)]) == [()]
-    assert model.predict(["\n".join([*passed[:6], "you absolute clown", *passed[6:]])]) != [()]
+    return [text for text in harmless if not model.predict([text])[0]][:12]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "<br>", "</p><p>"])
+def test_a_mild_insult_on_a_line_of_its_own_is_caught_among_varied_text(model, passed, line_end):
+    assert model.predict([line_end.join(passed)]) == [()]
+    assert model.predict([line_end.join([*passed[:6], "you absolute clown", *passed[6:]])]) != [()]
+
+
+def test_a_long_post_is_explained_by_the_line_that_decided(model, passed):
+    post = "\n".join([*passed[:6], "you absolute clown", *passed[6:]])
+    assert model.explain([post]) == model.explain(["you absolute clown"])
+
+
+def test_what_no_reader_sees_does_not_change_a_long_posts_score(model, passed):
+    post, random = "\n".join([*passed, "you absolute clown"]), Random(0)
+    paddings = [
+        " ".join("".join(random.choices("\u200b\u200c\u2060", k=5)) for _ in range(500)),
+        " ".join(f"<a id={number}></a>" for number in range(500)),
+        f'<a href="#"\n title="{INSULT}"\n></a>',
+    ]
+    plain, *padded = model.predict_proba([post, *(f"{post}\n\n{each}" for each in paddings)])
+    np.testing.assert_allclose(padded, [plain] * 3, atol=0.02)
 
 
 def test_repeated_padding_hides_no_threat(model):
