@@ -4,6 +4,7 @@ A marker in a page is followed by its table, up to the next blank line:
 
     <!-- runs: PATTERN … -->        a row for each run that a pattern matches
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
+    <!-- best: TASK=AIM … -->       the run that dev chose for a task, beside the tuned ALBERT
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
     <!-- ready: peers -->           the ready model beside its peers and its targets
@@ -47,6 +48,7 @@ def _figures(kind: str, arguments: Sequence[str]) -> str:
     tables: dict[str, Callable[[Sequence[str]], _Rows]] = {
         "runs": _runs,
         "grid": _grid,
+        "best": _best,
         "hatecheck": _hatecheck,
         "theses": _theses,
         "ready": _ready,
@@ -74,6 +76,21 @@ def _grid(columns: Sequence[str]) -> _Rows:
     for task in TASKS:
         if any(cells := [_cell(_kept(f"{task}-{column}", task)) for column in columns]):
             rows.append([f"`{task}`", *cells])
+    return rows
+
+
+def _best(aims: Sequence[str]) -> _Rows:
+    def scores(run: SavedRun, task: str) -> list[str]:
+        return [f"{run.run['stages'][-1]['dev_macro_f1']:.3f}", _cell(run.metrics[task])]
+
+    rows = [["Task", "Chosen", "On dev", "On test", "ALBERT base on dev", "On test", "Our aim"]]
+    for task, aim in (each.split("=") for each in aims):
+        best, albert = (
+            SavedRun.read(FOLDER / f"{task}-{n}") for n in ("best", "albert_base-tuned")
+        )
+        start = best.about["changes"].get("init_checkpoint")
+        chosen = f"`{best.about['model']}`" + f" from `{start}`" * bool(start)
+        rows.append([f"`{task}`", chosen, *scores(best, task), *scores(albert, task), aim])
     return rows
 
 
