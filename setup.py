@@ -44,6 +44,7 @@ setup(
         "huggingface-hub>=0.26",
         "jinja2>=3.1",
         "lazy-loader>=0.4",
+        "loky>=3.5",
         "markupsafe>=2",
         "nltk>=3.8.1",
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.

@@ -2,15 +2,18 @@
 
 import collections
 import itertools
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
+import loky
+
 from offenselab_lite.cores import available_cores
+from offenselab_lite.errors import UserError
 
 Result = TypeVar("Result")
 
@@ -26,9 +29,11 @@ def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iter
         yield from (work(*job, common) for job in jobs)
         return
 
-    # Spawned, because a process that is forked after TensorFlow has run hangs.
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(len(first_jobs), context, _start_worker, (common,))
+    # Not multiprocessing: its forks hang once TensorFlow has run, and what it spawns runs the
+    # caller's script again.
+    pool = loky.ProcessPoolExecutor(
+        len(first_jobs), initializer=_start_worker, initargs=(common, os.getpid())
+    )
     pending: collections.deque[Future[Result]] = collections.deque()
     try:
         for job in jobs:
@@ -37,22 +42,28 @@ def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iter
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenExecutor as error:
+        raise UserError(
+            "A worker process was stopped, usually for lack of memory. What was finished is kept."
+        ) from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        for unwanted in pending:
+            unwanted.cancel()
+        pool.shutdown()
 
 
-def _start_worker(common: Any) -> None:
+def _start_worker(common: Any, parent: int) -> None:
     global _common
     _common = common
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
+def _exit_with(parent: int) -> None:
     """After `kill -9` on the parent, a worker would wait for its next job for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
 
 
 def _work_on(work: Callable[..., Result], job: tuple) -> Result:

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from offenselab import parallel
+from offenselab_lite.errors import UserError
+
+SCRIPT_WITHOUT_A_MAIN_GUARD = """
+from offenselab import parallel
+
+print("started")
+parallel.available_cores = lambda: 2
+print(list(parallel.run(pow, [(2,), (3,), (4,)], 2)))
+"""
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(parallel, "available_cores", lambda: 2)
+
+
+def test_workers_do_not_run_the_callers_script_again(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT_WITHOUT_A_MAIN_GUARD)
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("started\n[4, 9, 16]\n", "")
+
+
+def test_a_worker_that_dies_is_a_clear_error(two_cores):
+    with pytest.raises(UserError, match="A worker process was stopped"):
+        list(parallel.run(os._exit, [()] * 9, 1))
+
+
+def test_an_error_in_a_job_reaches_the_caller_as_it_is(two_cores):
+    with pytest.raises(ZeroDivisionError):
+        list(parallel.run(divmod, [(1,)] * 9, 0))
