@@ -65,26 +65,31 @@ class AdamW(keras.optimizers.Optimizer):
         return super().apply_gradients(dense, **kwargs)
 
     def update_step(self, gradient: Any, variable: Any) -> None:
+        """By Adam's own kernel, which is far quicker to trace and to run than its formula."""
         index = self._index_dict[self._var_key(variable)]
-        mean_slot, square_slot = self._means[index], self._squares[index]
-        mean = self.beta_1 * mean_slot + (1 - self.beta_1) * gradient
-        square = self.beta_2 * square_slot + (1 - self.beta_2) * tf.square(gradient)
-        mean_slot.assign(mean)
-        square_slot.assign(square)
-        if self.bias_correction:
-            step = tf.cast(self.iterations + 1, variable.dtype)
-            mean /= 1 - self.beta_1**step
-            square /= 1 - self.beta_2**step
-
-        update = mean / (tf.sqrt(square) + self.epsilon)
         rate = tf.cast(self.learning_rate, variable.dtype)
-        if not self._is_exempt[index]:
-            update = update + self.weight_decay_rate * variable
-            rate = rate * self._trust_ratio(variable, update)
-        variable.assign_sub(rate * update)
+        if self.weight_decay_rate and not self._is_exempt[index]:
+            variable.assign(variable * (1 - rate * self.weight_decay_rate))
+        mean_power, square_power = self._powers(variable.dtype)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._means[index].handle,
+            v=self._squares[index].handle,
+            beta1_power=mean_power,
+            beta2_power=square_power,
+            lr=rate,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon * (1 - square_power) ** 0.5,  # The kernel adds it uncorrected.
+            grad=gradient,
+        )
 
-    def _trust_ratio(self, variable: Any, update: Any) -> Any:
-        return 1.0
+    def _powers(self, dtype: Any) -> tuple[Any, Any]:
+        """Bias correction divides each moment by one minus its power."""
+        if not self.bias_correction:
+            return 0.0, 0.0
+        step = tf.cast(self.iterations + 1, dtype)
+        return self.beta_1**step, self.beta_2**step
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
@@ -104,6 +109,25 @@ class LAMB(AdamW):
     With `bias_correction=True` it equals the LAMB of TensorFlow Addons and of the Model Garden.
     """
 
-    def _trust_ratio(self, variable: Any, update: Any) -> Any:
-        weight_norm, update_norm = tf.norm(variable), tf.norm(update)
-        return tf.where((weight_norm > 0) & (update_norm > 0), weight_norm / update_norm, 1.0)
+    def update_step(self, gradient: Any, variable: Any) -> None:
+        index = self._index_dict[self._var_key(variable)]
+        mean_slot, square_slot = self._means[index], self._squares[index]
+        mean = self.beta_1 * mean_slot + (1 - self.beta_1) * gradient
+        square = self.beta_2 * square_slot + (1 - self.beta_2) * tf.square(gradient)
+        mean_slot.assign(mean)
+        square_slot.assign(square)
+        if self.bias_correction:
+            mean_power, square_power = self._powers(variable.dtype)
+            mean, square = mean / (1 - mean_power), square / (1 - square_power)
+
+        update = mean / (tf.sqrt(square) + self.epsilon)
+        rate = tf.cast(self.learning_rate, variable.dtype)
+        if not self._is_exempt[index]:
+            update = update + self.weight_decay_rate * variable
+            rate = rate * _trust_ratio(variable, update)
+        variable.assign_sub(rate * update)
+
+
+def _trust_ratio(variable: Any, update: Any) -> Any:
+    weight_norm, update_norm = tf.norm(variable), tf.norm(update)
+    return tf.where((weight_norm > 0) & (update_norm > 0), weight_norm / update_norm, 1.0)
