@@ -34,7 +34,7 @@ def decide(probabilities: np.ndarray, labels: LabelScheme, above: float = 0.5) -
     """
     if labels.multi_label:
         return probabilities > above
-    return np.eye(len(labels.names), dtype=bool)[probabilities.argmax(axis=1)]
+    return np.eye(len(labels.names), dtype=bool)[probabilities.argmax(axis=-1)]
 
 
 def to_probabilities(logits: np.ndarray, labels: LabelScheme) -> np.ndarray:

@@ -12,6 +12,7 @@ _CANDIDATES = np.linspace(-4, 4, 161)
 _NEIGHBOURS = 9  # Averaging over nearby offsets keeps a lucky spike from winning.
 _TIE_BREAK = 1e-4  # Of equally good offsets, the smallest.
 _ROUNDS = 3
+_CELLS_A_BATCH = 5_000  # A dev set of more logits than this has its candidates tried in batches.
 
 
 def choose_offsets(
@@ -29,18 +30,20 @@ def choose_offsets(
     known = dev.is_known
     truth = (dev.probabilities if calibrated else dev.truth) * known
     parts = tasks or [np.arange(len(truth))]
+    batches = np.array_split(_CANDIDATES, min(len(_CANDIDATES), 1 + logits.size // _CELLS_A_BATCH))
 
-    def macro_f1(label: int, offset: float) -> float:
-        shifted = logits + np.where(np.arange(len(offsets)) == label, offset, offsets)
-        decisions = shifted > 0 if dev.labels.multi_label else decide(shifted, dev.labels)
-        decisions &= known
-        return float(np.mean([f1_by_label(truth[rows], decisions[rows]) for rows in parts]))
+    def macro_f1(label: int, candidates: np.ndarray) -> np.ndarray:
+        tried = np.where(np.arange(len(offsets)) == label, candidates[:, None, None], offsets)
+        decisions = decide(logits + tried, dev.labels, above=0) & known
+        scores = [f1_by_label(truth[rows], decisions[:, rows]) for rows in parts]
+        return np.mean(scores, axis=(0, 2))
 
     # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
     support = dev.truth.sum(axis=0)
     order = [label for label in np.argsort(support) if support[label]]
     for label in order * (1 if dev.labels.multi_label else _ROUNDS):
-        scores = np.pad([macro_f1(label, value) for value in _CANDIDATES], _NEIGHBOURS // 2, "edge")
-        smooth = np.convolve(scores, np.ones(_NEIGHBOURS) / _NEIGHBOURS, "valid")
+        scores = np.concatenate([macro_f1(label, candidates) for candidates in batches])
+        padded = np.pad(scores, _NEIGHBOURS // 2, "edge")
+        smooth = np.convolve(padded, np.ones(_NEIGHBOURS) / _NEIGHBOURS, "valid")
         offsets[label] = _CANDIDATES[np.argmax(smooth - _TIE_BREAK * np.abs(_CANDIDATES))]
     return tuple(offsets.round(2).tolist())
