@@ -1,5 +1,7 @@
 """Runs a command: its help, its errors and its exit status."""
 
+import atexit
+import gc
 import re
 import sys
 import textwrap
@@ -46,8 +48,15 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
 def guarded(main: Callable[[], None]) -> None:
     """Switches messages on, and ends on what the user can put right without a traceback."""
     console.show_messages()
+    collect_garbage_seldom()
     with exiting_cleanly(_RESUME):
         main()
+
+
+def collect_garbage_seldom() -> None:
+    """TensorFlow's million objects make each search for cycles dear: a quarter of a short run."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # Spares the last search.
 
 
 def _describe(flag: flags.Flag) -> str:

@@ -58,8 +58,12 @@ def connect() -> Cluster:
             cluster = Cluster(tf.distribute.MultiWorkerMirroredStrategy())
     else:
         with quietly():
-            devices = tf.config.list_logical_devices("GPU") or ["/cpu:0"]
-        cluster = Cluster(tf.distribute.MirroredStrategy(devices))
+            gpus = tf.config.list_logical_devices("GPU")
+        # One device has nothing to mirror, and starts sooner without.
+        mirrored = len(gpus) > 1
+        cluster = Cluster(
+            tf.distribute.MirroredStrategy(gpus) if mirrored else tf.distribute.get_strategy()
+        )
     if not tf.config.list_physical_devices("GPU") and _driver_sees_a_gpu():
         log.warning(
             "This machine has an NVIDIA GPU that TensorFlow cannot use, so training runs on the "
