@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile
+TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 .PHONY: install demo test quick-test tensorflow-test wheel-test lint bench
 

@@ -76,7 +76,7 @@ setup(
             "mypy",
             "openai",
             "pytest",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "ruff",
             "selenium>=4.20",
             "setuptools>=70.1",  # To build the wheel without fetching it again.

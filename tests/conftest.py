@@ -5,6 +5,7 @@ import hypothesis
 import pytest
 
 import albert_tf
+from offenselab.cli.entry import collect_garbage_seldom
 from offenselab.console import log
 from offenselab_lite.errors import UserError
 from tests import tiny
@@ -13,6 +14,13 @@ from tests.invented_data import invented, write  # noqa: F401 (fixtures)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+collect_garbage_seldom()
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no worker is left with a long one at the end."""
+    slow = {item.path for item in items if {"slow", "trains"} & set(item.keywords)}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture(scope="session")

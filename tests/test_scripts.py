@@ -55,10 +55,10 @@ def test_a_dry_run_lists_every_run_with_the_extra_flags(name, tmp_path):
     ("name", "narrowing", "in_table"),
     [
         ("preliminary", {"MODELS": "lr albert_large"}, ["lr", "albert_large"]),
-        ("in_domain", {"TASKS": "founta"}, ["spam"]),
+        ("in_domain", {"MODELS": "svm", "TASKS": "founta"}, ["spam"]),
         ("cross_dataset", {"MODELS": "svm", "TASKS": "davidson solid"}, ["davidson", "solid"]),
         ("continued", {"ORDERS": "davidson:founta_star", "TASKS": "davidson"}, ["→ founta_star"]),
-        ("combined", {"TASKS": "solid"}, ["combined", "solid"]),
+        ("combined", {"MODELS": "svm", "TASKS": "solid"}, ["combined", "solid"]),
         ("singh_models", {"MODELS": "svm albert_base", "TASKS": "olid_b"}, ["svm", "(SA)", "(LA)"]),
         ("standard_adaptation_grid", {"TASKS": "olid_b", "RATES": "1e-5:3e-5"}, ["(SA)"]),
         ("label_adjustment_grid", {"TASKS": "olid_c", "RATES": "1e-5:3e-5"}, ["(LA)"]),
