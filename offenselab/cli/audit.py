@@ -12,7 +12,7 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import has_custom, load, require_known_names, resolve_task
 from offenselab.evaluation import audits
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.models import loading
 from offenselab.report.audits import (
     Figures,
@@ -84,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
     if output and output.is_dir():
         raise UserError(f"{output} is a folder. Give --output a file, such as audit.json.")
     inputs = {"model_dir": vars(arguments).get("model_dir"), **own_data_from(arguments).files}
-    require_apart(inputs, [output])
+    protect_inputs(inputs, [output])
     figures = arguments.audit(arguments)
     notes = (f"Note: {note}" for note in figures["notes"])
     print(*arguments.show(figures), *notes, sep="\n\n")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from offenselab.comparison import compare
 from offenselab.console import log
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.report.formats import FORMATS
 from offenselab.report.tables import render
 from offenselab.runs.saved import run_folders
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     comparison = compare(arguments.runs, bootstrap=arguments.bootstrap, t_test=arguments.t_test)
     if output or arguments.html:
         runs = [each for path in arguments.runs for each in run_folders(path.expanduser())]
-        require_apart({"RUN": runs}, [output, arguments.html])
+        protect_inputs({"RUN": runs}, [output, arguments.html])
     for reason in comparison.skipped:
         log.warning(f"Skipped: {reason}")
     form = arguments.format or _FORMAT_BY_SUFFIX.get(output and output.suffix.lower(), "terminal")

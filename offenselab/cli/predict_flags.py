@@ -10,7 +10,7 @@ from offenselab import console
 from offenselab.cli import entry, file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.data.own.labels import LabelMap
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.prediction import (
     PredictionJob,
     check_job,
@@ -73,7 +73,7 @@ def check() -> None:
             for name in FILE_FLAGS
             if name in FLAGS and FLAGS[name].value
         }
-        require_apart(inputs, [_job().destination])
+        protect_inputs(inputs, [_job().destination])
         check_job(_job(), overwrite="overwrite" in FLAGS and FLAGS.overwrite)
     if FLAGS.text or _job().destination is None:
         console.show_messages(spare_stdout=True)
@@ -81,7 +81,7 @@ def check() -> None:
 
 def require_model_untouched(model_dir: Path) -> None:
     if FLAGS.predict_file:
-        require_apart({"model_dir": model_dir}, [_job().destination])
+        protect_inputs({"model_dir": model_dir}, [_job().destination])
 
 
 def require_outside(run: Path, tests: Sequence[str]) -> None:
@@ -89,8 +89,8 @@ def require_outside(run: Path, tests: Sequence[str]) -> None:
     if not FLAGS.predict_file:
         return
     job, own = _job(), [run / "run.json", *written_files(run, tests)]
-    require_apart({"predict_file": job.source}, own)
-    require_apart({"output_dir": own}, [job.destination])
+    protect_inputs({"predict_file": job.source}, own)
+    protect_inputs({"output_dir": own}, [job.destination])
 
 
 def predict(model_dir: Path, *, overwrite: bool) -> None:

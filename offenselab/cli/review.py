@@ -12,7 +12,7 @@ from offenselab.console import log
 from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
-from offenselab.tabular.options import is_gzip_name
+from offenselab.tabular.options import unpacked_name
 from offenselab.tabular.plain_lines import is_fasttext
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
@@ -47,8 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be 1 or more.")
     source, own = path(arguments.train_file), own_data_from(arguments)
-    stem = Path(source.stem).stem if is_gzip_name(source) else source.stem
-    output = arguments.output or source.with_name(f"{stem}.review.xlsx")
+    output = arguments.output or source.with_name(f"{unpacked_name(source).stem}.review.xlsx")
     inputs = {"FILE": source, "model_dir": arguments.model_dir}
     sheets.check_output(output, inputs, overwrite=arguments.overwrite)
     with open_posts(source, own.options, labelled=False) as table:

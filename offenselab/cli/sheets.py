@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from offenselab.experiment.overlaps import Inputs, require_apart
+from offenselab.experiment.input_protection import Inputs, protect_inputs
 from offenselab.experiment.reviewing import Sheet
 from offenselab.tabular import Row
 from offenselab.tabular.options import format_by_name
@@ -20,7 +20,7 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 def check_output(output: Path, inputs: Inputs, *, overwrite: bool) -> None:
     if output.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".jsonl") or output.is_dir():
         raise UserError("Give --output a file that ends in .xlsx, .csv, .tsv or .jsonl.")
-    require_apart(inputs, [output])
+    protect_inputs(inputs, [output])
     if output.exists() and not overwrite:
         raise UserError(
             f"{output} exists, and may hold someone's work. Move it, or pass --overwrite."

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from offenselab.data.corpora import olid
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Post, Stream, mapped
 from offenselab.data.sources import locate
@@ -78,11 +77,11 @@ def _plan(task: Task, test_only: bool) -> tuple[dict[str, Split], ...]:
     if test_only:
         return {}, {}, test
     train = {name: splits.train for name, splits in task.parts.items()}
-    dev = {name: splits.dev for name, splits in task.parts.items()}
-    for level in olid.LABELS:
-        # SOLID's dev set is all of OLID's training set, which this merge would train on.
-        if f"olid_{level}" in task.parts:
-            dev.pop(f"solid_{level}", None)
+    dev = {
+        name: splits.dev
+        for name, splits in task.parts.items()
+        if splits.dev_is_trained_on_by not in task.parts
+    }
     return train, dev, test
 
 

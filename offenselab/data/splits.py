@@ -25,6 +25,8 @@ class Splits:
     train: Split
     dev: Split
     test: Split
+    # The task that trains on these dev posts. A merge with that task leaves them out of its dev.
+    dev_is_trained_on_by: str | None = None
 
 
 def cut_60_20_20(posts: PostSet, labels: Mapping[str, str] | None = None) -> Splits:

@@ -53,7 +53,7 @@ def _merge(name: str, tasks: list[Task]) -> Task:
     return Task(name, first.labels, description, parts, credits=credits)
 
 
-_THREE_CLASSES = LabelScheme(("hateful", "offensive", "neither"), harmless="neither")
+_THREE_CLASSES = LabelScheme(davidson.LABELS, harmless="neither")
 _LEVELS = {
     "a": (LabelScheme(olid.LABELS["a"], harmless="NOT"), "is a tweet offensive?"),
     "b": (LabelScheme(olid.LABELS["b"]), "is the offence targeted?"),

@@ -14,7 +14,7 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.reloading import own_data_beside, reload_posts, reload_sources
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
@@ -76,7 +76,7 @@ def derive(
         raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
     data, tests = reload_posts(parent.folder, data_dir)
     own, _ = own_data_beside(parent.folder.model)
-    require_apart(own.files, written_files(folder.path, parent.run.get("tests", ())))
+    protect_inputs(own.files, written_files(folder.path, parent.run.get("tests", ())))
     require_unseen(data.dev, "The dev set", reload_sources(parent.folder, data_dir), _OTHER_SOURCE)
     if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
         tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]

@@ -12,7 +12,7 @@ from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, test_sets
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
@@ -41,7 +41,7 @@ def build_ensemble(
     """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks."""
     folder = RunFolder(output_dir)
     members = _find_members(paths, folder)
-    require_apart({"RUN": list(members)}, written_files(folder.path))
+    protect_inputs({"RUN": list(members)}, written_files(folder.path))
     manifests = [_read_manifest(member) for member in members]
     _require_like_labels(members, manifests)
     about = _describe(manifests)

@@ -7,7 +7,7 @@ from offenselab.console import log
 from offenselab.data import SPLITS, Example
 from offenselab.data.votes import with_votes
 from offenselab.experiment import briefing, stage_data
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
 from offenselab.report.terminal import table
@@ -69,7 +69,7 @@ def export_tsv(plan: Plan, folder: Path, data_dir: Path | None = None) -> None:
     if stage.task.labels.multi_label:
         raise UserError(f"Paddle's TSV holds one label a post, and {stage.task.name} has several.")
     files = {split: folder / f"{split}.tsv" for split in SPLITS}
-    require_apart(plan.own.files, files.values())
+    protect_inputs(plan.own.files, files.values())
     for path in filter(Path.is_file, files.values()):
         with path.open("rb") as file:
             if file.read(len(_HEADER)) not in (b"", _HEADER.encode()):

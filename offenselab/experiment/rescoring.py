@@ -21,8 +21,8 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, own_briefing, test_sets
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import with_answers
-from offenselab.experiment.overlaps import require_apart
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
@@ -75,7 +75,7 @@ def evaluate(
         settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
     name = f"{about['task']}-{about['model']}-eval-{short_hash(settings)}"
     folder = RunFolder(output_dir or runs_dir / name)
-    require_apart(given.files, written_files(folder.path, names))
+    protect_inputs(given.files, written_files(folder.path, names))
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
     if given.test_file and not overwrite:

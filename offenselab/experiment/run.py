@@ -12,7 +12,7 @@ from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import with_defaults_it_began_with
 from offenselab.experiment.reporting import write_report
@@ -46,7 +46,7 @@ def run(
     test_tasks = tasks_to_score(plan, eval_tasks)
     if not do_train and (overwrite or not folder.model.exists()):
         raise UserError(f"{folder.path} has no model to keep and score. Add --do_train.")
-    require_apart(plan.own.files, written_files(folder.path, (task.name for task in test_tasks)))
+    protect_inputs(plan.own.files, written_files(folder.path, (task.name for task in test_tasks)))
     check_start(plan, folder, overwrite)
     *sources, target = stages = _load_stages(plan, folder, resources.data_dir)
     tests = {task: _test_set(task, stages, resources.data_dir) for task in test_tasks}

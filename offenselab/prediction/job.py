@@ -11,7 +11,7 @@ from typing import IO
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
 from offenselab.tabular import FileOptions, open_posts
-from offenselab.tabular.options import format_by_name, is_gzip_name
+from offenselab.tabular.options import format_by_name, is_gzip_name, unpacked_name
 from offenselab.tabular.source import is_pipe
 from offenselab_lite.errors import UserError
 
@@ -46,7 +46,7 @@ def default_destination(source: Path | None, num_shards: int, shard_index: int) 
     """`posts.csv.gz` gives `posts.predictions.csv.gz` beside it, and a pipe standard output."""
     if source is None or is_pipe(source):
         return None
-    name = Path(source.stem if is_gzip_name(source) else source.name)
+    name = unpacked_name(source)
     suffix = name.suffix if format_by_name(source) else ".tsv"
     shard = f"-{shard_index:05}-of-{num_shards:05}" if num_shards > 1 else ""
     is_packed = is_gzip_name(source) and format_by_name(source) not in _COMPRESSED_FORMATS

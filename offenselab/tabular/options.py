@@ -85,6 +85,9 @@ def is_gzip_name(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
+def unpacked_name(path: Path) -> Path:
+    return Path(path.stem if is_gzip_name(path) else path.name)
+
+
 def format_by_name(path: Path) -> str | None:
-    inner = Path(path.stem) if is_gzip_name(path) else path
-    return _FORMAT_BY_SUFFIX.get(inner.suffix.lower())
+    return _FORMAT_BY_SUFFIX.get(unpacked_name(path).suffix.lower())

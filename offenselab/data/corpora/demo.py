@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from offenselab.data.columns import ID, TEXT, label_column
+from offenselab.data.corpora.davidson import LABELS
 from offenselab.data.posts import Post, PostSet, read_by_id, relabel
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import Split, Splits
@@ -14,8 +15,7 @@ CREDIT = Credit(
 
 _FILE = SourceFile("demo", "demo_posts.tsv", shipped=True)
 _SPLITS = ("train", "dev", "test")
-_LABELS = ("hateful", "offensive", "neither")
-_COLUMNS = (ID, TEXT, label_column(("split",), _SPLITS), label_column(("label",), _LABELS))
+_COLUMNS = (ID, TEXT, label_column(("split",), _SPLITS), label_column(("label",), LABELS))
 
 
 def _read(path: Path) -> list[Post]:
@@ -27,7 +27,7 @@ _POSTS = PostSet("The demo", ((_FILE,),), _read, compare=lambda _: None)
 
 
 def _split(name: str) -> Split:
-    labels = {f"{name}/{label}": label for label in _LABELS}
+    labels = {f"{name}/{label}": label for label in LABELS}
     return Split((_POSTS,), lambda posts: relabel(posts, labels))
 
 

@@ -80,6 +80,7 @@ def splits(level: str) -> Splits:
         train=Split((_training_set(level),)),
         dev=Split((olid.TRAINING,), lambda posts: relabel(posts, labels)),
         test=Split((_test_set(level),)),
+        dev_is_trained_on_by=f"olid_{level}",
     )
 
 

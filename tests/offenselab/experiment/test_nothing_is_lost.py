@@ -3,7 +3,7 @@ import pytest
 import offenselab
 from offenselab.cli.main import main
 from offenselab.experiment.export_records import export_tsv
-from offenselab.experiment.overlaps import require_apart
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.planning import make_plan
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
@@ -52,7 +52,7 @@ def test_a_link_hides_no_overlap(tmp_path, link):
     file = write_csv(tmp_path / "a.csv", [])
     getattr(tmp_path / "b.csv", link)(file)
     with pytest.raises(UserError, match="--train_file"):
-        require_apart({"train_file": file}, [tmp_path / "b.csv"])
+        protect_inputs({"train_file": file}, [tmp_path / "b.csv"])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from offenselab_lite.errors import UserError
 Inputs = Mapping[str, Path | list[Path] | None]
 
 
-def require_apart(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
+def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
     """`inputs` go by flag, or by argument in capitals. A model stands for its whole run."""
     existing = [output for output in outputs if output and output.is_file()]
     if not existing:
