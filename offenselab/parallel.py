@@ -1,8 +1,10 @@
 """Spreads a stream of jobs over the cores, in flat memory."""
 
 import collections
+import functools
 import itertools
 import os
+import pickle
 import signal
 import threading
 import time
@@ -17,11 +19,11 @@ from offenselab_lite.errors import UserError
 
 Result = TypeVar("Result")
 
-_common: Any = None  # In a worker: the argument that all its jobs share.
+_unpickled_once = functools.lru_cache(1)(pickle.loads)
 
 
 def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iterator[Result]:
-    """Yields `work(*job, common)` for each job, in order. `common` is sent to a worker once."""
+    """Yields `work(*job, common)` for each job, in order. A worker builds `common` once."""
     jobs = iter(jobs)
     first_jobs = list(itertools.islice(jobs, available_cores()))
     jobs = itertools.chain(first_jobs, jobs)
@@ -32,12 +34,14 @@ def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iter
     # Not multiprocessing: its forks hang once TensorFlow has run, and what it spawns runs the
     # caller's script again.
     pool = loky.ProcessPoolExecutor(
-        len(first_jobs), initializer=_start_worker, initargs=(common, os.getpid())
+        len(first_jobs), initializer=_start_worker, initargs=(os.getpid(),)
     )
+    # It goes with the jobs: a worker that stops amid a large start-up message hangs the parent.
+    pickled = pickle.dumps(common)
     pending: collections.deque[Future[Result]] = collections.deque()
     try:
         for job in jobs:
-            pending.append(pool.submit(_work_on, work, job))
+            pending.append(pool.submit(_work_on, work, job, pickled))
             if len(pending) > 2 * len(first_jobs):
                 yield pending.popleft().result()
         while pending:
@@ -52,9 +56,7 @@ def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iter
         pool.shutdown()
 
 
-def _start_worker(common: Any, parent: int) -> None:
-    global _common
-    _common = common
+def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
@@ -66,5 +68,5 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _work_on(work: Callable[..., Result], job: tuple) -> Result:
-    return work(*job, _common)
+def _work_on(work: Callable[..., Result], job: tuple, common: bytes) -> Result:
+    return work(*job, _unpickled_once(common))

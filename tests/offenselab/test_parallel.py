@@ -32,6 +32,16 @@ def test_a_worker_that_dies_is_a_clear_error(two_cores):
         list(parallel.run(os._exit, [()] * 9, 1))
 
 
+def test_a_worker_that_cannot_start_is_a_clear_error(two_cores, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\nif '--pipe' in sys.orig_argv: os._exit(1)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    more_than_a_pipe_holds = bytes(2**20)
+    with pytest.raises(UserError, match="A worker process was stopped"):
+        list(parallel.run(len, [()] * 9, more_than_a_pipe_holds))
+
+
 def test_an_error_in_a_job_reaches_the_caller_as_it_is(two_cores):
     with pytest.raises(ZeroDivisionError):
         list(parallel.run(divmod, [(1,)] * 9, 0))
