@@ -41,6 +41,7 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
             fail(f"{stray[0]!r} is not a flag. Flags are written --name=value; see --help.", 2)
         return argv[:1]
 
+    collect_garbage_seldom()
     app.run(lambda _: guarded(main), flags_parser=parse)
     sys.exit(0)
 
@@ -48,13 +49,15 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
 def guarded(main: Callable[[], None]) -> None:
     """Switches messages on, and ends on what the user can put right without a traceback."""
     console.show_messages()
-    collect_garbage_seldom()
     with exiting_cleanly(_RESUME):
         main()
 
 
 def collect_garbage_seldom() -> None:
-    """TensorFlow's million objects make each search for cycles dear: a quarter of a short run."""
+    """Searching TensorFlow's many objects for cycles takes a quarter of a short run.
+
+    It is not for the server, where cycles hold the bodies of refused requests.
+    """
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)  # Spares the last search.
 
