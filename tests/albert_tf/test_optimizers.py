@@ -38,7 +38,7 @@ def gradients(step):
     }
 
 
-def by_the_formula(rates, layerwise):
+def by_the_formula(rates, layerwise, corrected, epsilon):
     w = initial_weights()
     m, v = dict.fromkeys(w, 0.0), dict.fromkeys(w, 0.0)
     for step, rate in enumerate(rates):
@@ -47,7 +47,9 @@ def by_the_formula(rates, layerwise):
         for name in w:
             m[name] = 0.9 * m[name] + 0.1 * g[name] / clip
             v[name] = 0.999 * v[name] + 0.001 * (g[name] / clip) ** 2
-            update, ratio = m[name] / (np.sqrt(v[name]) + 1e-6), 1.0
+            mean = m[name] / (1 - corrected * 0.9 ** (step + 1))
+            square = v[name] / (1 - corrected * 0.999 ** (step + 1))
+            update, ratio = mean / (np.sqrt(square) + epsilon), 1.0
             if name not in EXEMPT:
                 update = update + 0.01 * w[name]
                 if layerwise and w[name].any() and update.any():
@@ -75,11 +77,15 @@ def assert_same_steps(ours, theirs):
 
 
 @pytest.mark.parametrize("kind", ["LAMB", "AdamW"])
-def test_every_step_follows_the_formula(kind):
+@pytest.mark.parametrize(("corrected", "epsilon"), [(False, 1e-6), (True, 0.01)])
+def test_every_step_follows_the_formula(kind, corrected, epsilon):
     schedule = albert_tf.WarmupLinearDecay(0.1, total_steps=8, warmup_steps=2)
-    optimizer = getattr(albert_tf, kind)(schedule, weight_decay_rate=0.01, global_clipnorm=1.0)
+    optimizer = getattr(albert_tf, kind)(
+        schedule, 0.01, epsilon=epsilon, bias_correction=corrected, global_clipnorm=1.0
+    )
     rates = [0, 0.05, 0.075, 0.0625, 0.05, 0.0375]
-    assert_same_steps(stepped(optimizer, 6), by_the_formula(rates, layerwise=kind == "LAMB"))
+    expected = by_the_formula(rates, kind == "LAMB", corrected, epsilon)
+    assert_same_steps(stepped(optimizer, 6), expected)
 
 
 @pytest.mark.parametrize("library", ["model_garden", "addons"])
@@ -105,10 +111,11 @@ def test_its_config_round_trips():
     assert_same_steps(stepped(copy, 3), stepped(original, 3))
 
 
-def test_it_serves_keras_fit():
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_it_serves_keras_fit(jit_compile):
     keras.utils.set_random_seed(0)
     model = keras.Sequential([keras.layers.Embedding(5, 1)])
-    model.compile(albert_tf.AdamW(0.01, 0.0, global_clipnorm=1.0), "mse")
+    model.compile(albert_tf.AdamW(0.01, 0.0, global_clipnorm=1.0), "mse", jit_compile=jit_compile)
     losses = model.fit(np.arange(5), np.arange(5) / 5, epochs=40, verbose=0).history["loss"]
     assert losses[-1] < losses[0] / 10
 

@@ -79,6 +79,10 @@ def test_replicas_and_passes_do_not_change_the_update(plain_training, options):
     assert_same_training(trained(make_stepper(**options)), plain_training)
 
 
+def test_adam_is_the_same_on_two_replicas():
+    assert_same_training(trained(make_stepper("adam", 2)), trained(make_stepper("adam")))
+
+
 @pytest.mark.skipif(not HAS_ADDONS, reason="TensorFlow Addons ended with TensorFlow 2.15")
 def test_addons_lamb_is_the_same_on_two_replicas():
     assert_same_training(trained(make_stepper("tfa_lamb", 2)), trained(make_stepper("tfa_lamb")))
