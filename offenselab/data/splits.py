@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import TypeVar
 
@@ -25,6 +25,7 @@ class Splits:
     train: Split
     dev: Split
     test: Split
+    _: KW_ONLY
     # The task that trains on these dev posts. A merge with that task leaves them out of its dev.
     dev_is_trained_on_by: str | None = None
 
