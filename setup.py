@@ -47,6 +47,7 @@ setup(
         "loky>=3.5",
         "markupsafe>=2",
         "nltk>=3.8.1",
+        f"numpy<2.6; {TF_220}",  # The last beside which that TensorFlow imports.
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.
         f"onnx>=1.17; {TF_220}",
         "openpyxl>=3.1",
