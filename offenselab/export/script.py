@@ -36,13 +36,15 @@ def write_script(folder: Path) -> None:
 def requirements(saved: Description, parts: Parts) -> str:
     """Whatever shapes the text is pinned: the preprocessing to the versions of training."""
     pinned = _text_libraries(saved)
-    others = ["numpy>=1.26"]
+    needs_tensorflow = parts.networks and not parts.is_onnx
+    # TensorFlow 2.20 does not import beside NumPy 2.6, and does not say so to pip.
+    others = ["numpy>=1.26,<2.6" if needs_tensorflow else "numpy>=1.26"]
     for network in parts.networks:
         if library := getattr(network.predictor.tokenizer, "library", None):
             pinned[library] = metadata.version(library)
     if parts.is_onnx:
         others.append("onnxruntime>=1.20")
-    elif parts.networks:
+    if needs_tensorflow:
         from core_tf.runtime import tf
 
         # A SavedModel loads in the release that wrote it, and in later ones.

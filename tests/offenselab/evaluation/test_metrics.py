@@ -13,7 +13,7 @@ MULTI = LabelScheme(("a", "b", "c"), multi_label=True)
 
 def assert_matches_scikit_learn(metrics, true, predicted):
     options = {"labels": [0, 1, 2], "zero_division": 0}
-    columns = sk.precision_recall_fscore_support(true, predicted, **options)
+    columns = sk.precision_recall_fscore_support(true, predicted, average=None, **options)
     for name, expected in zip(["precision", "recall", "f1", "support"], columns, strict=True):
         assert [row[name] for row in metrics["per_class"].values()] == pytest.approx(expected)
     for average in ("macro", "weighted"):

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
 from tensorflow.core.protobuf import saved_model_pb2
 
 import offenselab
@@ -84,6 +85,12 @@ def test_the_script_answers_as_offenselab_does(name, folder, answers):
     assert needed_safetensors == (
         "safetensors" in (folder / name / "export/requirements.txt").read_text()
     )
+
+
+def test_a_saved_model_asks_for_a_numpy_that_tensorflow_imports_beside(folder, answers):
+    lines = (folder / "albert/export/requirements.txt").read_text().splitlines()
+    (numpy,) = (Requirement(line).specifier for line in lines if line.startswith("numpy"))
+    assert np.__version__ in numpy and "2.6.0" not in numpy
 
 
 def test_the_signature_gives_the_logits_and_their_calibration(served):

@@ -21,7 +21,7 @@ def test_the_reliability_diagram_is_scikit_learns(multi_label):
     outcomes, claims = probabilities.argmax(axis=1) == classes, probabilities.max(axis=1)
     if multi_label:
         outcomes, claims = truth.ravel(), probabilities.ravel()
-    frequencies, confidences = calibration_curve(outcomes, claims, n_bins=10)
+    frequencies, confidences = calibration_curve(outcomes, claims, n_bins=10, strategy="uniform")
 
     bins = calibrate(truth, probabilities, multi_label=multi_label).bins
 
