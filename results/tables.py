@@ -4,7 +4,7 @@ A marker in a page is followed by its table, up to the next blank line:
 
     <!-- runs: PATTERN … -->        a row for each run that a pattern matches
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
-    <!-- best: TASK=AIM … -->       the run that dev chose for a task, beside the tuned ALBERT
+    <!-- best: TASK=AIM … -->       the run that dev chose for a task, above its rivals
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
     <!-- ready: peers -->           the ready model beside its peers and its targets
@@ -79,18 +79,28 @@ def _grid(columns: Sequence[str]) -> _Rows:
     return rows
 
 
-def _best(aims: Sequence[str]) -> _Rows:
-    def scores(run: SavedRun, task: str) -> list[str]:
-        return [f"{run.run['stages'][-1]['dev_macro_f1']:.3f}", _cell(run.metrics[task])]
+def contenders(task: str) -> list[SavedRun]:
+    """The run that dev chose for a task, and then those that it was chosen from."""
+    patterns = [f"{task}-{name}" for name in ("best", "*_base-tuned", "*-from_ready")]
+    best, *others = map(SavedRun.read, _folders(patterns))
+    return [best, *(run for run in others if run.run != best.run)]
 
-    rows = [["Task", "Chosen", "On dev", "On test", "ALBERT base on dev", "On test", "Our aim"]]
+
+def dev_score(run: SavedRun) -> float:
+    return run.run["stages"][-1]["dev_macro_f1"]
+
+
+def _best(aims: Sequence[str]) -> _Rows:
+    def cells(run: SavedRun, task: str) -> list[str]:
+        start = run.about["changes"].get("init_checkpoint")
+        model = f"`{run.about['model']}`" + f" from `{start}`" * bool(start)
+        return [model, f"{dev_score(run):.3f}", _cell(run.metrics[task])]
+
+    rows = [["Task", "Model", "On dev", "On test", "Our aim"]]
     for task, aim in (each.split("=") for each in aims):
-        best, albert = (
-            SavedRun.read(FOLDER / f"{task}-{n}") for n in ("best", "albert_base-tuned")
-        )
-        start = best.about["changes"].get("init_checkpoint")
-        chosen = f"`{best.about['model']}`" + f" from `{start}`" * bool(start)
-        rows.append([f"`{task}`", chosen, *scores(best, task), *scores(albert, task), aim])
+        best, *others = contenders(task)
+        rows.append([f"`{task}`", *cells(best, task), aim])
+        rows += [["", *cells(run, task), ""] for run in others]
     return rows
 
 

@@ -54,6 +54,12 @@ def test_every_kept_run_is_on_the_page():
         assert any(cell in RESULTS for cell in cells), path
 
 
+@pytest.mark.parametrize("path", sorted(tables.FOLDER.glob("*-best")), ids=lambda path: path.name)
+def test_the_best_run_leads_on_dev(path):
+    best, *others = map(tables.dev_score, tables.contenders(path.name.removesuffix("-best")))
+    assert best > max(others)
+
+
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
     metrics = run(make_plan("demo", "nb"), tmp_path / "run")
     RunFolder(tmp_path / "run").update_run(
