@@ -134,6 +134,7 @@ def _theses(tasks: Sequence[str]) -> _Rows:
         ["", *(f"`{task}`" for task in tasks)],
         ["Our ALBERT base, by the thesis's recipe", *ours("albert_base-thesis")],
         ["**Our ALBERT base, tuned** and blended with an SVM", *ours("albert_base-tuned")],
+        ["[Our best on dev](docs/results.md#transfer), of any model", *ours("best")],
         ["Our SVM, tuned", *ours("svm-tuned")],
         ["Published: ALBERT base, or large on OLID", *map(published_albert, tasks)],
         ["Published: the thesis's best model", *(published(task, MODELS) for task in tasks)],
