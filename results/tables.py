@@ -81,8 +81,8 @@ def _grid(columns: Sequence[str]) -> _Rows:
 
 def contenders(task: str) -> list[SavedRun]:
     """The run that dev chose for a task, and then those that it was chosen from."""
-    patterns = [f"{task}-{name}" for name in ("best", "*_base-tuned", "*-from_ready")]
-    best, *others = map(SavedRun.read, _folders(patterns))
+    best = SavedRun.read(FOLDER / f"{task}-best")
+    others = map(SavedRun.read, _folders([f"{task}-*_base-tuned", f"{task}-*-from_ready"]))
     return [best, *(run for run in others if run.run != best.run)]
 
 
@@ -134,7 +134,7 @@ def _theses(tasks: Sequence[str]) -> _Rows:
         ["", *(f"`{task}`" for task in tasks)],
         ["Our ALBERT base, by the thesis's recipe", *ours("albert_base-thesis")],
         ["**Our ALBERT base, tuned** and blended with an SVM", *ours("albert_base-tuned")],
-        ["[Our best on dev](docs/results.md#transfer), of any model", *ours("best")],
+        ["Our model that dev chose: [which, and how](docs/results.md#transfer)", *ours("best")],
         ["Our SVM, tuned", *ours("svm-tuned")],
         ["Published: ALBERT base, or large on OLID", *map(published_albert, tasks)],
         ["Published: the thesis's best model", *(published(task, MODELS) for task in tasks)],
