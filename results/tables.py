@@ -81,9 +81,8 @@ def _grid(columns: Sequence[str]) -> _Rows:
 
 def contenders(task: str) -> list[SavedRun]:
     """The run that dev chose for a task, and then those that it was chosen from."""
-    best = SavedRun.read(FOLDER / f"{task}-best")
-    others = map(SavedRun.read, _folders([f"{task}-*_base-tuned", f"{task}-*-from_ready"]))
-    return [best, *(run for run in others if run.run != best.run)]
+    others = _folders([f"{task}-*_base-tuned", f"{task}-*-from_ready"])
+    return [SavedRun.read(path) for path in (FOLDER / f"{task}-best", *others)]
 
 
 def dev_score(run: SavedRun) -> float:
