@@ -54,7 +54,7 @@ def test_a_blend_is_the_logistic_regression_on_both_logits():
     truth = draw(0.8 * first + 0.3 * second + [0, 0.5])
     devs = [Scored(TWO, [], truth, softmax(each, axis=1)) for each in (first, second)]
     weights, (no, yes) = fit_logits(devs)
-    reference = LogisticRegression(C=1e6).fit(np.diff([first, second])[..., 0].T, truth[:, 1])
+    reference = LogisticRegression().fit(np.diff([first, second])[..., 0].T, truth[:, 1])
     np.testing.assert_allclose(
         [*weights, yes - no], [*reference.coef_[0], *reference.intercept_], atol=0.01
     )
