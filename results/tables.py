@@ -5,6 +5,7 @@ A marker in a page is followed by its table, up to the next blank line:
     <!-- runs: PATTERN … -->        a row for each run that a pattern matches
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
     <!-- best: TASK=AIM … -->       the run that dev chose for a task, above its rivals
+    <!-- search: NAME -->           a row for each setting that a kept search tried on dev
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
     <!-- ready: peers -->           the ready model beside its peers and its targets
@@ -22,6 +23,7 @@ from offenselab.models.catalog import MODELS
 from offenselab.theses.cookbook import SINGH_TASKS
 from offenselab.theses.published import find_published
 from offenselab_lite.files import read_json
+from results import searches
 
 FOLDER = Path(__file__).parent
 READY = FOLDER / "moderation"
@@ -49,6 +51,7 @@ def _figures(kind: str, arguments: Sequence[str]) -> str:
         "runs": _runs,
         "grid": _grid,
         "best": _best,
+        "search": lambda names: searches.table(searches.FOLDER / f"{names[0]}.json"),
         "hatecheck": _hatecheck,
         "theses": _theses,
         "ready": _ready,

@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+import offenselab
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
-from results import tables
+from results import searches, tables
 from results.keep import keep
 from results.manual import PAGES, ROOT
 
@@ -45,6 +46,31 @@ def test_a_benchmark_is_shown_only_while_its_output_is_saved(tmp_path, monkeypat
 def test_every_saved_benchmark_is_on_the_page():
     saved = {path.stem for path in tables.BENCHMARKS.glob("*.txt")}
     assert saved <= set(re.findall(r"<!-- benchmark: (\w+) -->", RESULTS))
+
+
+def test_every_kept_search_is_on_the_page():
+    kept = {path.stem for path in searches.FOLDER.glob("*.json")}
+    assert kept == set(re.findall(r"<!-- search: (\w+) -->", RESULTS))
+
+
+def test_searches_are_kept_as_one_table_of_what_differs(tmp_path):
+    shared = {"task": "demo", "model": "nb", "seeds": [2, 1], "features": "counts"}
+    [plain] = offenselab.search({"balance": ["weights"]}, tmp_path / "a", **shared)
+    [other] = offenselab.search({"preprocessing": ["none"]}, tmp_path / "b", **shared)
+    searches.keep([tmp_path / "a", tmp_path / "b"], tmp_path / "kept.json")
+    header, *rows = searches.table(tmp_path / "kept.json")
+    assert header == ["Change", "On `demo`'s dev", "Mean"]
+    expected = [
+        [name, f"{trial.scores[1]:.3f}, {trial.scores[0]:.3f}", f"{trial.mean:.3f}"]
+        for name, trial in [("None", plain), ("`--preprocessing=none`", other)]
+    ]
+    assert rows == (expected if plain.mean > other.mean else expected[::-1])
+
+    RunFolder(other.folders[0]).update_run(stages=[])
+    with pytest.raises(UserError, match="not finished"):
+        searches.keep([tmp_path / "b"], tmp_path / "kept.json")
+    with pytest.raises(UserError, match="no search"):
+        searches.keep([tmp_path], tmp_path / "kept.json")
 
 
 def test_every_kept_run_is_on_the_page():
