@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Looks for the causes of the gaps to the published figures, in four STEPS.
+# Looks for the causes of the gaps to the published figures, in five STEPS.
 #   length    Is the thesis recipe undertrained on Davidson? At 4 layers, on dev.
 #   search    The tuned recipe's optimizer, rate, batch and pooling. At 4 layers, on dev.
+#   ready     The same four, one at a time, in tuning the ready model. On dev.
 #   mixture   Each task with and without a first stage on the moderation mixture. On dev.
 #   singh     Singh's plain, SA and LA from jigsaw2018, with three seeds. It scores test sets.
 # shellcheck source=scripts/lib.sh
@@ -11,7 +12,7 @@ with_commas() {
   echo "${1// /,}"
 }
 
-for step in ${STEPS:-length search mixture singh}; do
+for step in ${STEPS:-length search ready mixture singh}; do
   case $step in
     length)
       search length --task=davidson --num_hidden_layers=4 --notrain_on_dev --eval_step=250 \
@@ -24,6 +25,15 @@ for step in ${STEPS:-length search mixture singh}; do
           --vary=train_batch_size=16,32 --vary=head=pooled,mean
         # LAMB's rate is a share of each matrix's norm, so it needs a range of its own.
         search "$task-lamb" "${shared[@]}" --optimizer=lamb --vary=learning_rate=3e-4,1e-3
+      done
+      ;;
+    ready)
+      for task in ${TASKS:-olid_b olid_c}; do
+        shared=(--task="$task" --init_checkpoint=moderation "--seeds=1,2")
+        search "ready/$task-rate" "${shared[@]}" --vary=learning_rate=1e-4,3e-5
+        search "ready/$task-batch" "${shared[@]}" --vary=train_batch_size=32
+        search "ready/$task-head" "${shared[@]}" --vary=head=pooled
+        search "ready/$task-lamb" "${shared[@]}" --optimizer=lamb --vary=learning_rate=1e-3
       done
       ;;
     mixture)

@@ -19,7 +19,7 @@ RUNS_IN_FULL = {
     "singh_models": 24,
     "standard_adaptation_grid": 18,
     "label_adjustment_grid": 27,
-    "close_the_gap": 11,
+    "close_the_gap": 19,
 }
 
 
