@@ -3,8 +3,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+TESTS := test quick-test tensorflow-test
 
-.PHONY: install demo test quick-test tensorflow-test wheel-test lint bench
+# Each of the two has one core, on which more threads only spin. tests/test_commands.py gives
+# TensorFlow all of its own again.
+$(TESTS): export OMP_NUM_THREADS = 1
+$(TESTS): export OPENBLAS_NUM_THREADS = 1
+$(TESTS): export TF_NUM_INTRAOP_THREADS = 1
+
+.PHONY: install demo $(TESTS) wheel-test lint bench
 
 install: $(VENV)/.installed
 
