@@ -11,6 +11,7 @@ from pathlib import Path
 from offenselab.models.served import load_export
 from offenselab_lite.cli import score
 from offenselab_lite.cli.exits import exiting_cleanly
+from offenselab_lite.cli.parsing import parse
 from offenselab_lite.model import Model
 
 _HERE = Path(__file__).resolve().parent
@@ -27,7 +28,7 @@ def main() -> None:
     )
     score.add_input_arguments(parser)
     with exiting_cleanly():
-        batches, model = score.read_batches(parser.parse_args()), load()
+        batches, model = score.read_batches(parse(parser)), load()
         for posts in batches:
             score.print_answers(model, posts)
 

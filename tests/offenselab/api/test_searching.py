@@ -13,10 +13,11 @@ def test_trials_are_ranked_on_dev_resume_and_score_no_test_set(tmp_path, capsys)
     main(
         [
             "search",
-            "task=demo",
             "--vary=model=svm,nb",
+            "task=demo",
             "--vary=features=counts,ngrams",
             f"--output_dir={tmp_path}",
+            "recipe=tuned",
         ]
     )
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[-4:]]
