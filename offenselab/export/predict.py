@@ -11,7 +11,7 @@ from pathlib import Path
 from offenselab.models.served import load_export
 from offenselab_lite.cli import score
 from offenselab_lite.cli.exits import exiting_cleanly
-from offenselab_lite.cli.parsing import parse
+from offenselab_lite.cli.parsing import MixingParser
 from offenselab_lite.model import Model
 
 _HERE = Path(__file__).resolve().parent
@@ -23,12 +23,10 @@ def load(folder: str | os.PathLike[str] = _HERE) -> Model:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = MixingParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     score.add_input_arguments(parser)
     with exiting_cleanly():
-        batches, model = score.read_batches(parse(parser)), load()
+        batches, model = score.read_batches(parser.parse_args()), load()
         for posts in batches:
             score.print_answers(model, posts)
 

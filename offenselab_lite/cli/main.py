@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from offenselab_lite import __version__
 from offenselab_lite.cli.exits import exiting_cleanly
-from offenselab_lite.cli.parsing import parse
+from offenselab_lite.cli.parsing import MixingParser
 
 
 class Command(NamedTuple):
@@ -36,18 +36,16 @@ def chosen(
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(program, description=description)
     parser.add_argument("--version", action="version", version=__version__)
-    choices = parser.add_subparsers(required=True, metavar="COMMAND")
-    reader, words = parser, argv
+    choices = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=MixingParser)
     for name, (module_name, summary) in commands.items():
         command = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:  # Only the chosen command pays for its imports.
             module = importlib.import_module(module_name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-            reader, words = command, argv[1:]
     with exiting_cleanly():
         try:
-            arguments = parse(reader, words)
+            arguments = parser.parse_args(argv)
         finally:
             sys.stdout.flush()  # --help may have gone into a closed pipe.
     return lambda: arguments.run(arguments)

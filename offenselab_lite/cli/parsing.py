@@ -2,12 +2,16 @@
 
 import argparse
 import contextlib
-from collections.abc import Sequence
+from typing import Any
 
 
-def parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None) -> argparse.Namespace:
-    # Mixing is the second try, because older Pythons lose `--` in it.
-    if parser.parse_known_args(argv)[1]:
-        with contextlib.suppress(TypeError):  # A parser with subcommands cannot mix.
-            return parser.parse_intermixed_args(argv)
-    return parser.parse_args(argv)
+class MixingParser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        # Mixing is the second try, because older Pythons lose a leading `--` in it.
+        arguments, rest = super().parse_known_args(args, namespace)
+        if rest:
+            plain = argparse.ArgumentParser(self.prog, parents=[self], add_help=False)
+            plain.allow_abbrev = self.allow_abbrev
+            with contextlib.suppress(TypeError):  # A parser with subcommands cannot mix.
+                return plain.parse_known_intermixed_args(args, namespace)
+        return arguments, rest

@@ -18,7 +18,8 @@ def test_posts_may_stand_on_both_sides_of_a_flag(words, posts, capsys):
 
 
 @pytest.mark.parametrize(
-    "words", [["score", "one", "--typo"], ["audit", "repeats", "stray"], ["report", "a", "stray"]]
+    "words",
+    [["score", "one", "--form=table"], ["audit", "repeats", "stray"], ["report", "a", "stray"]],
 )
 def test_what_has_no_place_is_still_refused(words, capsys):
     with pytest.raises(SystemExit) as stopped:
