@@ -17,6 +17,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 
 FOLDER = Path(__file__).parent / "searched"
+_BESIDE_THE_RECIPE = ("model", "recipe", "source_task", "adaptation", "max_train_examples")
 
 
 def keep(searches: Iterable[Path], destination: Path) -> None:
@@ -25,6 +26,11 @@ def keep(searches: Iterable[Path], destination: Path) -> None:
         if not (runs := sorted(search.glob("*-seed*"))):
             raise UserError(f"{search} holds no search's runs.")
         trials += [_trial(RunFolder(run)) for run in runs]
+    tried = defaultdict(list)
+    for trial in trials:
+        tried[frozenset(_flags(trial))].append((trial["task"], trial["seed"]))
+    if len({tuple(sorted(runs)) for runs in tried.values()}) > 1:
+        raise UserError("Means would not be comparable: try each setting on each task and seed.")
     write_json(destination, without_folders({"trials": trials}))
 
 
@@ -32,8 +38,15 @@ def _trial(folder: RunFolder) -> dict[str, Any]:
     run = folder.read_run()
     if not (stages := run.get("stages")) or stages[-1]["task"] != run["settings"]["task"]:
         raise UserError(f"{folder.path} is not finished. Its search's command resumes it.")
-    about = {name: run["about"][name] for name in ("task", "model", "recipe", "changes", "seed")}
-    return about | {"dev_macro_f1": stages[-1]["dev_macro_f1"], "hardware": run["hardware"]}
+    settings = run["settings"]
+    return {
+        "task": settings["task"],
+        "seed": settings["seed"],
+        "flags": {name: settings[name] for name in _BESIDE_THE_RECIPE if settings.get(name)}
+        | run["about"]["changes"],
+        "dev_macro_f1": stages[-1]["dev_macro_f1"],
+        "hardware": run["hardware"],
+    }
 
 
 def table(path: Path) -> list[list[str]]:
@@ -58,8 +71,7 @@ def table(path: Path) -> list[list[str]]:
 
 
 def _flags(trial: Mapping[str, Any]) -> list[str]:
-    settings = {"model": trial["model"], "recipe": trial["recipe"], **trial["changes"]}
-    return [f"--{name}={value}" for name, value in settings.items()]
+    return [f"--{name}={value}" for name, value in trial["flags"].items()]
 
 
 if __name__ == "__main__":

@@ -92,16 +92,22 @@ def dev_score(run: SavedRun) -> float:
     return run.run["stages"][-1]["dev_macro_f1"]
 
 
+def has_pooled_dev(run: SavedRun) -> bool:
+    """Such a score cannot be compared with the mean over a merge's tasks."""
+    return "+" in run.about["task"] and not run.run["settings"].get("equal_tasks")
+
+
 def _best(aims: Sequence[str]) -> _Rows:
     def cells(run: SavedRun, task: str) -> list[str]:
         start = run.about["changes"].get("init_checkpoint")
         model = f"`{run.about['model']}`" + f" from `{start}`" * bool(start)
-        return [model, f"{dev_score(run):.3f}", _cell(run.metrics[task])]
+        dev = f"{dev_score(run):.3f}" + ", pooled" * has_pooled_dev(run)
+        return [model, dev, "<br>".join(_cell(run.metrics[test]) for test in task.split("+"))]
 
     rows = [["Task", "Model", "On dev", "On test", "Our aim"]]
     for task, aim in (each.split("=") for each in aims):
         best, *others = contenders(task)
-        rows.append([f"`{task}`", *cells(best, task), aim])
+        rows.append([f"`{task}`", *cells(best, task), aim.replace("+", " and ")])
         rows += [["", *cells(run, task), ""] for run in others]
     return rows
 

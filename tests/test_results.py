@@ -66,6 +66,9 @@ def test_searches_are_kept_as_one_table_of_what_differs(tmp_path):
     ]
     assert rows == (expected if plain.mean > other.mean else expected[::-1])
 
+    offenselab.search({"max_train_examples": [90]}, tmp_path / "c", **shared | {"seeds": [1]})
+    with pytest.raises(UserError, match="each setting on each task and seed"):
+        searches.keep([tmp_path / "a", tmp_path / "c"], tmp_path / "kept.json")
     RunFolder(other.folders[0]).update_run(stages=[])
     with pytest.raises(UserError, match="not finished"):
         searches.keep([tmp_path / "b"], tmp_path / "kept.json")
@@ -82,8 +85,10 @@ def test_every_kept_run_is_on_the_page():
 
 @pytest.mark.parametrize("path", sorted(tables.FOLDER.glob("*-best")), ids=lambda path: path.name)
 def test_the_best_run_leads_on_dev(path):
-    best, *others = map(tables.dev_score, tables.contenders(path.name.removesuffix("-best")))
-    assert best > max(others)
+    best, *others = tables.contenders(path.name.removesuffix("-best"))
+    if not (rivals := [run for run in others if not tables.has_pooled_dev(run)]):
+        pytest.skip("No other run has a dev score of the same kind")
+    assert tables.dev_score(best) > max(map(tables.dev_score, rivals))
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
