@@ -15,7 +15,7 @@ def _gelu_tanh(x: Any) -> Any:
 _ACTIVATIONS = {"gelu": "gelu", "gelu_tanh": _gelu_tanh, "relu": "relu"}  # Keras's "gelu" is exact.
 
 
-# The layers need no AutoGraph, and rewriting their source takes longer than building them.
+# The layers need no AutoGraph, and rewriting their source slows the first build of a process.
 @tf.autograph.experimental.do_not_convert
 def build_encoder(config: EncoderConfig) -> Any:
     """An `AlbertEncoder` or `BertEncoder` with random weights and dict outputs."""

@@ -37,7 +37,7 @@ def bert_plan(tiny_bert):
     def plan(**overrides):
         settings = {
             "init_checkpoint": str(tiny_bert),
-            "num_hidden_layers": 1,  # Tracing the layers is most of a run this short.
+            "num_hidden_layers": 1,  # Each layer takes time to trace.
             "learning_rate": 3e-3,
             "balance": "oversample",
         }

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[3]
 @pytest.mark.slow
 def test_the_steps_give_a_server_with_the_ready_model(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    monkeypatch.setenv("PIP_COMPILE", "false")  # Bytecode for every library is most of the time.
+    monkeypatch.setenv("PIP_COMPILE", "false")  # Compiling every library is slow.
     steps = [line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_text().splitlines()]
     for instruction, arguments in steps:
         if instruction == "COPY":
