@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
@@ -122,7 +123,10 @@ def _fit_known(
     known = answers != UNKNOWN
     if known.any():
         rows = vectors if known.all() else vectors[known]
-        model.partial_fit(rows, answers[known], np.arange(classes), weights[known])
+        # On a small file, scikit-learn's checks would take most of the time.
+        first_classes = None if hasattr(model, "classes_") else np.arange(classes)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            model.partial_fit(rows, answers[known], first_classes, weights[known])
 
 
 LEARNERS: Mapping[str, Callable[[Problem], Learner]] = {
