@@ -13,7 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output_dir", required=True, type=path, metavar="DIR", help="The ensemble's own folder."
     )
-    parser.add_argument(
+    scored = parser.add_mutually_exclusive_group()
+    scored.add_argument(
+        "--dev_only", action="store_true", help="Give its score on dev, and leave the tests alone."
+    )
+    scored.add_argument(
         "--eval_tasks",
         type=lambda names: [name for name in names.split(",") if name],
         metavar="A,B",
@@ -37,4 +41,5 @@ def run(arguments: argparse.Namespace) -> None:
         data_dir=arguments.data_dir,
         max_eval_examples=arguments.max_eval_examples,
         overwrite=arguments.overwrite,
+        dev_only=arguments.dev_only,
     )

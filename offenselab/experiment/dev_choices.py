@@ -32,7 +32,7 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
     """Wraps a freshly trained predictor as the job's recipe says."""
     recipe = job.recipe
     model = OnDev(predictor, score(predictor, job.data.dev, "Scoring dev"))
-    tasks = _tasks(model.dev, recipe)
+    tasks = _tasks(model.dev, recipe.equal_tasks)
     model = _decided(model, recipe, tasks)
     if "blend_linear" in recipe.dev_uses:
         from offenselab.training import linear  # Importing scikit-learn would slow --help down.
@@ -46,13 +46,17 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
 def score_in_training(recipe: Recipe, predictor: Predictor, dev: Scored) -> float:
     """What early stopping goes by. The best weights without offsets need not be the best with."""
     if recipe.decision_offsets and vars(recipe).get("stop_on_offsets"):
-        dev = _decided(OnDev(predictor, dev), recipe, _tasks(dev, recipe)).dev
+        dev = _decided(OnDev(predictor, dev), recipe, _tasks(dev, recipe.equal_tasks)).dev
     return dev_score(dev, recipe)
 
 
 def dev_score(dev: Scored, recipe: Recipe) -> float:
-    """Macro-F1, or its mean over tasks that are to count equally."""
-    parts = [_rows(dev, rows) for rows in _tasks(dev, recipe)] or [dev]
+    return macro_f1(dev, equal_tasks=recipe.equal_tasks)
+
+
+def macro_f1(dev: Scored, *, equal_tasks: bool) -> float:
+    """With `equal_tasks`, its mean over the tasks of a merge."""
+    parts = [_rows(dev, rows) for rows in _tasks(dev, equal_tasks)] or [dev]
     return float(np.mean([part.macro_f1 for part in parts]))
 
 
@@ -98,10 +102,10 @@ def _shifted(model: OnDev, tasks: Tasks) -> OnDev:
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
 
 
-def _tasks(dev: Scored, recipe: Recipe) -> Tasks:
+def _tasks(dev: Scored, equal_tasks: bool) -> Tasks:
     """A merge puts the task's name before each id."""
     names = np.array([post.partition(":")[0] for post in dev.ids])
-    if not (recipe.equal_tasks and set(names) <= {*TASKS, CUSTOM}):
+    if not (equal_tasks and set(names) <= {*TASKS, CUSTOM}):
         return ()
     return [np.flatnonzero(names == name) for name in np.unique(names)]
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
+from offenselab.data import LabelScheme
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, test_sets
+from offenselab.experiment.ensemble_dev import SharedDev
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
@@ -37,8 +39,12 @@ def build_ensemble(
     data_dir: Path | None = None,
     max_eval_examples: int | None = None,
     overwrite: bool = False,
+    dev_only: bool = False,
 ) -> dict[str, Metrics]:
-    """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks."""
+    """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks.
+
+    Members that share their dev posts give it a `dev_macro_f1`. With `dev_only`, that is all.
+    """
     folder = RunFolder(output_dir)
     members = _find_members(paths, folder)
     protect_inputs({"RUN": list(members)}, written_files(folder.path))
@@ -46,7 +52,8 @@ def build_ensemble(
     _require_like_labels(members, manifests)
     about = _describe(manifests)
     individuals_hateful = about["individuals_hateful"]
-    names = eval_tasks or [manifest["task"] for manifest in manifests]
+    dev = _shared_dev(members, labels_of(manifests[0]), required=dev_only)
+    names = [] if dev_only else eval_tasks or [manifest["task"] for manifest in manifests]
     tasks = find_test_tasks(
         names,
         labels_of(manifests[0]),
@@ -64,14 +71,31 @@ def build_ensemble(
     }
     log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
     with folder.claimed({"settings": settings}, overwrite=overwrite):
-        if not folder.model.exists():
-            folder.update_run(about=about, **environment.described())
-            predictors = tuple(loading.load(member)[0] for member in members)
-            store.save(Averaged(predictors), folder.model, about)
+        if not folder.model.exists() or (dev and "dev_macro_f1" not in folder.read_run()):
+            ensemble = Averaged(tuple(loading.load(member)[0] for member in members))
+            if dev:
+                dev.record(ensemble, folder)
+            if not folder.model.exists():
+                folder.update_run(about=about, **environment.described())
+                store.save(ensemble, folder.model, about)
+        if dev:
+            figure = folder.read_run()["dev_macro_f1"]
+            log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
+        if dev_only:
+            return {}
         results = score_into(folder, folder.model, tests)
         write_report(folder.path, data_dir, tests)
     log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
     return results
+
+
+def _shared_dev(members: Sequence[Path], labels: LabelScheme, required: bool) -> SharedDev | None:
+    try:
+        return SharedDev.of(members, labels)
+    except UserError as error:
+        if required:
+            raise UserError(f"The ensemble has no dev score. {error}") from error
+        return None
 
 
 def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:

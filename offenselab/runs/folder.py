@@ -13,10 +13,11 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
 from offenselab.runs.contents import DEV_FILE as DEV_FILE
-from offenselab.runs.predictions import make_spreadsheet_safe, write_predictions
+from offenselab.runs.predictions import make_spreadsheet_safe, read_predictions, write_predictions
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json, write_text
+from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
@@ -159,6 +160,9 @@ class RunFolder:
 
     def write_dev(self, scored: Scored) -> None:
         write_predictions(self.path / DEV_FILE, scored)
+
+    def read_dev(self, labels: LabelScheme) -> Scored:
+        return read_predictions(self.path / DEV_FILE, labels)
 
     def add_results(self, task: str, scored: Scored, metrics: Metrics) -> None:
         everything = self.read_metrics() | {task: metrics}

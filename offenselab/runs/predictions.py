@@ -9,6 +9,7 @@ import numpy as np
 
 from offenselab.escaping import for_spreadsheet
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
 from offenselab_lite.labels import LabelScheme
 
@@ -51,7 +52,17 @@ def make_spreadsheet_safe(path: Path) -> None:
             csv.writer(file, delimiter="\t", lineterminator="\n").writerows(safe)
 
 
-def read_predictions(path: Path, labels: LabelScheme, posts: int) -> Scored:
+def read_predictions(path: Path, labels: LabelScheme, posts: int = -1) -> Scored:
+    """`posts` is how many it must hold, where that is known."""
+    try:
+        return _read(path, labels, posts)
+    except (OSError, ValueError, csv.Error) as error:
+        raise UserError(
+            f"{path} is missing or damaged. Copy the run again, or score its model again."
+        ) from error
+
+
+def _read(path: Path, labels: LabelScheme, posts: int) -> Scored:
     def flags(cells: Iterable[str]) -> np.ndarray:
         chosen = (cell.split(",") if labels.multi_label else [cell] for cell in cells)
         return np.array([[name in names for name in labels.names] for names in chosen])

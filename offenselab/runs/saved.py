@@ -1,6 +1,5 @@
 """Finished runs, read back from their folders."""
 
-import csv
 import dataclasses
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,12 +46,7 @@ class SavedRun:
     def predictions(self, test: str) -> Scored:
         """The answers on `test`, which is a key of `metrics`."""
         path, labels = self.path / "predictions" / f"{test}.tsv", _labels(self.metrics[test])
-        try:
-            return read_predictions(path, labels, Metrics(self.metrics[test]).posts)
-        except (OSError, ValueError, csv.Error) as error:
-            raise UserError(
-                f"{path} is missing or damaged. Copy the run again, or score its model again."
-            ) from error
+        return read_predictions(path, labels, Metrics(self.metrics[test]).posts)
 
 
 def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:

@@ -5,7 +5,9 @@ import pytest
 from sklearn.metrics import f1_score
 
 import offenselab
+from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
+from offenselab.data import load_task
 from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
@@ -46,6 +48,47 @@ def test_it_scores_the_mean_of_its_members(built):
     expected = f1_score(scored.truth.argmax(axis=1), answers, average="macro")
     assert both.metrics["demo"]["macro_f1"] == pytest.approx(expected)
     assert "|model:ensemble(lr+nb)|" in both.metrics["demo"]["signature"]
+
+
+def test_its_dev_score_is_what_the_model_gets_there(built):
+    dev, model = load_task("demo").dev, offenselab.load(built / "both")
+    truth = [model.labels[np.argmax(post.target)] for post in dev]
+    expected = f1_score(truth, model.predict([post.text for post in dev]), average="macro")
+    assert read_json(built / "both/run.json")["dev_macro_f1"] == pytest.approx(expected)
+
+
+def test_members_can_be_chosen_before_any_test_is_scored(runs, capsys):
+    command = ["ensemble", str(runs / "lr"), str(runs / "nb"), f"--output_dir={runs / 'new'}"]
+    main([*command, "--dev_only"])
+    assert f"{read_json(runs / 'both/run.json')['dev_macro_f1']:.3f}" in capsys.readouterr().out
+    assert not (runs / "new/metrics.json").exists()
+    main(command)
+    assert SavedRun.read(runs / "new").metrics == SavedRun.read(runs / "both").metrics
+
+
+def test_an_ensemble_that_was_stored_without_a_dev_score_gets_one(runs):
+    record = read_json(runs / "both/run.json")
+    write_json(runs / "both/run.json", {k: v for k, v in record.items() if k != "dev_macro_f1"})
+    build_ensemble([runs], runs / "both", dev_only=True)
+    assert read_json(runs / "both/run.json") == record
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda path: path.unlink(), "no dev_predictions.tsv beside it"),
+        (lambda path: path.write_text(path.read_text().rsplit("\n", 2)[0]), "different dev posts"),
+        (lambda path: path.write_text(""), "damaged"),
+    ],
+)
+def test_without_shared_dev_answers_it_has_test_scores_alone(runs, edit, cause):
+    edit(runs / "nb/dev_predictions.tsv")
+    members = [runs / "lr", runs / "nb"]
+    with pytest.raises(UserError, match=f"has no dev score.*{cause}"):
+        build_ensemble(members, runs / "new", dev_only=True)
+    assert not (runs / "new").exists()
+    assert build_ensemble(members, runs / "new") == SavedRun.read(runs / "both").metrics
+    assert "dev_macro_f1" not in read_json(runs / "new/run.json")
 
 
 def test_the_model_is_complete_without_its_members(runs):
