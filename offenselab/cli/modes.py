@@ -87,7 +87,7 @@ def _kinds_of_training() -> list[str]:
         "network": given.model not in MODELS or MODELS[given.model].is_network,
         "public": tasks,
         "renamed": given.label_map,
-        "merge": "+" in "".join(trained_on) or any(len(t.parts) > 1 or t.scored_on for t in tasks),
+        "merge": "+" in "".join(trained_on) or any(len(t.parts) > 1 or t.is_mixture for t in tasks),
         "solid": any(
             find_task(t.name, individuals_hateful=True).individuals_hateful for t in tasks
         ),

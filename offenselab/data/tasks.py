@@ -29,6 +29,23 @@ class Task:
     # The tasks whose test sets stand for its own.
     scored_on: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
+    @property
+    def is_mixture(self) -> bool:
+        """Whether it is drawn from several corpora, each with a test set of its own."""
+        return bool(self.scored_on)
+
+    @property
+    def is_for_moderation(self) -> bool:
+        """Whether it has the ready model's labels, in whatever order, and beside any others."""
+        return self.labels.multi_label and set(MODERATION_LABELS.names) <= {
+            name.lower() for name in self.labels.names
+        }
+
+
+def default_tests(name: str) -> tuple[str, ...]:
+    """The tasks that a model is scored on, if it was trained on this one."""
+    return (name in TASKS and TASKS[name].scored_on) or (name,)
+
 
 def _task(
     name: str, labels: LabelScheme, description: str, splits: Splits, *credits: Credit

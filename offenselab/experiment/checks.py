@@ -15,6 +15,7 @@ from offenselab.data.own.tasks import (
     require_matched,
     resolve_task,
 )
+from offenselab.data.tasks import default_tests
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
 from offenselab.experiment.test_sets import TestSet
@@ -32,7 +33,7 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     option = {"individuals_hateful": plan.settings["individuals_hateful"]}
     if names is None:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
-        own_tests = (not plan.fold and target.task.scored_on) or [target.task.name]
+        own_tests = [target.task.name] if plan.fold else default_tests(target.task.name)
         names = [*own_tests, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
     if names and own.test_file and not has_custom(names):
         names = [*names, CUSTOM]

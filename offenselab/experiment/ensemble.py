@@ -11,6 +11,7 @@ from offenselab.console import log
 from offenselab.data import LabelScheme
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
+from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, test_sets
 from offenselab.experiment.ensemble_dev import SharedDev
@@ -53,7 +54,8 @@ def build_ensemble(
     about = _describe(manifests)
     individuals_hateful = about["individuals_hateful"]
     dev = _shared_dev(members, labels_of(manifests[0]), required=dev_only)
-    names = [] if dev_only else eval_tasks or [manifest["task"] for manifest in manifests]
+    usual = [name for manifest in manifests for name in default_tests(manifest["task"])]
+    names = [] if dev_only else eval_tasks or usual
     tasks = find_test_tasks(
         names,
         labels_of(manifests[0]),

@@ -8,7 +8,6 @@ from offenselab.data import TASKS, Example, Task
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.data.posts import wording_key
-from offenselab.data.tasks import MODERATION_LABELS
 
 
 def named(names: str | None, own: OwnData) -> tuple[Task, ...]:
@@ -16,9 +15,9 @@ def named(names: str | None, own: OwnData) -> tuple[Task, ...]:
     return tuple(resolve_task(name, own) for name in filter(None, (names or "").split(",")))
 
 
-def unasked(source: Task, target: Task) -> tuple[Task, ...]:
+def implied(source: Task, target: Task) -> tuple[Task, ...]:
     """The moderation corpora were gathered from many places, the theses' own among them."""
-    return (target,) if source.labels == MODERATION_LABELS else ()
+    return (target,) if source.is_for_moderation else ()
 
 
 def matcher(

@@ -167,13 +167,13 @@ def _with_sources(
         left_out = ["learning_rate", "freeze", *OF_THE_SOURCES, *(() if stages else PROTECTIONS)]
         left_out += ["balance"] * own_labels.multi_label
         left_out += _DEV_SETTINGS * task.whole_as_source
-        left_out += [name for name in overrides if task.scored_on and name not in _FOR_A_MIXTURE]
+        left_out += [name for name in overrides if task.is_mixture and name not in _FOR_A_MIXTURE]
         own = {name: value for name, value in overrides.items() if name not in left_out}
         if transfer.learning_rate:
             own["learning_rate"] = transfer.learning_rate
         name = next(each for each in (recipe, "thesis", "tuned") if each in recipes)
         stage = _stage(task, own_labels, plan.model, recipes, name, own)
-        kept_out = unseen + held_out.unasked(task, plan.target.task)
+        kept_out = unseen + held_out.implied(task, plan.target.task)
         stages.append(dataclasses.replace(stage, is_source=True, held_out=kept_out))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
 

@@ -72,7 +72,7 @@ def reload_sources(folder: RunFolder, data_dir: Path | None) -> list[StageData]:
         task, data = _reload_task(run, name, data_dir)
         splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
         posts = [post for split in splits for post in getattr(data, split)]
-        if kept_out := unseen + held_out.unasked(task, target):
+        if kept_out := unseen + held_out.implied(task, target):
             posts = list(itertools.filterfalse(held_out.matcher(task, kept_out, data_dir), posts))
         summary = summarize({"train": posts})
         stages.append(StageData(data, summary, summary, posts, []))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import TASKS, Example, LabelScheme, Task
+from offenselab.data import Example, LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
@@ -19,6 +19,7 @@ from offenselab.data.own.tasks import (
     require_matched,
     resolve_task,
 )
+from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, own_briefing, test_sets
 from offenselab.experiment.input_protection import protect_inputs
@@ -55,9 +56,7 @@ def evaluate(
             raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
         about = {key: manifest[key] for key in ABOUT}
     individuals_hateful = individuals_hateful or about["individuals_hateful"]
-    names = list(eval_tasks or [CUSTOM if own.test_file else about["task"]])
-    if not eval_tasks and names[0] in TASKS:
-        names = list(TASKS[names[0]].scored_on or names)
+    names = list(eval_tasks or default_tests(CUSTOM if own.test_file else about["task"]))
     if own.test_file and not has_custom(names):
         names.append(CUSTOM)
     tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)

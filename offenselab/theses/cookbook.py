@@ -1,21 +1,19 @@
-"""The named recipes: the theses' and ours, for each task and model."""
+"""The theses' recipes, and which recipes each task and model has."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from offenselab.data import LabelScheme, Task
-from offenselab.data.own.tasks import OwnTask
-from offenselab.data.tasks import MODERATION_LABELS
 from offenselab.models.catalog import ModelSpec
+from offenselab.training.recipes import TUNED_LINEAR as TUNED_LINEAR
 from offenselab.training.recipes import (
-    FOR_ANY_POSTS,
-    TUNED_LINEAR,
     CnnRecipe,
     LinearRecipe,
     Recipe,
     TransformerRecipe,
 )
+from offenselab.training.tuned import tuned_recipe
 
 # Bulukin's Tables 7.2 to 7.4: rate, batch, optimizer and warm-up steps for base, large and xlarge.
 _ALBERT_SIZES = ("albert_base", "albert_large", "albert_xlarge")
@@ -37,10 +35,7 @@ _BULUKIN_TASKS = (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS)
 SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 SINGH_RATE = 2e-5
 TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
-_SINGH_SOURCE_RATES = {
-    "toxcom": TOXCOM_RATES,
-    "jigsaw2018": TOXCOM_RATES,
-}  # Two copies of one corpus.
+_SINGH_SOURCE_RATES = dict.fromkeys(("toxcom", "jigsaw2018"), TOXCOM_RATES)  # One corpus, twice.
 
 _KIM = CnnRecipe(
     preprocessing="singh",
@@ -53,50 +48,6 @@ _KIM = CnnRecipe(
     early_stopping=True,
     patience=3,
 )
-_TUNED_CNN = replace(
-    _KIM,
-    preprocessing="tuned",
-    balance="none",
-    long_posts="windows",
-    stop_on_offsets=True,
-    decision_offsets=True,
-    calibrate=True,
-)
-_TUNED_TRANSFORMER = TransformerRecipe(
-    preprocessing="tuned",
-    long_posts="windows",
-    optimizer="adamw",
-    # Without it the first steps are up to six times too long, and a short run collapses.
-    bias_correction=True,
-    learning_rate=2e-5,
-    train_batch_size=16,
-    min_epoch_steps=100,
-    num_train_epochs=3,
-    early_stopping=True,
-    stop_on_offsets=True,
-    soft_labels=True,
-    decision_offsets=True,
-    calibrate=True,
-    blend_linear=True,
-)
-
-
-_TUNED: dict[str, Recipe] = {
-    "linear": TUNED_LINEAR,
-    "cnn": _TUNED_CNN,
-    "transformer": _TUNED_TRANSFORMER,
-}
-# The ready model's. One pass over a large mixture leaves nothing to overfit or to stop early for.
-_FOR_THE_MIXTURE: dict[str, Any] = {
-    "max_seq_length": 96,
-    "train_batch_size": 64,
-    "num_train_epochs": 1,
-    "warmup_proportion": 0.06,
-    "encoder_dropout": 0.0,
-    "early_stopping": False,
-    "stop_on_offsets": False,
-    "blend_linear": False,
-}
 
 
 def default_recipe_name(task: Task, model: ModelSpec) -> str:
@@ -107,7 +58,7 @@ def default_recipe_name(task: Task, model: ModelSpec) -> str:
 def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
     """For a stage that comes before another, and is trained under `labels`."""
     recipes = recipes_for(replace(task, labels=labels), model, is_source=True)
-    if task.scored_on:  # No thesis has a mixture, and one recipe lets all targets share its stage.
+    if task.is_mixture:  # No thesis has a mixture, and one recipe lets all targets share its stage.
         return {"tuned": recipes["tuned"]}
     if task.whole_as_source:  # That leaves no dev set to choose by.
         recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
@@ -121,23 +72,10 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
 def recipes_for(task: Task, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
     name = "combined" if "+" in task.name else task.name
     recipes = _THESES.get(model.family, _NOT_RUN).recipes(name, model)
-    recipes["tuned"] = _tuned(task, model, is_source=is_source)
+    recipes["tuned"] = tuned_recipe(task, model, is_source=is_source)
     if task.labels.multi_label:  # A post with several labels has no one class to balance by.
         return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
     return recipes
-
-
-def _tuned(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
-    recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
-    if task.labels == MODERATION_LABELS or (
-        isinstance(task, OwnTask) and task.own.files and not is_source
-    ):
-        recipe = replace(recipe, **FOR_ANY_POSTS)
-    if "+" in task.name or len(task.parts) > 1:
-        recipe = replace(recipe, equal_tasks=True)
-    if task.scored_on and isinstance(recipe, TransformerRecipe):
-        recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
-    return recipe
 
 
 def _cnn(task: str, model: ModelSpec) -> dict[str, Recipe]:

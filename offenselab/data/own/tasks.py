@@ -62,10 +62,10 @@ def resolve_task(
         label_map=label_map,
         harmless_label=scheme.harmless or "",
     )
-    if len(original) > 1:
-        description = f"{' + '.join(original)}, merged and shuffled"
-    else:
-        description = public[0].description if public else "your own posts"
+    if len(original) == 1 and public:  # In other labels, it is still the same task.
+        return OwnTask(**vars(public[0]) | {"labels": scheme}, own=own)
+    is_merge = len(original) > 1
+    description = f"{' + '.join(original)}, merged and shuffled" if is_merge else "your own posts"
     return OwnTask(
         "+".join(original),
         scheme,

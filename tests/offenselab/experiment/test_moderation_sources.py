@@ -11,7 +11,7 @@ from offenselab.data import TASKS, load_task
 from offenselab.experiment import stage_data
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import reload_sources
-from tests.own_files import demo_rows, write_csv
+from tests.own_files import demo_rows, own, write_csv
 
 
 def source_posts(data_dir, task, source="moderation", adaptation=None, **overrides):
@@ -42,18 +42,40 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
         assert f"{len(copies)} posts of moderation are left out" in posts.notes[-1]
 
 
+@pytest.mark.parametrize("extra", [[], ["spam"]])
+def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path, extra):
+    names = [*reversed(TASKS["moderation"].labels.names), *extra]
+    rows = [f"post {n}," + ",".join([str(n % 2)] * len(names)) for n in range(30)]
+    (tmp_path / "log.csv").write_text("\n".join([",".join(["text", *names]), *rows]))
+    files = own(train_file=str(tmp_path / "log.csv"), label_columns=",".join(names))
+
+    def source(name, *target, **options):
+        return make_plan(*target, "minilm_l6", transfer=Transfer([name]), **options).stages[0]
+
+    for name in ("moderation", "toxcom"):
+        relabelled, plain = source(name, "custom", own=files), source(name, "davidson")
+        assert relabelled.labels.names == tuple(names)
+        assert relabelled.recipe.num_train_epochs == plain.recipe.num_train_epochs
+        assert relabelled.recipe.dev_uses == plain.recipe.dev_uses
+        assert relabelled.task.credits == plain.task.credits
+    mixture = source("moderation", "custom", own=files)
+    assert mixture.recipe == source("moderation", "davidson").recipe
+    assert [task.name for task in mixture.held_out] == ["custom"]
+
+
 @pytest.mark.trains
 def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_roberta):
     settings = {"model": "roberta_base", "init_checkpoint": tiny_roberta, "data_dir": invented}
     settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}
     settings |= {"train_step": 1, "max_seq_length": 32, "max_eval_examples": 9, "eval_tasks": []}
-    for name, own in enumerate(
+    for name, varied in enumerate(
         [
             {"task": "olid_b", "recipe": "thesis", "seed": 1},
             {"task": "solid", "seed": 2, "optimizer": "lamb", "blend_linear": False},
         ]
     ):
-        folder = offenselab.train(**settings, **own, output_dir=invented / f"runs/{name}").folder
+        folder = invented / f"runs/{name}"
+        offenselab.train(**settings, **varied, output_dir=folder)
     assert len(list((invented / "runs/sources").iterdir())) == 1
     source, target = json.loads((folder / "run.json").read_text())["stages"]
     assert (source["rows"]["train"], target["rows"]["train"]) == (30, 90)

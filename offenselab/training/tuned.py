@@ -1,0 +1,77 @@
+"""Our own recipe for each kind of model, and how a task changes it."""
+
+from dataclasses import replace
+from typing import Any
+
+from offenselab.data import Task
+from offenselab.data.own.tasks import OwnTask
+from offenselab.models.catalog import ModelSpec
+from offenselab.training.recipes import (
+    FOR_ANY_POSTS,
+    TUNED_LINEAR,
+    CnnRecipe,
+    Recipe,
+    TransformerRecipe,
+)
+
+_TUNED_CNN = CnnRecipe(
+    preprocessing="tuned",
+    balance="none",
+    optimizer="adadelta",
+    learning_rate=1.0,
+    schedule="constant",
+    train_batch_size=50,
+    num_train_epochs=25,
+    early_stopping=True,
+    patience=3,
+    long_posts="windows",
+    stop_on_offsets=True,
+    decision_offsets=True,
+    calibrate=True,
+)
+_TUNED_TRANSFORMER = TransformerRecipe(
+    preprocessing="tuned",
+    long_posts="windows",
+    optimizer="adamw",
+    # Without it the first steps are up to six times too long, and a short run collapses.
+    bias_correction=True,
+    learning_rate=2e-5,
+    train_batch_size=16,
+    min_epoch_steps=100,
+    num_train_epochs=3,
+    early_stopping=True,
+    stop_on_offsets=True,
+    soft_labels=True,
+    decision_offsets=True,
+    calibrate=True,
+    blend_linear=True,
+)
+
+
+_TUNED: dict[str, Recipe] = {
+    "linear": TUNED_LINEAR,
+    "cnn": _TUNED_CNN,
+    "transformer": _TUNED_TRANSFORMER,
+}
+# The ready model's. One pass over a large mixture leaves nothing to overfit or to stop early for.
+_FOR_THE_MIXTURE: dict[str, Any] = {
+    "max_seq_length": 96,
+    "train_batch_size": 64,
+    "num_train_epochs": 1,
+    "warmup_proportion": 0.06,
+    "encoder_dropout": 0.0,
+    "early_stopping": False,
+    "stop_on_offsets": False,
+    "blend_linear": False,
+}
+
+
+def tuned_recipe(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
+    recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
+    if task.is_for_moderation or (isinstance(task, OwnTask) and task.own.files and not is_source):
+        recipe = replace(recipe, **FOR_ANY_POSTS)
+    if "+" in task.name or len(task.parts) > 1:
+        recipe = replace(recipe, equal_tasks=True)
+    if task.is_mixture and isinstance(recipe, TransformerRecipe):
+        recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
+    return recipe
