@@ -46,6 +46,11 @@ def names_in(cell: Any, separator: str | None) -> list[str] | None:
     return list(filter(None, map(labels.spelling, parts)))
 
 
+def may_be_missing(name: str) -> bool:
+    """As R and databases write it. Among classes it may be meant, as NA for "not abusive"."""
+    return keyword(name) in _UNKNOWN - {"-1"}
+
+
 def are_shares(names: Iterable[str]) -> bool:
     """Up to three, such as 0, 0.5 and 1, may well be meant as classes."""
     numbers = [name for name in names if re.fullmatch(r"[01]|0[.,]\d+", name)]

@@ -60,7 +60,7 @@ class LabelColumns:
 
 
 class LabelColumn:
-    """Lists are sets of labels if any row has two. Otherwise they are classes."""
+    """Lists are sets of labels if any row has two, or if only an empty one says "harmless"."""
 
     def __init__(self, path: Path, table: Posts, options: FileOptions) -> None:
         assert table.label_column is not None
@@ -96,9 +96,10 @@ class LabelColumn:
             raise self._no_labels(f"{len(keys)} different values in {len(rows)} rows")
         names = tuple(labels.usual_spelling(self._spellings[key]) for key in keys)
         has = np.array([[key in each for key in keys] for each in self._sets])
-        if has.sum(axis=1).max() > 1:
+        sizes, harmless = has.sum(axis=1), labels.guess_harmless(names)
+        if sizes.max() > 1 or (sizes.min() == 0 and not harmless):
             # Beside labels of harm, "ok" only says that a post has none.
-            harms = [name != labels.guess_harmless(names) for name in names]
+            harms = [name != harmless for name in names]
             return _independent(
                 tuple(np.array(names)[harms].tolist()), has[:, harms][rows].astype("f")
             )
@@ -107,6 +108,11 @@ class LabelColumn:
                 f"Some labels of {self._path.name} look like several, joined by {joiner!r}. "
                 "If they "
                 f"are, pass --label_separator='{joiner}'."
+            )
+        for name in filter(label_cells.may_be_missing, names):
+            log.warning(
+                f"{name!r} counts as a label of {self._path.name}. If it stands for a missing one, "
+                "empty those cells."
             )
         kept = has.any(axis=1)[rows]
         return Gathered(names, has.argmax(axis=1).astype(np.uint8)[rows[kept]], None, kept)

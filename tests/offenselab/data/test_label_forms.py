@@ -48,6 +48,19 @@ def test_lists_of_one_are_classes_and_an_empty_one_is_unlabelled(tmp_path):
     assert (labels.names, labels.harmless, targets) == (("ok", "rude"), "ok", [(1, 0), (0, 1)])
 
 
+def test_an_empty_list_is_harmless_where_no_label_is(tmp_path):
+    labels, targets = read(tmp_path, "a.jsonl", lines(["toxic"], [], ["spam"], None))
+    assert (labels.names, labels.multi_label) == (("spam", "toxic"), True)
+    assert targets == [(0, 1), (0, 0), (1, 0)]
+
+
+@pytest.mark.parametrize(("name", "warnings"), [("NA", 1), ("NULL", 1), ("-1", 0)])
+def test_a_class_that_looks_missing_gets_a_warning(tmp_path, warnings_logged, name, warnings):
+    labels, _ = read(tmp_path, "a.csv", f"text,label\na,0\nb,1\nc,{name}\n")
+    assert name in labels.names
+    assert sum("stands for a missing one" in each for each in warnings_logged) == warnings
+
+
 @pytest.mark.parametrize(
     ("name", "content", "settings"),
     [
