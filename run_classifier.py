@@ -14,7 +14,6 @@ from typing import Any
 
 from absl import flags
 
-from baselines import FEATURES
 from offenselab.cli import (
     classifier,
     entry,
@@ -98,7 +97,7 @@ define_number("encoder_dropout", "In place of the pretrained encoder's own rate.
 define_number("head_dropout", "Dropout before each layer of the head.")
 flags.DEFINE_bool("mixed_precision", None, "Compute in float16: for GPUs, and slow on a CPU.")
 flags.DEFINE_bool("bfloat16", None, "Multiply in bfloat16 to train faster, on CPUs that have it.")
-flags.DEFINE_enum("features", None, list(FEATURES), "What a linear model counts.")
+define_choice("features", "What a linear model counts.")
 flags.DEFINE_string(
     "embeddings",
     None,

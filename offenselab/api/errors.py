@@ -14,7 +14,8 @@ def flags_as_arguments() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise type(error)(_FLAG.sub(_as_argument, str(error))) from None
+        error.args = (_FLAG.sub(_as_argument, str(error)),)
+        raise
 
 
 def _as_argument(flag: re.Match[str]) -> str:

@@ -10,18 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.api.errors import flags_as_arguments
-from offenselab.api.training import train
+from offenselab.api.training import prepare, train
 from offenselab.console import log
-from offenselab.data import TASKS
 from offenselab.experiment.plan import DEFAULT_SEED
-from offenselab.experiment.planning import make_plan
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.training.bounds import require_valid
-from offenselab.training.recipes import DEV_USES
 from offenselab_lite.errors import UserError
 
-_TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
+_TAKEN = ("seed", "output_dir", "eval_tasks")
 _NO_DEV_SCORE = (
     "These settings leave no dev score to judge by. Take the tuned recipe, or give a network "
     "train_on_dev=false and an eval_step."
@@ -46,6 +42,7 @@ def search(
     *,
     trials: int | None = None,
     seeds: Sequence[int] = (DEFAULT_SEED,),
+    overwrite: bool = False,
     **settings: Any,
 ) -> list[Trial]:
     """Trains each combination, and returns them, the best on dev first. No test set is scored.
@@ -55,6 +52,7 @@ def search(
         output_dir: Gets a run for each trial and seed. They share its `sources/`.
         trials: Takes so many at random. A larger number begins with the same ones.
         seeds: A trial's score is the mean over these.
+        overwrite: Whether to train every trial again.
         **settings: The arguments of `offenselab.train` that all trials share. The recipe is
             `tuned`, unless another is named.
 
@@ -71,26 +69,28 @@ def search(
     if trials is not None:
         random.Random(0).shuffle(every)
     done, chosen = [], every[:trials]
+
+    def folders_of(varied: Mapping[str, Any]) -> list[Path]:
+        return [Path(output_dir).expanduser() / f"{short_hash(varied)}-seed{s}" for s in seeds]
+
     for varied in chosen:  # A slip must not come to light only after hours of training.
-        trial = {name: value for name, value in (settings | varied).items() if value is not None}
         with flags_as_arguments():
-            require_valid(trial)
-            if trial.get("task") in TASKS and not _scores_dev(trial):
-                raise UserError(_NO_DEV_SCORE)
+            plan = prepare(**settings | varied, output_dir=folders_of(varied)[0]).plan
+        if not plan.target.recipe.scores_dev:
+            raise UserError(_NO_DEV_SCORE)
     for number, varied in enumerate(chosen, 1):
-        name, scores = short_hash(varied), []
-        folders = [Path(output_dir).expanduser() / f"{name}-seed{seed}" for seed in seeds]
+        folders, scores = folders_of(varied), []
         for seed, folder in zip(seeds, folders, strict=True):
             log.info(f"\nTrial {number} of {len(chosen)}, with seed {seed}: {varied}")
-            train(**settings | varied, seed=seed, eval_tasks=[], output_dir=folder)
+            train(
+                **settings | varied,
+                seed=seed,
+                eval_tasks=[],
+                output_dir=folder,
+                overwrite=overwrite,
+            )
             if (score := RunFolder(folder).read_run()["stages"][-1].get("dev_macro_f1")) is None:
                 raise UserError(_NO_DEV_SCORE)
             scores.append(score)
-        done.append(Trial(varied, scores, folders, name))
+        done.append(Trial(varied, scores, folders, short_hash(varied)))
     return sorted(done, key=lambda trial: -trial.mean)
-
-
-def _scores_dev(trial: Mapping[str, Any]) -> bool:
-    on_dev = {name: trial[name] for name in trial.keys() & {*DEV_USES, "train_on_dev", "eval_step"}}
-    model, recipe = trial.get("model", "albert_base"), trial.get("recipe")
-    return make_plan(trial["task"], model, recipe, on_dev).target.recipe.scores_dev

@@ -5,7 +5,7 @@ import difflib
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from offenselab.api import load
 from offenselab.api.errors import flags_as_arguments
@@ -13,13 +13,14 @@ from offenselab.data.own.description import CUSTOM, FILE_FLAGS, HELP, OwnData
 from offenselab.data.own.labels import escaped
 from offenselab.data.own.tasks import has_custom, require_known_names
 from offenselab.evaluation.figures import Metrics
+from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
 from offenselab.models.families import model_for
 from offenselab.runs.folder import RUNS_DIR, RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab.tabular import FileOptions
-from offenselab.training.bounds import require_valid
+from offenselab.training.bounds import as_parsed
 from offenselab.training.job import Resources
 from offenselab.training.recipes import SETTINGS, CnnRecipe, TransformerRecipe
 from offenselab_lite.errors import UserError
@@ -84,28 +85,32 @@ def train(
         >>> run.model.predict(["Shut up, you brainless idiot"])
         ['remove']
     """
-    for name in settings.keys() - set(ARGUMENTS):
-        close = "".join(
-            f" Did you mean {c}?" for c in difflib.get_close_matches(name, ARGUMENTS, 1)
-        )
-        raise TypeError(f"train() has no argument {name!r}.{close}")
-    given = {name: _plain(name, value) for name, value in settings.items() if value is not None}
-    if data is not None:
-        given["train_file"] = _plain("train_file", data)
     with flags_as_arguments():
-        return _train(given, model, output_dir, overwrite)
+        plan, folder, resources, tests = prepare(
+            data, model=model, output_dir=output_dir, **settings
+        )
+        metrics = run(plan, folder, resources, eval_tasks=tests, overwrite=overwrite)
+        return Run(load(RunFolder(folder).model), metrics, folder)
 
 
-def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite: bool) -> Run:
+class Prepared(NamedTuple):
+    plan: Plan
+    folder: Path
+    resources: Resources
+    eval_tasks: list[str] | None
+
+
+def prepare(
+    data: Any = None, *, model: str | None = None, output_dir: Any = None, **settings: Any
+) -> Prepared:
+    """Checks the arguments of `train`, and trains nothing."""
+    given = _given(settings if data is None else settings | {"train_file": data})
+
     def those(names: Any) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}
 
     if not those(("task", "train_file")):
         raise UserError("Pass labelled posts as `data`, or name a --task.")
-    require_valid(given)
-    for name in FILE_FLAGS:
-        if isinstance(given.get(name), str) and not given[name]:
-            raise UserError(f"--{name} is empty. Name a file, or leave it out.")
     task, model = (
         given.get("task", CUSTOM),
         model or model_for(given.get("init_checkpoint"), "albert_base"),
@@ -133,9 +138,22 @@ def _train(given: dict[str, Any], model: str | None, output_dir: Any, overwrite:
     )
     folder = folder or RUNS_DIR / plan.folder_name
     given |= {name: Path(given[name]).expanduser() for name in those(("data_dir", "records_dir"))}
-    resources = Resources(**those(_OF_THE_MACHINE))
-    metrics = run(plan, folder, resources, eval_tasks=eval_tasks, overwrite=overwrite)
-    return Run(load(RunFolder(folder).model), metrics, folder)
+    return Prepared(plan, folder, Resources(**those(_OF_THE_MACHINE)), eval_tasks)
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    """Those that are set. As with the flags, an empty one does nothing."""
+    for name in settings.keys() - set(ARGUMENTS):
+        close = difflib.get_close_matches(name, ARGUMENTS, 1)
+        guess = f" Did you mean {close[0]}?" if close else ""
+        raise TypeError(f"train() has no argument {name!r}.{guess}")
+    given = {name: _plain(name, value) for name, value in settings.items() if value is not None}
+    for name in [name for name, value in given.items() if isinstance(value, str) and not value]:
+        if name in FILE_FLAGS:
+            raise UserError(f"--{name} is empty. Name a file, or leave it out.")
+        if name not in ("harmless_label", "eval_tasks"):
+            del given[name]
+    return as_parsed(given)
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -50,6 +50,7 @@ _GROUPS = {
     "model_dir do_eval do_predict": " ".join(MODES),
 }
 ACTS_IN = {flag: modes.split() for names, modes in _GROUPS.items() for flag in names.split()}
+_NEVER_EMPTY = ("dev_file", "test_file", "predict_file")  # Other posts would stand in.
 _ONE_EACH = ("train_file", "dev_file", "test_file", "predict_file", "text_column", "label_map")
 
 
@@ -61,7 +62,7 @@ def check_flags(active: Collection[str]) -> None:
         flag = flags.FLAGS[name]
         if not flag.present:
             continue
-        if flag.value == "" and name in ("dev_file", "test_file"):  # A split would stand in.
+        if flag.value == "" and name in _NEVER_EMPTY:
             raise UserError(f"--{name} is empty, as an unset variable makes it. Name a file.")
         if flag.present > 1 and name == "label_column":
             raise UserError(
@@ -71,6 +72,7 @@ def check_flags(active: Collection[str]) -> None:
             log.warning(f"--{name} is given {flag.present} times, and only the last counts.")
         if flag.value == "" and name != "harmless_label":
             log.warning(f"--{name} is empty, and does nothing.")
+            flag.unparse()
         elif not set(modes).intersection(active):
             log.warning(
                 f"--{name} does nothing here. It acts "

@@ -6,7 +6,7 @@ from pathlib import Path
 from absl import flags
 
 from offenselab.cli import own_data_flags
-from offenselab.cli.setting_flags import define_number
+from offenselab.cli.setting_flags import define_choice, define_number
 from offenselab.data import TASKS
 from offenselab.data.own.description import CUSTOM
 from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
@@ -15,7 +15,6 @@ from offenselab.models.catalog import MODELS
 from offenselab.models.families import model_for
 from offenselab.training.recipes import SETTINGS
 from offenselab_lite.errors import UserError
-from offenselab_lite.text import PROFILES
 
 FLAGS = flags.FLAGS
 
@@ -37,7 +36,7 @@ flags.DEFINE_string(
     None,
     "Other pretrained weights: a hub id, a folder, a trained model or moderation.",
 )
-flags.DEFINE_enum("preprocessing", None, list(PROFILES), "How posts are cleaned.")
+define_choice("preprocessing", "How posts are cleaned.")
 define_number("max_seq_length", "Tokens a post, with [CLS] and [SEP].")
 flags.DEFINE_bool("drop_long_rows", None, "Leave long training posts out, instead of cutting them.")
 flags.DEFINE_bool("train_on_dev", None, "Train on the dev set too.")

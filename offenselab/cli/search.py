@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag("--trials", type=int, metavar="N", help="Take so many of the grid, at random.")
     flag("--seeds", default=str(DEFAULT_SEED), help="A trial's score is the mean over these.")
     flag("--output_dir", type=path, required=True, metavar="DIR", help="The same command resumes.")
+    flag("--overwrite", action="store_true", help="Train every trial again.")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -41,7 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
     }
     shared = {name: _value(name, value) for name, value in map(_pair, arguments.settings)}
     trials = search(
-        grid, arguments.output_dir, trials=arguments.trials, seeds=list(map(int, seeds)), **shared
+        grid,
+        arguments.output_dir,
+        trials=arguments.trials,
+        seeds=list(map(int, seeds)),
+        overwrite=arguments.overwrite,
+        **shared,
     )
     rows = [
         [

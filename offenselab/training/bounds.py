@@ -7,8 +7,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from core_tf.config import HEADS
-from offenselab.training.recipes import BALANCES, LONG_POSTS, OPTIMIZERS
+from offenselab.training.recipes import (
+    BALANCES,
+    LONG_POSTS,
+    OPTIMIZERS,
+    CnnRecipe,
+    TransformerRecipe,
+)
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.linear.features import FEATURES
+from offenselab_lite.text import PROFILES
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,14 +59,32 @@ CHOICES = {
     "schedule": ("linear", "constant"),
     "long_posts": LONG_POSTS,
     "head": HEADS,
+    "preprocessing": tuple(PROFILES),
+    "features": tuple(FEATURES),
     "adaptation": ("standard", "labels"),
 }
+SWITCHES = frozenset(
+    field.name
+    for kind in (TransformerRecipe, CnnRecipe)
+    for field in dataclasses.fields(kind)
+    if field.type is bool
+) | {"individuals_hateful"}
 
 
-def require_valid(settings: Mapping[str, Any]) -> None:
-    """For settings that have not come through the flags' parser."""
-    for name, value in settings.items():
-        if name in CHOICES:
-            choose(f"--{name}", value, dict.fromkeys(CHOICES[name]))
-        if name in RANGES and value not in RANGES[name]:
+def as_parsed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Checks settings that have not come through the flags' parser, and gives them its types."""
+    return {name: _as_parsed(name, value) for name, value in settings.items()}
+
+
+def _as_parsed(name: str, value: Any) -> Any:
+    if name in CHOICES:
+        choose(f"--{name}", str(value), dict.fromkeys(CHOICES[name]))
+    if name in SWITCHES:
+        if value not in (True, False):
+            raise UserError(f"--{name} is {value!r}, and must be true or false.")
+        return bool(value)
+    if name in RANGES:
+        if value not in RANGES[name]:
             raise UserError(f"--{name} is {value!r}, and must be {RANGES[name]}.")
+        return RANGES[name].kind(value)
+    return value

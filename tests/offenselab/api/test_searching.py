@@ -35,9 +35,23 @@ def test_trials_are_ranked_on_dev_resume_and_score_no_test_set(tmp_path, capsys)
     [
         ({"recipe": ["tuned", "thesis"]}, "no dev score"),
         ({"balance": ["none", "wieghts"]}, "weights"),
+        ({"preprocessing": ["tuned", "redaer"]}, "reader"),
+        ({"calibrate": [True, "no"]}, "true or false"),
+        ({"learning_rate": [None, 1e-5]}, "learning_rate"),
     ],
 )
 def test_a_slip_in_a_later_trial_is_found_before_any_is_trained(grid, message, tmp_path):
     with pytest.raises(UserError, match=message):
         offenselab.search(grid, tmp_path, task="demo", model="svm")
     assert not list(tmp_path.iterdir())
+
+
+def test_changed_shared_settings_are_refused_until_overwritten(tmp_path):
+    def search(**more):
+        return offenselab.search({"model": ["nb"]}, tmp_path, task="demo", **more)
+
+    search(features="counts")
+    with pytest.raises(UserError, match="overwrite=True"):
+        search(features="tweet_tfidf")
+    [trial] = search(features="tweet_tfidf", overwrite=True)
+    assert RunFolder(trial.folders[0]).read_run()["settings"]["features"] == "tweet_tfidf"

@@ -9,6 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import offenselab
+from offenselab.api.training import prepare
+from offenselab.experiment.planning import make_plan
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, write_csv
 
@@ -66,3 +68,15 @@ def test_the_estimator_is_at_home_in_scikit_learn(frame):
     )
     fitted = pickle.loads(pickle.dumps(pipeline.fit(frame[["body"]], classes)))
     assert fitted.predict(["you stupid idiot", "what a nice day"]).tolist() == [2, 10]
+
+
+def test_a_setting_names_the_same_folder_however_it_is_typed():
+    as_flags = make_plan("demo", "albert_base", None, {"num_train_epochs": 1.0, "calibrate": False})
+    prepared = prepare(task="demo", num_train_epochs=1, calibrate=0, init_checkpoint="")
+    assert prepared.folder.name == as_flags.folder_name
+
+
+def test_a_corpus_without_its_columns_is_a_users_error(invented):
+    (invented / "davidson/labeled_data.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(UserError, match="column"):
+        offenselab.train(task="davidson", model="nb", data_dir=invented, output_dir=invented / "r")

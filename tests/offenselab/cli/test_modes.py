@@ -44,10 +44,19 @@ def test_idle_flags_warn_and_the_command_goes_on():
     assert (done.returncode, done.stderr.count("does nothing here")) == (0, len(idle))
 
 
+def test_an_empty_flag_really_does_nothing(tmp_path):
+    (tmp_path / "posts.csv").write_text(",body\n0,a lovely day\n")  # As pandas writes its index.
+    flags = [f"--model_dir={SVM}", f"--predict_file={tmp_path}/posts.csv", "--predictions_file=-"]
+    plain, empty = (python("run_classifier.py", *flags, *more) for more in ([], ["--text_column="]))
+    assert "--text_column is empty" in empty.stderr
+    assert (empty.returncode, empty.stdout) == (0, plain.stdout)
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (["--test_file="], "--test_file is empty"),
+        (["--predict_file="], "--predict_file is empty"),
         (["--label_column=a", "--label_column=b"], "--label_columns=a,b"),
         (["--header_row=999999999999999999999"], "at most"),
     ],
