@@ -39,9 +39,8 @@ class Parent:
     @classmethod
     def read(cls, path: Path) -> "Parent":
         """`path` is a run's folder, or the model in it."""
-        folder = RunFolder(manifests.require_folder(path).resolve().parent)
-        run = folder.read_run() if folder.holds_a_run else {}
-        if "stages" not in run or not folder.model.is_dir():
+        folder = RunFolder.around(manifests.require_folder(path))
+        if not folder or "stages" not in (run := folder.read_run()):
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
                 "trained, with its run.json."

@@ -39,7 +39,7 @@ class SharedDev:
 
 
 def _run_with_dev(model: Path) -> RunFolder:
-    run = RunFolder(model.resolve().parent)
-    if run.model != model.resolve() or not run.holds_a_run or not (run.path / DEV_FILE).is_file():
+    run = RunFolder.around(model)
+    if not run or not (run.path / DEV_FILE).is_file():
         raise UserError(f"{model} has no {DEV_FILE} beside it, as a run by --recipe=tuned has.")
     return run

@@ -21,10 +21,9 @@ def export_run(
     overwrite: bool = False,
 ) -> None:
     def dev_posts() -> list[Example]:
-        model = manifests.require_folder(model_dir).resolve()
-        folder = RunFolder(model.parent)
+        folder = RunFolder.around(manifests.require_folder(model_dir))
         try:
-            if folder.model != model or not folder.holds_a_run:
+            if not folder:
                 raise UserError(f"{model_dir} does not lie in the folder of its run.")
             return reload_dev(folder, data_dir)
         except UserError as error:

@@ -38,8 +38,8 @@ def _files_of(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     model = manifests.find_folder(path) or path / "model"
-    files, run = list(model.rglob("*")), RunFolder(model.resolve().parent)
-    if model.name == "model" and run.holds_a_run:
+    files = list(model.rglob("*"))
+    if run := RunFolder.around(model):
         files += [run.path / "run.json", *written_files(run.path)]
         with contextlib.suppress(UserError, KeyError):  # Comparisons pass over a damaged run.
             files += own_data_beside(model)[0].files.values()

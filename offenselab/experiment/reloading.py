@@ -89,8 +89,7 @@ def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Exampl
 
 def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
     """The files and label map of the run that holds a model, and the files' checksums."""
-    folder = RunFolder(model_dir.resolve().parent)
-    if folder.model != model_dir.resolve() or not folder.holds_a_run:
+    if not (folder := RunFolder.around(model_dir)):
         return NO_OWN_DATA, {}
     run = folder.read_run()
     records = [(run["settings"], run.get("checksums", {}))] + [

@@ -20,7 +20,7 @@ from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
-from offenselab.runs.folder import RUNS_DIR, RunFolder
+from offenselab.runs.folder import RUNS_DIR, SOURCES_FOLDER, RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab_lite import manifests
@@ -97,7 +97,7 @@ def _source_folder(target: RunFolder, plan: Plan, identity: Mapping[str, Any]) -
     with contextlib.suppress(UserError):
         if sibling.model.exists() and sibling.continues(identity, overwrite=False):
             return sibling
-    return RunFolder(parent / "sources" / f"{name}-{identity_hash(plan, identity)}")
+    return RunFolder(parent / SOURCES_FOLDER / f"{name}-{identity_hash(plan, identity)}")
 
 
 def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> TestSet:

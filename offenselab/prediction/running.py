@@ -5,16 +5,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import offenselab
+from offenselab.models import loading
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.job import PredictionJob, check_job
 from offenselab.prediction.scoring import Tally, score_rows
 from offenselab.prediction.survey import survey
 from offenselab.prediction.workspace import Workspace, file_stamp
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
-from offenselab_lite import manifests
+from offenselab_lite import __version__, manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
+from offenselab_lite.model import Model
 
 
 def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False) -> None:
@@ -31,7 +32,7 @@ def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False
 
 def _to_standard_output(model_dir: Path, job: PredictionJob) -> Tally:
     found = None if is_pipe(job.source) else survey(job, job.source)
-    scorer = PostScorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
+    scorer = _scorer(model_dir, job)
     return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
 
 
@@ -42,7 +43,7 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
             source = workspace.keep_input(pipe, source.name if source else "stdin")
     stamp, identity = file_stamp(source), _identity(model_dir, job, source)
     found = survey(job, source)
-    scorer = PostScorer(offenselab.load(model_dir), explain=job.explain, label_map=job.label_map)
+    scorer = _scorer(model_dir, job)
     journal = workspace.journal(identity, overwrite=overwrite)
     with workspace.output() as file:
         tally = score_rows(job, source, found, scorer, file, journal)
@@ -50,6 +51,10 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
             journal.discard()
             raise UserError(f"{name_of(job.source)} changed while it was scored. Score it again.")
     return tally
+
+
+def _scorer(model_dir: Path, job: PredictionJob) -> PostScorer:
+    return PostScorer(Model(*loading.load(model_dir)), explain=job.explain, label_map=job.label_map)
 
 
 def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, Any]:
@@ -60,5 +65,5 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
         "--explain": job.explain,
         **{f"--{flag}": value for flag, value in dataclasses.asdict(job.options).items()},
         "--label_map": str(job.label_map) or None,
-        "version of offenselab": offenselab.__version__,
+        "version of offenselab": __version__,
     }

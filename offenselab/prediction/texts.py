@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import offenselab
 from offenselab.data.own.labels import LabelMap
+from offenselab.models import loading
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import PostScorer
 from offenselab.tabular import cell_text
+from offenselab_lite.model import Model
 
 _CHARACTERS_SHOWN = 50
 
@@ -19,7 +20,7 @@ def predict_texts(
     explain: bool = False,
     label_map: LabelMap | None = None,
 ) -> str:
-    scorer = PostScorer(offenselab.load(model_dir), explain=explain, label_map=label_map)
+    scorer = PostScorer(Model(*loading.load(model_dir)), explain=explain, label_map=label_map)
     rows: list[list[object]] = [["text", *scorer.columns()]]
     for text, answer in zip(texts, scorer.answer([cell_text(t) for t in texts]), strict=True):
         rows.append([_shortened(text), *scorer.cells(answer)])

@@ -21,6 +21,7 @@ from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
 RUNS_DIR = Path("runs")
+SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
 # Each is off where run.json lacks it.
 ADDED_SETTINGS = (
     "calibrate",
@@ -50,6 +51,12 @@ _OUTPUTS = (*_PROGRESS, *_RESULTS, "logs", "records")
 @dataclasses.dataclass(frozen=True)
 class RunFolder:
     path: Path
+
+    @classmethod
+    def around(cls, model: Path) -> "RunFolder | None":
+        """The run whose model this is. A copy under another name may be any model."""
+        run = cls(model.resolve().parent)
+        return run if run.model == model.resolve() and run.holds_a_run else None
 
     @property
     def model(self) -> Path:

@@ -8,11 +8,9 @@ from typing import Any
 from offenselab.data import TASKS, LabelScheme
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
-from offenselab.runs.folder import RunFolder
+from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
 from offenselab.runs.predictions import read_predictions
 from offenselab_lite.errors import UserError
-
-_SOURCE_STAGES = "sources"  # Steps on the way to other runs, and read only if named.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +26,10 @@ class SavedRun:
             raise UserError(f"{path} is not a run's folder: there is no run.json in it.")
         run, metrics = folder.read_run(), folder.read_metrics()
         if "about" not in run or not metrics:
-            raise UserError(f"{path} has no scores yet. The command that began it finishes it.")
+            cure = "The command that began it finishes it."
+            if folder.model.exists():
+                cure = f"`run_classifier --model_dir={path}` scores its model."
+            raise UserError(f"{path} has no scores yet. {cure}")
         return cls(path, run, metrics)
 
     @property
@@ -74,7 +75,9 @@ def run_folders(path: Path) -> Iterator[Path]:
         yield path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
-            if child.name == _SOURCE_STAGES:
+            if (
+                child.name == SOURCES_FOLDER
+            ):  # Steps on the way to other runs, and read only if named.
                 continue
             # A link is followed only to a run, so that a loop of links cannot trap the search.
             if not child.is_symlink() or RunFolder(child).holds_a_run:

@@ -8,6 +8,7 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
 from offenselab.data import load_task
+from offenselab.experiment.derived import Parent
 from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.rescoring import evaluate
@@ -89,6 +90,18 @@ def test_without_shared_dev_answers_it_has_test_scores_alone(runs, edit, cause):
     assert not (runs / "new").exists()
     assert build_ensemble(members, runs / "new") == SavedRun.read(runs / "both").metrics
     assert "dev_macro_f1" not in read_json(runs / "new/run.json")
+
+
+def test_a_copy_beside_a_runs_model_is_not_taken_for_it(runs):
+    copy = shutil.copytree(runs / "nb/model", runs / "lr/other")
+    with pytest.raises(UserError, match="no record of a dev set"):
+        Parent.read(copy)
+
+
+def test_a_run_that_scored_no_test_set_is_told_how_to(runs):
+    build_ensemble([runs / "lr", runs / "nb"], runs / "new", dev_only=True)
+    with pytest.raises(UserError, match=r"no scores yet.*--model_dir"):
+        SavedRun.read(runs / "new")
 
 
 def test_the_model_is_complete_without_its_members(runs):
