@@ -16,13 +16,17 @@ from offenselab_lite.errors import UserError
 def staged(path: Path) -> Iterator[Path]:
     """Yields a scratch path for a file or folder, which replaces `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    scratch, old = (path.with_name(f".{path.name}{n}.{os.getpid()}.partial") for n in ("", ".old"))
     remove(scratch)
     try:
         yield scratch
-        if scratch.is_dir():
-            remove(path)
-        scratch.replace(path)
+        if scratch.is_dir() and os.path.lexists(path):
+            remove(old)
+            path.replace(old)  # Deleting it takes time, and could stop halfway.
+            scratch.replace(path)
+            remove(old)
+        else:
+            scratch.replace(path)
     finally:
         remove(scratch)
 

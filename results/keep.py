@@ -20,6 +20,8 @@ def keep(run: Path, destination: Path) -> None:
     for name in _FILES:
         if (run / name).exists():
             write_json(destination / name, without_folders(read_json(run / name)))
+        else:
+            (destination / name).unlink(missing_ok=True)  # It would pass for this run's.
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import write_json
 from results import searches, tables
 from results.keep import keep
 from results.manual import PAGES, ROOT
@@ -96,6 +97,7 @@ def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
     RunFolder(tmp_path / "run").update_run(
         paths=["/my data/posts.csv", "recipe:tuned,embeddings=/data/glove.txt|seed:1", "olid/a.tsv"]
     )
+    write_json(tmp_path / "kept" / tables.HATECHECK_FILE, {"of": "an earlier run"})
     keep(tmp_path / "run", tmp_path / "kept")
     kept = RunFolder(tmp_path / "kept")
     assert sorted(path.name for path in kept.path.iterdir()) == ["metrics.json", "run.json"]

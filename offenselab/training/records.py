@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from offenselab_lite.files import read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
+_OUR_START = re.compile(rb'\{\s*"format_version"')
 
 Records = dict[str, list[Shard]]  # By split.
 
@@ -42,6 +44,7 @@ def build_records(
     Of a job array, each job builds every `num_jobs`th shard, and the last to finish writes the
     manifest. No lock is needed: a shard's name fixes its content, and it appears whole.
     """
+    _require_own_manifest(folder / MANIFEST_FILE)
     wanted: dict[str, list[Path]] = {split: [] for split in splits}
     about = {**(about or {}), **encoding.description}
     kept = _other_splits(folder, splits, about)
@@ -80,6 +83,13 @@ def build_records(
 def read_records(folder: Path) -> Records:
     splits = read_json(folder / MANIFEST_FILE)["splits"]
     return {name: [Shard(**shard) for shard in split["shards"]] for name, split in splits.items()}
+
+
+def _require_own_manifest(path: Path) -> None:
+    """It is a common name. Ours may be cut short or edited, and still opens as we wrote it."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        if (start := file.read(200)) and not _OUR_START.match(start):
+            raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")
 
 
 def _chunks(splits: Mapping[str, Iterable[Example]]) -> Iterator[tuple[str, list[Example]]]:

@@ -30,3 +30,15 @@ def test_json_is_read_as_editors_save_it(tmp_path, encoding):
 def test_an_unknown_name_is_answered_with_a_guess_and_the_choices():
     with pytest.raises(UserError, match=r"Did you mean 'solid'\? Choose from: demo, solid"):
         choose("task", "sold", {"demo": 1, "solid": 2})
+
+
+def test_ctrl_c_while_an_old_folder_is_deleted_leaves_the_new_one(tmp_path, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "model").mkdir()
+    monkeypatch.setattr("shutil.rmtree", interrupted)
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "model") as scratch:
+        scratch.mkdir()
+        (scratch / "new").touch()
+    assert (tmp_path / "model/new").exists()

@@ -15,6 +15,7 @@ from offenselab.training import records as records_module
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.tfrecord import encode_record
+from offenselab_lite.errors import UserError
 
 LABELS = LabelScheme(("bad", "fine"))
 POSTS = [Example(str(n), f"post {n} " + "word " * (n % 9), (n % 2, 1 - n % 2)) for n in range(25)]
@@ -127,3 +128,11 @@ def test_other_splits_stay_only_while_they_match(encoding, tmp_path):
     build_records({"train": POSTS}, dataclasses.replace(encoding, max_seq_length=8), tmp_path)
     assert list(read_records(tmp_path)) == ["train"]
     assert not list(tmp_path.glob("test*"))
+
+
+@pytest.mark.parametrize("theirs", ['{"name": "my app"}', "[1]", "notes"])
+def test_someone_elses_manifest_is_never_replaced(encoding, tmp_path, theirs):
+    (tmp_path / "manifest.json").write_text(theirs)
+    with pytest.raises(UserError, match="would be lost"):
+        build_records({"train": POSTS}, encoding, tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [theirs]
