@@ -25,9 +25,12 @@ _LARGEST = 1e15  # Above any fitted number, and far below overflow.
 def require_folder(path: Path) -> Path:
     if folder := find_folder(path):
         return folder
+    cause = (
+        f"there is no {MANIFEST_FILE} in it" if path.expanduser().exists() else "it is not there"
+    )
     raise UserError(
-        f"{path} holds no trained model: there is no {MANIFEST_FILE} in it. "
-        "Pass the model folder of a finished run, such as runs/demo-albert_base/model."
+        f"{path} holds no trained model: {cause}. "
+        f"Pass a finished run, an export, or {READY_MODEL} for the ready model."
     )
 
 

@@ -10,6 +10,7 @@ from offenselab.data.own.description import HELP
 from offenselab.escaping import one_line
 from offenselab.experiment.diffing import CHANGES, Diff, diff_models
 from offenselab.plain_tables import table
+from offenselab_lite.plurals import counted
 
 _SHOWN, _CHARACTERS = 10, 60
 
@@ -55,7 +56,8 @@ def _figures(diff: Diff) -> str:
     low, high = diff.leads["macro-F1"].interval
     verdict = "better" if low > 0 else "worse" if high < 0 else "not clearly better or worse"
     heading = ["", "old", "new", "change", "paired 95% interval"]
-    return f"{table([heading, *rows])}\n\nOn {diff.posts:,} posts, the new model is {verdict}."
+    posts = counted(diff.posts, "post")
+    return f"{table([heading, *rows])}\n\nOn {posts}, the new model is {verdict}."
 
 
 def _changes(diff: Diff) -> str:

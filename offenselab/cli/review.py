@@ -16,6 +16,7 @@ from offenselab.tabular.options import unpacked_name
 from offenselab.tabular.plain_lines import is_fasttext
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.plurals import counted
 
 _POSTS_TO_LABEL = 200
 
@@ -71,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
     flags = f" --label_columns={','.join(sheet.label_columns)}" if sheet.label_columns else ""
     use = "add them to your log" if arguments.top or not is_whole else "train on them"
     log.info(
-        f"Wrote {len(sheet.rows):,} rows to {output}. {task}, and {use}: "
+        f"Wrote {counted(len(sheet.rows), 'row')} to {output}. {task}, and {use}: "
         f"--train_file={output}{flags} reads it."
     )
 

@@ -138,15 +138,17 @@ class Traffic:
     def _out_of_reach(self, wanted: float, most: float) -> str:
         # With half of the abuse caught, and no false alarm at all.
         needed = _PRIOR_POSTS * (1 - self.base_rate) * wanted / (self.base_rate / 2 * (1 - wanted))
-        cure = "or train a better model"
+        cure = "train a better model"
         if needed > len(self.harmless):
             cure = (
-                f"or label more: dev is too small, with {len(self.harmless):,} harmless "
+                f"label more: dev is too small, with {len(self.harmless):,} harmless "
                 f"posts where it takes about {needed:,.0f}"
             )
+        if reach := np.floor(100 * most) / 100:
+            cure = f"the most is {reach:g}: ask for that, or {cure}"
         return (
             f"No threshold gives a precision of {wanted:g} where {self.base_rate:.1%} of posts are "
-            f"abusive. The most is {np.floor(100 * most) / 100:g}: ask for that, {cure}."
+            f"abusive. {cure.capitalize()}."
         )
 
 

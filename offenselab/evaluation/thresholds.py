@@ -6,6 +6,7 @@ import numpy as np
 
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.plurals import counted
 
 LEAST_POSTS = 10  # A precision or recall over fewer says next to nothing.
 
@@ -35,8 +36,8 @@ def choose_threshold(dev: Scored, aim: Aim) -> float:
     scores, is_label = dev.probabilities[order, 0], dev.truth[order, 0]
     if is_label.sum() < LEAST_POSTS:
         raise UserError(
-            f"The dev set has {is_label.sum()} posts labelled {aim.label}, and a threshold needs "
-            f"{LEAST_POSTS} or more. Train with more of them."
+            f"The dev set has {counted(is_label.sum(), 'post')} labelled {aim.label}, and a "
+            f"threshold needs {LEAST_POSTS} or more. Train with more of them."
         )
     below = np.r_[scores[1:], -1.0]
     cuts = np.flatnonzero(scores > below)  # Posts of equal probability cannot be parted.

@@ -32,9 +32,10 @@ def build_cascade(
         raise UserError(f"--tolerance is {tolerance:g}, and must be from 0 to 1, such as 0.005.")
     parent = Parent.read(run)
     settings = parent.run["settings"]
-    if "cascade" in settings or not find_model(settings["model"]).is_network:
+    if not find_model(settings["model"]).is_network:
+        raise UserError(f"{run} is a linear model, and fast already. Pass the run of a network.")
+    if "cascade" in settings:
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
-
     if "policy" in settings:
         raise UserError(f"{run} has a policy. Make the cascade first, and then set the policy.")
 

@@ -11,6 +11,7 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
 from offenselab.data.own.tasks import OwnTask
 from offenselab.experiment.stage_data import CHANCE_OVERLAP
+from offenselab_lite.plurals import counted
 
 _FEW_TEST_POSTS = 10
 
@@ -37,14 +38,15 @@ def file_facts(*tasks: Task, test_only: bool = False) -> list[dict[str, Any]]:
 def show_files(task: Task, *, test_only: bool = False) -> None:
     for facts in file_facts(task, test_only=test_only):
         log.info(
-            f"{facts['name']}: {_rows(facts['rows'])}, with the text in {facts['text_column']!r} "
+            f"{facts['name']}: {counted(facts['rows'], 'row')}, "
+            f"with the text in {facts['text_column']!r} "
             f"and the label in {facts['label_column']!r}."
         )
         if count := facts["without_label"]:
-            log.info(f"  {_rows(count)} without a label: left out.")
+            log.info(f"  {counted(count, 'row')} without a label: left out.")
         if count := facts["without_text"]:
             fate = "scored like any other" if facts["split"] == "test" else "left out"
-            log.info(f"  {_rows(count)} without text: {fate}.")
+            log.info(f"  {counted(count, 'row')} without text: {fate}.")
     if isinstance(task, OwnTask) and task.own.label_map:
         log.info(f"Labels of {task.name} are mapped: {task.own.label_map}.")
 
@@ -95,7 +97,3 @@ def _warn_of_overlap(files: dict[str, LabelledFile]) -> None:
                 else:
                     log.info(f"{overlap}.")
         earlier.append(file)
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -107,6 +107,7 @@ def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
 
 def _first_posts(path: Path, options: FileOptions) -> list[str]:
     with open_posts(path, options, labelled=False) as table:
+        table.warn()
         rows = itertools.islice(table.rows, _POSTS_TO_ESTIMATE_BY)
         posts = [cell_text(row.cells[table.text_column]) for row in rows]
     if not posts:

@@ -95,6 +95,7 @@ def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: in
     """The posts that lie nearest to one of the model's decisions, without near-repeats."""
     predictor, _ = loading.load(model_dir)
     with open_posts(path, options, labelled=False) as table:
+        table.warn()
         posts = [
             Example(
                 str(row.number)

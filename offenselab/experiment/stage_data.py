@@ -30,6 +30,7 @@ from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
 from offenselab_lite.errors import UserError
+from offenselab_lite.plurals import counted
 
 # Whatever a run's seed, it is scored on the same sample, so that runs can be compared.
 TEST_SAMPLE_SEED = 0
@@ -71,7 +72,8 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     data, taken_out = _without_held_out(stage, data, data_dir)
     if taken_out:
         summary = summarize(splits_of(data), _repeat_key(task))
-        notes.append(f"{len(taken_out):,} posts of {task.name} are left out, as dev or test posts.")
+        posts_of_others = counted(len(taken_out), "dev or test post")
+        notes.append(f"Left out of {task.name}: {posts_of_others} of other tasks.")
     _require_enough(stage, summary)
 
     used, there = (sum(each.rows[split] for split in trained_on) for each in (summary, whole))
@@ -157,7 +159,7 @@ def _with_replay(
     """Mixes in one fixed sample of the earlier stages' posts, an equal share from each."""
     share = math.ceil(rows / len(earlier))
     replayed = [post for stage in earlier for post in sample(stage.trained_on, share, seed)]
-    note = f"{len(replayed):,} earlier posts were replayed among those of {posts.data.name}."
+    note = f"Replayed among those of {posts.data.name}: {counted(len(replayed), 'earlier post')}."
     own = posts.data.train
     data = dataclasses.replace(
         posts.data, train=mix([own if isinstance(own, Stream) else list(own), replayed])

@@ -20,6 +20,7 @@ from offenselab.tabular.cells import RowList
 from offenselab.tabular.source import name_of
 from offenselab.tabular.writing import open_writer
 from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.plurals import counted
 
 # A batch is also the most work that a kill can lose.
 _BATCH_ROWS = 512
@@ -46,7 +47,7 @@ class Tally:
     def report(self, destination: Path | None) -> None:
         scored = self._predictions.total()
         place = f" into {destination}" if destination else ""
-        log.info(f"Scored {scored:,} post{'s' * (scored != 1)}{place}.")
+        log.info(f"Scored {counted(scored, 'post')}{place}.")
         for title, counts in {"": self._predictions, "By its policy:\n": self._outcomes}.items():
             ranked = counts.most_common()
             if rows := [[name or "no label", n, f"{n / scored:.1%}"] for name, n in ranked]:
@@ -133,7 +134,6 @@ def _announce(job: PredictionJob, posts: Posts, done: int) -> None:
     part = "each line" if posts.file_format == "lines" else column
     shard = f", shard {job.shard_index} of 0 to {job.num_shards - 1}" * (job.num_shards > 1)
     log.info(f"Scoring {part} of {job.source or 'standard input'}{shard}.")
-    for warning in posts.warnings:
-        log.warning(warning)
+    posts.warn()
     if done:
-        log.info(f"Going on from the {done:,} rows that were scored before.")
+        log.info(f"Going on from the {counted(done, 'row')} scored before.")

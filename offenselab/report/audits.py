@@ -5,6 +5,7 @@ from typing import Any
 
 from offenselab.evaluation.audits import findings
 from offenselab.report.terminal import table
+from offenselab_lite.plurals import counted
 
 Figures = Mapping[str, Any]  # The findings of any audit.
 
@@ -44,7 +45,7 @@ def _group_of_posts(posts: list[findings.RepeatedPost]) -> str:
 def show_words(figures: findings.ClassWords) -> Iterator[str]:
     yield (
         f"{figures['task']} ({', '.join(figures['splits'])}): the share of a word's occurrences "
-        f"in each class, for words seen {figures['min_count']:,} times or more"
+        f"in each class, for words seen {counted(figures['min_count'], 'time')} or more"
     )
     for label, found in figures["classes"].items():
         rows = [

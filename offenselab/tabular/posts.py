@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from offenselab.console import log
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import find_columns, find_label_columns, holds_json
 from offenselab.tabular.decoding import guesses, text_lines
@@ -33,6 +34,10 @@ class Posts:
     schema: Any  # Arrow's, if the file has one.
     label_columns: Sequence[int] = ()  # In place of `label_column`, where each label has its own.
     warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
+
+    def warn(self) -> None:
+        for warning in self.warnings:
+            log.warning(warning)
 
 
 @contextlib.contextmanager

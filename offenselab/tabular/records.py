@@ -11,6 +11,7 @@ from offenselab.tabular.cells import Row, filled_width
 from offenselab.tabular.names import column_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
+from offenselab_lite.plurals import counted
 
 SEPARATORS = "\t,;|"
 HEAD_LINES = 100  # How far down the table may start.
@@ -81,7 +82,7 @@ def require_width(row: Row, width: int) -> None:
     if len(cells) < width or (len(cells) > width and filled_width(cells) > width):
         raise LineError(
             number,
-            f"a row should have {width} cells, but {cells[0][:30]!r} starts one of "
+            f"a row should have {counted(width, 'cell')}, but {cells[0][:30]!r} starts one of "
             f"{len(cells)}. Put double quotes around text that holds a separator or a line "
             "break, and check that the file is not cut short.",
         )

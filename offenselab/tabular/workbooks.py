@@ -21,6 +21,7 @@ from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import HEAD_LINES, repeats_header
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.limits import MAX_SHEET_ROWS
+from offenselab_lite.plurals import counted
 from offenselab_lite.text.characters import mend_surrogates
 
 # How xlsx may store any UTF-16 unit, and must store control characters.
@@ -144,8 +145,8 @@ def _fitted(name: str, rows: Iterator[Row], last: int, columns: list[str]) -> It
                 continue
             if filled_width(cells) > width:
                 raise UserError(
-                    f"{name}, row {number}: a cell lies to the right of the table's {width} "
-                    "columns. Give its column a name, or clear it."
+                    f"{name}, row {number}: a cell lies to the right of the table's "
+                    f"{counted(width, 'column')}. Give its column a name, or clear it."
                 )
             if width == 1:  # In the only column, a gap is an empty post.
                 yield from (Row(blank, [None]) for blank in range(last + 1, number))

@@ -29,6 +29,7 @@ from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point
 from offenselab.training.step import Stepper
 from offenselab_lite.errors import UserError
+from offenselab_lite.plurals import counted
 
 _LOST_WORKER = (
     tf.errors.UnavailableError,
@@ -61,8 +62,9 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
     total_steps = recipe.total_steps(batches.steps_per_epoch)
     warmup_steps = recipe.warmup_steps(total_steps, job.full_steps)
     log.info(
-        f"Training for {total_steps:,} steps, {warmup_steps:,} of them warm-up. "
-        f"An epoch is {batches.rows_per_epoch:,} posts in {batches.steps_per_epoch:,} steps."
+        f"Training for {counted(total_steps, 'step')}, {warmup_steps:,} of them warm-up. "
+        f"An epoch is {batches.rows_per_epoch:,} posts in "
+        f"{counted(batches.steps_per_epoch, 'step')}."
     )
 
     rate: Any = recipe.learning_rate

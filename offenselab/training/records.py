@@ -86,7 +86,7 @@ def read_records(folder: Path) -> Records:
 
 
 def _require_own_manifest(path: Path) -> None:
-    """It is a common name. Ours may be cut short or edited, and still opens as we wrote it."""
+    """It is a common name. Ours is known by its start, so that a damaged one is replaced too."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
         if (start := file.read(200)) and not _OUR_START.match(start):
             raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from offenselab.console import log, progress
+from offenselab.console import progress
 from offenselab.data.own import labels
 from offenselab.data.own.label_readers import LabelColumn, LabelColumns
 from offenselab.data.posts import repeat_key as repeat_key
@@ -76,8 +76,7 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
         open_posts(path, options, labelled=True) as table,
         progress(f"Reading {path.name}", None, " rows") as bar,
     ):
-        for warning in table.warnings:
-            log.warning(warning)
+        table.warn()
         found = (
             LabelColumns(path, table) if table.label_columns else LabelColumn(path, table, options)
         )

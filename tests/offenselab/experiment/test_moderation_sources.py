@@ -39,7 +39,7 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
     ):
         assert mixture.keys() - {post.id for post in posts.trained_on} == copies
         assert posts.summary.rows["train"] == len(mixture) - len(copies)
-        assert f"{len(copies)} posts of moderation are left out" in posts.notes[-1]
+        assert f"Left out of moderation: {len(copies)} dev or test posts" in posts.notes[-1]
 
 
 @pytest.mark.parametrize("extra", [[], ["spam"]])
