@@ -66,8 +66,8 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
             try:
                 _stream(session, url, scratch, path.name)
                 break
-            except requests.exceptions.ChunkedEncodingError:  # Retry sees only the headers.
-                if not retry.total:
+            except requests.RequestException as error:  # Retry sees only the headers.
+                if not (retry.total and _is_in_the_body(error)):
                     raise
                 retry = retry.increment("GET")
                 retry.sleep()
@@ -91,14 +91,26 @@ def _stream(session: Any, url: str, path: Path, title: str) -> None:
                 shown.write(block)
 
 
+def _is_in_the_body(error: OSError) -> bool:
+    """Whether it broke off or stalled. requests reports a stall as a failed connection."""
+    from requests.exceptions import ChunkedEncodingError
+    from urllib3.exceptions import ReadTimeoutError
+
+    return isinstance(error, ChunkedEncodingError) or isinstance(
+        error.__context__, ReadTimeoutError
+    )
+
+
 def _cause(error: OSError) -> str:
     from requests import exceptions
+    from urllib3.exceptions import ReadTimeoutError
 
+    inner = getattr(error.__context__, "reason", error.__context__)  # Retry wraps the last one.
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}"
     if isinstance(error, exceptions.ChunkedEncodingError):
         return "the connection broke before the end of the file"
-    if isinstance(error, exceptions.Timeout):
+    if isinstance(error, exceptions.Timeout) or isinstance(inner, ReadTimeoutError):
         return "the server did not answer in time"
     if isinstance(error, exceptions.SSLError):
         return "the secure connection failed (behind a proxy, set REQUESTS_CA_BUNDLE)"

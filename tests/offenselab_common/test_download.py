@@ -22,6 +22,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         fault, _, times = self.path[1:].partition("/")
         if times and len(self.server.asked) > int(times):
             fault = None
+        if fault == "silent":
+            self.rfile.read()  # Until the client gives up.
+            return
         if fault == "drop":
             return
         if fault in ("404", "429", "500", "503", "522"):
@@ -35,7 +38,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
-        self.wfile.write(BODY[:1000] if fault == "cut" else BODY)
+        self.wfile.write(BODY[:1000] if fault in ("cut", "stall") else BODY)
+        if fault == "stall":
+            self.rfile.read()
 
     def log_message(self, *_):
         pass
@@ -132,3 +137,11 @@ def test_a_terminal_shows_progress(server, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     download(f"{server.url}/file", tmp_path / "vectors.zip")
     assert "vectors.zip" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("fault", ["silent", "stall"])
+def test_a_stall_is_tried_again_and_named(server, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr("offenselab_common.download._READ_SECONDS", 0.5)
+    with pytest.raises(UserError, match="did not answer in time"):
+        download(f"{server.url}/{fault}", tmp_path / "file")
+    assert len(server.asked) == 4
