@@ -27,6 +27,7 @@ from offenselab.models.catalog import MODELS
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store
 from offenselab_lite.decisions import rule_of
+from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, staged, write_json, write_text
 from offenselab_lite.model import Model
 from results.averaging import write_averaged
@@ -129,6 +130,7 @@ def card() -> str:
     )
     environment.filters["score"] = lambda value: "" if value is None else f"{value:.3f}"
     environment.filters["share"] = "{:.0%}".format
+    environment.filters["one_sided"] = _one_sided
     return environment.from_string((FOLDER / "ready_model.md.jinja").read_text("utf-8")).render(
         **figures,
         about=manifest,
@@ -138,7 +140,16 @@ def card() -> str:
     )
 
 
+def _one_sided(confusion: list[list[int]]) -> str:
+    (passed, false_alarms), (missed, caught) = confusion
+    if missed + caught:
+        return f"{caught:,} of {missed + caught:,} caught"
+    return f"false alarms on {false_alarms:,} of {passed + false_alarms:,}"
+
+
 def main(runs: list[Path]) -> None:
+    if len(runs) not in (0, 2):
+        raise UserError("Pass the two runs to average, or none to write the card alone.")
     if runs:
         first, second = runs
         dev = reload_dev(RunFolder(second), None)
