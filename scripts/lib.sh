@@ -15,9 +15,17 @@ BULUKIN_MODELS="ernie_base ernie_large albert_base albert_large albert_xlarge"
 dry_run=false
 runs_dir=runs
 extra_flags=(--skip_foreign_flags)
-for flag in "$@"; do
+given=()
+for word in "$@"; do # From here on, a flag and its value are one word.
+  if [[ $word != -* && ${#given[@]} != 0 ]]; then
+    given[${#given[@]} - 1]+="=$word"
+  else
+    given+=("$word")
+  fi
+done
+for flag in ${given[@]+"${given[@]}"}; do
   case $flag in
-    --dry_run) dry_run=true ;;
+    --dry_run | --dry_run=true) dry_run=true ;;
     -h | --help)
       sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" | grep -v '^shellcheck'
       echo "--dry_run prints the commands. Other flags go to every run_classifier.py."

@@ -50,6 +50,12 @@ def test_a_dry_run_lists_every_run_with_the_extra_flags(name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_value_may_follow_its_flag():
+    joined = script("close_the_gap", "--dry_run", "--data_dir=/my data", "--runs_dir=x")
+    apart = script("close_the_gap", "--dry_run=true", "--data_dir", "/my data", "--runs_dir", "x")
+    assert apart.stdout == joined.stdout != ""
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "narrowing", "in_table"),
