@@ -4,13 +4,13 @@ The output of each section that the manual shows is saved in results/benchmarks.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks import detoxify, limits, loop, prediction, scale, scoring, serving, speed, tuning
 from benchmarks.turns import ROOT
 from offenselab.experiment import environment
+from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError, choose
 
 SECTIONS = {
@@ -70,7 +70,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with exiting_cleanly():
         main()
-    except UserError as error:
-        sys.exit(f"Error: {error}")

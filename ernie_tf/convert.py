@@ -5,7 +5,6 @@
 Pass that folder as --init_checkpoint, or to ernie_tf.load_encoder.
 """
 
-import sys
 from pathlib import Path
 
 from absl import app, flags
@@ -13,6 +12,7 @@ from absl import app, flags
 from ernie_tf.checkpoint import WEIGHTS_FILE, write_checkpoint
 from ernie_tf.pretrained import PRESETS, load_pretrained
 from ernie_tf.settings import CONFIG_FILE
+from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE
 
@@ -31,12 +31,10 @@ def main(argv: list[str]) -> None:
     if argv[1:]:
         raise app.UsageError(f"Unexpected argument {argv[1]!r}. Flags are written --name=value.")
     folder = Path(_OUTPUT_DIR.value).expanduser().resolve()
-    try:
+    with exiting_cleanly():
         _check_replaceable(folder)
         pretrained = load_pretrained(_SOURCE.value)
         write_checkpoint(pretrained, folder)
-    except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")
     config = pretrained.config
     print(
         f"Wrote {folder}: {config.num_layers} layers of width {config.hidden_size}, "

@@ -60,7 +60,7 @@ def load_pretrained(source: str | Path) -> Pretrained:
         with _opened(source) as path:
             return read_checkpoint(path)
     pretrained = read_checkpoint(_fetch(repository, WEIGHTS_FILE, VOCABULARY_FILE))
-    if repository not in _RELEASES:
+    if repository.partition("@")[0] not in _RELEASES:
         return pretrained
     # These weights were trained in Paddle, whatever a port's config says.
     config = dataclasses.replace(pretrained.config, layer_norm_epsilon=ERNIE_EPSILON)

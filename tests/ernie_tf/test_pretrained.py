@@ -109,6 +109,10 @@ def test_the_hubs_safetensors_come_first(server, load, fixtures, source, epsilon
     assert server.asked == []
 
 
+def test_a_pinned_ernie_has_paddles_epsilon_too(load):
+    assert load(f"{PRESETS['ernie_base']}@v1")["epsilon"] == 1e-5
+
+
 def test_without_them_the_archive_is_converted_once(server, load, fixtures, tmp_path):
     del server.files["model.safetensors"]
     expected = summary(fixtures / "baidu", 1e-5)
