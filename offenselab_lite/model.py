@@ -98,9 +98,7 @@ class Model:
             >>> model.decide(model.predict_proba(["lovely day"]))
             [()]
         """
-        scheme, rows = self._predictor.labels, np.asarray(probabilities, dtype=float)
-        if rows.shape[1:] != (len(self.labels),):
-            raise ValueError(f"Pass an array [texts, {len(self.labels)}], not {list(rows.shape)}.")
+        scheme, rows = self._predictor.labels, self._checked(probabilities)
         decisions = rule_of(self._predictor).decide(rows, scheme)
         chosen = [tuple(self.labels[label] for label in np.flatnonzero(row)) for row in decisions]
         return chosen if scheme.multi_label else [only for (only,) in chosen]
@@ -134,7 +132,15 @@ class Model:
         """
         if not self.policy:
             raise UserError("This model has no policy. `offenselab threshold` sets one.")
-        return self.policy.outcomes(np.asarray(probabilities), self._predictor.labels)
+        return self.policy.outcomes(self._checked(probabilities), self._predictor.labels)
+
+    def _checked(self, probabilities: np.ndarray) -> np.ndarray:
+        rows = np.asarray(probabilities, dtype=float)
+        if rows.shape[1:] != (len(self.labels),):
+            raise ValueError(f"Pass an array [texts, {len(self.labels)}], not {list(rows.shape)}.")
+        if np.isnan(rows).any():
+            raise ValueError("A probability is NaN. Pass rows that predict_proba gave.")
+        return rows
 
     def explain(self, texts: Iterable[str], top: int = 5) -> list[list[tuple[str, float]]]:
         """For each text, up to `top` words that speak for its label, each with its weight.

@@ -34,8 +34,13 @@ from offenselab_lite.predictor import (
     Windowed,
     member_folder,
 )
+from offenselab_lite.text import clean
 
 NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
+
+_PROBE = [
+    ":-)"
+]  # It takes any NLTK that a model needs, so the lack of it shows before a post does.
 
 
 def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
@@ -73,6 +78,7 @@ def load_predictor(
     match saved["kind"]:
         case "cleaned":
             _warn_of_other_libraries(saved)
+            clean(_PROBE, saved["profile"])
             return Cleaned(part(), saved["profile"])
         case "shifted":
             return Shifted(part(), tuple(saved["offsets"]))
@@ -102,7 +108,7 @@ def load_predictor(
             from offenselab_lite.linear.predictor import LinearPredictor
 
             model = LinearPredictor.load(folder, labels)
-            if model.predict_proba([]).shape[1] != len(labels.names):
+            if model.predict_proba(_PROBE).shape[1] != len(labels.names):
                 raise UserError(
                     f"{folder} is damaged: its weights do not fit its labels. Copy it again."
                 )

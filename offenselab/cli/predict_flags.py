@@ -1,6 +1,5 @@
 """The flags that score a file or a few texts with a trained model."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -99,8 +98,7 @@ def predict(model_dir: Path, *, overwrite: bool) -> None:
             table = predict_texts(
                 model_dir, FLAGS.text, explain=FLAGS.explain, label_map=_label_map()
             )
-            encoding = sys.stdout.encoding  # It may have no emoji.
-            print(table.encode(encoding, "replace").decode(encoding), flush=True)
+            print(table, flush=True)
         else:
             predict_file(model_dir, _job(), overwrite=overwrite)
     except BrokenPipeError:

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ _BROKEN_PIPE = 141
 
 @contextlib.contextmanager
 def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may have no emoji.
+        sys.stdout.reconfigure(errors="replace")
     try:
         yield
     except UserError as error:

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from offenselab_lite.errors import UserError
 from offenselab_lite.text.characters import mend_surrogates
 
 # NLTK's patterns take more than linear time, so it never sees more than this at once.
@@ -83,7 +84,7 @@ def _load_alone(file: str) -> ModuleType:
     """
     package = importlib.util.find_spec("nltk")
     if package is None or package.origin is None:
-        raise ModuleNotFoundError("No module named 'nltk'", name="nltk")
+        raise UserError("This model reads posts as the theses do, with NLTK: pip install nltk")
     spec = importlib.util.spec_from_file_location(
         f"{__name__}.{Path(file).stem}", Path(package.origin).parent / file
     )

@@ -1,6 +1,7 @@
 """Rules, cascades and explanations, around predictors whose answers can be worked out by hand."""
 
 import dataclasses
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from scipy.special import expit
 
 from offenselab import Model
 from offenselab.data import LabelScheme
+from offenselab_lite import store
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Cascade
+from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Averaged
 
 TWO = LabelScheme(("fine", "rude"), harmless="fine")
@@ -86,3 +89,12 @@ def test_a_column_is_taken_and_a_whole_table_is_refused():
     assert model.predict(table["text"]) == ["rude", "fine"]
     with pytest.raises(TypeError, match="one column"):
         model.predict(table)
+
+
+@pytest.mark.parametrize("method", ["decide", "outcomes"])
+@pytest.mark.parametrize("rows", [[[0.5] * 3], [0.5] * 7, [[np.nan] * 7]])
+def test_only_rows_of_probabilities_are_judged(method, rows):
+    predictor, manifest = store.load(Path("moderation"))
+    rule = DecisionRule(policy=Policy(labels=("toxic",), review_above=0.2, remove_above=0.8))
+    with pytest.raises(ValueError, match="Pass"):
+        getattr(Model(Ruled(predictor, rule), manifest), method)(rows)

@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,3 +38,19 @@ def test_bad_input_is_named(stdin, cause, capsys, monkeypatch):
     with pytest.raises(SystemExit):
         main(["score", f"--model_dir={SVM}"])
     assert cause in capsys.readouterr().err
+
+
+def test_a_model_that_needs_nltk_says_so_before_any_post():
+    program = f"""
+import sys
+sys.modules["nltk"] = None
+from offenselab_lite.cli.main import main
+main(["score", "--model_dir={SVM}"])"""
+    done = subprocess.run([sys.executable, "-c", program], input="", capture_output=True, text=True)
+    assert (done.returncode, done.stderr.splitlines()[-1][-16:]) == (1, "pip install nltk")
+
+
+def test_a_post_that_the_terminal_cannot_show_is_no_error(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    main(["score", f"--model_dir={SVM}", "--format=table", "hi 😀"])
+    assert written.getvalue().rstrip().endswith(b"'hi ?'")
