@@ -7,6 +7,7 @@ import numpy as np
 
 from baselines import glove
 from core_tf.pretrained import Pretrained
+from core_tf.weights import WORD_TABLE
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.words import RESERVED
 
@@ -39,7 +40,7 @@ def random_embeddings(words: Sequence[str], seed: int) -> np.ndarray:
 
 def encoder_embeddings(words: Sequence[str], pretrained: Pretrained, seed: int) -> np.ndarray:
     """The mean of each word's pieces in the encoder's table, centred and scaled."""
-    table = pretrained.weights["word_embeddings/embeddings"]
+    table = pretrained.weights[WORD_TABLE]
     table = table - table.mean(axis=0)
     table *= _ENCODER_STDDEV / table.std()
     pieces = zip(words, pretrained.tokenizer.encode(words), strict=True)

@@ -12,7 +12,7 @@ from benchmarks.speed import US, posts, standings
 from benchmarks.turns import Turn, contender
 from offenselab.data import load_task
 from offenselab.data.sources import data_root
-from offenselab.report.terminal import table
+from offenselab.plain_tables import table
 
 SIZES = (100_000, 1_000_000)
 

@@ -11,7 +11,7 @@ import albert_tf
 from benchmarks.turns import Turn, race
 from offenselab import processor
 from offenselab.data import load_task
-from offenselab.report.terminal import table
+from offenselab.plain_tables import table
 from offenselab_lite import manifests, text
 from offenselab_lite.cores import available_cores
 from offenselab_lite.tokenizers.protocol import framed

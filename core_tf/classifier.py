@@ -13,8 +13,7 @@ from core_tf.network import Network
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
-
-WORD_TABLE = "word_embeddings/embeddings"
+from core_tf.weights import WORD_TABLE
 
 _INITIAL_STDDEV = 0.02
 _ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.classifier import WORD_TABLE, EncoderClassifier
+from core_tf.classifier import EncoderClassifier
 from core_tf.dropout import Dropout
 from core_tf.network import Network
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
+from core_tf.weights import WORD_TABLE
 
 
 class SparseEmbeddings(Network):

@@ -15,6 +15,8 @@ from offenselab_lite.arrays import read_arrays as read_arrays
 from offenselab_lite.arrays import write_arrays as write_arrays
 from offenselab_lite.errors import UserError
 
+WORD_TABLE = "word_embeddings/embeddings"
+
 Shape = tuple[int, ...]
 
 
@@ -23,7 +25,7 @@ def layout(config: EncoderConfig) -> dict[str, Shape]:
     width, hidden, inner = config.embedding_size, config.hidden_size, config.intermediate_size
     heads = (config.num_heads, hidden // config.num_heads)
     shapes: dict[str, Shape] = {
-        "word_embeddings/embeddings": (config.vocab_size, width),
+        WORD_TABLE: (config.vocab_size, width),
         "position_embedding/embeddings": (config.max_positions, width),
         "type_embeddings/embeddings": (config.type_vocab_size, width),
     }

@@ -16,7 +16,7 @@ if hasattr(os, "register_at_fork"):  # A child would inherit half a table, and a
 
 
 def once(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """Keeps the last two results. Threads that ask while it loads wait for it."""
+    """Threads that ask while it loads wait for it. Only two results are kept: models are large."""
     remembered = functools.lru_cache(2)(load)
 
     @functools.lru_cache(2)  # Later calls need no lock.

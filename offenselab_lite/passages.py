@@ -14,7 +14,7 @@ from offenselab_lite.text import clean
 from offenselab_lite.text.characters import resolve_entities
 from offenselab_lite.text.markup import without_markup
 
-# What splits a line in two spares the sentence, as in wrapped text, and the other way round.
+# Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
 _SENTENCE_ALLOWANCE = 2  # Sentences are more than lines, and have less context. Chosen on dev.
 _FEWEST_WORDS = 4

@@ -1,7 +1,7 @@
 """The `offenselab` command: everything but training."""
 
 from offenselab.cli.entry import guarded
-from offenselab_lite.cli.main import COMMANDS, Command, chosen
+from offenselab_lite.cli.main import COMMANDS, Command, parse_command
 
 _SUMMARIES = {
     **{name: command.summary for name, command in COMMANDS.items()},
@@ -20,4 +20,4 @@ _SUMMARIES = {
 def main(argv: list[str] | None = None) -> None:
     commands = {name: Command(f"offenselab.cli.{name}", text) for name, text in _SUMMARIES.items()}
     description = "Score posts, and compare, adjust and examine what run_classifier trained."
-    guarded(chosen("offenselab", description, commands, argv))
+    guarded(parse_command("offenselab", description, commands, argv))

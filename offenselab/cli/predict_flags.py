@@ -23,7 +23,7 @@ from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
 
-_FOR_FILES = ("predictions_file", "num_shards", "shard_index")
+_FOR_FILES = ("predict_file", "predictions_file", "num_shards", "shard_index")
 
 flags.DEFINE_string(
     "predict_file",
@@ -50,18 +50,13 @@ flags.DEFINE_integer(
 
 def wanted() -> bool:
     """True for a stray --predictions_file too, so that `check` gets to say what is missing."""
-    return any(
-        map(
-            _is_given,
-            ("predict_file", "text", "explain", *_FOR_FILES, *["spreadsheet_safe"] * _has_no_run()),
-        )
-    )
+    return any(map(_is_given, ("text", "explain", *_flags_for_a_file())))
 
 
 def check() -> None:
     """Finds what it can before a model is trained or loaded, and leaves standard input unread."""
     if FLAGS.text:
-        for name in ("predict_file", *_FOR_FILES, *["spreadsheet_safe"] * _has_no_run()):
+        for name in _flags_for_a_file():
             if _is_given(name):
                 raise UserError(f"--text prints a table, and does not go with --{name}.")
     elif not FLAGS.predict_file:
@@ -105,11 +100,14 @@ def predict(model_dir: Path, *, overwrite: bool) -> None:
         entry.silence_stdout()  # The reader has had enough, which is no failure of the job.
 
 
-def _has_no_run() -> bool:
-    """--spreadsheet_safe covers the tables in a run's folder too."""
-    return not any(
-        name in FLAGS and FLAGS[name].value for name in (*FILE_FLAGS, "task", "eval_tasks")
-    )
+def _flags_for_a_file() -> tuple[str, ...]:
+    """Where there is a run, --spreadsheet_safe may be meant for the tables in its folder."""
+    has_run = _any_set(*FILE_FLAGS, "task", "eval_tasks")
+    return _FOR_FILES if has_run else (*_FOR_FILES, "spreadsheet_safe")
+
+
+def _any_set(*names: str) -> bool:
+    return any(name in FLAGS and FLAGS[name].value for name in names)
 
 
 def _is_given(name: str) -> bool:
@@ -121,7 +119,7 @@ def _job() -> PredictionJob:
     named = FLAGS.predictions_file
     destination = _path(named) if named else default_destination(source, *shards)
     options = file_flags.options_from_flags()
-    if any(name in FLAGS and FLAGS[name].value for name in FILE_FLAGS):
+    if _any_set(*FILE_FLAGS):
         options = options_that_fit(options, source, labelled=False)
     return PredictionJob(
         source, destination, options, FLAGS.spreadsheet_safe, FLAGS.explain, *shards, _label_map()
@@ -130,7 +128,7 @@ def _job() -> PredictionJob:
 
 def _label_map() -> LabelMap:
     """Beside labelled files, the map is for their labels."""
-    has_labels = any(name in FLAGS and FLAGS[name].value for name in (*FILE_FLAGS, "task"))
+    has_labels = _any_set(*FILE_FLAGS, "task")
     return LabelMap.parse(None if has_labels or "label_map" not in FLAGS else FLAGS.label_map)
 
 

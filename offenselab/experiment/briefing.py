@@ -9,7 +9,7 @@ from offenselab.data.own.tasks import OwnTask
 from offenselab.experiment import own_briefing
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.experiment.stage_data import StageData
-from offenselab.report.terminal import table
+from offenselab.plain_tables import table
 from offenselab.training.job import Pace
 
 _SCORING_SPEEDUP = 3  # A training step is a forward pass, and a backward pass of twice the work.

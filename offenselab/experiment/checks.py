@@ -30,7 +30,7 @@ from offenselab_lite.errors import UserError
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     """Each must have the labels of some stage."""
     target, own = plan.target, plan.own
-    option = {"individuals_hateful": plan.settings["individuals_hateful"]}
+    individuals_hateful = plan.settings["individuals_hateful"]
     if names is None:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
         own_tests = [target.task.name] if plan.fold else default_tests(target.task.name)
@@ -40,14 +40,20 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     if isinstance(target.task, OwnTask) and not target.task.own.files and CUSTOM in names:
         for part in parts_of(target.task.name):
             require_matched(original_labels(part, own), part, own)
-    tasks = {name: resolve_task(name, own, like=target.labels, **option) for name in names}
+    tasks = {
+        name: resolve_task(name, own, like=target.labels, individuals_hateful=individuals_hateful)
+        for name in names
+    }
     for_sources = {
         name: task
         for name, task in tasks.items()
         if task.labels != target.labels and any(task.labels == s.labels for s in plan.sources)
     }
     others = [name for name in names if name not in for_sources]
-    return [*find_test_tasks(others, target.labels, own=own, **option), *for_sources.values()]
+    return [
+        *find_test_tasks(others, target.labels, own=own, individuals_hateful=individuals_hateful),
+        *for_sources.values(),
+    ]
 
 
 def check_same_files(

@@ -10,7 +10,7 @@ from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
-from offenselab.report.terminal import table
+from offenselab.plain_tables import table
 from offenselab.training.recipes import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding

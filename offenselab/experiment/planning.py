@@ -13,17 +13,13 @@ from offenselab.data.own.tasks import OwnTask, has_custom, how_to_map, resolve_t
 from offenselab.experiment import held_out
 from offenselab.experiment.plan import DEFAULT_SEED, OF_THE_SOURCES, PROTECTIONS, Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
-from offenselab.runs.folder import RunFolder
 from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
-from offenselab.training.job import CHECKPOINT_FILE
-from offenselab.training.recipes import DEV_USES, FOR_ANY_POSTS, Recipe
+from offenselab.training.recipes import DEV_USES, Recipe
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.manifests import READY_MODEL, find_folder
 
-_FIRST_DEFAULTS = ("tuned", "windows", None)  # Where `FOR_ANY_POSTS` holds now.
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
-_DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
 # All that a mixture takes from the target's flags, so that differently tuned targets share it.
 _FOR_A_MIXTURE = (
     "init_checkpoint",
@@ -105,29 +101,6 @@ def make_plan(
         if setting in overrides:
             raise UserError(f"--{setting} is for an earlier stage. Add --source_task.")
     return dataclasses.replace(plan, stages=(dataclasses.replace(target, held_out=unseen),))
-
-
-def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
-    """A run that began under other defaults keeps those that cannot change midway.
-
-    They are the cleaning and windows of own files, and the measure of the dev scores so far.
-    """
-    is_midway = (folder.path / CHECKPOINT_FILE).exists()
-    if not ((plan.own_files or is_midway) and folder.holds_a_run):
-        return plan
-    stage, then = plan.target, folder.read_run()["settings"]
-    if any(then.get(name) != plan.settings[name] for name in ("model", "recipe")):
-        return plan
-    kept: dict[str, Any] = {}
-    if plan.own_files:
-        unchanged = (name for name in FOR_ANY_POSTS if name not in stage.changes)
-        kept |= {name: then.get(name) for name in unchanged if then.get(name) in _FIRST_DEFAULTS}
-    if is_midway:
-        kept |= {name: False for name in _DEV_SCORE_SETTINGS if name not in then}
-    kept = stage.recipe.applicable(kept)
-    named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
-    target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
-    return dataclasses.replace(plan, stages=(*plan.sources, target))
 
 
 def _with_sources(

@@ -120,10 +120,11 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
 
 def _reload_task(run: Run, name: str, data_dir: Path | None) -> tuple[Task, TaskData]:
     settings, checksums = run["settings"], run.get("checksums", {})
-    own, option = OwnData.from_settings(settings), settings.get("individuals_hateful", False)
+    own = OwnData.from_settings(settings)
+    individuals_hateful = settings.get("individuals_hateful", False)
     if CUSTOM in parts_of(name):
         require_unchanged(own, checksums)
-    task = resolve_task(name, own, individuals_hateful=option)
+    task = resolve_task(name, own, individuals_hateful=individuals_hateful)
     data = load(task, data_dir)
     _require_same(task.name, checksums, data.checksums)
     return task, data
@@ -140,8 +141,8 @@ def _reload_test(run: Run, name: str, max_examples: int | None, data_dir: Path |
             recorded.get("multi_label", False),
         )
         require_unchanged(own, facts["checksums"])
-    option = run["settings"].get("individuals_hateful", False)
-    task = resolve_task(name, own, like=like, individuals_hateful=option)
+    individuals_hateful = run["settings"].get("individuals_hateful", False)
+    task = resolve_task(name, own, like=like, individuals_hateful=individuals_hateful)
     test = test_sets.load_test_set(task, max_examples, data_dir)
     _require_same(name, facts.get("checksums", {}), test.checksums)
     return test

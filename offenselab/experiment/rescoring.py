@@ -143,11 +143,18 @@ def _with_recorded(
 
 
 def _find_tasks(
-    names: Sequence[str], model: LabelScheme, label_map: LabelMap, own: OwnData, option: bool
+    names: Sequence[str],
+    model: LabelScheme,
+    label_map: LabelMap,
+    own: OwnData,
+    individuals_hateful: bool,
 ) -> list[Task]:
     """In the model's labels, or in what `label_map` makes of them."""
     if model.multi_label:
-        tasks = [resolve_task(name, own, like=model, individuals_hateful=option) for name in names]
+        tasks = [
+            resolve_task(name, own, like=model, individuals_hateful=individuals_hateful)
+            for name in names
+        ]
         return list({task.name: task for task in tasks}.values())
     answers = rename(model, label_map)
     if set(map(key, answers.names)) == set(map(key, model.names)):
@@ -157,7 +164,7 @@ def _find_tasks(
         in_file = resolve_task(CUSTOM, own).labels
         if len(in_file.names) == len(answers.names):
             answers = in_file  # Its spelling, as a model that was trained on it has.
-    return find_test_tasks(names, answers, individuals_hateful=option, own=own)
+    return find_test_tasks(names, answers, individuals_hateful=individuals_hateful, own=own)
 
 
 def _own_training_posts(model_dir: Path) -> Iterable[Example]:

@@ -36,8 +36,10 @@ def find_test_tasks(
     own: OwnData = NO_OWN_DATA,
 ) -> list[Task]:
     """Refuses a task that a model with these labels cannot answer."""
-    option = individuals_hateful
-    tasks = [resolve_task(name, own, like=labels, individuals_hateful=option) for name in names]
+    tasks = [
+        resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
+        for name in names
+    ]
     for task in tasks:
         if task.labels.names != labels.names:
             raise unanswerable(task, labels)

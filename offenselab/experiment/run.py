@@ -13,8 +13,8 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.older_runs import with_defaults_it_began_with
 from offenselab.experiment.plan import Plan
-from offenselab.experiment.planning import with_defaults_it_began_with
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of

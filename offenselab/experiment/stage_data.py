@@ -20,9 +20,8 @@ from offenselab.data import (
     summarize,
 )
 from offenselab.data.folds import hold_out_fold
-from offenselab.data.own.labelled_file import repeat_key
 from offenselab.data.own.tasks import OwnTask, load
-from offenselab.data.posts import Stream
+from offenselab.data.posts import Stream, repeat_key
 from offenselab.data.splits import mix
 from offenselab.data.summary import one_sided
 from offenselab.experiment import held_out

@@ -11,9 +11,9 @@ from offenselab.data import (
     TaskData,
     sample,
 )
-from offenselab.data.own.labelled_file import repeat_key
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
+from offenselab.data.posts import repeat_key
 from offenselab.data.targets import stratum
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData

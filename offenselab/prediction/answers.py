@@ -11,7 +11,8 @@ from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
 from offenselab_lite.languages import LanguageWatch
-from offenselab_lite.model import MAX_POST_CHARACTERS, Model
+from offenselab_lite.limits import MAX_POST_CHARACTERS
+from offenselab_lite.model import Model
 
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 

@@ -19,7 +19,7 @@ from offenselab.tabular import Posts, Row, cell_text, open_posts
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.source import name_of
 from offenselab.tabular.writing import open_writer
-from offenselab_lite.model import MAX_POST_CHARACTERS
+from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.plurals import counted
 
 # A batch is also the most work that a kill can lose.

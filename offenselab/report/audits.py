@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from offenselab.evaluation.audits import findings
-from offenselab.report.terminal import table
+from offenselab.plain_tables import table
 from offenselab_lite.plurals import counted
 
 Figures = Mapping[str, Any]  # The findings of any audit.

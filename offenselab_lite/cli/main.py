@@ -26,10 +26,10 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> None:
     with exiting_cleanly():
-        chosen("offenselab-lite", "Score posts, without TensorFlow.", COMMANDS, argv)()
+        parse_command("offenselab-lite", "Score posts, without TensorFlow.", COMMANDS, argv)()
 
 
-def chosen(
+def parse_command(
     program: str, description: str, commands: Mapping[str, Command], argv: list[str] | None
 ) -> Callable[[], None]:
     """The command that `argv` asks for, ready to run."""

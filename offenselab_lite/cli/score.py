@@ -10,8 +10,9 @@ from typing import Any
 
 import offenselab_lite
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
-from offenselab_lite.model import MAX_POST_CHARACTERS, Model
+from offenselab_lite.model import Model
 
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60

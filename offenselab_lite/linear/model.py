@@ -34,7 +34,7 @@ class LinearModel:
         """`kernel` is `[columns, labels]`, and `link` turns scores into probabilities."""
         self._features = features
         self._link = link
-        # Training's own kind gives SciPy's matrices.
+        # A plain copy, since the subclass that training passes needs SciPy.
         self._weighting = Weighting(weighting.features, weighting.buckets, weighting.idf)
         # Rounded as in the file, so that saving changes nothing; float64 as the vectors are.
         self._kernel = np.ascontiguousarray(kernel, np.float32).astype(np.float64)

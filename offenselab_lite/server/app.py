@@ -36,7 +36,7 @@ _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-_GOOGLES = ("/v1alpha1", "/batch", "/$discovery")
+_GOOGLE_PATHS = ("/v1alpha1", "/batch", "/$discovery")
 
 
 def create_app(service: Service) -> Starlette:
@@ -133,6 +133,6 @@ async def _refused(request: Request, error: Exception) -> Response:
         error = Refusal(500, "internal", "The server failed on this request. Its log says where.")
     path = request.scope["path"]
     as_theirs = refusals.as_openai if path.startswith("/v1/moderations") else refusals.as_ours
-    status, body = (refusals.as_google if path.startswith(_GOOGLES) else as_theirs)(error)
+    status, body = (refusals.as_google if path.startswith(_GOOGLE_PATHS) else as_theirs)(error)
     closing = {"Connection": "close"} if status == 408 else {}
     return JSONResponse(body, status, error.headers | closing)

@@ -14,6 +14,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from offenselab_lite.errors import UserError
+from offenselab_lite.once import once
 from offenselab_lite.text.characters import mend_surrogates
 
 # NLTK's patterns take more than linear time, so it never sees more than this at once.
@@ -71,7 +72,7 @@ def _tokenize(chunk: str) -> list[str]:
     return [mend_surrogates(token) for token in nltk_tokenizer().tokenize(chunk)]
 
 
-@functools.cache
+@once
 def nltk_tokenizer() -> Any:
     return _load_alone("tokenize/casual.py").TweetTokenizer(preserve_case=False)
 

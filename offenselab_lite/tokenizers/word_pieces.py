@@ -1,7 +1,7 @@
 """BERT's uncased WordPiece tokenization, which ERNIE shares.
 
-Most words of a corpus repeat, so remembering their ids makes plain Python fast enough, and spares
-a dependency on the `tokenizers` library, whose interface differs from version to version.
+Most words of a corpus repeat, so remembering their ids makes plain Python fast enough, and an
+export of such a model needs no `tokenizers` library.
 """
 
 import functools

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from offenselab.data.examples import SPLITS
-from offenselab.data.posts import Post, PostSet, repeat_key
+from offenselab.data.posts import Post, PostSet, Published, repeat_key
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
 from offenselab.data.targets import UNKNOWN
@@ -56,11 +56,7 @@ class Corpus:
         return posts
 
     def _difference(self, posts: list[Post]) -> str | None:
-        if self.published_posts in (None, len(posts)):
-            return None
-        return (
-            f"has {len(posts):,} posts here, where the published one has {self.published_posts:,}"
-        )
+        return Published(self.published_posts)(posts) if self.published_posts else None
 
 
 def of_split(split: str, posts: list[Post]) -> list[Post]:

@@ -63,7 +63,7 @@ def resolve_task(
         harmless_label=scheme.harmless or "",
     )
     if len(original) == 1 and public:  # In other labels, it is still the same task.
-        return OwnTask(**vars(public[0]) | {"labels": scheme}, own=own)
+        return OwnTask(**vars(dataclasses.replace(public[0], labels=scheme)), own=own)
     is_merge = len(original) > 1
     description = f"{' + '.join(original)}, merged and shuffled" if is_merge else "your own posts"
     return OwnTask(

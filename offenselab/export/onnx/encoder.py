@@ -3,6 +3,7 @@
 import numpy as np
 
 from core_tf.config import EncoderConfig, HeadConfig
+from core_tf.weights import WORD_TABLE
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers
 from offenselab_lite.onnx_engine import INPUT
@@ -63,7 +64,7 @@ class _Encoder:
 
     def _embed(self) -> str:
         graph, layers = self._graph, self._layers
-        words = layers.look_up("word_embeddings/embeddings", INPUT)
+        words = layers.look_up(WORD_TABLE, INPUT)
         positions = self.by_position("position_embedding/embeddings")
         segment = graph.op("Gather", layers.array("type_embeddings/embeddings"), np.array(0))
         added = graph.op("Add", positions, segment)

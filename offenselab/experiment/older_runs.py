@@ -1,0 +1,37 @@
+"""Lets a stored run go on after the defaults have changed."""
+
+import dataclasses
+from typing import Any
+
+from offenselab.experiment.plan import Plan
+from offenselab.runs.folder import RunFolder
+from offenselab.training.job import CHECKPOINT_FILE
+
+_OLDER_DEFAULTS = {"preprocessing": "tuned", "long_posts": "windows"}  # For the user's own files.
+_DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
+
+
+def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
+    """A run that began under other defaults keeps those that cannot change midway.
+
+    They are the cleaning and windows of own files, and the measure of the dev scores so far.
+    """
+    is_midway = (folder.path / CHECKPOINT_FILE).exists()
+    if not ((plan.own_files or is_midway) and folder.holds_a_run):
+        return plan
+    stage, then = plan.target, folder.read_run()["settings"]
+    if any(then.get(name) != plan.settings[name] for name in ("model", "recipe")):
+        return plan
+    kept: dict[str, Any] = {}
+    if plan.own_files:
+        kept |= {
+            name: then.get(name)
+            for name, default in _OLDER_DEFAULTS.items()
+            if name not in stage.changes and then.get(name) in (default, None)
+        }
+    if is_midway:
+        kept |= {name: False for name in _DEV_SCORE_SETTINGS if name not in then}
+    kept = stage.recipe.applicable(kept)
+    named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
+    target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
+    return dataclasses.replace(plan, stages=(*plan.sources, target))
