@@ -39,6 +39,7 @@ class PlacedNetwork:
 class Parts:
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     has_linear: bool = False
+    libraries: set[str] = dataclasses.field(default_factory=set)  # Those of its linear features.
 
     @property
     def is_onnx(self) -> bool:
@@ -66,6 +67,7 @@ def parts_of(whole: Predictor) -> Parts:
                     visit(member, member_folder(place, index))
             case LinearPredictor():
                 parts.has_linear = True
+                parts.libraries.update(part.model.libraries)
             case _:
                 network = cast("NetworkPredictor", part)
                 parts.networks.append(PlacedNetwork(network, place, scale, biases))

@@ -35,7 +35,7 @@ def write_script(folder: Path) -> None:
 
 def requirements(saved: Description, parts: Parts) -> str:
     """Whatever shapes the text is pinned: the preprocessing to the versions of training."""
-    pinned = _text_libraries(saved)
+    pinned = {name: metadata.version(name) for name in parts.libraries} | _text_libraries(saved)
     needs_tensorflow = parts.networks and not parts.is_onnx
     # TensorFlow 2.20 does not import beside NumPy 2.6, and does not say so to pip.
     others = ["numpy>=1.26,<2.6" if needs_tensorflow else "numpy>=1.26"]

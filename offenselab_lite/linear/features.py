@@ -29,6 +29,7 @@ class Features:
     # The theses name no training settings, so their features keep scikit-learn's plain SGD.
     svm_penalty: float = DEFAULT_PENALTY
     averages_weights: bool = False  # Over the second half of training.
+    libraries: tuple[str, ...] = ()  # Those that shape the terms.
 
 
 def _words(text: str) -> list[str]:
@@ -63,7 +64,10 @@ def _character_ngrams(text: str) -> list[str]:
 
 FEATURES: Mapping[str, Features] = {
     "tweet_tfidf": Features(
-        "Bulukin (2021): TF-IDF of NLTK's tweet tokens.", (_tweet_tokens,), tfidf=True
+        "Bulukin (2021): TF-IDF of NLTK's tweet tokens.",
+        (_tweet_tokens,),
+        tfidf=True,
+        libraries=("nltk",),
     ),
     "counts": Features("Singh (2020): bag-of-words counts.", (_words,), tfidf=False),
     "ngrams": Features(

@@ -40,6 +40,10 @@ class LinearModel:
         self._kernel = np.ascontiguousarray(kernel, np.float32).astype(np.float64)
         self._bias = bias.astype(np.float32)
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return self._weighting.features.libraries
+
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         """`[texts, labels]`. Each row sums to 1, unless the model is multi-label."""
         probabilities = np.empty((len(texts), len(self._bias)))

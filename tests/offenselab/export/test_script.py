@@ -98,3 +98,11 @@ def test_the_preprocessing_is_pinned_as_it_was_in_training(stored, svm_export):
     lines = (svm_export / "requirements.txt").read_text().splitlines()
     assert {f"{name}=={version}" for name, version in saved["libraries"].items()} < set(lines)
     assert not [line for line in lines if line.startswith("tensorflow")]
+
+
+@pytest.mark.parametrize(("features", "needs_nltk"), [("tweet_tfidf", True), ("counts", False)])
+def test_the_features_bring_their_library(tmp_path, features, needs_nltk):
+    settings = {"features": features, "preprocessing": "reader", "eval_tasks": []}
+    offenselab.train(task="demo", model="nb", output_dir=tmp_path / "run", **settings)
+    export_model(tmp_path / "run", tmp_path / "export", overwrite=False)
+    assert ("nltk==" in (tmp_path / "export/requirements.txt").read_text()) == needs_nltk
