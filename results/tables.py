@@ -31,6 +31,7 @@ BENCHMARKS = FOLDER / "benchmarks"
 HATECHECK_FILE = "hatecheck.json"
 
 _MARKED = re.compile(r"(<!-- (\w+): (.+) -->\n)(?:```text\n(?:.*\n)*?```\n|(?:\|.*\n)*)")
+_CONTENDERS = ("*_base-tuned", "*-from_ready", "*-after_mixture", "ensemble")
 _Rows = list[list[str]]
 
 
@@ -84,12 +85,12 @@ def _grid(columns: Sequence[str]) -> _Rows:
 
 def contenders(task: str) -> list[SavedRun]:
     """The run that dev chose for a task, and then those that it was chosen from."""
-    others = _folders([f"{task}-*_base-tuned", f"{task}-*-from_ready"])
+    others = _folders([f"{task}-{name}" for name in _CONTENDERS])
     return [SavedRun.read(path) for path in (FOLDER / f"{task}-best", *others)]
 
 
 def dev_score(run: SavedRun) -> float:
-    return run.run["stages"][-1]["dev_macro_f1"]
+    return run.run.get("stages", [run.run])[-1]["dev_macro_f1"]  # An ensemble has no stages.
 
 
 def has_pooled_dev(run: SavedRun) -> bool:
@@ -97,12 +98,19 @@ def has_pooled_dev(run: SavedRun) -> bool:
     return "+" in run.about["task"] and not run.run["settings"].get("equal_tasks")
 
 
+def _model(run: SavedRun) -> str:
+    if members := run.about.get("members"):
+        return "An ensemble of " + " and ".join(f"`{member}`" for member in members)
+    model = f"`{run.about['model']}`"
+    if run.settings.get("source_task"):
+        return f"{model} after the mixture"
+    return f"{model} from the ready model" if run.about["changes"].get("init_checkpoint") else model
+
+
 def _best(aims: Sequence[str]) -> _Rows:
     def cells(run: SavedRun, task: str) -> list[str]:
-        start = run.about["changes"].get("init_checkpoint")
-        model = f"`{run.about['model']}`" + f" from `{start}`" * bool(start)
         dev = f"{dev_score(run):.3f}" + ", pooled" * has_pooled_dev(run)
-        return [model, dev, "<br>".join(_cell(run.metrics[test]) for test in task.split("+"))]
+        return [_model(run), dev, "<br>".join(_cell(run.metrics[test]) for test in task.split("+"))]
 
     rows = [["Task", "Model", "On dev", "On test", "Our aim"]]
     for task, aim in (each.split("=") for each in aims):

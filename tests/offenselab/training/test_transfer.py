@@ -189,6 +189,7 @@ def test_a_source_that_trains_on_the_targets_dev_set_is_refused(real_data_dir, t
 
 def test_a_folds_score_never_lands_in_the_source_that_folds_share(tiny_bert, tmp_path, invented):
     settings = {"init_checkpoint": str(tiny_bert), "train_step": 1, "num_hidden_layers": 1}
+    settings |= {"early_stopping": False, "decision_offsets": False}
     transfer = Transfer(["demo"])
     plan = make_plan(
         "davidson", "bert_base", "tuned", settings, transfer=transfer, max_train_examples=60
