@@ -60,7 +60,7 @@ class LabelColumns:
 
 
 class LabelColumn:
-    """Lists are sets of labels if any row has two, or if only an empty one says "harmless"."""
+    """Lists are sets of labels if any row has two. Otherwise they are classes."""
 
     def __init__(self, path: Path, table: Posts, options: FileOptions) -> None:
         assert table.label_column is not None
@@ -97,7 +97,7 @@ class LabelColumn:
         names = tuple(labels.usual_spelling(self._spellings[key]) for key in keys)
         has = np.array([[key in each for key in keys] for each in self._sets])
         sizes, harmless = has.sum(axis=1), labels.guess_harmless(names)
-        if sizes.max() > 1 or (sizes.min() == 0 and not harmless):
+        if sizes.max() > 1:
             # Beside labels of harm, "ok" only says that a post has none.
             harms = [name != harmless for name in names]
             return _independent(
@@ -108,6 +108,11 @@ class LabelColumn:
                 f"Some labels of {self._path.name} look like several, joined by {joiner!r}. "
                 "If they "
                 f"are, pass --label_separator='{joiner}'."
+            )
+        if sizes.min() == 0 and not harmless:
+            log.warning(
+                f"No post of {self._path.name} has two labels, so they are classes, and the rows "
+                "with an empty list are left out. If those are the harmless posts, write ok there."
             )
         for name in filter(label_cells.may_be_missing, names):
             log.warning(

@@ -48,10 +48,12 @@ def test_lists_of_one_are_classes_and_an_empty_one_is_unlabelled(tmp_path):
     assert (labels.names, labels.harmless, targets) == (("ok", "rude"), "ok", [(1, 0), (0, 1)])
 
 
-def test_an_empty_list_is_harmless_where_no_label_is(tmp_path):
-    labels, targets = read(tmp_path, "a.jsonl", lines(["toxic"], [], ["spam"], None))
-    assert (labels.names, labels.multi_label) == (("spam", "toxic"), True)
-    assert targets == [(0, 1), (0, 0), (1, 0)]
+@pytest.mark.parametrize(("other", "warnings"), [("spam", 1), ("ok", 0)])
+def test_empty_lists_that_may_be_the_only_harmless_posts_get_a_warning(
+    tmp_path, warnings_logged, other, warnings
+):
+    read(tmp_path, "a.jsonl", lines(["toxic"], [], [other]))
+    assert sum("write ok there" in each for each in warnings_logged) == warnings
 
 
 @pytest.mark.parametrize(("name", "warnings"), [("NA", 1), ("NULL", 1), ("-1", 0)])
