@@ -19,6 +19,7 @@ from typing import Any
 
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
+from offenselab.experiment.ensemble_dev import has_equal_tasks
 from offenselab.models.catalog import MODELS
 from offenselab.theses.cookbook import SINGH_TASKS
 from offenselab.theses.published import find_published
@@ -95,7 +96,7 @@ def dev_score(run: SavedRun) -> float:
 
 def has_pooled_dev(run: SavedRun) -> bool:
     """Such a score cannot be compared with the mean over a merge's tasks."""
-    return "+" in run.about["task"] and not run.run["settings"].get("equal_tasks")
+    return "+" in run.about["task"] and not has_equal_tasks(run.run)
 
 
 def _model(run: SavedRun) -> str:

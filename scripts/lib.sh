@@ -93,8 +93,8 @@ search() {
   local options=("--output_dir=$runs_dir/$1") settings=() flag
   for flag in "${@:2}" "${extra_flags[@]}"; do
     case $flag in
-      --skip_foreign_flags | --runs_dir=*) ;;
-      --vary=* | --seeds=*) options+=("$flag") ;;
+      --skip_foreign_flags | --runs_dir=* | --nooverwrite) ;;
+      --vary=* | --seeds=* | --overwrite) options+=("$flag") ;;
       --seed=*) options+=("--seeds=${flag#*=}") ;;
       --*=*) settings+=("${flag#--}") ;;
       --no*) settings+=("${flag#--no}=false") ;;

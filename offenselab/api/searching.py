@@ -17,7 +17,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
 from offenselab_lite.errors import UserError
 
-_TAKEN = ("seed", "output_dir", "eval_tasks")
+_TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
 _NO_DEV_SCORE = (
     "These settings leave no dev score to judge by. Take the tuned recipe, or give a network "
     "train_on_dev=false and an eval_step."
@@ -64,6 +64,8 @@ def search(
         grid.keys() & settings
     ):
         raise UserError(f"{clash[0]} is set twice: the search sets it for each run.")
+    if not seeds:
+        raise UserError("A search needs one seed or more.")
     settings.setdefault("recipe", "tuned")
     every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     if trials is not None:

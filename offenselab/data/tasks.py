@@ -36,10 +36,12 @@ class Task:
 
     @property
     def is_for_moderation(self) -> bool:
-        """Whether it has the ready model's labels, in whatever order, and beside any others."""
-        return self.labels.multi_label and set(MODERATION_LABELS.names) <= {
-            name.lower() for name in self.labels.names
-        }
+        return has_moderation_labels(self.labels)
+
+
+def has_moderation_labels(labels: LabelScheme) -> bool:
+    """The ready model's, in whatever order and case, and beside any others."""
+    return labels.multi_label and set(MODERATION_LABELS.names) <= set(map(str.lower, labels.names))
 
 
 def default_tests(name: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offenselab.evaluation.intervals import RESAMPLES, SEED, central_interval
-from offenselab.evaluation.thresholds import LEAST_POSTS
+from offenselab.evaluation.thresholds import LEAST_POSTS, lower_aim_or
 from offenselab_lite.errors import UserError
 
 PER = 10_000
@@ -144,11 +144,9 @@ class Traffic:
                 f"label more: dev is too small, with {len(self.harmless):,} harmless "
                 f"posts where it takes about {needed:,.0f}"
             )
-        if reach := np.floor(100 * most) / 100:
-            cure = f"the most is {reach:g}: ask for that, or {cure}"
         return (
             f"No threshold gives a precision of {wanted:g} where {self.base_rate:.1%} of posts are "
-            f"abusive. {cure.capitalize()}."
+            f"abusive. {lower_aim_or(cure, most)}"
         )
 
 

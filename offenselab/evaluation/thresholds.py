@@ -49,8 +49,14 @@ def choose_threshold(dev: Scored, aim: Aim) -> float:
         precision[cuts + 1 < LEAST_POSTS] = 0
         if precision.max() < aim.level:
             raise UserError(
-                f"No threshold gives {aim} over {LEAST_POSTS} or more dev posts. The most is "
-                f"{np.floor(100 * precision.max()) / 100:g}: ask for that, or train a better model."
+                f"No threshold gives {aim} over {LEAST_POSTS} or more dev posts. "
+                + lower_aim_or("train a better model", precision.max())
             )
         best = np.where(precision >= aim.level, recall, -1).argmax()
     return float(scores[cuts[best]] + max(below[cuts[best]], 0)) / 2
+
+
+def lower_aim_or(cure: str, most: float) -> str:
+    """The advice when a precision is out of reach. One of 0 cannot be asked for."""
+    reach = np.floor(100 * most) / 100
+    return f"The most is {reach:g}: ask for that, or {cure}." if reach else f"{cure.capitalize()}."

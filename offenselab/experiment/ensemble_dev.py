@@ -1,8 +1,9 @@
 """An ensemble's answers on dev, from those that its members' runs kept. No post is scored again."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,13 +30,19 @@ class SharedDev:
             if other.ids != first.ids or not np.array_equal(other.truth, first.truth):
                 raise UserError(f"{members[0]} and {member} have different dev posts.")
         mean = first.with_probabilities(np.mean([each.probabilities for each in answers], axis=0))
-        return cls(mean, all(run.read_run()["settings"].get("equal_tasks") for run in runs))
+        return cls(mean, all(has_equal_tasks(run.read_run()) for run in runs))
 
     def record(self, ensemble: Averaged, folder: RunFolder) -> None:
         decided = rule_of(ensemble).decide(self.mean.probabilities, self.mean.labels)
         dev = dataclasses.replace(self.mean, decided=decided)
         folder.write_dev(dev)
-        folder.update_run(dev_macro_f1=dev_choices.macro_f1(dev, equal_tasks=self.equal_tasks))
+        figure = dev_choices.macro_f1(dev, equal_tasks=self.equal_tasks)
+        folder.update_run(dev_macro_f1=figure, equal_tasks=self.equal_tasks)
+
+
+def has_equal_tasks(run: Mapping[str, Any]) -> bool:
+    """Whether the dev score in this run.json is a mean over tasks."""
+    return bool(run["settings"].get("equal_tasks") or run.get("equal_tasks"))
 
 
 def _run_with_dev(model: Path) -> RunFolder:

@@ -28,7 +28,7 @@ class SavedRun:
         if "about" not in run or not metrics:
             cure = "The command that began it finishes it."
             if folder.model.exists():
-                cure = f"`run_classifier --model_dir={path}` scores its model."
+                cure = "Run its command again, without what kept it from scoring a test set."
             raise UserError(f"{path} has no scores yet. {cure}")
         return cls(path, run, metrics)
 

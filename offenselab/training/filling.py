@@ -11,7 +11,7 @@ import numpy as np
 
 from offenselab.data import TaskData
 from offenselab.data.summary import one_sided
-from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.data.tasks import has_moderation_labels
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.scoring import score
 from offenselab.training import linear
@@ -34,8 +34,9 @@ def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
     if job.summary.rows["dev"]:
         teacher = Calibrated(teacher, *fit_each_label(score(teacher, job.data.dev, "Scoring dev")))
     guesses = score(teacher, posts, "Filling unknown labels").probabilities
-    if data.labels == MODERATION_LABELS:  # Hateful implies toxic.
-        toxic, hateful = map(data.labels.names.index, ("toxic", "identity_hate"))
+    if has_moderation_labels(data.labels):  # Hateful implies toxic.
+        names = [name.lower() for name in data.labels.names]
+        toxic, hateful = map(names.index, ("toxic", "identity_hate"))
         guesses[:, toxic] = np.fmax(guesses[:, toxic], targets[:, hateful])
     guesses[:, one_sided(train)] = np.nan  # It never learnt these.
     filled = np.where(np.isnan(targets), guesses.round(4), targets).tolist()

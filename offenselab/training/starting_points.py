@@ -15,7 +15,7 @@ from core_tf.network import Network
 from offenselab.console import log
 from offenselab.data.own.labels import find
 from offenselab.data.sources import data_root
-from offenselab.data.tasks import MODERATION_LABELS
+from offenselab.data.tasks import has_moderation_labels
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab.models.stored_weights import read_weights
@@ -87,9 +87,12 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     is_alike = head.reads == network.head.reads and not (
         head.extra_dense_layers or network.head.extra_dense_layers
     )
-    if earlier != MODERATION_LABELS or not is_alike or not (labels.multi_label or labels.harmless):
+    knows_harmless = labels.multi_label or labels.harmless
+    if not (has_moderation_labels(earlier) and is_alike and knows_harmless):
         return
-    columns = [earlier.names.index(find(name, earlier.names) or "toxic") for name in labels.names]
+    toxic = [name.lower() for name in earlier.names].index("toxic")
+    found = (find(name, earlier.names) for name in labels.names)
+    columns = [earlier.names.index(name) if name else toxic for name in found]
     is_harm = np.array([name != labels.harmless for name in labels.names])
     arrays = read_weights(folder, saved)
     for name, variable in network.head_variables.items():

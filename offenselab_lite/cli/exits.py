@@ -17,8 +17,8 @@ _BROKEN_PIPE = 141
 
 @contextlib.contextmanager
 def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may have no emoji.
-        sys.stdout.reconfigure(errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="replace")  # It has no emoji.
     try:
         yield
     except UserError as error:

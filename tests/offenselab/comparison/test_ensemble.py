@@ -100,7 +100,7 @@ def test_a_copy_beside_a_runs_model_is_not_taken_for_it(runs):
 
 def test_a_run_that_scored_no_test_set_is_told_how_to(runs):
     build_ensemble([runs / "lr", runs / "nb"], runs / "new", dev_only=True)
-    with pytest.raises(UserError, match=r"no scores yet.*--model_dir"):
+    with pytest.raises(UserError, match=r"no scores yet.*from scoring a test set"):
         SavedRun.read(runs / "new")
 
 

@@ -94,6 +94,12 @@ def test_a_threshold_meets_its_aim_and_no_other_that_does_is_better(seed, measur
     assert bought == pytest.approx(possible.max())
 
 
+def test_a_precision_of_0_is_never_advised():
+    truth = np.eye(2, dtype=bool)[[0] * 2000 + [1] * 10]
+    with pytest.raises(UserError, match=r"dev posts\. Train a better model"):
+        choose_threshold(Scored(TWO, [], truth, 0.9 - 0.8 * truth), Aim("yes", "precision", 0.9))
+
+
 def test_a_threshold_is_not_set_on_a_handful_of_posts():
     truth = np.eye(2, dtype=bool)[[0] * 50 + [1] * 9]
     with pytest.raises(UserError, match="9 posts labelled yes"):
