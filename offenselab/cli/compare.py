@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     view = parser.add_argument_group("in place of the scores").add_mutually_exclusive_group()
     view.add_argument("--matrix", action="store_true", help="Training sets against test sets.")
     view.add_argument(
-        "--bootstrap", action="store_true", help="A paired bootstrap between exactly two runs."
+        "--bootstrap",
+        action="store_true",
+        help="A paired bootstrap between two runs, or the seeds of two experiments.",
     )
     view.add_argument(
         "--t_test",

@@ -21,7 +21,7 @@ def compare(
 ) -> Comparison:
     """`paths` are runs' folders, or folders of them.
 
-    `bootstrap` tests two runs against each other, and `t_test` two models across datasets.
+    `bootstrap` tests two runs, or two rows of seeds, and `t_test` two models across datasets.
     """
     runs, skipped = find_runs(paths)
     runs = tell_tests_apart(runs)

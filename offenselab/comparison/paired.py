@@ -9,27 +9,34 @@ from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.plurals import counted
 
 
 def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBootstrap]:
-    """On each test set that the two runs share: macro-F1, then every class."""
-    if len(runs) != 2:
+    """On each test set that two runs, or two rows of seeds, share: macro-F1, then each class."""
+    if len(runs) == 2:
+        sides = [[run] for run in runs]
+    elif len(rows) == 2:
+        sides = [[run for run in runs if run.path in row.paths] for row in rows]
+    else:
         raise UserError(
-            f"A paired bootstrap is between two runs, and this is {len(runs)}. Pass two folders."
+            "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "
+            f"{counted(len(runs), 'run')} of {counted(len(rows), 'experiment')}. Pass only those."
         )
-    tests = [test for test in runs[0].metrics if test in runs[1].metrics]
+    scored = [dict.fromkeys(test for run in side for test in run.metrics) for side in sides]
+    tests = [test for test in scored[0] if test in scored[1]]
     if not tests:
-        scored = " and ".join(f"{run.path} on {', '.join(run.metrics)}" for run in runs)
+        each = " and ".join(f"{run.path} on {', '.join(run.metrics)}" for run in runs)
         raise UserError(
-            f"The runs share no test set: they scored {scored}. "
+            f"The runs share no test set: they scored {each}. "
             "Score both on the same one, with --eval_tasks."
         )
-    names = [next(row.name for row in rows if run.path in row.paths) for run in runs]
+    names = [next(row.name for row in rows if side[0].path in row.paths) for side in sides]
     if names[0] == names[1]:  # Two seeds or folds of one experiment.
         names = [f"seed={run.settings.get('seed')}" for run in runs]
     if names[0] == names[1]:
         names = [str(run.path) for run in runs]
-    return [result for test in tests for result in _bootstrap(runs, names, test)]
+    return [result for test in tests for result in _bootstrap(sides, names, test)]
 
 
 def t_tests(first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[TTest]:
@@ -72,20 +79,26 @@ def t_tests(first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[Ro
     return results
 
 
-def _bootstrap(runs: Sequence[SavedRun], names: Sequence[str], test: str) -> list[PairedBootstrap]:
-    first, second = (run.predictions(test) for run in runs)
-    files = [_files(run, test) for run in runs]
-    if (first.ids, first.labels, files[0]) != (
-        second.ids,
-        second.labels,
-        files[1],
-    ) or not np.array_equal(first.truth, second.truth):
-        raise UserError(
-            f"{runs[0].path} and {runs[1].path} were not scored on the same posts and labels of "
-            f"{test} ({len(first.ids):,} and {len(second.ids):,} posts), so they cannot be paired. "
-            "Score both with the same data, fold and --max_eval_examples."
-        )
-    differences = paired_bootstrap(*first.judged(second.decisions))
+def _bootstrap(
+    sides: Sequence[Sequence[SavedRun]], names: Sequence[str], test: str
+) -> list[PairedBootstrap]:
+    ours, theirs = ([run for run in side if test in run.metrics] for side in sides)
+    first, decisions = ours[0].predictions(test), []
+    for run in (*ours[1:], *theirs):
+        other = run.predictions(test)
+        if (first.ids, first.labels, _files(ours[0], test)) != (
+            other.ids,
+            other.labels,
+            _files(run, test),
+        ) or not np.array_equal(first.truth, other.truth):
+            raise UserError(
+                f"{ours[0].path} and {run.path} were not scored on the same posts and labels of "
+                f"{test} ({len(first.ids):,} and {len(other.ids):,} posts), so they cannot be "
+                "paired. Score both with the same data, fold and --max_eval_examples."
+            )
+        decisions.append(other.decisions)
+    truth, *answers = first.judged(*decisions)
+    differences = paired_bootstrap(truth, *np.split(np.stack(answers), [len(ours)]))
     labels = itertools.compress(first.labels.names, first.is_known.any(axis=0))
     return [
         PairedBootstrap(names[0], names[1], test, label, *difference)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offenselab.evaluation.intervals import central_interval, resampled_f1
+from offenselab.evaluation.intervals import RESAMPLES, SEED, central_interval, resampled_f1
 from offenselab.evaluation.metrics import f1_by_label
 
 _ROUNDING = 1e-12
@@ -20,14 +20,19 @@ class Difference(NamedTuple):
 def paired_bootstrap(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> list[Difference]:
     """The first's lead in macro-F1, then in each label's F1, from boolean `[posts, labels]`.
 
+    A system may be `[seeds, posts, labels]`. Its score is then the mean, and its seeds are
+    resampled as the posts are: the Multi-Bootstrap of Sellam et al. (2022), with seeds unpaired.
     p is twice the share of resamples on the rarer side of zero, so it agrees with the interval.
     """
-    observed = _with_macro(f1_by_label(truth, np.stack([first, second])))
-    resampled = _with_macro(resampled_f1(truth, [first, second]))
+    systems = [system.reshape(-1, *truth.shape) for system in (first, second)]
+    observed = [_with_macro(f1_by_label(truth, seeds)).mean(axis=0) for seeds in systems]
+    by_seed = _with_macro(resampled_f1(truth, list(np.concatenate(systems))))
+    random = np.random.default_rng(SEED + 1)  # Independent of the posts' draws.
+    ahead, behind = (
+        _mean_of_drawn_seeds(seeds, random) for seeds in np.split(by_seed, [len(systems[0])], 1)
+    )
     results = []
-    for (ours, theirs), leads in zip(
-        observed.T, (resampled[:, 0] - resampled[:, 1]).T, strict=True
-    ):
+    for ours, theirs, leads in zip(*observed, (ahead - behind).T, strict=True):
         rarer = min(np.sum(leads <= _ROUNDING), np.sum(leads >= -_ROUNDING))
         p_value = min(1.0, 2 * (int(rarer) + 1) / (len(leads) + 1))
         scores = float(ours), float(theirs)
@@ -46,6 +51,12 @@ def paired_t_test(
         return float(differences.mean()), None, None
     result = stats.ttest_rel(first, second)
     return float(differences.mean()), float(result.statistic), float(result.pvalue)
+
+
+def _mean_of_drawn_seeds(f1: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """`[resamples, seeds, figures]` to `[resamples, figures]`."""
+    seeds = f1.shape[1]
+    return np.take_along_axis(f1, random.integers(seeds, size=(RESAMPLES, seeds, 1)), 1).mean(1)
 
 
 def _with_macro(f1: np.ndarray) -> np.ndarray:

@@ -152,9 +152,12 @@ def _bootstrap_table(
             }
         rows.append(row)
     title = f"Paired bootstrap of A ({results[0].first}) against B ({results[0].second})"
+    has_seeds = len(comparison.rows) == 2 and any(score.runs > 1 for score in comparison.scores)
     legend = [
         f"p is two-tailed, from {RESAMPLES:,} resamples of the test posts.",
-        "It leaves out the luck of training, which --seeds shows.",
+        "The seeds are resampled too, but a few of them understate the luck of training."
+        if has_seeds
+        else "It leaves out the luck of training, which --seeds shows.",
     ]
     return _table(title, rows, [*legend, *marks.footnotes], exact, _signatures(comparison))
 

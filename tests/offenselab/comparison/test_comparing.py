@@ -80,6 +80,21 @@ def test_the_bootstrap_compares_the_stored_scores(write_run):
     assert overall.scores == pytest.approx([stored(path)["macro_f1"] for path in paths])
 
 
+def test_the_bootstrap_compares_the_means_of_two_experiments_seeds(write_run):
+    svm = [write_run(f"svm{seed}", "svm", seed=seed) for seed in range(3)]
+    lr = [write_run(f"lr{seed}", "lr", seed=seed) for seed in range(2)]
+    overall = compare([svm[0], *lr, *svm[1:]], bootstrap=True).bootstraps[0]
+    assert (overall.first, overall.second) == ("svm", "lr")
+    means = [np.mean([stored(path)["macro_f1"] for path in paths]) for paths in (svm, lr)]
+    assert overall.scores == pytest.approx(means)
+    with pytest.raises(UserError, match="3 runs of 1 experiment\\."):
+        compare(svm, bootstrap=True)
+    with pytest.raises(UserError, match="6 runs of 3 experiments"):
+        compare([*svm, *lr, write_run("nb", "nb")], bootstrap=True)
+    with pytest.raises(UserError, match=r"svm0 and \S+short were not scored on the same posts"):
+        compare([*svm, *lr, write_run("short", "lr", seed=5, posts=30)], bootstrap=True)
+
+
 @pytest.mark.parametrize(
     ("other", "cause"), [({"posts": 30}, "same posts"), ({"task": "solid"}, "share no test set")]
 )

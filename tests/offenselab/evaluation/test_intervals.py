@@ -87,6 +87,23 @@ def test_the_paired_bootstrap_is_scipys(multi_label):
     )
 
 
+def test_seeds_are_resampled_beside_the_posts_as_scipy_does():
+    truth, *seeds = answers(False, (0.2, 0.3, 0.4, 0.3, 0.45))
+    first, second = np.stack(seeds[:3]), np.stack(seeds[3:])
+
+    def lead(posts, ours, theirs):
+        scores = macro(truth[posts], np.stack(seeds)[:, posts])
+        return scores[ours].mean() - scores[theirs].mean()
+
+    samples = np.arange(len(truth)), np.arange(3), np.arange(3, 5)
+    expected = stats.bootstrap(
+        samples, lead, n_resamples=3000, method="percentile", vectorized=False, random_state=2
+    )
+    overall = paired_bootstrap(truth, first, second)[0]
+    assert overall.difference == pytest.approx(lead(*samples))
+    assert overall.interval == pytest.approx(expected.confidence_interval, abs=0.012)
+
+
 def test_a_system_ties_with_itself_and_loses_to_the_truth():
     truth, decisions = answers(multi_label=False)
     assert paired_bootstrap(truth, decisions, decisions)[0][1:] == (0, (0, 0), 1)
