@@ -5,61 +5,36 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from core_tf.hub_names import SUFFIXES, hub_name, split_variable
 from offenselab_lite.errors import UserError
 
 
 class _Names(NamedTuple):
-    """One layer's name in each format. `{}` stands for the number of its block."""
+    """One layer's name in each of Paddle's formats. `{}` stands for the number of its block."""
 
     static: str
     dynamic: str
     paddlenlp: str
-    hub: str
 
 
-_BLOCK = _Names(
-    "encoder_layer_{}_", "encoder_stack.block.{}.", "encoder.layers.{}.", "encoder.layer.{}."
-)
+_BLOCK = _Names("encoder_layer_{}_", "encoder_stack.block.{}.", "encoder.layers.{}.")
 _LAYERS = {
-    "word_embeddings": _Names(
-        "word_embedding", "word_emb", "embeddings.word_embeddings", "embeddings.word_embeddings"
-    ),
-    "position_embedding": _Names(
-        "pos_embedding",
-        "pos_emb",
-        "embeddings.position_embeddings",
-        "embeddings.position_embeddings",
-    ),
-    "type_embeddings": _Names(
-        "sent_embedding",
-        "sent_emb",
-        "embeddings.token_type_embeddings",
-        "embeddings.token_type_embeddings",
-    ),
-    "embeddings/layer_norm": _Names(
-        "pre_encoder_layer_norm", "ln", "embeddings.layer_norm", "embeddings.LayerNorm"
-    ),
-    "self_attention/query": _Names(
-        "multi_head_att_query_fc", "attn.q", "self_attn.q_proj", "attention.self.query"
-    ),
-    "self_attention/key": _Names(
-        "multi_head_att_key_fc", "attn.k", "self_attn.k_proj", "attention.self.key"
-    ),
-    "self_attention/value": _Names(
-        "multi_head_att_value_fc", "attn.v", "self_attn.v_proj", "attention.self.value"
-    ),
+    "word_embeddings": _Names("word_embedding", "word_emb", "embeddings.word_embeddings"),
+    "position_embedding": _Names("pos_embedding", "pos_emb", "embeddings.position_embeddings"),
+    "type_embeddings": _Names("sent_embedding", "sent_emb", "embeddings.token_type_embeddings"),
+    "embeddings/layer_norm": _Names("pre_encoder_layer_norm", "ln", "embeddings.layer_norm"),
+    "self_attention/query": _Names("multi_head_att_query_fc", "attn.q", "self_attn.q_proj"),
+    "self_attention/key": _Names("multi_head_att_key_fc", "attn.k", "self_attn.k_proj"),
+    "self_attention/value": _Names("multi_head_att_value_fc", "attn.v", "self_attn.v_proj"),
     "self_attention/attention_output": _Names(
-        "multi_head_att_output_fc", "attn.o", "self_attn.out_proj", "attention.output.dense"
+        "multi_head_att_output_fc", "attn.o", "self_attn.out_proj"
     ),
-    "self_attention_layer_norm": _Names(
-        "post_att_layer_norm", "ln1", "norm1", "attention.output.LayerNorm"
-    ),
-    "intermediate": _Names("ffn_fc_0", "ffn.i", "linear1", "intermediate.dense"),
-    "output": _Names("ffn_fc_1", "ffn.o", "linear2", "output.dense"),
-    "output_layer_norm": _Names("post_ffn_layer_norm", "ln2", "norm2", "output.LayerNorm"),
-    "pooler_transform": _Names("pooled_fc", "pooler", "pooler.dense", "pooler.dense"),
+    "self_attention_layer_norm": _Names("post_att_layer_norm", "ln1", "norm1"),
+    "intermediate": _Names("ffn_fc_0", "ffn.i", "linear1"),
+    "output": _Names("ffn_fc_1", "ffn.o", "linear2"),
+    "output_layer_norm": _Names("post_ffn_layer_norm", "ln2", "norm2"),
+    "pooler_transform": _Names("pooled_fc", "pooler", "pooler.dense"),
 }
-_VARIABLE = re.compile(r"(?:transformer/layer_(\d+)/)?(.+)/(\w+)")
 
 _STATIC_SUFFIXES = {
     "embeddings": "",
@@ -68,14 +43,7 @@ _STATIC_SUFFIXES = {
     "gamma": "_scale",
     "beta": "_bias",
 }
-_SUFFIXES = {
-    "embeddings": ".weight",
-    "kernel": ".weight",
-    "bias": ".bias",
-    "gamma": ".weight",
-    "beta": ".bias",
-}
-_OLD_HUB_SUFFIXES = _SUFFIXES | {"gamma": ".gamma", "beta": ".beta"}
+_OLD_HUB_SUFFIXES = SUFFIXES | {"gamma": ".gamma", "beta": ".beta"}
 
 # The task embedding that fine-tuning leaves out, buffers, heads, and Paddle's training state.
 _NOT_THE_ENCODER = re.compile(
@@ -90,27 +58,29 @@ _NOT_THE_ENCODER = re.compile(
 
 @dataclasses.dataclass(frozen=True)
 class Naming:
-    format: str  # A field of `_Names`.
+    format: str  # `hub`, or a field of `_Names`.
     suffixes: dict[str, str]
     prefix: str = ""
 
     def __call__(self, variable: str) -> str:
         """This format's name for a variable of `core_tf.weights.layout`."""
-        [(number, layer, part)] = _VARIABLE.findall(variable)
+        if self.format == "hub":
+            return self.prefix + hub_name(variable, self.suffixes)
+        number, layer, part = split_variable(variable)
         block = getattr(_BLOCK, self.format).format(number) if number else ""
         return self.prefix + block + getattr(_LAYERS[layer], self.format) + self.suffixes[part]
 
 
-HUB = Naming("hub", _SUFFIXES)
+HUB = Naming("hub", SUFFIXES)
 HUB_NAMINGS = [
     Naming("hub", suffixes, prefix)
-    for suffixes in (_SUFFIXES, _OLD_HUB_SUFFIXES)
+    for suffixes in (SUFFIXES, _OLD_HUB_SUFFIXES)
     for prefix in ("", "ernie.", "bert.")
 ]
 PADDLE_NAMINGS = [
     Naming("static", _STATIC_SUFFIXES),
     *(
-        Naming(name, _SUFFIXES, prefix)
+        Naming(name, SUFFIXES, prefix)
         for name in ("dynamic", "paddlenlp")
         for prefix in ("", "ernie.")
     ),

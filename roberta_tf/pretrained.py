@@ -1,12 +1,12 @@
 """Pretrained RoBERTa, from the Hugging Face hub or a folder in the hub's format."""
 
 import dataclasses
-import re
 from pathlib import Path
 
 import numpy as np
 
 from core_tf.config import EncoderConfig
+from core_tf.hub_names import hub_name
 from core_tf.pretrained import Pretrained, find_file, revision_of
 from core_tf.weights import import_tensors, layout
 from offenselab_lite.arrays import read_arrays
@@ -23,21 +23,6 @@ PRESETS = {
 _FIRST_POSITION = 2  # RoBERTa counts on from its padding id, which is 1.
 _POSITIONS = "embeddings.position_embeddings.weight"
 _NOT_THE_ENCODER = ("lm_head.", "classifier.", "embeddings.position_ids")
-_HUB_NAMES = (
-    (r"^transformer/layer_", "encoder.layer."),
-    (r"self_attention/attention_output", "attention.output.dense"),
-    (r"self_attention/", "attention.self."),
-    (r"self_attention_layer_norm", "attention.output.LayerNorm"),
-    (r"/(intermediate|output)/", r".\1.dense."),
-    (r"output_layer_norm", "output.LayerNorm"),
-    (r"layer_norm", "LayerNorm"),
-    (r"pooler_transform", "pooler.dense"),
-    (r"^type_", "token_type_"),
-    (r"^(\w+)_embeddings?/embeddings", r"embeddings.\1_embeddings.weight"),
-    (r"(kernel|gamma)$", "weight"),
-    (r"beta$", "bias"),
-    (r"/", "."),
-)
 
 
 def load_pretrained(source: str | Path) -> Pretrained:
@@ -49,7 +34,7 @@ def load_pretrained(source: str | Path) -> Pretrained:
         for name, tensor in stored.items()
         if not name.startswith(_NOT_THE_ENCODER)
     }
-    names = {name: _hub_name(name) for name in layout(config)}
+    names = {name: hub_name(name) for name in layout(config)}
     weights = import_tensors(config, tensors, names, transposed=True, origin=path)
     return Pretrained(config, load_tokenizer(source), weights, revision_of(path))
 
@@ -79,9 +64,3 @@ def _new_pooler(hidden: int) -> dict[str, np.ndarray]:
     """Pretraining never uses the pooler, so some checkpoints leave it out."""
     kernel = np.random.default_rng(0).normal(0, 0.02, (hidden, hidden))
     return {"pooler.dense.weight": kernel, "pooler.dense.bias": np.zeros(hidden)}
-
-
-def _hub_name(name: str) -> str:
-    for ours, theirs in _HUB_NAMES:
-        name = re.sub(ours, theirs, name)
-    return name
