@@ -5,6 +5,7 @@ A marker in a page is followed by its table, up to the next blank line:
     <!-- runs: PATTERN … -->        a row for each run that a pattern matches
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
     <!-- best: TASK=AIM … -->       the run that dev chose for a task, above its rivals
+    <!-- adaptation: TASK … -->     Singh's recipe with each kind of adaptation, seed by seed
     <!-- search: NAME -->           a row for each setting that a kept search tried on dev
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
@@ -13,6 +14,7 @@ A marker in a page is followed by its table, up to the next blank line:
 """
 
 import re
+import statistics
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ FOLDER = Path(__file__).parent
 READY = FOLDER / "moderation"
 BENCHMARKS = FOLDER / "benchmarks"
 HATECHECK_FILE = "hatecheck.json"
+GAINS_FILE = "gains.json"
 
 _MARKED = re.compile(r"(<!-- (\w+): (.+) -->\n)(?:```text\n(?:.*\n)*?```\n|(?:\|.*\n)*)")
 _CONTENDERS = ("*_base-tuned", "*-from_ready", "*-after_mixture", "ensemble")
@@ -53,6 +56,7 @@ def _figures(kind: str, arguments: Sequence[str]) -> str:
         "runs": _runs,
         "grid": _grid,
         "best": _best,
+        "adaptation": _adaptation,
         "search": lambda names: searches.table(searches.FOLDER / f"{names[0]}.json"),
         "hatecheck": _hatecheck,
         "theses": _theses,
@@ -67,6 +71,11 @@ def _folders(patterns: Sequence[str]) -> list[Path]:
 
 def _kept(name: str, test: str) -> dict[str, Any] | None:
     return SavedRun.read(FOLDER / name).metrics.get(test) if (FOLDER / name).exists() else None
+
+
+def scores_by_seed(name: str, test: str) -> list[float]:
+    runs = _folders([name, f"{name}-seed*"])
+    return [SavedRun.read(path).metrics[test]["macro_f1"] for path in runs]
 
 
 def _runs(patterns: Sequence[str]) -> _Rows:
@@ -121,6 +130,32 @@ def _best(aims: Sequence[str]) -> _Rows:
     return rows
 
 
+def _adaptation(tasks: Sequence[str]) -> _Rows:
+    def singhs(task: str, method: str) -> float:
+        route = f"toxcom → {task} ({method})" if method else task
+        published = find_published("albert_large", "thesis", route, task)
+        assert published
+        return published.macro_f1
+
+    gains = read_json(FOLDER / GAINS_FILE)
+    rows = [["Task", "Adaptation", "Each seed", "Mean", "Gain", "Singh's gain"]]
+    for task in tasks:
+        for suffix, method in (("", ""), ("-standard", "SA"), ("-labels", "LA")):
+            name = f"{task}-albert_base-thesis{suffix}"
+            scores = scores_by_seed(name, task)
+            own = [", ".join(f"{each:.3f}" for each in scores), f"{statistics.fmean(scores):.3f}"]
+            if method:
+                found = gains[name]
+                gain = "{:+.3f} ({:+.3f} to {:+.3f})".format(
+                    found["difference"], *found["interval"]
+                )
+                his = singhs(task, method) - singhs(task, "")
+                rows.append(["", f"`{suffix[1:]}`", *own, gain, f"{his:+.3f}"])
+            else:
+                rows.append([f"`{task}`", "None", *own, "", ""])
+    return rows
+
+
 def _hatecheck(patterns: Sequence[str]) -> _Rows:
     rows = [["Run", "Accuracy", "Hateful cases flagged", "Other cases flagged"]]
     for path in _folders(patterns):
@@ -134,8 +169,8 @@ def _hatecheck(patterns: Sequence[str]) -> _Rows:
 
 def _theses(tasks: Sequence[str]) -> _Rows:
     def ours(run: str) -> list[str]:
-        kept = (_kept(f"{task}-{run}", task) for task in tasks)
-        return [f"{metrics['macro_f1']:.3f}" if metrics else "Not run" for metrics in kept]
+        kept = (scores_by_seed(f"{task}-{run}", task) for task in tasks)
+        return [f"{statistics.fmean(scores):.3f}" if scores else "Not run" for scores in kept]
 
     def published(task: str, models: Iterable[str]) -> str:
         routes = (task, f"toxcom → {task} (SA)", f"toxcom → {task} (LA)")

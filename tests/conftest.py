@@ -11,6 +11,7 @@ from offenselab_lite.errors import UserError
 from tests import tiny
 from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.invented_data import invented, write  # noqa: F401 (fixtures)
+from tests.invented_runs import write_run  # noqa: F401 (a fixture)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -12,6 +12,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_json
 from results import searches, tables
+from results.adaptation import keep_seeds
 from results.keep import keep
 from results.manual import PAGES, ROOT
 
@@ -75,6 +76,30 @@ def test_searches_are_kept_as_one_table_of_what_differs(tmp_path):
         searches.keep([tmp_path / "b"], tmp_path / "kept.json")
     with pytest.raises(UserError, match="no search"):
         searches.keep([tmp_path], tmp_path / "kept.json")
+
+
+def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_path, monkeypatch):
+    def seeds(name, **flags):
+        return [write_run(f"{name}{n}", "albert_base", "olid_c", seed=n, **flags) for n in (1, 2)]
+
+    plain = seeds("plain")
+    standard, labels = (
+        seeds(kind, source_task="toxcom", adaptation=kind) for kind in ("standard", "labels")
+    )
+    with pytest.raises(UserError, match="nothing to gain on"):
+        keep_seeds(standard, tmp_path / "kept")
+    assert not (tmp_path / "kept").exists()
+
+    keep_seeds([*labels, *plain, *standard], tmp_path / "kept")
+    monkeypatch.setattr(tables, "FOLDER", tmp_path / "kept")
+    ours, theirs = (
+        [RunFolder(path).read_metrics()["olid_c"]["macro_f1"] for path in paths]
+        for paths in (standard, plain)
+    )
+    row = tables.filled("<!-- adaptation: olid_c -->\n").splitlines()[4]
+    assert row.startswith(f"|  | `standard` | {ours[0]:.3f}, {ours[1]:.3f} | {sum(ours) / 2:.3f} |")
+    assert f"| {(sum(ours) - sum(theirs)) / 2:+.3f} (" in row
+    assert row.endswith("| +0.065 |")  # 0.679 in Singh's Table 9, less his plain 0.614.
 
 
 def test_every_kept_run_is_on_the_page():

@@ -18,6 +18,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBoot
         sides = [[run] for run in runs]
     elif len(rows) == 2:
         sides = [[run for run in runs if run.path in row.paths] for row in rows]
+        sides.sort(key=lambda side: runs[0].path != side[0].path)  # In the order given.
     else:
         raise UserError(
             "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "

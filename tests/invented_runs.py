@@ -1,3 +1,5 @@
+"""Finished runs with made-up answers, which need no training."""
+
 import numpy as np
 import pytest
 

@@ -1,0 +1,51 @@
+"""Keeps seeds with and without a source task: python -m results.adaptation RUN…
+
+Each adaptation's gain is worked out here, since it needs the predictions, which are not kept.
+"""
+
+import argparse
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from offenselab.cli.entry import guarded
+from offenselab.comparison import SavedRun, compare, find_runs
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import write_json
+from results.keep import keep
+from results.tables import FOLDER, GAINS_FILE
+
+
+def keep_seeds(paths: Iterable[Path], folder: Path) -> None:
+    runs, unusable = find_runs(paths)
+    if unusable:
+        raise UserError("\n".join(unusable))
+    seeds: dict[str, list[Path]] = defaultdict(list)
+    for run in runs:
+        seeds[_name(run)].append(run.path)
+    gains = {}
+    for name, plain in {_name(run): _plain_name(run) for run in runs}.items():
+        if plain not in seeds:
+            raise UserError(f"{name} has nothing to gain on. Pass the runs without a source too.")
+        if name != plain:
+            overall, *_ = compare([*seeds[name], *seeds[plain]], bootstrap=True).bootstraps
+            gains[name] = dataclasses.asdict(overall)
+    for run in runs:
+        keep(run.path, folder / f"{_name(run)}-seed{run.about['seed']}")
+    write_json(folder / GAINS_FILE, gains)
+
+
+def _plain_name(run: SavedRun) -> str:
+    return "{task}-{model}-{recipe}".format_map(run.about)
+
+
+def _name(run: SavedRun) -> str:
+    adaptation = f"-{run.settings['adaptation']}" if run.settings.get("source_task") else ""
+    return _plain_name(run) + adaptation
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", type=Path, nargs="+", metavar="run")
+    guarded(lambda: keep_seeds(parser.parse_args().runs, FOLDER))
