@@ -52,6 +52,7 @@ class PairedBootstrap:
     difference: float  # The first minus the second.
     interval: tuple[float, float]  # 95%, of the difference.
     p_value: float  # Two-tailed.
+    seeds: tuple[int, int] = (1, 1)  # How many runs each of `scores` is the mean of.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Group:
 
     settings: dict[str, Any]  # Without the seed and the fold.
     runs: list[SavedRun] = dataclasses.field(default_factory=list)
+    is_copy: bool = False  # Another group has these runs' settings and seeds.
 
     @property
     def about(self) -> dict[str, Any]:
@@ -60,7 +61,7 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
         while any((key, copy, repeat, test) in scored for test in run.metrics):
             copy += 1
         scored.update((key, copy, repeat, test) for test in run.metrics)
-        groups.setdefault((key, copy), Group(settings)).runs.append(run)
+        groups.setdefault((key, copy), Group(settings, is_copy=copy > 0)).runs.append(run)
     return sorted(groups.values(), key=lambda group: _order(group, list(groups.values())))
 
 

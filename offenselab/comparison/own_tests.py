@@ -21,7 +21,11 @@ def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:
                 is_unique = list(titles.values()).count(titles[content]) == 1
                 names[n][test] = f"{test} ({titles[content]}{'' if is_unique else f' {content}'})"
     return [
-        dataclasses.replace(run, metrics={new.get(t, t): each for t, each in run.metrics.items()})
+        dataclasses.replace(
+            run,
+            metrics={new.get(test, test): each for test, each in run.metrics.items()},
+            renamed={name: test for test, name in new.items()},
+        )
         for run, new in zip(runs, names, strict=True)
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
+from offenselab.comparison.grouping import group_runs
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError, choose
@@ -14,16 +15,7 @@ from offenselab_lite.plurals import counted
 
 def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBootstrap]:
     """On each test set that two runs, or two rows of seeds, share: macro-F1, then each class."""
-    if len(runs) == 2:
-        sides = [[run] for run in runs]
-    elif len(rows) == 2:
-        sides = [[run for run in runs if run.path in row.paths] for row in rows]
-        sides.sort(key=lambda side: runs[0].path != side[0].path)  # In the order given.
-    else:
-        raise UserError(
-            "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "
-            f"{counted(len(runs), 'run')} of {counted(len(rows), 'experiment')}. Pass only those."
-        )
+    sides = [[run] for run in runs] if len(runs) == 2 else _seeds_of_two(runs)
     scored = [dict.fromkeys(test for run in side for test in run.metrics) for side in sides]
     tests = [test for test in scored[0] if test in scored[1]]
     if not tests:
@@ -80,6 +72,24 @@ def t_tests(first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[Ro
     return results
 
 
+def _seeds_of_two(runs: Sequence[SavedRun]) -> list[list[SavedRun]]:
+    """The runs of each of two experiments, in the order given."""
+    groups = group_runs(runs)
+    if copy := next((group.runs[0] for group in groups if group.is_copy), None):
+        raise UserError(f"{copy.path} repeats another of these runs, seed and all. Leave it out.")
+    if len(groups) != 2:
+        cure = "Pass only those."
+        if any("trained_model" in group.settings for group in groups):
+            cure += " To count scorings as seeds, add the runs that trained their models."
+        raise UserError(
+            "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "
+            f"{counted(len(runs), 'run')} of {counted(len(groups), 'experiment')}. {cure}"
+        )
+    if any(group.settings.get("folds") for group in groups):
+        raise UserError("A paired bootstrap cannot pool folds. Pass one fold of each experiment.")
+    return sorted((group.runs for group in groups), key=lambda side: side[0] is not runs[0])
+
+
 def _bootstrap(
     sides: Sequence[Sequence[SavedRun]], names: Sequence[str], test: str
 ) -> list[PairedBootstrap]:
@@ -87,10 +97,10 @@ def _bootstrap(
     first, decisions = ours[0].predictions(test), []
     for run in (*ours[1:], *theirs):
         other = run.predictions(test)
-        if (first.ids, first.labels, _files(ours[0], test)) != (
+        if (first.ids, first.labels, ours[0].test_files(test)) != (
             other.ids,
             other.labels,
-            _files(run, test),
+            run.test_files(test),
         ) or not np.array_equal(first.truth, other.truth):
             raise UserError(
                 f"{ours[0].path} and {run.path} were not scored on the same posts and labels of "
@@ -102,7 +112,7 @@ def _bootstrap(
     differences = paired_bootstrap(truth, *np.split(np.stack(answers), [len(ours)]))
     labels = itertools.compress(first.labels.names, first.is_known.any(axis=0))
     return [
-        PairedBootstrap(names[0], names[1], test, label, *difference)
+        PairedBootstrap(names[0], names[1], test, label, *difference, (len(ours), len(theirs)))
         for label, difference in zip((None, *labels), differences, strict=True)
     ]
 
@@ -122,13 +132,9 @@ def _in_domain(model: str, rows: Sequence[Row]) -> dict[str, Score]:
 
 
 def _overlaps(tests: Sequence[str], runs: Sequence[SavedRun]) -> list[str]:
-    files = {test: set().union(*(_files(run, test) for run in runs)) for test in tests}
+    files = {test: set().union(*(run.test_files(test) for run in runs)) for test in tests}
     return [
         f"{one} and {other} come from the same file, and the test assumes independent datasets."
         for one, other in itertools.combinations(tests, 2)
         if files[one] & files[other]
     ]
-
-
-def _files(run: SavedRun, test: str) -> set[str]:
-    return set(run.run.get("tests", {}).get(test, {}).get("checksums", {}).values())

@@ -152,7 +152,7 @@ def _bootstrap_table(
             }
         rows.append(row)
     title = f"Paired bootstrap of A ({results[0].first}) against B ({results[0].second})"
-    has_seeds = len(comparison.rows) == 2 and any(score.runs > 1 for score in comparison.scores)
+    has_seeds = any(max(result.seeds) > 1 for result in results)
     legend = [
         f"p is two-tailed, from {RESAMPLES:,} resamples of the test posts.",
         "The seeds are resampled too, but a few of them understate the luck of training."

@@ -18,6 +18,7 @@ class SavedRun:
     path: Path
     run: dict[str, Any]  # run.json
     metrics: dict[str, Metrics]  # metrics.json: by test set.
+    renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # A key's name on disk.
 
     @classmethod
     def read(cls, path: Path) -> "SavedRun":
@@ -46,8 +47,14 @@ class SavedRun:
 
     def predictions(self, test: str) -> Scored:
         """The answers on `test`, which is a key of `metrics`."""
-        path, labels = self.path / "predictions" / f"{test}.tsv", _labels(self.metrics[test])
-        return read_predictions(path, labels, Metrics(self.metrics[test]).posts)
+        path = self.path / "predictions" / f"{self.renamed.get(test, test)}.tsv"
+        metrics = self.metrics[test]
+        return read_predictions(path, _labels(metrics), Metrics(metrics).posts)
+
+    def test_files(self, test: str) -> set[str]:
+        """The checksums of the files that `test` was read from."""
+        facts = self.run.get("tests", {}).get(self.renamed.get(test, test), {})
+        return set(facts.get("checksums", {}).values())
 
 
 def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:
@@ -75,9 +82,7 @@ def run_folders(path: Path) -> Iterator[Path]:
         yield path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
-            if (
-                child.name == SOURCES_FOLDER
-            ):  # Steps on the way to other runs, and read only if named.
+            if child.name == SOURCES_FOLDER:  # Steps to other runs, and read only if named.
                 continue
             # A link is followed only to a run, so that a loop of links cannot trap the search.
             if not child.is_symlink() or RunFolder(child).holds_a_run:

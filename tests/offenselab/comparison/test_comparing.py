@@ -95,6 +95,28 @@ def test_the_bootstrap_compares_the_means_of_two_experiments_seeds(write_run):
         compare([*svm, *lr, write_run("short", "lr", seed=5, posts=30)], bootstrap=True)
 
 
+def test_only_seeds_are_resampled_as_seeds(write_run):
+    seeds = [write_run(f"svm{seed}", seed=seed) for seed in range(2)]
+    with pytest.raises(UserError, match="copy repeats another of these runs"):
+        compare([*seeds, write_run("copy", seed=1)], bootstrap=True)
+    folds = [write_run(f"{m}-{n}", m, folds=2, fold=n) for m in ("svm", "lr") for n in (1, 2)]
+    with pytest.raises(UserError, match="cannot pool folds"):
+        compare(folds, bootstrap=True)
+    scorings = [write_run(f"scoring{n}", seed=n, trained_model=str(n)) for n in range(4)]
+    with pytest.raises(UserError, match="add the runs that trained their models"):
+        compare(scorings, bootstrap=True)
+
+
+def test_a_bootstrap_counts_the_seeds_of_its_own_test_set(write_run):
+    paths = [
+        write_run("svm1", tests=["davidson", "solid"]),
+        write_run("svm2", seed=2),
+        write_run("lr", "lr", tests=["davidson", "solid"]),
+    ]
+    seeds = {result.test: result.seeds for result in compare(paths, bootstrap=True).bootstraps}
+    assert seeds == {"davidson": (2, 1), "solid": (1, 1)}
+
+
 @pytest.mark.parametrize(
     ("other", "cause"), [({"posts": 30}, "same posts"), ({"task": "solid"}, "share no test set")]
 )

@@ -199,6 +199,16 @@ def test_a_model_remembers_its_map_and_its_test_set(tmp_path):
     )
 
 
+def test_runs_that_were_scored_on_a_second_file_are_paired_on_each(odd, tmp_path):
+    plan, folder = odd
+    other = own(test_file=write_csv(tmp_path / "b.csv", demo_rows(ODD, mark="b")))
+    run(plan_for(model="lr", train_file=plan.own.train_file), tmp_path / "lr")
+    for n, trained in enumerate([folder, tmp_path / "lr"]):
+        evaluate(trained, output_dir=tmp_path / f"again{n}", own=other)
+    found = compare([folder, tmp_path], bootstrap=True).bootstraps
+    assert {result.test for result in found} == {"custom (odd.csv)", "custom (b.csv)"}
+
+
 def test_runs_on_different_files_share_no_test_set(odd, tmp_path):
     plan, folder = odd
     run(
