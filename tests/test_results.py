@@ -88,8 +88,12 @@ def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_p
     )
     with pytest.raises(UserError, match="nothing to gain on"):
         keep_seeds(standard, tmp_path / "kept")
+    with pytest.raises(UserError, match="differ in --num_hidden_layers too"):
+        keep_seeds([*standard, *seeds("shallow", num_hidden_layers=4)], tmp_path / "kept")
     assert not (tmp_path / "kept").exists()
 
+    third = write_run("third", "albert_base", "olid_c", seed=3)
+    keep_seeds([*plain, third, *standard], tmp_path / "kept")  # The next call replaces these.
     keep_seeds([*labels, *plain, *standard], tmp_path / "kept")
     monkeypatch.setattr(tables, "FOLDER", tmp_path / "kept")
     ours, theirs = (
@@ -105,7 +109,8 @@ def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_p
 def test_every_kept_run_is_on_the_page():
     for path in tables.FOLDER.glob("*-*/metrics.json"):
         scores = json.loads(path.read_text(encoding="utf-8")).values()
-        cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f}–" for each in scores)
+        shown = "{macro_f1:.3f}" + " ({interval[0]:.3f}–" * ("-seed" not in path.parent.name)
+        cells = map(shown.format_map, scores)
         assert any(cell in RESULTS for cell in cells), path
 
 
