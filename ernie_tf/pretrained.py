@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from core_tf.pretrained import NotPublishedError, Pretrained, find_file
+from core_tf.pretrained import Pretrained
 from ernie_tf import archive
 from ernie_tf.checkpoint import (
     WEIGHTS_FILE,
@@ -18,6 +18,7 @@ from ernie_tf.checkpoint import (
 )
 from ernie_tf.settings import CONFIG_FILE, ERNIE_EPSILON, read_settings
 from offenselab_common.download import cache_dir, download
+from offenselab_common.hub import NotPublishedError, find_file
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE, WordPieceTokenizer
 

@@ -11,7 +11,7 @@ from core_tf import garden
 from core_tf.dropout import Dropout
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, pack
-from core_tf.pretrained import find_file
+from offenselab_common.hub import find_file
 from offenselab_lite.errors import UserError
 
 SOURCES = [

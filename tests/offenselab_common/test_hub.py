@@ -7,10 +7,10 @@ import pytest
 import albert_tf
 import ernie_tf
 import roberta_tf
-from core_tf.pretrained import find_file
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
+from offenselab_common.hub import find_file
 
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 

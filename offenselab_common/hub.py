@@ -1,0 +1,70 @@
+"""Finds a pretrained model's files, in a folder or on the Hugging Face hub."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from offenselab_lite.errors import UnavailableError, UserError
+
+_HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
+
+
+class NotPublishedError(UnavailableError):
+    """The hub answered, and the repository has no such file."""
+
+
+def find_file(source: str | Path, name: str) -> Path:
+    """The file `name` of a local folder or of a repository on the Hugging Face hub.
+
+    A file that was downloaded before is used as it is, with no request to the hub, so that a
+    resumed run meets the same weights and needs no network. `name@revision` pins a commit or tag.
+    """
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        if not (folder / name).is_file():
+            raise UserError(f"The folder {folder} has no {name}.")
+        return folder / name
+
+    import huggingface_hub
+    from huggingface_hub import errors
+
+    repository, _, pinned = str(source).partition("@")
+    at: dict[str, Any] = {"revision": pinned} if pinned else {}
+    try:
+        cached = huggingface_hub.try_to_load_from_cache(repository, name, **at)
+        if isinstance(cached, str):
+            return Path(cached)
+        with _hub_log_silenced():
+            return Path(huggingface_hub.hf_hub_download(repository, name, **at))
+    except errors.HFValidationError as error:
+        raise UserError(f"{source} is neither a folder nor a Hugging Face model id.") from error
+    except Exception as error:  # The hub's errors share no base across its HTTP clients.
+        offline = isinstance(error, errors.LocalEntryNotFoundError)
+        if isinstance(error, errors.EntryNotFoundError) and not offline:
+            raise NotPublishedError(f"The Hugging Face model {source} has no {name}.") from error
+        cause = "the hub cannot be reached" if offline else str(error).strip().partition("\n")[0]
+        raise UnavailableError(
+            f"{source} is not a folder, and its {name} could not be downloaded from the Hugging "
+            f"Face hub ({cause}). Check the name and the network, or download the model elsewhere "
+            "and pass its folder as --init_checkpoint."
+        ) from error
+
+
+def revision_of(file: Path) -> str | None:
+    """The hub's cache keeps each commit's files in a folder of its name."""
+    return file.parent.name if file.parent.parent.name == "snapshots" else None
+
+
+@contextlib.contextmanager
+def _hub_log_silenced() -> Iterator[None]:
+    """The hub logs each request, each retry and a plea to sign in. A failure is still an error."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, _HUB_LOGGERS)}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
