@@ -6,7 +6,7 @@ Each adaptation's gain is worked out here, since it needs the predictions, which
 import argparse
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.cli.entry import guarded
@@ -16,52 +16,43 @@ from offenselab_lite.files import read_json, remove, write_json
 from results.keep import keep
 from results.tables import FOLDER, GAINS_FILE
 
-_OF_TRANSFER = {
-    "source_task",
-    "adaptation",
-    "source_seed",
-    "source_learning_rate",
-    "max_source_examples",
-    "held_out_tasks",
-}
+_WITHIN_THE_RECIPE = {"source_seed", "held_out_tasks", "bfloat16", "mixed_precision"}
+_OF_THE_DATA = ("max_train_examples", "max_eval_examples", "folds")
 
 
 def keep_seeds(paths: Iterable[Path], folder: Path) -> None:
+    """Replaces what `folder` keeps of these runs' tasks."""
     runs, unusable = find_runs(paths)
     if unusable:
         raise UserError("\n".join(unusable))
     seeds: dict[str, list[Path]] = defaultdict(list)
     for run in runs:
+        _require_the_recipe(run)
         seeds[_name(run)].append(run.path)
-    _check_alike(runs)
     gains = read_json(folder / GAINS_FILE) if (folder / GAINS_FILE).exists() else {}
     for name, plain in {_name(run): _plain_name(run) for run in runs}.items():
-        if plain not in seeds:
-            raise UserError(f"{name} has nothing to gain on. Pass the runs without a source too.")
+        # Every gain must be on the plain seeds that are kept.
+        for needed in (plain, *(kept for kept in gains if kept.startswith(f"{plain}-"))):
+            if needed not in seeds:
+                raise UserError(f"Pass the seeds of {needed} beside those of {name}.")
         if name != plain:
             both = compare([*seeds[name], *seeds[plain]], bootstrap=True)
             overall = next(each for each in both.bootstraps if each.test == both.rows[0].task)
             gains[name] = dataclasses.asdict(overall)
-    for plain in set(map(_plain_name, runs)):  # An earlier gain was on other plain seeds.
-        for name in (plain, f"{plain}-standard", f"{plain}-labels"):
-            for earlier in folder.glob(f"{name}-seed*"):
-                remove(earlier)
-            if name not in seeds:
-                gains.pop(name, None)
-    for run in runs:
-        keep(run.path, folder / f"{_name(run)}-seed{run.about['seed']}")
+    destinations = [folder / f"{_name(run)}-seed{run.about['seed']}" for run in runs]
+    for run, destination in zip(runs, destinations, strict=True):
+        keep(run.path, destination)
+    for name in seeds:
+        for earlier in set(folder.glob(f"{name}-seed*")).difference(destinations):
+            remove(earlier)
     write_json(folder / GAINS_FILE, gains)
 
 
-def _check_alike(runs: Sequence[SavedRun]) -> None:
-    """Otherwise the adaptation would be credited with another flag's gain."""
-    firsts: dict[str, SavedRun] = {}
-    for run in runs:
-        first = firsts.setdefault(_plain_name(run), run)
-        ours, theirs = run.about["changes"], first.about["changes"]
-        for flag in sorted({*ours, *theirs} - _OF_TRANSFER):
-            if ours.get(flag) != theirs.get(flag):
-                raise UserError(f"{first.path} and {run.path} differ in --{flag} too.")
+def _require_the_recipe(run: SavedRun) -> None:
+    """The name says that it is the recipe in full, and any gain is credited to the adaptation."""
+    changed = [*run.about["changes"], *filter(run.settings.get, _OF_THE_DATA)]
+    if flags := [flag for flag in changed if flag not in _WITHIN_THE_RECIPE]:
+        raise UserError(f"{run.path} departs from its recipe in {', '.join(flags)}.")
 
 
 def _plain_name(run: SavedRun) -> str:

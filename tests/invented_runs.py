@@ -9,6 +9,8 @@ from offenselab.experiment.results import assess
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 
+BEYOND_THE_RECIPE = ("folds", "fold", "source_task", "adaptation", "max_train_examples")
+
 
 def made_up_scores(test, seed, posts):
     labels = find_task(test).labels
@@ -26,16 +28,16 @@ def write_run(tmp_path):
 
     def write(name, model="svm", task="davidson", *, tests=None, seed=1, posts=60, **options):
         notes, macro_f1 = options.pop("notes", []), options.pop("macro_f1", None)
-        folds = {key: options.pop(key, None) for key in ("folds", "fold")}
+        beyond = {key: options.pop(key, None) for key in BEYOND_THE_RECIPE}
         known = {"model": model, "task": task, "recipe": "thesis", "seed": seed}
         about = known | {"trained_on": task, "preprocessing": "none"}
         about |= {"changes": options, "notes": notes}
-        settings = known | {"learning_rate": 2e-5} | folds | options
+        settings = known | {"learning_rate": 2e-5} | beyond | options
         folder = RunFolder(tmp_path / name)
         with folder.claimed({"settings": settings}, overwrite=False):
             folder.update_run(about=about)
             for test in tests or [task]:
-                scored = made_up_scores(test, [seed, folds["fold"] or 0, *name.encode()], posts)
+                scored = made_up_scores(test, [seed, beyond["fold"] or 0, *name.encode()], posts)
                 examples = [Example(post, "text", (1.0,)) for post in scored.ids]
                 metrics = assess(scored, TestSet(test, examples, {}, []), about)
                 folder.add_results(

@@ -86,14 +86,17 @@ def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_p
     standard, labels = (
         seeds(kind, source_task="toxcom", adaptation=kind) for kind in ("standard", "labels")
     )
-    with pytest.raises(UserError, match="nothing to gain on"):
+    with pytest.raises(UserError, match="Pass the seeds of olid_c-albert_base-thesis beside"):
         keep_seeds(standard, tmp_path / "kept")
-    with pytest.raises(UserError, match="differ in --num_hidden_layers too"):
-        keep_seeds([*standard, *seeds("shallow", num_hidden_layers=4)], tmp_path / "kept")
+    for flag in ("num_hidden_layers", "max_train_examples"):
+        with pytest.raises(UserError, match=f"departs from its recipe in {flag}"):
+            keep_seeds([*standard, *seeds(flag, **{flag: 4})], tmp_path / "kept")
     assert not (tmp_path / "kept").exists()
 
     third = write_run("third", "albert_base", "olid_c", seed=3)
-    keep_seeds([*plain, third, *standard], tmp_path / "kept")  # The next call replaces these.
+    keep_seeds([*plain, third, *standard], tmp_path / "kept")  # The last call replaces these.
+    with pytest.raises(UserError, match="Pass the seeds of olid_c-albert_base-thesis-standard"):
+        keep_seeds([*plain, *labels], tmp_path / "kept")
     keep_seeds([*labels, *plain, *standard], tmp_path / "kept")
     monkeypatch.setattr(tables, "FOLDER", tmp_path / "kept")
     ours, theirs = (
@@ -109,9 +112,11 @@ def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_p
 def test_every_kept_run_is_on_the_page():
     for path in tables.FOLDER.glob("*-*/metrics.json"):
         scores = json.loads(path.read_text(encoding="utf-8")).values()
-        shown = "{macro_f1:.3f}" + " ({interval[0]:.3f}–" * ("-seed" not in path.parent.name)
-        cells = map(shown.format_map, scores)
-        assert any(cell in RESULTS for cell in cells), path
+        cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f}–" for each in scores)
+        if "-seed" in path.parent.name:  # That table shows every seed of the tasks that it names.
+            assert re.search(rf"<!-- adaptation:.* {path.parent.name.split('-')[0]} ", RESULTS)
+        else:
+            assert any(cell in RESULTS for cell in cells), path
 
 
 @pytest.mark.parametrize("path", sorted(tables.FOLDER.glob("*-best")), ids=lambda path: path.name)
