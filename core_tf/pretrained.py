@@ -23,4 +23,4 @@ class Pretrained:
 
 
 # They were released from here.
-NotPublishedError, find_file, revision_of = hub.NotPublishedError, hub.find_file, hub.revision_of
+NotPublishedError, find_file = hub.NotPublishedError, hub.find_file

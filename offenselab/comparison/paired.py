@@ -76,7 +76,10 @@ def _seeds_of_two(runs: Sequence[SavedRun]) -> list[list[SavedRun]]:
     """The runs of each of two experiments, in the order given."""
     groups = group_runs(runs)
     if copy := next((group.runs[0] for group in groups if group.is_copy), None):
-        raise UserError(f"{copy.path} repeats another of these runs, seed and all. Leave it out.")
+        raise UserError(
+            f"{copy.path} repeats a score that another of these runs has, seed and all. Leave it "
+            "out, or score it only on other test sets, with --eval_tasks."
+        )
     if len(groups) != 2:
         cure = "Pass only those."
         if any("trained_model" in group.settings for group in groups):
@@ -85,7 +88,7 @@ def _seeds_of_two(runs: Sequence[SavedRun]) -> list[list[SavedRun]]:
             "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "
             f"{counted(len(runs), 'run')} of {counted(len(groups), 'experiment')}. {cure}"
         )
-    if any(group.settings.get("folds") for group in groups):
+    if any(len({run.settings.get("fold") for run in group.runs}) > 1 for group in groups):
         raise UserError("A paired bootstrap cannot pool folds. Pass one fold of each experiment.")
     return sorted((group.runs for group in groups), key=lambda side: side[0] is not runs[0])
 

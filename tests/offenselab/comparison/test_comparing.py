@@ -97,11 +97,13 @@ def test_the_bootstrap_compares_the_means_of_two_experiments_seeds(write_run):
 
 def test_only_seeds_are_resampled_as_seeds(write_run):
     seeds = [write_run(f"svm{seed}", seed=seed) for seed in range(2)]
-    with pytest.raises(UserError, match="copy repeats another of these runs"):
+    with pytest.raises(UserError, match="copy repeats a score"):
         compare([*seeds, write_run("copy", seed=1)], bootstrap=True)
     folds = [write_run(f"{m}-{n}", m, folds=2, fold=n) for m in ("svm", "lr") for n in (1, 2)]
     with pytest.raises(UserError, match="cannot pool folds"):
         compare(folds, bootstrap=True)
+    again = write_run("again", folds=2, fold=1, seed=2)
+    assert compare([again, *folds[::2]], bootstrap=True).bootstraps[0].seeds == (2, 1)
     scorings = [write_run(f"scoring{n}", seed=n, trained_model=str(n)) for n in range(4)]
     with pytest.raises(UserError, match="add the runs that trained their models"):
         compare(scorings, bootstrap=True)
