@@ -15,6 +15,7 @@ A marker in a page is followed by its table, up to the next blank line:
 
 import re
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -110,11 +111,15 @@ def has_pooled_dev(run: SavedRun) -> bool:
 
 def _model(run: SavedRun) -> str:
     if members := run.about.get("members"):
-        return "An ensemble of " + " and ".join(f"`{member}`" for member in members)
+        counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
+        return "An ensemble of " + " and ".join(counted)
     model = f"`{run.about['model']}`"
     if run.settings.get("source_task"):
         return f"{model} after the mixture"
-    return f"{model} from the ready model" if run.about["changes"].get("init_checkpoint") else model
+    changes = run.about["changes"]
+    model += " from the ready model" * bool(changes.get("init_checkpoint"))
+    epochs = changes.get("num_train_epochs")
+    return f"{model}, {epochs:g} epoch{'s' * (epochs != 1)}" if epochs else model
 
 
 def _best(aims: Sequence[str]) -> _Rows:
