@@ -3,4 +3,4 @@
 
 def counted(count: int, noun: str) -> str:
     """As in "1 post" and "1,200 posts"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
