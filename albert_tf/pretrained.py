@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from core_tf.config import EncoderConfig
+from core_tf.hub_names import SUFFIXES
 from core_tf.pretrained import Pretrained
 from core_tf.weights import import_tensors, layout
 from offenselab_common.hub import find_file, revision_of
@@ -87,4 +88,4 @@ def _read_config(path: Path) -> EncoderConfig:
 
 def _hub_name(name: str) -> str:
     layer, _, part = name.rpartition("/")
-    return f"{_HUB_LAYERS[layer]}.{'bias' if part in ('bias', 'beta') else 'weight'}"
+    return _HUB_LAYERS[layer] + SUFFIXES[part]
