@@ -38,9 +38,9 @@ from offenselab_lite.text import clean
 
 NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
 
-_PROBE = [
-    ":-)"
-]  # It takes any NLTK that a model needs, so the lack of it shows before a post does.
+# It takes any NLTK that a model needs, so the lack of it shows before a post does.
+_PROBE = [":-)"]
+_GROW_WITH_UNICODE = ("emoji", "confusable-homoglyphs")
 
 
 def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
@@ -119,9 +119,10 @@ def load_predictor(
 
 
 def _warn_of_other_libraries(saved: Description) -> None:
-    then, now = saved["libraries"]["emoji"], metadata.version("emoji")
-    if saved["profile"] != "none" and then != now:
-        logging.getLogger("offenselab").warning(
-            f"This model was trained with emoji {then}, and {now} is installed. A few emoji may "
-            f"get other names; `pip install emoji=={then}` gives the original ones."
-        )
+    for library in _GROW_WITH_UNICODE if saved["profile"] != "none" else ():
+        then = saved["libraries"].get(library)
+        if then and then != (now := metadata.version(library)):
+            logging.getLogger("offenselab").warning(
+                f"This model was trained with {library} {then}, and {now} is installed. A few "
+                f"characters may be read otherwise; `pip install {library}=={then}` undoes that."
+            )
