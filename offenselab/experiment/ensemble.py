@@ -23,6 +23,7 @@ from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.runs.origins import origins, shared_changes
 from offenselab.runs.saved import run_folders
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
@@ -173,13 +174,15 @@ def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
     tasks = dict.fromkeys(part for task in distinct("task") for part in task.split("+"))
     languages = {each["language"] for each in manifests if each.get("language")}
+    trained = [origin for manifest in manifests for origin in origins(manifest)]
     return {
         "model": _MODEL,
         "members": [manifest["model"] for manifest in manifests],
         "task": "+".join(tasks),
         "trained_on": " & ".join(distinct("trained_on")),
         "recipe": "+".join(distinct("recipe")),
-        "changes": {},
+        "changes": shared_changes(trained),
+        "origins": trained,
         "preprocessing": "+".join(distinct("preprocessing")) or None,
         "seed": "+".join(distinct("seed")) or None,
         "individuals_hateful": any(each["individuals_hateful"] for each in manifests),

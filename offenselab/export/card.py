@@ -12,6 +12,7 @@ from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
 from offenselab.models.catalog import FAMILIES, MODELS
 from offenselab.models.served import SAVED_MODEL
+from offenselab.runs.origins import origins
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.linear.predictor import LinearPredictor
@@ -42,8 +43,8 @@ def model_card(
     environment.filters["without_folders"] = without_folders
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
-    start = changes.get("init_checkpoint")
-    routes = [manifest.get("trained_on", ""), *scores, *[start] * (start == READY_MODEL)]
+    starts = {str(origin["changes"].get("init_checkpoint")) for origin in origins(manifest)}
+    routes = [manifest.get("trained_on", ""), *scores, *starts & {READY_MODEL}]
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
@@ -57,7 +58,7 @@ def model_card(
         parts=parts,
         scores=scores,
         data=credits.data_credits(routes),
-        start_is_unknown=start not in (None, "None", READY_MODEL),
+        start_is_unknown=not starts <= {"None", READY_MODEL},
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
         graph_file=GRAPH_FILE,

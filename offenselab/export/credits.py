@@ -6,6 +6,7 @@ from typing import Any
 
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
+from offenselab.runs.origins import Origin, origins
 from offenselab_common.credit import Credit
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
@@ -27,9 +28,12 @@ def data_credits(routes: Iterable[str]) -> list[Credit]:
 
 
 def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
-    """Word vectors may be another model's, or nobody's."""
-    vectors = manifest.get("changes", {}).get("embeddings", "glove")
-    models = manifest.get("members", [manifest.get("model", "")])
-    starts = models if vectors == "glove" else [vectors]
+    starts = map(_start, origins(manifest))
     credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
     return [credit for credit in PRETRAINED.values() if credit in credits]
+
+
+def _start(origin: Origin) -> str:
+    """Word vectors may be another model's, or nobody's."""
+    vectors = origin["changes"].get("embeddings", "glove")
+    return origin["model"] if vectors == "glove" else vectors

@@ -38,6 +38,26 @@ def test_it_records_the_language_of_its_members(built):
     assert read_json(built / "both/model/model.json")["language"] == "en"
 
 
+def test_it_tells_how_its_members_departed_from_their_recipes(tmp_path):
+    def trained(model, **changes):
+        run(make_plan("demo", model, None, changes), tmp_path / model, eval_tasks=[])
+        return tmp_path / model
+
+    members = [
+        trained("lr", features="counts", preprocessing="none"),
+        trained("nb", features="counts"),
+    ]
+    build_ensemble(members, tmp_path / "two")
+    build_ensemble([tmp_path / "two", members[1]], tmp_path / "nested")
+    two, nested = SavedRun.read(tmp_path / "two"), SavedRun.read(tmp_path / "nested")
+    assert "|recipe:tuned,features=counts|" in two.metrics["demo"]["signature"]
+    assert [(each["model"], len(each["changes"])) for each in nested.about["origins"]] == [
+        ("lr", 2),
+        ("nb", 1),
+        ("nb", 1),
+    ]
+
+
 def test_it_scores_the_mean_of_its_members(built):
     lr, nb, both = (SavedRun.read(built / name) for name in ("lr", "nb", "both"))
     mean = (lr.predictions("demo").probabilities + nb.predictions("demo").probabilities) / 2

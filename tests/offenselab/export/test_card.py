@@ -48,6 +48,17 @@ def test_a_tuned_ready_model_credits_all_that_the_ready_model_learnt_from(linear
     assert "Vidgen" not in card(linear, **about, changes={"init_checkpoint": "runs/mine"})
 
 
+def test_an_ensemble_credits_what_each_member_started_from(linear):
+    origins = [
+        {"model": "minilm_l6", "changes": {"init_checkpoint": "moderation"}},
+        {"model": "kim_cnn", "changes": {"embeddings": "albert_base"}},
+    ]
+    text = card(linear, model="ensemble", trained_on="custom", origins=origins)
+    assert all(by in text for by in ("Vidgen et al. 2021", "all-MiniLM", "ALBERT"))
+    assert "GloVe" not in text
+    assert "GloVe" in card(linear, model="ensemble", members=["svm", "kim_cnn"])
+
+
 def test_a_threshold_is_given_whole_and_not_as_a_flag(linear):
     text = card(linear, changes={"threshold": "recall 0.8 on hate/abuse"})
     assert "| recall 0.8 on hate/abuse |" in text
