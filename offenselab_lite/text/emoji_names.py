@@ -16,7 +16,6 @@ def name_emoji(text: str, spell: Callable[[str], str]) -> str:
 def _replacer() -> Callable[..., str]:
     import emoji
 
-    emoji.replace_emoji(
-        "😀"
-    )  # The first call builds a tree, of which other threads would see half.
+    # The first call builds a tree, of which other threads would see half.
+    emoji.replace_emoji("😀")
     return emoji.replace_emoji

@@ -19,10 +19,8 @@ HELP = {
     "label_map": "Renames labels, so that tasks agree: bad=hateful,rude=offensive,ok=neither.",
     "harmless_label": "The label of posts that need no attention. Default: told by its name.",
 }
-_ADDED = (
-    "label_columns",
-    "label_separator",
-)  # Left out while unset, so that runs keep their names.
+# Left out while unset, so that runs keep their names.
+_ADDED = ("label_columns", "label_separator")
 _OPTIONS = tuple(field.name for field in dataclasses.fields(FileOptions))
 
 
