@@ -55,6 +55,7 @@ define_choice(
 define_number("source_learning_rate", "The peak rate on the sources.")
 define_number("source_seed", "The sources' seed, for --seeds to share them.")
 define_number("max_source_examples", "Train each source on a stratified sample.")
+define_number("max_source_dev_examples", "Score a sample of each source's dev set.")
 flags.DEFINE_string(
     "held_out_tasks",
     None,

@@ -16,7 +16,8 @@ from offenselab.training.recipes import Recipe
 
 DEFAULT_SEED = 42
 PROTECTIONS = ("ewc", "replay")  # The settings that guard what earlier stages taught.
-OF_THE_SOURCES = ("source_seed", "max_source_examples")  # Settings that the target holds for them.
+# Settings that the target holds for them.
+OF_THE_SOURCES = ("source_seed", "max_source_examples", "max_source_dev_examples")
 
 
 class Fold(NamedTuple):
@@ -67,7 +68,7 @@ class Plan:
         if count == len(self.stages):
             return self
         adaptation = self.adaptation if count > 1 else None
-        seed, size = map(vars(self.target.recipe).get, OF_THE_SOURCES)
+        seed, size, dev_size = map(vars(self.target.recipe).get, OF_THE_SOURCES)
         return dataclasses.replace(
             self,
             stages=self.stages[:count],
@@ -75,6 +76,7 @@ class Plan:
             fold=None,
             seed=self.seed if seed is None else seed,
             max_train_examples=size or self.max_train_examples,
+            max_eval_examples=dev_size or self.max_eval_examples,
         )
 
     @property

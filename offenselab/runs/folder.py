@@ -36,6 +36,7 @@ ADDED_SETTINGS = (
     "stop_on_offsets",
     "source_seed",
     "max_source_examples",
+    "max_source_dev_examples",
     "held_out_tasks",
 )
 

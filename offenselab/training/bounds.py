@@ -42,7 +42,7 @@ _NAMES_BY_RANGE = {
     Range(int, 0): "seed source_seed min_epoch_steps warmup_step",
     Range(int, 1): """train_batch_size train_step patience eval_step num_hidden_layers
         num_attention_heads max_train_examples max_eval_examples max_source_examples
-        tokens_per_pass save_checkpoints_steps""",
+        max_source_dev_examples tokens_per_pass save_checkpoints_steps""",
     Range(int, 2): "folds",
     Range(int, 3): "max_seq_length",
     Range(int, 0, 16): "extra_dense_layers",

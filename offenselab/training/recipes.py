@@ -115,6 +115,7 @@ class NetworkRecipe(Recipe):
     replay: float = 0.0  # Rows of earlier stages for each row of this one.
     source_seed: int | None = None  # None gives the earlier stages the run's own.
     max_source_examples: int | None = None
+    max_source_dev_examples: int | None = None
     held_out_tasks: str | None = None  # Between commas. Their dev and test posts are taken out.
     soft_labels: bool = False  # The annotators' votes, for the posts that have them.
     fill_unknown: bool = False  # With a linear model's scores.

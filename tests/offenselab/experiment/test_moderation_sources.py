@@ -67,18 +67,19 @@ def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path
 def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_roberta):
     settings = {"model": "roberta_base", "init_checkpoint": tiny_roberta, "data_dir": invented}
     settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}
-    settings |= {"train_step": 1, "max_seq_length": 32, "max_eval_examples": 9, "eval_tasks": []}
+    settings |= {"max_source_dev_examples": 8, "train_step": 1, "max_seq_length": 32}
     for name, varied in enumerate(
         [
-            {"task": "olid_b", "recipe": "thesis", "seed": 1},
+            {"task": "olid_b", "recipe": "thesis", "seed": 1, "max_eval_examples": 9},
             {"task": "solid", "seed": 2, "optimizer": "lamb", "blend_linear": False},
         ]
     ):
         folder = invented / f"runs/{name}"
-        offenselab.train(**settings, **varied, output_dir=folder)
+        offenselab.train(**settings, **varied, eval_tasks=[], output_dir=folder)
     assert len(list((invented / "runs/sources").iterdir())) == 1
     source, target = json.loads((folder / "run.json").read_text())["stages"]
     assert (source["rows"]["train"], target["rows"]["train"]) == (30, 90)
+    assert (source["rows"]["dev"], target["rows"]["dev"]) == (8, 10)
 
 
 @pytest.mark.parametrize("settings", [{}, {"held_out_tasks": "demo"}])
