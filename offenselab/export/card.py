@@ -43,7 +43,7 @@ def model_card(
     environment.filters["without_folders"] = without_folders
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
-    starts = {str(origin["changes"].get("init_checkpoint")) for origin in origins(manifest)}
+    starts = {origin["changes"].get("init_checkpoint", "") for origin in origins(manifest)}
     routes = [manifest.get("trained_on", ""), *scores, *starts & {READY_MODEL}]
     return environment.from_string(template).render(
         about=manifest,
@@ -58,7 +58,7 @@ def model_card(
         parts=parts,
         scores=scores,
         data=credits.data_credits(routes),
-        start_is_unknown=not starts <= {"None", READY_MODEL},
+        start_is_unknown=not all(map(credits.has_known_start, origins(manifest))),
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,
         graph_file=GRAPH_FILE,

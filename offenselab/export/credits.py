@@ -8,6 +8,7 @@ from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.runs.origins import Origin, origins
 from offenselab_common.credit import Credit
+from offenselab_lite.manifests import READY_MODEL
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
 
@@ -28,9 +29,13 @@ def data_credits(routes: Iterable[str]) -> list[Credit]:
 
 
 def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
-    starts = map(_start, origins(manifest))
+    starts = [_start(origin) for origin in origins(manifest) if has_known_start(origin)]
     credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
     return [credit for credit in PRETRAINED.values() if credit in credits]
+
+
+def has_known_start(origin: Origin) -> bool:
+    return origin["changes"].get("init_checkpoint") in (None, "None", READY_MODEL)
 
 
 def _start(origin: Origin) -> str:

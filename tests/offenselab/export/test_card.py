@@ -52,10 +52,12 @@ def test_an_ensemble_credits_what_each_member_started_from(linear):
     origins = [
         {"model": "minilm_l6", "changes": {"init_checkpoint": "moderation"}},
         {"model": "kim_cnn", "changes": {"embeddings": "albert_base"}},
+        {"model": "roberta_base", "changes": {"init_checkpoint": "mine"}},
     ]
     text = card(linear, model="ensemble", trained_on="custom", origins=origins)
     assert all(by in text for by in ("Vidgen et al. 2021", "all-MiniLM", "ALBERT"))
-    assert "GloVe" not in text
+    assert "whose own data and terms are not recorded" in text
+    assert not [name for name in ("GloVe", "RoBERTa") if name in text]
     assert "GloVe" in card(linear, model="ensemble", members=["svm", "kim_cnn"])
 
 
