@@ -43,7 +43,7 @@ for step in ${STEPS:-length search ready mixture singh}; do
       )
       search plain "${shared[@]}"
       search adapted "${shared[@]}" --source_task=moderation --source_seed=42 \
-        --max_source_examples="${SOURCE_POSTS:-40000}" --max_source_dev_examples=1324 \
+        --max_source_examples="${SOURCE_POSTS:-40000}" --max_source_dev_examples=1000 \
         --held_out_tasks=davidson,solid,olid_a,olid_b,olid_c
       ;;
     singh)

@@ -54,6 +54,7 @@ class Plan:
     max_eval_examples: int | None = None
     fold: Fold | None = None
     own: OwnData = NO_OWN_DATA  # As given. Some of it may be only for the test sets.
+    max_dev_examples: int | None = None  # A source's. Its test sets stay the target's.
 
     @property
     def target(self) -> Stage:
@@ -76,7 +77,7 @@ class Plan:
             fold=None,
             seed=self.seed if seed is None else seed,
             max_train_examples=size or self.max_train_examples,
-            max_eval_examples=dev_size or self.max_eval_examples,
+            max_dev_examples=dev_size if self.stages[count - 1].recipe.scores_dev else None,
         )
 
     @property
@@ -162,6 +163,7 @@ class Plan:
             "max_train_examples": self.max_train_examples,
             "max_eval_examples": self.max_eval_examples,
             "individuals_hateful": any(stage.task.individuals_hateful for stage in self.stages),
+            **({"max_dev_examples": self.max_dev_examples} if self.max_dev_examples else {}),
         }
 
     @property

@@ -42,7 +42,7 @@ def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskD
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
     fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
     trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
-    limits = settings["max_train_examples"], settings["max_eval_examples"]
+    limits = map(settings.get, ("max_train_examples", "max_eval_examples", "max_dev_examples"))
     selection = Selection(trained_on, settings["seed"], fold, *limits)
     return task, stage_data.select(task, data, selection)[0], selection
 

@@ -55,6 +55,7 @@ class Selection:
     fold: Fold | None
     max_train_examples: int | None
     max_eval_examples: int | None
+    max_dev_examples: int | None = None  # Takes its place for the dev set.
 
 
 def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] = ()) -> StageData:
@@ -65,7 +66,7 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
-    limits = plan.max_train_examples, plan.max_eval_examples
+    limits = plan.max_train_examples, plan.max_eval_examples, plan.max_dev_examples
     data, summary, whole = select(task, data, Selection(trained_on, plan.seed, plan.fold, *limits))
     # After sampling, so that targets share a source unless they differ over a post of the sample.
     data, taken_out = _without_held_out(stage, data, data_dir)
@@ -186,6 +187,8 @@ def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, in
     trained_on = selection.trained_on
     scored = {"dev"} if selection.fold else {"dev", "test"}  # A fold is sampled when it is scored.
     sizes = dict.fromkeys(scored.difference(trained_on), selection.max_eval_examples or math.inf)
+    if selection.max_dev_examples:
+        sizes["dev"] = selection.max_dev_examples
     if wanted := selection.max_train_examples:
         # A dev set that is trained on gives its share of the sample.
         sizes["train"] = math.ceil(

@@ -70,7 +70,7 @@ def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_rob
     settings |= {"max_source_dev_examples": 8, "train_step": 1, "max_seq_length": 32}
     for name, varied in enumerate(
         [
-            {"task": "olid_b", "recipe": "thesis", "seed": 1, "max_eval_examples": 9},
+            {"task": "olid_b", "recipe": "thesis", "seed": 1},
             {"task": "solid", "seed": 2, "optimizer": "lamb", "blend_linear": False},
         ]
     ):
@@ -80,6 +80,22 @@ def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_rob
     source, target = json.loads((folder / "run.json").read_text())["stages"]
     assert (source["rows"]["train"], target["rows"]["train"]) == (30, 90)
     assert (source["rows"]["dev"], target["rows"]["dev"]) == (8, 10)
+
+
+def test_a_sample_of_a_sources_dev_set_leaves_its_test_set_the_targets():
+    def source(recipe="tuned", most=None, **overrides):
+        options = {"transfer": Transfer(["demo"]), "max_eval_examples": most}
+        return make_plan("solid", "albert_base", recipe, overrides, **options).up_to(1)
+
+    sampled = source(max_source_dev_examples=20)
+    assert stage_data.load_stage(sampled, None).summary.rows == {
+        "train": 390,
+        "dev": 20,
+        "test": 120,
+    }
+    others = source(), source(most=20), source(most=9, max_source_dev_examples=20)
+    assert len({plan.folder_name for plan in (sampled, *others)}) == 4
+    assert source("thesis", max_source_dev_examples=20) == source("thesis"), "it trains on dev"
 
 
 @pytest.mark.parametrize("settings", [{}, {"held_out_tasks": "demo"}])
