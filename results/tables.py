@@ -114,8 +114,7 @@ def _model(run: SavedRun) -> str:
         counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
         return "An ensemble of " + " and ".join(counted)
     model = f"`{run.about['model']}`"
-    if run.settings.get("source_task"):
-        return f"{model} after the mixture"
+    model += " after the mixture" * bool(run.settings.get("source_task"))
     changes = run.about["changes"]
     model += " from the ready model" * bool(changes.get("init_checkpoint"))
     epochs = changes.get("num_train_epochs")
