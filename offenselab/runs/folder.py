@@ -40,8 +40,9 @@ ADDED_SETTINGS = (
     "held_out_tasks",
 )
 
+AFTER_TRAINING = ("threshold", "policy", "cascade")  # What a derived run adds to its parent.
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
-_MADE_FROM = ("threshold", "policy", "cascade", "trained_model", "trained_models")
+_MADE_FROM = (*AFTER_TRAINING, "trained_model", "trained_models")
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")

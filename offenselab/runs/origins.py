@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-_AFTER_TRAINING = ("threshold", "policy", "cascade")
+from offenselab.runs.folder import AFTER_TRAINING
 
 
 class Origin(TypedDict):
@@ -15,7 +15,7 @@ def origins(manifest: Mapping[str, Any]) -> list[Origin]:
     """An ensemble that was stored without them names only its members' models."""
     if "origins" in manifest:
         return manifest["origins"]
-    changes = {k: v for k, v in manifest.get("changes", {}).items() if k not in _AFTER_TRAINING}
+    changes = {k: v for k, v in manifest.get("changes", {}).items() if k not in AFTER_TRAINING}
     models = manifest.get("members", [manifest.get("model", "")])
     return [Origin(model=model, changes=changes) for model in models]
 
