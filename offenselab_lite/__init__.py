@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+# ONNX Runtime reports to its maker unless this is set before it is imported. Both installs, the
+# exports and the image import this package first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
     """Opens a model without TensorFlow. It works offline, and runs no stored code.
