@@ -2,7 +2,7 @@
 
 import contextlib
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -36,17 +36,26 @@ def read_table(
     path: Path, columns: Sequence[Column], *, header_optional: bool = False
 ) -> Iterator[list[Any]]:
     """Yields each row's values for `columns`. With no header, those are its first cells."""
-    name = str(path)
-    with open_source(path, name, lambda: None) as source, naming_lines(name):
-        lines = (
-            line.replace("\r\n", "\n").replace("\r", "\n")
-            for line in text_lines(source, None, lenient=True)
-        )
+    return read_lines(str(path), file_lines(path), columns, header_optional=header_optional)
+
+
+def file_lines(path: Path) -> Iterator[str]:
+    """The file's lines, each with its own ending."""
+    with open_source(path, str(path), lambda: None) as source, naming_lines(str(path)):
+        yield from text_lines(source, None, lenient=True)
+
+
+def read_lines(
+    name: str, lines: Iterable[str], columns: Sequence[Column], *, header_optional: bool = False
+) -> Iterator[list[Any]]:
+    """As `read_table`, for a table that is not a file of its own."""
+    with naming_lines(name):
+        lines = (line.replace("\r\n", "\n").replace("\r", "\n") for line in lines)
         table, places = _table(
             name, list(islice(lines, HEAD_LINES)), lines, columns, header_optional
         )
         for row in table.rows:
-            yield _values(row, places, columns)
+            yield row_values(row, places, columns)
 
 
 def _table(
@@ -86,7 +95,7 @@ def _table(
     )
 
 
-def _values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[Any]:
+def row_values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[Any]:
     values = []
     for place, column in zip(places, columns, strict=True):
         try:
@@ -99,5 +108,5 @@ def _values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[
 
 def _parses(row: Row, columns: Sequence[Column]) -> bool:
     with contextlib.suppress(LineError, IndexError):
-        return bool(_values(row, range(len(columns)), columns))
+        return bool(row_values(row, range(len(columns)), columns))
     return False

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from offenselab.data.corpora import abuseval, davidson, demo, founta, olid, solid, toxcom
+from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
-from offenselab.data.moderation.mixture import MIXTURE
+from offenselab.data.moderation.mixture import MIXTURE, WEIGHTS
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.splits import Splits
 from offenselab_common.credit import Credit
@@ -40,8 +41,8 @@ class Task:
 
 
 def has_moderation_labels(labels: LabelScheme) -> bool:
-    """The ready model's, in whatever order and case, and beside any others."""
-    return labels.multi_label and set(MODERATION_LABELS.names) <= set(map(str.lower, labels.names))
+    """The ready model's labels of abuse, in whatever order and case, and beside any others."""
+    return labels.multi_label and set(ABUSE_LABELS) <= set(map(str.lower, labels.names))
 
 
 def default_tests(name: str) -> tuple[str, ...]:
@@ -152,8 +153,8 @@ _ROWS = [
         MODERATION_LABELS,
         "The ready model's mixture of corpora, each with some of the labels",
         {"moderation": MIXTURE},
-        credits=tuple(corpus.credit for corpus in CORPORA.values()),
-        scored_on=tuple(CORPORA),
+        credits=tuple(dict.fromkeys(CORPORA[name].credit for name in WEIGHTS)),
+        scored_on=tuple(WEIGHTS),
     ),
 ]
 

@@ -1,1 +1,1 @@
-"""The corpora of the ready model, each of which knows some of its seven labels, and their mix."""
+"""The corpora of the ready model, each of which knows some of its nine labels, and their mix."""

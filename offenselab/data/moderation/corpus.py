@@ -4,8 +4,9 @@ import dataclasses
 import functools
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from offenselab.data.examples import SPLITS
 from offenselab.data.posts import Post, PostSet, Published, repeat_key
@@ -16,10 +17,8 @@ from offenselab_common.credit import Credit
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
-LABELS = LabelScheme(
-    ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual"),
-    multi_label=True,
-)
+ABUSE_LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual")
+LABELS = LabelScheme((*ABUSE_LABELS, "self_harm", "spam"), multi_label=True)
 
 
 class Row(NamedTuple):
@@ -36,6 +35,7 @@ class Corpus:
     layouts: tuple[Layout, ...]
     read: Callable[..., Iterable[Row]]  # Takes the paths of a layout.
     published_posts: int | None = None  # Where copies of other sizes are about.
+    language: str = "en"  # As in ISO 639-1.
 
     @functools.cached_property
     def posts(self) -> PostSet:
@@ -82,12 +82,17 @@ def hate(is_hateful: bool) -> dict[str, float]:
     return {"identity_hate": 1.0, "toxic": 1.0} if is_hateful else {"identity_hate": 0.0}
 
 
+def free_of(*labels: str) -> dict[str, float]:
+    return dict.fromkeys(labels, 0.0)
+
+
 def files_on_github(corpus: str, folder: str, checksums: Mapping[str, str]) -> tuple[Layout]:
-    """`folder` is `owner/repository@commit:path`."""
+    """`folder` is `owner/repository@commit:path`. A file in a subfolder is saved without it."""
     repository, _, rest = folder.partition("@")
     commit, _, path = rest.partition(":")
+    places = {PurePosixPath(path, name): checksum for name, checksum in checksums.items()}
     files = (
-        SourceFile(corpus, name, on_github(repository, commit, f"{path}/{name}"), checksum)
-        for name, checksum in checksums.items()
+        SourceFile(corpus, place.name, on_github(repository, commit, quote(str(place))), checksum)
+        for place, checksum in places.items()
     )
     return (tuple(files),)

@@ -60,7 +60,7 @@ _TRAIN_SEED, _DEV_SEED = 43, 42
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
     random, chosen = Random(_TRAIN_SEED if split == "train" else _DEV_SEED), []
     is_free = not_held_out(itertools.chain(*corpora) if split == "train" else (), wording_key)
-    for name, posts in zip(CORPORA, corpora, strict=True):
+    for name, posts in zip(WEIGHTS, corpora, strict=True):
         weights, posts = WEIGHTS[name], of_split(split, posts)
         if split == "dev":
             posts = random.sample(posts, min(len(posts), weights.dev_posts))
@@ -111,5 +111,5 @@ def _surrounded(post: Post, before: Post, after: Post, random: Random) -> Post:
     return Post(post.id, " ".join([*opening, post.text, *closing]), target)
 
 
-_SETS = tuple(corpus.posts for corpus in CORPORA.values())
+_SETS = tuple(CORPORA[name].posts for name in WEIGHTS)
 MIXTURE = Splits(*(Split(_SETS, functools.partial(_select, split)) for split in SPLITS))

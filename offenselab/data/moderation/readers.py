@@ -1,19 +1,29 @@
-"""From each corpus's files to its rows, with the labels that it knows."""
+"""From the files of the English corpora and Tatoeba to rows, with the labels that they know."""
 
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean
 
 from offenselab.data.columns import ID, TEXT, Column, identifier, label_column, probability
 from offenselab.data.corpora import davidson as davidson_corpus
 from offenselab.data.examples import SPLITS
-from offenselab.data.moderation.corpus import LABELS, Row, hate, split_by_text
-from offenselab.data.tables import read_table
+from offenselab.data.moderation.corpus import (
+    ABUSE_LABELS,
+    LABELS,
+    Row,
+    free_of,
+    hate,
+    split_by_text,
+)
+from offenselab.data.moderation.formats import numbers, read_unquoted
+from offenselab.data.tables import file_lines, read_table
+from offenselab_lite.errors import UserError
 
 _SPLIT = label_column(("split",), SPLITS)
-_JIGSAW_LABELS = LABELS.names[:6]
+_JIGSAW_LABELS = ABUSE_LABELS[:6]
 _CIVIL_COLUMNS = (
     "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit".split()  # noqa: SIM905
 )
@@ -25,6 +35,18 @@ _SPAN_TYPES = {
     "Threat": "threat",
 }
 _PLACEHOLDER = re.compile(r"<(\w+)>")
+_SMS_PLACEHOLDER = re.compile(r"\s*&lt;(?:#|[A-Z]+)&gt;\s*")
+# GoEmotions' ids. Hostile: anger, annoyance, disgust. Distressed: fear, grief, remorse, sadness.
+_HOSTILE, _DISAPPROVAL, _DISTRESSED = {2, 3, 11}, 10, {14, 16, 24, 25}
+_SWEARING = re.compile(
+    r"f+[u*]+c?k|f\*+|sh[i*!]t|damn|dammit|\b(?:(?:bad)?ass(?:es)?|arse|crap(?:py)?|piss\w*|hell"
+    r"|dicks?|cocks?|tits|puss(?:y|ies)|bollocks|wtf|fck\w*|fk\w*|af)\b"
+)
+_NAME_CALLING = re.compile(
+    r"bitch|asshole|arsehole|bastard|douche|dickhead|dipshit|shithead|jackass|fucker|stfu|\b(?:"
+    r"idiot|moron|stupid|dumb|scum|jerk|loser|cunt|twat|prick|wank|whore|slut|retard"
+    r"|fuck (?:you|u|off)\b|piece of shit)"
+)
 
 
 def _shares(*names: str) -> list[Column]:
@@ -55,7 +77,7 @@ def civil_comments(path: Path) -> Iterator[Row]:
     for place, (text, *shares) in enumerate(read_table(path, (TEXT, *_shares(*_CIVIL_COLUMNS)))):
         is_held_out = place < _CIVIL_TEST_ROWS + _CIVIL_DEV_ROWS
         split = "test" if place < _CIVIL_TEST_ROWS else "dev" if is_held_out else "train"
-        yield Row(split, text, dict(zip(LABELS.names, shares, strict=True)))
+        yield Row(split, text, dict(zip(ABUSE_LABELS, shares, strict=True)))
 
 
 def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Row]:
@@ -137,7 +159,7 @@ def sbic(*paths: Path) -> Iterator[Row]:
 
 def identity_sentences(path: Path) -> Iterator[Row]:
     for split, text in read_table(path, (_SPLIT, Column(("comment",)))):
-        yield Row(split, text, dict.fromkeys(LABELS.names, 0.0))
+        yield Row(split, text, free_of(*LABELS.names))
 
 
 def davidson(path: Path) -> Iterator[Row]:
@@ -147,3 +169,49 @@ def davidson(path: Path) -> Iterator[Row]:
     for split in SPLITS:
         for _, text, label in getattr(splits, split).select(posts):
             yield Row(split, text, hate(label == "hateful") | {"toxic": float(label != "neither")})
+
+
+def sms_spam(path: Path) -> Iterator[Row]:
+    """Only wanted messages had their numbers masked, so the masks would give the label away."""
+    for label, text in read_unquoted(path, (label_column(("label",), ("ham", "spam")), TEXT)):
+        text = _SMS_PLACEHOLDER.sub(" ", text)
+        yield Row(split_by_text(text), text, {"spam": float(label == "spam")})
+
+
+def goemotions(*paths: Path) -> Iterator[Row]:
+    columns = TEXT, Column(("emotions",), numbers), ID
+    for split, path in zip(SPLITS, paths, strict=True):
+        for text, emotions, _ in read_table(path, columns, header_optional=True):
+            absent = _presumed_absent(text.lower(), emotions)
+            yield Row(split, text.replace("[NAME]", "@USER"), free_of(*absent))
+
+
+def _presumed_absent(text: str, emotions: set[int]) -> list[str]:
+    """Name-calling is often marked as neutral or amused, so it counts as a hostile emotion."""
+    absent = ["severe_toxic", "threat", "spam"]
+    if emotions & _HOSTILE or _NAME_CALLING.search(text):
+        return absent
+    if _SWEARING.search(text):
+        return [*absent, "toxic", "identity_hate"]
+    if _DISAPPROVAL in emotions:
+        return absent
+    return [*ABUSE_LABELS, "spam"] if emotions & _DISTRESSED else list(LABELS.names)
+
+
+def topical_chat(path: Path) -> Iterator[Row]:
+    try:
+        talks = json.loads("".join(file_lines(path))).values()
+        texts = [turn["message"].strip() for talk in talks for turn in talk["content"]]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{path} does not hold Topical-Chat's conversations. Replace it with a whole copy."
+        ) from error
+    return _presumed_harmless(texts)
+
+
+def tatoeba(path: Path) -> Iterator[Row]:
+    return _presumed_harmless(map(str.strip, file_lines(path)))
+
+
+def _presumed_harmless(texts: Iterable[str]) -> Iterator[Row]:
+    return (Row(split_by_text(text), text, free_of(*LABELS.names)) for text in texts)
