@@ -31,6 +31,22 @@ def restore_censored(text: str) -> str:
     return _CANDIDATE.sub(_restore, text) if _HINT.search(text) else text
 
 
+def restore_evident(text: str) -> str:
+    """As `restore_censored`, but not what may be a masked name (`C***`) or code (`a*s`)."""
+    if not _HINT.search(text):
+        return text
+    return _CANDIDATE.sub(lambda found: _restore(found) if _is_evident(found) else found[0], text)
+
+
+def _is_evident(match: re.Match[str]) -> bool:
+    word = match[2].removesuffix(match[1])
+    hidden = sum(map(word.count, "*#%"))
+    if len(word) < 4:
+        return not hidden and not word[:1].isupper()  # "A$$" is a price.
+    shown = len(word) - hidden
+    return shown > hidden + 1 or (shown >= hidden and not word.capitalize() == word != word.lower())
+
+
 def _restore(match: re.Match[str]) -> str:
     opening, word = match.groups()
     # In *sigh* and *sh!t*, the outer stars are emphasis.

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from offenselab_lite.text.lexicon import is_common
+from offenselab_lite.text.lexicon import is_common, is_everyday
 
 _MARKS = (
     "\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f"
@@ -29,6 +29,103 @@ _MARK, _ORDINARY_ACCENT = re.compile(f"[{_MARKS}]"), re.compile("[\u0300-\u030c]
 # Alike to a reader in most fonts, though not to Unicode's table.
 _MORE_LOOKALIKES = dict(zip("вкмнптьєεηκμτυχωςІΙǫ", "bkmhntbeenkutuxwcIIq", strict=True))
 
+# To `re`, the vowel signs of Arabic and Devanagari are no part of a word.
+LETTER = rf"(?:[^\W\d_]|[{_MARKS}\u064b-\u065f\u0670\u0900-\u0963])"
+_OVERRIDDEN = re.compile("\u202e([^\u202c\n\u0590-\u06ff]*)")
+_NAMED_LETTER = re.compile(r":regional_indicator_([a-z]):(?: (?=:regional_indicator_))?")
+_REGIONAL = re.compile(f"{_HALF_A_FLAG}+")
+# Normalising would alter Chinese punctuation, ordinals such as 1º, and Korean letters such as ㅋ.
+_MAY_BE_STYLED = re.compile(
+    r"[^\0-\u017f\u0400-\u06ff\u0900-\u097f\u3130-\u318f\u4e00-\u9fff\uac00-\ud7a3"
+    rf"！（），：；？～{_HALF_A_FLAG[1:-1]}]"
+)
+# Strokes through or under letters, the line that stretches Arabic, and the frame of a keycap.
+_DECORATION = re.compile("[\u0332-\u0338\u0640]|\ufe0f?\u20e3")
+_MAY_LOOK_LATIN = re.compile("[\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u2c80-\u2cff\ua4d0-\ua4ff]")
+_CYRILLIC, _LATIN = re.compile("[\u0400-\u04ff]"), re.compile("[A-Za-z]")
+_AS_CYRILLIC = str.maketrans(
+    "aAbBcCeEëHhkKmMnoOpPrtTuxXyYαοερκτχ", "аАьВсСеЕёНнкКмМпоОрРгтТихХуУаоерктх"
+)
+_SIGN_IN_CYRILLIC = re.compile("(?<=[а-яА-Я])[036@](?=[а-яА-Я])")
+_BRACKETED = re.compile(r"[\[({]([^\s\[\](){}])[\])}]")
+_BRACKETED_WORD = re.compile(r"(?<![\w\])}])(?:[\[({][^\W\d_][\])}]){3,}")
+_EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff]"
+_INNER_EMOJI = re.compile(f"({_EMOJI}[\ufe0f\U0001f3fb-\U0001f3ff]?)")
+_WORD_WITH_EMOJI = re.compile(rf"(?<!{LETTER}){LETTER}+(?:{_INNER_EMOJI.pattern}{LETTER}+)+")
+
+
+def own_letters(text: str) -> str:
+    """As `plain_letters`, for any language: a word of mixed scripts gets its own script."""
+    text = _NAMED_LETTER.sub(r"\1", text)
+    if text.isascii():
+        return text
+    text = _OVERRIDDEN.sub(lambda found: found[1][::-1], text)
+    text = _without_regional_letters(_DECORATION.sub("", _BLANK.sub(" ", text)))
+    text = _INVISIBLE.sub("", _MAY_BE_STYLED.sub(lambda found: _unstyled(found[0]), text))
+    text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
+    if _MARK.search(text):
+        text = _WORD.sub(lambda w: unicodedata.normalize("NFC", _without_stray_marks(w[0])), text)
+    return _towards_latin(_towards_cyrillic(text)) if _MAY_LOOK_LATIN.search(text) else text
+
+
+def _without_regional_letters(text: str) -> str:
+    """They are flags, unless somewhere in the post they make no flags or spell a word."""
+    runs = _REGIONAL.findall(text)
+    if not runs:
+        return text
+    from emoji import is_emoji
+
+    def spelt(run: str) -> str:
+        return "".join(map(_unstyled, run))
+
+    def are_flags(run: str) -> bool:
+        is_word = len(run) > 2 and is_everyday([spelt(run)])
+        return not is_word and all(is_emoji(run[at : at + 2]) for at in range(0, len(run), 2))
+
+    return text if all(map(are_flags, runs)) else _REGIONAL.sub(lambda run: spelt(run[0]), text)
+
+
+def _towards_cyrillic(text: str) -> str:
+    is_cyrillic = len(_CYRILLIC.findall(text)) > len(_LATIN.findall(text))
+
+    def unmasked(found: re.Match[str]) -> str:
+        word, cyrillic = found[0], found[0].translate(_AS_CYRILLIC)
+        if word == cyrillic or not _CYRILLIC.search(word) or _LATIN.search(cyrillic):
+            return word
+        latin = _as_latin(word)
+        is_english = latin and is_everyday([latin]) and len(word) > 3
+        return cyrillic if not latin or (is_cyrillic and not is_english) else word
+
+    signs = {"0": "о", "3": "з", "6": "б", "@": "а"}
+    return _SIGN_IN_CYRILLIC.sub(lambda sign: signs[sign[0]], _WORD.sub(unmasked, text))
+
+
+def unbracketed(text: str) -> str:
+    """Undoes `[f][o][o][l]`, but not BBCode's `[b][i][u]` or the indices of `a[i][j][k]`."""
+    is_disguised = any(word.lower().strip("[]bisu") for word in _BRACKETED_WORD.findall(text))
+    return _BRACKETED.sub(r"\1", text) if is_disguised else text
+
+
+def without_inner_emoji(text: str) -> str:
+    """Joins the words that an emoji cuts in two, and moves such emoji to the end of the post."""
+    if text.isascii() or not _INNER_EMOJI.search(text):
+        return text
+    inner = _WORD_WITH_EMOJI.findall(text)
+    is_habit = len(inner) > len(set(inner))
+    moved: list[str] = []
+
+    def joined(found: re.Match[str]) -> str:
+        parts = _INNER_EMOJI.split(found[0])
+        pieces, word = parts[::2], "".join(parts[::2])
+        are_words = all(is_common(piece) or len(piece) > 3 for piece in pieces)
+        is_word = is_everyday([word]) if are_words else True
+        if not is_word and not (is_habit and not is_everyday(pieces)):
+            return found[0]
+        moved.extend(parts[1::2])
+        return word
+
+    return f"{_WORD_WITH_EMOJI.sub(joined, text)} {''.join(dict.fromkeys(moved))}"
+
 
 def plain_letters(text: str) -> str:
     """Words that are really in another script, and real accents, stay as they are."""
@@ -40,6 +137,10 @@ def plain_letters(text: str) -> str:
         lambda p: unicodedata.normalize("NFC", p[0]), _INVISIBLE.sub("", "".join(parts))
     )
     text = _WORD.sub(lambda word: _without_stray_marks(word[0]), text)
+    return _towards_latin(text)
+
+
+def _towards_latin(text: str) -> str:
     words = _WORD.findall(text)
     # A word that is all look-alikes may be Russian. The rest of the post tells.
     is_latin = any(map(_has_latin, words)) and all(_has_latin(w) or _as_latin(w) for w in words)

@@ -1,6 +1,8 @@
 """The common words of English, which decide whether a disguise may be undone."""
 
+import functools
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +12,7 @@ _UNLISTED = 1_000_000
 _EVERYDAY_RANK = 20_000
 # By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
 _LOWEST_RANKS = {1: 150, 2: 700, 3: 12_000, 4: 60_000, 5: 100_000}
+_PLAIN_WORD = re.compile(r"""(?<![^\s"(])[A-Za-z\xc0-\u024f]{2,15}(?=[.,:;!?")]*(?!\S))""")
 
 
 def is_common(word: str) -> bool:
@@ -26,9 +29,21 @@ def is_everyday(words: Sequence[str]) -> bool:
     return everyday >= 0.8 * sum(map(len, words))
 
 
+@functools.lru_cache(8)
+def may_be_english(post: str) -> bool:
+    """Whether its plain words in Latin letters, if it has any, are mostly everyday English."""
+    words = _PLAIN_WORD.findall(post[:1000])
+    everyday = sum(len(word) for word in words if rank(word) < _EVERYDAY_RANK)
+    return everyday >= 0.6 * sum(map(len, words)) - 3
+
+
 def rank(word: str) -> int:
     """0 for the most frequent word."""
     return _ranks().get(word.lower(), _UNLISTED)
+
+
+def frequent_words(count: int) -> list[str]:
+    return list(itertools.islice(_ranks(), count))
 
 
 def read_counts(path: str) -> tuple[list[str], list[str]]:

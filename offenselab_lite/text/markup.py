@@ -6,6 +6,8 @@ for emphasis, which would give writers a place to hide words.
 
 import re
 
+from offenselab_lite.text.lexicon import is_common
+
 _INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|u"
 _BLOCK = (
     "article|blockquote|body|br|center|d[dlt]|details|div|figcaption|figure|footer|h[1-6]|header"
@@ -33,6 +35,86 @@ _RULES = [
 _EMPHASIS_HINT = re.compile(r"[*`_]|~~|\|\|")
 _AROUND_WORDS = re.compile(r"(?<![\w*])(\*{1,3}|__?|~~|\|\||`)(?=\w)([^*\n]{0,500}?\S)\1(?![\w*])")
 _INSIDE_A_WORD = re.compile(r"(\*\*|~~|\|\||`)(\w{1,40})\1")
+
+_NO_MASK = re.compile(r"[aeiouаеиоуыя]|[^\0-\x7f]{2}")
+_ITALICS = re.compile(r"(?<![\w*])([^\W\d_]*)\*([^\W\d_]+)\*([^\W\d_]*)(?![\w*])")
+
+_TAG = re.compile(rf"</?(?:({_INLINE}|wbr)|{_BLOCK})({_ATTRIBUTES})\s?/?>", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"([\w:-]+)=({_VALUE})")
+_USUAL_ATTRIBUTE = re.compile(
+    "alt|title|href|src|class|id|style|rel|target|width|height|align|color|size|lang|dir|data-",
+    re.IGNORECASE,
+)
+_MARKDOWN_LINK = re.compile(
+    rf"""!?\[([^\[\]]{{0,500}})\]\(({_ADDRESS})(?: +["']([^"\n]{{0,500}}?)["'])?\)"""
+)
+_BBCODE = re.compile(
+    r"\[/?(?:code|color|img|quote|size|spoiler|url)(?:=([^\[\]]{0,500}))?\]", re.IGNORECASE
+)
+_WITHOUT_WORDS = [
+    (hint, re.compile(pattern, re.IGNORECASE | re.MULTILINE), shown)
+    for hint, pattern, shown in (
+        ("<", r"<!-- ?-->", ""),
+        ("<", r"<!--|-->|<t:\d+(?::\w)?>", "\n\n"),
+        ("<", r"<[@#][!&]?[A-Z]?\d[A-Z\d]{0,30}(?:\|([\w.-]{1,80}))?>", r" @USER @\1 "),
+        ("@USER @ ", "@USER @ ", "@USER "),
+        ("<", r"<a?:(\w{1,64}):\d+>", r" \1 "),
+        ("<", r"<(https?://[^\s|<>]{1,2000})(?:\|([^<>]{1,500}))?>", r" \2 \1 "),
+        ("[/", r"\[/?[bisu]\]", ""),
+        ("#", r"^#{1,6} (?=\w)", ""),
+        (">!", r">!|!<", " "),
+    )
+]
+
+
+def with_all_words(text: str) -> str:
+    """Takes the markup away, and adds the words that were in it as paragraphs at the end.
+
+    A reader sees them on hovering, or wherever the site does not render this kind of markup.
+    """
+    asides: list[str] = []
+
+    def set_aside(value: str) -> None:
+        value = value.strip("\"'")
+        if any(map(str.isalpha, value)):
+            is_one_name = " " not in value and "." not in value
+            asides.append(re.sub("[-/#]", " ", value) if is_one_name else value)
+
+    def tag(found: re.Match[str]) -> str:
+        for name, value in _ATTRIBUTE.findall(found[2]):
+            usual = _USUAL_ATTRIBUTE.match(name)
+            set_aside(name[usual.end() :] if usual else name)
+            set_aside(value)
+        return "" if found[1] else "\n\n"
+
+    def link(found: re.Match[str]) -> str:
+        shown, address, title = found.groups("")
+        is_local = address[0] in "/#"
+        set_aside(address if is_local else "")
+        set_aside(title)
+        return f" {shown} " if is_local else f" {shown} {address} "
+
+    def bbcode(found: re.Match[str]) -> str:
+        set_aside(found[1] or "")
+        return " "
+
+    text = _BBCODE.sub(bbcode, _MARKDOWN_LINK.sub(link, _TAG.sub(tag, text)))
+    text = "\n\n".join([text, *dict.fromkeys(asides)])
+    for hint, pattern, shown in _WITHOUT_WORDS:
+        if hint in text:
+            text = pattern.sub(shown, text)
+    return text
+
+
+def without_italics(text: str) -> str:
+    """Undoes `id*io*t`. The stars of `w*h*d` multiply, and those of `b*st*rd` mask vowels."""
+
+    def joined(found: re.Match[str]) -> str:
+        pieces, word = found.groups(), "".join(found.groups())
+        is_foreign = _NO_MASK.search(found[2]) and not all(map(is_common, pieces))
+        return word if len(word) > 3 and (is_common(word) or is_foreign) else found[0]
+
+    return _ITALICS.sub(joined, text) if "*" in text else text
 
 
 def without_markup(text: str, between_blocks: str = " ") -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab_lite.errors import choose
-from offenselab_lite.text import reader, theses, tuned
+from offenselab_lite.text import multilingual, reader, theses, tuned
 from offenselab_lite.text.characters import mend_surrogates
 
 
@@ -17,6 +17,8 @@ class Profile:
     rewrite: Callable[[str], str]
     libraries: tuple[str, ...] = ("emoji", "nltk", "wordsegment")
     empty_is_harmless: bool = False  # Whatever the model would say of a post that it leaves empty.
+    # As `rewrite`, with the line breaks kept, so that a long post can be cut up after cleaning.
+    rewrite_lines: Callable[[str], str] | None = None
 
 
 PROFILES: Mapping[str, Profile] = {
@@ -43,6 +45,13 @@ PROFILES: Mapping[str, Profile] = {
         reader.rewrite,
         libraries=("confusable-homoglyphs", "emoji", "wordsegment"),
         empty_is_harmless=True,
+    ),
+    "multilingual": Profile(
+        "As reader, for any language and in lower case. It keeps the words in markup and links.",
+        multilingual.rewrite,
+        libraries=("confusable-homoglyphs", "emoji", "wordsegment"),
+        empty_is_harmless=True,
+        rewrite_lines=multilingual.rewrite_lines,
     ),
 }
 

@@ -17,12 +17,15 @@ _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 
 
 def rewrite(text: str) -> str:
-    text = without_markup(mend_mojibake(resolve_entities(text)))
-    text = _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text))
-    text = _HEART.sub("<3", text)
+    text = plain_hearts(without_markup(mend_mojibake(resolve_entities(text))))
     text = tuned.LINK.sub(" http ", text.lstrip("!"))
     text = without_emphasis(restore_censored(plain_letters(text)))
     return tuned.tidy(plain_spelling(text), _keeping_prices)
+
+
+def plain_hearts(text: str) -> str:
+    """Leaves `<3` only where it is a heart."""
+    return _HEART.sub("<3", _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text)))
 
 
 def _keeping_prices(run: str) -> str:

@@ -5,13 +5,17 @@ right, and looks at pairs of known words only. It does the same arithmetic in th
 even ties fall the same way.
 """
 
-from math import log10
+from math import inf, log10
 
 from offenselab_lite.once import once
-from offenselab_lite.text.lexicon import read_counts
+from offenselab_lite.text.lexicon import frequent_words, is_listed, rank, read_counts
 
 # The log-probability of the rest of the text, where its first word ends, and the next step.
 _Step = tuple[float, int, "_Step | None"]
+
+_VOCABULARY = 40_000
+_STRAY_LETTER_COST = 9.0  # Costs are negative log-probabilities, and the rarest word's is under 6.
+_HIGHEST_COST_PER_LETTER = 1.2  # Other languages can be cut into English words too, at more.
 
 
 def segment(letters: str) -> list[str]:
@@ -74,3 +78,42 @@ def _words_along(step: _Step, letters: str) -> list[str]:
         words.append(letters[start : step[1]])
         start, step = step[1], rest
     return words
+
+
+def english_words(letters: str) -> list[str] | None:
+    """The words of a run that is surely several English words, or else None.
+
+    It looks at no pairs of words, so it is some twenty times as fast as `segment`.
+    """
+    if not (letters.isascii() and letters.isalpha()) or is_listed(letters):
+        return None
+    letters, costs, size = letters.lower(), _costs(), len(letters)
+    best, starts = [0.0] + [inf] * size, [0] * (size + 1)
+    for start in range(size):
+        end, cost = start + 1, costs.get(letters[start])
+        while cost is not None and end <= size:
+            if best[start] + cost < best[end]:
+                best[end], starts[end] = best[start] + cost, start
+            end += 1
+            cost = costs.get(letters[start:end])
+    if best[size] > _HIGHEST_COST_PER_LETTER * size:
+        return None
+    words = []
+    while size:
+        words.append(letters[starts[size] : size])
+        size = starts[size]
+    return words[::-1]
+
+
+@once
+def _costs() -> dict[str, float]:
+    """By Zipf's law. What only begins a word costs infinity, and tells the search to go on."""
+    words = [word for word in frequent_words(_VOCABULARY) if _is_sure(word)]
+    costs = {word[:end]: inf for word in words for end in range(1, len(word))}
+    costs |= {word: log10(10 * (rank(word) + 2)) for word in words}
+    return costs | dict.fromkeys("bcdefghjklmnopqrtvwxyz", _STRAY_LETTER_COST) | {"s": 4, "u": 4}
+
+
+def _is_sure(word: str) -> bool:
+    """Short entries of the list are mostly abbreviations, which would fit any language."""
+    return rank(word) < {1: 150, 2: 130, 3: 9000}.get(len(word), _VOCABULARY)

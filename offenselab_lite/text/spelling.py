@@ -5,8 +5,8 @@ import itertools
 import re
 import string
 
-from offenselab_lite.text.lexicon import is_common, is_everyday, is_listed, rank
-from offenselab_lite.text.segmenter import segment
+from offenselab_lite.text.lexicon import is_common, is_everyday, is_listed, may_be_english, rank
+from offenselab_lite.text.segmenter import english_words, segment
 
 _LETTERS_FOR = {
     "0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g",
@@ -39,12 +39,115 @@ _STRETCHED = re.compile(r"\b(?=[A-Za-z]{0,30}?([A-Za-z])\1\1)[A-Za-z]{3,60}\b")
 _RUN = re.compile(r"(.)\1{2,}")
 _LONG_WORD = re.compile(r"(?<![\w@#])[A-Za-z]{16,}(?!\w)")
 
+_ANY_SINGLE = r"[A-Za-z0-9@$!\xc0-\u024f\u0400-\u04ff\u0621-\u064a]"
+_ANY_PARTED = [
+    re.compile(
+        rf"(?<![^\W_])(?<![@$*])(?<!\w['’]){_ANY_SINGLE}({gap}){_ANY_SINGLE}"
+        rf"(?:\1{_ANY_SINGLE})*(?![^\W_]|['’]\w|[$*]\W)"
+    )
+    for gap in ("[-._*/|~·•+]", r"[,.;:-] ", " ", r"[,;:\n]| {2,3}| - ")
+]
+_ASCII_WORD = re.compile("[A-Za-z]+")
+_INNER_SIGN = re.compile(r"[A-Za-z][^A-Za-z]+[A-Za-z]")
+_TIME_OR_PRICE = re.compile(r"\d+h\d+|[A-Z]\$+")
+_ONE_LETTER_WORDS = set("aeiouyrwzàéèавикосуяو")
+_LONGEST_SEGMENTED = 2000
+_LOWEST_SURE_RANK = 60_000  # Rarer entries of the English list are often foreign or misspelt.
+
 
 def plain_spelling(text: str) -> str:
     text = _PARTED.sub(_as_one_word, _joined(_joined(text, _DOTTED), _SPACED))
     if "@" in text:
         text = _HANDLE.sub(_word_or_handle, text)
     return _LONG_WORD.sub(_taken_apart, _STRETCHED.sub(_unstretched, _without_leet(text)))
+
+
+def careful_spelling(text: str) -> str:
+    """As `plain_spelling`, but it asks for more evidence, since the post may not be English."""
+    text = _forwards(text)
+    for pattern in _ANY_PARTED:
+        if any(map(_is_spelt_out, pattern.finditer(text))):
+            text = pattern.sub(_spelt_together, text)
+    text = _STRETCHED.sub(_surely_unstretched, _without_sure_leet(text))
+    is_joined = _LONG_WORD.search(text) and may_be_english(text)
+    return _LONG_WORD.sub(_surely_apart, text) if is_joined else text
+
+
+def _without_sure_leet(text: str) -> str:
+    """In other languages a digit before a word, as in Turkish "50ler", is a number."""
+    sure = list(filter(leet_reading, _WITH_SIGNS.findall(text)))
+    if sure and (any(map(_INNER_SIGN.search, sure)) or may_be_english(text)):
+        return _WITH_SIGNS.sub(lambda found: _reading(found[0]) or found[0], text)
+    return text
+
+
+def leet_reading(word: str) -> str | None:
+    """None unless the word is surely l33t. Arabic in Latin letters has digits too, as in "3la"."""
+    if word.isalpha() or len(word) > 30 or _TIME_OR_PRICE.fullmatch(word):
+        return None
+    reading = _reading(word)
+    if not reading or not _is_surely_leet(word, reading):
+        return None
+    return reading if len(word) > 4 or rank(reading) < (700 if len(word) < 4 else 20_000) else None
+
+
+def _forwards(text: str) -> str:
+    """Turns a post round if it is English only when it is read from its end."""
+    words = _ASCII_WORD.findall(text[:200])
+    if len(words) < 3 or not text.isascii() or is_everyday(words):
+        return text
+    gained = sum(len(word) * (is_common(word[::-1]) - is_common(word)) for word in words)
+    return text[::-1] if gained > max(7, 0.6 * sum(map(len, words))) else text
+
+
+def _letters_of(run: re.Match[str]) -> str:
+    return run[0][:: len(run[1]) + 1]
+
+
+def _is_spelt_out(run: re.Match[str]) -> bool:
+    """Three capitals are as likely grades or initials, and many languages have one-letter words."""
+    letters = _letters_of(run)
+    if len(letters) == 3:
+        is_plain = letters.isalpha() and len(set(map(str.isascii, letters))) == 1
+        is_doubtful = letters.isupper() or _ONE_LETTER_WORDS.issuperset(letters.lower())
+        if is_doubtful or not is_plain:
+            return False
+    return len(letters) > 2 and _spelt_together(run) != run[0]
+
+
+def _spelt_together(run: re.Match[str]) -> str:
+    letters = _letters_of(run)
+    lower = letters.lower()
+    is_list = lower in string.ascii_lowercase or (len(run[1]) > 1 and not is_common(letters))
+    are_words = _ONE_LETTER_WORDS.issuperset(lower) and sum(map(lower.count, "вксwz")) < 2
+    if is_list or (are_words and not is_common(letters)) or not _is_mostly_letters(letters):
+        return run[0]
+    if not letters.isalpha():
+        return letters if len(letters) > 6 or _reading(letters) else run[0]
+    if (len(letters) == 2 or run[1] in "*+,/") and not is_common(letters):
+        return run[0]
+    words = _best_words(letters, run.string)
+    return " ".join(words) if is_everyday(words) and may_be_english(run.string) else letters
+
+
+def _surely_unstretched(found: re.Match[str]) -> str:
+    shorter = _unstretched(found)
+    return shorter if rank(shorter) < _LOWEST_SURE_RANK and len(shorter) > 2 else found[0]
+
+
+def _surely_apart(found: re.Match[str]) -> str:
+    """A German or Dutch compound may be a few English words by chance."""
+    words = _best_words(found[0], found.string)
+    is_english = is_everyday(words) and len(found[0]) >= _SHORTEST_MEAN_WORD * len(words)
+    is_sure = len(words) > 4 or (len(words) > 2 and english_words(found[0]))
+    return " ".join(words) if is_english and is_sure else found[0]
+
+
+def _best_words(letters: str, post: str) -> list[str]:
+    """`segment` tells "are a" from "area", but it is too slow for a very long post."""
+    if letters.isascii() and len(post) <= _LONGEST_SEGMENTED:
+        return segment(letters.lower())
+    return english_words(letters) or [letters]
 
 
 def _as_one_word(found: re.Match[str]) -> str:

@@ -67,6 +67,13 @@ def _spell_hashtag(match: re.Match[str]) -> str:
 @functools.lru_cache(1 << 14)
 def simplify_wide(run: str) -> str:
     """Names each emoji in a run of non-ASCII characters once, and keeps letters of any script."""
+    # Before normalising, which would split ´, and after it, which turns ½ into 1⁄2.
+    run = name_each_emoji_once(run).translate(_WIDE_STAND_INS)
+    run = unicodedata.normalize("NFKC", run).translate(_WIDE_STAND_INS)
+    return "".join(map(_keep_or_drop, run))
+
+
+def name_each_emoji_once(run: str) -> str:
     named: set[str] = set()
 
     def name_once(name: str) -> str:
@@ -75,10 +82,7 @@ def simplify_wide(run: str) -> str:
         named.add(name)
         return "" if is_repeat else name
 
-    # Before normalising, which would split ´, and after it, which turns ½ into 1⁄2.
-    run = name_emoji(run, name_once).translate(_WIDE_STAND_INS)
-    run = unicodedata.normalize("NFKC", run).translate(_WIDE_STAND_INS)
-    return "".join(map(_keep_or_drop, run))
+    return name_emoji(run, name_once)
 
 
 def _keep_or_drop(character: str) -> str:

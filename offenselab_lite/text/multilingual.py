@@ -1,0 +1,76 @@
+"""The profile for posts in any language: all that a reader can see, in lower case."""
+
+import functools
+import re
+import unicodedata
+
+from offenselab_lite.text import addresses, letters, markup, tuned
+from offenselab_lite.text.censored import restore_evident
+from offenselab_lite.text.characters import mend_mojibake, resolve_entities
+from offenselab_lite.text.lexicon import is_everyday
+from offenselab_lite.text.reader import plain_hearts
+from offenselab_lite.text.spelling import careful_spelling
+
+_STAND_INS = str.maketrans(
+    dict.fromkeys("‘’‚‛′´ʼ`", "'")
+    | dict.fromkeys("“”„‟″«»", '"')
+    | dict.fromkeys("‐‑‒−", "-")
+    | dict.fromkeys("—―", "–")
+    | {"…": "...", "♡": " heart ", "_": " "}
+    | dict.fromkeys(map(chr, [*range(10), *range(11, 32), 127]), " ")
+)
+# Portuguese capitals before a closing mark, as in "AMANHÃ…", look like mojibake and are none.
+_AFTER_FINAL_TILDE = re.compile(r"(?<=[A-Z]Ã)(?=[…”’»\xa0](?!\w))")
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
+_SYMBOLS = re.compile(r"[^\w\0-\x7f](?: ?[^\w\0-\x7f]){0,100}")
+_TURKISH = re.compile("[İıĞğŞş]")
+_WORD = re.compile(r"\w+")
+_LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
+_LINK_RUN = re.compile(r"\bhttp(?: http\b)+")
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
+
+
+def rewrite(text: str) -> str:
+    return " ".join(rewrite_lines(text).split())
+
+
+def rewrite_lines(text: str) -> str:
+    """Keeps the line breaks. Text from inside markup comes last, in paragraphs of its own."""
+    text = "".join(map(mend_mojibake, _AFTER_FINAL_TILDE.split(resolve_entities(text))))
+    text = letters.own_letters(_LINE_BREAK.sub("\n", text))
+    text = addresses.spell_addresses(markup.with_all_words(letters.unbracketed(text)))
+    text = restore_evident(plain_hearts(text).replace("<3", " heart ").lstrip("!"))
+    text = markup.without_italics(markup.without_emphasis(letters.without_inner_emoji(text)))
+    text = addresses.spell_hashtags(addresses.spell_handles(text))
+    text = careful_spelling(restore_evident(text)).translate(_STAND_INS)
+    if not text.isascii():
+        text = _SYMBOLS.sub(lambda run: _plain_symbols(run[0]), text)
+    text = _LONG_RUN.sub(_shortened, _lower(text))
+    text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    return _SPACE_BEFORE_MARK.sub("", _LINK_RUN.sub("http", text))
+
+
+@functools.lru_cache(1 << 14)
+def _plain_symbols(run: str) -> str:
+    """Names emoji. Marks, punctuation and currencies stay, and ornaments go."""
+    return "".join(map(_kept, tuned.name_each_emoji_once(run)))
+
+
+def _kept(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("Cf", "Me") or character == "\ufe0f":
+        return ""
+    is_kept = category[0] in "LMNP" or category == "Sc" or character in "°×№～"
+    return character if is_kept or character.isascii() else " "
+
+
+def _lower(text: str) -> str:
+    """In Turkish the small İ is i, and the small I is ı."""
+    if "I" in text and _TURKISH.search(text):
+        text = _WORD.sub(lambda w: w[0] if is_everyday([w[0]]) else w[0].replace("I", "ı"), text)
+    return text.replace("İ", "i").lower()
+
+
+def _shortened(run: re.Match[str]) -> str:
+    """Brazilians laugh with "kkkkk", which must not become the name of the Klan."""
+    return run[1] * (4 if run[1] == "k" else 3)
