@@ -127,7 +127,8 @@ def _spelt_together(run: re.Match[str]) -> str:
     if (len(letters) == 2 or run[1] in "*+,/") and not is_common(letters):
         return run[0]
     words = _best_words(letters, run.string)
-    return " ".join(words) if is_everyday(words) and may_be_english(run.string) else letters
+    is_english = english_words(letters) or is_everyday(words)
+    return " ".join(words) if is_english and may_be_english(run.string) else letters
 
 
 def _surely_unstretched(found: re.Match[str]) -> str:
@@ -138,9 +139,11 @@ def _surely_unstretched(found: re.Match[str]) -> str:
 def _surely_apart(found: re.Match[str]) -> str:
     """A German or Dutch compound may be a few English words by chance."""
     words = _best_words(found[0], found.string)
-    is_english = is_everyday(words) and len(found[0]) >= _SHORTEST_MEAN_WORD * len(words)
-    is_sure = len(words) > 4 or (len(words) > 2 and english_words(found[0]))
-    return " ".join(words) if is_english and is_sure else found[0]
+    if english_words(found[0]):
+        is_sure = len(words) >= (3 if is_everyday(words) else 4)
+    else:
+        is_sure = is_everyday(words) and 5 < len(words) <= len(found[0]) / _SHORTEST_MEAN_WORD
+    return " ".join(words) if is_sure else found[0]
 
 
 def _best_words(letters: str, post: str) -> list[str]:

@@ -34,6 +34,8 @@ def read(text):
         ("д у р а к, t.o.n.t.o", "дурак, tonto"),
         ("y0u 4r3 5tup1d, so stuuuupid", "you are stupid, so stupid"),
         ("youarearottenclown #GoAway", "you are a rotten clown go away"),
+        ("youareaworthlessidiot", "you are a worthless idiot"),
+        ("y o u w o r t h l e s s i d i o t", "you worthless idiot"),
         ("İSTANBUL IŞIK", "istanbul ışık"),
         ("AMANHÃ… kkkkkkk", "amanhã... kkkk"),
         ("@Dick @Prick77 thanks", "user thanks"),
