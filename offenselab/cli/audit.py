@@ -119,8 +119,9 @@ def _load(flags: argparse.Namespace, splits: Sequence[str] = ()) -> list[TaskDat
 def _flagging(flags: argparse.Namespace, scheme: LabelScheme) -> list[str] | None:
     """Of labels that the user made up, all but the harmless one flag a post."""
     public = {key(name) for task in TASKS.values() for name in task.labels.names}
+    public -= {key("spam"), key("self_harm")}
     others = [name for name in scheme.names if name != scheme.harmless]
-    if flags.labels or not scheme.harmless or public.intersection(map(key, others)) - {"spam"}:
+    if flags.labels or not scheme.harmless or public.intersection(map(key, others)):
         return flags.labels
     return others
 

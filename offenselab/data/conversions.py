@@ -7,6 +7,7 @@ from pathlib import Path
 
 from offenselab.data.corpora import olid, toxcom
 from offenselab.data.examples import Example, TaskData
+from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.data.own.labels import key, listed
 from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
@@ -86,6 +87,8 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
     keys = _keys(labels.names)
     # Singh's table reads Toxcom's labels, which come first, so a post need not know any others.
     read = None if _is_yes_or_no(labels) else len(toxcom.LABELS)
+    if own == TASKS["moderation"].labels:  # Spam and self-harm are no offence.
+        read = read or len(ABUSE_LABELS)
     return list(converted())
 
 

@@ -9,11 +9,13 @@ from typing import Any
 from offenselab.data import SPLITS, Example, LabelScheme, Task, TaskData, summarize
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import load, parts_of, resolve_task
+from offenselab.data.tasks import has_moderation_labels
 from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.plan import Fold
 from offenselab.experiment.stage_data import Selection, StageData
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
@@ -37,7 +39,7 @@ def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskD
     settings = run["settings"]
     if "train_on_dev" not in settings:
         raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
-    task, data = _reload_task(run, settings["task"], data_dir)
+    task, data = _reload_task(run, settings["task"], data_dir, _moderation_labels(folder))
     if run.get("lineage", {}).get("labels") not in (None, ", ".join(task.labels.names)):
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
     fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
@@ -54,7 +56,7 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
     tests = [
         test_sets.fold_as_test_set(task, data, fold, most)
         if fold and name == task.name
-        else _reload_test(run, name, most, data_dir)
+        else _reload_test(run, name, most, data_dir, _moderation_labels(folder))
         for name in run.get("tests", {})
     ]
     return data, tests
@@ -118,21 +120,35 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             )
 
 
-def _reload_task(run: Run, name: str, data_dir: Path | None) -> tuple[Task, TaskData]:
+def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
+    """A model of the moderation corpora may have only their labels of abuse."""
+    labels = manifests.read_labels(folder.model)
+    return labels if has_moderation_labels(labels) else None
+
+
+def _reload_task(
+    run: Run, name: str, data_dir: Path | None, like: LabelScheme | None = None
+) -> tuple[Task, TaskData]:
     settings, checksums = run["settings"], run.get("checksums", {})
     own = OwnData.from_settings(settings)
     individuals_hateful = settings.get("individuals_hateful", False)
     if CUSTOM in parts_of(name):
         require_unchanged(own, checksums)
-    task = resolve_task(name, own, individuals_hateful=individuals_hateful)
+    task = resolve_task(name, own, like=like, individuals_hateful=individuals_hateful)
     data = load(task, data_dir)
     _require_same(task.name, checksums, data.checksums)
     return task, data
 
 
-def _reload_test(run: Run, name: str, max_examples: int | None, data_dir: Path | None) -> TestSet:
+def _reload_test(
+    run: Run,
+    name: str,
+    max_examples: int | None,
+    data_dir: Path | None,
+    like: LabelScheme | None = None,
+) -> TestSet:
     facts = run.get("tests", {}).get(name, {})
-    own, like = NO_OWN_DATA, None
+    own = NO_OWN_DATA
     if recorded := facts.get("own_data"):
         own = OwnData.from_settings(recorded)
         like = LabelScheme(

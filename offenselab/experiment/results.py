@@ -24,6 +24,7 @@ from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
 from offenselab.theses.published import find_published
 from offenselab_lite.decisions import rule_of, without_rule
+from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended
 from offenselab_lite.predictor import Predictor
 
@@ -51,7 +52,7 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
     # From its files, even straight after training: the figures are those of the model as saved.
     load = functools.cache(lambda: loading.load(model_dir))
     results = {}
-    for test in tests:
+    for test in _answerable(tests):
         earlier = folder.read_run().get("tests", {})
         metrics = folder.read_metrics().get(test.name)
         source = {"checksums": test.checksums, "own_data": test.own_data}
@@ -70,6 +71,17 @@ def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> 
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
+
+
+def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
+    """A corpus may know only labels that the model lacks, such as `spam`."""
+    kept = [test for test in tests if not all(np.isnan(e.target).all() for e in test.examples)]
+    if others := [test.name for test in tests if all(test is not each for each in kept)]:
+        problem = f"The model has none of the labels that are known in {', '.join(others)}."
+        if not kept:
+            raise UserError(f"{problem} Pass other --eval_tasks.")
+        log.warning(f"{problem} It is scored on the other tasks.")
+    return kept
 
 
 def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:

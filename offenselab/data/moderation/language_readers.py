@@ -170,6 +170,7 @@ def mlma(language: str, path: Path) -> Iterator[Row]:
 
 
 def mpold(path: Path) -> Iterator[Row]:
+    """Hate is marked as such even if it is vulgar too, so its `obscene` is unknown."""
     columns = (
         Column(("comment",)),
         label_column(("majority_label",), ("Offensive", "Non-Offensive")),
@@ -179,7 +180,7 @@ def mpold(path: Path) -> Iterator[Row]:
     for marked, label, agreement, kind in read_sheet(path, columns):
         text = marked.replace("@User.IDX", "@USER").replace("<url>", "URL")
         if label == "Offensive":
-            types = {"obscene": float(kind == "V"), "identity_hate": float(kind == "HS")}
+            types = hate(True) if kind == "HS" else hate(False) | {"obscene": float(kind == "V")}
             yield _row(text, types | {"toxic": agreement})
         else:
             yield _row(text, _POLITE | {"toxic": 1 - agreement})

@@ -58,7 +58,7 @@ ROWS = (
     Corpus(
         "offenseval_tr",
         "Turkish tweets, offensive or not",
-        Credit("OffensEval 2020 Turkish", "Çöltekin 2020", "CC BY"),
+        Credit("OffensEval 2020 Turkish", "Çöltekin 2020", "CC BY 2.0"),
         files_on_github(
             "offenseval_tr",
             "Nickisdope/11785_Baseline_Implementation@284e7696fa58705f3dce6020049b731d2ac8d04e",
@@ -201,7 +201,7 @@ ROWS = (
     Corpus(
         "uli_hi",
         "Hindi posts: aggression, and abuse for gender",
-        Credit("Uli", "Arora et al. 2023", "CC BY 4.0"),
+        Credit("Uli", "Arora et al. 2024", "CC BY 4.0"),
         files_on_github(
             "uli_hi",
             "tattle-made/uli_dataset@4031ff80e4a0852ba6c982b4833b28909be01f52",

@@ -132,8 +132,7 @@ def _retargeting(names: Sequence[str], task: OwnTask) -> Callable[[Sequence[floa
     found = (labels.find(name, names) for name in task.labels.names)
     places = [names.index(name) if name else None for name in found]
     return lambda target: tuple(
-        UNKNOWN if place is None or math.isnan(target[place]) else round(target[place], 6)
-        for place in places
+        UNKNOWN if place is None or math.isnan(target[place]) else target[place] for place in places
     )
 
 
@@ -146,7 +145,7 @@ def _examples(
     def rows() -> Iterator[Example]:
         for place, (id_, text, number) in zip(places, file.posts(places), strict=True):
             target = one_hot[number] if file.shares is None else file.shares[place].tolist()
-            yield Example(prefix + id_, text, retargeted(target))
+            yield Example(prefix + id_, text, retargeted([round(share, 6) for share in target]))
 
     return Stream(rows, len(places))
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from offenselab.data.examples import TaskData
 from offenselab.data.loading import load_task
+from offenselab.data.moderation.corpus import ABUSE_LABELS
+from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import LabelMap, listed
@@ -180,7 +182,12 @@ def rename(scheme: LabelScheme, label_map: LabelMap) -> LabelScheme:
 def _fits(scheme: LabelScheme, within: LabelScheme | None) -> bool:
     if within is None or scheme.multi_label != within.multi_label:
         return False
-    return all(labels.find(name, within.names) for name in scheme.names)
+    return all(labels.find(name, within.names) for name in _needed(scheme))
+
+
+def _needed(scheme: LabelScheme) -> tuple[str, ...]:
+    """The moderation corpora also serve a model or a file that has only the labels of abuse."""
+    return ABUSE_LABELS if scheme is MODERATION_LABELS else scheme.names
 
 
 def _common_scheme(
@@ -190,7 +197,7 @@ def _common_scheme(
 
     def claim(part: str) -> tuple[bool, int, bool]:
         if renamed[part] is original[part]:
-            return True, len(renamed[part].names), part != CUSTOM
+            return True, len(_needed(renamed[part])), part != CUSTOM
         return False, 0, part == CUSTOM
 
     leader = max(renamed, key=claim)

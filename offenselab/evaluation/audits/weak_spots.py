@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
+from offenselab.data import Example, HateCheck, LabelScheme, TaskData
+from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.evaluation.audits.findings import Cases, HateCheckScores, ImplicitScores, Rate
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score
@@ -13,8 +14,7 @@ from offenselab_lite.predictor import Predictor
 
 # OLID's level A and AbuseEval have no class for hate, so the classes that contain it stand in.
 _HATEFUL = ("hateful", "identity_hate", "off", "exp", "imp")
-_HARMS = (name for task in TASKS.values() if task.labels.multi_label for name in task.labels.names)
-_ABUSIVE = (*_HATEFUL, "offensive", "abusive", *dict.fromkeys(_HARMS))
+_ABUSIVE = (*_HATEFUL, "offensive", "abusive", *ABUSE_LABELS)
 
 
 def score_hatecheck(
