@@ -1,8 +1,23 @@
 """Fixtures that write made-up corpora in the published formats."""
 
 import csv
+import functools
+import io
+import json
+import zipfile
 
 import pytest
+
+from offenselab.data.moderation.table import CORPORA
+
+MPOLD_FILE = "mpold/Arabic_offensive_comment_detection_annotation_4000_selected.xlsx"
+MPOLD_HEADER = "Comment Majority_Label Agreement Vulgar:V/HateSpeech:HS/None:-"
+TOLD_HEADER = "text homophobia obscene insult racism misogyny xenophobia"
+TUPY_HEADER = (
+    "text aggressive hate capacitism lgbtphobia racism religious_intolerance misogyny xenophobia"
+)
+ULI_HEADER = "text key hi_a1 hi_a2 hi_a3 hi_a4 hi_a5"
+GAHD_HEADER = "gahd_id text label source split contrastive_gahd_id"
 
 
 @pytest.fixture
@@ -67,16 +82,21 @@ def invented(write, tmp_path):
     rows = [(bits, f"toxcom\n{bits}", *bits) for bits in (f"{n:06b}" for n in range(64))]
     write("toxcom/train.csv", [("id", "comment_text", *labels), *rows])
     _write_moderation_corpora(write)
+    _write_other_corpora(write, tmp_path)
     return tmp_path
 
 
-def _write_moderation_corpora(write):
-    numbers, splits = range(120), ("train", "dev", "test")
+def _rows(name, header, row, count=range(120)):
+    """Every `{}` becomes a text of its own. An empty header gives no row."""
+    rows = [[str(cell).format(f"{name} {n}") for cell in row(n)] for n in count]
+    return [header.split(), *rows] if header else rows
 
-    def table(name, header, row, delimiter=None, count=numbers):
-        """Every `{}` becomes a text of its own."""
-        rows = ([str(cell).format(f"{name} {n}") for cell in row(n)] for n in count)
-        write(name, [header.split(), *rows], delimiter)
+
+def _write_moderation_corpora(write):
+    splits = ("train", "dev", "test")
+
+    def table(name, header, row, delimiter=None, count=range(120)):
+        write(name, _rows(name, header, row, count), delimiter)
 
     six = "toxic severe_toxic obscene threat insult identity_hate"
     for name in ("train", "test"):
@@ -131,3 +151,82 @@ def _write_moderation_corpora(write):
         "comment split",
         lambda n: ("{}", splits[n % 3]),
     )
+
+
+def workbook_bytes(rows):
+    import openpyxl
+
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def mlma_bytes(**rows_by_language):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for language, rows in rows_by_language.items():
+            lines = ["tweet,sentiment,target", *map(",".join, rows)]
+            archive.writestr(f"hate_speech_mlma/{language}_dataset.csv", "\n".join(lines))
+    return file.getvalue()
+
+
+def _write_other_corpora(write, folder):
+    """Those in other languages, everyday talk and spam."""
+
+    def table(name, header, row, delimiter=None):
+        write(name, _rows(name, header, row), delimiter)
+
+    def binary(name, content):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+
+    splits = ("train", "dev", "test")
+    table("told_br/ToLD-BR.csv", TOLD_HEADER, lambda n: ("{}", *[n % 4] * 6))
+    table("tupy/tupy_dummy_vote.csv", TUPY_HEADER, lambda n: ("{}", *[n % 2] * 8))
+    turkish, verdicts = "offenseval_tr/offenseval-tr-", ("NOT", "OFF")
+    table(f"{turkish}training-v1.tsv", "", lambda n: (n, "{}", verdicts[n % 2]))
+    table(f"{turkish}testset-v1.tsv", "", lambda n: (n, "{}"))
+    table(f"{turkish}labela-v1.tsv", "", lambda n: (n, verdicts[n % 2]), ",")
+    for name in splits:
+        table(f"cold/{name}.csv", "label fine-grained-label TEXT", lambda n: (n % 2, n % 2, "{}"))
+        table(f"goemotions/{name}.tsv", "", lambda n: ("{}", n % 28, f"e{n}"))
+    for name in ("valid", "test"):
+        table(f"kmhas/kmhas_{name}.txt", "document label", lambda n: ("{}", n % 9), "\t")
+    levels = ("none", "offensive")
+    for name in ("train", "dev"):
+        table(f"beep/{name}.tsv", "comments bias hate", lambda n: ("{}", "none", levels[n % 2]))
+    table(
+        "gahd/gahd_disaggregated.csv",
+        GAHD_HEADER,
+        lambda n: (n, "{}", n % 2, "news", splits[n % 3], ""),
+    )
+    kinds = (("OTHER", "OTHER"), ("OFFENSE", "INSULT"))
+    for name in ("training", "test"):
+        table(f"germeval2018/germeval2018.{name}.txt", "", lambda n: ("{}", *kinds[n % 2]), "\t")
+    for name in ("train_hi_l1", "train_hi_l3", "test_hi_l1", "test_hi_l3"):
+        rows = _rows(f"uli {name[:-3]}", ULI_HEADER, lambda n: ("{}", "q", n % 2, *[""] * 4))
+        write(f"uli_hi/{name}.csv", rows)
+    table(
+        "ru_distorted/russian_distorted_toxicity.tsv", "comments toxicity", lambda n: ("{}", n % 2)
+    )
+    table("toxifrench/ToxiFrenchBalanced.csv", "content label", lambda n: ("{}", n % 2))
+    table("sms_spam/SMSSpamCollection", "", lambda n: (("ham", "spam")[n % 2], "{}"), "\t")
+    for name, corpus in CORPORA.items():
+        if name.startswith("tatoeba"):
+            table(f"tatoeba/{corpus.layouts[0][0].name}", "", lambda _: ("{}",))
+    talk = {"content": [{"message": f"chat {n}"} for n in range(120)]}
+    binary("topical_chat/valid_rare.json", json.dumps({"talk": talk}).encode())
+    tweets = {
+        code: _rows(f"mlma {code}", "", lambda n: ("{}", ("normal", "hateful")[n % 2], "origin"))
+        for code in ("ar", "fr")
+    }
+    binary("mlma/hate_speech_mlma.zip", mlma_bytes(**tweets))
+    binary(MPOLD_FILE, _mpold_workbook())
+
+
+@functools.cache
+def _mpold_workbook():
+    labels = ("Non-Offensive", "Offensive")
+    return workbook_bytes(_rows("mpold", MPOLD_HEADER, lambda n: ("{}", labels[n % 2], 100, "-")))

@@ -1,7 +1,7 @@
 """The tasks, and their examples. Importing this package loads no heavy library."""
 
 from offenselab.data.conversions import load_as_source
-from offenselab.data.corpora.hatecheck import HateCheck, load_hatecheck
+from offenselab.data.corpora.hatecheck import HateCheck, load_hatecheck, load_multilingual_hatecheck
 from offenselab.data.examples import SPLITS, Example, TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.sampling import sample
@@ -21,6 +21,7 @@ __all__ = [
     "find_task",
     "load_as_source",
     "load_hatecheck",
+    "load_multilingual_hatecheck",
     "load_task",
     "sample",
     "summarize",
