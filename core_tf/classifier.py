@@ -16,6 +16,9 @@ from core_tf.runtime import tf
 from core_tf.weights import WORD_TABLE
 
 _INITIAL_STDDEV = 0.02
+_EXIT_WIDTH = 64
+_EXIT_START = -6.0  # Pooling adds up the odds of a post's tokens, so each must start out low.
+_EXIT_BOUND = 60.0  # Within it, the exponential of a logit and its sum over a post stay finite.
 _ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
 
 
@@ -43,10 +46,9 @@ class EncoderClassifier(Network):
 
     @property
     def trainable(self) -> Mapping[str, Any]:
-        unused = () if self.head.reads_pooler else ("pooler_transform/",)
-        return {
-            name: value for name, value in self.variables.items() if not name.startswith(unused)
-        }
+        fixed = () if self.head.reads_pooler else ("pooler_transform/",)
+        fixed += (WORD_TABLE,) * self.config.frozen_words
+        return {name: value for name, value in self.variables.items() if not name.startswith(fixed)}
 
     @property
     def tokens_per_pass(self) -> int:
@@ -58,7 +60,29 @@ class EncoderClassifier(Network):
     def logits_with(self, words: Any, batch: PackedBatch, dropout: Dropout, dtype: Any) -> Any:
         """`words` is the table that the batch's ids are looked up in."""
         variables = self.encoder_variables | {WORD_TABLE: words}
-        encoder = PackedEncoder(self.config, variables, batch, dropout, dtype)
+        return self._classify(
+            PackedEncoder(self.config, variables, batch, dropout, dtype), batch, dropout
+        )
+
+    def logits_and_exits(
+        self, batch: PackedBatch, dropout: Dropout, dtype: Any
+    ) -> tuple[Any, list[Any]]:
+        encoder = PackedEncoder(self.config, self.encoder_variables, batch, dropout, dtype)
+        logits = self._classify(encoder, batch, dropout)
+        return logits, [self._exit(layer, encoder, batch) for layer in self.head.exit_layers]
+
+    def _exit(self, layer: int, encoder: PackedEncoder, batch: PackedBatch) -> Any:
+        """Scores each token, and pools by log-sum-exp, so that one rude word among many counts."""
+        tokens = tf.cast(encoder.layer_outputs[layer - 1], tf.float32)
+        hidden = tf.nn.relu(self._dense(tokens, f"exit_{layer}/hidden"))
+        scores = self._dense(hidden, f"exit_{layer}/output")
+        odds = tf.exp(tf.clip_by_value(scores, -_EXIT_BOUND, _EXIT_BOUND))
+        members = tf.one_hot(batch.slots, tf.shape(batch.starts)[1], axis=1)
+        by_row = tf.reshape(odds, [tf.shape(members)[0], -1, self.head.num_labels])
+        sums = tf.reshape(tf.matmul(members, by_row), [-1, self.head.num_labels])
+        return tf.math.log(tf.maximum(sums, tf.exp(-_EXIT_BOUND)))  # An empty slot sums to 0.
+
+    def _classify(self, encoder: PackedEncoder, batch: PackedBatch, dropout: Dropout) -> Any:
         activate = _gelu if self.head.has_gelu else tf.tanh
         if self.head.reads_pooler:
             features = tf.cast(encoder.pooled_output(), tf.float32)
@@ -112,4 +136,14 @@ def _initial_head(
         shape = (PROJECTED_POSITIONS, config.hidden_size)
         values["head/projection/kernel"] = random.normal(0, _INITIAL_STDDEV, shape)
         values["head/projection/bias"] = np.zeros(config.hidden_size)
+    for layer in head.exit_layers:
+        name = f"head/exit_{layer}"
+        shapes = {
+            "hidden": (config.hidden_size, _EXIT_WIDTH),
+            "output": (_EXIT_WIDTH, head.num_labels),
+        }
+        for part, size in shapes.items():
+            values[f"{name}/{part}/kernel"] = random.normal(0, size[0] ** -0.5, size)
+        values[f"{name}/hidden/bias"] = np.zeros(_EXIT_WIDTH)
+        values[f"{name}/output/bias"] = np.full(head.num_labels, _EXIT_START)
     return values

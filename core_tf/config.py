@@ -1,7 +1,7 @@
 """The shape of a transformer encoder, and of the head on it."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from offenselab_lite.errors import UserError, choose
@@ -34,6 +34,7 @@ class EncoderConfig:
     attention_dropout: float
     layer_norm_epsilon: float
     shared_block: bool  # ALBERT runs one block `num_layers` times.
+    frozen_words: bool = False  # The word table is never trained, and is kept in 4 bits.
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -97,6 +98,8 @@ class HeadConfig:
     reads: str = "pooled"  # Or the tokens' "mean", or a "projection": weighted by position.
     extra_dense_layers: int = 0
     dropout: float = 0.1
+    # A small head after each of these layers learns to give the last layer's answer early.
+    exit_layers: Sequence[int] = ()
 
     @property
     def reads_pooler(self) -> bool:

@@ -52,5 +52,6 @@ class EncoderFamily(NetworkFamily):
     load_pretrained: Callable[[str], Pretrained]
     load_tokenizer: Callable[[str], Tokenizer]
     sparse_embeddings: bool = False  # Whether to train only the words that the posts use.
+    exit_layers: tuple[int, ...] = ()  # The layers that get an exit head, counted from 1.
     architecture: Literal["transformer"] = "transformer"
     rebuild: Callable[[Description], "Network"] = _rebuild_classifier

@@ -40,5 +40,11 @@ class Network(abc.ABC):
         in `dtype`.
         """
 
+    def logits_and_exits(
+        self, batch: PackedBatch, dropout: Dropout, dtype: Any
+    ) -> tuple[Any, list[Any]]:
+        """Returns the logits, and those of each exit head if the network has any."""
+        return self.logits(batch, dropout, dtype), []
+
     def constrain(self) -> None:  # noqa: B027
         """Runs after each update, outside any replica, to keep weights within their bounds."""

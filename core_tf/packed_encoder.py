@@ -37,6 +37,7 @@ class PackedEncoder:
         self._dtype = tf.float32 if dtype == tf.bfloat16 else dtype
         self._rows, self._width = tf.unstack(tf.shape(batch.token_ids))
         self._weights: dict[str, Any] = {}
+        self.layer_outputs: list[Any] = []  # Each is `[rows * width, hidden]`, once it has run.
 
     def sequence_output(self) -> Any:
         """`[rows, width, hidden]`."""
@@ -57,6 +58,7 @@ class PackedEncoder:
         mask = self._mask(self._batch.slots)
         for layer in range(num_layers):
             tokens = self._block(layer, tokens, tokens, mask)
+            self.layer_outputs.append(tokens)
         return tokens
 
     def _embed(self) -> Any:

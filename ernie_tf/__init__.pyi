@@ -1,5 +1,6 @@
 from .family import FAMILY as FAMILY
 from .family import MINILM_FAMILY as MINILM_FAMILY
+from .family import MULTILINGUAL_FAMILY as MULTILINGUAL_FAMILY
 from .pretrained import PRESETS as PRESETS
 from .pretrained import WordPieceTokenizer as WordPieceTokenizer
 from .pretrained import load_encoder as load_encoder

@@ -16,6 +16,7 @@ FAMILIES: dict[str, Family] = {
         albert_tf.FAMILY,
         ernie_tf.FAMILY,
         ernie_tf.MINILM_FAMILY,
+        ernie_tf.MULTILINGUAL_FAMILY,
         roberta_tf.FAMILY,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 import baselines
-from core_tf import weights
+from core_tf import four_bits, weights
 from core_tf.config import HeadConfig
 from core_tf.family import EncoderFamily
 from core_tf.network import Network
@@ -57,10 +57,15 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
     def build() -> Network:
         from core_tf.classifier import EncoderClassifier
 
-        head = HeadConfig(
-            len(job.data.labels.names), recipe.head, recipe.extra_dense_layers, recipe.head_dropout
-        )
         config = pretrained.config
+        exits = cast(EncoderFamily, job.model.parts).exit_layers
+        head = HeadConfig(
+            len(job.data.labels.names),
+            recipe.head,
+            recipe.extra_dense_layers,
+            recipe.head_dropout,
+            [layer for layer in exits if layer < config.num_layers],
+        )
         if (rate := recipe.encoder_dropout) is not None:
             config = dataclasses.replace(config, dropout=rate, attention_dropout=rate)
         config = dataclasses.replace(
@@ -68,6 +73,9 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
         )
         # Another number of heads cuts the same matrices at other places.
         arrays = {n: pretrained.weights[n].reshape(s) for n, s in weights.layout(config).items()}
+        if config.frozen_words:
+            table = arrays[weights.WORD_TABLE]
+            arrays[weights.WORD_TABLE] = four_bits.decode(*four_bits.encode(table))
         network = EncoderClassifier(config, head, job.seed, blank=True)
         weights.assign(network.encoder_variables, arrays, "the pretrained weights")
         if recipe.init_checkpoint and not job.sources:
@@ -96,8 +104,9 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     is_harm = np.array([name != labels.harmless for name in labels.names])
     arrays = read_weights(folder, saved)
     for name, variable in network.head_variables.items():
-        is_output = name.startswith("head/output/")
-        variable.assign(arrays[name][..., columns] * is_harm if is_output else arrays[name])
+        is_output = "/output/" in name  # Of the last head, or of an exit.
+        if name in arrays:
+            variable.assign(arrays[name][..., columns] * is_harm if is_output else arrays[name])
 
 
 def _cnn(job: Job[CnnRecipe]) -> StartingPoint:

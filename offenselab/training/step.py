@@ -18,6 +18,8 @@ from offenselab.training.batches import Batch
 from offenselab.training.cluster import Cluster
 from offenselab.training.consolidation import Consolidation
 
+# The exit heads' loss reaches the encoder, and must not outweigh that of the labels.
+_EXIT_WEIGHT = 0.3
 _PASS_SIGNATURE = [
     PackedBatch(*[tf.TensorSpec([None, None, None], tf.int32)] * len(PackedBatch._fields)),
     tf.TensorSpec([None, None], tf.float32),  # Targets.
@@ -127,9 +129,11 @@ class Stepper:
         rows = tf.maximum(examples, 0)
         slot_weights = tf.where(examples == EMPTY, 0.0, tf.gather(weights, rows))
         with tf.GradientTape() as tape:
-            logits = self.network.logits(batch, Dropout(seeds[replica]), self._dtype)
+            dropout = Dropout(seeds[replica])
+            logits, exits = self.network.logits_and_exits(batch, dropout, self._dtype)
             loss = tf.reduce_sum(slot_weights * self._losses(tf.gather(targets, rows), logits))
-            scaled_loss = loss * scale
+            exit_loss = tf.reduce_sum(slot_weights * self._exit_losses(logits, exits))
+            scaled_loss = (loss + _EXIT_WEIGHT * exit_loss) * scale
         gradients = tape.gradient(scaled_loss, self._trainable)
         self._loss.assign_add(loss)
         for name, total in self._gradients.items():
@@ -140,6 +144,11 @@ class Stepper:
             losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
             return tf.reduce_mean(tf.where(targets < 0, 0.0, losses), axis=1)
         return tf.nn.softmax_cross_entropy_with_logits(targets, logits)
+
+    def _exit_losses(self, logits: Any, exits: list[Any]) -> Any:
+        """The last layer teaches the exit heads, so they learn every label from every post."""
+        taught = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.stop_gradient(logits))
+        return sum(self._losses(taught, early) / len(exits) for early in exits)
 
     def _review_locally(self, wants_to_stop: Any) -> Any:
         everything = tf.add_n([tf.reduce_sum(total) for total in self._gradients.values()])

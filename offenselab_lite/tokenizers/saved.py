@@ -9,6 +9,7 @@ from offenselab_lite.tokenizers.protocol import Tokenizer
 
 _BY_FILE: dict[str, Callable[[Path], Tokenizer]] = {
     sentence_pieces.MODEL_FILE: sentence_pieces.SentencePieceTokenizer.load,
+    sentence_pieces.PlainPieceTokenizer.file: sentence_pieces.PlainPieceTokenizer.load,
     words.WORDS_FILE: words.WordTokenizer.load,
     word_pieces.VOCABULARY_FILE: word_pieces.WordPieceTokenizer.load,
     hub_pieces.PIECES_FILE: hub_pieces.HubTokenizer.load,

@@ -1,48 +1,72 @@
-"""ALBERT's SentencePiece tokenization, with Google's normalisation."""
+"""SentencePiece tokenization: plain, and with Google's normalisation for ALBERT."""
 
 import hashlib
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from offenselab_lite.errors import UserError
 
 MODEL_FILE = "spiece.model"
 _WORD_START = "▁"
 
+AnyTokenizer = TypeVar("AnyTokenizer", bound="PlainPieceTokenizer")
 
-class SentencePieceTokenizer:
+
+class PlainPieceTokenizer:
+    """A control token that is typed in a post is ordinary text: only callers add them."""
+
     library = "sentencepiece"  # An export pins its version.
+    file = "pieces.model"
+    _frame = ("<s>", "</s>")
 
     def __init__(self, model: bytes) -> None:
         import sentencepiece
 
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.cls_id: int = self._processor.piece_to_id("[CLS]")
-        self.sep_id: int = self._processor.piece_to_id("[SEP]")
+        self.cls_id, self.sep_id = map(self._processor.piece_to_id, self._frame)
         self.fingerprint = hashlib.sha256(model).hexdigest()
-        pieces = self._processor.id_to_piece(list(range(self._processor.get_piece_size())))
-        self._comma_splits = {
-            piece_id: self._split_off_comma(piece)
-            for piece_id, piece in enumerate(pieces)
-            if piece.endswith(",") and piece[-2:-1].isdigit()
-        }
+
+    @property
+    def pieces(self) -> list[str]:
+        return self._processor.id_to_piece(list(range(self._processor.get_piece_size())))
 
     @classmethod
-    def load(cls, folder: Path) -> "SentencePieceTokenizer":
-        path = folder / MODEL_FILE
+    def load(cls: type[AnyTokenizer], folder: Path) -> AnyTokenizer:
+        return cls.from_file(folder / cls.file)
+
+    @classmethod
+    def from_file(cls: type[AnyTokenizer], path: Path) -> AnyTokenizer:
         try:
             return cls(path.read_bytes())
         except (OSError, RuntimeError, ValueError) as error:
             raise UserError(f"{path} is missing, or is not a SentencePiece model.") from error
 
     def save(self, folder: Path) -> None:
-        (folder / MODEL_FILE).write_bytes(self._model)
+        (folder / self.file).write_bytes(self._model)
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        """`[CLS]` typed in a post is ordinary text: only callers add control tokens."""
         return [self._encode(text) for text in texts]
+
+    def _encode(self, text: str) -> list[int]:
+        return self._processor.encode(text)
+
+
+class SentencePieceTokenizer(PlainPieceTokenizer):
+    """ALBERT's tokenizer."""
+
+    file = MODEL_FILE
+    _frame = ("[CLS]", "[SEP]")
+
+    def __init__(self, model: bytes) -> None:
+        super().__init__(model)
+        self._comma_splits = {
+            piece_id: self._split_off_comma(piece)
+            for piece_id, piece in enumerate(self.pieces)
+            if piece.endswith(",") and piece[-2:-1].isdigit()
+        }
 
     def _encode(self, text: str) -> list[int]:
         ids: list[int] = self._processor.encode(_normalise(text))
