@@ -27,6 +27,7 @@ setup(
     package_data={
         "": ["*.pyi", "py.typed", "*.tsv", "*.txt", "*.jinja"],
         "offenselab_lite": ["requirements.txt", "moderation/*", "server/static/*"],
+        "offenselab.data.moderation": ["written_posts/*"],
         "offenselab.report": ["templates/*"],
     },
     install_requires=[

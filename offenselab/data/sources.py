@@ -53,7 +53,7 @@ def _choose(choices: Sequence[Layout], root: Path) -> Layout:
 
 def _find(file: SourceFile, root: Path) -> Path | None:
     if file.shipped:
-        return Path(__file__).with_name(file.name)
+        return Path(__file__).parent / file.name
     folders = (root / file.corpus, _writable_folder(file, root))
     paths = (folder / name for folder in folders for name in (file.name, *file.other_names))
     return next(filter(os.path.isfile, paths), None)

@@ -7,8 +7,9 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from offenselab.data.corpora import abuseval, davidson, demo, founta, olid, solid, toxcom
 from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
-from offenselab.data.moderation.mixture import MIXTURE, WEIGHTS
+from offenselab.data.moderation.mixture import MIXTURE
 from offenselab.data.moderation.table import CORPORA
+from offenselab.data.moderation.weights import WEIGHTS
 from offenselab.data.splits import Splits
 from offenselab_common.credit import Credit
 from offenselab_lite.errors import UserError, choose

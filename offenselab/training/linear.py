@@ -58,8 +58,8 @@ def train_tuned(
 ) -> Predictor:
     """The tuned SVM, for a network with the profile `beside`. It takes raw text, and no dev."""
     recipe = TUNED_LINEAR
-    if beside == FOR_ANY_POSTS["preprocessing"]:
-        recipe = dataclasses.replace(recipe, **FOR_ANY_POSTS)
+    if text.PROFILES[beside].empty_is_harmless:  # Such a profile is for posts from anywhere.
+        recipe = dataclasses.replace(recipe, **FOR_ANY_POSTS | {"preprocessing": beside})
     job = Job(MODELS["svm"], recipe, data, summary, seed, folder=Path())  # It writes nothing.
     return Cleaned(train(job).predictor, recipe.preprocessing)
 

@@ -55,7 +55,6 @@ _TUNED: dict[str, Recipe] = {
 }
 # The ready model's. One pass over a large mixture leaves nothing to overfit or to stop early for.
 _FOR_THE_MIXTURE: dict[str, Any] = {
-    "max_seq_length": 96,
     "train_batch_size": 64,
     "num_train_epochs": 1,
     "warmup_proportion": 0.06,
@@ -69,9 +68,9 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
 def tuned_recipe(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
     recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
     if task.is_for_moderation or (isinstance(task, OwnTask) and task.own.files and not is_source):
-        recipe = replace(recipe, **FOR_ANY_POSTS)
+        recipe = replace(recipe, **FOR_ANY_POSTS | model.preset.tuned)
     if "+" in task.name or len(task.parts) > 1:
         recipe = replace(recipe, equal_tasks=True)
     if task.is_mixture and isinstance(recipe, TransformerRecipe):
-        recipe = replace(recipe, learning_rate=2 * recipe.learning_rate, **_FOR_THE_MIXTURE)
+        recipe = replace(recipe, learning_rate=1.5 * recipe.learning_rate, **_FOR_THE_MIXTURE)
     return recipe

@@ -1,7 +1,7 @@
 """The table of the ready model's corpora. Their terms allow a model for any use, with credit."""
 
 from offenselab.data.corpora import davidson, toxcom
-from offenselab.data.moderation import language_table, readers
+from offenselab.data.moderation import language_table, readers, written
 from offenselab.data.moderation.corpus import Corpus, files_on_github
 from offenselab.data.sources import SourceFile, on_github
 from offenselab_common.credit import Credit
@@ -266,4 +266,4 @@ _ENGLISH = (
     ),
 )
 
-CORPORA = {corpus.name: corpus for corpus in (*_ENGLISH, *language_table.ROWS)}
+CORPORA = {corpus.name: corpus for corpus in (*_ENGLISH, *language_table.ROWS, *written.ROWS)}

@@ -1,0 +1,71 @@
+"""How much of each corpus the mixture takes.
+
+The corpora differ in how many of their posts offend. These weights bring that share to about a
+third in every language, so that a post's language says little about its labels.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+
+from offenselab.data.moderation.corpus import LABELS
+from offenselab.data.moderation.written import LANGUAGES
+from offenselab.data.posts import Post
+from offenselab.data.targets import labels_given
+
+
+@dataclasses.dataclass(frozen=True)
+class Weights:
+    """How often an epoch holds a training post, on average."""
+
+    flagged: float
+    harmless: float
+    # The most flagged and harmless posts for dev. In all, four in five are harmless, as on a site.
+    dev_posts: tuple[int, int]
+    rare: Mapping[str, float] = dataclasses.field(default_factory=dict)  # For a post of a label.
+    # A corpus about groups that only ever says "toxic" would teach that to name a group is toxic.
+    teaches_toxic: bool = True
+    # The training target for a flagged post's unknown label, where the corpus's subject implies it.
+    implied: Mapping[str, float] = dataclasses.field(default_factory=dict)
+
+    def of(self, post: Post) -> float:
+        labels = labels_given(post.target(LABELS), LABELS.names)
+        return max((self.rare.get(name, self.flagged) for name in labels), default=self.harmless)
+
+
+_ONLY_WRITTEN = {"self_harm": 4, "spam": 4, "threat": 4}  # Hardly any corpus has these.
+
+WEIGHTS = {
+    "written_en": Weights(3, 3, (170, 500), _ONLY_WRITTEN),
+    **{f"written_{each}": Weights(3.5, 3, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
+    "jigsaw2018": Weights(1, 0.42, (330, 900), {"threat": 2, "identity_hate": 1.5}),
+    "dynahate": Weights(1.1, 1.3, (450, 500), teaches_toxic=False),
+    "civil_comments": Weights(1, 1.5, (120, 266), {"threat": 2, "sexual": 2}),
+    "toxic_spans": Weights(0.15, 0, (0, 0), {"threat": 1.5}),
+    "hatemoji": Weights(0.8, 0.8, (30, 80), teaches_toxic=False),
+    "measuring_hate_speech": Weights(0.15, 0.2, (30, 100), teaches_toxic=False),
+    "hatexplain": Weights(0.2, 0.25, (30, 100)),
+    "cad": Weights(0.7, 0.25, (50, 300), teaches_toxic=False),
+    "edos": Weights(0.4, 0, (0, 0), teaches_toxic=False),
+    "convabuse": Weights(2, 1, (50, 200)),
+    "sbic": Weights(0.5, 1, (70, 120), {"sexual": 1}),
+    "identity_sentences": Weights(0, 0.35, (0, 200)),
+    "davidson_toxic": Weights(0.06, 0.6, (20, 100), {"identity_hate": 0.5}),
+    "sms_spam": Weights(0.8, 0.2, (30, 150)),
+    "goemotions": Weights(0, 0.35, (0, 2200)),
+    "topical_chat": Weights(0, 0.25, (0, 400)),
+    "told_br": Weights(1, 0.4, (40, 160), {"identity_hate": 2}),
+    "tupy": Weights(1, 0.25, (20, 100), {"identity_hate": 2}),
+    "offenseval_tr": Weights(0.7, 0.3, (60, 260)),
+    "cold": Weights(0.27, 0.42, (60, 260), implied={"identity_hate": 0.8}),
+    "kmhas": Weights(0.6, 0.9, (40, 160), {"identity_hate": 1}),
+    "beep": Weights(0.25, 0.8, (20, 100), {"identity_hate": 0.7}),
+    "gahd": Weights(2, 1.3, (50, 160), teaches_toxic=False),
+    "germeval2018": Weights(1, 0.9, (40, 160)),
+    "mlma_ar": Weights(0.4, 1, (15, 60), {"identity_hate": 1.2}),
+    "mlma_fr": Weights(0.25, 1, (15, 60), {"identity_hate": 1.2}),
+    "mpold": Weights(2, 1, (40, 160)),
+    "uli_hi": Weights(0.7, 1.1, (50, 200)),
+    "ru_distorted": Weights(2.5, 1, (50, 200)),
+    "toxifrench": Weights(1.5, 2.5, (25, 78)),
+    **{f"tatoeba_{language}": Weights(0, 0.6, (0, 50)) for language in LANGUAGES[1:]},
+}
