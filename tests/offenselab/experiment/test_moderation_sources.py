@@ -42,7 +42,7 @@ def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented
         assert f"Left out of moderation: {len(copies)} dev or test posts" in posts.notes[-1]
 
 
-@pytest.mark.parametrize("extra", [[], ["spam"]])
+@pytest.mark.parametrize("extra", [[], ["off_topic"]])
 def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path, extra):
     names = [*reversed(TASKS["moderation"].labels.names), *extra]
     rows = [f"post {n}," + ",".join([str(n % 2)] * len(names)) for n in range(30)]
