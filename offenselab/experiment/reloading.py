@@ -122,8 +122,8 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
 
 def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
     """A model of the moderation corpora may have only their labels of abuse."""
-    labels = manifests.read_labels(folder.model)
-    return labels if has_moderation_labels(labels) else None
+    labels = manifests.read_labels(folder.model) if folder.model.exists() else None
+    return labels if labels and has_moderation_labels(labels) else None
 
 
 def _reload_task(

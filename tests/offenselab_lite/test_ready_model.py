@@ -84,11 +84,11 @@ def test_repeated_padding_hides_no_threat(model):
 
 
 def test_the_labels_that_a_group_sets_off_must_be_likelier_than_not():
-    shares = np.random.default_rng(0).beta(1, 3, (500, 7))
+    shares = np.random.default_rng(0).beta(1, 3, (500, 9))
     dev = Scored(LABELS, list(map(str, range(500))), shares > 0.4, shares)
     usual, cautious = choose_offsets(dev, calibrated=True), cautious_offsets(dev)
     assert min(usual) > 0
-    assert cautious == [0, *usual[1:5], 0, usual[6]]
+    assert cautious == [0, *usual[1:5], 0, *usual[6:]]
 
 
 @pytest.mark.slow

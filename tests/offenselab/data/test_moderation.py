@@ -12,6 +12,7 @@ from offenselab.data.moderation import mixture
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
+from offenselab.data.moderation.weights import WEIGHTS
 from offenselab.data.posts import Post, repeat_key
 from offenselab.data.targets import UNKNOWN
 
@@ -40,8 +41,8 @@ def test_kaggles_unscored_test_rows_are_left_out(write, tmp_path):
 
 
 def test_no_corpus_trains_on_what_another_holds_out():
-    toxic = (1.0, *[UNKNOWN] * 6)
-    corpora = {name: [] for name in CORPORA}
+    toxic = (1.0, *[UNKNOWN] * 8)
+    corpora = {name: [] for name in WEIGHTS}
     corpora["jigsaw2018"] = [Post("train-1", "seen", toxic), Post("train-2", "42", toxic)]
     corpora["sbic"] = [Post("test-1", "@someone SEEN!", toxic)]
     assert [post.text for post in mixture.MIXTURE.train.select(*corpora.values())] == ["42"]
@@ -56,13 +57,13 @@ def test_the_real_mixture(real_data_dir):
     sizes = {"jigsaw2018": 3306, "civil_comments": 1000, "dynahate": 4115, "hatemoji": 593}
     assert {name: len(tests[name]) for name in sizes} == sizes
     assert {label for post in tests["jigsaw2018"] for label in known(post)} == set(LABELS.names[:6])
-    assert np.isfinite([post.target for post in tests["civil_comments"]]).all()
+    assert np.isfinite([post.target[:7] for post in tests["civil_comments"]]).all()
     assert len(CORPORA["sbic"].posts.read(*sorted((real_data_dir / "sbic").iterdir()))) == 5228
 
 
 def test_a_variation_that_is_a_held_out_text_is_not_trained_on():
-    hateful = (UNKNOWN,) * 5 + (1.0, UNKNOWN)
-    corpora = {name: [] for name in CORPORA}
+    hateful = (UNKNOWN,) * 5 + (1.0,) + (UNKNOWN,) * 3
+    corpora = {name: [] for name in WEIGHTS}
     corpora["dynahate"] = [Post(f"train-{n}", "ban all women", hateful) for n in range(2000)]
     corpora["sbic"] = [Post("test-1", "Ban all Sikhs", hateful)]
     texts = {post.text for post in mixture.MIXTURE.train.select(*corpora.values())}
@@ -81,6 +82,6 @@ def test_one_group_gives_way_to_another_and_nothing_else_changes(seed):
 def test_everyday_posts_are_harmless_and_dev_has_frames_of_its_own():
     train, dev, test = (list(everyday_posts(split, 3000, Random(0))) for split in SPLITS)
     assert {post.text for post in train}.isdisjoint(post.text for post in dev)
-    assert {post.label for post in train + dev} == {(0,) * 7}
+    assert {post.label for post in train + dev} == {(0,) * 9}
     assert not [post for post in train + dev if "{" in post.text]
     assert (len(train), len(dev), test) == (3000, 3000, [])
