@@ -10,14 +10,22 @@ import numpy as np
 
 from offenselab_lite import windows
 from offenselab_lite.predictor import Cleaned, Description, Wrapper
-from offenselab_lite.text import clean
-from offenselab_lite.text.characters import resolve_entities
-from offenselab_lite.text.markup import without_markup
+from offenselab_lite.text import PROFILES, clean
+from offenselab_lite.text.characters import mend_surrogates, resolve_entities
+from offenselab_lite.text.markup import ASIDE, without_markup
 
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
 _SENTENCE_ALLOWANCE = 2  # Sentences are more than lines, and have less context. Chosen on dev.
 _FEWEST_WORDS = 4
+
+_ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！？」”])|\n\n|\x1e")
+# Chinese and Japanese have no spaces, and about two signs to a word.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
+_LONGEST_SENTENCE, _STRETCH = 40, 16  # In words. A longer one is also read in such stretches.
+_STRETCH_ALLOWANCE = 8  # About as many stretches as cover one of the model's windows.
+
+Passage = tuple[str, float]  # With the number that its odds of harm are to be divided by.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,16 +39,39 @@ class ByPassages(Wrapper):
     words: int  # About as many as `inner` reads at once.
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        posts = [list(self._passages(post)) for post in texts]
-        scored = self.inner.predict_proba([passage for post in posts for passage, _ in post])
+        if rewrite_lines := PROFILES[self.inner.profile].rewrite_lines:
+            cleaned = (rewrite_lines(mend_surrogates(post)) for post in texts)
+            posts = [list(self._cleaned_passages(post)) for post in cleaned]
+        else:
+            posts = [list(self._raw_passages(post)) for post in texts]
+        score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
+        scored = score([passage for post in posts for passage, _ in post])
         rows, combined = iter(scored), np.empty((len(texts), len(self.labels.names)))
         for place, post in enumerate(posts):
             each = [windows.worst(next(rows)[None], self.labels, spans) for _, spans in post]
             combined[place] = windows.worst(np.array(each), self.labels, spans=1)
         return combined
 
-    def _passages(self, post: str) -> Iterator[tuple[str, float]]:
-        """Each with the number that its odds of harm are to be divided by."""
+    def _cleaned_passages(self, post: str) -> Iterator[Passage]:
+        """A short post is read whole. So is each text that was inside its markup."""
+        shown, *asides = post.split(ASIDE)
+        allowances = dict.fromkeys(_stretches(shown), _STRETCH_ALLOWANCE)
+        allowances |= dict.fromkeys(filter(_is_message, asides), _SENTENCE_ALLOWANCE)
+        if len(_WORD.findall(post)) <= self.words:
+            allowances[post] = 1
+        else:
+            for part, is_sentence in lines_and_sentences(post, _WORD.findall, _ANY_SENTENCE_END):
+                allowances[part] = _SENTENCE_ALLOWANCE if is_sentence else 1
+        spans = self._cleaned_spans(post)
+        for part, allowance in allowances.items():
+            yield " ".join(part.split()), allowance * spans / self._cleaned_spans(part)
+
+    def _cleaned_spans(self, passage: str) -> float:
+        words = [word.rstrip() for word in _WORD.findall(passage)]
+        return max(windows.spans_in(words, self.words), 1)
+
+    def _raw_passages(self, post: str) -> Iterator[Passage]:
+        """For the profiles that lose line breaks, and so must clean each passage by itself."""
         if len(post.split()) <= self.words or len(self._words(post)) <= self.words:
             yield post, 1
             return
@@ -64,12 +95,26 @@ class ByPassages(Wrapper):
 
 
 def lines_and_sentences(
-    text: str, words_in: Callable[[str], list[str]] = str.split
+    text: str,
+    words_in: Callable[[str], list[str]] = str.split,
+    sentence_end: re.Pattern[str] = _SENTENCE_END,
 ) -> Iterator[tuple[str, bool]]:
     """Each different one, with whether it is a sentence that is not a whole line."""
     lines = dict.fromkeys(_joining_short(text.splitlines(), words_in), False)
-    sentences = _joining_short(_SENTENCE_END.split(text), words_in)
+    sentences = _joining_short(sentence_end.split(text), words_in)
     yield from (dict.fromkeys(sentences, True) | lines).items()
+
+
+def _is_message(aside: str) -> bool:
+    """A name, a setting or an address would mislead if it were read alone."""
+    return len(_WORD.findall(aside)) > 2 and not aside.startswith("http")
+
+
+def _stretches(text: str) -> Iterator[str]:
+    """Overlapping parts of each sentence that runs on, as filler without full stops does."""
+    for sentence in _ANY_SENTENCE_END.split(text):
+        if len(words := _WORD.findall(sentence)) > _LONGEST_SENTENCE:
+            yield from map("".join, windows.cut(words, _STRETCH, "worst"))
 
 
 def _joining_short(pieces: list[str], words_in: Callable[[str], list[str]]) -> Iterator[str]:

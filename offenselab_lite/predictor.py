@@ -80,10 +80,13 @@ class Cleaned(Wrapper):
     profile: str
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        if len(texts) == 0:
+        return self.score_cleaned(text.clean(texts, self.profile))
+
+    def score_cleaned(self, posts: Sequence[str]) -> np.ndarray:
+        if len(posts) == 0:
             return np.zeros((0, len(self.labels.names)))
         places: dict[str, int] = {}
-        rows = [places.setdefault(post, len(places)) for post in text.clean(texts, self.profile)]
+        rows = [places.setdefault(post, len(places)) for post in posts]
         probabilities = self.inner.predict_proba(list(places))
         labels, knows_empty = self.labels, text.PROFILES[self.profile].empty_is_harmless
         if "" in places and knows_empty and (labels.multi_label or labels.harmless):

@@ -8,6 +8,8 @@ import re
 
 from offenselab_lite.text.lexicon import is_common
 
+ASIDE = "\x1e"  # It starts a text that was inside markup. To Python it is a line break.
+
 _INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|u"
 _BLOCK = (
     "article|blockquote|body|br|center|d[dlt]|details|div|figcaption|figure|footer|h[1-6]|header"
@@ -68,7 +70,7 @@ _WITHOUT_WORDS = [
 
 
 def with_all_words(text: str) -> str:
-    """Takes the markup away, and adds the words that were in it as paragraphs at the end.
+    """Takes the markup away, and adds each text that was inside it at the end, after `ASIDE`.
 
     A reader sees them on hovering, or wherever the site does not render this kind of markup.
     """
@@ -99,7 +101,7 @@ def with_all_words(text: str) -> str:
         return " "
 
     text = _BBCODE.sub(bbcode, _MARKDOWN_LINK.sub(link, _TAG.sub(tag, text)))
-    text = "\n\n".join([text, *dict.fromkeys(asides)])
+    text = f"\n{ASIDE}".join([text, *dict.fromkeys(asides)])
     for hint, pattern, shown in _WITHOUT_WORDS:
         if hint in text:
             text = pattern.sub(shown, text)

@@ -17,11 +17,12 @@ _STAND_INS = str.maketrans(
     | dict.fromkeys("‐‑‒−", "-")
     | dict.fromkeys("—―", "–")
     | {"…": "...", "♡": " heart ", "_": " "}
-    | dict.fromkeys(map(chr, [*range(10), *range(11, 32), 127]), " ")
+    | dict.fromkeys(map(chr, [*range(10), *range(11, 30), 31, 127]), " ")
 )
 # Portuguese capitals before a closing mark, as in "AMANHÃ…", look like mojibake and are none.
 _AFTER_FINAL_TILDE = re.compile(r"(?<=[A-Z]Ã)(?=[…”’»\xa0](?!\w))")
-_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1e\x85\u2028\u2029]")
+_SPACES, _SPACE_AT_BREAK = re.compile(r"[^\S\n\x1e]+"), re.compile(r" (?=\s)|(?<=\s) ")
 _SYMBOLS = re.compile(r"[^\w\0-\x7f](?: ?[^\w\0-\x7f]){0,100}")
 _TURKISH = re.compile("[İıĞğŞş]")
 _WORD = re.compile(r"\w+")
@@ -35,7 +36,7 @@ def rewrite(text: str) -> str:
 
 
 def rewrite_lines(text: str) -> str:
-    """Keeps the line breaks. Text from inside markup comes last, in paragraphs of its own."""
+    """Keeps the line breaks. Text from inside markup comes last, after `markup.ASIDE`."""
     text = "".join(map(mend_mojibake, _AFTER_FINAL_TILDE.split(resolve_entities(text))))
     text = letters.own_letters(_LINE_BREAK.sub("\n", text))
     text = addresses.spell_addresses(markup.with_all_words(letters.unbracketed(text)))
@@ -46,7 +47,7 @@ def rewrite_lines(text: str) -> str:
     if not text.isascii():
         text = _SYMBOLS.sub(lambda run: _plain_symbols(run[0]), text)
     text = _LONG_RUN.sub(_shortened, _lower(text))
-    text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    text = _SPACE_AT_BREAK.sub("", _SPACES.sub(" ", text)).strip(" ")
     return _SPACE_BEFORE_MARK.sub("", _LINK_RUN.sub("http", text))
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Cleaned
+from offenselab_lite.text import clean, multilingual
 
 SCHEMES = [LabelScheme(("rude", "fine"), "fine"), LabelScheme(("rude", "other"), multi_label=True)]
 FILLER = [" ".join(f"w{line}x{word}" for word in range(9)) for line in range(4)]
@@ -54,3 +55,65 @@ def test_a_short_post_is_left_alone_and_no_post_depends_on_another(labels, posts
     for post, row in zip(posts, together, strict=True):
         alone = model if len(post.split()) > 10 else model.inner
         np.testing.assert_allclose(row, alone.predict_proba([post])[0])
+
+
+@dataclasses.dataclass
+class Listener:
+    """It keeps the passages that it is given."""
+
+    labels = SCHEMES[1]
+    heard: list = dataclasses.field(default_factory=list)
+
+    def predict_proba(self, texts):
+        self.heard += texts
+        return np.full((len(texts), 2), 0.1)
+
+
+def passages_of(post):
+    listener = Listener()
+    ByPassages(Cleaned(listener, "multilingual"), words=10).predict_proba([post])
+    return listener.heard
+
+
+@pytest.mark.parametrize(
+    ("post", "passage"),
+    [
+        (
+            "今天天气很好，我们去公园散步。你是一个没用的人！晚上回家一起吃饭吧。",
+            "你是一个没用的人！",
+        ),
+        ("आज मौसम बहुत अच्छा है। तुम किसी काम के नहीं। शाम को घर आना सब लोग।", "तुम किसी काम के नहीं।"),
+        (
+            "هل الجو جميل هذا اليوم؟ لماذا أنت بلا فائدة؟ نعود إلى البيت مساء",
+            "لماذا أنت بلا فائدة؟",
+        ),
+        ('[nice](/s "Go away, you clown")', "go away, you clown"),
+        (f'{FILLER[0]} <img alt="Go away you clown"> {FILLER[1]}', "go away you clown"),
+        (f"{FILLER[0]}<br>Go away you clown<br>{FILLER[1]}", "go away you clown"),
+    ],
+)
+def test_a_sentence_in_any_script_or_inside_markup_is_read_alone(post, passage):
+    assert passage in passages_of(post)
+
+
+@given(st.integers(0, 100))
+def test_words_in_endless_filler_are_read_with_few_others(place):
+    words = [f"w{number}" for number in range(100)]
+    words.insert(place, "go away you rotten clown")
+    found = [each for each in passages_of(" ".join(words)) if "go away you rotten clown" in each]
+    assert min(len(each.split()) for each in found) <= 16
+
+
+@given(st.text(st.sampled_from("ab.。你 \n<>\x1e\ud83d"), max_size=80))
+def test_every_cleaned_word_is_in_some_passage(post):
+    [cleaned] = clean([post], "multilingual")
+    heard = passages_of(post)
+    assert set(cleaned) - {" "} <= set("".join(heard))
+    assert len(cleaned) > 10 or heard == [cleaned]
+
+
+def test_a_long_post_is_cleaned_once(monkeypatch):
+    cleanings = []
+    monkeypatch.setattr(multilingual, "plain_hearts", lambda text: cleanings.append(text) or text)
+    assert len(passages_of(".\n".join(FILLER))) == len(FILLER)
+    assert len(cleanings) == 1
