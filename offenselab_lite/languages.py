@@ -1,77 +1,190 @@
 """Which language posts are in. Languages are ISO 639-1 codes."""
 
-import logging
+import functools
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
-from offenselab_lite import text
-from offenselab_lite.text.lexicon import is_everyday
+from offenselab_lite.once import once
+from offenselab_lite.text.characters import mend_mojibake, resolve_entities
+from offenselab_lite.text.letters import LETTER, own_letters
+from offenselab_lite.text.lexicon import is_everyday, rank
 
-POSTS_LOOKED_AT = 200
+# By the first word of Unicode's name for a letter. The detector knows more languages, but takes
+# slang for those that are rare online, such as Latin and Walloon, and Indonesian for Malay.
+_LANGUAGES = {
+    script: codes.split()
+    for script, codes in {
+        "LATIN": "en es pt fr de it nl pl tr id vi sv da no fi cs sk hu ro hr sl sq lt lv et is tl"
+        " sw ca az af cy eu",
+        "CYRILLIC": "ru uk bg sr mk be kk ky mn",
+        "ARABIC": "ar fa ur ps ug",
+        "DEVANAGARI": "hi mr ne",
+        "CJK": "zh", "KANA": "ja", "HANGUL": "ko", "GREEK": "el", "HEBREW": "he", "THAI": "th",
+        "BENGALI": "bn", "TAMIL": "ta", "TELUGU": "te", "KANNADA": "kn", "MALAYALAM": "ml",
+        "GUJARATI": "gu", "GURMUKHI": "pa", "ORIYA": "or", "SINHALA": "si", "MYANMAR": "my",
+        "KHMER": "km", "LAO": "lo", "GEORGIAN": "ka", "ARMENIAN": "hy", "ETHIOPIC": "am",
+        "TIBETAN": "bo", "THAANA": "dv",
+    }.items()
+}  # fmt: skip
+_SCRIPTS = {code: script for script, codes in _LANGUAGES.items() for code in codes}
+_SYLLABIC = ("CJK", "KANA", "HANGUL")
+# Hindi is often typed in Latin letters, which the detector does not know. These words tell it.
+_ROMAN_HINDI = frozenset(
+    """hai hain nahi nahin nhi kya kyu kyun aur bhi mein tum tumhe aap yaar bhai tera teri mera meri
+    mujhe tujhe karo kar raha rahe rahi hoga tha toh yeh woh kuch bahut accha acha koi abhi apna
+    apne kaise sab hum liye gaya wala wale""".split()  # noqa: SIM905
+)
 
+_POSTS_SAMPLED = 2000
 _FEWEST_POSTS = 3
-_FEWEST_WORDS = 4  # In Latin letters, anything shorter gets a guess.
-_LONGEST = 500  # Characters that are read of a post.
-_CLEAR_LEAD = 15
-_WORD = re.compile(r"[^\W\d_]+")
+_SMALLEST_SHARE = 0.02
+_FEWEST_LATIN_WORDS = 3
+_FREQUENT_RANK = 300
+_SENTENCE = 12  # So many letters of another script count, however long the rest of the post is.
+_LONGEST = 500  # Characters that the detector reads.
+# The lead in log-likelihood that a language needs over those that were expected, and what each
+# byte adds to it. In these scripts the detector often takes Russian or Arabic for a relative.
+_LEADS = {"LATIN": (14, 0.06), "CYRILLIC": (30, 0.3), "ARABIC": (30, 0.3), "DEVANAGARI": (12, 0)}
+# No lead is needed beside spellings that Russian, Arabic and Hindi lack.
+_TELLING = re.compile(
+    "[ђ-џґәғқңөұүһ]|ъ[б-джзк-нп-тх-ш]"
+    "|[پژٹڈڑںےہښړۇ]|[کگ].*ی|^(?:است|را|که|می|این|از|برای)$"
+    "|ळ|आहे|छन्|छु$|्छ$"
+)
+
+# Links, handles, hashtags, markup and words with digits are in no language.
+_NO_WORD = re.compile(
+    r"(?:https?://|www\.)[!-~]+|[@#]\w+|</?[a-z][ -;=?-~]{0,200}>|\b[A-Za-z]*\d\w*", re.ASCII
+)
+_WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_REPEATED = re.compile(r"(..?)\1{2,}")
+# Chinese borrows の as an ornament, and faces made of symbols borrow single kana.
+_CHINESE = re.compile(r"[\u4e00-\u9fff]{2}")
+_JAPANESE = re.compile(r"[\u4e00-\u9fff](?!の)[ぁ-ゖ]|[ぁ-ゖァ-ヺ][ぁ-ゖァ-ヺー]{2}")
 
 
-def language_of(post: str) -> str | None:
-    """None where the post is too short to tell, as "lol u suck" is."""
-    post = post[:_LONGEST]
-    words = _WORD.findall(post)
-    if post.isascii() and is_everyday(words):
-        return "en" if len(words) >= _FEWEST_WORDS else None
-    [post] = text.clean([post], "reader")
-    words = _WORD.findall(post)
-    letters = "".join(words)
-    is_latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
-    if len(words if is_latin else set(letters)) < _FEWEST_WORDS:
-        return None
-    if is_everyday(words):
-        return "en"
-    import py3langid
+def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
+    """A language that is clearly in the post and not among `expected`, or else the likeliest.
 
-    # Log-likelihoods. The library takes English slang for some small language, but narrowly.
-    scores = dict(py3langid.rank(post.lower()))
-    likeliest = max(scores, key=scores.__getitem__)
-    return (
-        likeliest if likeliest == "en" or scores[likeliest] - scores["en"] > _CLEAR_LEAD else None
-    )
+    None where the post is too short to tell, as "lol u suck" is.
+    """
+    found = list(_languages_in(post, expected))
+    return next((code for code in found if code not in expected), found[0] if found else None)
 
 
-def main_language(posts: Iterable[str]) -> str | None:
-    """That of more than half of the first posts."""
-    found = Counter(filter(None, map(language_of, islice(posts, POSTS_LOOKED_AT))))
-    if found.total() < _FEWEST_POSTS:
-        return None
-    [(language, count)] = found.most_common(1)
-    return language if 2 * count > found.total() else None
+def unsupported_language(post: str, supported: Collection[str]) -> str | None:
+    """None too where nothing is known of the supported languages."""
+    language = language_of(post, supported) if supported else None
+    return None if language in supported else language
 
 
-class LanguageWatch:
-    """Warns once, about the first posts of a stream."""
-
-    def __init__(self, learnt: str | None) -> None:
-        self._learnt, self._posts = learnt, list[str]()
-
-    def see(self, posts: Sequence[str]) -> None:
-        self._posts += posts[: POSTS_LOOKED_AT - len(self._posts)]
-        if len(self._posts) == POSTS_LOOKED_AT:
-            self.conclude()
-
-    def conclude(self) -> None:
-        if len(self._posts) >= _FEWEST_POSTS:
-            warn_if_foreign(self._posts, self._learnt)
-        self._learnt = None
+def languages_learnt(posts: Sequence[str]) -> list[str]:
+    """Each that a model would see enough of in these training posts, from the most used."""
+    sample = posts[:: len(posts) // _POSTS_SAMPLED + 1]
+    found = Counter(filter(None, map(language_of, sample)))
+    fewest = max(_FEWEST_POSTS, _SMALLEST_SHARE * found.total())
+    return [language for language, count in found.most_common() if count >= fewest]
 
 
-def warn_if_foreign(posts: Iterable[str], learnt: str | None) -> None:
-    if learnt and (language := main_language(posts)) not in (None, learnt):
-        logging.getLogger("offenselab").warning(
-            f"Most of these posts seem to be in the language {language!r}, and the model learnt "
-            f"from posts in {learnt!r}, so its answers may mean little. Train on posts like these, "
-            "with --model=xlm_roberta_base or --model=svm."
-        )
+def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
+    """One for each script that the post has enough of, from the most used."""
+    post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
+    if post.isascii():
+        yield from filter(None, [_latin_language(post, expected)])
+        return
+    words = _words_by_script(post)
+    sizes = Counter({script: _size(script, each) for script, each in words.items()})
+    for script, size in sizes.most_common():
+        is_main = 2 * size >= sizes.total()
+        if script == "LATIN":
+            is_aside = not is_main and len(words[script]) < _SENTENCE
+            yield from filter(None, [None if is_aside else _latin_language(post, expected)])
+        elif script in _LANGUAGES and size >= (3 if is_main else _SENTENCE):
+            yield _likeliest(words[script], script, expected)
+
+
+def _words_by_script(post: str) -> dict[str, list[str]]:
+    """Without single letters, which make faces, or pairs of Greek ones, which make formulas."""
+    words = defaultdict(list)
+    for word in _WORD.findall(post.lower()):
+        script = _script(word[len(word) // 2])
+        if script in ("CJK", "HIRAGANA", "KATAKANA"):
+            script = "KANA" if _JAPANESE.search(word) else "CJK" * bool(_CHINESE.search(word))
+        is_one_script = script in _SYLLABIC or _script(word[0]) == script == _script(word[-1])
+        if is_one_script and len(set(word)) > (2 if script == "GREEK" else 1):
+            words[script].append(word)
+    if 4 * sum(map(len, words["KANA"])) > sum(map(len, words["CJK"])):
+        words["KANA"] += words.pop("CJK")
+    return words
+
+
+@functools.lru_cache(1 << 14)
+def _script(letter: str) -> str:
+    return re.split("[ -]", unicodedata.name(letter, ""))[0]
+
+
+def _size(script: str, words: list[str]) -> int:
+    """In letters, of which a sign for a syllable or a word is worth two."""
+    return sum(map(len, set(words))) * (2 if script in _SYLLABIC else 1)
+
+
+def _latin_language(post: str, expected: Collection[str]) -> str | None:
+    """English sentences are set aside first, so that they hide no other, and cost little."""
+    english, others = 0, []
+    for sentence in _SENTENCE_END.split(post.lower()):
+        words = [word for word in _WORD.findall(sentence) if _script(word[0]) == "LATIN"]
+        commas = sentence.count(",")
+        is_list_of_names = commas > 1 and len(words) <= 2 * (commas + 1)
+        if _is_english(words):
+            english += len(words)
+        elif not is_list_of_names:
+            others += words
+    others = list(dict.fromkeys(others))
+    if sum(len(word) > 1 for word in others) < _FEWEST_LATIN_WORDS:
+        return "en" if english > _FEWEST_LATIN_WORDS else None
+    language = _likeliest(others, "LATIN", {"en", *expected})
+    hindi = len(_ROMAN_HINDI.intersection(others))
+    if hindi >= max(len(others) / 12, 1 if "hi" in expected and language not in expected else 3):
+        return "hi"
+    # Without a clear lead the answer is English, which is only a guess where none was expected.
+    return None if language == "en" and "en" not in expected and english < len(others) else language
+
+
+def _is_english(words: list[str]) -> bool:
+    """Its most frequent words give it away even among names and dishes."""
+    frequent = sum(len(word) > 2 and rank(word) < _FREQUENT_RANK for word in words)
+    return frequent >= max(2, len(words) / 3) or is_everyday(words)
+
+
+def _likeliest(words: list[str], script: str, expected: Collection[str]) -> str:
+    candidates = _LANGUAGES[script]
+    if len(candidates) == 1:
+        return candidates[0]
+    text = _REPEATED.sub(r"\1\1", " ".join(dict.fromkeys(words))[:_LONGEST])
+    scores = _log_likelihoods(f" {text} ")
+    favoured = [c for c in expected if c in scores and _SCRIPTS.get(c, "LATIN") == script]
+    usual, best = (max(c, key=scores.__getitem__) for c in (favoured or candidates[:1], candidates))
+    least, per_byte = _LEADS[script]
+    is_told = 10 * sum(map(bool, map(_TELLING.search, words))) >= len(words)
+    lead = 0 if is_told else least + per_byte * len(text.encode())
+    return best if scores[best] - scores[usual] > lead else usual
+
+
+def _log_likelihoods(text: str) -> dict[str, float]:
+    """As `py3langid.rank`, which takes ten times as long, since it multiplies absent features."""
+    detector = _detector()
+    counts = detector.instance2fv(text)
+    present = counts.nonzero()[0]
+    scores = counts[present] @ detector.nb_ptc[present] + detector.nb_pc
+    return dict(zip(detector.nb_classes, scores.tolist(), strict=True))
+
+
+@once
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE)

@@ -68,6 +68,13 @@ def labels_of(manifest: Mapping[str, Any]) -> LabelScheme:
     return LabelScheme(tuple(scheme["names"]), scheme["harmless"], scheme["multi_label"])
 
 
+def languages_of(manifest: Mapping[str, Any]) -> tuple[str, ...]:
+    """Earlier models name one language or none. Their public tasks are all in English."""
+    is_public = "custom" not in manifest.get("trained_on", "custom")
+    main = manifest.get("language", "en" if is_public else None)
+    return tuple(manifest.get("languages") or filter(None, [main]))
+
+
 def read_labels(folder: Path) -> LabelScheme:
     with opened(folder) as manifest:
         return labels_of(manifest)

@@ -1,5 +1,6 @@
 """A trained model, as programs use it."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,9 +10,24 @@ from offenselab_lite import explanations
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.languages import unsupported_language
 from offenselab_lite.limits import MAX_POST_CHARACTERS as MAX_POST_CHARACTERS
+from offenselab_lite.manifests import languages_of
 from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor
+
+UNSUPPORTED_LANGUAGE = "unsupported_language"
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """All that a model says of one post."""
+
+    scores: dict[str, float]  # The probability of each label.
+    labels: tuple[str, ...]
+    flagged: bool  # Whether any of `labels` is not the harmless one.
+    outcome: str | None  # Of the model's policy, if it has one.
+    unsupported_language: str | None  # The post's language, if the model lacks it.
 
 
 class Model:
@@ -38,9 +54,12 @@ class Model:
     @property
     def language(self) -> str | None:
         """The ISO 639-1 code of most of its training posts, if that is known."""
-        # The first release recorded none. Its public tasks are all in English.
-        is_public = "custom" not in self._about.get("trained_on", "custom")
-        return self._about.get("language", "en" if is_public else None)
+        return self._about.get("language") or next(iter(self.languages), None)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The ISO 639-1 codes of the languages that it reads. Empty if they are not known."""
+        return languages_of(self._about)
 
     @property
     def scheme(self) -> LabelScheme:
@@ -74,8 +93,40 @@ class Model:
         """
         return self._predictor.predict_proba(_as_list(texts))
 
+    def judge(self, texts: Iterable[str]) -> list[Verdict]:
+        """Each text's `scores`, `labels`, `flagged`, `outcome` and `unsupported_language`.
+
+        A post in a language that the model lacks is never harmless: it gets the label
+        "unsupported_language" after any label of harm, and from a policy at least "review".
+
+        Args:
+            texts: The raw posts.
+
+        Example:
+            >>> [verdict] = model.judge(["今日はいい天気ですね"])
+            >>> verdict.flagged, verdict.unsupported_language
+            (True, 'ja')
+        """
+        posts = _as_list(texts)
+        rows = self.predict_proba(posts)
+        outcomes = self.outcomes(rows) if self.policy else [None] * len(posts)
+        return list(map(self._verdict, posts, rows.tolist(), self.decide(rows), outcomes))
+
+    def _verdict(
+        self, post: str, row: list[float], given: str | tuple[str, ...], outcome: str | None
+    ) -> Verdict:
+        labels = (given,) if isinstance(given, str) else given
+        harms = tuple(label for label in labels if label != self.harmless_label)
+        if language := unsupported_language(post, self.languages):
+            labels = harms = (*harms, UNSUPPORTED_LANGUAGE)
+            outcome = "review" if outcome == "keep" else outcome
+        scores = dict(zip(self.labels, row, strict=True))
+        return Verdict(scores, labels, bool(harms), outcome, language)
+
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
         """Each text's label; for a multi-label model, the tuple of the labels that apply.
+
+        In a language that the model lacks, "unsupported_language" takes the place of harmless.
 
         Args:
             texts: The raw posts.
@@ -84,10 +135,11 @@ class Model:
             >>> model.predict(["you absolute clown", "lovely day"])
             [('toxic', 'insult'), ()]
         """
-        return self.decide(self.predict_proba(texts))
+        given = [verdict.labels for verdict in self.judge(texts)]
+        return given if self.multi_label else [labels[0] for labels in given]
 
     def decide(self, probabilities: np.ndarray) -> list[str] | list[tuple[str, ...]]:
-        """What `predict` answers for these rows of `predict_proba`, without scoring them again.
+        """The labels for these rows of `predict_proba`. It sees no text, so it marks no language.
 
         It follows the offsets and thresholds chosen on dev, so it need not be the likeliest label.
 
@@ -118,10 +170,11 @@ class Model:
             >>> with_policy.moderate(["Shut up, you brainless idiot"])
             ['remove']
         """
-        return self.outcomes(self.predict_proba(texts))
+        self._require_policy()
+        return [str(verdict.outcome) for verdict in self.judge(texts)]
 
     def outcomes(self, probabilities: np.ndarray) -> list[str]:
-        """What `moderate` answers for these rows of `predict_proba`.
+        """The policy's outcomes for these rows of `predict_proba`, whatever their language.
 
         Args:
             probabilities: An array `[texts, labels]`.
@@ -130,9 +183,12 @@ class Model:
             >>> with_policy.outcomes(with_policy.predict_proba(["Shut up, you brainless idiot"]))
             ['remove']
         """
+        return self._require_policy().outcomes(self._checked(probabilities), self.scheme)
+
+    def _require_policy(self) -> Policy:
         if not self.policy:
             raise UserError("This model has no policy. `offenselab threshold` sets one.")
-        return self.policy.outcomes(self._checked(probabilities), self._predictor.labels)
+        return self.policy
 
     def _checked(self, probabilities: np.ndarray) -> np.ndarray:
         rows = np.asarray(probabilities, dtype=float)

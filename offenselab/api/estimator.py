@@ -75,8 +75,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
         """One of `classes_` for each post of `X`."""
-        check_is_fitted(self)
-        return self.classes_[np.array(self.model_.predict(_posts(X)), int)]
+        probabilities = self.predict_proba(X)
+        return self.classes_[np.array(self.model_.decide(probabilities), int)]
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
         """An array `[posts, classes]`, with the columns in the order of `classes_`."""

@@ -27,7 +27,14 @@ from offenselab.runs.origins import origins, shared_changes
 from offenselab.runs.saved import run_folders
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
-from offenselab_lite.manifests import find_folder, fingerprint, labels_of, opened, require_folder
+from offenselab_lite.manifests import (
+    find_folder,
+    fingerprint,
+    labels_of,
+    languages_of,
+    opened,
+    require_folder,
+)
 from offenselab_lite.predictor import Averaged
 
 _MODEL = "ensemble"
@@ -187,5 +194,6 @@ def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "seed": "+".join(distinct("seed")) or None,
         "individuals_hateful": any(each["individuals_hateful"] for each in manifests),
         **({"language": languages.pop()} if len(languages) == 1 else {}),
+        "languages": list(dict.fromkeys(code for each in manifests for code in languages_of(each))),
         "notes": list(dict.fromkeys(note for each in manifests for note in each["notes"])),
     }

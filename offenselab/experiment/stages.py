@@ -18,7 +18,7 @@ from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Resource
 from offenselab.training.reading import for_raw_text
 from offenselab_lite import manifests, store
 from offenselab_lite.files import remove
-from offenselab_lite.languages import main_language
+from offenselab_lite.languages import languages_learnt
 
 # How a model came to be, in model.json and run.json.
 ABOUT = (
@@ -108,8 +108,9 @@ class StageRun:
             "changes": self.plan.changes,
             "notes": list(dict.fromkeys(notes)),
         }
-        language = main_language(post.text for post in self.posts.trained_on)
-        return {key: known[key] for key in ABOUT} | {"language": language}
+        languages = languages_learnt([post.text for post in self.posts.trained_on])
+        spoken = {"language": next(iter(languages), None), "languages": languages}
+        return {key: known[key] for key in ABOUT} | spoken
 
 
 def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ PACKAGE = "offenselab_runtime"
 
 _LITE = Path(offenselab_lite.__file__).parent
 _SCRIPT = Path(__file__).with_name("predict.py")
-_FOR_COMMANDS = {"server", "serve.py", "main.py", "languages.py"}  # predict.py reaches none.
+_FOR_COMMANDS = {"server", "serve.py", "main.py"}  # predict.py reaches none.
 _OUR_NAMES = re.compile(r"\b(?:offenselab_lite|offenselab\.models)\b")
 
 
@@ -42,8 +42,11 @@ def requirements(saved: Description, parts: Parts) -> str:
     for network in parts.networks:
         if library := getattr(network.predictor.tokenizer, "library", None):
             pinned[library] = metadata.version(library)
+    # Every model needs these to tell a post's language, whatever its preprocessing.
+    others += {"confusable-homoglyphs", "emoji", "wordsegment"} - pinned.keys()
+    others.append("py3langid>=0.2.2,<0.4")
     if parts.is_onnx:
-        others.append("onnxruntime>=1.20")
+        others += ["onnxruntime>=1.20", "safetensors>=0.4"]
     if needs_tensorflow:
         from core_tf.runtime import tf
 
@@ -54,7 +57,7 @@ def requirements(saved: Description, parts: Parts) -> str:
     lines = [
         "# For Python 3.10 or later. Other versions of the pinned ones may read a post otherwise.",
         *(f"{name}=={version}" for name, version in sorted(pinned.items())),
-        *sorted(others),
+        *sorted(set(others)),
     ]
     return "\n".join(lines) + "\n"
 

@@ -10,7 +10,6 @@ from offenselab.console import log
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
-from offenselab_lite.languages import LanguageWatch
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.model import Model
 
@@ -31,7 +30,6 @@ class PostScorer:
         self._counts_as = np.array(
             [[new == name for name in names] for new in self._new_names.values()]
         )
-        self._language = LanguageWatch(model.language)
         self._model, self._explain = model, explain
         self._kinds: dict[str, type] = {
             "prediction": str,
@@ -56,36 +54,29 @@ class PostScorer:
         return next(names for names in choices if used.isdisjoint(map(str.casefold, names)))
 
     def answer(self, texts: Sequence[str]) -> list[Answer]:
-        self._language.see(texts)
         scored = iter(self._score([text for text in texts if len(text) <= MAX_POST_CHARACTERS]))
         unscored: Answer = [UNSCORED, *[None] * (len(self._kinds) - 1)]
         return [next(scored) if len(text) <= MAX_POST_CHARACTERS else unscored for text in texts]
-
-    def check_language(self) -> None:
-        """Once, on the first posts."""
-        self._language.conclude()
 
     def cells(self, answer: Answer) -> list[Any]:
         pairs = zip(answer, self._kinds.values(), strict=True)
         return [SpelledFloat(text) if text and kind is float else text for text, kind in pairs]
 
-    def _renamed(self, given: Sequence[str]) -> str:
-        labels = [given] if isinstance(given, str) else given
+    def _renamed(self, labels: Sequence[str]) -> str:
         return ", ".join(dict.fromkeys(self._new_names.get(label, label) for label in labels))
 
     def _score(self, texts: list[str]) -> list[Answer]:
         if not texts:
             return []
-        probabilities = self._model.predict_proba(texts)
+        verdicts = self._model.judge(texts)
+        probabilities = np.array([list(verdict.scores.values()) for verdict in verdicts])
         parts = probabilities[:, :, None] * self._counts_as
         shares = parts.max(axis=1) if self._model.multi_label else parts.sum(axis=1)
         answers: list[Answer] = [
-            [self._renamed(given), *(f"{share:.6f}" for share in row)]
-            for given, row in zip(self._model.decide(probabilities), shares.tolist(), strict=True)
+            [self._renamed(verdict.labels), *(f"{share:.6f}" for share in row)]
+            + [verdict.outcome] * bool(verdict.outcome)
+            for verdict, row in zip(verdicts, shares.tolist(), strict=True)
         ]
-        if self._model.policy:
-            for answer, outcome in zip(answers, self._model.outcomes(probabilities), strict=True):
-                answer.append(outcome)
         if self._explain:
             for answer, words in zip(answers, self._model.explain(texts), strict=True):
                 answer.append(", ".join(word for word, _ in words))

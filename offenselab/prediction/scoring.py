@@ -124,7 +124,6 @@ def score_rows(
         for row in islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows:
             batch.add(row, cell_text(row.cells[posts.text_column]))
         batch.flush()
-    scorer.check_language()
     file.flush()
     return tally
 

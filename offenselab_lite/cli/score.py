@@ -12,7 +12,7 @@ import offenselab_lite
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
-from offenselab_lite.model import Model
+from offenselab_lite.model import Model, Verdict
 
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
@@ -49,16 +49,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
-    from offenselab_lite.languages import LanguageWatch  # An export goes without it.
-
     batches, model = read_batches(arguments), load(arguments.model_dir)
-    watch = LanguageWatch(model.language)
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
     for posts in batches:
         print_answers(model, posts, arguments.format)
-        watch.see(posts)
-    watch.conclude()
 
 
 def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
@@ -77,8 +72,11 @@ def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
 
 
 def print_answers(model: Model, posts: Sequence[str], form: str = "jsonl") -> None:
-    answers = _answers(model, posts)
-    lines = map(_table_row, posts, answers) if form == "table" else map(json.dumps, answers)
+    verdicts = model.judge(posts)
+    if form == "table":
+        lines = list(map(_table_row, posts, verdicts))
+    else:
+        lines = [json.dumps(_answer(verdict, model.multi_label)) for verdict in verdicts]
     print(*lines, sep="\n", flush=True)
 
 
@@ -105,21 +103,21 @@ def _from_json(line: str, number: int) -> str:
     return post
 
 
-def _answers(model: Model, posts: Sequence[str]) -> Iterator[dict[str, Any]]:
-    probabilities = model.predict_proba(posts)
-    outcomes = model.outcomes(probabilities) if model.policy else []
-    for place, prediction in enumerate(model.decide(probabilities)):
-        by_label = dict(zip(model.labels, probabilities[place].tolist(), strict=True))
-        outcome = {"outcome": outcomes[place]} if outcomes else {}
-        yield {"prediction": prediction, **outcome, "probabilities": by_label}
+def _answer(verdict: Verdict, multi_label: bool) -> dict[str, Any]:
+    fields = {
+        "prediction": verdict.labels if multi_label else verdict.labels[0],
+        "outcome": verdict.outcome,
+        "unsupported_language": verdict.unsupported_language,
+        "probabilities": verdict.scores,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def _table_row(post: str, answer: dict[str, Any]) -> str:
-    cells = [f"{share:{len(label)}.2f}" for label, share in answer["probabilities"].items()]
-    given = answer["prediction"]
-    named = given if isinstance(given, str) else ", ".join(given) or "none"
-    if "outcome" in answer:
-        named = f"{answer['outcome']} ({named})"
+def _table_row(post: str, verdict: Verdict) -> str:
+    cells = [f"{share:{len(label)}.2f}" for label, share in verdict.scores.items()]
+    named = ", ".join(verdict.labels) or "none"
+    if verdict.outcome:
+        named = f"{verdict.outcome} ({named})"
     # `repr` keeps a post's control characters away from the terminal.
     shown = repr(post[:_SHOWN_CHARACTERS]) + "..." * (len(post) > _SHOWN_CHARACTERS)
     return "  ".join([*cells, f"{named}: {shown}"])

@@ -17,6 +17,8 @@ _USUAL_LABELS = {
     "OBSCENE": "obscene",
     "THREAT": "threat",
     "SEXUALLY_EXPLICIT": "sexual",
+    "SPAM": "spam",
+    "SELF_HARM": "self_harm",  # Perspective has none. It stands behind OpenAI's category.
 }
 
 

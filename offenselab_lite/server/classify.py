@@ -36,6 +36,9 @@ class Classified(BaseModel):
     outcome: str | None = Field(
         None, description="keep, review or remove, if the model has a policy."
     )
+    unsupported_language: str | None = Field(
+        None, description="The post's language, if the model lacks it. Such a post is flagged."
+    )
     words: list[Word] | None = Field(None, description="Those that drove the decision.")
 
 
@@ -50,6 +53,7 @@ class ModelResponse(BaseModel):
     multi_label: bool
     harmless_label: str | None
     language: str | None
+    languages: list[str]
     attributes: dict[str, list[str]] = Field(description="The labels behind Perspective's names.")
 
 
@@ -58,18 +62,10 @@ async def classify(service: Service, request: ClassifyRequest) -> Answer:
     if request.explain and len(posts) > MAX_POSTS_TO_EXPLAIN:
         message = f"Up to {MAX_POSTS_TO_EXPLAIN} posts can be explained at once."
         raise Refusal(400, "too_many_posts", message, "posts")
-    probabilities = await service.score(posts)
     results = [
-        {
-            "scores": dict(zip(model.labels, row.tolist(), strict=True)),
-            "labels": given,
-            "flagged": given not in ([], [model.harmless_label]),
-        }
-        for row, given in zip(probabilities, service.given_labels(probabilities), strict=True)
+        {name: value for name, value in vars(verdict).items() if value is not None}
+        for verdict in await service.judge(posts)
     ]
-    if model.policy:
-        for result, outcome in zip(results, model.outcomes(probabilities), strict=True):
-            result["outcome"] = outcome
     if request.explain:
         found = await service.lanes.run(model.highlight, posts, _PASSES_TO_EXPLAIN)
         for result, words in zip(results, found, strict=True):
@@ -81,6 +77,6 @@ async def describe(service: Service, _: None) -> Answer:
     model = service.model
     facts = {
         name: getattr(model, name)
-        for name in ("labels", "multi_label", "harmless_label", "language")
+        for name in ("labels", "multi_label", "harmless_label", "language", "languages")
     }
     return Answer({"model": model.name, **facts, "attributes": service.attributes.labels})

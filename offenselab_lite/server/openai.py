@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
+from offenselab_lite.model import Verdict
 from offenselab_lite.server.classify import Post
 from offenselab_lite.server.refusals import Json, Refusal
 from offenselab_lite.server.service import Answer, Service
@@ -19,9 +20,9 @@ _CATEGORIES = {
     "hate/threatening": (),
     "illicit": (),
     "illicit/violent": (),
-    "self-harm": (),
+    "self-harm": ("SELF_HARM",),
     "self-harm/instructions": (),
-    "self-harm/intent": (),
+    "self-harm/intent": ("SELF_HARM",),
     "sexual": ("SEXUALLY_EXPLICIT",),
     "sexual/minors": (),
     "violence": ("THREAT",),
@@ -60,6 +61,9 @@ class Moderation(BaseModel):
     categories: dict[str, bool]
     category_scores: dict[str, float]
     category_applied_input_types: dict[str, list[str]] = Field(description="Empty if not scored.")
+    unsupported_language: str | None = Field(
+        None, description="The post's language, if the model lacks it. Such a post is flagged."
+    )
 
 
 class ModerationResponse(BaseModel):
@@ -76,24 +80,25 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
             "No label of this model stands for a category. Start the server with --attributes."
         )
         raise Refusal(400, "unsupported_model", message, "model")
-    probabilities = await service.score(_posts(request))
 
-    def result(row: np.ndarray, given: list[str]) -> Json:
+    def result(verdict: Verdict) -> Json:
+        row, language = np.array(list(verdict.scores.values())), verdict.unsupported_language
         categories = {
-            category: any(label in given for name in names for label in known[name])
+            category: any(label in verdict.labels for name in names for label in known[name])
             for category, names in behind.items()
         }
         return {
-            "flagged": any(categories.values()),
+            "flagged": any(categories.values()) or bool(language),
             "categories": categories,
             "category_scores": {
                 category: max((service.attributes.score(name, row) for name in names), default=0.0)
                 for category, names in behind.items()
             },
             "category_applied_input_types": {c: ["text"] * bool(n) for c, n in behind.items()},
+            **({"unsupported_language": language} if language else {}),
         }
 
-    results = list(map(result, probabilities, service.given_labels(probabilities)))
+    results = list(map(result, await service.judge(_posts(request))))
     body = {"id": f"modr-{uuid.uuid4().hex}", "model": service.model.name, "results": results}
     return Answer(body, [category for category, names in behind.items() if not names])
 

@@ -32,7 +32,8 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         service = Service(load(), settings)
         for posts in (_WARM_UP, _WARM_UP[:1]):
             service.model.predict_proba(posts)
-        language_of(_WARM_UP[1])
+        # English would not load the detector.
+        language_of("Das lädt die Daten des Spracherkenners")
         config = uvicorn.Config(
             create_app(service),
             http=_ImpatientProtocol,

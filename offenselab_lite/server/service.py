@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import prometheus_client as prometheus
 
-from offenselab_lite.model import Model
+from offenselab_lite.model import Model, Verdict
 from offenselab_lite.server.access import Gate
 from offenselab_lite.server.attributes import Attributes
 from offenselab_lite.server.lanes import Lanes
@@ -50,6 +50,7 @@ class Service:
         self._posts.inc(len(posts))
         return np.reshape(rows, (len(posts), len(self.model.labels)))
 
-    def given_labels(self, probabilities: np.ndarray) -> list[list[str]]:
-        answers = self.model.decide(probabilities)
-        return [[answer] if isinstance(answer, str) else list(answer) for answer in answers]
+    async def judge(self, posts: Sequence[str]) -> list[Verdict]:
+        verdicts = await self.lanes.run(self.model.judge, posts)
+        self._posts.inc(len(posts))
+        return verdicts

@@ -120,7 +120,6 @@ def _model(data: bytes, folder: Path) -> None:
     assert ((scores >= 0) & (scores <= 1 + 1e-6)).all()
     scorer = PostScorer(model, explain=True)
     assert model.name and scorer.columns() and scorer.answer(posts[:2])
-    scorer.check_language()
 
 
 TARGETS: dict[str, Callable[[bytes, Path], None]] = {

@@ -1,29 +1,134 @@
-from offenselab.data import load_task
-from offenselab_lite.cli.main import main
-from offenselab_lite.languages import main_language, warn_if_foreign
+import json
+
+import numpy as np
+import pandas as pd
+import py3langid
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offenselab.api import dataframes
+from offenselab_lite import languages
+from offenselab_lite.cli import score
+from offenselab_lite.languages import languages_learnt, unsupported_language
+from offenselab_lite.model import Model
+from tests.keyword_model import JAPANESE, LANGUAGES, Keywords, keyword_model
 
 GERMAN = [
     "Das ist heute ein schöner Tag",
     "Ich habe keine Lust mehr darauf",
     "Wo ist denn der Bahnhof",
 ]
+ENGLISH = ["Thanks for the lovely recipe today", "The train was late again this morning"]
 
 
-def test_the_language_of_most_posts_counts():
-    english = [post.text for post in load_task("demo").dev]
-    assert main_language(GERMAN) == "de"
-    assert main_language(GERMAN + english) == "en"
-    assert main_language(["lol u suck", "ok", "no way", "gg"] * 9) is None
+@pytest.mark.parametrize(
+    ("post", "language"),
+    [
+        (JAPANESE, "ja"),
+        ("黙れ", "ja"),
+        ("Jag tycker inte om dig och din familj", "sv"),
+        ("Hôm nay trời đẹp quá", "vi"),
+        ("Я тебе знайду, ти мені набрид", "uk"),
+        ("امروز هوا خیلی خوب است و گرم نیست", "fa"),
+        ("Καλημέρα σε όλους", "el"),
+        ("วันนี้อากาศดีมาก", "th"),
+        (f"{'Thanks for the lovely recipe. ' * 50}Jag tycker inte om dig och din familj", "sv"),
+        (f"{'Hoy hace muy buen tiempo en la playa. ' * 50}<{JAPANESE}>", "ja"),
+    ],
+)
+def test_another_language_is_named_even_behind_filler(post, language):
+    assert unsupported_language(post, LANGUAGES) == language
 
 
-def test_only_another_language_than_the_models_is_warned_of(warnings_logged):
-    for learnt in ("de", None, "en"):
-        warn_if_foreign(GERMAN, learnt)
-    [warning] = warnings_logged
-    assert "'de'" in warning
+@pytest.mark.parametrize(
+    "post",
+    [
+        *GERMAN,
+        "jajaja q pedo wey no mames",
+        "wkwkwk gue ga tau lu ngapain sih",
+        "bhai tu kal kidhar gaya tha",
+        "Она оставила книгу на столе",
+        "ليش زعلانه عشان الموضوع ده",
+        "कुछ नया बताओ",
+        "奈雪の茶真的很好喝",
+        "진짜 웃기다 ㅋㅋ",
+    ],
+)
+def test_slang_and_near_relatives_are_in_the_models_languages(post):
+    assert unsupported_language(post, LANGUAGES) is None
 
 
-def test_the_score_command_warns_of_another_language(warnings_logged):
-    main(["score", "--batch_size=1", *GERMAN])
-    [warning] = warnings_logged
-    assert "'de'" in warning
+@pytest.mark.parametrize(
+    "post",
+    [
+        "(ノಠ益ಠ)ノ彡┻━┻ ¯\\_(ツ)_/¯ ʕ•ᴥ•ʔ ლ(ಠ益ಠლ)",
+        "risotto milanese, ossobuco, saltimbocca, zabaglione",
+        "I had phở bò and bánh mì today",
+        "θ = αβ + γδ",
+        "stfu noob ur trash lmao",
+        "ωһаt а fооl yоu аrе",
+        "",
+    ],
+)
+def test_faces_dishes_and_disguises_are_no_language(post):
+    assert unsupported_language(post, ["en"]) is None
+
+
+@given(st.text(), st.lists(st.sampled_from([*LANGUAGES, "gl", "xx"])))
+def test_a_supported_language_is_never_named(post, supported):
+    assert unsupported_language(post, supported) not in supported
+
+
+@given(st.text(min_size=1))
+def test_the_detectors_scores_are_the_librarys(text):
+    assert languages._log_likelihoods(text) == pytest.approx(dict(py3langid.rank(text)), rel=1e-4)
+
+
+def test_a_model_learns_each_language_that_is_more_than_a_trace():
+    assert languages_learnt(ENGLISH * 50 + GERMAN * 5 + [JAPANESE]) == ["en", "de"]
+    assert languages_learnt(["lol u", "ok", "no way", "gg"] * 9) == []
+
+
+@pytest.mark.parametrize(
+    ("about", "expected", "main"),
+    [
+        ({"languages": ["en", "de"], "language": "de"}, ("en", "de"), "de"),
+        ({"languages": ["es", "de"]}, ("es", "de"), "es"),
+        ({"language": "de"}, ("de",), "de"),
+        ({"trained_on": "davidson"}, ("en",), "en"),
+        ({"trained_on": "custom"}, (), None),
+    ],
+)
+def test_the_languages_come_from_the_manifest(about, expected, main):
+    model = Model(Keywords(), about)
+    assert (model.languages, model.language) == (expected, main)
+
+
+POSTS = [GERMAN[0], JAPANESE, f"{JAPANESE} threat"]
+
+
+def test_python_never_calls_another_language_harmless():
+    model = keyword_model()
+    mark = "unsupported_language"
+    assert model.predict(POSTS) == [(), (mark,), ("threat", mark)]
+    assert model.moderate(POSTS) == ["keep", "review", "remove"]
+    verdicts = model.judge(POSTS)
+    assert [verdict.unsupported_language for verdict in verdicts] == [None, "ja", "ja"]
+    scores = [list(verdict.scores.values()) for verdict in verdicts]
+    np.testing.assert_array_equal(scores, model.predict_proba(POSTS))
+
+
+def test_the_score_command_marks_it_and_warns_of_nothing(capsys, warnings_logged):
+    score.print_answers(keyword_model(), POSTS[:2])
+    known, foreign = map(json.loads, capsys.readouterr().out.splitlines())
+    assert "unsupported_language" not in known
+    assert (foreign["unsupported_language"], foreign["outcome"]) == ("ja", "review")
+    assert not warnings_logged
+
+
+def test_a_scored_table_marks_it(monkeypatch):
+    monkeypatch.setattr(dataframes, "_loaded", lambda *_: keyword_model())
+    scored = dataframes.score_frame(pd.DataFrame({"text": POSTS}))
+    assert list(scored.prediction) == ["", "unsupported_language", "threat, unsupported_language"]
+    assert list(scored.outcome) == ["keep", "review", "remove"]

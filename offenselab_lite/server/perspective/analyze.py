@@ -12,7 +12,10 @@ from offenselab_lite.server.perspective.messages import AnalyzeCommentRequest
 from offenselab_lite.server.refusals import Json
 from offenselab_lite.server.service import Answer, Service
 
-_SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"')”’]))\s+|(?<=\S)[ \t\r]*\n\s*")
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[.!?…])|(?<=[.!?…][\"')”’]))\s+|(?<=\S)[ \t\r]*\n\s*"
+    r"|(?<=[。！？।؟])(?![。！？।؟」”）])\s*"
+)
 _MOST_SPANS = 200  # More sentences are joined to their neighbours.
 
 
@@ -29,7 +32,7 @@ class Analysis:
         text = checked_text(request)
         if not request.requested_attributes:
             raise invalid("Missing requested_attributes", "NO_REQUESTED_ATTRIBUTES")
-        self._detected = detected_language(text, service.model.language)
+        self._detected = detected_language(text, service.model.languages)
         self._languages = request.languages or [self._detected]
         self._names = list(filter(self._is_supported, request.requested_attributes))
         self._spans = _sentences(text) if request.span_annotations else [text]
@@ -48,11 +51,9 @@ class Analysis:
         return Answer({key: value for key, value in fields.items() if value}, sorted(neutral))
 
     def _is_supported(self, name: str) -> bool:
-        attributes, learnt = self._service.attributes, self._service.model.language
+        attributes, learnt = self._service.attributes, self._service.model.languages
         is_known = plain_name(name) in {*attributes.labels, *attributes.neutral}
-        foreign = [
-            c for c in self._languages if learnt not in (None, re.split("[-_]", c)[0].lower())
-        ]
+        foreign = [c for c in self._languages if learnt and _plain_code(c) not in learnt]
         if self._request.drop_unsupported_attributes or (is_known and not foreign):
             return is_known and not foreign
         if not is_known:
@@ -83,6 +84,10 @@ class Analysis:
         ]
         summary = {"summaryScore": _score(values[0])} if values[0] >= least else {}
         return ({"spanScores": spans} if spans else {}) | summary
+
+
+def _plain_code(language: str) -> str:
+    return re.split("[-_]", language)[0].lower()
 
 
 def _score(value: float) -> Json:

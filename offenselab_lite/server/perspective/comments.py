@@ -1,5 +1,7 @@
 """What both of Perspective's methods check of a comment."""
 
+from collections.abc import Sequence
+
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_COMMENT_BYTES
 from offenselab_lite.server.perspective.messages import (
@@ -31,6 +33,6 @@ def checked_text(request: AnalyzeCommentRequest | SuggestCommentScoreRequest) ->
     return text
 
 
-def detected_language(text: str, models_own: str | None) -> str:
-    """A comment that is too short to tell is taken to be in the model's language."""
-    return language_of(text) or models_own or "und"
+def detected_language(text: str, supported: Sequence[str]) -> str:
+    """A comment that is too short to tell is taken to be in the model's first language."""
+    return language_of(text, supported or ("en",)) or next(iter(supported), "und")

@@ -22,7 +22,7 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
             message = f"The suggestion could not be stored: {error.strerror}."
             raise Refusal(503, "not_stored", message, retry_after=60) from None
     body = {
-        "detectedLanguages": [detected_language(text, service.model.language)],
+        "detectedLanguages": [detected_language(text, service.model.languages)],
         "requestedLanguages": request.languages,
     }
     return Answer(body | ({"clientToken": request.client_token} if request.client_token else {}))
