@@ -23,7 +23,8 @@ _ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！
 # Chinese and Japanese have no spaces, and about two signs to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
 _LONGEST_SENTENCE, _STRETCH = 40, 16  # In words. A longer one is also read in such stretches.
-_STRETCH_ALLOWANCE = 8  # About as many stretches as cover one of the model's windows.
+# Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
+_MOST_ALLOWANCE = 8
 
 Passage = tuple[str, float]  # With the number that its odds of harm are to be divided by.
 
@@ -55,7 +56,7 @@ class ByPassages(Wrapper):
     def _cleaned_passages(self, post: str) -> Iterator[Passage]:
         """A short post is read whole. So is each text that was inside its markup."""
         shown, *asides = post.split(ASIDE)
-        allowances = dict.fromkeys(_stretches(shown), _STRETCH_ALLOWANCE)
+        allowances = dict.fromkeys(_stretches(shown), _MOST_ALLOWANCE)
         allowances |= dict.fromkeys(filter(_is_message, asides), _SENTENCE_ALLOWANCE)
         if len(_WORD.findall(post)) <= self.words:
             allowances[post] = 1
@@ -64,7 +65,8 @@ class ByPassages(Wrapper):
                 allowances[part] = _SENTENCE_ALLOWANCE if is_sentence else 1
         spans = self._cleaned_spans(post)
         for part, allowance in allowances.items():
-            yield " ".join(part.split()), allowance * spans / self._cleaned_spans(part)
+            for_length = allowance * spans / self._cleaned_spans(part)
+            yield " ".join(part.split()), min(for_length, _MOST_ALLOWANCE)
 
     def _cleaned_spans(self, passage: str) -> float:
         words = [word.rstrip() for word in _WORD.findall(passage)]

@@ -74,9 +74,11 @@ class PostScorer:
         shares = parts.max(axis=1) if self._model.multi_label else parts.sum(axis=1)
         answers: list[Answer] = [
             [self._renamed(verdict.labels), *(f"{share:.6f}" for share in row)]
-            + [verdict.outcome] * bool(verdict.outcome)
             for verdict, row in zip(verdicts, shares.tolist(), strict=True)
         ]
+        if self._model.policy:
+            for answer, verdict in zip(answers, verdicts, strict=True):
+                answer.append(verdict.outcome)
         if self._explain:
             for answer, words in zip(answers, self._model.explain(texts), strict=True):
                 answer.append(", ".join(word for word, _ in words))

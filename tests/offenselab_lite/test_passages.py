@@ -117,3 +117,12 @@ def test_a_long_post_is_cleaned_once(monkeypatch):
     monkeypatch.setattr(multilingual, "plain_hearts", lambda text: cleanings.append(text) or text)
     assert len(passages_of(".\n".join(FILLER))) == len(FILLER)
     assert len(cleanings) == 1
+
+
+@pytest.mark.parametrize("labels", SCHEMES)
+@pytest.mark.parametrize("lines", [4, 400])
+def test_no_amount_of_filler_drowns_a_plain_insult(labels, lines):
+    filler = [f"line {number} says {number} things" for number in range(lines)]
+    model = ByPassages(Cleaned(Diluted(labels), "multilingual"), words=10)
+    [[rude, _]] = model.predict_proba([". ".join([*filler, "a b c d"])])
+    assert rude > 0.7
