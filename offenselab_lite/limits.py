@@ -20,4 +20,5 @@ MAX_POSTS = 1_000  # Or parts of a batch.
 MAX_POSTS_TO_EXPLAIN = 20
 MAX_COMMENT_BYTES = 20_480  # Perspective's.
 MAX_OPEN_REQUESTS = 512
-SECONDS_TO_SEND = 10  # For the headers, and again for the body.
+SECONDS_TO_SEND = 10  # For the headers from their first byte, and again for the body.
+SECONDS_IDLE = 75  # Clients and load balancers reuse a connection for up to 60.

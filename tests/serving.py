@@ -24,12 +24,12 @@ class Server:
     def address(self):
         return f"http://127.0.0.1:{self.port}"
 
-    def call(self, path, body=None, **headers):
+    def call(self, path, body=None, method=None, **headers):
         """The status, the JSON or text, and the headers."""
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         named = {name.replace("_", "-"): value for name, value in headers.items()}
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 60)) as link:
-            link.request("GET" if body is None else "POST", path, content, named)
+            link.request(method or ("GET" if body is None else "POST"), path, content, named)
             response = link.getresponse()
             text = response.read().decode()
         is_json = "json" in response.headers["Content-Type"]

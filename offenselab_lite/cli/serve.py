@@ -3,15 +3,15 @@
 import argparse
 import math
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import offenselab_lite
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
-from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
+from offenselab_lite.server.settings import KEYS_VARIABLE, Settings, origin_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"One key a line. ${KEYS_VARIABLE} holds more, between commas.",
     )
     flag("--allow_no_keys", action="store_true", help="Serve beyond this machine without keys.")
+    flag(
+        "--allowed_hosts",
+        type=_hosts,
+        default=(),
+        help="More names by which clients may call a server without keys: moderation,mod.lan.",
+    )
+    flag(
+        "--allowed_origins",
+        type=_origins,
+        default=(),
+        help="Sites whose pages may call the server: https://forum.example. With keys, * is any.",
+    )
     flag(
         "--rate_limit",
         type=float,
@@ -70,12 +82,20 @@ def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab
     for name in ("rate_limit", "max_queue"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < math.inf:
             raise UserError(f"--{name} is {value}, and must be above 0.")
-    if arguments.public_url and not re.match(r"https?://[^/\s]", arguments.public_url):
-        raise UserError("--public_url must start with http:// or https://.")
+    try:
+        if arguments.public_url:
+            origin_of(arguments.public_url)
+    except ValueError:
+        raise UserError("--public_url must start with http:// or https://, and a host.") from None
     given = {
         name: value for name, value in vars(arguments).items() if name in Settings.__annotations__
     }
     settings = Settings(keys=_keys(arguments.api_keys_file), **given)
+    if "*" in settings.allowed_origins and not settings.keys:
+        raise UserError(
+            "--allowed_origins=* would let every site call this server. Name the sites, or set "
+            f"{KEYS_VARIABLE}."
+        )
 
     from offenselab_lite.server.running import serve  # Not for --help to wait for.
 
@@ -95,6 +115,26 @@ def _keys(file: Path | None) -> tuple[str, ...]:
             raise UserError(f"{file} holds no key. Write one on each line.")
         keys += listed
     return tuple(keys)
+
+
+def _hosts(value: str) -> tuple[str, ...]:
+    """Ports are dropped, since a container or a proxy may change them."""
+    urls = [name if "://" in name else f"http://{name}" for name in value.replace(",", " ").split()]
+    try:
+        return tuple((urlsplit(origin_of(url)).hostname or "").removesuffix(".") for url in urls)
+    except ValueError:
+        raise argparse.ArgumentTypeError("name each host in full: moderation,mod.lan") from None
+
+
+def _origins(value: str) -> tuple[str, ...]:
+    try:
+        return tuple(
+            url if url == "*" else origin_of(url) for url in value.replace(",", " ").split()
+        )
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            "write each in full, with its scheme: https://forum.example,http://localhost:3000"
+        ) from None
 
 
 def _names(value: str) -> tuple[str, ...]:

@@ -9,17 +9,18 @@ from pathlib import Path
 import prometheus_client as prometheus
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from offenselab_lite.limits import MAX_OPEN_REQUESTS
-from offenselab_lite.server import refusals
 from offenselab_lite.server.access import key_in
 from offenselab_lite.server.bodies import parse, read_body, unless_abandoned
+from offenselab_lite.server.origins import OriginGuard
 from offenselab_lite.server.perspective.batch import batch
 from offenselab_lite.server.perspective.discovery import discovery_document, public_root
-from offenselab_lite.server.refusals import Refusal
+from offenselab_lite.server.refusals import Refusal, response_to
 from offenselab_lite.server.routes import OPERATIONS, Operation, openapi_document
 from offenselab_lite.server.service import Service
 
@@ -36,7 +37,6 @@ _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-_GOOGLE_PATHS = ("/v1alpha1", "/batch", "/$discovery")
 
 
 def create_app(service: Service) -> Starlette:
@@ -87,7 +87,11 @@ def create_app(service: Service) -> Starlette:
     for path, (name, kind) in _PAGES.items():
         content = (Path(__file__).parent / "static" / name).read_bytes()
         routes.append(Route(path, _always(Response(content, 200, _PAGE_HEADERS, kind))))
-    return Starlette(routes=routes, exception_handlers={HTTPException: _refused, Refusal: _refused})
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(OriginGuard, service.settings)],
+        exception_handlers={HTTPException: _refused, Refusal: _refused},
+    )
 
 
 def _always(response: Response) -> Endpoint:
@@ -104,11 +108,6 @@ def _guarded(service: Service, path: str, call: Endpoint) -> Endpoint:
         try:
             if service.open_requests > MAX_OPEN_REQUESTS:
                 raise Refusal(503, "overloaded", "Too many requests are open.", retry_after=1)
-            # Without keys, any site that the user visits could call a server on their machine.
-            if not service.settings.keys and request.headers.get("sec-fetch-site") == "cross-site":
-                raise Refusal(
-                    403, "cross_site", "Pages of other sites need a server with API keys."
-                )
             response = await call(request)
         except Exception as error:
             response = await _refused(request, error)
@@ -131,8 +130,4 @@ async def _refused(request: Request, error: Exception) -> Response:
         frames = "".join(traceback.format_tb(error.__traceback__))
         logging.getLogger("offenselab").error(f"{type(error).__name__} in a request:\n{frames}")
         error = Refusal(500, "internal", "The server failed on this request. Its log says where.")
-    path = request.scope["path"]
-    as_theirs = refusals.as_openai if path.startswith("/v1/moderations") else refusals.as_ours
-    status, body = (refusals.as_google if path.startswith(_GOOGLE_PATHS) else as_theirs)(error)
-    closing = {"Connection": "close"} if status == 408 else {}
-    return JSONResponse(body, status, error.headers | closing)
+    return response_to(error, request.scope["path"])

@@ -4,8 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from starlette.responses import JSONResponse
+
 Json = dict[str, Any]
 
+_GOOGLE_PATHS = ("/v1alpha1", "/batch", "/$discovery")
 _GOOGLE_STATUSES = {
     401: "PERMISSION_DENIED",
     403: "PERMISSION_DENIED",
@@ -30,6 +33,14 @@ class Refusal(Exception):
     @property
     def headers(self) -> dict[str, str]:
         return {"Retry-After": str(self.retry_after)} if self.retry_after else {}
+
+
+def response_to(refusal: Refusal, path: str) -> JSONResponse:
+    """The refusal in the format that the callers of `path` expect."""
+    as_theirs = as_openai if path.startswith("/v1/moderations") else as_ours
+    status, body = (as_google if path.startswith(_GOOGLE_PATHS) else as_theirs)(refusal)
+    closing = {"Connection": "close"} if status == 408 else {}
+    return JSONResponse(body, status, refusal.headers | closing)
 
 
 def as_ours(refusal: Refusal) -> tuple[int, Json]:

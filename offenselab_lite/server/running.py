@@ -1,6 +1,5 @@
 """Starts a server, and stops it once it has answered what it took."""
 
-import asyncio
 import ipaddress
 import signal
 import socket
@@ -9,13 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from offenselab_lite import limits
 from offenselab_lite.errors import UserError
 from offenselab_lite.languages import language_of
 from offenselab_lite.model import Model
 from offenselab_lite.server.app import create_app
+from offenselab_lite.server.connections import ImpatientProtocol
 from offenselab_lite.server.perspective.suggest import require_writable
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
@@ -36,7 +35,8 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         language_of("Das lädt die Daten des Spracherkenners")
         config = uvicorn.Config(
             create_app(service),
-            http=_ImpatientProtocol,
+            http=ImpatientProtocol,
+            timeout_keep_alive=limits.SECONDS_IDLE,
             ws="none",
             lifespan="off",
             access_log=False,  # A key may be in the address.
@@ -63,34 +63,6 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-class _ImpatientProtocol(H11Protocol):
-    """uvicorn would wait for a request's headers for ever."""
-
-    _deadline: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._expect_request()
-
-    def on_response_complete(self) -> None:
-        self._expect_request()
-        super().on_response_complete()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        super().connection_lost(exc)
-
-    def _expect_request(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = self.loop.call_later(limits.SECONDS_TO_SEND, self._give_up, self.cycle)
-
-    def _give_up(self, last_request: object) -> None:
-        if self.cycle is last_request:
-            self.transport.abort()
-
-
 def _bound(settings: Settings) -> socket.socket:
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(
@@ -103,7 +75,8 @@ def _bound(settings: Settings) -> socket.socket:
                 f"{KEYS_VARIABLE}, or pass --api_keys_file or --allow_no_keys."
             )
         listener = socket.socket(family, kind, protocol)
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if sys.platform != "win32":  # There, it would let two servers share the port.
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or "that is no host name"

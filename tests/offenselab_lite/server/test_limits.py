@@ -133,7 +133,7 @@ def test_each_key_has_its_rate_and_nothing_is_logged():
 def test_a_slow_client_is_dropped_and_sigterm_finishes_what_was_taken():
     hasty = f"from offenselab_lite import limits; limits.SECONDS_TO_SEND = 2; {LITE[-1]}"
     body = json.dumps({"posts": ["hello"]}).encode()
-    head = b"POST /v1/classify HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n" % len(body)
+    head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n" % len(body)
     with serving(SVM, command=[sys.executable, "-c", hasty, "serve"]) as server:
 
         def sending(content):
