@@ -46,7 +46,7 @@ class EncoderClassifier(Network):
 
     @property
     def trainable(self) -> Mapping[str, Any]:
-        fixed = () if self.head.reads_pooler else ("pooler_transform/",)
+        fixed = ("pooler_transform/",) * (not self.head.reads_pooler)
         fixed += (WORD_TABLE,) * self.config.frozen_words
         return {name: value for name, value in self.variables.items() if not name.startswith(fixed)}
 
@@ -142,8 +142,8 @@ def _initial_head(
             "hidden": (config.hidden_size, _EXIT_WIDTH),
             "output": (_EXIT_WIDTH, head.num_labels),
         }
-        for part, size in shapes.items():
-            values[f"{name}/{part}/kernel"] = random.normal(0, size[0] ** -0.5, size)
+        for part, shape in shapes.items():
+            values[f"{name}/{part}/kernel"] = random.normal(0, shape[0] ** -0.5, shape)
         values[f"{name}/hidden/bias"] = np.zeros(_EXIT_WIDTH)
         values[f"{name}/output/bias"] = np.full(head.num_labels, _EXIT_START)
     return values

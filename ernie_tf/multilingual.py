@@ -41,7 +41,8 @@ def load_pretrained(source: str | Path) -> Pretrained:
         read_settings(config_path), config_path, shared_block=False
     )
     path = _find(source, WEIGHTS_FILE)
-    tensors = {name: tensor for name, tensor in read_arrays(path).items() if not is_spare(name)}
+    stored = read_arrays(path).items()
+    tensors = {name.removeprefix("bert."): array for name, array in stored if not is_spare(name)}
     names = {name: hub_name(name) for name in layout(config)}
     weights = import_tensors(config, tensors, names, transposed=True, origin=path)
     tokenizer, rows = _cut_vocabulary(source)

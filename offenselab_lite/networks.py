@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.onnx_engine import OnnxEngine
+from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenized import score_posts
 from offenselab_lite.tokenizers.protocol import Tokenizer
@@ -48,6 +48,8 @@ class ExportedNetwork:
             raise UserError("A SavedModel export cannot be built on. Pass the run that made it.")
         self.tokenizer.save(folder)
         (folder / GRAPH_FILE).write_bytes(self.engine.graph)
+        if self.engine.table:
+            (folder / TABLE_FILE).write_bytes(self.engine.table)
         return self.saved
 
 
@@ -57,5 +59,6 @@ def load_onnx(folder: Path, saved: Description, labels: LabelScheme) -> Exported
             f"The network in {folder} needs TensorFlow. Open it with offenselab, or export it: "
             "run_classifier --model_dir=RUN --export_dir=OUT --export_format=onnx"
         )
-    engine = OnnxEngine((folder / GRAPH_FILE).read_bytes())
+    table = (folder / TABLE_FILE).read_bytes() if (folder / TABLE_FILE).is_file() else b""
+    engine = OnnxEngine((folder / GRAPH_FILE).read_bytes(), table)
     return ExportedNetwork(labels, load_tokenizer(folder), engine, saved)

@@ -18,6 +18,7 @@ from offenselab_lite.cores import thread_count
 from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
+TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
 _MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
 _FATAL_ONLY = 4
@@ -26,16 +27,16 @@ _FATAL_ONLY = 4
 class OnnxEngine:
     """From sequences of ids to logits. Threads may share it, and it survives pickles and forks."""
 
-    def __init__(self, graph: bytes) -> None:
-        self.graph = graph
+    def __init__(self, graph: bytes, table: bytes = b"") -> None:
+        self.graph, self.table = graph, table
         self._threads = thread_count()
         self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
         self._sessions: dict[int, Any] = {}
         self._forget_threads()
         _ENGINES.add(self)
 
-    def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes]]:
-        return OnnxEngine, (self.graph,)
+    def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes, bytes]]:
+        return OnnxEngine, (self.graph, self.table)
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         """`[sequences, labels]`, in the order given."""
@@ -68,7 +69,7 @@ class OnnxEngine:
     def _session(self, threads: int) -> Any:
         with self._starting:
             if threads not in self._sessions:
-                self._sessions[threads] = _start(self.graph, threads)
+                self._sessions[threads] = _start(self.graph, self.table, threads)
             return self._sessions[threads]
 
     def _forget_threads(self) -> None:
@@ -83,7 +84,7 @@ class OnnxEngine:
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._sessions.pop(threads)))
 
 
-def _start(graph: bytes, threads: int) -> Any:
+def _start(graph: bytes, table: bytes, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -92,6 +93,12 @@ def _start(graph: bytes, threads: int) -> Any:
     options.enable_mem_pattern = False  # It would plan anew for each length.
     # Threads spin between a post's products, but leave the cores alone between posts.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if table:
+        import safetensors.numpy
+
+        arrays = safetensors.numpy.load(table)
+        values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, arrays.values()))
+        options.add_external_initializers(list(arrays), values)  # The session copies them.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 

@@ -62,6 +62,21 @@ def write_roberta(folder):
     return _write(folder, "roberta", 600, HIDDEN, *_bert_layers(), "gelu", dropout=0)
 
 
+def write_multilingual(folder):
+    """Its table has a row more than its pieces, as XLM-RoBERTa's has for the padding."""
+    with (folder / "sentencepiece.bpe.model").open("wb") as model:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(f"{text} καλημέρα μ έ ρ α доброе утро" for text in _demo_texts()),
+            user_defined_symbols=["μέρα", "утро"],
+            model_writer=model,
+            vocab_size=600,
+            normalization_rule_name="identity",
+            num_threads=1,
+            minloglevel=2,
+        )
+    return _write(folder, "bert", 601, HIDDEN, *_bert_layers(), "gelu", dropout=0)
+
+
 def _bert_layers():
     dense, norms = {"pooler.dense": (HIDDEN, HIDDEN)}, []
     for block in (f"encoder.layer.{layer}" for layer in range(LAYERS)):

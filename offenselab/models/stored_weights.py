@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core_tf import weights
+from core_tf import four_bits, weights
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
@@ -12,7 +12,9 @@ from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.predictor import Description
 
 WEIGHTS_FILE = "weights.safetensors"
-SCALE_SUFFIX = "/scale"  # Of the constant that turns an int8 array of that name back into floats.
+SCALE_SUFFIX = (
+    "/scale"  # Of the constant that turns a quantized array of that name back into floats.
+)
 
 
 def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:
@@ -31,10 +33,14 @@ def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:
 def _read_graph(path: Path) -> dict[str, np.ndarray]:
     import onnx
 
-    graph = onnx.load_from_string(path.read_bytes()).graph
+    graph = onnx.load(path).graph
     constants = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     return {
-        name: array * constants.get(name + SCALE_SUFFIX, np.float32(1))
+        name: _as_floats(array, constants.get(name + SCALE_SUFFIX, np.ones((), np.float32)))
         for name, array in constants.items()
         if "/" in name and not name.endswith(SCALE_SUFFIX)
     }
+
+
+def _as_floats(array: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    return four_bits.decode(array, scales) if array.dtype == np.uint8 else array * scales

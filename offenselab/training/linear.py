@@ -15,7 +15,7 @@ from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import MODELS
 from offenselab.training import balance
 from offenselab.training.job import Job, Trained
-from offenselab.training.recipes import FOR_ANY_POSTS, TUNED_LINEAR, LinearRecipe
+from offenselab.training.recipes import TUNED_LINEAR, LinearRecipe
 from offenselab_lite import text
 from offenselab_lite.linear.predictor import LinearPredictor
 from offenselab_lite.predictor import Cleaned, Predictor, Windowed
@@ -59,7 +59,7 @@ def train_tuned(
     """The tuned SVM, for a network with the profile `beside`. It takes raw text, and no dev."""
     recipe = TUNED_LINEAR
     if text.PROFILES[beside].empty_is_harmless:  # Such a profile is for posts from anywhere.
-        recipe = dataclasses.replace(recipe, **FOR_ANY_POSTS | {"preprocessing": beside})
+        recipe = dataclasses.replace(recipe, preprocessing=beside, long_posts="worst")
     job = Job(MODELS["svm"], recipe, data, summary, seed, folder=Path())  # It writes nothing.
     return Cleaned(train(job).predictor, recipe.preprocessing)
 

@@ -68,7 +68,7 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
 def tuned_recipe(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
     recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
     if task.is_for_moderation or (isinstance(task, OwnTask) and task.own.files and not is_source):
-        recipe = replace(recipe, **FOR_ANY_POSTS | model.preset.tuned)
+        recipe = replace(recipe, **{**FOR_ANY_POSTS, **model.preset.tuned})
     if "+" in task.name or len(task.parts) > 1:
         recipe = replace(recipe, equal_tasks=True)
     if task.is_mixture and isinstance(recipe, TransformerRecipe):

@@ -13,6 +13,7 @@ import transformers
 ENCODERS = {
     "minilm_l6": "sentence-transformers/all-MiniLM-L6-v2",
     "minilm_l12": "sentence-transformers/all-MiniLM-L12-v2",
+    "multilingual_minilm_l12": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "distilroberta": "distilbert/distilroberta-base",
     "roberta_base": "FacebookAI/roberta-base",
     "xlm_roberta_base": "FacebookAI/xlm-roberta-base",
@@ -22,6 +23,7 @@ TEXTS = [
     "What a LOVELY day for a walk by the river!",
     "user you are such a clown, honestly... it’s “so” 😂",
     "Größe, naïve привет 你好 at 10:45pm for $3.50",
+    "¿qué tal? não, ça va; dzień dobry, günaydın, صباح الخير, सुप्रभात, 안녕하세요 ㅋㅋ",
 ]
 
 

@@ -33,15 +33,19 @@ def test_ids_and_logits_equal_transformers(name):
         [c[key] for c in REFERENCE[name]] for key in ("text", "ids", "logits")
     )
     tokenizer = pretrained.tokenizer
-    assert [framed(ids, tokenizer, 128) for ids in tokenizer.encode(texts)] == posts
+    ours = [framed(ids, tokenizer, 128) for ids in tokenizer.encode(texts)]
+    is_cut = pretrained.config.frozen_words  # Its pieces are the same, but have other numbers.
+    assert list(map(len, ours)) == list(map(len, posts)) if is_cut else ours == posts
 
     network = EncoderClassifier(pretrained.config, HeadConfig(3, "mean"), blank=True)
     weights.assign(network.encoder_variables, pretrained.weights, "the hub")
     kernel = np.random.RandomState(0).normal(0, 0.05, (pretrained.config.hidden_size, 3))
     network.head_variables["head/output/kernel"].assign(kernel.astype("f"))
-    assert np.abs(Scorer(network)(posts) - expected).max() < 1e-4
+    assert np.abs(Scorer(network)(ours) - expected).max() < 1e-4
 
     graph = Graph()
     layers = Layers(graph, pretrained.weights | weights.snapshot(network.head_variables), FLOAT32)
-    onnx = graph.finished(encoder_logits(graph, layers, network.description), 3)
-    assert np.abs(OnnxEngine(onnx.SerializeToString())(posts) - expected).max() < 1e-4
+    described = network.description
+    described["encoder"]["frozen_words"] = False  # Only training rounds the table to 4 bits.
+    onnx = graph.finished(encoder_logits(graph, layers, described), 3)
+    assert np.abs(OnnxEngine(onnx.SerializeToString())(ours) - expected).max() < 1e-4

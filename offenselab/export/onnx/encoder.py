@@ -64,7 +64,8 @@ class _Encoder:
 
     def _embed(self) -> str:
         graph, layers = self._graph, self._layers
-        words = layers.look_up(WORD_TABLE, INPUT)
+        look_up = layers.look_up_frozen if self._config.frozen_words else layers.look_up
+        words = look_up(WORD_TABLE, INPUT)
         positions = self.by_position("position_embedding/embeddings")
         segment = graph.op("Gather", layers.array("type_embeddings/embeddings"), np.array(0))
         added = graph.op("Add", positions, segment)

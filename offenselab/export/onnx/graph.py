@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import onnx
+import safetensors.numpy
 from onnx import TensorProto, helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 
-from offenselab_lite.onnx_engine import INPUT, OUTPUT
+from offenselab_lite.onnx_engine import INPUT, OUTPUT, TABLE_FILE
 
 _STANDARD = helper.make_opsetid("", 17)
 _FUSED = helper.make_opsetid("com.microsoft", 1)  # ONNX Runtime's own operators.
@@ -24,12 +26,21 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: dict[str, onnx.TensorProto] = {}
         self._numbers = itertools.count()
+        self.table = b""  # The content of TABLE_FILE.
 
     def constant(self, name: str, array: np.ndarray) -> str:
         """Stored once, however often it is named."""
         if name not in self._constants:
             self._constants[name] = numpy_helper.from_array(array, name)
         return name
+
+    def keep_in_table(self, arrays: dict[str, np.ndarray]) -> None:
+        """Adds constants as ONNX's external data, which any runtime finds in the table's file."""
+        self.table = safetensors.numpy.save(arrays)
+        for name, array in arrays.items():
+            tensor = self._constants[name] = numpy_helper.from_array(array, name)
+            set_external_data(tensor, TABLE_FILE, self.table.index(tensor.raw_data), array.nbytes)
+            tensor.ClearField("raw_data")
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.ops(1, kind, *inputs, **attributes)[0]

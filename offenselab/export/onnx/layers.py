@@ -3,7 +3,9 @@
 import dataclasses
 
 import numpy as np
+from onnx import TensorProto
 
+from core_tf import four_bits
 from core_tf.weights import flat_shape
 from offenselab.export.onnx.graph import Graph
 from offenselab.models.stored_weights import SCALE_SUFFIX
@@ -33,7 +35,17 @@ class Layers:
         table = self._flat(name)
         steps = np.abs(table).max(axis=1, keepdims=True) / 127
         rows, scales = (graph.op("Gather", each, ids) for each in self._int8(name, table, steps))
-        return graph.op("Mul", graph.op("Cast", rows, to=1), scales)
+        return graph.op("Mul", graph.op("Cast", rows, to=TensorProto.FLOAT), scales)
+
+    def look_up_frozen(self, name: str, ids: str) -> str:
+        """A frozen table was rounded to 4 bits before training, so this is exact."""
+        graph, names = self._graph, (name, name + SCALE_SUFFIX)
+        graph.keep_in_table(dict(zip(names, four_bits.encode(self._arrays[name]), strict=True)))
+        codes, scales = (graph.op("Gather", each, ids) for each in names)
+        levels = graph.op("Gather", four_bits.PAIRS, graph.op("Cast", codes, to=TensorProto.INT32))
+        blocks = graph.op("Reshape", levels, np.array([0, -1, four_bits.BLOCK]))
+        rows = graph.op("Mul", blocks, graph.op("Cast", scales, to=TensorProto.FLOAT))
+        return graph.op("Reshape", rows, np.array([0, -1]))
 
     def dense(self, inputs: str, name: str) -> str:
         graph, bias = self._graph, self.array(f"{name}/bias")

@@ -23,5 +23,5 @@ def convert(
     graph = Graph()
     layers = Layers(graph, read_weights(folder, saved), precision)
     logits = _LOGITS[FAMILIES[saved["family"]].architecture](graph, layers, saved["network"])
-    engine = OnnxEngine(graph.finished(logits, len(labels.names)).SerializeToString())
+    engine = OnnxEngine(graph.finished(logits, len(labels.names)).SerializeToString(), graph.table)
     return ExportedNetwork(labels, load_tokenizer(folder), engine, saved)
