@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import duration, log
+from offenselab.data.moderation.written import LANGUAGES
 from offenselab.experiment import briefing, dev_choices, environment, stage_data
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
@@ -108,9 +109,21 @@ class StageRun:
             "changes": self.plan.changes,
             "notes": list(dict.fromkeys(notes)),
         }
-        languages = languages_learnt([post.text for post in self.posts.trained_on])
+        languages = self._languages()
         spoken = {"language": next(iter(languages), None), "languages": languages}
         return {key: known[key] for key in ABOUT} | spoken
+
+    def _languages(self) -> list[str]:
+        """Returns those of its posts, from the most used, and those of the model before it."""
+        if self.plan.target.task.is_mixture:  # Some of its languages are too rare for a sample.
+            return list(LANGUAGES)
+        languages = languages_learnt([post.text for post in self.posts.trained_on])
+        start = vars(self.plan.target.recipe).get("init_checkpoint")
+        before = self.earlier[-1].folder.model if self.earlier else start and Path(start)
+        if folder := before and manifests.find_folder(before):
+            with manifests.opened(folder) as manifest:
+                languages += manifests.languages_of(manifest)
+        return list(dict.fromkeys(languages))
 
 
 def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:
