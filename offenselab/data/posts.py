@@ -1,6 +1,7 @@
 """Posts as a corpus labels them, and how a copy is compared with the published one."""
 
 import functools
+import hashlib
 import html
 import re
 import unicodedata
@@ -9,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from offenselab.data.columns import ID, TEXT, Column, label_column
 from offenselab.data.sources import Layout
@@ -17,6 +18,9 @@ from offenselab.data.tables import MissingColumnsError, read_table
 from offenselab.data.targets import Target
 from offenselab_lite.errors import UnavailableError, UserError
 from offenselab_lite.labels import LabelScheme
+
+if TYPE_CHECKING:
+    import numpy as np
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -42,6 +46,15 @@ def _named_target(label: str, labels: LabelScheme) -> Target:
 def wording_key(text: str) -> str:
     """Corpora that share a tweet write its mentions, links and punctuation in their own ways."""
     return _NOT_THE_WORDING.sub("", html.unescape(text).casefold()) or repeat_key(text)
+
+
+def wording_hashes(texts: Iterable[str]) -> "np.ndarray":
+    """Eight bytes for each text's `wording_key`. Runs store them, so neither may ever change."""
+    import numpy as np
+
+    keys = (wording_key(text).encode(errors="replace") for text in texts)
+    digests = (hashlib.blake2b(key, digest_size=8).digest() for key in keys)
+    return np.fromiter((int.from_bytes(digest, "little") for digest in digests), np.uint64)
 
 
 def repeat_key(text: str) -> str:

@@ -38,6 +38,13 @@ def locate(
     return [{file: path for file in layout if (path := _find(file, root))} for layout in layouts]
 
 
+def on_disk(layouts: Sequence[Layout], data_dir: Path | None) -> tuple[Path, ...]:
+    """The paths of the first layout whose files are all there, or else none."""
+    root = data_root(data_dir)
+    paths = [_find(file, root) for file in _choose(layouts, root)]
+    return tuple(filter(None, paths)) if all(paths) else ()
+
+
 def data_root(data_dir: Path | None) -> Path:
     return Path(data_dir or os.environ.get("OFFENSELAB_DATA_DIR") or _default_root()).expanduser()
 

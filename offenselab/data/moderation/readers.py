@@ -58,14 +58,18 @@ def _in_three_files(paths: tuple[Path, ...], *columns: Column) -> Iterator[list]
         yield from ([split, *row] for row in read_table(path, columns))
 
 
+def jigsaw_split(text: str) -> str:
+    """Where a post of Kaggle's training file goes."""
+    return split_by_text(text, 0.05, 0)
+
+
 def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator[Row]:
     """Kaggle keeps the test set's labels apart, with -1 on the rows that it did not score."""
     flags = [label_column((name,), ("0", "1", "-1")) for name in _JIGSAW_LABELS]
     tested = read_table(test_labels or test, (ID, *flags))
     by_id = {id_: values for id_, *values in tested}
     rows = [
-        (split_by_text(text, 0.05, 0), text, values)
-        for text, *values in read_table(train, (TEXT, *flags))
+        (jigsaw_split(text), text, values) for text, *values in read_table(train, (TEXT, *flags))
     ]
     rows += [("test", text, by_id.get(id_, [])) for id_, text in read_table(test, (ID, TEXT))]
     for split, text, values in rows:
