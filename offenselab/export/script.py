@@ -22,6 +22,8 @@ _OUR_NAMES = re.compile(r"\b(?:offenselab_lite|offenselab\.models)\b")
 
 
 def write_script(folder: Path) -> None:
+    # An export is often kept in git, which on Windows would convert its checksummed text files.
+    (folder / ".gitattributes").write_bytes(b"* -text\n")
     copies = {
         path: Path(PACKAGE) / path.relative_to(_LITE)
         for path in _LITE.rglob("*.py")
