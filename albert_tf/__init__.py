@@ -3,8 +3,7 @@
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """
 
-import lazy_loader
-
 from albert_tf import aliases as aliases
+from offenselab_common.lazy import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,7 +1,6 @@
 """Scores posts with a model that offenselab trained, without TensorFlow."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offenselab_lite.errors import UserError as UserError
@@ -11,9 +10,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-# ONNX Runtime reports to its maker unless this is set before it is imported. Both installs, the
-# exports and the image import this package first.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# These libraries report to their makers unless this is set before they are imported. Both
+# installs, the exports and the image import this package first, and child processes inherit it.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
@@ -28,15 +27,17 @@ def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
         >>> model.predict(["lovely day"])
         [()]
     """
-    from offenselab_lite import model, store
+    from offenselab_lite import manifests, model, store
 
-    return model.Model(*store.load(Path(folder)))
+    return model.Model(*store.load(manifests.model_path(folder)))
 
 
 def __getattr__(name: str) -> Any:
     """`Model` brings NumPy, which `--help` should not wait for."""
     if name != "Model":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from offenselab_lite.model import Model
-
+    try:
+        from offenselab_lite.model import Model
+    except AttributeError as error:  # Python would drop it, and say that there is no such name.
+        raise ImportError(f"Importing {__name__}.Model failed: {error}") from error
     return Model
