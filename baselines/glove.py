@@ -12,6 +12,7 @@ from offenselab_common.download import cache_dir, download
 from offenselab_lite.errors import UnavailableError, UserError
 
 _URL = "https://nlp.stanford.edu/data/glove.6B.zip"
+_SHA256 = "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
 _ARCHIVE = "glove.6B.zip"
 _MEMBER = "glove.6B.300d.txt"
 
@@ -24,7 +25,7 @@ def find_default(data_dir: Path | None) -> Path:
         if path.is_file():
             return path
     try:
-        download(_URL, cache / _ARCHIVE)
+        download(_URL, cache / _ARCHIVE, _SHA256)
     except UserError as error:
         raise UnavailableError(
             f"Kim's CNN needs GloVe's word vectors. {error} Put {_ARCHIVE} or {_MEMBER} in "

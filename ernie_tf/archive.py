@@ -16,7 +16,7 @@ SUFFIXES = (".tar.gz", ".tgz", ".tar")
 
 
 class BadArchiveError(UserError):
-    """The archive itself is at fault, so it is not worth keeping."""
+    """The archive itself is at fault."""
 
 
 @contextlib.contextmanager

@@ -14,11 +14,10 @@ from ernie_tf.checkpoint import (
     WEIGHTS_SUFFIXES,
     read_checkpoint,
     read_tokenizer,
-    write_checkpoint,
 )
 from ernie_tf.settings import CONFIG_FILE, ERNIE_EPSILON, read_settings
-from offenselab_common.download import cache_dir, download
-from offenselab_common.hub import NotPublishedError, find_file
+from offenselab_common.download import cache_dir
+from offenselab_common.hub import find_file
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE, WordPieceTokenizer
 
@@ -107,7 +106,11 @@ def _opened(source: str | Path) -> Iterator[Path]:
 
 
 def _fetch(repository: str, *names: str) -> Path:
-    """A folder with the config and `names`: the hub's, or else one made from Baidu's release."""
+    """A folder with the config and `names`.
+
+    We know no checksum of Baidu's archives, so the user fetches those. One that has been converted
+    into the cache comes first, so that runs which started from it meet the same weights.
+    """
     if repository not in _RELEASES:
         return _fetch_from_hub(repository, *names)
     converted = cache_dir() / "ernie" / repository.rpartition("/")[2]
@@ -115,12 +118,10 @@ def _fetch(repository: str, *names: str) -> Path:
         return converted
     try:
         return _fetch_from_hub(repository, *names)
-    except NotPublishedError:
-        _convert_release(_RELEASES[repository], converted)
-        return converted
     except UserError as error:
         raise type(error)(
-            f"{error} Baidu's archive can be passed as it is: {_RELEASES[repository]}"
+            f"{error} You can also download Baidu's archive, and pass it as --init_checkpoint: "
+            f"{_RELEASES[repository]}"
         ) from error
 
 
@@ -130,25 +131,3 @@ def _fetch_from_hub(repository: str, *names: str) -> Path:
         find_file(repository, name)
     # Found anew, because a download moves the cache on to the repository's latest revision.
     return find_file(repository, CONFIG_FILE).parent
-
-
-def _convert_release(url: str, folder: Path) -> None:
-    """Processes take turns, so that the release is downloaded and converted once."""
-    import filelock
-
-    release = folder.with_name(url.rpartition("/")[2])
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(folder.with_name(f".{folder.name}.lock")):
-            if not folder.is_dir():
-                download(url, release)
-                write_checkpoint(load_pretrained(release), folder)
-                release.unlink()
-    except archive.BadArchiveError:
-        release.unlink(missing_ok=True)  # Or every later run would meet the same bad download.
-        raise
-    except OSError as error:
-        raise UserError(
-            f"Cannot write to {folder.parent}: {error.strerror}. "
-            "Set OFFENSELAB_CACHE_DIR to another folder."
-        ) from error

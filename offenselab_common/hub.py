@@ -3,12 +3,19 @@
 import contextlib
 import logging
 from collections.abc import Iterator
+from http.client import responses
 from pathlib import Path
 from typing import Any
 
 from offenselab_lite.errors import UnavailableError, UserError
 
 _HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
+_CURES = {
+    401: "Check the name. A private or gated model needs a valid HF_TOKEN.",
+    403: "Check that your HF_TOKEN may read this model, and that no proxy blocks the hub.",
+    404: "Check the name and the revision.",
+    429: "Wait a few minutes, or set HF_TOKEN for a higher limit.",
+}
 
 
 class NotPublishedError(UnavailableError):
@@ -28,8 +35,9 @@ def find_file(source: str | Path, name: str) -> Path:
         return folder / name
 
     import huggingface_hub
-    from huggingface_hub import errors
+    from huggingface_hub import constants, errors
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported it before us.
     repository, _, pinned = str(source).partition("@")
     at: dict[str, Any] = {"revision": pinned} if pinned else {}
     try:
@@ -44,12 +52,29 @@ def find_file(source: str | Path, name: str) -> Path:
         offline = isinstance(error, errors.LocalEntryNotFoundError)
         if isinstance(error, errors.EntryNotFoundError) and not offline:
             raise NotPublishedError(f"The Hugging Face model {source} has no {name}.") from error
-        cause = "the hub cannot be reached" if offline else str(error).strip().partition("\n")[0]
         raise UnavailableError(
             f"{source} is not a folder, and its {name} could not be downloaded from the Hugging "
-            f"Face hub ({cause}). Check the name and the network, or download the model elsewhere "
-            "and pass its folder as --init_checkpoint."
+            f"Face hub: {_cause(error)} Or download the model elsewhere, and pass its folder as "
+            "--init_checkpoint."
         ) from error
+
+
+def _cause(error: BaseException) -> str:
+    """The hub's client reports most failures as a file that is not cached, with the cause below."""
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        error = error.__cause__ or error
+    if isinstance(error, errors.HfHubHTTPError) and error.response is not None:
+        status = error.response.status_code
+        said = f" ({error.server_message.strip()[:200]})" if error.server_message else ""
+        cure = _CURES.get(status, "Try again later.")
+        return f"it answered {status} {responses.get(status, 'Error')}{said}. {cure}"
+    detail = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    is_from_the_client = type(error).__module__.startswith(("httpx", "requests"))
+    if is_from_the_client:
+        return f"the hub cannot be reached ({detail}). Check the network."
+    return f"{detail}."
 
 
 def revision_of(file: Path) -> str | None:

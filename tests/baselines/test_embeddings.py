@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from baselines import encoder_embeddings, glove, glove_embeddings, random_embeddings
+from offenselab_lite import files
 from offenselab_lite.errors import UserError
 
 WORDS = ("<pad>", "<unk>", "sun", ".", "café", "absent")
@@ -89,8 +90,9 @@ def test_missing_words_get_seeded_vectors_of_the_same_spread(tmp_path):
     assert (first[0] != other[0])[1:].all()
 
 
-def test_the_default_is_downloaded_once(served, tmp_path):
+def test_the_default_is_downloaded_once(served, tmp_path, monkeypatch):
     write_archive(served)
+    monkeypatch.setattr(glove, "_SHA256", files.sha256(served / "glove.6B.zip"))
     assert_read(None, data_dir=tmp_path / "data")
     (served / "glove.6B.zip").unlink()
     assert_read(None)
@@ -115,10 +117,17 @@ def test_without_glove_the_alternatives_are_named(tmp_path):
         assert part in str(error.value)
 
 
-def test_a_page_in_place_of_the_archive_is_explained(served):
-    (served / "glove.6B.zip").write_text("<html>Please sign in</html>")
-    with pytest.raises(UserError, match=r"glove\.6B\.zip is damaged.*Delete it"):
+def test_another_archive_than_the_pinned_one_is_not_kept(served, tmp_path):
+    write_archive(served)
+    with pytest.raises(UserError, match=f"SHA-256 .*, not {glove._SHA256}"):
         glove_embeddings(WORDS, None, 0)
+    assert not list((tmp_path / "cache").rglob("*.zip"))
+
+
+def test_a_page_in_place_of_the_archive_is_explained(tmp_path):
+    (tmp_path / "glove.6B.zip").write_text("<html>Please sign in</html>")
+    with pytest.raises(UserError, match=r"glove\.6B\.zip is damaged.*Delete it"):
+        glove_embeddings(WORDS, tmp_path / "glove.6B.zip", 0)
 
 
 def test_random_vectors_are_kims():

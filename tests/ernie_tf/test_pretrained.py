@@ -1,4 +1,4 @@
-"""Presets and hub ids, with one loopback server as both the hub and the archive's host.
+"""Presets and hub ids, with a loopback server as the hub.
 
 Each load is a process of its own, because the hub's client reads its address when it is imported.
 """
@@ -7,6 +7,7 @@ import hashlib
 import http.server
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -15,15 +16,18 @@ from pathlib import Path
 import pytest
 
 from ernie_tf import PRESETS, load_pretrained
+from ernie_tf.checkpoint import write_checkpoint
 
 pytestmark = pytest.mark.slow
 
 LOAD = """
-import json, sys
+import json, sys, time
+import huggingface_hub.constants  # Before us, so that it reads its settings with telemetry on.
 from core_tf.errors import UserError
 from ernie_tf import pretrained
 
 source, url = sys.argv[1:]
+time.sleep = lambda seconds: None  # The hub's client waits between its retries.
 pretrained._RELEASES = dict.fromkeys(pretrained._RELEASES, url)
 try:
     pretrained.load_tokenizer(source)
@@ -62,7 +66,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def server(fixtures, copy_of):
     port = copy_of("transformers", layer_norm_eps=1e-12)
-    paths = [*port.iterdir(), fixtures / "baidu" / "vocab.txt", fixtures / "release.tar.gz"]
+    paths = [*port.iterdir(), fixtures / "baidu" / "vocab.txt"]
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {path.name: path.read_bytes() for path in paths}
         server.asked, server.refusal = [], 404
@@ -77,7 +81,6 @@ def load(server, tmp_path, pytestconfig):
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING"))} | {
         "HF_ENDPOINT": url,
         "HF_HOME": str(tmp_path / "hub"),
-        "HF_HUB_DISABLE_TELEMETRY": "1",
         "OFFENSELAB_CACHE_DIR": str(tmp_path / "cache"),
         "no_proxy": "127.0.0.1",
     }
@@ -104,7 +107,7 @@ def test_the_hubs_safetensors_come_first(server, load, fixtures, source, epsilon
     expected = summary(fixtures / "transformers", epsilon)
     assert load(source) == expected
     assert f"/{PRESETS.get(source, source)}/resolve/main/model.safetensors" in server.asked
-    assert ARCHIVE not in server.asked
+    assert all("/resolve/" in path for path in server.asked), "it asks for nothing but files"
     assert load(source) == expected
     assert server.asked == []
 
@@ -113,29 +116,43 @@ def test_a_pinned_ernie_has_paddles_epsilon_too(load):
     assert load(f"{PRESETS['ernie_base']}@v1")["epsilon"] == 1e-5
 
 
-def test_without_them_the_archive_is_converted_once(server, load, fixtures, tmp_path):
+def test_without_them_baidus_archive_is_left_to_the_user(server, load):
     del server.files["model.safetensors"]
-    expected = summary(fixtures / "baidu", 1e-5)
-    assert load("ernie_large") == expected
-    assert server.asked.count(ARCHIVE) == 1
-    assert not list((tmp_path / "cache").rglob("*.tar.gz"))
-    assert load(PRESETS["ernie_large"]) == expected
+    error = load("ernie_large")["error"]
+    assert "has no model.safetensors" in error
+    assert error.endswith(ARCHIVE)
+    assert ARCHIVE not in server.asked
+
+
+def test_an_archive_that_was_converted_into_the_cache_is_still_used(
+    server, load, fixtures, tmp_path
+):
+    folder = tmp_path / "cache/ernie/ernie-2.0-base-en"
+    folder.parent.mkdir(parents=True)
+    write_checkpoint(load_pretrained(fixtures / "baidu"), folder)
+    assert load("ernie_base") == summary(fixtures / "baidu", 1e-5)
     assert server.asked == []
 
 
-def test_a_bad_download_is_not_kept(server, load, fixtures):
-    del server.files["model.safetensors"]
-    whole, server.files["release.tar.gz"] = server.files["release.tar.gz"], b"<html>"
-    assert "not a tar archive" in load("ernie_base")["error"]
-    server.files["release.tar.gz"] = whole
-    assert load("ernie_base") == summary(fixtures / "baidu", 1e-5)
+@pytest.mark.parametrize(
+    ("status", "cause"),
+    [
+        (401, "401 Unauthorized.*Check the name"),
+        (403, "403 Forbidden.*HF_TOKEN"),
+        (429, "429 Too Many Requests.*Wait"),
+        (503, "503 Service Unavailable.*later"),
+    ],
+)
+def test_a_refusal_by_the_hub_is_named(server, load, status, cause):
+    server.files.clear()
+    server.refusal = status
+    assert re.search(cause, load("bert_base")["error"])
 
 
-def test_a_refusal_by_the_hub_does_not_change_the_source_of_the_weights(server, load):
-    del server.files["model.safetensors"]
-    server.refusal = 403
-    assert load("ernie_base")["error"].endswith(ARCHIVE)
-    assert ARCHIVE not in server.asked
+def test_a_hub_that_does_not_answer_cannot_be_reached(server, load):
+    server.shutdown()
+    server.server_close()
+    assert "cannot be reached" in load("bert_base")["error"]
 
 
 def test_bert_has_no_archive_to_fall_back_on(server, load):
