@@ -70,6 +70,18 @@ def test_a_dry_run_lists_every_run_with_the_extra_flags(name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_run_without_a_source_passes_over_the_flags_for_one(tmp_path):
+    def baseline_folder(*flags):
+        narrowing = {"MODELS": "albert_base", "TASKS": "olid_a"}
+        listed = script("singh_models", "--dry_run", f"--runs_dir={tmp_path}", *flags, **narrowing)
+        command = shlex.split(listed.stdout.splitlines()[0])
+        return subprocess.check_output([*command, "--dry_run"], text=True)
+
+    settings = ["max_source_examples", "max_source_dev_examples", "source_seed", "ewc", "replay"]
+    flags = [f"--{name}=48" for name in settings] + ["--source_learning_rate=1e-5"]
+    assert baseline_folder(*flags) == baseline_folder() != ""
+
+
 def test_a_value_may_follow_its_flag():
     joined = script("close_the_gap", "--dry_run", "--data_dir=/my data", "--runs_dir=x")
     apart = script("close_the_gap", "--dry_run=true", "--data_dir", "/my data", "--runs_dir", "x")

@@ -9,7 +9,7 @@ from offenselab.cli import own_data_flags
 from offenselab.cli.setting_flags import define_choice, define_number
 from offenselab.data import TASKS
 from offenselab.data.own.description import CUSTOM
-from offenselab.experiment.plan import DEFAULT_SEED, PROTECTIONS, Plan
+from offenselab.experiment.plan import DEFAULT_SEED, OF_THE_SOURCES, PROTECTIONS, Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
 from offenselab.models.families import model_for
@@ -69,7 +69,8 @@ def plan_from_flags(
     if lenient:
         overrides = make_plan(task, model, own=own).target.recipe.applicable(overrides)
         if not transfer:
-            overrides = {name: overrides[name] for name in overrides if name not in PROTECTIONS}
+            unused = (*PROTECTIONS, *OF_THE_SOURCES)
+            overrides = {name: overrides[name] for name in overrides if name not in unused}
     return make_plan(
         task,
         model,
