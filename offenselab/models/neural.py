@@ -12,7 +12,7 @@ from core_tf.network import Network
 from core_tf.scoring import Scorer
 from offenselab.data import LabelScheme
 from offenselab.models.catalog import network_family, tokenizer_class
-from offenselab.models.served import refuse_if_forked
+from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.predictor import Description
@@ -59,9 +59,15 @@ class NetworkPredictor:
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         refuse_if_forked()
-        return score_posts(
-            texts, self.tokenizer, self._scorer, self.labels, self.max_seq_length, self.long_posts
-        )
+        with full_float32:
+            return score_posts(
+                texts,
+                self.tokenizer,
+                self._scorer,
+                self.labels,
+                self.max_seq_length,
+                self.long_posts,
+            )
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)

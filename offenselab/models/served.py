@@ -4,6 +4,7 @@ It is copied into every export, so it imports nothing of ours but `offenselab_li
 """
 
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,6 +49,37 @@ def refuse_if_forked() -> None:
         )
 
 
+class _FullFloat32:
+    """Turns TensorFloat-32 off while any thread scores, and then restores it for training.
+
+    Newer GPUs use it by default, and it rounds the inputs of float32 products to 10 bits.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._scorers, self._was_on = 0, True
+
+    def __enter__(self) -> None:
+        import tensorflow as tf
+
+        with self._lock:
+            if not self._scorers:
+                self._was_on = tf.config.experimental.tensor_float_32_execution_enabled()
+                tf.config.experimental.enable_tensor_float_32_execution(False)
+            self._scorers += 1
+
+    def __exit__(self, *_: object) -> None:
+        import tensorflow as tf
+
+        with self._lock:
+            self._scorers -= 1
+            if not self._scorers:
+                tf.config.experimental.enable_tensor_float_32_execution(self._was_on)
+
+
+full_float32 = _FullFloat32()
+
+
 class _SavedModelEngine:
     def __init__(self, folder: Path, labels: int) -> None:
         refuse_if_forked()
@@ -71,7 +103,8 @@ class _SavedModelEngine:
             mask = np.arange(lengths[rows].max()) < lengths[rows, None]
             ids = np.zeros(mask.shape, np.int32)
             ids[mask] = np.concatenate([sequences[row] for row in rows])
-            logits[rows] = serve(input_ids=ids, input_mask=mask.astype(np.int32))["logits"]
+            with full_float32:
+                logits[rows] = serve(input_ids=ids, input_mask=mask.astype(np.int32))["logits"]
         return logits
 
 
