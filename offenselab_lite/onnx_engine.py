@@ -18,6 +18,9 @@ from offenselab_lite.cores import thread_count
 from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
+# An input that a graph with exit heads has a value for: the log-odds of harm at which posts stay.
+EXIT_LIMIT = "exit_limit"
+EARLY_EXIT_VARIABLE = "OFFENSELAB_EARLY_EXIT"  # With 0, every post passes through all layers.
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
 _MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
@@ -31,12 +34,16 @@ class OnnxEngine:
         self.graph, self.table = graph, table
         self._threads = thread_count()
         self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
+        self._exits_early = os.environ.get(EARLY_EXIT_VARIABLE) != "0"
         self._sessions: dict[int, Any] = {}
         self._forget_threads()
         _ENGINES.add(self)
 
     def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes, bytes]]:
         return OnnxEngine, (self.graph, self.table)
+
+    def replace_graph(self, graph: bytes) -> None:
+        self.graph, self._sessions = graph, {}
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         """`[sequences, labels]`, in the order given."""
@@ -59,7 +66,10 @@ class OnnxEngine:
 
     def _run(self, ids: Sequence[int], threads: int = 1) -> np.ndarray:
         try:
-            return self._session(threads).run([OUTPUT], {INPUT: np.array(ids, np.int64)})[0]
+            session, inputs = self._session(threads), {INPUT: np.array(ids, np.int64)}
+            if not self._exits_early and session.get_overridable_initializers():
+                inputs[EXIT_LIMIT] = np.array(-np.inf, np.float32)
+            return session.run([OUTPUT], inputs)[0]
         except Exception as error:  # ONNX Runtime's errors share no base.
             raise UserError(
                 f"The model's graph cannot be run ({error}). Export it again, or upgrade "

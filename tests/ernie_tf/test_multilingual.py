@@ -1,5 +1,7 @@
 """The multilingual MiniLM's cut vocabulary, frozen word table and exit heads, on a tiny encoder."""
 
+import pickle
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -19,8 +21,11 @@ from core_tf.weights import WORD_TABLE
 from ernie_tf import multilingual
 from offenselab.data import load_task
 from offenselab.export import export_model
+from offenselab.export.onnx.early_exit import let_posts_exit
 from offenselab.export.parts import parts_of
 from offenselab.models import loading
+from offenselab_lite import store
+from offenselab_lite.model import Model
 from offenselab_lite.tokenizers.protocol import framed
 from tests import tiny
 
@@ -48,7 +53,7 @@ def train(start, folder, **settings):
 
 @pytest.fixture(scope="module")
 def trained(published, tmp_path_factory):
-    return train(published, tmp_path_factory.mktemp("first"), train_step=250, learning_rate=3e-3)
+    return train(published, tmp_path_factory.mktemp("first"), train_step=700, learning_rate=5e-3)
 
 
 def test_a_kept_piece_keeps_its_row_and_other_scripts_are_spelt_out(published):
@@ -104,3 +109,25 @@ def test_tuning_an_export_leaves_its_word_table_byte_for_byte(trained, tmp_path)
     before, after = (each / "export" for each in (trained, again))
     assert (before / "words.safetensors").read_bytes() == (after / "words.safetensors").read_bytes()
     assert (before / "network.onnx").read_bytes() != (after / "network.onnx").read_bytes()
+
+
+@pytest.mark.trains
+def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained, monkeypatch):
+    model = store.load(trained / "export")[0]
+    posts = [f"{post.text}{end}" for post in load_task("demo").train for end in ("", " ok")]
+    whole = model.predict_proba(posts)
+    assert let_posts_exit(model, posts[:299]) is None
+    assert np.array_equal(model.predict_proba(posts), whole)
+
+    found, early = let_posts_exit(model, posts), model.predict_proba(posts)
+    before, after = (np.array(Model(model).decide(each)) for each in (whole, early))
+    flagged = before != "neither"
+    assert found.flagged_posts == flagged.sum()
+    assert found.lost == (before != after)[flagged].sum() <= 1
+    has_left = (early != whole).any(axis=1)
+    assert has_left[~flagged].mean() > 0.2
+    first = has_left.argmax()
+    assert np.array_equal(model.predict_proba([posts[first]])[0], early[first])
+
+    monkeypatch.setenv("OFFENSELAB_EARLY_EXIT", "0")
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(posts), whole)

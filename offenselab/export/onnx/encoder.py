@@ -6,15 +6,46 @@ from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.weights import WORD_TABLE
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers
-from offenselab_lite.onnx_engine import INPUT
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.onnx_engine import EXIT_LIMIT, INPUT
 from offenselab_lite.predictor import Description
 
 _ZERO, _ONE = np.array([0]), np.array([1])
 
 
-def encoder_logits(graph: Graph, layers: Layers, described: Description) -> str:
+def encoder_logits(
+    graph: Graph, layers: Layers, described: Description, labels: LabelScheme | None = None
+) -> str:
+    """With `labels` that tell what is harmless, a post can leave at an exit head."""
     encoder = _Encoder(graph, layers, EncoderConfig(**described["encoder"]))
     head = HeadConfig(**described["head"])
+    harms = _harm_of_each_label(labels) if labels else None
+
+    def from_exit(number: int) -> str:
+        if number == len(head.exit_layers) or harms is None:
+            return _last_head(graph, layers, encoder, head)
+        layer = head.exit_layers[number]
+        hidden = graph.op("Relu", layers.dense(encoder.run(layer), f"head/exit_{layer}/hidden"))
+        scores = layers.dense(hidden, f"head/exit_{layer}/output")
+        logits = graph.op("ReduceLogSumExp", scores, axes=[1])
+        worst = graph.op("ReduceMax", graph.op("MatMul", logits, harms), keepdims=0)
+        limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
+        return graph.either(graph.op("Less", worst, limit), logits, lambda: from_exit(number + 1))
+
+    layers.keep("head/exit_")  # Training may start from the graph, even if no post can leave it.
+    return from_exit(0)
+
+
+def _harm_of_each_label(labels: LabelScheme) -> np.ndarray | None:
+    """Returns the matrix that turns logits into each harmful label's log-odds."""
+    each = np.eye(len(labels.names), dtype=np.float32)
+    if labels.multi_label or not labels.harmless:
+        return each if labels.multi_label else None
+    harmless = labels.names.index(labels.harmless)
+    return np.delete(each - each[:, [harmless]], harmless, axis=1)
+
+
+def _last_head(graph: Graph, layers: Layers, encoder: "_Encoder", head: HeadConfig) -> str:
     if head.reads_pooler:
         features = graph.op("Tanh", layers.dense(encoder.first_token(), "pooler_transform"))
     elif head.reads == "projection_gelu":
@@ -40,26 +71,30 @@ class _Encoder:
 
     def __init__(self, graph: Graph, layers: Layers, config: EncoderConfig) -> None:
         self._graph, self._layers, self._config = graph, layers, config
+        self._tokens, self._layers_run = self._embed(), 0
 
     def all_tokens(self) -> str:
-        return self._run(self._config.num_layers)
+        return self.run(self._config.num_layers)
 
     def first_token(self) -> str:
         """The last layer is computed for `[CLS]` alone."""
         last = self._config.num_layers - 1
-        tokens = self._run(last)
+        tokens = self.run(last)
         return self._block(last, self._graph.op("Slice", tokens, _ZERO, _ONE, _ONE), tokens)
 
     def by_position(self, table: str) -> str:
         length = self._graph.op("Shape", INPUT)
         return self._graph.op("Slice", self._layers.array(table), _ZERO, length)
 
-    def _run(self, num_layers: int) -> str:
-        tokens = self._embed()
-        if self._config.shared_block and num_layers > 1:
-            return self._graph.repeat(num_layers, lambda each: self._block(0, each, each), tokens)
-        for layer in range(num_layers):
-            tokens = self._block(layer, tokens, tokens)
+    def run(self, num_layers: int) -> str:
+        """Returns the tokens after so many layers, going on from where the last call ended."""
+        tokens, layers = self._tokens, range(self._layers_run, num_layers)
+        if self._config.shared_block and len(layers) > 1:
+            tokens = self._graph.repeat(len(layers), lambda t: self._block(0, t, t), tokens)
+        else:
+            for layer in layers:
+                tokens = self._block(layer, tokens, tokens)
+        self._tokens, self._layers_run = tokens, num_layers
         return tokens
 
     def _embed(self) -> str:

@@ -10,7 +10,7 @@ import safetensors.numpy
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from offenselab_lite.onnx_engine import INPUT, OUTPUT, TABLE_FILE
+from offenselab_lite.onnx_engine import EXIT_LIMIT, INPUT, OUTPUT, TABLE_FILE
 
 _STANDARD = helper.make_opsetid("", 17)
 _FUSED = helper.make_opsetid("com.microsoft", 1)  # ONNX Runtime's own operators.
@@ -76,12 +76,23 @@ class Graph:
         self._nodes = outer
         return self.op("Loop", np.array(times, np.int64), "", start, body=body)
 
+    def either(self, condition: str, value: str, otherwise: Callable[[], str]) -> str:
+        """`value` if the condition holds. Only if it does not are the nodes of `otherwise` run."""
+        outer, branches = self._nodes, {}
+        for name, build in {"then_branch": lambda: value, "else_branch": otherwise}.items():
+            self._nodes = []
+            result = self.op("Identity", build())
+            branches[name] = helper.make_graph(self._nodes, self._name(name), [], [_typed(result)])
+        self._nodes = outer
+        return self.op("If", condition, **branches)
+
     def finished(self, logits: str, labels: int) -> onnx.ModelProto:
         flat = self.constant("one_row", np.array([1, labels], np.int64))
+        optional = [_typed(EXIT_LIMIT, shape=[])] * (EXIT_LIMIT in self._constants)
         graph = helper.make_graph(
             [*self._nodes, helper.make_node("Reshape", [logits, flat], [OUTPUT])],
             "classifier",
-            [_typed(INPUT, TensorProto.INT64, ["tokens"])],
+            [_typed(INPUT, TensorProto.INT64, ["tokens"]), *optional],
             [_typed(OUTPUT, shape=[1, labels])],
             list(self._constants.values()),
         )

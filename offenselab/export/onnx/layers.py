@@ -28,6 +28,12 @@ class Layers:
     def array(self, name: str) -> str:
         return self._graph.constant(name, self._flat(name))
 
+    def keep(self, prefix: str) -> None:
+        """Stores the arrays whose names start so, whether or not a node reads them."""
+        for name in self._arrays:
+            if name.startswith(prefix):
+                self.array(name)
+
     def look_up(self, name: str, ids: str) -> str:
         graph = self._graph
         if not name.endswith(self._precision.int8):

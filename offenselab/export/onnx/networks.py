@@ -14,14 +14,15 @@ from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers.saved import load_tokenizer
 
-_LOGITS = {"transformer": encoder_logits, "cnn": cnn_logits}
-
 
 def convert(
     folder: Path, saved: Description, labels: LabelScheme, precision: Precision
 ) -> ExportedNetwork:
     graph = Graph()
     layers = Layers(graph, read_weights(folder, saved), precision)
-    logits = _LOGITS[FAMILIES[saved["family"]].architecture](graph, layers, saved["network"])
+    if FAMILIES[saved["family"]].architecture == "cnn":
+        logits = cnn_logits(graph, layers, saved["network"])
+    else:
+        logits = encoder_logits(graph, layers, saved["network"], labels)
     engine = OnnxEngine(graph.finished(logits, len(labels.names)).SerializeToString(), graph.table)
     return ExportedNetwork(labels, load_tokenizer(folder), engine, saved)

@@ -1,0 +1,72 @@
+"""Chooses how sure an exit head must be that a post is harmless, for the post to leave there."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+import onnx
+
+from offenselab.export.parts import parts_of
+from offenselab_lite.decisions import rule_of
+from offenselab_lite.networks import ExportedNetwork
+from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
+from offenselab_lite.predictor import Predictor, log_odds
+
+# A post leaves at the first head that gives no harm this probability. The fastest comes first.
+_LIMITS = (0.2, 0.15, 0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01)
+# If none of so many flags is lost, under 1% of new ones are, with 95% confidence.
+_FEWEST_FLAGS = 300
+_LOSS_BEYOND_THOSE = 0.003  # Well under 1%, since losses are not spread evenly over languages.
+
+
+@dataclasses.dataclass(frozen=True)
+class EarlyExit:
+    limit: float
+    flagged_posts: int
+    lost: int
+
+    def __str__(self) -> str:
+        return (
+            f"A post leaves the network early once no harm is likelier than {self.limit:g}. "
+            f"That changes the answer for {self.lost:,} of {self.flagged_posts:,} flagged posts."
+        )
+
+
+def let_posts_exit(model: Predictor, posts: Sequence[str]) -> EarlyExit | None:
+    """Sets the highest safe limit in the model's graphs, unless `posts` are too few to show one."""
+    networks = (cast(ExportedNetwork, each.predictor) for each in parts_of(model).networks)
+    engines = [cast(OnnxEngine, each.engine) for each in networks]
+    graphs = {each: onnx.load_from_string(each.graph) for each in engines}
+    graphs = {engine: graph for engine, graph in graphs.items() if len(graph.graph.input) > 1}
+    if not graphs or len(posts) < _FEWEST_FLAGS:
+        return None
+
+    def set_limit(logit: float) -> None:
+        for engine, graph in graphs.items():
+            [stored] = (each for each in graph.graph.initializer if each.name == EXIT_LIMIT)
+            stored.raw_data = np.float32(logit).tobytes()
+            engine.replace_graph(graph.SerializeToString())
+
+    at_risk = {post: flags for post, flags in _flags(model, posts).items() if flags}
+    flagged = len(at_risk)
+    for limit in _LIMITS if flagged >= _FEWEST_FLAGS else ():
+        set_limit(float(log_odds(np.array(limit))))
+        # A post that keeps its flags under one limit keeps them under a lower one.
+        kept = _flags(model, list(at_risk))
+        at_risk = {post: flags for post, flags in at_risk.items() if flags - kept[post]}
+        if len(at_risk) <= _LOSS_BEYOND_THOSE * (flagged - _FEWEST_FLAGS):
+            return EarlyExit(limit, flagged, len(at_risk))
+    set_limit(-np.inf)
+    return None
+
+
+def _flags(model: Predictor, posts: Sequence[str]) -> dict[str, set[str]]:
+    """Returns each post's harmful labels, and its outcome if a policy does not keep it."""
+    rule, labels, probabilities = rule_of(model), model.labels, model.predict_proba(posts)
+    flags = [set(np.array(labels.names)[row]) for row in rule.decide(probabilities, labels)]
+    if rule.policy:
+        for given, outcome in zip(flags, rule.policy.outcomes(probabilities, labels), strict=True):
+            given.add(outcome)
+    pairs = zip(posts, flags, strict=True)
+    return {post: given - {labels.harmless, "keep"} for post, given in pairs}
