@@ -22,6 +22,13 @@ flags.DEFINE_string("output_dir", "records", "Where the files go.")
 flags.DEFINE_enum("format", "tfrecord", ["tfrecord", "tsv"], "tsv is for Paddle's ERNIE.")
 flags.DEFINE_integer("num_shards", 1, "How many jobs of an array share the work.", lower_bound=1)
 flags.DEFINE_integer("shard_index", 0, "Which of those jobs this is, from 0.", lower_bound=0)
+flags.DEFINE_bool("overwrite", False, "Replace TSV files, or other records.", allow_override=True)
+flags.DEFINE_bool(
+    "spreadsheet_safe",
+    None,
+    "Its negation writes TSV with no apostrophe before a formula.",
+    allow_override=True,
+)
 
 
 def create() -> None:
@@ -29,9 +36,22 @@ def create() -> None:
         raise UserError(f"--shard_index counts from 0, so it must be below {FLAGS.num_shards}.")
     plan, folder = plan_flags.plan_from_flags(), Path(FLAGS.output_dir).expanduser()
     if FLAGS.format == "tfrecord":
-        export_records(plan, folder, path_flag("data_dir"), FLAGS.num_shards, FLAGS.shard_index)
+        export_records(
+            plan,
+            folder,
+            path_flag("data_dir"),
+            FLAGS.num_shards,
+            FLAGS.shard_index,
+            overwrite=FLAGS.overwrite,
+        )
     elif FLAGS.num_shards == 1:
-        export_tsv(plan, folder, path_flag("data_dir"))
+        export_tsv(
+            plan,
+            folder,
+            path_flag("data_dir"),
+            overwrite=FLAGS.overwrite,
+            spreadsheet_safe=FLAGS.spreadsheet_safe is not False,
+        )
     else:
         raise UserError("--format=tsv writes one file a split. Leave out --num_shards.")
 

@@ -57,15 +57,15 @@ def read_checkpoint(path: Path) -> Pretrained:
     return Pretrained(config, tokenizer, weights, revision_of(origin))
 
 
-def write_checkpoint(pretrained: Pretrained, folder: Path) -> None:
-    """Writes the folder whole or not at all, in place of any that is there."""
+def write_checkpoint(pretrained: Pretrained, folder: Path, *, overwrite: bool = True) -> None:
+    """Writes the folder whole or not at all."""
     tensors = {}
     for variable, array in pretrained.weights.items():
         flat = array.reshape(flat_shape(variable, array.shape))
         flip = variable.endswith("/kernel")
         tensors[namings.HUB(variable)] = np.ascontiguousarray(flat.T if flip else flat)
     try:
-        with files.staged(folder) as scratch:
+        with files.staged(folder, overwrite=overwrite) as scratch:
             files.write_json(
                 scratch / settings.CONFIG_FILE, settings.hub_settings(pretrained.config)
             )

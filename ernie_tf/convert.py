@@ -34,7 +34,8 @@ def main(argv: list[str]) -> None:
     with exiting_cleanly():
         _check_replaceable(folder)
         pretrained = load_pretrained(_SOURCE.value)
-        write_checkpoint(pretrained, folder)
+        _check_replaceable(folder)  # A download may have taken long.
+        write_checkpoint(pretrained, folder, overwrite=_OVERWRITE.value)
     config = pretrained.config
     print(
         f"Wrote {folder}: {config.num_layers} layers of width {config.hidden_size}, "

@@ -1,19 +1,22 @@
-"""Keeps users' text from being read as a formula or as markup, and their folders private."""
+"""Keeps users' text from being read as a formula or as markup."""
 
 import re
-from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Text that looks guarded already is guarded too, so that the guard can be undone exactly.
+_FORMULA = re.compile("'* *[-=+@\t\r\n\uff0d\uff1d\uff0b\uff20]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+([.,]\d+)?([eE][-+]?\d+)?")
 # What would start markup, a table cell or a link. An underscore within a word starts none.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
-# Of a path that stands alone or after "=", which may hold spaces, or of one in a sentence.
-_ROOT = r"(?:~|\.{1,2})?/"
-_FOLDERS = re.compile(rf"(?:^|(?<==)){_ROOT}(?:[^/|,]+/)*|(?<=[\s\"'(]){_ROOT}(?:[^\s/]+/)+")
 
 
 def for_spreadsheet(text: str) -> str:
-    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def from_spreadsheet(text: str) -> str:
+    """Undoes `for_spreadsheet`."""
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
 def for_markdown(value: object) -> str:
@@ -22,12 +25,3 @@ def for_markdown(value: object) -> str:
 
 def one_line(value: object) -> str:
     return " ".join(str(value).split())
-
-
-def without_folders(value: Any) -> Any:
-    """JSON with each path cut to its last name. Where a file lay is of no use elsewhere."""
-    if isinstance(value, dict):
-        return {key: without_folders(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [without_folders(each) for each in value]
-    return _FOLDERS.sub("", value) if isinstance(value, str) else value

@@ -10,7 +10,7 @@ from typing import Any, cast
 from offenselab_lite import __version__
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import staged, write_json
+from offenselab_lite.files import staged, without_folders, write_json
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import (
     FORMAT_VERSION,
@@ -51,7 +51,7 @@ def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
         manifest = {
             "format_version": FORMAT_VERSION,
             "offenselab": __version__,
-            **about,
+            **without_folders(dict(about)),
             "labels": dataclasses.asdict(predictor.labels),
             "predictor": description,
             "files": checksums(scratch),

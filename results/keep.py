@@ -8,8 +8,7 @@ from pathlib import Path
 
 from offenselab.cli.entry import guarded
 from offenselab.comparison import SavedRun
-from offenselab.escaping import without_folders
-from offenselab_lite.files import read_json, write_json
+from offenselab_lite.files import read_json, without_folders, write_json
 from results.tables import FOLDER, HATECHECK_FILE
 
 _FILES = ("run.json", "metrics.json", HATECHECK_FILE)

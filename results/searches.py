@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.cli.entry import guarded
-from offenselab.escaping import without_folders
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, write_json
+from offenselab_lite.files import read_json, without_folders, write_json
 
 FOLDER = Path(__file__).parent / "searched"
 _BESIDE_THE_RECIPE = ("model", "recipe", "source_task", "adaptation", "max_train_examples")

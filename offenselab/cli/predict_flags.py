@@ -37,7 +37,12 @@ flags.DEFINE_string(
     "posts.predictions.csv beside posts.csv, or standard output for a pipe.",
 )
 flags.DEFINE_multi_string("text", None, "A text to score")
-flags.DEFINE_bool("spreadsheet_safe", False, "Write CSV or TSV in which Excel finds no formulas.")
+flags.DEFINE_bool(
+    "spreadsheet_safe",
+    None,
+    "By default, CSV and TSV get an apostrophe before each formula. The flag also adds the "
+    "byte-order mark by which Excel tells UTF-8, and its negation writes the exact text.",
+)
 flags.DEFINE_bool("explain", False, "Add a column with the words that drove each prediction.")
 # create_tfrecords.py has flags of the same names and meaning.
 flags.DEFINE_integer(
@@ -103,7 +108,9 @@ def predict(model_dir: Path, *, overwrite: bool) -> None:
 def _flags_for_a_file() -> tuple[str, ...]:
     """Where there is a run, --spreadsheet_safe may be meant for the tables in its folder."""
     has_run = _any_set(*FILE_FLAGS, "task", "eval_tasks")
-    return _FOR_FILES if has_run else (*_FOR_FILES, "spreadsheet_safe")
+    return (
+        (*_FOR_FILES, "spreadsheet_safe") if FLAGS.spreadsheet_safe and not has_run else _FOR_FILES
+    )
 
 
 def _any_set(*names: str) -> bool:

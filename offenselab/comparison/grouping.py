@@ -134,12 +134,12 @@ def _flag(name: str, value: Any) -> str:
 def _unique(names: Sequence[str], groups: Sequence[Group]) -> list[str]:
     """Where settings do not tell rows apart, their folders do."""
     counts = Counter(names)
-    folders = Counter(group.runs[0].name for group in groups)
+    firsts = [group.runs[0] for group in groups]
 
     def unique(name: str, run: SavedRun) -> str:
         if name and counts[name] == 1:
             return name
-        folder = run.name if folders[run.name] == 1 else str(run.path)
+        folder = run.name_among(each for each in firsts if each.name == run.name)
         return f"{name} ({folder})" if name else folder
 
-    return [unique(name, group.runs[0]) for name, group in zip(names, groups, strict=True)]
+    return [unique(name, run) for name, run in zip(names, firsts, strict=True)]

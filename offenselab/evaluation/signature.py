@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from offenselab.data import Example
 from offenselab.evaluation.intervals import RESAMPLES
 from offenselab_lite import __version__
+from offenselab_lite.files import without_folders
 
 
 def signature(
@@ -20,7 +20,9 @@ def signature(
         return "(sample)" if any(f"{verb} on a sample" in note for note in notes) else ""
 
     members = f"({'+'.join(about['members'])})" if "members" in about else ""
-    changes = "".join(f",{name}={_quotable(value)}" for name, value in about["changes"].items())
+    changes = "".join(
+        f",{flag}={value}" for flag, value in without_folders(about["changes"]).items()
+    )
     fields = {
         "test": f"{test}@{_checksum(posts)}",
         "posts": f"{len(posts)}{sampled('Scored')}",
@@ -33,13 +35,6 @@ def signature(
         "version": __version__,
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value is not None)
-
-
-def _quotable(value: object) -> object:
-    """A path loses its private folders. Every run has a `model`, so that keeps the run's name."""
-    if not (isinstance(value, str) and (path := Path(value)).is_absolute()):
-        return value
-    return f"{path.parent.name}/model" if path.name == "model" else path.name
 
 
 def _checksum(posts: Iterable[Example]) -> str:

@@ -1,11 +1,14 @@
 """A task's records on their own, for training later or elsewhere."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import IO
 
 from offenselab.console import log
 from offenselab.data import SPLITS, Example
 from offenselab.data.votes import with_votes
+from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
@@ -16,9 +19,7 @@ from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import text
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import staged
-
-_HEADER = "text_a\tlabel\n"
+from offenselab_lite.files import check_output, open_output
 
 
 def export_records(
@@ -27,6 +28,8 @@ def export_records(
     data_dir: Path | None = None,
     num_shards: int = 1,
     shard_index: int = 0,
+    *,
+    overwrite: bool = False,
 ) -> None:
     """Writes the records that training by `plan` would, and the dev and test sets' too."""
     stage, recipe = plan.target, plan.target.recipe
@@ -49,6 +52,7 @@ def export_records(
         total_rows=sum(posts.summary.rows.values()),
         num_jobs=num_shards,
         job_index=shard_index,
+        overwrite=overwrite,
     )
     if records is None:
         log.info(f"This job's share is in {folder}. The last job to finish writes the manifest.")
@@ -63,29 +67,38 @@ def export_records(
     log.info(f"\nThe records are in {folder}. Train from them with --records_dir={folder}.")
 
 
-def export_tsv(plan: Plan, folder: Path, data_dir: Path | None = None) -> None:
+def export_tsv(
+    plan: Plan,
+    folder: Path,
+    data_dir: Path | None = None,
+    *,
+    overwrite: bool = False,
+    spreadsheet_safe: bool = True,
+) -> None:
     """Writes `text_a` and `label` columns, as Bulukin did for Paddle's ERNIE."""
     stage = plan.target
     if stage.task.labels.multi_label:
         raise UserError(f"Paddle's TSV holds one label a post, and {stage.task.name} has several.")
     files = {split: folder / f"{split}.tsv" for split in SPLITS}
     protect_inputs(plan.own.files, files.values())
-    for path in filter(Path.is_file, files.values()):
-        with path.open("rb") as file:
-            if file.read(len(_HEADER)) not in (b"", _HEADER.encode()):
-                raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")
+    for path in files.values():
+        check_output(path, overwrite=overwrite)
     posts = stage_data.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    for split, examples in stage_data.splits_of(posts.data).items():
-        _write_tsv(files[split], examples, stage.recipe.preprocessing)
+    guard = for_spreadsheet if spreadsheet_safe else str
+    with contextlib.ExitStack() as stack:  # No file is replaced until all three are whole.
+        for split, examples in stage_data.splits_of(posts.data).items():
+            file = stack.enter_context(open_output(files[split], overwrite=overwrite))
+            _write_tsv(file, examples, stage.recipe.preprocessing, guard)
     numbers = ", ".join(f"{number} {name}" for number, name in enumerate(stage.task.labels.names))
     log.info(f"\ntrain.tsv, dev.tsv and test.tsv are in {folder}. Labels: {numbers}.")
 
 
-def _write_tsv(path: Path, examples: Iterable[Example], profile: str) -> None:
+def _write_tsv(
+    file: IO[bytes], examples: Iterable[Example], profile: str, guard: Callable[[str], str]
+) -> None:
     """Paddle's reader knows no quoting, so a text must not hold a tab or a line break."""
-    with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(_HEADER)
-        for example in examples:
-            [cleaned] = text.clean([example.text], profile)
-            file.write(f"{' '.join(cleaned.split())}\t{example.target.index(1)}\n")
+    file.write(b"text_a\tlabel\n")
+    for example in examples:
+        [cleaned] = text.clean([example.text], profile)
+        file.write(f"{guard(' '.join(cleaned.split()))}\t{example.target.index(1)}\n".encode())

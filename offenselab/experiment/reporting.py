@@ -8,6 +8,7 @@ from offenselab.console import log
 from offenselab.experiment.reloading import reload_scored
 from offenselab.experiment.test_sets import TestSet
 from offenselab.report.pages import write_run_page
+from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 
 
@@ -23,6 +24,12 @@ def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet]
             why_missing[test] = str(error)
             log.warning(f"The report leaves out the mistakes on {test}. {error}")
     return write_run_page(saved.path, texts, why_missing=why_missing)
+
+
+def show_files(folder: RunFolder) -> None:
+    """Tells the user where a finished run's model and report are."""
+    paths = {"Model": folder.model, "Report": folder.path / "report.html"}
+    log.info("".join(f"\n{title}: {path}" for title, path in paths.items() if path.exists()))
 
 
 def _read_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:

@@ -12,13 +12,18 @@ from offenselab.console import log, progress
 from offenselab.data import Example, LabelScheme, TaskData, summarize
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.data.posts import repeat_key
 from offenselab.evaluation.doubts import label_doubt, without_near_repeats
 from offenselab.evaluation.scoring import score
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
-from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab.prediction.answers import UNSCORED
+from offenselab.tabular import FileOptions, Posts, Row, cell_text, open_posts
+from offenselab.tabular.cells import Absent
+from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, matches
+from offenselab.tabular.writing import distinct
 from offenselab.training import linear
 from offenselab.training.job import Job
 from offenselab.training.recipes import LinearRecipe
@@ -27,7 +32,7 @@ from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.policy import harm
-from offenselab_lite.predictor import Cleaned, decide, log_odds
+from offenselab_lite.predictor import Cleaned, Predictor, decide, log_odds
 
 FOLDS = 5
 # Unweighted, since a weight on rare classes would cast doubt on the common one.
@@ -39,33 +44,35 @@ _CANDIDATES = 100_000
 class Sheet:
     columns: list[str]
     rows: list[list[Any]]
-    label_columns: Sequence[str] = ()  # If each label has its own.
+    flags: Sequence[str] = ()  # What --train_file needs to read it.
 
 
 def doubtful_labels(own: OwnData) -> Sheet:
-    """Every labelled row, the likeliest mistake first, so the sheet can be trained on."""
+    """Returns the whole file, with the likeliest wrong label first and unlabelled rows last."""
+    path, options = own.files["train_file"], own.options
     task = resolve_task(CUSTOM, dataclasses.replace(own, train_file=None, test_file=own.train_file))
     posts, labels = list(load(task, None, test_only=True).test), task.labels
+    numbers = read_labelled_file(path, options).row_numbers()
+    with open_posts(path, options, labelled=True) as table:
+        rows = {row.number: row for row in table.rows}
+    if table.file_format == "lines" and not labels.multi_label:  # fastText gives lists of one.
+        rows = {n: Row(n, [post, names and names[0]]) for n, (_, (post, names)) in rows.items()}
     probabilities = out_of_fold(posts, labels)
     targets = np.array([post.target for post in posts])
     doubts, suggestions = label_doubt(targets, probabilities, labels), decide(probabilities, labels)
-    rows = [
-        [
-            posts[row].id,
-            posts[row].text,
-            *_label_cells(targets[row], labels),
-            _named(suggestions[row], labels),
-            round(float(doubts[row]), 3),
-        ]
-        for row in np.argsort(-doubts, kind="stable")
-    ]
     disputed = ((targets >= 0.5) != suggestions) & ~np.isnan(targets)
-    log.info(f"The model disputes {disputed.any(axis=1).sum():,} of {len(posts):,} rows.")
-    return Sheet(
-        ["id", "text", *_label_columns(labels), "suggested", "doubt"],
-        rows,
-        labels.names * labels.multi_label,
-    )
+    log.info(f"The model disputes {disputed.any(axis=1).sum():,} of {len(posts):,} labelled rows.")
+    judged = [
+        (rows.pop(numbers[at]), [_named(suggestions[at], labels), round(float(doubts[at]), 3)])
+        for at in np.argsort(-doubts, kind="stable")
+    ]
+    unlabelled = [(row, [None, None]) for row in rows.values()]
+    flags = [
+        f"--{name}={value}"
+        for name in ("text_column", "label_column", "label_columns", "label_separator")
+        if (value := getattr(options, name))
+    ]
+    return _sheet(table, ["suggested", "doubt"], [*judged, *unlabelled], flags)
 
 
 def out_of_fold(posts: Sequence[Example], labels: LabelScheme) -> np.ndarray:
@@ -92,54 +99,72 @@ def out_of_fold(posts: Sequence[Example], labels: LabelScheme) -> np.ndarray:
 
 
 def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: int) -> Sheet:
-    """The posts that lie nearest to one of the model's decisions, without near-repeats."""
+    """Returns the posts that are too long to score, and the `count` that are least certain."""
     predictor, _ = loading.load(model_dir)
+    candidates: list[Row] = []
+    too_long: list[Row] = []
     with open_posts(path, options, labelled=False) as table:
         table.warn()
-        posts = [
-            Example(
-                str(row.number)
-                if table.id_column is None
-                else cell_text(row.cells[table.id_column]),
-                post,
-                (),
-            )
-            for row in itertools.islice(table.rows, _CANDIDATES)
-            if 0 < len(post := cell_text(row.cells[table.text_column])) <= MAX_POST_CHARACTERS
-        ]
-        if next(table.rows, None):
-            log.warning(f"Only the first {_CANDIDATES:,} rows of {path} are looked at.")
-    if not posts:
+        for row in table.rows:
+            length = len(cell_text(row.cells[table.text_column]))
+            if length > MAX_POST_CHARACTERS:
+                too_long.append(row)
+            elif length and len(candidates) <= _CANDIDATES:
+                candidates.append(row)
+    if not (candidates or too_long):
         raise UserError(f"{path} holds no posts.")
+    if len(candidates) > _CANDIDATES:
+        log.warning(f"Posts are chosen from the first {_CANDIDATES:,} of {path}.")
+        candidates.pop()
+    texts = [cell_text(row.cells[table.text_column]) for row in candidates]
+    chosen = [(row, UNSCORED) for row in too_long]
+    chosen += [(candidates[at], label) for at, label in _least_certain(predictor, texts, count)]
+
+    labels = predictor.labels
+    flags = [f"--text_column={options.text_column}"] * bool(options.text_column)
+    if labels.multi_label:
+        blank = [name for name in labels.names if not matches(table.columns, name, ())]
+        flags.append(f"--label_columns={','.join(labels.names)}")
+    else:
+        blank = [] if _has_room_for_labels(table, [row for row, _ in chosen]) else ["label"]
+    rows = [(row, [*[None] * len(blank), label]) for row, label in chosen]
+    return _sheet(table, [*blank, "suggested"], rows, flags)
+
+
+def _least_certain(predictor: Predictor, texts: list[str], count: int) -> list[tuple[int, str]]:
+    """Returns the places and predictions of the texts nearest to a decision, less near-repeats."""
+    if not texts:
+        return []
+    posts = [Example(str(place), post, ()) for place, post in enumerate(texts)]
     scored, labels, rule = score(predictor, posts, "Scoring"), predictor.labels, rule_of(predictor)
     margins = rule.margins(scored.probabilities, labels)
     if policy := rule.policy:  # The middle of the review band.
         middle = log_odds(np.array([policy.review_above, min(policy.remove_above, 0.99)])).mean()
         margins = np.abs(log_odds(harm(scored.probabilities, labels, policy.labels)) - middle)
-    cleaned = text.clean([post.text for post in posts], "reader")
-    chosen = itertools.islice(
-        without_near_repeats(np.argsort(margins, kind="stable"), cleaned), count
-    )
-    blanks = [None] * len(_label_columns(labels))
-    rows = [
-        [posts[row].id, posts[row].text, *blanks, _named(scored.decisions[row], labels)]
-        for row in chosen
+    ranked = without_near_repeats(np.argsort(margins, kind="stable"), text.clean(texts, "reader"))
+    return [(at, _named(scored.decisions[at], labels)) for at in itertools.islice(ranked, count)]
+
+
+def _has_room_for_labels(table: Posts, rows: Sequence[Row]) -> bool:
+    """A column such as `category` may hold something else, unless it is empty."""
+    if matches(table.columns, None, LABEL_NAMES[:1]):
+        return True
+    places = matches(table.columns, None, LABEL_NAMES)
+    cells = (cell for row in rows for at in places for cell in row.cells[at : at + 1])
+    return len(places) == 1 and not any(map(cell_text, cells))
+
+
+def _sheet(
+    table: Posts, added: list[str], rows: Sequence[tuple[Row, list[Any]]], flags: list[str]
+) -> Sheet:
+    """Adds columns to the user's own. Rows without an id get their number, to be found again."""
+    width, needs_id = len(table.columns), not matches(table.columns, None, ID_NAMES)
+    columns = ["id"] * needs_id + table.columns + distinct([*table.columns, *added])[width:]
+    cells = [
+        [str(row.number)] * needs_id + row.cells + [Absent.KEY] * (width - len(row.cells)) + more
+        for row, more in rows
     ]
-    return Sheet(
-        ["id", "text", *_label_columns(labels), "suggested"],
-        rows,
-        labels.names * labels.multi_label,
-    )
-
-
-def _label_columns(labels: LabelScheme) -> Sequence[str]:
-    return labels.names if labels.multi_label else ["label"]
-
-
-def _label_cells(target: np.ndarray, labels: LabelScheme) -> list[Any]:
-    if not labels.multi_label:
-        return [labels.names[target.argmax()]]
-    return [int(share) if share in (0, 1) else round(share, 4) for share in target.tolist()]
+    return Sheet(columns, cells, flags)
 
 
 def _named(decision: np.ndarray, labels: LabelScheme) -> str:

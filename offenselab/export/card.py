@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 
-from offenselab.escaping import for_markdown, without_folders
+from offenselab.escaping import for_markdown
 from offenselab.export import credits
 from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
@@ -15,6 +15,7 @@ from offenselab.models.served import SAVED_MODEL
 from offenselab.runs.origins import origins
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
+from offenselab_lite.files import without_folders
 from offenselab_lite.linear.predictor import LinearPredictor
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.networks import GRAPH_FILE

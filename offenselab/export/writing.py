@@ -8,7 +8,6 @@ from typing import Any
 
 from offenselab.console import log
 from offenselab.data import Example
-from offenselab.escaping import without_folders
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
@@ -17,7 +16,7 @@ from offenselab.models.served import SAVED_MODEL
 from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab_lite import __version__, manifests, store
 from offenselab_lite.errors import choose
-from offenselab_lite.files import read_json, staged, write_json, write_text
+from offenselab_lite.files import read_json, staged, without_folders, write_json, write_text
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.predictor import Predictor
 
@@ -54,7 +53,7 @@ def export_model(
 
     with manifests.opened(source) as manifest:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
-    with staged(target) as scratch:
+    with staged(target, overwrite=overwrite) as scratch:
         _copy_all_but_networks(source, manifest, scratch)
         predictor, facts = write_networks(source, scratch, dev_posts)
         about = without_folders(about) | facts | identity | {"offenselab": __version__}

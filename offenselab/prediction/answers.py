@@ -55,7 +55,9 @@ class PostScorer:
 
     def answer(self, texts: Sequence[str]) -> list[Answer]:
         scored = iter(self._score([text for text in texts if len(text) <= MAX_POST_CHARACTERS]))
-        unscored: Answer = [UNSCORED, *[None] * (len(self._kinds) - 1)]
+        # A person must judge what the model could not, or padding a post would get it through.
+        cells = {"prediction": UNSCORED, "outcome": "review"}
+        unscored: Answer = [cells.get(name) for name in self._kinds]
         return [next(scored) if len(text) <= MAX_POST_CHARACTERS else unscored for text in texts]
 
     def cells(self, answer: Answer) -> list[Any]:

@@ -3,7 +3,6 @@
 import os
 import stat
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -14,6 +13,7 @@ from offenselab.tabular import FileOptions, open_posts
 from offenselab.tabular.options import format_by_name, is_gzip_name, unpacked_name
 from offenselab.tabular.source import is_pipe
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import check_output
 
 _COMPRESSED_FORMATS = ("xlsx", "parquet")
 
@@ -23,7 +23,7 @@ class PredictionJob:
     source: Path | None  # None is standard input.
     destination: Path | None  # None is standard output.
     options: FileOptions = field(default_factory=FileOptions)
-    spreadsheet_safe: bool = False
+    spreadsheet_safe: bool | None = None  # None guards formulas. True also adds Excel's BOM.
     explain: bool = False
     num_shards: int = 1
     shard_index: int = 0
@@ -74,25 +74,14 @@ def check_job(job: PredictionJob, *, overwrite: bool) -> None:
 
 
 def _check_destination(job: PredictionJob, path: Path, overwrite: bool) -> None:
-    if path.exists() and not path.is_file():
-        kind = "a folder" if path.is_dir() else "not a file"
-        raise UserError(
-            f"{path} is {kind}. Pass a file's name as --predictions_file, or - for standard output."
-        )
-    if _format_to_write(path) in ("jsonl", "parquet") and job.spreadsheet_safe:
-        raise UserError(f"--spreadsheet_safe is for CSV and TSV, and {path} is neither.")
-    if path.exists() and not (overwrite or Workspace(path).may_replace()):
+    if path.is_file() and not (overwrite or Workspace(path).may_replace()):
         raise UserError(
             f"{path} exists already. Remove it, pass another --predictions_file, or pass "
             "--overwrite (which also starts any training again)."
         )
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. Pass another --predictions_file."
-        ) from error
+    check_output(path, overwrite=True)
+    if _format_to_write(path) in ("jsonl", "parquet") and job.spreadsheet_safe:
+        raise UserError(f"--spreadsheet_safe is for CSV and TSV, and {path} is neither.")
 
 
 def _format_to_write(path: Path) -> str:

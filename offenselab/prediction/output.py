@@ -25,7 +25,8 @@ class Output:
             job.output_format(posts.file_format),
             [*columns, *self._added],
             gzipped=job.destination is not None and is_gzip_name(job.destination),
-            spreadsheet_safe=job.spreadsheet_safe,
+            spreadsheet_safe=job.spreadsheet_safe is not False,
+            byte_order_mark=bool(job.spreadsheet_safe),
             kinds=[*found.kinds, *scorer.kinds] if found else (),
             schema=posts.schema,
         )

@@ -49,8 +49,8 @@ class Tally:
         place = f" into {destination}" if destination else ""
         log.info(f"Scored {counted(scored, 'post')}{place}.")
         for title, counts in {"": self._predictions, "By its policy:\n": self._outcomes}.items():
-            ranked = counts.most_common()
-            if rows := [[name or "no label", n, f"{n / scored:.1%}"] for name, n in ranked]:
+            ranked, total = counts.most_common(), counts.total()
+            if rows := [[name or "no label", n, f"{n / total:.1%}"] for name, n in ranked]:
                 log.info(title + table(rows))
         if self._empty.count:
             log.info(f"Scored with no text: the input's {self._empty}.")

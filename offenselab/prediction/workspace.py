@@ -6,7 +6,6 @@ the first row and takes those answers in place of scoring, so every format resum
 
 import contextlib
 import json
-import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import IO, Any
 import filelock
 
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, remove, write_json
+from offenselab_lite.files import put_in_place, read_json, remove, write_json
 
 Answer = list[str | None]  # The cells that are added to one row.
 
@@ -59,7 +58,8 @@ class Workspace:
 
     def may_replace(self) -> bool:
         """Whether the unfinished job was begun with leave to replace the file that is there."""
-        return self._job_file.is_file() and read_json(self._job_file)["replaces"] == self._stamp()
+        replaces = self._job_file.is_file() and read_json(self._job_file)["replaces"]
+        return bool(replaces) and replaces == self._stamp()
 
     @contextlib.contextmanager
     def locked(self) -> Iterator["Workspace"]:
@@ -93,7 +93,8 @@ class Workspace:
         """`identity` holds all that the answers depend on, by the names that a message may use."""
         if overwrite or not self._has_answers():
             remove(self._journal_file)
-            write_json(self._job_file, {"identity": identity, "replaces": self._stamp()})
+            replaces = self._stamp() if overwrite or self.may_replace() else None
+            write_json(self._job_file, {"identity": identity, "replaces": replaces})
         before = read_json(self._job_file)["identity"]
         if changed := [name for name in identity if before.get(name) != identity[name]]:
             raise UserError(
@@ -109,14 +110,13 @@ class Workspace:
         partial = self._folder / "output"
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if self._stamp() is not None and not self.may_replace():
+        try:
+            put_in_place(partial, self._destination, overwrite=self.may_replace())
+        except UserError as error:
             raise UserError(
                 f"{self._name} was written by something else while this job ran. Move it away; "
                 "the same command, without any --overwrite, then finishes without scoring again."
-            )
-        partial.replace(self._destination)
+            ) from error
         remove(self._journal_file)
 
     def _has_answers(self) -> bool:

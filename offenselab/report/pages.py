@@ -10,6 +10,7 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.report.calibration import Calibration, calibrate
 from offenselab.report.mistakes import Mistake, surest_mistakes
 from offenselab.report.rendering import write_page
+from offenselab_lite.files import without_folders
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,22 +39,24 @@ def write_run_page(
     return write_page(
         "run.html",
         folder / "report.html",
-        about=run.about,
-        run=run.run,
+        overwrite=True,
+        about=without_folders(run.about),
+        run=without_folders(run.run),
         stages=stages,
         history=_history(stages, run.metrics),
         tests=[_test(run, name, texts.get(name, {})) for name in run.metrics],
-        why_missing=why_missing or {},
+        why_missing=without_folders(dict(why_missing or {})),
         has_widget=_has_mapped_labels(each["labels"] for each in run.metrics.values()),
     )
 
 
-def write_comparison_page(comparison: Comparison, path: Path) -> Path:
+def write_comparison_page(comparison: Comparison, path: Path, *, overwrite: bool = False) -> Path:
     scores = comparison.scores
     return write_page(
         "comparison.html",
         path,
-        comparison=comparison,
+        overwrite=overwrite,
+        comparison=dataclasses.replace(comparison, skipped=without_folders(comparison.skipped)),
         by_test={test: _scores_on(test, comparison) for test in comparison.tests},
         matrices=[each for each in comparison.matrices if sum(map(len, each.cells)) > 1],
         span=(min(each.macro_f1 for each in scores), max(each.macro_f1 for each in scores)),

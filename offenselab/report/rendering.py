@@ -14,7 +14,7 @@ from markupsafe import Markup
 from offenselab.console import duration
 from offenselab.report import charts
 from offenselab_lite import __version__
-from offenselab_lite.files import write_text
+from offenselab_lite.files import open_output
 
 # Control characters but for tabs and line ends; the marks that reorder text; lone surrogates.
 _INVISIBLE = re.compile(
@@ -22,8 +22,9 @@ _INVISIBLE = re.compile(
 )
 
 
-def write_page(template: str, path: Path, **values: Any) -> Path:
-    write_text(path, _environment().get_template(template).render(values))
+def write_page(template: str, path: Path, *, overwrite: bool = False, **values: Any) -> Path:
+    with open_output(path, overwrite=overwrite) as file:
+        file.write(_environment().get_template(template).render(values).encode())
     return path
 
 

@@ -9,15 +9,16 @@ from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.shards import SHARD_NAME
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, remove
+from offenselab_lite.files import put_in_place, read_json, remove
 from offenselab_lite.linear.model import LINEAR_FILES
 from offenselab_lite.manifests import MANIFEST_FILE
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.tokenizers.saved import TOKENIZER_FILES
 
 DEV_FILE = "dev_predictions.tsv"
+LEARNT_FILE = "learnt_posts.safetensors"
 
-_FILES = (CHECKPOINT_FILE, "metrics.json", "eval_results.txt", DEV_FILE, "report.html")
+_FILES = (CHECKPOINT_FILE, "metrics.json", "eval_results.txt", DEV_FILE, LEARNT_FILE, "report.html")
 # By name, since a damaged model.json may no longer list them.
 _OF_A_MODEL = {
     MANIFEST_FILE,
@@ -44,17 +45,40 @@ def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
         yield from (path for path in (folder / name).rglob("*") if pattern.fullmatch(path.name))
 
 
-def clear(folder: Path) -> None:
-    """A model's folder goes whole, since to be there is to be finished."""
-    model = folder / "model"
-    for path in filter(Path.is_file, model.rglob("*")):
-        if path.name not in _OF_A_MODEL:
-            raise UserError(f"{path} is no part of the model, and would be lost. Move it away.")
-    for path in [*written_files(folder), model]:
-        remove(path)
+def require_replaceable(folder: Path, replacement: Path) -> None:
+    """Refuses to go on if a file of the user's would be lost with the old run."""
+    model, ours = folder / "model", {folder / "run.json", *written_files(folder)}
+    # A model's folder is replaced whole.
+    in_the_way = [*model.rglob("*"), *(folder / name for name in _files_below(replacement))]
+    for path in in_the_way:
+        if path.is_file() and path not in ours:
+            raise UserError(f"{path} is no part of the run, and would be lost. Move it away.")
+
+
+def replace(folder: Path, replacement: Path) -> None:
+    """Moves a finished run into the folder of the one that it replaces."""
+    require_replaceable(folder, replacement)
+    clear_results(folder)
+    if (replacement / "model").exists():
+        put_in_place(replacement / "model", folder / "model", overwrite=True)
+    order = {"run.json": -1, "metrics.json": 1}  # The metrics mark the run as scored.
+    for name in sorted(_files_below(replacement), key=lambda name: order.get(str(name), 0)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (replacement / name).replace(folder / name)
+
+
+def clear_results(folder: Path) -> None:
+    """Removes all that the run wrote, except its model and its run.json."""
+    for path in list(written_files(folder)):
+        if not path.is_relative_to(folder / "model"):
+            remove(path)
     for name in ("records/.receipts", "records", "logs", "predictions"):
         with contextlib.suppress(OSError):  # It holds something of the user's.
             (folder / name).rmdir()
+
+
+def _files_below(folder: Path) -> list[Path]:
+    return [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
 
 
 def clear_partial(folder: Path) -> None:

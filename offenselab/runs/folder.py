@@ -13,10 +13,10 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
 from offenselab.runs.contents import DEV_FILE as DEV_FILE
-from offenselab.runs.predictions import make_spreadsheet_safe, read_predictions, write_predictions
+from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, write_json, write_text
+from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
@@ -45,6 +45,7 @@ AFTER_TRAINING = ("threshold", "policy", "cascade")  # What a derived run adds t
 _MADE_FROM = (*AFTER_TRAINING, "trained_model", "trained_models")
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
+_REPLACEMENT = ".replacement"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
 _RESULTS = ("eval_results.txt", "predictions", DEV_FILE, "report.html")
 _OUTPUTS = (*_PROGRESS, *_RESULTS, "logs", "records")
@@ -69,11 +70,55 @@ class RunFolder:
         """Finished or not."""
         return (self.path / _RUN_FILE).is_file()
 
+    @property
+    def _has_progress(self) -> bool:
+        return any((self.path / name).exists() for name in _PROGRESS)
+
+    def place_of_work(self, identity: Mapping[str, Any], *, overwrite: bool) -> "RunFolder":
+        """Returns this folder, or the hidden one in it where a replacement for its run is made."""
+        replacement = RunFolder(self.path / _REPLACEMENT)
+        if overwrite:
+            return replacement if self.holds_a_run and self._has_progress else self
+        with contextlib.suppress(UserError):
+            if replacement.continues(identity, overwrite=False):
+                return replacement
+        return self
+
     @contextlib.contextmanager
-    def claimed(
-        self, identity: Mapping[str, Any], *, overwrite: bool, wait: bool = False
-    ) -> Iterator[None]:
-        """Locks the folder for one run. `identity` holds the entries that open its run.json."""
+    def claimed(self, identity: Mapping[str, Any], *, overwrite: bool) -> Iterator["RunFolder"]:
+        """Locks the folder for one run, and yields the folder that the run is to write to.
+
+        `identity` holds the entries that open its run.json. A run that is being replaced stays
+        untouched until the block has ended without an error.
+        """
+        with self._locked(wait=False):
+            work = self.place_of_work(identity, overwrite=overwrite)
+            if overwrite:
+                remove(self.path / _REPLACEMENT)
+            if work == self:
+                self._open(identity, overwrite=overwrite)
+                yield self
+                return
+            self.read_run()  # Refuses a run.json that is not ours.
+            contents.require_replaceable(self.path, work.path)
+            log.info(f"The run in {self.path} stays until its replacement is whole.")
+            try:
+                work._open(identity, overwrite=False)
+                yield work
+                contents.replace(self.path, work.path)
+            finally:
+                if not work._has_progress:
+                    remove(work.path)
+
+    @contextlib.contextmanager
+    def shared(self, identity: Mapping[str, Any]) -> Iterator[None]:
+        """Locks the folder of a source stage, which several runs may use in turn."""
+        with self._locked(wait=True):
+            self._open(identity, overwrite=False)
+            yield
+
+    @contextlib.contextmanager
+    def _locked(self, *, wait: bool) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / _LOCK_FILE)
         try:
@@ -86,15 +131,17 @@ class RunFolder:
             log.info(f"Waiting for the run that is using {self.path}.")
             lock.acquire()
         try:
-            if not self.continues(identity, overwrite=overwrite):
-                contents.clear(self.path)
-                write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
-            else:
-                self._catch_up(identity["settings"])
-            contents.clear_partial(self.path)
             yield
         finally:
             lock.release()
+
+    def _open(self, identity: Mapping[str, Any], *, overwrite: bool) -> None:
+        if self.continues(identity, overwrite=overwrite):
+            self._catch_up(identity["settings"])
+        else:
+            contents.clear_results(self.path)
+            write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
+        contents.clear_partial(self.path)
 
     def _catch_up(self, settings: Mapping[str, Any]) -> None:
         """For a run that began before its recipe had all of today's settings."""
@@ -122,7 +169,7 @@ class RunFolder:
                 )
             return False
         earlier = self.read_run()  # Also refuses a run.json that is not ours.
-        if overwrite or not any((self.path / name).exists() for name in _PROGRESS):
+        if overwrite or not self._has_progress:
             return False
         # No recipe switches this on, so it is the user's wish and nothing to catch up with.
         earlier["settings"].setdefault("bfloat16", False)
@@ -162,10 +209,10 @@ class RunFolder:
         by_test = read_json(path) if path.exists() else {}
         return {test: Metrics(figures) for test, figures in by_test.items()}
 
-    def make_spreadsheet_safe(self) -> None:
+    def rewrite_tables(self, *, spreadsheet_safe: bool) -> None:
         for path in contents.written_files(self.path):
             if path.suffix == ".tsv" and path.is_file():
-                make_spreadsheet_safe(path)
+                rewrite_predictions(path, spreadsheet_safe=spreadsheet_safe)
 
     def write_dev(self, scored: Scored) -> None:
         write_predictions(self.path / DEV_FILE, scored)

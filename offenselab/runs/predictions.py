@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from offenselab.escaping import for_spreadsheet
+from offenselab.escaping import from_spreadsheet
 from offenselab.evaluation.scoring import Scored
+from offenselab.tabular.cells import Row
+from offenselab.tabular.writing import Layout, open_writer
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
 from offenselab_lite.labels import LabelScheme
-
-_SAFE_MARK = "\ufeff"  # Excel needs it too, to take the file for UTF-8.
 
 
 def write_predictions(path: Path, scored: Scored) -> None:
@@ -26,30 +26,32 @@ def write_predictions(path: Path, scored: Scored) -> None:
     rows = zip(
         scored.ids, scored.truth, scored.decisions, scored.probabilities, *unknown, strict=True
     )
-    with staged(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(
-            [
-                "id",
-                "label",
-                "prediction",
-                *(f"p_{name}" for name in names),
-                *["unknown"] * len(unknown),
-            ]
-        )
-        for post, truth, decision, shares, *rest in rows:
-            figures = (f"{share:.6g}" for share in shares)
-            writer.writerow([post, joined(truth), joined(decision), *figures, *map(joined, rest)])
+    columns = ["id", "label", "prediction", *(f"p_{name}" for name in names)]
+    cells = (
+        [post, joined(truth), joined(decision), *map("{:.6g}".format, shares), *map(joined, rest)]
+        for post, truth, decision, shares, *rest in rows
+    )
+    _write_table(path, Layout("tsv", columns + ["unknown"] * len(unknown)), cells)
 
 
-def make_spreadsheet_safe(path: Path) -> None:
-    """Puts an apostrophe before each formula, and before each apostrophe, so it can be undone."""
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.reader(file, delimiter="\t"))
-    if not rows[0][0].startswith(_SAFE_MARK):
-        safe = ([f"'{c}" if c.startswith("'") else for_spreadsheet(c) for c in row] for row in rows)
-        with staged(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file, delimiter="\t", lineterminator="\n").writerows(safe)
+def rewrite_predictions(path: Path, *, spreadsheet_safe: bool) -> None:
+    """Writes the same table again: for Excel, or else with the exact text."""
+    columns, *rows = _read_table(path)
+    layout = Layout(
+        "tsv", columns, spreadsheet_safe=spreadsheet_safe, byte_order_mark=spreadsheet_safe
+    )
+    _write_table(path, layout, rows)
+
+
+def _write_table(path: Path, layout: Layout, rows: Iterable[list[str]]) -> None:
+    with staged(path) as scratch, scratch.open("wb") as file, open_writer(file, layout) as write:
+        for number, cells in enumerate(rows, 2):
+            write([Row(number, cells)])
+
+
+def _read_table(path: Path) -> list[list[str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [list(map(from_spreadsheet, row)) for row in csv.reader(file, delimiter="\t")]
 
 
 def read_predictions(path: Path, labels: LabelScheme, posts: int = -1) -> Scored:
@@ -67,10 +69,7 @@ def _read(path: Path, labels: LabelScheme, posts: int) -> Scored:
         chosen = (cell.split(",") if labels.multi_label else [cell] for cell in cells)
         return np.array([[name in names for name in labels.names] for names in chosen])
 
-    with path.open(encoding="utf-8", newline="") as file:
-        header, *rows = csv.reader(file, delimiter="\t")
-    if header[0].startswith(_SAFE_MARK):
-        rows = [[cell.removeprefix("'") for cell in row] for row in rows]
+    header, *rows = _read_table(path)
     ids, truth, answers, *columns = zip(*rows, strict=True)
     known = ~flags(columns.pop()) if header[-1] == "unknown" else None
     probabilities = np.array(columns, dtype=float).T.reshape(posts, len(labels.names))

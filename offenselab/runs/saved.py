@@ -1,6 +1,7 @@
 """Finished runs, read back from their folders."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,11 @@ class SavedRun:
     def name(self) -> str:
         return self.path.resolve().name
 
+    def name_among(self, runs: Iterable["SavedRun"]) -> str:
+        """Returns its path below the folder that holds all of `runs`, which may be private."""
+        shared = os.path.commonpath([run.path.resolve().parent for run in runs])
+        return self.path.resolve().relative_to(shared).as_posix()
+
     @property
     def about(self) -> dict[str, Any]:
         return self.run["about"]
@@ -51,10 +57,13 @@ class SavedRun:
         metrics = self.metrics[test]
         return read_predictions(path, _labels(metrics), Metrics(metrics).posts)
 
+    def test_facts(self, test: str) -> dict[str, Any]:
+        """What run.json says of how `test` was scored."""
+        return self.run.get("tests", {}).get(self.renamed.get(test, test), {})
+
     def test_files(self, test: str) -> set[str]:
         """The checksums of the files that `test` was read from."""
-        facts = self.run.get("tests", {}).get(self.renamed.get(test, test), {})
-        return set(facts.get("checksums", {}).values())
+        return set(self.test_facts(test).get("checksums", {}).values())
 
 
 def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:

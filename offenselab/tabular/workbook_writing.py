@@ -14,6 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 
 from offenselab.console import log
 from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
+from offenselab.tabular.workbooks import CUT_MARK, RESTS_SHEET
 from offenselab.tabular.writing import WriteRows
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
@@ -22,7 +23,7 @@ MAX_ROWS = MAX_SHEET_ROWS - 1  # Under the header.
 
 _MAX_CELL_LENGTH = 32_767
 _EXACT_DIGITS = 15
-_CUT_MARK = " [cut to fit the cell]"
+_PIECE_LENGTH = 4_000  # It fits a cell even if each character takes an escape of seven.
 # XML cannot hold most control characters, and keeps a carriage return only as lxml writes it.
 _RETURN = "" if openpyxl.LXML else "\r"
 _NEEDS_ESCAPE = re.compile(
@@ -41,24 +42,43 @@ def workbook_writer(file: IO[bytes], columns: list[str]) -> Iterator[WriteRows]:
     sheet = book.create_sheet("predictions")
     sheet.freeze_panes = "A2"
     cut_rows = RowList()
+    rests: list[str] = []
+
+    def fitted(cell: Any) -> Any:
+        value = _value(cell)
+        if isinstance(value, str) and _is_too_long(value):
+            text = cell_text(cell)
+            rests.append(text[_PIECE_LENGTH:])
+            value = _value(text[:_PIECE_LENGTH]) + CUT_MARK.format(len(rests))
+        return _text_cell(sheet, value) if isinstance(value, str) else value
 
     def write(rows: Sequence[Row]) -> None:
         for number, cells in rows:
-            values = [_value(cell) for cell in cells]
-            if any(isinstance(value, str) and _is_too_long(value) for value in values):
+            earlier = len(rests)
+            sheet.append(list(map(fitted, cells)))
+            if len(rests) > earlier:
                 cut_rows.add(number)
-            sheet.append([_text_cell(sheet, v) if isinstance(v, str) else v for v in values])
 
     with _naming_full_disk(), contextlib.closing(sheet):
         with _temporary_files_beside(file):
             write([Row(0, columns)])
         yield write
+        if rests:
+            _add_rests(book.create_sheet(RESTS_SHEET), rests)
     book.save(file)
     if cut_rows.count:
         log.warning(
             f"An xlsx cell holds {_MAX_CELL_LENGTH:,} characters, so longer text was cut, and "
-            f"marked, in the input's {cut_rows}. The other formats keep it whole."
+            f"marked, in the input's {cut_rows}. It goes on in the sheet {RESTS_SHEET}."
         )
+
+
+def _add_rests(sheet: Any, rests: Sequence[str]) -> None:
+    """Writes a row for each cell that was cut, with the rest of its text in pieces."""
+    with contextlib.closing(sheet):
+        for rest in rests:
+            pieces = (rest[at : at + _PIECE_LENGTH] for at in range(0, len(rest), _PIECE_LENGTH))
+            sheet.append([_text_cell(sheet, _value(piece)) for piece in pieces])
 
 
 @contextlib.contextmanager
@@ -106,9 +126,6 @@ def _is_too_long(text: str) -> bool:
 
 
 def _text_cell(sheet: Any, text: str) -> Any:
-    if _is_too_long(text):
-        kept = text.encode("utf-16-le")[: 2 * (_MAX_CELL_LENGTH - len(_CUT_MARK))]
-        text = kept.decode("utf-16-le", "ignore") + _CUT_MARK
     cell = WriteOnlyCell(sheet, text)
     cell.data_type = "s"  # Left alone, "=1+1" would be a formula and "#N/A" an error.
     return cell

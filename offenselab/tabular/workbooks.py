@@ -24,6 +24,10 @@ from offenselab_lite.limits import MAX_SHEET_ROWS
 from offenselab_lite.plurals import counted
 from offenselab_lite.text.characters import mend_surrogates
 
+# Where our workbooks keep the rest of a text that no cell can hold.
+RESTS_SHEET = "long_cells"
+CUT_MARK = f" [goes on in row {{}} of {RESTS_SHEET}] [cut to fit the cell]"
+_CUT = re.compile(re.escape(CUT_MARK).replace(r"\{\}", r"(\d+)") + "$")
 # How xlsx may store any UTF-16 unit, and must store control characters.
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 # Strict Open XML differs by its namespaces, which openpyxl does not know.
@@ -37,7 +41,8 @@ _STRICT_NAMES = {
 def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     with _blaming(name):
         file = _transitional(file)
-        sheet = _choose_sheet(name, _load(file, data_only=False), options)
+        book = _load(file, data_only=False)
+        sheet, rests = _choose_sheet(name, book, options), _rests(book)
         head = _head(sheet, options)
     header = find_header(head, options)
     start = header.number if header else 0
@@ -46,7 +51,25 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     columns = column_names(name, header, width, options)
     texts = matches(columns, options.text_column, TEXT_NAMES)
     rows = _fitted(name, _computed(name, file, sheet, texts), start, columns)
-    return Table("xlsx", columns, body, rows)
+    return Table("xlsx", columns, body, _rejoined(rows, rests) if rests else rows)
+
+
+def _rests(book: Any) -> dict[str, str]:
+    """Returns the rest of each text that we had to cut, by the row that its mark names."""
+    rows = book[RESTS_SHEET].iter_rows(values_only=True) if RESTS_SHEET in book else ()
+    return {
+        str(number): "".join(cell_text(_unescaped(cell)) for cell in cells)
+        for number, cells in enumerate(rows, 1)
+    }
+
+
+def _rejoined(rows: Iterator[Row], rests: dict[str, str]) -> Iterator[Row]:
+    def whole(cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        return _CUT.sub(lambda mark: rests.get(mark[1], mark[0]), cell)
+
+    return (Row(number, list(map(whole, cells))) for number, cells in rows)
 
 
 @contextlib.contextmanager
@@ -99,6 +122,8 @@ def _choose_sheet(name: str, book: Any, options: FileOptions) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if options.sheet is not None:
         return choose("--sheet", options.sheet, sheets)
+    if len(sheets) > 1:
+        sheets.pop(RESTS_SHEET, None)
     heads = {t: _head(s, options) for t, s in sheets.items() if s.sheet_state == "visible"}
     filled = [title for title in heads if any(filled_width(row.cells) for row in heads[title])]
     headers = {title: find_header(heads[title], options) for title in filled}

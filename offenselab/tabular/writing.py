@@ -13,17 +13,16 @@ from offenselab.tabular.cells import Absent, Row, as_json, cell_text
 
 WriteRows = Callable[[Sequence[Row]], None]
 
-_NEGATIVE_NUMBER = re.compile(r"-\d+([.,]\d+)?([eE][-+]?\d+)?")
-
 
 @dataclass(frozen=True)
 class Layout:
     file_format: str
     columns: list[str]  # For JSON Lines, it may grow between batches.
     gzipped: bool = False
-    spreadsheet_safe: bool = False
+    spreadsheet_safe: bool = True  # For CSV and TSV: no cell is a formula.
     kinds: Sequence[Any] = ()  # For Parquet: one for each column, as in `kinds.py`.
     schema: Any = None  # For Parquet: the Arrow schema of the first columns, which outranks kinds.
+    byte_order_mark: bool = False  # For CSV and TSV: Excel tells UTF-8 by it.
 
 
 @contextlib.contextmanager
@@ -81,14 +80,14 @@ def _delimited_writer(file: IO[bytes], layout: Layout) -> WriteRows:
 
     def field(cell: Any) -> str:
         text = cell_text(cell)
-        if layout.spreadsheet_safe and not _NEGATIVE_NUMBER.fullmatch(text):
+        if layout.spreadsheet_safe:
             text = for_spreadsheet(text)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
     def write(rows: Sequence[Row]) -> None:
         file.write("".join(separator.join(map(field, row.cells)) + "\n" for row in rows).encode())
 
-    if layout.spreadsheet_safe:
-        file.write("\ufeff".encode())  # Without it, Excel does not take the file for UTF-8.
+    if layout.byte_order_mark:
+        file.write("\ufeff".encode())
     write([Row(0, layout.columns)])
     return write

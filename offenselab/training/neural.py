@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from typing import Any
 
 from albert_tf import WarmupLinearDecay
@@ -31,23 +32,23 @@ from offenselab.training.step import Stepper
 from offenselab_lite.errors import UserError
 from offenselab_lite.plurals import counted
 
-_LOST_WORKER = (
-    tf.errors.UnavailableError,
-    tf.errors.AbortedError,
-    tf.errors.CancelledError,
-    tf.errors.InternalError,
-    tf.errors.UnknownError,
-)
+_LOST_WORKER = (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError)
+_LOST_WORKER_OR_OWN_FAULT = (tf.errors.InternalError, tf.errors.UnknownError)
+_STACK_FRAME = re.compile(r'^ *File ".*\n+', re.MULTILINE)  # Of the code that built the graph.
 
 
 def train(job: Job[NetworkRecipe]) -> Trained:
     try:
         return _train(job)
-    except _LOST_WORKER as error:
+    except (*_LOST_WORKER, *_LOST_WORKER_OR_OWN_FAULT) as error:
         if workers.worker_count() == 1:
             raise
+        is_lost = isinstance(error, _LOST_WORKER)
+        what = "Another worker stopped answering" if is_lost else "Training failed"
+        cause = _STACK_FRAME.sub("", error.message).strip()
         raise UserError(
-            "Another worker stopped answering. Start them all again, and the run goes on."
+            f"{what}. TensorFlow's {type(error).__name__} says:\n{cause}\n"
+            "Start all workers again, and the run goes on."
         ) from error
 
 
@@ -152,7 +153,8 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
             data = with_unknown_filled(data, job)
         splits = {split: getattr(data, split) for split in job.splits}
         about = {"task": job.data.name, "notes": list(job.notes)}
-        build_records(splits, encoding, folder, about=about, total_rows=rows)
+        is_the_runs = job.resources.records_dir is None
+        build_records(splits, encoding, folder, about=about, total_rows=rows, overwrite=is_the_runs)
     cluster.broadcast()  # The others wait here for the records.
     records = read_records(folder)
     shards = [shard for split in job.splits for shard in records[split]]

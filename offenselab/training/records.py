@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from offenselab import parallel
@@ -38,16 +38,20 @@ def build_records(
     total_rows: int | None = None,
     num_jobs: int = 1,
     job_index: int = 0,
+    overwrite: bool = True,
 ) -> Records | None:
     """Makes `folder` hold the records of `splits`, and returns them once they are all there.
 
     Of a job array, each job builds every `num_jobs`th shard, and the last to finish writes the
     manifest. No lock is needed: a shard's name fixes its content, and it appears whole.
+    Without `overwrite`, finished records of other posts or settings are an error.
     """
     _require_own_manifest(folder / MANIFEST_FILE)
     wanted: dict[str, list[Path]] = {split: [] for split in splits}
     about = {**(about or {}), **encoding.description}
-    kept = _other_splits(folder, splits, about)
+    earlier = {} if overwrite else _listed_shards(folder, {})
+    others = earlier or _listed_shards(folder, about)
+    kept = {split: paths for split, paths in others.items() if split not in splits}
     found: dict[Path, Shard | None] = {}
 
     with progress("Writing records", total_rows, " rows") as bar:
@@ -56,6 +60,8 @@ def build_records(
             for number, (split, examples) in enumerate(_chunks(splits)):
                 path = folder / encoding.shard_name(split, len(wanted[split]), examples)
                 wanted[split].append(path)
+                if split in earlier and path not in earlier[split]:
+                    raise _other_records(folder)
                 if number % num_jobs == job_index:
                     found[path] = finished_shard(path)
                     if found[path] is None:
@@ -68,6 +74,8 @@ def build_records(
             found[folder / shard.name] = shard
             bar.update(shard.rows)
 
+    if any(earlier.get(split, paths) != paths for split, paths in wanted.items()):
+        raise _other_records(folder)
     wanted |= {split: paths for split, paths in kept.items() if all(map(finished_shard, paths))}
     _remove_stale(folder, wanted)
     records: Records = {split: [] for split in wanted}
@@ -99,19 +107,20 @@ def _chunks(splits: Mapping[str, Iterable[Example]]) -> Iterator[tuple[str, list
             yield split, chunk
 
 
-def _other_splits(
-    folder: Path, splits: Container[str], about: Mapping[str, object]
-) -> dict[str, list[Path]]:
-    """The shards of splits that are not asked for now, if they were made in the same way."""
+def _listed_shards(folder: Path, about: Mapping[str, object]) -> dict[str, list[Path]]:
+    """Returns the shards in the folder's manifest by split, if it agrees with `about`."""
     with contextlib.suppress(UserError, KeyError, TypeError):
         if about.items() <= read_json(folder / MANIFEST_FILE).items():
-            others = {
-                name: shards for name, shards in read_records(folder).items() if name not in splits
-            }
-            return {
-                name: [folder / shard.name for shard in shards] for name, shards in others.items()
-            }
+            records = read_records(folder).items()
+            return {split: [folder / shard.name for shard in shards] for split, shards in records}
     return {}
+
+
+def _other_records(folder: Path) -> UserError:
+    return UserError(
+        f"{folder} holds records of other posts or settings, which would be lost. Pass another "
+        "folder, or replace them with create_tfrecords --overwrite."
+    )
 
 
 def _remove_stale(folder: Path, wanted: Mapping[str, list[Path]]) -> None:

@@ -1,11 +1,10 @@
 """`comments:suggestscore`, whose posts are kept only where a flag names a file."""
 
-import errno
 import json
-import os
 from pathlib import Path
 
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import append_line
 from offenselab_lite.server.attributes import plain_name
 from offenselab_lite.server.perspective.comments import checked_text, detected_language, invalid
 from offenselab_lite.server.perspective.messages import SuggestCommentScoreRequest
@@ -17,7 +16,9 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
     text, values = checked_text(request), _suggested(service, request)
     if path := service.settings.suggestions_file:
         try:
-            _append(path, json.dumps(_row(service, text, values), ensure_ascii=False) + "\n")
+            append_line(
+                path.expanduser(), json.dumps(_row(service, text, values), ensure_ascii=False)
+            )
         except OSError as error:
             message = f"The suggestion could not be stored: {error.strerror}."
             raise Refusal(503, "not_stored", message, retry_after=60) from None
@@ -31,7 +32,8 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
 def require_writable(path: Path) -> None:
     if path.suffix != ".jsonl":
         raise UserError(f"Suggestions are lines of JSON. Name the file {path.stem}.jsonl.")
-    _append(path, "")
+    path.expanduser().touch(0o600)
+    path.expanduser().open("a+b").close()
 
 
 def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[str, float]:
@@ -66,13 +68,3 @@ def _row(service: Service, text: str, values: dict[str, float]) -> Json:
     elif "TOXICITY" in values:
         label = "harmless"
     return shares | {"text": text, "label": label}
-
-
-def _append(path: Path, line: str) -> None:
-    """A line is written whole or not at all, and only the owner may read the posts."""
-    path.expanduser().touch(0o600)
-    with path.expanduser().open("ab", buffering=0) as file:
-        size, content = file.seek(0, os.SEEK_END), line.encode()
-        if file.write(content) < len(content):
-            file.truncate(size)
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -1,3 +1,7 @@
+import json
+import pydoc
+from unittest import mock
+
 import pytest
 
 import offenselab
@@ -5,10 +9,14 @@ from offenselab.cli.main import main
 from offenselab.experiment.export_records import export_tsv
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.planning import make_plan
+from offenselab.export import export_model
+from offenselab.prediction import PredictionJob, predict_file
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
+from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab_lite import store
 from offenselab_lite.errors import UserError
-from tests.own_files import demo_rows, own, write_csv
+from tests.own_files import TWO, demo_rows, own, write_csv
 
 
 @pytest.fixture
@@ -108,13 +116,14 @@ def test_a_runs_tables_hold_no_formula_and_are_still_read(tmp_path):
     rows = [(f"=1+{n}", *row) for n, row in enumerate(demo_rows(("=2+2", "'quoted", "ok")))]
     file = write_csv(tmp_path / "a.csv", rows, ("id", "text", "label"))
     folder = offenselab.train(file, model="nb", output_dir=tmp_path / "run").folder
-    before = SavedRun.read(folder).predictions("custom")
-    for _ in range(2):
-        RunFolder(folder).make_spreadsheet_safe()
-    cells = (folder / "predictions/custom.tsv").read_text(encoding="utf-8").split()
-    assert not [cell for cell in cells if cell.startswith("=")]
-    after = SavedRun.read(folder).predictions("custom")
-    assert (after.ids, after.truth.tolist()) == (before.ids, before.truth.tolist())
+    table = folder / "predictions/custom.tsv"
+    assert not [cell for cell in table.read_text("utf-8").split() if cell.startswith("=")]
+    guarded = SavedRun.read(folder).predictions("custom")
+    RunFolder(folder).rewrite_tables(spreadsheet_safe=False)
+    exact = [line.split("\t") for line in table.read_text("utf-8").splitlines()[1:]]
+    assert [row[0] for row in exact] == guarded.ids
+    assert {row[1] for row in exact} == {"=2+2", "'quoted", "ok"}
+    assert set(guarded.ids) <= {row[0] for row in rows} and guarded.truth.any(axis=1).all()
 
 
 def test_a_damaged_model_takes_no_file_of_the_users_with_it(folder):
@@ -122,3 +131,133 @@ def test_a_damaged_model_takes_no_file_of_the_users_with_it(folder):
     (folder / "model/notes.txt").write_text("mine")
     with pytest.raises(UserError, match="would be lost"):
         offenselab.train(task="demo", model="nb", output_dir=folder, overwrite=True)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("step", ["training.linear.train", "experiment.run.write_report"])
+@pytest.mark.parametrize("error", [UserError, KeyboardInterrupt])
+def test_the_old_run_stays_whole_until_the_new_one_is(folder, step, error, monkeypatch):
+    before = files_in(folder)
+    with monkeypatch.context() as patch, pytest.raises(error):
+        patch.setattr(f"offenselab.{step}", mock.Mock(side_effect=error("stopped")))
+        offenselab.train(task="demo", model="svm", output_dir=folder, overwrite=True)
+    assert before.items() <= files_in(folder).items()
+    offenselab.train(task="demo", model="nb", output_dir=folder)  # It is still that run.
+    assert before.items() <= files_in(folder).items()
+
+    has_model = step.endswith("report")  # Then the same command goes on, and trains nothing.
+    if has_model:
+        monkeypatch.delattr("offenselab.training.linear.train")
+    offenselab.train(task="demo", model="svm", output_dir=folder, overwrite=not has_model)
+    assert files_in(folder).keys() == before.keys()
+    saved = SavedRun.read(folder)
+    assert saved.about["model"] == "svm" and "model:svm" in saved.metrics["demo"]["signature"]
+    assert json.loads((folder / "model/model.json").read_text())["model"] == "svm"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ensemble run other",
+        "threshold other --recall=0.5",
+    ],
+)
+def test_a_derived_run_that_fails_leaves_the_old_one(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = write_csv(tmp_path / "log.csv", demo_rows(TWO))
+    for name, model in {"run": "nb", "other": "svm", "old": "nb"}.items():
+        offenselab.train(log, model=model, output_dir=name)
+    before, arguments = files_in(tmp_path), [*command.split(), "--output_dir=old", "--overwrite"]
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("offenselab_lite.store.save", save := mock.Mock(side_effect=UserError("no")))
+        main(arguments)
+    assert save.called and files_in(tmp_path) == before
+    main(arguments)
+    assert SavedRun.read(tmp_path / "old").about["model"] != "nb"
+
+
+@pytest.mark.parametrize(
+    ("command", "slow_step"),
+    [
+        ("compare run --output=mine.csv", "compare.compare"),
+        ("compare run --html=mine.csv", "compare.compare"),
+        ("audit repeats --task=demo --output=mine.csv", "audit._load"),
+        ("review new.csv --output=mine.csv", "review.doubtful_labels"),
+        ("diff run run --test_file=new.csv --output=mine.csv", "diff.diff_models"),
+    ],
+)
+def test_an_output_replaces_a_file_only_on_request(command, slow_step, folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder.parent)
+    write_csv(folder.parent / "new.csv", demo_rows(("hateful", "offensive", "neither"), "test"))
+    mine, step = folder.parent / "mine.csv", pydoc.locate(f"offenselab.cli.{slow_step}")
+
+    def meanwhile(*arguments, **options):
+        mine.write_text("mine")
+        return step(*arguments, **options)
+
+    monkeypatch.setattr(f"offenselab.cli.{slow_step}", meanwhile)
+    for _ in ("it appears while the command runs", "it is there from the start"):
+        with pytest.raises(SystemExit):
+            main(command.split())
+        assert "--overwrite" in capsys.readouterr().err
+        assert mine.read_text() == "mine"
+    main([*command.split(), "--overwrite"])
+    assert mine.read_text("utf-8") != "mine"
+    assert {path.name for path in folder.parent.iterdir()} == {"run", "new.csv", "mine.csv"}
+
+
+def test_nothing_that_is_passed_on_names_a_folder(tmp_path):
+    home = tmp_path / "ann smith, secret"
+    home.mkdir()
+    log = write_csv(home / "log.csv", demo_rows(TWO))
+    runs = [home / name / "run" for name in "ab"]
+    for run in runs:
+        offenselab.train(log, model="nb", output_dir=run)
+    (home / "c").mkdir()
+    (home / "c/run.json").write_bytes((runs[0] / "run.json").read_bytes())  # It is skipped.
+    main(["compare", str(home), f"--output={home / 'a.md'}", f"--html={home / 'a.html'}"])
+    main(["compare", *map(str, runs), "--bootstrap", f"--output={home / 'b.tex'}"])
+    export_model(runs[0], home / "export", overwrite=False)
+    store.save(store.load(runs[0])[0], home / "copy", {"changes": {"embeddings": str(log)}})
+    log.unlink()
+    main(["report", str(runs[1])])
+    holders = {path.name for path, content in files_in(home).items() if b"secret" in content}
+    assert holders == {"run.json"}  # It must find the files again.
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "jsonl"])
+def test_a_review_keeps_every_row_and_column(suffix, tmp_path):
+    columns = ["id", "author", "body", "verdict", "doubt"]
+    rows = [
+        [f"-{n}a", "=ann", f"@sam {post}", label if n % 7 else "", "'+1"]
+        for n, (post, label) in enumerate(demo_rows(TWO)[:50])
+    ]
+    lines = (json.dumps(dict(zip(columns, row, strict=True))) for row in rows)
+    (tmp_path / "log.jsonl").write_text("\n".join(lines))
+    sheet = tmp_path / f"sheet.{suffix}"
+    main(["review", str(tmp_path / "log.jsonl"), f"--output={sheet}"])
+    with open_posts(sheet, FileOptions(), labelled=True) as table:
+        found = [list(map(cell_text, row.cells)) for row in table.rows]
+    assert table.columns == [*columns, "suggested", "doubt_2"]
+    assert sorted(row[:5] for row in found) == sorted(rows)
+    doubts = [float(row[-1]) for row in found if row[3]]
+    assert doubts == sorted(doubts, reverse=True)
+    assert [bool(row[3]) for row in found] == [True] * 42 + [False] * 8
+
+
+def test_a_post_that_is_too_long_to_score_goes_to_a_person(tmp_path):
+    log = write_csv(tmp_path / "log.csv", demo_rows(TWO))
+    offenselab.train(log, model="svm", output_dir=tmp_path / "run")
+    policy, long = tmp_path / "policy", "You idiot. " + "a " * 50_000
+    aims = ["--recall=0.5", "--base_rate=0.2"]
+    main(["threshold", str(tmp_path / "run"), *aims, f"--output_dir={policy}"])
+    posts = write_csv(tmp_path / "new.csv", [("hi", "ann"), (long, "bob")], ["text", "author"])
+    predict_file(policy, PredictionJob(posts, tmp_path / "scored.jsonl"))
+    scored = (tmp_path / "scored.jsonl").read_text().splitlines()
+    assert json.loads(scored[1])["outcome"] == "review"
+    main(["review", str(posts), f"--model_dir={policy}", "--top=2"])
+    with open_posts(tmp_path / "new.review.xlsx", FileOptions(), labelled=False) as table:
+        assert [row.cells[1:3] for row in table.rows] == [[long, "bob"], ["hi", "ann"]]

@@ -17,9 +17,10 @@ FRAME = pd.DataFrame(
     }
 )
 AS_TEXT = {"dtype": str, "keep_default_na": False}
+GUARDED = {"'@you fool": "@you fool"}
 LOAD = {
-    "csv": lambda path: pd.read_csv(path, **AS_TEXT),
-    "tsv.gz": lambda path: pd.read_csv(path, sep="\t", **AS_TEXT),
+    "csv": lambda path: pd.read_csv(path, **AS_TEXT).replace({"text": GUARDED}),
+    "tsv.gz": lambda path: pd.read_csv(path, sep="\t", **AS_TEXT).replace({"text": GUARDED}),
     "jsonl": lambda path: pd.read_json(path, lines=True, dtype=False),
     "xlsx": lambda path: pd.read_excel(path, **AS_TEXT),
     "parquet": pd.read_parquet,

@@ -13,7 +13,7 @@ def test_the_prediction_is_the_models_decision(posts, monkeypatch):
 def test_explanations_are_the_models(posts, model):
     expected = [", ".join(word for word, _ in words) for words in model.explain(FRAME.text)]
     assert any(expected)
-    assert list(LOAD["csv"](score(posts, "out.csv", explain=True)).explanation) == expected
+    assert list(LOAD["jsonl"](score(posts, "out.jsonl", explain=True)).explanation) == expected
 
 
 def test_a_post_past_the_limit_is_marked_and_named(tmp_path, model, messages):

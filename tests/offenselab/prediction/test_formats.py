@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import gzip
+import itertools
 import json
 
 import openpyxl
@@ -55,7 +56,26 @@ def test_a_header_alone_gives_a_header(tmp_path, suffix):
 def test_text_comes_out_exactly(tmp_path_factory, texts):
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts)
     source = written(tmp_path_factory.mktemp("exact") / "a.jsonl", lines)
-    assert [row[0] for row in rows_of(score(source, "out.csv"))[1:]] == texts
+    assert [row[0] for row in rows_of(score(source, "a.csv", spreadsheet_safe=False))[1:]] == texts
+
+
+@settings(max_examples=40)
+@given(st.lists(st.text("a1 =+-@',\"\t\r\n", max_size=5), min_size=1, max_size=5))
+def test_csv_holds_no_formula_and_reads_back_as_it_was(tmp_path_factory, texts):
+    texts = ["-1", *texts]
+    lines = "".join(json.dumps({"text": text, "@id": "=1"}) + "\n" for text in texts)
+    out = score(written(tmp_path_factory.mktemp("safe") / "a.jsonl", lines), "out.csv")
+    for cell in itertools.chain.from_iterable(rows_of(out)):
+        assert not cell.lstrip().startswith(tuple("=+-@")) or float(cell) < 0
+    again = [json.loads(line) for line in score(out, "again.jsonl").read_text().splitlines()]
+    assert [(row["text"], row["@id"]) for row in again] == [(text, "=1") for text in texts]
+
+
+def test_text_that_no_xlsx_cell_holds_reads_back_whole(tmp_path):
+    texts = ["=😂 _x0041_\x01 " * 9_000, "short", "a " * 20_000]
+    source = written(tmp_path / "a.jsonl", "\n".join(json.dumps({"text": t}) for t in texts))
+    again = score(score(source, "out.xlsx"), "again.jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in again] == texts
 
 
 def test_json_keeps_its_digits_gaps_and_late_keys(tmp_path):

@@ -87,7 +87,7 @@ def test_a_comparison_page_gives_every_score_and_test(make_run, tmp_path):
     assert f"{comparison.t_tests[0].t:.3f} {comparison.t_tests[0].p_value:.4f}" in text
 
     comparison = compare(folders[:2], bootstrap=True)
-    text = words(write_comparison_page(comparison, path))
+    text = words(write_comparison_page(comparison, path, overwrite=True))
     assert all(f"{result.p_value:.4f}" in text for result in comparison.bootstraps)
 
 

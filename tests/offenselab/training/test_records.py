@@ -136,3 +136,13 @@ def test_someone_elses_manifest_is_never_replaced(encoding, tmp_path, theirs):
     with pytest.raises(UserError, match="would be lost"):
         build_records({"train": POSTS}, encoding, tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == [theirs]
+
+
+def test_other_records_are_replaced_only_on_request(encoding, tmp_path):
+    first = build_records({"train": POSTS, "test": POSTS[:4]}, encoding, tmp_path, overwrite=False)
+    assert build_records({"train": POSTS}, encoding, tmp_path, overwrite=False) == first
+    shorter = dataclasses.replace(encoding, max_seq_length=8)
+    for posts, how in [(POSTS[1:], encoding), (POSTS, shorter)]:
+        with pytest.raises(UserError, match="--overwrite"):
+            build_records({"train": posts}, how, tmp_path, overwrite=False)
+    assert build_records({"train": POSTS}, encoding, tmp_path, overwrite=False) == first
