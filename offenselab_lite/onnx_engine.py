@@ -97,6 +97,8 @@ class OnnxEngine:
 def _start(graph: bytes, table: bytes, threads: int) -> Any:
     import onnxruntime
 
+    # The variable that this package sets comes too late if the caller imported it before us.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY

@@ -30,9 +30,15 @@ def test_the_steps_give_a_server_with_the_ready_model(tmp_path, monkeypatch):
                 check=True,
             )
     command = json.loads(dict(steps)["ENTRYPOINT"])
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
+        monkeypatch.delenv(name, raising=False)
     with serving("--host=127.0.0.1", keys="k", command=command, cwd=tmp_path) as server:
         _, answer, _ = server.call(
             "/v1/moderations?key=k", {"input": ["you stupid idiot", "hello"]}
         )
         assert [result["flagged"] for result in answer["results"]] == [True, False]
-        assert server.call("/")[0] == 200
+        assert server.call("/", Host="container:8000")[0] == 200
+    assert not list(home.iterdir()), "ONNX Runtime's telemetry would write there"
+    assert list(tmp_path.glob("venv/**/offenselab_lite-*.dist-info/**/LICENSE"))
