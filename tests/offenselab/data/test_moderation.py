@@ -13,6 +13,7 @@ from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS
+from offenselab.data.moderation.written import LANGUAGES
 from offenselab.data.posts import Post, repeat_key
 from offenselab.data.targets import UNKNOWN
 
@@ -59,6 +60,29 @@ def test_the_real_mixture(real_data_dir):
     assert {label for post in tests["jigsaw2018"] for label in known(post)} == set(LABELS.names[:6])
     assert np.isfinite([post.target[:7] for post in tests["civil_comments"]]).all()
     assert len(CORPORA["sbic"].posts.read(*sorted((real_data_dir / "sbic").iterdir()))) == 5228
+
+    is_flagged = (np.array([post.target for post in data.dev]) >= 0.5).any(axis=1)
+    assert 0.17 < is_flagged.mean() < 0.23
+    corpora = [CORPORA.get(post.id.partition(":")[0]) for post in data.train]
+    languages = np.array([corpus.language if corpus else "en" for corpus in corpora])
+    targets = np.array([post.target for post in data.train])
+    for language in LANGUAGES:
+        has_abuse = (targets[languages == language, :7] >= 0.5).any(axis=1)
+        assert 0.25 < has_abuse.mean() < 0.45, language
+
+
+def test_a_label_that_a_corpus_knows_only_as_0_is_mostly_forgotten_and_no_0_is_made_up():
+    offensive, harmless = (1.0, *[UNKNOWN] * 8), (0.0,) * 6 + (UNKNOWN,) * 3
+    corpora = {name: [] for name in WEIGHTS}
+    corpora["offenseval_tr"] = [
+        Post(f"train-{n}", f"gönderi {n}", harmless if n % 2 else offensive) for n in range(4000)
+    ]
+    chosen = mixture.MIXTURE.train.select(*corpora.values())
+    targets = np.array([post.label for post in chosen if post.id.startswith("offenseval_tr")])
+    threats = targets[:, LABELS.names.index("threat")]
+    assert np.isnan(threats[targets[:, 0] == 1]).all()
+    assert 0.2 < (threats[targets[:, 0] == 0] == 0).mean() < 0.4
+    assert np.isnan(targets[:, 6:]).all()
 
 
 def test_a_variation_that_is_a_held_out_text_is_not_trained_on():
