@@ -39,7 +39,7 @@ setup(
         f"tf-models-official==2.20.*; {TF_220}",
         *LITE_REQUIREMENTS,
         "absl-py>=1.4",
-        "charset-normalizer>=3.3",
+        "chardet>=7.8,<8",
         "filelock>=3.12",
         "google-crc32c>=1.5",
         "huggingface-hub>=0.26",

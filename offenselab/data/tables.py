@@ -9,7 +9,7 @@ from typing import Any
 
 from offenselab.data.columns import Column
 from offenselab.tabular.cells import Row, Table, filled_width
-from offenselab.tabular.decoding import text_lines
+from offenselab.tabular.decoding import detect_encoding, text_lines
 from offenselab.tabular.delimited import read_delimited
 from offenselab.tabular.names import column_name
 from offenselab.tabular.options import FileOptions
@@ -42,7 +42,7 @@ def read_table(
 def file_lines(path: Path) -> Iterator[str]:
     """The file's lines, each with its own ending."""
     with open_source(path, str(path), lambda: None) as source, naming_lines(str(path)):
-        yield from text_lines(source, None, lenient=True)
+        yield from text_lines(source, detect_encoding(source))
 
 
 def read_lines(

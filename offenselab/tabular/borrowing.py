@@ -2,18 +2,15 @@
 
 import dataclasses
 import functools
-import json
-from itertools import combinations, islice
+from itertools import combinations
 from pathlib import Path
 
+from offenselab.tabular.decoding import is_unicode
 from offenselab.tabular.names import TEXT_NAMES, matches
 from offenselab.tabular.options import FileOptions
 from offenselab.tabular.posts import Posts, open_posts
-from offenselab.tabular.source import open_source
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import version_of
-
-_LINES_THAT_PROVE_UTF_8 = 100  # A word or two of another encoding can pass for it.
 
 
 def options_that_fit(options: FileOptions, path: Path | None, *, labelled: bool) -> FileOptions:
@@ -30,7 +27,7 @@ def options_that_fit(options: FileOptions, path: Path | None, *, labelled: bool)
 @functools.lru_cache(maxsize=6)
 def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object) -> FileOptions:
     # A wrong encoding and a header taken for a post raise no error, so they are looked for first.
-    if options.encoding and _is_unicode(path):
+    if options.encoding and is_unicode(path):
         options = dataclasses.replace(options, encoding=None)
     if options.header_row == 0:
         named = dataclasses.replace(options, header_row=None, text_column=None, label_column=None)
@@ -53,19 +50,6 @@ def _opened(path: Path, options: FileOptions, labelled: bool) -> Posts | None:
             return posts
     except UserError:
         return None
-
-
-def _is_unicode(path: Path) -> bool:
-    """Beyond doubt, which plain ASCII is not."""
-    try:
-        with open_source(path, str(path), lambda: None) as source:
-            # It has a byte-order mark, or is wide.
-            if json.detect_encoding(source.head) != "utf-8":
-                return True
-            telling = (line for line in source.stream if not line.isascii())
-            return bool(b"".join(islice(telling, _LINES_THAT_PROVE_UTF_8)).decode())
-    except (UserError, UnicodeDecodeError):
-        return False
 
 
 borrowed = options_that_fit  # Its released name.

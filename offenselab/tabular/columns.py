@@ -52,7 +52,7 @@ def find_label_columns(name: str, table: Table, options: FileOptions) -> list[in
     return list(dict.fromkeys(places))
 
 
-def holds_json(table: Table, place: int) -> bool:
+def _holds_json(table: Table, place: int) -> bool:
     cells = [cell_text(cell).strip() for cell in _sampled(table, place)]
     return 2 * sum(bool(_JSON.fullmatch(cell)) for cell in cells) > len(cells)
 
@@ -69,6 +69,11 @@ def _text_column(name: str, table: Table, options: FileOptions) -> int:
             "`to_json(orient='records', lines=True)`), or pass another --text_column."
         )
     if given is None:
+        if table.file_format != "lines" and len(found) == 1 and _holds_json(table, found[0]):
+            raise UserError(
+                f"The column {columns[found[0]]!r} of {name} holds JSON. Take the text out of it, "
+                "or name the column with --text_column to have it read as it is."
+            )
         if _header_is_guessed(table, options):
             found = found if names_text(Row(0, columns), options) else []
         elif len(columns) == 1:

@@ -1,121 +1,100 @@
-"""Bytes to lines of text: Unicode, or else Windows-1252, unless that would make nonsense."""
+"""Bytes to lines of text. chardet names the encoding, and a byte that does not fit is an error."""
 
 import codecs
+import contextlib
 import io
-import json
 import re
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
-import charset_normalizer
+import chardet
 
 from offenselab.tabular.records import LineError
-from offenselab.tabular.source import Source
+from offenselab.tabular.source import Source, open_source
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LINE_CHARACTERS
 
-_OTHER_FILES = {
-    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",
-    b"%PDF-": "a PDF. Export the posts as CSV",
-    b"BZh91AY": "packed with bzip2. Unpack it first",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
-}
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+# What spreadsheets and databases write. Among all that chardet knows, short files go astray.
+_CANDIDATES = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp850 cp866 cp874 iso8859-2
+    iso8859-5 koi8-r koi8-u mac-roman mac-cyrillic big5 cp932 cp949 euc-jp gb18030"""
+_SAMPLE_BYTES = 1 << 16
+_MOST_BLOCKS_SAMPLED = 4096  # 256 MB. A file that is ASCII so far is taken for UTF-8.
+_CELL_ENDS = bytes.maketrans(b',;"\t\r', b"\n" * 5)
 _UNDECODED = re.compile("[\udc00-\udcff]")
-_PLAINLY_UTF_8 = re.compile("[á-ÿ\u2000-\u203f\U0001f000-\U0001ffff]")  # As no chance makes it.
-_AS_WINDOWS_1252 = dict(enumerate(bytes(range(256)).decode("cp1252", "replace"), 0xDC00))
-_CELL = re.compile(rb"[^,;\t|\r\n]+")
-_SAMPLE_BYTES = 2560  # All that charset_normalizer looks at.
-_FEWEST_TELLING_BYTES = 8  # With fewer that are not ASCII, "°_°" is as messy as Cyrillic.
-_MOST_MESS = 1.1  # Western posts reach 1 with one disguised word, such as "st¡nks".
+_CURE = (
+    "Save the file as UTF-8. For a file of your own, you can also pass its --encoding, such as "
+    "cp1252, cp1251 or shift_jis."
+)
 
 
 def _mark_undecoded(error: Any) -> tuple[str, int]:
-    """As `surrogateescape` does, but for the low bytes of UTF-16 and Shift-JIS too."""
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+    """Leaves a mark where a byte does not decode, so that the error can name its line."""
+    return "\udc00", error.end
 
 
 codecs.register_error("mark_undecoded", _mark_undecoded)
 
 
-def text_lines(source: Source, encoding: str | None, *, lenient: bool = False) -> Iterator[str]:
-    """Yields the lines with their ends, which are left as they are.
+def detect_encoding(source: Source) -> str:
+    sample = _sample(source)
+    if sample.isascii() and b"\0" not in source.head[:4]:
+        return "utf-8"
+    encoding = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE_BYTES,
+        compat_names=False,
+        include_encodings=_CANDIDATES.split(),
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None:
+        raise UserError(f"{source.name} is not text in any usual encoding. {_CURE}")
+    # A stray byte makes chardet rule UTF-8 out, and every other line would then be garbled.
+    cells = sample.splitlines()
+    is_mixed = not encoding.startswith("utf") and 10 * sum(map(_is_utf_8, cells)) > len(cells)
+    return "utf-8" if is_mixed else encoding
 
-    `lenient` is for corpora, which have stray bytes and no --encoding: none is refused.
-    """
-    codec = encoding or json.detect_encoding(source.head)  # Tells UTF-8, -16 and -32 apart.
-    if not lenient:
-        _require_text(source, codec)
-    file = io.TextIOWrapper(source.stream, codec, "mark_undecoded", newline="")
-    first, sample = 0, b""  # Of the cells that are not UTF-8. Ids and links would dilute it.
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        require_length(number, len(line))
-        line = line.removeprefix("\ufeff")  # Joined files have one at each seam.
-        if lenient and not line.isascii():
-            line = line.translate(_AS_WINDOWS_1252)
-        elif not line.isascii() and _UNDECODED.search(line):
-            if encoding or not codec.startswith("utf-8"):
-                _refuse(number, codec)
-            raw = line.encode("utf-8", "surrogateescape")
-            if _PLAINLY_UTF_8.search(line):
-                line = line.translate(_AS_WINDOWS_1252)
-            elif "\ufffd" in (line := raw.decode("cp1252", "replace")):
-                _refuse(number)
-            elif len(sample) < _SAMPLE_BYTES:
-                first = first or number
-                sample += b"".join(cell + b" " for cell in _CELL.findall(raw) if not cell.isascii())
-                if len(sample) >= _SAMPLE_BYTES:
-                    _require_western(first, sample)
-        yield line
-    if len(sample) < _SAMPLE_BYTES:
-        _require_western(first, sample)
+
+def is_unicode(path: Path) -> bool:
+    """Whether the file is plainly in UTF-8, -16 or -32. Plain ASCII could be anything."""
+    with contextlib.suppress(UserError), open_source(path, str(path), lambda: None) as source:
+        return bool(_sample(source)) and detect_encoding(source).startswith("utf")
+    return False
+
+
+def _sample(source: Source) -> bytes:
+    """The first cells that are not plain ASCII. Ids and links would only dilute them."""
+    if b"\0" in source.head[:4] or source.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return source.head  # UTF-16 and UTF-32 cannot be cut into cells as bytes.
+    sample = b""
+    for block in islice(source.blocks(), _MOST_BLOCKS_SAMPLED):
+        if not block.isascii():
+            cells = block.translate(_CELL_ENDS).splitlines(keepends=True)
+            sample += b"".join(cell for cell in cells if not cell.isascii())
+        if len(sample) > _SAMPLE_BYTES:
+            break
+    return sample
+
+
+def _is_utf_8(cell: bytes) -> bool:
+    return not _UNDECODED.search(cell.decode("utf-8", "mark_undecoded"))
+
+
+def text_lines(source: Source, encoding: str) -> Iterator[str]:
+    """Yields the lines with their ends, which are left as they are."""
+    file = io.TextIOWrapper(source.stream, encoding, "mark_undecoded", newline="")
+    try:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+            require_length(number, len(line))
+            if not line.isascii() and _UNDECODED.search(line):
+                raise LineError(number, f"this text is not {encoding}. {_CURE}")
+            yield line.removeprefix("\ufeff")  # Joined files have one at each seam.
+    except UnicodeError as error:  # UTF-16 without its byte-order mark, say.
+        raise UserError(f"{source.name} is not {encoding} ({error}). Check --encoding.") from error
 
 
 def require_length(number: int, length: int) -> None:
     if length > MAX_LINE_CHARACTERS:
         raise LineError(number, f"a line may have {MAX_LINE_CHARACTERS:,} characters at most.")
-
-
-def guesses(source: Source) -> list[str]:
-    """Mac Roman, Polish or Turkish can pass for Western text, so the user is shown a piece."""
-    try:
-        codecs.getincrementaldecoder(json.detect_encoding(source.head))().decode(source.head)
-    except UnicodeDecodeError as error:
-        piece = error.object[max(error.start - 15, 0) : error.end + 15].decode("cp1252", "replace")
-        return [
-            f"{source.name} is not all UTF-8, and is read as Windows-1252, as in {piece!r}. If "
-            "that is wrong, pass --encoding."
-        ]
-    return []
-
-
-def _require_western(number: int, sample: bytes) -> None:
-    is_telling = len(sample) - len(sample.decode("ascii", "ignore")) >= _FEWEST_TELLING_BYTES
-    if is_telling and not charset_normalizer.from_bytes(
-        sample, threshold=_MOST_MESS, cp_isolation=["cp1252"], enable_fallback=False
-    ):
-        _refuse(number)
-
-
-def _refuse(number: int, tried: str = "UTF-8 or Windows-1252") -> NoReturn:
-    raise LineError(
-        number,
-        f"this text is not {tried}. Pass the file's --encoding (such as cp1252, cp1251, mac_roman "
-        "or shift_jis), or save it as UTF-8.",
-    )
-
-
-def _require_text(source: Source, codec: str) -> None:
-    for signature, description in _OTHER_FILES.items():
-        if source.head.startswith(signature):
-            raise UserError(f"{source.name} is {description}.")
-    try:
-        start = codecs.getincrementaldecoder(codec)("mark_undecoded").decode(source.head)
-    except UnicodeError as error:
-        raise UserError(f"{source.name} is not {codec} ({error}). Check --encoding.") from error
-    if len(_CONTROL.findall(start)) > 2 + len(start) / 50:
-        raise UserError(
-            f"{source.name} is not text in {codec}, nor an xlsx or Parquet file. Export the posts "
-            "as CSV, or pass the file's --encoding."
-        )

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
+from offenselab.escaping import from_spreadsheet
 from offenselab.tabular.cells import Row, Table
-from offenselab.tabular.columns import find_columns, find_label_columns, holds_json
-from offenselab.tabular.decoding import guesses, text_lines
+from offenselab.tabular.columns import find_columns, find_label_columns
+from offenselab.tabular.decoding import detect_encoding, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
 from offenselab.tabular.json_files import is_json, read_json_lines
 from offenselab.tabular.options import FileOptions, format_by_name
@@ -21,6 +22,14 @@ from offenselab.tabular.source import Source, name_of, open_source
 from offenselab_lite.errors import UserError
 
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+_OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",
+    b"%PDF-": "a PDF. Export the posts as CSV",
+    b"BZh91AY": "packed with bzip2. Unpack it first",
+    b"\xfd7zXZ": "packed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Posts:
     schema: Any  # Arrow's, if the file has one.
     label_columns: Sequence[int] = ()  # In place of `label_column`, where each label has its own.
     warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
+    encoding: str | None = None  # None for xlsx and Parquet.
 
     def warn(self) -> None:
         for warning in self.warnings:
@@ -59,7 +69,11 @@ def open_posts(
         if not source.head and path is not None:
             raise UserError(f"{name} is empty. Replace it with a whole copy.")
         file_format = options.file_format or (format_by_name(path) if path else None)
+        encoding = None
         # The first bytes outrank the name: exports are often misnamed.
+        for signature, description in _OTHER_FILES.items():
+            if source.head.startswith(signature):
+                raise UserError(f"{name} is {description}.")
         if source.head.startswith(b"PK\x03\x04"):
             from offenselab.tabular.workbooks import read_workbook
 
@@ -69,8 +83,9 @@ def open_posts(
 
             table = read_parquet(name, stack.enter_context(source.seekable()))
         else:
+            encoding = options.encoding or detect_encoding(source)
             with naming_lines(name):
-                table = _read_text(source, file_format, options, labelled)
+                table = _read_text(source, encoding, file_format, options, labelled)
         text, label, id_ = find_columns(name, table, options, labelled)
         rows = _rows(name, table)
         several = find_label_columns(name, table, options) if labelled else ()
@@ -78,13 +93,8 @@ def open_posts(
             f"--{option} does nothing for {name}, which is read as {table.file_format}."
             for option in options.unused_in(table.file_format)
         ]
-        if table.file_format not in ("xlsx", "parquet") and not options.encoding:
-            warnings += guesses(source)
-        if holds_json(table, text):
-            warnings.append(
-                f"The column {table.columns[text]!r} of {name} holds JSON, which is read as words. "
-                "Take the text out of it first."
-            )
+        if encoding and not (options.encoding or encoding.startswith("utf")):
+            warnings.append(f"{name} is read as {encoding}. --encoding names another.")
         yield Posts(
             table.columns,
             text,
@@ -95,15 +105,22 @@ def open_posts(
             table.schema,
             several,
             warnings,
+            encoding,
         )
 
 
 def _read_text(
-    source: Source, file_format: str | None, options: FileOptions, labelled: bool
+    source: Source, encoding: str, file_format: str | None, options: FileOptions, labelled: bool
 ) -> Table:
-    lines = text_lines(source, options.encoding)
+    lines = text_lines(source, encoding)
     at_hand = min(source.head.count(b"\n"), HEAD_LINES) if source.paused else HEAD_LINES
     head = list(islice(lines, at_hand + max((options.header_row or 0) - 1, 0)))
+    start = "".join(head)[: len(source.head)]
+    if len(_CONTROL.findall(start)) > 2 + len(start) / 50:
+        raise UserError(
+            f"{source.name} is not text in {encoding}, nor an xlsx or Parquet file. Export the "
+            "posts as CSV, or pass the file's --encoding."
+        )
     if options.file_format is None and _MARKUP.match("".join(head[:3])):
         raise UserError(
             f"{source.name} is a web page or XML, as some exports named .xls are. Save it as xlsx "
@@ -118,7 +135,21 @@ def _read_text(
         file_format or labelled or has_columns or is_table(head, options)
     ):
         return read_plain_lines(head, lines)
-    return read_delimited(source.name, head, lines, options, is_tsv=file_format == "tsv")
+    return _unguarded(
+        read_delimited(source.name, head, lines, options, is_tsv=file_format == "tsv")
+    )
+
+
+def _unguarded(table: Table) -> Table:
+    """Takes off the apostrophes that our CSV and TSV have before formulas."""
+
+    def plain(row: Row) -> Row:
+        if "'" not in "".join(row.cells):
+            return row
+        return Row(row.number, list(map(from_spreadsheet, row.cells)))
+
+    columns = list(map(from_spreadsheet, table.columns))
+    return Table(table.file_format, columns, list(map(plain, table.sample)), map(plain, table.rows))
 
 
 def _rows(name: str, table: Table) -> Iterator[Row]:

@@ -26,6 +26,15 @@ class Source:
     head: bytes
     stream: IO[bytes]  # From the first byte.
     paused: bool  # The head is all that a pipe has sent so far.
+    path: Path | None = None  # None for a pipe, which can be read only once.
+
+    def blocks(self) -> Iterator[bytes]:
+        """Looks ahead without using `stream` up. Of a pipe, only the head can be seen."""
+        if self.path is None:
+            yield self.head
+            return
+        with open_source(self.path, self.name, lambda: None) as again:
+            yield from iter(lambda: again.stream.read(_HEAD_BYTES), b"")
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -79,7 +88,7 @@ def open_source(path: Path | None, name: str, on_pause: Callable[[], None]) -> I
         if path is not None and not is_pipe(path):
             head = file.read(_HEAD_BYTES)
             file.seek(0)
-            source = Source(name, head, io.BufferedReader(file), paused=False)
+            source = Source(name, head, io.BufferedReader(file), paused=False, path=path)
         else:
             source = _piped(file, name, on_pause)
         yield _unzipped(source) if source.head.startswith(b"\x1f\x8b") else source
@@ -117,4 +126,5 @@ def _unzipped(source: Source) -> Source:
             ) from error
 
     head = read(_HEAD_BYTES)
-    return Source(source.name, head, io.BufferedReader(_Stream(head, read)), paused=False)
+    stream = io.BufferedReader(_Stream(head, read))
+    return Source(source.name, head, stream, paused=False, path=source.path)

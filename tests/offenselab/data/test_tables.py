@@ -13,7 +13,7 @@ LABEL = label_column(("label",), ("Hateful", "None", "1"))
 COLUMNS = (ID, TEXT, LABEL)
 HEADER = ["id", "text", "label"]
 ROWS = [
-    ["1159533701283352577", 'a “café”, or "two"; really', "Hateful"],
+    ["1159533701283352577", 'it’s a “café” for the two of us, or "three"; really', "Hateful"],
     ["007", "two\nlines", "None"],
     ["1e5", "NA", "1"],
 ]
@@ -84,9 +84,10 @@ def test_spellings_of_a_label_are_one_label(read):
     assert [row[2] for row in read(saved([HEADER, *rows]))] == ["Hateful", "Hateful", "1", "1"]
 
 
-def test_a_windows_byte_far_down_leaves_the_rest_as_it_is(read):
+def test_a_windows_byte_far_down_is_named(read):
     content = ("id,text\n" + "1,naïve\n" * 5000).encode() + "2,café\n".encode("cp1252")
-    assert read(content, (ID, TEXT))[-2:] == [["1", "naïve"], ["2", "café"]]
+    with pytest.raises(UserError, match="line 5002: this text is not utf-8"):
+        read(content, (ID, TEXT))
 
 
 def test_a_decimal_comma(read):
@@ -125,7 +126,7 @@ def test_stray_quotes_in_a_tsv_are_kept(read):
         ("1,a,odd\n2,b,1\n", "line 1: label is 'odd'"),
         ("id,text,label\n,a,1\n", "line 2: id is ''"),
         ("id,text\n1,a\n", "has no column named 'label'"),
-        (b"PK\x03\x04\x14\x00\x9d\xff", "should be a CSV or TSV file"),
+        (b"PK\x03\x04\x14\x00\x9d\xff", "is not text"),
         ("\n", "is empty"),
     ],
 )
@@ -134,7 +135,7 @@ def test_errors_name_the_file_and_the_cause(read, content, message):
         read(content, header_optional=True)
 
 
-def test_stray_bytes_in_a_corpus_are_kept_or_replaced(tmp_path):
-    (tmp_path / "a.tsv").write_bytes(b"id\ttweet\n1\ta \x9d caf\xe9\n2\t\x01\x02\x03\x04\n")
+def test_control_characters_in_a_corpus_are_kept(tmp_path):
+    (tmp_path / "a.tsv").write_bytes("id\ttweet\n1\tcafé\n2\t\x01\x02\x03\x04\n".encode())
     rows = read_table(tmp_path / "a.tsv", [Column(("id",)), Column(("tweet",))])
-    assert list(rows) == [["1", "a \ufffd café"], ["2", "\x01\x02\x03\x04"]]
+    assert list(rows) == [["1", "café"], ["2", "\x01\x02\x03\x04"]]

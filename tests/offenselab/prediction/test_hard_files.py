@@ -114,14 +114,13 @@ def test_what_is_refused_before_scoring(tmp_path, content, output, cause):
         predict_file(SVM, PredictionJob(tmp_path / "a.csv", tmp_path / output))
 
 
-def test_json_in_cells_and_an_idle_option_are_warned_of(tmp_path, warnings_logged):
-    (tmp_path / "a.csv").write_text('id,text\n1,"{""text"": ""hi""}"\n')
-    predict_file(
-        SVM, PredictionJob(tmp_path / "a.csv", tmp_path / "b.csv", FileOptions(sheet="May"))
-    )
-    assert ["--sheet does nothing" in warnings_logged[0], "holds JSON" in warnings_logged[1]] == [
-        True
-    ] * 2
+def test_json_in_cells_is_refused_and_an_idle_option_is_warned_of(tmp_path, warnings_logged):
+    paths = tmp_path / "a.csv", tmp_path / "b.csv"
+    paths[0].write_text('id,text\n1,"{""text"": ""hi""}"\n')
+    with pytest.raises(UserError, match=r"holds JSON.*--text_column"):
+        predict_file(SVM, PredictionJob(*paths))
+    predict_file(SVM, PredictionJob(*paths, FileOptions("text", sheet="May")))
+    assert "--sheet does nothing" in warnings_logged[0]
 
 
 def test_the_label_map_renames_the_answers(tmp_path):
