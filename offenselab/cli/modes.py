@@ -38,7 +38,7 @@ _GROUPS = {
     "individuals_hateful": "solid evaluate",
     "data_dir": "public network evaluate onnx",
     "label_map": "train evaluate predict_file text",
-    "label_column label_columns label_separator": "own_files",
+    "label_column label_columns label_separator missing_labels": "own_files",
     "text_column encoding separator header_row sheet file_format": "own_files predict_file",
     "predict_file predictions_file num_shards shard_index": "predict_file",
     "spreadsheet_safe": "train evaluate predict_file",

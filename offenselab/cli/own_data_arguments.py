@@ -11,7 +11,8 @@ FILE_HELP = {
     "label_column": "The column with the labels. Default: the obvious one.",
     "label_columns": "A column for each label: 0/1, yes/no or a share. Empty is unknown.",
     "label_separator": "What parts several labels in one cell.",
-    "encoding": "For files in neither Unicode nor Windows-1252: cp1251, say.",
+    "missing_labels": "Labels that stand for no label, as in N/A,skip. Their rows are left out.",
+    "encoding": "Such as cp1252 or shift_jis. Default: told from the bytes.",
     "separator": "What parts the columns: a character, or tab.",
     "header_row": "The row with the columns' names, from 1. With 0 there is none, and they are "
     "1, 2, ...",

@@ -1,45 +1,67 @@
 """One task's posts under another task's labels, to train on before that task."""
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.data.corpora import olid, toxcom
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.moderation.corpus import ABUSE_LABELS
+from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
 from offenselab.data.own.labels import key, listed
 from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
-from offenselab.data.targets import stratum
-from offenselab.data.tasks import TASKS, Task
+from offenselab.data.targets import Target, stratum
+from offenselab.data.tasks import TASKS, Task, has_moderation_labels
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
 _SEED = 42
 _THREE_CLASSES = TASKS["davidson"].labels.names
-_FROM_TOXCOM = (*olid.LABELS.values(), _THREE_CLASSES)
+_TOXCOM = TASKS["toxcom"].labels
+_NO_ABUSE = set(MODERATION_LABELS.names) - set(ABUSE_LABELS)
+_FROM_TOXCOM = [list(map(key, names)) for names in (*olid.LABELS.values(), _THREE_CLASSES)]
 _AS_THREE_CLASSES = {"NOT": "neither", "OFF/TIN/GRP": "hateful"}  # The rest is offensive.
 
 
 def require_convertible(source: Task, labels: LabelScheme) -> None:
     own = source.labels
-    if own.multi_label:
-        possible = _is_yes_or_no(labels) or _keys(labels.names) in map(_keys, _FROM_TOXCOM)
-    else:
-        possible = _is_yes_or_no(labels) and own.names == _THREE_CLASSES
-    if possible or own.names == labels.names:
+    if (own.names, own.multi_label) == (labels.names, labels.multi_label):
         return
-    cure = "" if labels.multi_label else f" To keep the head, map them. {how_to_map(own, labels)}"
-    if own.multi_label:
+    if _is_yes_or_no(labels) and (own.multi_label or own.names == _THREE_CLASSES):
+        return
+    if own.multi_label and not labels.multi_label and _keys(labels.names) in _FROM_TOXCOM:
+        cure = _lacking_for_toxcoms_table(own, labels)
+        if not cure:
+            return
+    elif own.multi_label:
         cure = (
             " They can become two labels, if --harmless_label names one, or hateful, offensive and "
             "neither, which are names that --label_map can give yours."
+        )
+    else:
+        cure = (
+            "" if labels.multi_label else f" To keep the head, map them. {how_to_map(own, labels)}"
         )
     raise UserError(
         f"The labels of {source.name} ({listed(own.names)}) cannot be converted to "
         f"{listed(labels.names)}. Pass --adaptation=standard, which puts on a new head.{cure}"
     )
+
+
+def _lacking_for_toxcoms_table(own: LabelScheme, labels: LabelScheme) -> str:
+    """Returns what the user must do before Singh's table can read these labels, if anything."""
+    known = MODERATION_LABELS if has_moderation_labels(own) else _TOXCOM
+    if not set(_keys(own.names)) <= set(known.names):
+        return f" Or give them Toxcom's names. {how_to_map(own, _TOXCOM)}"
+    deciding = ["identity_hate"]
+    if _keys(labels.names) != _keys(_THREE_CLASSES):
+        deciding += ["insult", "threat"]
+    if lacking := [name for name in deciding if name not in _keys(own.names)]:
+        return f" Or add what decides between them: {listed(lacking)}, if need be by --label_map."
+    return ""
 
 
 def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
@@ -66,30 +88,30 @@ def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None
 
 
 def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) -> list[Example]:
-    """Leaves out the posts that have no label on the wanted level of OLID's hierarchy."""
+    """Leaves out the posts whose known labels do not decide, or that have none on OLID's level."""
+    names, is_moderation = _keys(own.names), has_moderation_labels(own)
+    if not _is_yes_or_no(labels):
+        read = set(toxcom.LABELS)
+    else:  # Spam and self-harm are no offence.
+        read = set(names) - (_NO_ABUSE if is_moderation else {key(own.harmless or "")})
 
-    def converted() -> Iterator[Example]:
-        for example in examples:
-            has = stratum(example.target[:read])
-            names = list(itertools.compress(own.names, has))
-            if None in has and not (_is_yes_or_no(labels) and (names or has[0] is False)):
-                continue  # What is known of it does not decide. The first label is the widest.
-            if _is_yes_or_no(labels):
-                is_harmless = names in ([], [own.harmless])
-                chosen = [(name == labels.harmless) == is_harmless for name in labels.names]
-            else:
-                path = toxcom.olid_label(names)
-                equivalents = _keys([*path.split("/"), _AS_THREE_CLASSES.get(path, "offensive")])
-                chosen = [name in equivalents for name in keys]
-            if any(chosen):
-                yield example._replace(target=tuple(map(float, chosen)))
+    @functools.cache
+    def converted(strata: tuple[bool | None, ...]) -> Target:
+        has = {name: value for name, value in zip(names, strata, strict=True) if name in read}
+        given = [name for name in has if has[name]]
+        unknown = {name for name in has if has[name] is None}
+        if not _is_yes_or_no(labels):
+            path = toxcom.olid_label(given)
+            equivalents = _keys([*path.split("/"), _AS_THREE_CLASSES.get(path, "offensive")])
+            return () if unknown else tuple(float(key(n) in equivalents) for n in labels.names)
+        if is_moderation and has["toxic"] is False:  # There, toxic covers all other abuse.
+            unknown -= set(ABUSE_LABELS)
+        if unknown and not given:
+            return ()
+        return tuple(float((name == labels.harmless) != bool(given)) for name in labels.names)
 
-    keys = _keys(labels.names)
-    # Singh's table reads Toxcom's labels, which come first, so a post need not know any others.
-    read = None if _is_yes_or_no(labels) else len(toxcom.LABELS)
-    if own == TASKS["moderation"].labels:  # Spam and self-harm are no offence.
-        read = read or len(ABUSE_LABELS)
-    return list(converted())
+    posts = (post._replace(target=converted(stratum(post.target))) for post in examples)
+    return [post for post in posts if any(post.target)]
 
 
 def _is_yes_or_no(labels: LabelScheme) -> bool:

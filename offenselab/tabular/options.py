@@ -35,6 +35,7 @@ class FileOptions:
     file_format: str | None = None
     label_columns: str | None = None  # One for each label, between commas.
     label_separator: str | None = None  # Parts the labels within a cell.
+    missing_labels: str | None = None  # What marks a row as unlabelled, between commas.
 
     def __post_init__(self) -> None:
         if self.file_format is not None:
@@ -51,6 +52,11 @@ class FileOptions:
         if self.label_columns and (self.label_column or self.label_separator):
             raise UserError(
                 "--label_columns goes with neither --label_column nor --label_separator."
+            )
+        if self.label_columns and self.missing_labels:
+            raise UserError(
+                "--missing_labels goes with one --label_column. In --label_columns, an empty cell, "
+                "NA or -1 is unknown."
             )
         try:
             io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from offenselab.data.own import labels
@@ -14,7 +14,6 @@ from offenselab.tabular.names import keyword
 _SHARES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _UNKNOWN = {"", "na", "n/a", "nan", "null", "<na>", "-1"}  # Jigsaw writes -1.
 _LONGEST_LIST = 2000
-_JOINERS = "#|;,+/"
 
 
 def share(cell: Any) -> float:
@@ -46,21 +45,7 @@ def names_in(cell: Any, separator: str | None) -> list[str] | None:
     return list(filter(None, map(labels.spelling, parts)))
 
 
-def may_be_missing(name: str) -> bool:
-    """As R and databases write it. Among classes it may be meant, as NA for "not abusive"."""
-    return keyword(name) in _UNKNOWN - {"-1"}
-
-
 def are_shares(names: Iterable[str]) -> bool:
     """Up to three, such as 0, 0.5 and 1, may well be meant as classes."""
     numbers = [name for name in names if re.fullmatch(r"[01]|0[.,]\d+", name)]
     return len(numbers) > 3 and numbers == list(names)
-
-
-def likely_joiner(names: Sequence[str]) -> str | None:
-    """A character that joins labels which also stand alone, or in another order."""
-    for joiner in _JOINERS:
-        parts = [labels.key(part) for name in names for part in set(name.split(joiner))]
-        if len(set(parts)) < len(parts):
-            return joiner
-    return None

@@ -8,21 +8,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offenselab.console import log
 from offenselab.data.own import label_cells, labels
+from offenselab.data.own.label_doubts import Doubt, find_doubts
 from offenselab.data.targets import MAJORITY
 from offenselab.tabular import FileOptions, Posts, Row, cell_text
+from offenselab.tabular.cells import RowList
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS
 
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
+_ONLY_TICKS = (
+    "no cell of --label_columns says no, and all are empty in {}. An empty cell means unknown. "
+    "Write 0 where a post lacks the label."
+)
+_ONLY_BLANKS = (
+    "no post is marked as harmless, and the label is empty in {}. If those posts are harmless, "
+    "write ok there. If nobody has judged them, pass --missing_labels=empty."
+)
 
 
 class Gathered(NamedTuple):
     names: tuple[str, ...]
     numbers: np.ndarray
     shares: np.ndarray | None
-    kept: np.ndarray  # Which of the rows that were added have turned out to be labelled.
+    doubts: tuple[Doubt, ...]
 
 
 class LabelColumns:
@@ -30,6 +39,7 @@ class LabelColumns:
         self._path, self._places = path, table.label_columns
         self._names = tuple(labels.spelling(table.columns[place]) for place in self._places)
         self._shares, self.title = array("f"), ",".join(self._names)
+        self._blank = RowList()
         if len(self._names) > MAX_LABELS:
             raise UserError(f"--label_columns may name {MAX_LABELS} columns at most.")
 
@@ -40,12 +50,17 @@ class LabelColumns:
         ]
         if is_known := not all(map(math.isnan, shares)):
             self._shares.extend(shares)
+        else:
+            self._blank.add(row.number)
         return is_known
 
     def finished(self) -> Gathered:
         if not self._shares:
             raise UserError(f"The columns {self.title} of {self._path} have no value in any row.")
-        return _independent(self._names, np.asarray(self._shares).reshape(-1, len(self._names)))
+        shares = np.asarray(self._shares).reshape(-1, len(self._names))
+        only_ticks = self._blank.count and not (shares < MAJORITY).any()
+        doubts = (Doubt("", _ONLY_TICKS.format(self._blank)),) if only_ticks else ()
+        return _independent(self._names, shares, doubts)
 
     def _share(self, row: Row, place: int, name: str) -> float:
         try:
@@ -60,13 +75,16 @@ class LabelColumns:
 
 
 class LabelColumn:
-    """Lists are sets of labels if any row has two. Otherwise they are classes."""
+    """Labels are classes, unless a row has two, or none where no class is the harmless one."""
 
     def __init__(self, path: Path, table: Posts, options: FileOptions) -> None:
         assert table.label_column is not None
         self._path, self._table, self._place = path, table, table.label_column
         self._separator, self.title = options.label_separator, table.columns[self._place]
         self._spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._missing = set(map(labels.key, (options.missing_labels or "").split(","))) - {""}
+        self._rows_of: defaultdict[str, RowList] = defaultdict(RowList)
+        self._blank = RowList()
         self._sets: dict[frozenset[str], int] = {}
         self._rows = array("I")
         self._class_names: list[str] = []
@@ -76,11 +94,19 @@ class LabelColumn:
             self._class_names = class_names(table.schema, self.title)
 
     def add(self, row: Row) -> bool:
-        names = label_cells.names_in(self._named(row.cells[self._place]), self._separator)
+        """Returns whether the row is labelled."""
+        cell = self._named(row.cells[self._place])
+        if self._missing and labels.key(cell_text(cell)) in self._missing:
+            return False
+        names = label_cells.names_in(cell, self._separator)
         if names is None:
+            self._blank.add(row.number)
+            return False
+        if self._missing.intersection(map(labels.key, names)):
             return False
         for name in names:
             self._spellings[labels.key(name)][name] += 1
+            self._rows_of[labels.key(name)].add(row.number)
         if len(self._spellings) > MAX_LABELS:
             self._refuse_shares()
             raise self._no_labels(f"over {MAX_LABELS} different values")
@@ -97,30 +123,21 @@ class LabelColumn:
         names = tuple(labels.usual_spelling(self._spellings[key]) for key in keys)
         has = np.array([[key in each for key in keys] for each in self._sets])
         sizes, harmless = has.sum(axis=1), labels.guess_harmless(names)
-        if sizes.max() > 1:
-            # Beside labels of harm, "ok" only says that a post has none.
-            harms = [name != harmless for name in names]
-            return _independent(
-                tuple(np.array(names)[harms].tolist()), has[:, harms][rows].astype("f")
+        doubts = tuple(find_doubts({name: self._rows_of[labels.key(name)] for name in names}))
+        if sizes.max() == 1 and (sizes.min() == 1 or harmless):
+            classes = np.where(sizes, has.argmax(axis=1), names.index(harmless or names[0]))
+            return Gathered(names, classes.astype(np.uint8)[rows], None, doubts)
+        if keys == ["0", "1"] and sizes.max() > 1:
+            raise UserError(
+                f"The column {self.title!r} of {self._path} holds lists of 0 and 1, which name no "
+                "labels. Give each label a column, and pass those as --label_columns."
             )
-        if joiner := label_cells.likely_joiner(names):
-            log.warning(
-                f"Some labels of {self._path.name} look like several, joined by {joiner!r}. "
-                "If they "
-                f"are, pass --label_separator='{joiner}'."
-            )
-        if sizes.min() == 0 and not harmless:
-            log.warning(
-                f"No post of {self._path.name} has two labels, so they are classes, and the rows "
-                "with an empty list are left out. If those are the harmless posts, write ok there."
-            )
-        for name in filter(label_cells.may_be_missing, names):
-            log.warning(
-                f"{name!r} counts as a label of {self._path.name}. If it stands for a missing one, "
-                "empty those cells."
-            )
-        kept = has.any(axis=1)[rows]
-        return Gathered(names, has.argmax(axis=1).astype(np.uint8)[rows[kept]], None, kept)
+        # Beside labels of harm, "ok" only says that a post has none.
+        harms = [name != harmless for name in names]
+        if has[:, harms].any(axis=1).all() and self._blank.count and "empty" not in self._missing:
+            doubts += (Doubt("", _ONLY_BLANKS.format(self._blank)),)
+        shares = has[:, harms][rows].astype("f")
+        return _independent(tuple(np.array(names)[harms].tolist()), shares, doubts)
 
     def _named(self, cell: Any) -> Any:
         if self._class_names and isinstance(cell, list):
@@ -144,9 +161,9 @@ class LabelColumn:
         )
 
 
-def _independent(names: tuple[str, ...], shares: np.ndarray) -> Gathered:
+def _independent(names: tuple[str, ...], shares: np.ndarray, doubts: tuple[Doubt, ...]) -> Gathered:
     """A post goes by its rarest label, so that every split gets some of each."""
     has = np.c_[shares >= MAJORITY, np.ones(len(shares), bool)]
     by_rarity = has.sum(axis=0).argsort(kind="stable")
     numbers = by_rarity[has[:, by_rarity].argmax(axis=1)].astype(np.uint8)
-    return Gathered(names, numbers, shares, np.ones(len(shares), bool))
+    return Gathered(names, numbers, shares, doubts)

@@ -20,6 +20,7 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data.own import labels
+from offenselab.data.own.label_doubts import Doubt
 from offenselab.data.own.label_readers import LabelColumn, LabelColumns
 from offenselab.data.posts import repeat_key as repeat_key
 from offenselab.tabular import FileOptions, cell_text, open_posts
@@ -45,6 +46,8 @@ class LabelledFile:
     # `[rows, names]` if a post can have several labels, with NaN for unknown. `label_numbers` then
     # holds a post's rarest label, or one past the last.
     shares: np.ndarray | None = None
+    doubts: tuple[Doubt, ...] = ()
+    encoding: str | None = None  # None for xlsx and Parquet.
 
     @property
     def has_text(self) -> np.ndarray:
@@ -55,6 +58,10 @@ class LabelledFile:
         for place in places:
             row, id_, text = self._spool[place]
             yield id_ if self._has_ids else str(row), text, self.label_numbers[place]
+
+    def row_numbers(self) -> list[int]:
+        """Returns the number that each labelled row has in the file."""
+        return [self._spool[place][0] for place in range(len(self.label_numbers))]
 
     def first_row(self, label: str) -> int:
         return self._spool[int((self.label_numbers == self.names.index(label)).argmax())][0]
@@ -95,21 +102,22 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
             id_keys.append(hash(id_))
             spool.append([row.number, id_, text])
 
-    names, numbers, shares, kept = found.finished()
-    ids = np.unique(np.asarray(id_keys)[kept])
-    spool.keep(kept)
+    names, numbers, shares, doubts = found.finished()
+    ids = np.unique(np.asarray(id_keys))
     file = LabelledFile(
         path,
         sha256(path),
         table.columns[table.text_column],
         found.title,
-        without_label + len(keys) - len(numbers),
+        without_label,
         names,
         numbers,
-        np.asarray(keys)[kept],
+        np.asarray(keys),
         len(ids) == len(numbers) and hash("") not in ids,
         spool,
         shares,
+        doubts,
+        table.encoding,
     )
     if not file.has_text.any():
         raise UserError(
@@ -132,16 +140,11 @@ class _Spool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
         weakref.finalize(self, self._file.close)
         self._ends = array("Q", [0])
-        self._kept: np.ndarray | None = None
-
-    def keep(self, is_kept: np.ndarray) -> None:
-        self._kept = None if is_kept.all() else np.flatnonzero(is_kept)
 
     def append(self, row: list[Any]) -> None:
         self._ends.append(self._ends[-1] + self._file.write(json.dumps(row).encode()))
 
     def __getitem__(self, place: int) -> list[Any]:
         self._file.flush()
-        place = place if self._kept is None else self._kept[place]
         start, end = self._ends[place], self._ends[place + 1]
         return json.loads(os.pread(self._file.fileno(), end - start, start).decode())

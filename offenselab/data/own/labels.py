@@ -16,19 +16,16 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NAME = r"(?:\\.|[^\\,=])*"
 _PAIR = re.compile(rf"({_NAME})=({_NAME})")
 
-# Plain words first, then a word that is denied, as in "not_hate", and last the bare codes.
-_HARMLESS = (
-    re.compile(
-        r"ok(ay)?|neither|none|normal|clean|not|notabu|keep|kept|allow(ed)?|approved?|accept(ed)?"
-        r"|harmless|benign|safe|fine|good|civil|neutral|acceptable|inoffensive|ham|pass(ed)?"
-        r"|publish(ed)?"
-    ),
-    re.compile(
-        r"(no|non|not)[\s_-]*(hate.*|toxic.*|offens.*|abus.*|spam|violat.*|action|flag.*|harm.*"
-        r"|racis.*|sexis.*|bully.*|remove.*)"
-    ),
-    re.compile(r"no|0|false"),
+# A plain word, or a harm that is denied, as in "not_hate".
+_HARMLESS = re.compile(
+    r"ok(ay)?|neither|none|normal|clean|not|notabu|keep|kept|allow(ed)?|approved?|accept(ed)?"
+    r"|harmless|benign|safe|fine|good|civil|neutral|acceptable|inoffensive|ham|pass(ed)?"
+    r"|publish(ed)?"
+    r"|(no|non|not)[\s_-]*(hate.*|toxic.*|offens.*|abus.*|spam|violat.*|action|flag.*|harm.*"
+    r"|racis.*|sexis.*|bully.*|remove.*)"
 )
+# A code is harmless only beside its opposite. Among 0, 1 and 2, Davidson's 0 is hate.
+_NO_AND_YES = (("0", "1"), ("no", "yes"), ("false", "true"))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -50,15 +47,18 @@ def usual_spelling(seen: Counter[str]) -> str:
     return commonest if 2 * rows > seen.total() else min(seen).lower()
 
 
-def guess_harmless(names: Sequence[str]) -> str | None:
-    """None if no name is a usual one, or if two have the same claim."""
-    for pattern in _HARMLESS:
-        if found := [name for name in names if pattern.fullmatch(key(name))]:
-            return found[0] if len(found) == 1 else None
-    return None
+def guess_harmless(names: Sequence[str], column: str = "") -> str | None:
+    """Returns the only name that says it is harmless, or None. `column` holds the labels."""
+    for no, yes in _NO_AND_YES:
+        if set(map(key, names)) == {no, yes}:
+            # In a column such as "approved", 1 is the harmless one.
+            asks_for_harm = not _HARMLESS.fullmatch(re.sub(r"^is[\s_-]?|\?$", "", key(column)))
+            return find(no, names) if asks_for_harm else None
+    found = [name for name in names if _HARMLESS.fullmatch(key(name))]
+    return found[0] if len(found) == 1 else None
 
 
-def scheme_of(names: Iterable[str]) -> LabelScheme:
+def scheme_of(names: Iterable[str], column: str = "") -> LabelScheme:
     """In a public task's order if they are its labels; else numbers first, then alphabetical."""
     by_key = {key(name): name for name in reversed(list(names))}
     public = ([key(name) for name in task.labels.names] for task in TASKS.values())
@@ -66,7 +66,7 @@ def scheme_of(names: Iterable[str]) -> LabelScheme:
         by_key, key=lambda name: (float(name) if _NUMBER.fullmatch(name) else float("inf"), name)
     )
     ordered = tuple(by_key[each] for each in order)
-    return LabelScheme(ordered, guess_harmless(ordered))
+    return LabelScheme(ordered, guess_harmless(ordered, column))
 
 
 def find(name: str, names: Iterable[str]) -> str | None:

@@ -17,7 +17,7 @@ from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
-from offenselab.data.targets import UNKNOWN, Target
+from offenselab.data.targets import MAJORITY, UNKNOWN, Target
 from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
@@ -103,13 +103,12 @@ def _require_known_labels(file: LabelledFile, task: OwnTask) -> None:
             f"Of {file.path} and the training posts, only one can have several labels a post. Give "
             f"both the same form, with the labels {labels.listed(known)}."
         )
-    if task.labels.multi_label:
-        if strays := [name for name in file.names if not labels.find(name, known)]:
-            raise UserError(
-                f"{file.path} has labels that the training posts lack: {labels.listed(strays)}."
-            )
-        return
     strays = [name for name in file.names if not labels.find(task.own.label_map(name), known)]
+    if strays and task.labels.multi_label:
+        raise UserError(
+            f"{file.path} has labels that the training posts lack: {labels.listed(strays)}. "
+            f"{how_to_map(LabelScheme(tuple(strays)), task.labels)}"
+        )
     if strays:
         found = ", ".join(f"{name!r} (first in row {file.first_row(name):,})" for name in strays)
         cure = how_to_map(LabelScheme(tuple(strays)), task.labels)
@@ -129,17 +128,25 @@ def _retargeting(names: Sequence[str], task: OwnTask) -> Callable[[Sequence[floa
     if not task.labels.multi_label:
         targets = _targets(names, task)
         return lambda target: targets[target.index(1)]
-    found = (labels.find(name, names) for name in task.labels.names)
-    places = [names.index(name) if name else None for name in found]
-    return lambda target: tuple(
-        UNKNOWN if place is None or math.isnan(target[place]) else target[place] for place in places
-    )
+    places = [
+        [place for place, name in enumerate(names) if labels.key(name) == labels.key(label)]
+        for label in task.labels.names
+    ]
+    return lambda target: tuple(_highest([target[place] for place in each]) for each in places)
+
+
+def _highest(shares: Sequence[float]) -> float:
+    """Returns the share of labels that a map joins. A no counts only if all of them are known."""
+    known = [share for share in shares if not math.isnan(share)]
+    is_decided = known and (len(known) == len(shares) or max(known) >= MAJORITY)
+    return max(known) if is_decided else UNKNOWN
 
 
 def _examples(
     file: LabelledFile, places: np.ndarray, task: OwnTask, prefix: str
 ) -> Stream[Example]:
-    retargeted = _retargeting(file.names, task)
+    names = file.names if file.shares is None else list(map(task.own.label_map, file.names))
+    retargeted = _retargeting(names, task)
     one_hot = np.eye(len(file.names)).tolist()
 
     def rows() -> Iterator[Example]:
@@ -157,7 +164,7 @@ def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
         return Example(prefix + post.id, post.text, retargeted(post.target))
 
     deviations = data.deviations
-    if label_map := task.own.label_map.within(data.labels.names):
+    if (label_map := task.own.label_map.within(data.labels.names)) and not data.labels.multi_label:
         deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
     train, dev, test = (mapped(changed, getattr(data, split)) for split in SPLITS)
     return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)

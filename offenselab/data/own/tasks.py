@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from offenselab.data.examples import TaskData
 from offenselab.data.loading import load_task
@@ -14,6 +15,11 @@ from offenselab.data.own.labels import LabelMap, listed
 from offenselab.data.tasks import TASKS, Task, find_task
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.labels import LabelScheme
+
+if TYPE_CHECKING:
+    from offenselab.data.own.labelled_file import LabelledFile
+
+_MOST_DOUBTS_SHOWN = 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +47,7 @@ def resolve_task(
     """
     original = {part: original_labels(part, own) for part in parts_of(name)}
     in_files = _labels_in(own) if CUSTOM in original else []
-    label_map = own.label_map.within(_single_labels([*original.values(), *in_files]))
+    label_map = own.label_map.within(_renamable(original.values(), in_files))
     if CUSTOM not in original and not label_map:
         task = find_task(name, individuals_hateful=individuals_hateful)
         if like in (None, task.labels) or not _fits(task.labels, like):
@@ -49,7 +55,10 @@ def resolve_task(
     if len(original) < len(parts_of(name)):
         raise UserError(f"{name} holds a task more than once. Name each task once.")
 
-    renamed = {part: rename(scheme, label_map) for part, scheme in original.items()}
+    renamed = {
+        part: scheme if scheme.multi_label and part != CUSTOM else rename(scheme, label_map)
+        for part, scheme in original.items()
+    }
     if like and all(_fits(scheme, like) for scheme in renamed.values()):
         scheme = like
     else:
@@ -90,12 +99,13 @@ def load(task: Task, data_dir: Path | None, *, test_only: bool = False) -> TaskD
 
 
 def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str] = ()) -> None:
-    """The map and the harmless label must name labels of these tasks, or `others`."""
+    """Checks the files' labels, and that the flags name labels of these tasks, or `others`."""
+    _require_no_doubts(own, others)
     if not (own.label_map or own.harmless_label):
         return
     schemes = [original_labels(part, own) for name in tasks for part in parts_of(name)]
-    schemes += _labels_in(own)
-    known = list(dict.fromkeys([*_single_labels(schemes), *others]))
+    in_files = _labels_in(own)
+    known = list(dict.fromkeys([*_renamable(schemes, in_files), *others]))
     for old, _ in own.label_map.pairs:
         if labels.find(old, known):
             continue
@@ -105,7 +115,7 @@ def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str
                 "labels. Take it out of the map."
             )
         choose("--label_map label", old, dict.fromkeys(known))
-    renamed = dict.fromkeys(map(own.label_map, known))
+    renamed = dict.fromkeys(map(own.label_map, [*_renamable([*schemes, *in_files]), *others]))
     if own.harmless_label and not renamed:
         raise UserError(
             "These posts can have several labels each, so the harmless ones are those with none. "
@@ -115,11 +125,24 @@ def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str
         choose("--harmless_label", own.harmless_label, renamed)
 
 
+def _require_no_doubts(own: OwnData, known: Sequence[str]) -> None:
+    """A label is settled once a flag names it, or a model or an earlier file has it."""
+    settled = [*known, *(name for pair in own.label_map.pairs for name in pair)]
+    settled += filter(None, [own.harmless_label])
+    for file in _files(own):
+        doubts = [doubt for doubt in file.doubts if not labels.find(doubt.label, settled)]
+        if doubts:
+            lines = [f"{file.path}: {doubt.message}" for doubt in doubts[:_MOST_DOUBTS_SHOWN]]
+            lines += ["Pass a flag once, with commas between its values."] * (len(doubts) > 1)
+            raise UserError("\n".join(lines))
+        settled += file.names
+
+
 def require_matched(before: LabelScheme, title: str, own: OwnData) -> None:
     """Labels that are mapped to those of the files must all arrive, or a slip would add a class."""
     if not own.files or not own.label_map.within(before.names):
         return
-    after = rename(before, own.label_map)
+    after = before if before.multi_label else rename(before, own.label_map)
     wanted = rename(original_labels(CUSTOM, own), own.label_map)
     if len(wanted.names) > 1 and not _fits(after, wanted):
         strays = (
@@ -147,15 +170,18 @@ def original_labels(part: str, own: OwnData) -> LabelScheme:
     return _labels_in(own)[0]
 
 
-def _labels_in(own: OwnData) -> list[LabelScheme]:
+def _files(own: OwnData) -> list["LabelledFile"]:
     from offenselab.data.own.labelled_file import read_labelled_file  # It imports NumPy.
 
-    files = (read_labelled_file(path, own.options_for(flag)) for flag, path in own.files.items())
+    return [read_labelled_file(path, own.options_for(flag)) for flag, path in own.files.items()]
+
+
+def _labels_in(own: OwnData) -> list[LabelScheme]:
     return [
-        labels.scheme_of(file.names)
+        labels.scheme_of(file.names, file.label_column)
         if file.shares is None
         else LabelScheme(file.names, multi_label=True)
-        for file in files
+        for file in _files(own)
     ]
 
 
@@ -164,13 +190,18 @@ def _example(lacking: LabelScheme, wanted: LabelScheme) -> str:
     return ",".join(f"{labels.escaped(name)}=?" for name in strays)
 
 
-def _single_labels(schemes: Iterable[LabelScheme]) -> list[str]:
-    return [name for scheme in schemes if not scheme.multi_label for name in scheme.names]
+def _renamable(schemes: Iterable[LabelScheme], in_files: Iterable[LabelScheme] = ()) -> list[str]:
+    """A map renames classes and all labels of the user's files, but no other independent ones."""
+    classes = (scheme for scheme in schemes if not scheme.multi_label)
+    return [name for scheme in (*classes, *in_files) for name in scheme.names]
 
 
 def rename(scheme: LabelScheme, label_map: LabelMap) -> LabelScheme:
-    if scheme.multi_label or not label_map.within(scheme.names):
+    if not label_map.within(scheme.names):
         return scheme
+    if scheme.multi_label:
+        by_key = {labels.key(name): name for name in map(label_map, scheme.names)}
+        return LabelScheme(tuple(by_key.values()), multi_label=True)
     renamed = labels.scheme_of(map(label_map, scheme.names))
     if renamed.harmless or not scheme.harmless:
         return renamed
@@ -217,7 +248,7 @@ def _merge_error(
     one, other = renamed[part], renamed[leader]
     cure = how_to_map(one, other, either_way=one is original[part] and other is original[leader])
     if one.multi_label and other.multi_label:
-        cure = "Give the columns the same names, or pass one as --source_task."
+        cure = "Give yours the same names with --label_map, or pass one as --source_task."
     elif one.multi_label or other.multi_label:
         cure = "Only one of them has one label a post. Pass the other as --source_task."
     return UserError(

@@ -29,6 +29,7 @@ _VALUES = {
     "separator": ";",
     "label_separator": "e",
     "label_columns": "label",
+    "missing_labels": "hateful",
     "file_format": "lines",
     "export_format": "onnx",
     "predictions_file": "other.csv",

@@ -1,6 +1,14 @@
+import functools
+import itertools
 from collections import Counter
 
+import pytest
+
 from offenselab.data import TASKS, LabelScheme, load_as_source
+from offenselab.data.conversions import require_convertible
+from offenselab.data.own.tasks import resolve_task
+from offenselab_lite.errors import UserError
+from tests.own_files import own, write_csv
 
 
 def training_labels(data):
@@ -27,6 +35,43 @@ def test_toxcom_converts_to_any_two_labels_with_a_harmless_one(invented):
 
 
 def test_three_classes_convert_to_level_a():
-    own, converted = (load_as_source(TASKS["demo"], TASKS[t].labels) for t in ("demo", "olid_a"))
-    pairs = zip(training_labels(own), training_labels(converted), strict=True)
+    three, converted = (load_as_source(TASKS["demo"], TASKS[t].labels) for t in ("demo", "olid_a"))
+    pairs = zip(training_labels(three), training_labels(converted), strict=True)
     assert set(pairs) == {("hateful", "OFF"), ("offensive", "OFF"), ("neither", "NOT")}
+
+
+def from_columns(tmp_path, columns, rows, target, **settings):
+    """Returns the converted label of each row, or None where the row is left out."""
+    posts = [(f"post {n}", *(row[name] for name in columns)) for n, row in enumerate(rows)]
+    file = write_csv(tmp_path / "a.csv", posts, ("text", *columns))
+    task = resolve_task(
+        "custom", own(test_file=str(file), label_columns=",".join(columns), **settings)
+    )
+    require_convertible(task, TASKS[target].labels)
+    data = load_as_source(task, TASKS[target].labels)
+    found = {post.text: data.labels.names[post.target.index(1)] for post in data.test}
+    return [found.get(text) for text, *_ in posts]
+
+
+@pytest.mark.parametrize("columns", itertools.permutations(["toxic", "threat"]))
+def test_unknown_never_becomes_harmless(tmp_path, columns):
+    cells = [("", 0), (0, ""), (0, 0), ("", 1)]
+    rows = [{"toxic": toxic, "threat": threat} for toxic, threat in cells]
+    assert from_columns(tmp_path, columns, rows, "olid_a") == [None, None, "NOT", "OFF"]
+
+
+def test_toxcoms_table_takes_only_its_own_names(tmp_path):
+    rows = [{"racist": r, "rude": u} for r, u in [(1, 0), (0, 1), (0, 0), ("", 1)]]
+    convert = functools.partial(from_columns, tmp_path, ["rude", "racist"], rows)
+    with pytest.raises(UserError, match=r"rude=\?,racist=\? to --label_map"):
+        convert("demo")
+    label_map = "racist=identity_hate,rude=Insult"
+    assert convert("demo", label_map=label_map) == ["hateful", "offensive", "neither", None]
+    with pytest.raises(UserError, match="what decides between them: threat"):
+        convert("olid_b", label_map=label_map)
+
+
+def test_toxcoms_table_reads_columns_by_name(tmp_path):
+    columns = TASKS["moderation"].labels.names[::-1]
+    rows = [dict.fromkeys(columns, 0) | {name: 1} for name in ("toxic", "threat", "spam")]
+    assert from_columns(tmp_path, columns, rows, "olid_b") == ["UNT", "TIN", None]

@@ -43,24 +43,36 @@ def test_a_cell_that_is_no_share_is_named(tmp_path):
         read(tmp_path, "a.csv", "text,toxic\na,1\nb,7\n", label_columns="toxic")
 
 
-def test_lists_of_one_are_classes_and_an_empty_one_is_unlabelled(tmp_path):
-    labels, targets = read(tmp_path, "a.jsonl", lines(["ok"], [], ["rude"]))
-    assert (labels.names, labels.harmless, targets) == (("ok", "rude"), "ok", [(1, 0), (0, 1)])
+def test_an_empty_list_is_the_harmless_class_if_there_is_one(tmp_path):
+    labels, targets = read(tmp_path, "a.jsonl", lines(["ok"], [], ["bad"]))
+    assert (labels.names, labels.harmless) == (("bad", "ok"), "ok")
+    assert targets == [(0, 1), (0, 1), (1, 0)]
+    assert len(read(tmp_path, "a.jsonl", None, missing_labels="[]")[1]) == 2
 
 
-@pytest.mark.parametrize(("other", "warnings"), [("spam", 1), ("ok", 0)])
-def test_empty_lists_that_may_be_the_only_harmless_posts_get_a_warning(
-    tmp_path, warnings_logged, other, warnings
-):
-    read(tmp_path, "a.jsonl", lines(["toxic"], [], [other]))
-    assert sum("write ok there" in each for each in warnings_logged) == warnings
+def test_an_empty_list_is_otherwise_a_post_without_any_label(tmp_path):
+    labels, targets = read(tmp_path, "a.jsonl", lines(["insult"], [], ["threat"], None))
+    assert (labels.multi_label, targets) == (True, [(1, 0), (0, 0), (0, 1)])
 
 
-@pytest.mark.parametrize(("name", "warnings"), [("NA", 1), ("NULL", 1), ("-1", 0)])
-def test_a_class_that_looks_missing_gets_a_warning(tmp_path, warnings_logged, name, warnings):
-    labels, _ = read(tmp_path, "a.csv", f"text,label\na,0\nb,1\nc,{name}\n")
-    assert name in labels.names
-    assert sum("stands for a missing one" in each for each in warnings_logged) == warnings
+def test_lists_of_0_and_1_are_refused(tmp_path):
+    with pytest.raises(UserError, match="--label_columns"):
+        read(tmp_path, "a.jsonl", lines([0, 1, 0], [1, 0, 0], [0, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("column", "harmless"), [("toxic", "0"), ("approved", None), ("is_safe", None)]
+)
+def test_0_is_not_harmless_in_a_column_that_asks_whether_a_post_is(tmp_path, column, harmless):
+    labels, _ = read(tmp_path, "a.csv", f"text,{column}\na,0\nb,1\n", label_column=column)
+    assert labels.harmless == harmless
+
+
+def test_a_map_joins_columns_and_leaves_the_undecided_unknown(tmp_path):
+    content = "text,rude,mean\na,1,\nb,0,\nc,0,0\nd,0.2,0.9\n"
+    settings = {"label_columns": "rude,mean", "label_map": "rude=insult,mean=insult"}
+    labels, targets = read(tmp_path, "a.csv", content, **settings)
+    assert (labels.names, targets) == (("insult",), [(1,), (None,), (0,), (0.9,)])
 
 
 @pytest.mark.parametrize(
@@ -77,9 +89,7 @@ def test_longer_lists_are_sets(tmp_path, name, content, settings):
     assert (labels.names, targets) == (("insult", "threat"), [(1, 1), (0, 0), (1, 0)])
 
 
-def test_joined_labels_and_shares_name_their_flags(tmp_path, warnings_logged):
-    read(tmp_path, "a.csv", "text,label\na,x|y\nb,y|x\n")
-    assert "--label_separator='|'" in warnings_logged[0]
+def test_shares_name_their_flag(tmp_path):
     with pytest.raises(UserError, match="--label_columns=label trains on shares"):
         read(tmp_path, "b.csv", "text,label\na,0\nb,0.333\nc,0.5\nd,1\n")
 

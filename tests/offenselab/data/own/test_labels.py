@@ -46,7 +46,12 @@ def test_numbers_go_by_size_and_public_labels_keep_their_order():
     [
         (["Keep", "Remove"], "Keep"),
         (["None", "slur"], "None"),
-        (["0", "1", "2"], "0"),
+        (["0", "1"], "0"),
+        (["0", "1", "2"], None),
+        (["-1", "0", "1"], None),
+        (["0", "4"], None),
+        (["maybe", "no", "yes"], None),
+        (["none", "not_hate", "hate"], None),
         (["FALSE", "TRUE"], "FALSE"),
         (["hate", "not_hate"], "not_hate"),
         (["0", "ok"], "ok"),

@@ -29,7 +29,7 @@ def test_a_file_gives_the_same_task_however_it_is_saved_or_sorted(tmp_path):
     lines = [json.dumps({"label": float(label), "text": text}) for text, label in sorted(rows)]
     (tmp_path / "sorted.jsonl").write_text("\n".join(lines))
 
-    assert clean.labels == LabelScheme(("0", "1", "2"), "0")
+    assert clean.labels == LabelScheme(("0", "1", "2"))
     for name in ("book.xlsx", "sorted.jsonl"):
         other = loaded(train_file=tmp_path / name)
         assert other.labels == clean.labels
