@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -22,12 +23,25 @@ _NAMES = ("task", "model", "trained_on")
 _LARGEST = 1e15  # Above any fitted number, and far below overflow.
 
 
+def model_path(given: str | os.PathLike[str]) -> Path:
+    """Expands a model's path, as a user gave it. Only the bare name stands for the ready model.
+
+    pathlib drops the dot of `./moderation`, so a folder of that name is made absolute here.
+    """
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on an unknown user)
+    if path != Path(READY_MODEL):
+        return path
+    if isinstance(given, str):
+        is_own = given != READY_MODEL or bool(find_folder(path.absolute()))
+    else:
+        is_own = path.exists()
+    return path.absolute() if is_own else path
+
+
 def require_folder(path: Path) -> Path:
     if folder := find_folder(path):
         return folder
-    cause = (
-        f"there is no {MANIFEST_FILE} in it" if path.expanduser().exists() else "it is not there"
-    )
+    cause = f"there is no {MANIFEST_FILE} in it" if path.exists() else "it is not there"
     raise UserError(
         f"{path} holds no trained model: {cause}. "
         f"Pass a finished run, an export, or {READY_MODEL} for the ready model."
@@ -35,8 +49,8 @@ def require_folder(path: Path) -> Path:
 
 
 def find_folder(path: Path) -> Path | None:
-    """That of a model, a run or an export. Failing those, `moderation` is the ready model."""
-    candidates = [path.expanduser(), path.expanduser() / "model"]
+    """Returns the folder that holds the manifest of a model, a run or an export, or None."""
+    candidates = [path, path / "model"]
     if path == Path(READY_MODEL):
         candidates.append(Path(__file__).with_name(READY_MODEL))
     return next((folder for folder in candidates if manifest_path(folder).is_file()), None)

@@ -1,9 +1,9 @@
 """What `import offenselab` offers to programs."""
 
 import os
-from pathlib import Path
 
 from offenselab.models import loading
+from offenselab_lite.manifests import model_path
 from offenselab_lite.model import Model as Model
 
 
@@ -17,4 +17,4 @@ def load(folder: str | os.PathLike[str]) -> Model:
         >>> offenselab.load("moderation").predict(["you absolute clown", "lovely day"])
         [('toxic', 'insult'), ()]
     """
-    return Model(*loading.load(Path(folder)))
+    return Model(*loading.load(model_path(folder)))

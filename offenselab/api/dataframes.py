@@ -28,8 +28,8 @@ def score_dask(
         >>> offenselab.score_dask(posts).compute()["prediction"].tolist()
         ['toxic, insult']
     """
-    folder = manifests.require_folder(Path(model_dir))
-    is_ready = not manifests.find_folder(Path(model_dir).resolve())
+    path = manifests.model_path(model_dir)
+    folder, is_ready = manifests.require_folder(path), path == Path(manifests.READY_MODEL)
     # By name, since a worker's copy of the package may lie elsewhere.
     place = manifests.READY_MODEL if is_ready else str(folder.resolve())
     arguments = place, text_column, manifests.fingerprint(folder)

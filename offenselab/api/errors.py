@@ -1,28 +1,37 @@
 """Errors name a setting by its flag. To a program, it is an argument."""
 
 import contextlib
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from offenselab_lite.errors import UserError
 
-_FLAG = re.compile(r"(?<![\w-])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?:=(\S*[^\s.,;]))?")
+# A flag is a word of its own, and so no part of a path or of a quoted cell.
+_FLAG = r"(?<![^\s(])--(no(?=[a-z]))?([a-z][a-z_0-9]*)(?![\w/-]|\.\w)(?:=('[^']*'|\S*[^\s.,;]))?"
+_LITERAL = r"[0-9.e-]+|'.*'"
 
 
 @contextlib.contextmanager
-def flags_as_arguments() -> Iterator[None]:
+def flags_as_arguments(given: Iterable[Any] = ()) -> Iterator[None]:
+    """`given` holds the caller's values, which stay as they are even if they look like flags."""
     try:
         yield
     except UserError as error:
-        error.args = (_FLAG.sub(_as_argument, str(error)),)
+        texts = (os.fspath(value) for value in given if isinstance(value, str | os.PathLike))
+        pattern = "|".join([*(re.escape(text) for text in texts if "--" in text), _FLAG])
+        error.args = (re.sub(pattern, _as_argument, str(error)),)
         raise
 
 
 def _as_argument(flag: re.Match[str]) -> str:
     negated, name, value = flag.groups()
+    if name is None:
+        return flag[0]
     name = "data" if name == "train_file" else name
     if negated or name == "overwrite":
         return f"{name}={not negated}"
     if value is None:
         return f"`{name}`"
-    return f"{name}={value if re.fullmatch(r'[0-9.e-]+', value) else repr(value)}"
+    return f"{name}={value if re.fullmatch(_LITERAL, value) else repr(value)}"

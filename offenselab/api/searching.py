@@ -76,7 +76,7 @@ def search(
         return [Path(output_dir).expanduser() / f"{short_hash(varied)}-seed{s}" for s in seeds]
 
     for varied in chosen:  # A slip must not come to light only after hours of training.
-        with flags_as_arguments():
+        with flags_as_arguments([output_dir, *settings.values(), *varied.values()]):
             plan = prepare(**settings | varied, output_dir=folders_of(varied)[0]).plan
         if not plan.target.recipe.scores_dev:
             raise UserError(_NO_DEV_SCORE)

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from offenselab_lite.manifests import model_path
+
 
 def add_data_dir(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -14,14 +16,16 @@ def add_data_dir(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--overwrite", action="store_true", help="Replace the run that is in --output_dir."
-    )
+def add_overwrite(
+    parser: argparse.ArgumentParser, what: str = "the run that is in --output_dir"
+) -> None:
+    parser.add_argument("--overwrite", action="store_true", help=f"Replace {what}.")
 
 
 def add_derived_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=path, metavar="RUN", help="A run that held its dev set out.")
+    parser.add_argument(
+        "source", type=model_path, metavar="RUN", help="A run that held its dev set out."
+    )
     parser.add_argument(
         "--output_dir", type=path, metavar="DIR", help="The new run's folder. Default: beside RUN."
     )

@@ -1,6 +1,7 @@
 """`offenselab audit KIND`: examines datasets and models."""
 
 import argparse
+import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ from offenselab.report.audits import (
     show_words,
 )
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import write_json
+from offenselab_lite.files import check_output, open_output, without_folders
+from offenselab_lite.manifests import model_path
 
 _Audit = Callable[[argparse.Namespace], Figures]
 _Show = Callable[[Any], Iterator[str]]
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         common = command.add_argument_group("for every audit").add_argument
         common("--data_dir", type=Path, help="The folder with one folder a corpus.")
         common("--output", type=Path, metavar="FILE", help="Also write the figures as JSON.")
+        common("--overwrite", action="store_true", help="Replace the file at --output.")
         if audit not in (_hatecheck, _implicit):
             add_own_data(command)
         return command.add_argument
@@ -47,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     task: dict[str, Any] = {"help": "A task, or a merge such as davidson+solid."}
     tasks: dict[str, Any] = {"type": _names, "help": "Tasks, parted by commas."}
     splits: dict[str, Any] = {"type": _names, "help": f"The splits to read.{default}"}
-    model: dict[str, Any] = {"type": Path, "help": "A finished run, or its model folder."}
+    model: dict[str, Any] = {"type": model_path, "help": "A finished run, or its model folder."}
 
     flag = kind("repeats", _repeats, show_repeats, "Repeats, conflicting labels and overlap.")
     flag("--task", **task)
@@ -81,15 +84,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output = arguments.output and arguments.output.expanduser()
-    if output and output.is_dir():
-        raise UserError(f"{output} is a folder. Give --output a file, such as audit.json.")
     inputs = {"model_dir": vars(arguments).get("model_dir"), **own_data_from(arguments).files}
-    protect_inputs(inputs, [output])
+    if output:
+        protect_inputs(inputs, [output])
+        check_output(output, overwrite=arguments.overwrite)
     figures = arguments.audit(arguments)
     notes = (f"Note: {note}" for note in figures["notes"])
     print(*arguments.show(figures), *notes, sep="\n\n")
     if output:
-        write_json(output, figures)
+        with open_output(output, overwrite=arguments.overwrite) as file:
+            file.write(f"{json.dumps(figures, indent=2, ensure_ascii=False)}\n".encode())
         print(f"\nWrote {output}")
 
 
@@ -126,6 +130,10 @@ def _flagging(flags: argparse.Namespace, scheme: LabelScheme) -> list[str] | Non
     return others
 
 
+def _model_name(flags: argparse.Namespace) -> str:
+    return without_folders(str(flags.model_dir))
+
+
 def _with_provenance(figures: Figures, *sources: TaskData | HateCheck) -> Figures:
     checksums = {name: value for source in sources for name, value in source.checksums.items()}
     notes = dict.fromkeys(note for source in sources for note in source.deviations)
@@ -160,11 +168,11 @@ def _hatecheck(flags: argparse.Namespace) -> Figures:
     predictor, _ = loading.load(flags.model_dir)
     suite = load_hatecheck(flags.data_dir)
     figures = audits.score_hatecheck(predictor, suite, _flagging(flags, predictor.labels))
-    return _with_provenance({"model_dir": str(flags.model_dir), **figures}, suite)
+    return _with_provenance({"model_dir": _model_name(flags), **figures}, suite)
 
 
 def _implicit(flags: argparse.Namespace) -> Figures:
     predictor, _ = loading.load(flags.model_dir)
     data = load_task("abuseval", flags.data_dir, test_only=True)
     figures = audits.score_implicit(predictor, data, _flagging(flags, predictor.labels))
-    return _with_provenance({"model_dir": str(flags.model_dir), **figures}, data)
+    return _with_provenance({"model_dir": _model_name(flags), **figures}, data)

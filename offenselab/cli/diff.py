@@ -10,6 +10,7 @@ from offenselab.data.own.description import HELP
 from offenselab.escaping import one_line
 from offenselab.experiment.diffing import CHANGES, Diff, diff_models
 from offenselab.plain_tables import table
+from offenselab_lite.manifests import model_path
 from offenselab_lite.plurals import counted
 
 _SHOWN, _CHARACTERS = 10, 60
@@ -17,8 +18,13 @@ _SHOWN, _CHARACTERS = 10, 60
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument
-    flag("old", type=path, metavar="OLD", help="The model in use: a run, an export or moderation.")
-    flag("new", type=path, metavar="NEW", help="The one that is to replace it.")
+    flag(
+        "old",
+        type=model_path,
+        metavar="OLD",
+        help="The model in use: a run, an export or moderation.",
+    )
+    flag("new", type=model_path, metavar="NEW", help="The one that is to replace it.")
     flag(
         "--test_file",
         required=True,
@@ -27,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     flag("--harmless_label", metavar="NAME", help=HELP["harmless_label"])
     flag("--output", type=path, metavar="FILE", help="Write every post whose decision changed.")
-    sheets.add_overwrite(parser)
+    sheets.add_arguments(parser)
     add_file_options(parser)
 
 
@@ -35,11 +41,11 @@ def run(arguments: argparse.Namespace) -> None:
     own = own_data_from(arguments)
     if arguments.output:
         inputs = {"OLD": arguments.old, "NEW": arguments.new, **own.files}
-        sheets.check_output(arguments.output, inputs, overwrite=arguments.overwrite)
+        sheets.check_destination(arguments.output, inputs, arguments)
     diff = diff_models(arguments.old, arguments.new, own)
     print(_figures(diff), _changes(diff), *(f"Note: {note}" for note in diff.notes), sep="\n\n")
     if arguments.output:
-        sheets.write_sheet(diff.changed, arguments.output)
+        sheets.write_sheet(diff.changed, arguments.output, arguments)
         print(f"\nWrote {arguments.output}")
 
 

@@ -4,11 +4,16 @@ import argparse
 
 from offenselab.cli.arguments import add_data_dir, add_overwrite, at_least, path
 from offenselab.experiment.ensemble import build_ensemble
+from offenselab_lite.manifests import model_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "runs", nargs="+", type=path, metavar="RUN", help="A run's folder, or a folder of runs."
+        "runs",
+        nargs="+",
+        type=model_path,
+        metavar="RUN",
+        help="A run's folder, or a folder of runs.",
     )
     parser.add_argument(
         "--output_dir", required=True, type=path, metavar="DIR", help="The ensemble's own folder."

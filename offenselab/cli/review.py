@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import shlex
 from itertools import islice
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from offenselab.cli import sheets
 from offenselab.cli.arguments import path
 from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.console import log
+from offenselab.data.own.description import CUSTOM
+from offenselab.data.own.tasks import require_known_names
 from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
 from offenselab.tabular.options import unpacked_name
 from offenselab.tabular.plain_lines import is_fasttext
 from offenselab_lite.errors import UserError
-from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.manifests import READY_MODEL, model_path
 from offenselab_lite.plurals import counted
 
 _POSTS_TO_LABEL = 200
@@ -31,16 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag("--output", type=path, metavar="FILE", help="Default: FILE.review.xlsx, beside FILE.")
     flag(
         "--model_dir",
-        type=path,
+        type=model_path,
         help="The model that chooses unlabelled posts. Default: the ready one.",
     )
     flag(
         "--top",
         type=int,
         metavar="N",
-        help=f"Default: every labelled row, or {_POSTS_TO_LABEL} unlabelled ones.",
+        help=f"Default: every row of a labelled file, or {_POSTS_TO_LABEL} of an unlabelled one.",
     )
-    sheets.add_overwrite(parser)
+    sheets.add_arguments(parser)
     add_file_options(parser)
 
 
@@ -50,12 +53,13 @@ def run(arguments: argparse.Namespace) -> None:
     source, own = path(arguments.train_file), own_data_from(arguments)
     output = arguments.output or source.with_name(f"{unpacked_name(source).stem}.review.xlsx")
     inputs = {"FILE": source, "model_dir": arguments.model_dir}
-    sheets.check_output(output, inputs, overwrite=arguments.overwrite)
+    sheets.check_destination(output, inputs, arguments)
     with open_posts(source, own.options, labelled=False) as table:
         has_labels = not arguments.model_dir and _has_labels(table)
     if is_whole := has_labels or own.options.label_column or own.options.label_columns:
         if arguments.model_dir:
             log.warning("--model_dir does nothing here: labels are judged by cross-validation.")
+        require_known_names(own, [CUSTOM])
         sheet = doubtful_labels(own)
         sheet = dataclasses.replace(sheet, rows=sheet.rows[: arguments.top])
         task = "Correct the labels, from the top"
@@ -68,12 +72,11 @@ def run(arguments: argparse.Namespace) -> None:
         model_dir = arguments.model_dir or Path(READY_MODEL)
         count = arguments.top or _POSTS_TO_LABEL
         sheet, task = worth_labelling(source, own.options, model_dir, count), "Fill in the labels"
-    sheets.write_sheet(sheet, output)
-    flags = f" --label_columns={','.join(sheet.label_columns)}" if sheet.label_columns else ""
+    sheets.write_sheet(sheet, output, arguments)
+    flags = shlex.join([f"--train_file={output}", *sheet.flags])
     use = "add them to your log" if arguments.top or not is_whole else "train on them"
     log.info(
-        f"Wrote {counted(len(sheet.rows), 'row')} to {output}. {task}, and {use}: "
-        f"--train_file={output}{flags} reads it."
+        f"Wrote {counted(len(sheet.rows), 'row')} to {output}. {task}, and {use}: {flags} reads it."
     )
 
 

@@ -22,7 +22,7 @@ def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
         _identity(file): name if name.isupper() else f"--{name}"
         for name, given in inputs.items()
         for path in ([given] if isinstance(given, Path) else given or [])
-        for file in _files_of(path.expanduser())
+        for file in _files_of(path)
         if file.is_file()
     }
     for output in existing:

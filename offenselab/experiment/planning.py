@@ -16,7 +16,7 @@ from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
 from offenselab.training.recipes import DEV_USES, Recipe
 from offenselab_lite.errors import UserError, choose
-from offenselab_lite.manifests import READY_MODEL, find_folder
+from offenselab_lite.manifests import READY_MODEL, model_path
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
@@ -203,11 +203,8 @@ def _absolute(setting: str, value: Any) -> Any:
     may_be_path = setting == "init_checkpoint" or (
         setting == "embeddings" and value not in ("glove", "random")
     )
-    if may_be_path and Path(value).expanduser().exists() and not _is_the_ready_model(value):
-        return str(Path(value).expanduser().resolve())
-    return value
-
-
-def _is_the_ready_model(value: str) -> bool:
-    """A folder of its name that holds no model does not stand in its way."""
-    return value == READY_MODEL and not find_folder(Path(value).resolve())
+    if not may_be_path:
+        return value
+    path = model_path(value)
+    is_on_disk = path.is_absolute() or (path.exists() and path != Path(READY_MODEL))
+    return str(path.resolve()) if is_on_disk else value

@@ -38,14 +38,10 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
 
 
 def model_for(init_checkpoint: str | None, default: str) -> str:
-    """The --model that can start from a trained checkpoint, if `default` cannot."""
-    if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
+    """The --model that a trained checkpoint is, or else `default`."""
+    if init_checkpoint and (folder := manifests.find_folder(manifests.model_path(init_checkpoint))):
         trained = MODELS.get(read_json(manifests.manifest_path(folder)).get("model", ""))
-        if (
-            trained
-            and isinstance(trained.parts, EncoderFamily)
-            and trained.family != MODELS[default].family
-        ):
+        if trained and isinstance(trained.parts, EncoderFamily):
             return trained.name
     return default
 
@@ -61,10 +57,10 @@ def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
 def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
     with manifests.opened(folder) as manifest:
         saved = innermost(manifest)
-        if saved.get("family") != model.family:
+        if saved.get("family") != model.family or manifest["model"] != model.name:
             raise UserError(
                 f"{folder} holds a trained {manifest['model']}, which --model={model.name} cannot "
-                "start from. Pass the same kind of model."
+                "start from. Leave out --model, or start from another network."
             )
         config = EncoderConfig(**saved["network"]["encoder"])
         arrays = read_weights(folder, saved)
