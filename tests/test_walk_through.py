@@ -53,4 +53,4 @@ def test_the_walk_through_ends_with_a_model_that_runs_elsewhere(tmp_path, enviro
     assert list(scored) == ["id", "body", "prediction", "p_keep", "p_remove", "outcome"]
     model = offenselab.load(tmp_path / "runs" / "first-policy")
     assert scored["outcome"].tolist() == model.moderate(new["body"])
-    assert len(pd.read_excel(tmp_path / "log2.xlsx")) == 450
+    assert len(pd.read_excel(tmp_path / "log2.xlsx")) == 300

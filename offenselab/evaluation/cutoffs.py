@@ -1,32 +1,57 @@
 """How sure a cascade's fast model must be for its answer to stand."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from offenselab.evaluation.intervals import resampled_f1
+from offenselab.evaluation.promises import RISK_OF_ONE, more_posts
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.errors import UserError
 
 _SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # Of the posts, for the slow model.
-_RISK = 0.05
+_RESAMPLES = 2000
 
 
-def choose_cutoff(slow: Scored, fast: Scored, margins: np.ndarray, tolerance: float) -> float:
-    """Lowers the cut-off until the cascade may lose more macro-F1 on dev than `tolerance`.
+def choose_cutoff(
+    slow: Scored, fast: Scored, margins: np.ndarray, tolerance: float, promised: Sequence[int] = ()
+) -> float:
+    """Lowers the cut-off until the cascade may lose more macro-F1 than `tolerance`.
 
-    It goes by the paired bootstrap's bound and not by the loss itself, since one lucky dev set
-    would otherwise hand every post to the fast model.
+    `promised` are the places of the labels that have a threshold. No decision on them may change
+    on dev, so that the bound by which the threshold was chosen is the cascade's too.
     """
-    chosen = None
+    chosen, kept = None, list(promised)
     for cutoff in np.quantile(margins, _SHARES):
         cascade = np.where(margins[:, None] >= cutoff, fast.decisions, slow.decisions)
-        truth, *systems = slow.judged(cascade)
-        scores = resampled_f1(truth, systems).mean(axis=2)
-        if np.quantile(scores[:, 0] - scores[:, 1], 1 - _RISK) > tolerance:
+        loss = _most_lost(*slow.judged(cascade), slow.labels.multi_label)
+        if loss > tolerance or (cascade != slow.decisions)[:, kept].any():
             break
         chosen = float(cutoff)
-    if chosen is None:
+    if chosen is not None:
+        return chosen
+    if loss <= tolerance:
         raise UserError(
-            f"Even its surest answers may cost the linear model more than {tolerance:g} of "
-            "macro-F1 on dev. Raise --tolerance, or train with a larger dev set."
+            "Even the linear model's surest answers would change what the threshold promises. "
+            "Make the cascade from the run before the threshold, and then set a policy."
         )
-    return chosen
+    raise UserError(
+        f"Dev is too small to promise that at most {tolerance:g} of macro-F1 is lost. "
+        f"{more_posts(len(margins), loss / tolerance)} "
+        f"Or pass --tolerance={np.ceil(1000 * loss) / 1000:g}."
+    )
+
+
+def _most_lost(
+    truth: np.ndarray, slow: np.ndarray, cascade: np.ndarray, multi_label: bool
+) -> float:
+    """The upper bound of the paired bootstrap.
+
+    A bootstrap takes a mistake that dev happens to lack for one that never occurs. So one post is
+    added, of the rarest label, that only the cascade gets wrong.
+    """
+    labels, order = np.eye(truth.shape[1], dtype=bool), np.argsort(truth.sum(axis=0))
+    right, wrong = labels[order[0]], labels[order[-1]] & (not multi_label and len(order) > 1)
+    systems = [np.vstack([slow, right]), np.vstack([cascade, wrong])]
+    scores = resampled_f1(np.vstack([truth, right]), systems, _RESAMPLES).mean(axis=2)
+    return float(np.quantile(scores[:, 0] - scores[:, 1], 1 - RISK_OF_ONE))

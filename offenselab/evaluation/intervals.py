@@ -29,7 +29,9 @@ def central_interval(values: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def resampled_f1(truth: np.ndarray, systems: Sequence[np.ndarray]) -> np.ndarray:
+def resampled_f1(
+    truth: np.ndarray, systems: Sequence[np.ndarray], resamples: int = RESAMPLES
+) -> np.ndarray:
     """`[resamples, systems, labels]`. Every system's decisions meet the same resamples.
 
     F1 depends only on how many posts there are of each kind (true labels and answers), and drawing
@@ -42,8 +44,8 @@ def resampled_f1(truth: np.ndarray, systems: Sequence[np.ndarray]) -> np.ndarray
     random = np.random.default_rng(SEED)
     step = max(1, _COUNTS_AT_ONCE // len(kinds))
     parts = []
-    for done in range(0, RESAMPLES, step):
-        drawn = random.multinomial(len(truth), counts / len(truth), min(step, RESAMPLES - done))
+    for done in range(0, resamples, step):
+        drawn = random.multinomial(len(truth), counts / len(truth), min(step, resamples - done))
         parts.append(np.tensordot(drawn, hits, 1) / np.maximum(np.tensordot(drawn, uses, 1), 1))
     return np.concatenate(parts)
 

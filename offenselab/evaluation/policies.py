@@ -8,9 +8,10 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from offenselab.evaluation.intervals import RESAMPLES, SEED, central_interval
-from offenselab.evaluation.thresholds import LEAST_POSTS, lower_aim_or
+from offenselab.evaluation.promises import RISK, RISK_OF_ONE, Cuts, require_level
 from offenselab_lite.errors import UserError
 
 PER = 10_000
@@ -28,10 +29,7 @@ class PolicyAim:
 
     def __post_init__(self) -> None:
         for name, value in self._levels.items():
-            if not (0 < value < 1 or (value == 1 and name == "recall")):
-                raise UserError(
-                    f"--{name} is {value:g}, and must lie between 0 and 1, such as 0.9."
-                )
+            require_level(name, value)
         if self.recall and self.review_share:
             raise UserError("--recall and --review_share both set the review band. Pass one.")
         if not (self.precision or self.recall or self.review_share):
@@ -76,35 +74,38 @@ class Traffic:
     harmless: np.ndarray
     base_rate: float
 
-    def thresholds(self, aim: PolicyAim) -> tuple[float, float]:
-        """Above the first a post is reviewed, and above the second removed."""
-        if min(len(self.abusive), len(self.harmless)) < LEAST_POSTS:
+    def thresholds(self, aim: PolicyAim, least_rate: float | None = None) -> tuple[float, float]:
+        """Above the first a post is reviewed, and above the second removed.
+
+        Where the base rate is an estimate, the precision holds down to `least_rate`.
+        """
+        if not (len(self.abusive) and len(self.harmless)):
             raise UserError(
-                f"The dev set has {len(self.abusive)} abusive and {len(self.harmless)} harmless "
-                f"posts, and a policy needs {LEAST_POSTS} of each. Train with more of them."
+                f"The dev set has {len(self.abusive):,} abusive and {len(self.harmless):,} "
+                "harmless posts, and a policy needs both. Train with another --dev_file."
             )
-        scores = np.unique(np.r_[self.abusive, self.harmless, 0, 1])
-        cuts = np.r_[0, (scores[1:] + scores[:-1]) / 2, 1]
-        caught, alarms = (
-            len(s) - np.sort(s).searchsorted(cuts, "right") for s in (self.abusive, self.harmless)
-        )
-        right = self.base_rate * caught / len(self.abusive)
-        wrong = (
-            (1 - self.base_rate) * (alarms + _PRIOR_POSTS) / (len(self.harmless) + 2 * _PRIOR_POSTS)
-        )
-        remove = len(cuts) - 1
+        cuts = Cuts.of(self.abusive, self.harmless)
+        review = remove = len(cuts.thresholds) - 1
         if aim.precision:
-            precision = np.where(caught >= LEAST_POSTS, right / (right + wrong), 0)
-            if precision.max() < aim.precision:
-                raise UserError(self._out_of_reach(aim.precision, precision.max()))
-            remove = int(np.argmax(precision >= aim.precision))
-        review = remove
+            risk = RISK_OF_ONE if aim.recall or aim.review_share else RISK
+            review = remove = cuts.for_precision(aim.precision, least_rate or self.base_rate, risk)
         if aim.recall:
-            review = np.flatnonzero(caught >= min(aim.recall * len(self.abusive), caught[0]))[-1]
-        elif aim.review_share:
-            above = right + wrong
-            review = int(np.argmax(above - above[remove] <= aim.review_share))
-        return float(cuts[min(review, remove)]), float(cuts[remove])
+            review = min(remove, cuts.for_recall(aim.recall))
+        elif aim.review_share and remove:
+            review = cuts.for_review_share(aim.review_share, self.base_rate, remove)
+        return float(cuts.thresholds[review]), float(cuts.thresholds[remove])
+
+    def least_base_rate(self, unlabelled: np.ndarray) -> float:
+        """A lower bound on the share of abuse among posts with these scores.
+
+        Their mean score lies between that of harmless and of abusive posts, as far along as abuse
+        is common. That is so whether or not the scores are calibrated.
+        """
+        gap = self.abusive.mean() - self.harmless.mean()
+        rate = (unlabelled.mean() - self.harmless.mean()) / gap
+        parts = ((1, unlabelled), (rate, self.abusive), (1 - rate, self.harmless))
+        spread = np.sqrt(sum(share**2 * each.var() / len(each) for share, each in parts))
+        return float(rate + ndtri(RISK_OF_ONE) * spread / abs(gap))
 
     def forecast(self, review_above: float, remove_above: float) -> Forecast:
         random = np.random.default_rng(SEED)
@@ -133,20 +134,6 @@ class Traffic:
         )
         return Forecast(
             *(Estimate(float(each[0]), *central_interval(each[1:])) for each in figures)
-        )
-
-    def _out_of_reach(self, wanted: float, most: float) -> str:
-        # With half of the abuse caught, and no false alarm at all.
-        needed = _PRIOR_POSTS * (1 - self.base_rate) * wanted / (self.base_rate / 2 * (1 - wanted))
-        cure = "train a better model"
-        if needed > len(self.harmless):
-            cure = (
-                f"label more: dev is too small, with {len(self.harmless):,} harmless "
-                f"posts where it takes about {needed:,.0f}"
-            )
-        return (
-            f"No threshold gives a precision of {wanted:g} where {self.base_rate:.1%} of posts are "
-            f"abusive. {lower_aim_or(cure, most)}"
         )
 
 

@@ -6,6 +6,7 @@ from offenselab.console import log
 from offenselab.data import TaskData, summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.promises import require_level
 from offenselab.evaluation.scoring import score
 from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
@@ -28,8 +29,7 @@ def build_cascade(
     overwrite: bool = False,
 ) -> dict[str, Metrics]:
     """`tolerance` is the macro-F1 that speed may cost. The new run goes beside `run` by default."""
-    if not 0 <= tolerance <= 1:
-        raise UserError(f"--tolerance is {tolerance:g}, and must be from 0 to 1, such as 0.005.")
+    require_level("tolerance", tolerance, usual=DEFAULT_TOLERANCE)
     parent = Parent.read(run)
     settings = parent.run["settings"]
     if not find_model(settings["model"]).is_network:
@@ -45,14 +45,9 @@ def build_cascade(
         )
         fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
         margins = rule.margins(fast.dev.probabilities, data.labels)
-        cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance)
+        promised = [data.labels.names.index(name) for name in rule.thresholds]
+        cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance, promised)
         log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
-        # The rule of three: what never happened in n posts may still happen to 3 in n.
-        if (unseen := 3 / len(margins)) > tolerance:
-            log.warning(
-                f"A dev set of {len(margins):,} posts can miss a loss of {unseen:.2g} or more, so "
-                f"the cascade may cost more than {tolerance:g}. Check the test scores below."
-            )
         return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff), rule)
 
     suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"

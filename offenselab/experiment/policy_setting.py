@@ -31,7 +31,6 @@ from offenselab_lite.policy import Policy, harm
 from offenselab_lite.predictor import Calibrated, Predictor
 
 _POSTS_TO_ESTIMATE_BY = 20_000
-_TOLERATED_SHORTFALL = 0.1  # Of the interval's lower end, below what was asked for.
 
 
 def set_policy(
@@ -57,19 +56,14 @@ def set_policy(
 
     def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
         dev = _traffic(model.dev, labels)
-        rate = aim.base_rate or dev.base_rate
+        rate, least_rate = aim.base_rate or dev.base_rate, None
         if unlabelled and 0 < rate < 1:
-            rate = estimate_base_rate(
-                harm(model.predictor.predict_proba(unlabelled), scheme, labels), rate
-            )
-            log.info(
-                f"About {rate:.1%} of {len(unlabelled):,} posts are abusive, if they are "
-                "like dev's."
-            )
+            harms = harm(model.predictor.predict_proba(unlabelled), scheme, labels)
+            rate, least_rate = _estimated_rates(dev, harms, aim)
         elif not aim.base_rate:
-            log.warning(
-                f"This holds where {rate:.0%} of posts are abusive, as in dev. For yours, pass "
-                "--base_rate."
+            log.info(
+                f"The policy is for traffic of which {rate:.0%} is abusive, as dev is. "
+                "--base_rate names another share."
             )
         if rate != dev.base_rate and 0 < dev.base_rate < 1:
             if rule.thresholds:
@@ -78,8 +72,8 @@ def set_policy(
                 )
             model, rule = _at_base_rate(model, rule, labels, odds_shift(dev.base_rate, rate))
         traffic = _traffic(model.dev, labels, rate)
-        policy = Policy(labels, *traffic.thresholds(aim), base_rate=rate)
-        _show(policy, traffic, aim)
+        policy = Policy(labels, *traffic.thresholds(aim, least_rate), base_rate=rate)
+        _show(policy, traffic)
         return Ruled(model.predictor, dataclasses.replace(rule, policy=policy))
 
     estimated = f", base rate of {sha256(traffic_file)[:12]}" if traffic_file else ""
@@ -101,7 +95,10 @@ def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
     if aim.label:
         return (choose("harmful label", aim.label, {name: name for name in harmful}),)
     if not (scheme.multi_label or scheme.harmless):
-        raise UserError("This model has no harmless label. Name the one to act on, with --label.")
+        raise UserError(
+            f"Nothing says which of the labels {', '.join(scheme.names)} is harmless. Name the "
+            "one to act on with --label, or train again with --harmless_label."
+        )
     return harmful
 
 
@@ -125,6 +122,20 @@ def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = 
     return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate))
 
 
+def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[float, float]:
+    """The likeliest share of abuse among unlabelled posts, and the least that it may be."""
+    rate = estimate_base_rate(harms, dev.base_rate)
+    least = min(rate, dev.least_base_rate(harms))
+    estimate = f"About {rate:.1%} of {len(harms):,} posts are abusive, if they are like dev's"
+    if aim.precision and not least > 0:
+        raise UserError(
+            f"{estimate}. But it may be none of them, and then no precision holds. Judge a random "
+            "sample of them, and pass the share that is abusive as --base_rate."
+        )
+    log.info(f"{estimate}, and at least {max(least, 0):.1%}.")
+    return rate, least
+
+
 def _at_base_rate(
     model: OnDev, rule: DecisionRule, labels: tuple[str, ...], shift: float
 ) -> tuple[OnDev, DecisionRule]:
@@ -141,7 +152,7 @@ def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
     return traffic.forecast(policy.review_above, policy.remove_above)
 
 
-def _show(policy: Policy, traffic: Traffic, aim: PolicyAim) -> None:
+def _show(policy: Policy, traffic: Traffic) -> None:
     forecast = _forecast(policy, traffic)
     log.info(
         f"By the probability of {' or '.join(policy.labels)}: keep up to "
@@ -150,13 +161,6 @@ def _show(policy: Policy, traffic: Traffic, aim: PolicyAim) -> None:
         f"Expected from dev, where {traffic.base_rate:.1%} of posts are "
         f"abusive:\n{_table(forecast)}"
     )
-    for name, wanted in aim.promises.items():
-        if (least := getattr(forecast, name).low) < wanted - _TOLERATED_SHORTFALL:
-            log.warning(
-                f"Dev is too small to support a {name} of {wanted:g}, which may be as low as "
-                f"{least:.2f}. Label more posts: it has {len(traffic.abusive):,} abusive and "
-                f"{len(traffic.harmless):,} harmless ones."
-            )
 
 
 def _check(found: Forecast, aim: PolicyAim, test: str) -> None:

@@ -46,9 +46,9 @@ def main(folder, kept):
             make_plan("demo", "albert_base", *plans["albert_base"], **sizes), Path(scratch, "blend")
         )
         set_threshold(
-            Path(scratch, "blend"), Aim("hateful", "recall", 0.8), Path(scratch, "strict")
+            Path(scratch, "blend"), Aim("hateful", "recall", 0.6), Path(scratch, "strict")
         )
-        build_cascade(Path(scratch, "strict"), folder / "cascade", tolerance=0.02)
+        build_cascade(Path(scratch, "strict"), folder / "cascade", tolerance=0.2)
         for path in (*folder.rglob("*.json"), *folder.rglob("eval_results.txt")):
             # The runs name their starting weights, and this machine's folders are of no interest.
             path.write_text(path.read_text().replace(str(Path(scratch).resolve()), "tiny"))

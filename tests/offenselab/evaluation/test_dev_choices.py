@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, precision_recall_curve, precision_score, recall_score
+from sklearn.metrics import f1_score
 
 from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
@@ -70,43 +71,25 @@ def test_a_tiny_dev_set_without_a_mistake_does_not_make_a_model_certain():
 @given(
     st.integers(0, 1000),
     st.sampled_from(["precision", "recall"]),
-    st.floats(0.3, 1),
+    st.floats(0.3, 0.75),
     st.sampled_from([1, 2, 9]),
 )
-def test_a_threshold_meets_its_aim_and_no_other_that_does_is_better(seed, measure, level, digits):
-    logits = normal(200, 3, seed)
+def test_a_threshold_meets_its_aim_by_the_exact_bound(seed, measure, level, digits):
+    logits = normal(600, 3, seed)
     probabilities = softmax(logits, axis=1).round(digits)  # With ties, zeros and ones.
     dev = Scored(THREE, [], draw(logits, seed), probabilities)
-    precision, recall, cuts = precision_recall_curve(dev.truth[:, 1], probabilities[:, 1])
-    enough = (probabilities[:, 1] >= cuts[:, None]).sum(axis=1) >= 10 * (measure == "precision")
-    aimed, other = (precision, recall) if measure == "precision" else (recall, precision)
-    possible = other[:-1][(aimed[:-1] >= level) & enough]
-    if not len(possible):
-        with pytest.raises(UserError, match="The most is"):
-            choose_threshold(dev, Aim("b", measure, level))
-        return
-    threshold = choose_threshold(dev, Aim("b", measure, level))
+    try:
+        threshold = choose_threshold(dev, Aim("b", measure, level))
+    except UserError:
+        reject()
     assume(threshold > 0)  # A calibrated probability is never 0.
     flagged = DecisionRule((1, -2, 0), {"b": threshold}).decide(probabilities, THREE)[:, 1]
-    scores = [each(dev.truth[:, 1], flagged) for each in (precision_score, recall_score)]
-    reached, bought = scores if measure == "precision" else scores[::-1]
-    assert reached >= level
-    assert bought == pytest.approx(possible.max())
+    posts = flagged if measure == "precision" else dev.truth[:, 1]
+    hits = int((flagged & dev.truth[:, 1]).sum())
+    assert binomtest(hits, int(posts.sum())).proportion_ci(0.95).low >= level
 
 
-def test_a_precision_of_0_is_never_advised():
-    truth = np.eye(2, dtype=bool)[[0] * 2000 + [1] * 10]
-    with pytest.raises(UserError, match=r"dev posts\. Train a better model"):
-        choose_threshold(Scored(TWO, [], truth, 0.9 - 0.8 * truth), Aim("yes", "precision", 0.9))
-
-
-def test_a_threshold_is_not_set_on_a_handful_of_posts():
-    truth = np.eye(2, dtype=bool)[[0] * 50 + [1] * 9]
-    with pytest.raises(UserError, match="9 posts labelled yes"):
-        choose_threshold(Scored(TWO, [], truth, 0.8 * truth + 0.1), Aim("yes", "recall", 0.9))
-
-
-@pytest.mark.parametrize("level", [0, 90, float("nan")])
+@pytest.mark.parametrize("level", [0, 1, 90, float("nan")])
 def test_an_aim_is_a_share(level):
     with pytest.raises(UserError, match=r"such as 0\.9"):
         Aim("yes", "precision", level)

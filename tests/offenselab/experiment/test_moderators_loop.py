@@ -19,7 +19,6 @@ from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rat
 from offenselab.experiment.diffing import diff_models
 from offenselab.export import export_model
 from offenselab.prediction import PredictionJob, predict_file
-from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving
 
@@ -45,23 +44,19 @@ def test_the_forecast_comes_true_on_rarer_abuse(seed):
     review, remove = dev.thresholds(PolicyAim(precision=0.9, recall=0.99))
     abusive, harmless = scores(random, True, 6000), scores(random, False, 194_000)
     right, wrong = (abusive > remove).sum(), (harmless > remove).sum()
-    assert right / (right + wrong) == pytest.approx(0.9, abs=0.04)
-    assert (abusive > review).mean() == pytest.approx(0.99, abs=0.01)
     forecast = dev.forecast(review, remove)
+    assert right / (right + wrong) == pytest.approx(forecast.precision.value, abs=0.04)
+    assert (abusive > review).mean() == pytest.approx(forecast.recall.value, abs=0.01)
     assert forecast.removals.value == pytest.approx((right + wrong) / 20, rel=0.06)
-    assert forecast.precision.low < 0.9 < forecast.precision.high
+    assert 0.9 <= forecast.precision.low < 0.93
+    assert 0.989 < forecast.recall.low < 0.992
 
 
 def test_a_review_band_takes_its_share_of_traffic():
     random = np.random.default_rng(0)
     dev = Traffic(scores(random, True, 5000), scores(random, False, 5000), base_rate=0.1)
     thresholds = dev.thresholds(PolicyAim(precision=0.95, review_share=0.05))
-    assert dev.forecast(*thresholds).reviews.value == pytest.approx(500, abs=10)
-
-
-def test_a_small_dev_set_promises_no_high_precision():
-    with pytest.raises(UserError, match="dev is too small"):
-        Traffic(np.full(50, 0.9), np.full(50, 0.1), 0.01).thresholds(PolicyAim(precision=0.98))
+    assert 480 < dev.forecast(*thresholds).reviews.high <= 505
 
 
 def test_the_base_rate_is_estimated_without_labels():
@@ -71,7 +66,7 @@ def test_the_base_rate_is_estimated_without_labels():
 
 
 def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path):
-    run, aims = tmp_path / "policy", ["--precision=0.7", "--recall=0.99", "--base_rate=0.2"]
+    run, aims = tmp_path / "policy", ["--precision=0.65", "--recall=0.93", "--base_rate=0.6"]
     main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])
     model, posts = offenselab.load(run), [text for text, _ in demo_rows(TWO, "dev")]
     outcomes = model.moderate(posts)
@@ -103,13 +98,13 @@ def test_a_promise_that_the_test_set_breaks_is_a_warning(is_like_dev, tmp_path, 
         model="svm",
         output_dir=tmp_path / "run",
     )
-    main(["threshold", str(run.folder), "--precision=0.7", "--base_rate=0.2"])
+    main(["threshold", str(run.folder), "--precision=0.8"])
     assert any("posts like dev's" in message for message in warnings_logged) != is_like_dev
 
 
 def test_outcomes_are_counted_and_two_policies_compared(trained, tmp_path, monkeypatch):
     runs, rows = [tmp_path / "lax", tmp_path / "strict"], demo_rows(TWO, "test")
-    for run, recall in zip(runs, (0.6, 0.99), strict=True):
+    for run, recall in zip(runs, (0.6, 0.93), strict=True):
         main(["threshold", str(trained.folder), f"--recall={recall}", f"--output_dir={run}"])
     posts, file = [text for text, _ in rows], write_csv(tmp_path / "a.csv", rows)
     old, new = (offenselab.load(run).moderate(posts) for run in runs)
