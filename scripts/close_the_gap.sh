@@ -48,8 +48,7 @@ for step in ${STEPS:-length search ready mixture singh}; do
       ;;
     singh)
       for task in ${TASKS:-olid_b olid_c}; do
-        # Without bias correction, ALBERT can collapse after so short a warm-up.
-        shared=(--task="$task" --bias_correction "--seeds=1,2,3")
+        shared=(--task="$task" "--seeds=1,2,3")
         run "${shared[@]}"
         for adaptation in standard labels; do
           run "${shared[@]}" --source_task=jigsaw2018 --adaptation="$adaptation" \

@@ -13,6 +13,7 @@ from offenselab.data.own.description import CUSTOM, FILE_FLAGS, HELP, OwnData
 from offenselab.data.own.labels import escaped
 from offenselab.data.own.tasks import has_custom, require_known_names
 from offenselab.evaluation.figures import Metrics
+from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
@@ -31,7 +32,7 @@ _OF_THE_PLAN = ("seed", "max_train_examples", "max_eval_examples", "individuals_
 _OF_THE_FILES = (*HELP, *(field.name for field in dataclasses.fields(FileOptions)))
 _OF_THE_MACHINE = tuple(field.name for field in dataclasses.fields(Resources))
 _OTHERS = ("task", "recipe", "eval_tasks", "source_task", "adaptation", "source_learning_rate")
-ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS)
+ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS, "runs_dir")
 TEXT_ARGUMENTS = frozenset(HELP) | {
     field.name
     for kind in (TransformerRecipe, CnnRecipe, FileOptions, Resources)
@@ -74,18 +75,18 @@ def train(
     Args:
         data: Labelled posts, as a pandas DataFrame or the path of a file. Or else pass `task`.
         model: Such as "svm" or "minilm_l6". Default: that of `init_checkpoint`, or "albert_base".
-        output_dir: The run's folder. Default: one in `runs/`.
+        output_dir: The run's folder. Default: one in `runs_dir`, which is `runs/`.
         overwrite: Whether to replace another run in that folder.
-        **settings: The flags of run_classifier, by name, except those that repeat a run or use
-            its model. `dev_file` and `test_file` may be DataFrames too. A DataFrame is kept in
-            the run's folder, under `inputs/`.
+        **settings: The flags of run_classifier, by name, that describe one run's data, recipe,
+            machine and place. `dev_file` and `test_file` may be DataFrames too. A DataFrame is
+            kept in the run's folder, under `inputs/`.
 
     Example:
         >>> run = offenselab.train(log, text_column="body", label_column="verdict", model="svm")
         >>> run.model.predict(["Shut up, you brainless idiot"])
         ['remove']
     """
-    with flags_as_arguments():
+    with flags_as_arguments([data, output_dir, *settings.values()]):
         plan, folder, resources, tests = prepare(
             data, model=model, output_dir=output_dir, **settings
         )
@@ -116,9 +117,10 @@ def prepare(
         model or model_for(given.get("init_checkpoint"), "albert_base"),
     )
     folder = Path(output_dir).expanduser() if output_dir else None
+    runs_dir = Path(given.get("runs_dir", RUNS_DIR)).expanduser()
     if frames := {name: _as_lines(name, v) for name, v in given.items() if hasattr(v, "to_json")}:
         identity = short_hash({name: str(value) for name, value in (given | frames).items()})
-        folder = folder or RUNS_DIR / f"{task}-{model}-{identity}"
+        folder = folder or runs_dir / f"{task}-{model}-{identity}"
         given |= {name: _kept(folder, name, lines) for name, lines in frames.items()}
 
     own, sources = OwnData.from_settings(given), _listed(given.get("source_task"))
@@ -136,7 +138,7 @@ def prepare(
         own=own,
         **those(_OF_THE_PLAN),
     )
-    folder = folder or RUNS_DIR / plan.folder_name
+    folder = folder or default_folder(plan, runs_dir)
     given |= {name: Path(given[name]).expanduser() for name in those(("data_dir", "records_dir"))}
     return Prepared(plan, folder, Resources(**those(_OF_THE_MACHINE)), eval_tasks)
 

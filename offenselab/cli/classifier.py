@@ -9,6 +9,7 @@ from offenselab.cli import modes, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.exporting import export_run
+from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.planning import Transfer
 from offenselab.experiment.rescoring import evaluate
@@ -18,7 +19,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources
 from offenselab_lite.errors import UserError
-from offenselab_lite.manifests import require_folder
+from offenselab_lite.manifests import model_path, require_folder
 
 FLAGS = flags.FLAGS
 TRAINING_FLAGS = (
@@ -62,8 +63,8 @@ def train_and_score() -> None:
             do_train=do_train,
             overwrite=FLAGS.overwrite,
         )
-        if FLAGS.spreadsheet_safe and workers.is_chief():
-            RunFolder(folder).make_spreadsheet_safe()
+        if FLAGS.spreadsheet_safe is not None and workers.is_chief():
+            RunFolder(folder).rewrite_tables(spreadsheet_safe=FLAGS.spreadsheet_safe)
     if len(runs) > 1 and do_eval and workers.is_chief():
         from offenselab.report.tables import terminal_table
 
@@ -87,7 +88,8 @@ def planned_runs() -> dict[Path, Plan]:
     plans = [dataclasses.replace(first, seed=seed, fold=fold) for seed in seeds for fold in folds]
     output_dir = path_flag("output_dir")
     if output_dir is None:
-        return {Path(FLAGS.runs_dir).expanduser() / plan.folder_name: plan for plan in plans}
+        runs_dir = Path(FLAGS.runs_dir).expanduser()
+        return {default_folder(plan, runs_dir): plan for plan in plans}
     if FLAGS.seeds or FLAGS.folds:
         return {output_dir / (plan.repeat or f"seed{plan.seed}"): plan for plan in plans}
     return {output_dir: first}
@@ -180,8 +182,8 @@ def active_modes() -> list[str]:
 
 def dispatch() -> None:
     modes.check_flags(active_modes())
-    if model_dir := path_flag("model_dir"):
-        score_trained(model_dir)
+    if FLAGS.model_dir:
+        score_trained(model_path(FLAGS.model_dir))
     elif not (FLAGS.task or FLAGS.train_file) and (predicts() or FLAGS.export_dir):
         raise UserError("Pass the model to use, as in --model_dir=runs/demo-albert_base/model.")
     else:

@@ -37,8 +37,7 @@ def _content(run: SavedRun, test: str) -> str | None:
         return None
     if run.settings.get("folds") and test == run.about["task"]:  # Folds are one test between them.
         return short_hash([sorted(facts["checksums"].values()), facts["own_data"]])
-    posts = run.metrics[test]["signature"].partition("|")[0]
-    return short_hash([posts, run.metrics[test]["labels"]])
+    return short_hash([run.whole_test(test), run.metrics[test]["labels"]])
 
 
 def _title(run: SavedRun, test: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
 from offenselab.comparison.grouping import group_runs
+from offenselab.evaluation.scoring import Scored
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError, choose
@@ -28,7 +29,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBoot
     if names[0] == names[1]:  # Two seeds or folds of one experiment.
         names = [f"seed={run.settings.get('seed')}" for run in runs]
     if names[0] == names[1]:
-        names = [str(run.path) for run in runs]
+        names = [run.name_among(runs) for run in runs]
     return [result for test in tests for result in _bootstrap(sides, names, test)]
 
 
@@ -97,9 +98,9 @@ def _bootstrap(
     sides: Sequence[Sequence[SavedRun]], names: Sequence[str], test: str
 ) -> list[PairedBootstrap]:
     ours, theirs = ([run for run in side if test in run.metrics] for side in sides)
-    first, decisions = ours[0].predictions(test), []
-    for run in (*ours[1:], *theirs):
-        other = run.predictions(test)
+    runs = [*ours, *theirs]
+    first, *others = _on_shared_posts([run.predictions(test) for run in runs], runs, test)
+    for run, other in zip(runs[1:], others, strict=True):
         if (first.ids, first.labels, ours[0].test_files(test)) != (
             other.ids,
             other.labels,
@@ -110,14 +111,21 @@ def _bootstrap(
                 f"{test} ({len(first.ids):,} and {len(other.ids):,} posts), so they cannot be "
                 "paired. Score both with the same data, fold and --max_eval_examples."
             )
-        decisions.append(other.decisions)
-    truth, *answers = first.judged(*decisions)
+    truth, *answers = first.judged(*(other.decisions for other in others))
     differences = paired_bootstrap(truth, *np.split(np.stack(answers), [len(ours)]))
-    labels = itertools.compress(first.labels.names, first.is_known.any(axis=0))
     return [
         PairedBootstrap(names[0], names[1], test, label, *difference, (len(ours), len(theirs)))
-        for label, difference in zip((None, *labels), differences, strict=True)
+        for label, difference in zip((None, *first.judged_names), differences, strict=True)
     ]
+
+
+def _on_shared_posts(answers: list[Scored], runs: Sequence[SavedRun], test: str) -> list[Scored]:
+    """Where the runs left out different posts as learnt, all are judged without any of those."""
+    shared = set.intersection(*(set(each.ids) for each in answers))
+    left_out = any("learnt_posts" in run.test_facts(test) for run in runs)
+    if not (shared and left_out and len({run.whole_test(test) for run in runs}) == 1):
+        return answers
+    return [each.of_rows(np.flatnonzero([id_ in shared for id_ in each.ids])) for each in answers]
 
 
 def _in_domain(model: str, rows: Sequence[Row]) -> dict[str, Score]:

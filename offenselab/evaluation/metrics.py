@@ -16,14 +16,23 @@ def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     return 2 * hits / np.maximum(truth.sum(axis=-2) + decisions.sum(axis=-2), 1)
 
 
-def where_known(known: np.ndarray | None, *answers: np.ndarray) -> list[np.ndarray]:
-    """Truth and decisions for F1, to which a cell that is False in both is nothing.
+def judged_labels(truth: np.ndarray, known: np.ndarray | None) -> np.ndarray:
+    """Boolean `[labels]`: those that macro-F1 is the mean of.
 
-    A label that is unknown for every post is left out.
+    A label that no post has can only score 0, however good the model. Such labels count only where
+    there are no others.
     """
-    if known is None:
-        return list(answers)
-    return [(each & known)[:, known.any(axis=0)] for each in answers]
+    is_known = np.ones(truth.shape, bool) if known is None else known
+    is_present = (truth & is_known).any(axis=0)
+    return is_present if is_present.any() else is_known.any(axis=0)
+
+
+def where_known(
+    known: np.ndarray | None, truth: np.ndarray, *answers: np.ndarray
+) -> list[np.ndarray]:
+    """Truth and decisions in the judged labels. A cell that is False in both is nothing to F1."""
+    cells = True if known is None else known
+    return [(each & cells)[:, judged_labels(truth, known)] for each in (truth, *answers)]
 
 
 def macro_f1(
@@ -48,7 +57,7 @@ def measure(
     is_known = np.ones(truth.shape, bool) if known is None else known
     truth, decisions = truth & is_known, decisions & is_known
     hits, support = (truth & decisions).sum(axis=0), truth.sum(axis=0)
-    f1, judged = f1_by_label(truth, decisions), np.flatnonzero(is_known.any(axis=0))
+    f1 = f1_by_label(truth, decisions)
     columns = {
         "precision": hits / np.maximum(decisions.sum(axis=0), 1),
         "recall": hits / np.maximum(support, 1),
@@ -56,14 +65,14 @@ def measure(
         "support": support,
     }
     metrics = Metrics(
-        macro_f1=float(f1[judged].mean()),
+        macro_f1=float(f1[judged_labels(truth, known)].mean()),
         weighted_f1=float(f1 @ support / max(support.sum(), 1)),
         accuracy=float((truth == decisions).all(axis=1).mean()),
         labels=list(labels.names),
         confusion=(truth.T.astype(int) @ decisions).tolist(),
         per_class={
             labels.names[label]: {name: values[label].item() for name, values in columns.items()}
-            for label in judged
+            for label in np.flatnonzero(is_known.any(axis=0))
         },
     )
     if labels.multi_label:

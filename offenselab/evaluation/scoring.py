@@ -9,7 +9,7 @@ import numpy as np
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
 from offenselab.data.targets import MAJORITY
-from offenselab.evaluation.metrics import Metrics, f1_by_label, measure, where_known
+from offenselab.evaluation.metrics import Metrics, f1_by_label, judged_labels, measure, where_known
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.predictor import Predictor, decide
 
@@ -25,11 +25,18 @@ class Scored:
     decided: np.ndarray | None = None  # Where a rule decided, and not the likeliest label.
     # Boolean [posts, labels]. Where it is False, `truth` says nothing. None if all is known.
     known: np.ndarray | None = None
+    untaught: tuple[str, ...] = ()  # Labels that the model never learnt, which macro-F1 leaves out.
 
     @property
     def is_known(self) -> np.ndarray:
         """`known`, always as an array."""
         return np.ones(self.truth.shape, bool) if self.known is None else self.known
+
+    @property
+    def _counted(self) -> np.ndarray:
+        """The known cells of the labels that were taught, or of all if there are no such."""
+        taught = self.is_known & [name not in self.untaught for name in self.labels.names]
+        return taught if taught.any() else self.is_known
 
     @property
     def decisions(self) -> np.ndarray:
@@ -40,12 +47,20 @@ class Scored:
     def macro_f1(self) -> float:
         return float(f1_by_label(*self.judged()).mean())
 
+    @property
+    def judged_names(self) -> list[str]:
+        """The labels of the columns that `judged` gives."""
+        return list(itertools.compress(self.labels.names, judged_labels(self.truth, self._counted)))
+
     def judged(self, *others: np.ndarray) -> list[np.ndarray]:
         """The truth, the decisions and any other model's, as far as the truth is known."""
-        return where_known(self.known, self.truth, self.decisions, *others)
+        return where_known(self._counted, self.truth, self.decisions, *others)
 
     def measured(self) -> Metrics:
-        return measure(self.truth, self.probabilities, self.labels, self.decisions, self.known)
+        metrics = measure(self.truth, self.probabilities, self.labels, self.decisions, self.known)
+        if self.untaught:
+            metrics.update(macro_f1=self.macro_f1, untaught=list(self.untaught))
+        return metrics
 
     def of_label(self, label: int) -> "Scored":
         """One independent label, on the posts that it is known for."""
@@ -55,6 +70,13 @@ class Scored:
         )
         scheme = LabelScheme((self.labels.names[label],), multi_label=True)
         return Scored(scheme, list(itertools.compress(self.ids, self.is_known[:, label])), *parts)
+
+    def of_rows(self, rows: np.ndarray) -> "Scored":
+        """The posts at these places."""
+        arrays = (self.truth, self.probabilities, self.decisions, self.is_known)
+        truth, probabilities, decided, known = (each[rows] for each in arrays)
+        ids = [self.ids[row] for row in rows]
+        return Scored(self.labels, ids, truth, probabilities, decided, known, self.untaught)
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Another model's answers on the same posts."""

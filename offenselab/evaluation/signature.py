@@ -24,7 +24,7 @@ def signature(
         f",{flag}={value}" for flag, value in without_folders(about["changes"]).items()
     )
     fields = {
-        "test": f"{test}@{_checksum(posts)}",
+        "test": posts_mark(test, posts),
         "posts": f"{len(posts)}{sampled('Scored')}",
         "model": about["model"] + members,
         "train": about["trained_on"] + sampled("Trained"),
@@ -35,6 +35,11 @@ def signature(
         "version": __version__,
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value is not None)
+
+
+def posts_mark(test: str, posts: Iterable[Example]) -> str:
+    """The signature's first field, which is the same for scores on the same posts."""
+    return f"{test}@{_checksum(posts)}"
 
 
 def _checksum(posts: Iterable[Example]) -> str:

@@ -1,7 +1,6 @@
 """What is checked of a run before its folder is touched."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from core_tf import weights
@@ -23,7 +22,6 @@ from offenselab.runs.folder import RunFolder
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.recipes import TransformerRecipe
-from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
 
@@ -93,8 +91,7 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
     """Finds slips in the starting weights before a run is deleted or a source is trained."""
     recipe = vars(plan.target.recipe)
     start = recipe.get("init_checkpoint")
-    earlier_model = start and manifests.find_folder(Path(start))
-    if earlier_model and earlier_model.resolve() == folder.model.resolve():
+    if plan.starting_model and plan.starting_model.resolve() == folder.model.resolve():
         raise UserError(
             f"A run in {folder.path} would replace its own --init_checkpoint. "
             "Pass another --output_dir."

@@ -7,19 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from offenselab.console import log
 from offenselab.data import TaskData
-from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.reloading import own_data_beside, reload_posts, reload_sources
-from offenselab.experiment.reporting import write_report
+from offenselab.experiment.reloading import learnt_by, own_data_beside, reload_posts
+from offenselab.experiment.reporting import show_files, write_report
 from offenselab.experiment.results import score_into
-from offenselab.experiment.stage_data import require_unseen
-from offenselab.experiment.test_sets import TestSet, with_overlap_noted
 from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
@@ -27,8 +23,6 @@ from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Calibrated, Predictor
-
-_OTHER_SOURCE = "Train with another --source_task."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,35 +70,30 @@ def derive(
     data, tests = reload_posts(parent.folder, data_dir)
     own, _ = own_data_beside(parent.folder.model)
     protect_inputs(own.files, written_files(folder.path, parent.run.get("tests", ())))
-    require_unseen(data.dev, "The dev set", reload_sources(parent.folder, data_dir), _OTHER_SOURCE)
-    if not any(map(parent.run["settings"].get, ("train_file", "dev_file"))):
-        tests = [with_overlap_noted(t, data.train) if _is_a_file(t) else t for t in tests]
     starts_from = manifests.fingerprint(parent.folder.model)
     identity = {
         "settings": {**parent.run["settings"], **change, "trained_model": starts_from},
         "checksums": parent.run["checksums"],
     }
     # Chosen before the folder is claimed, so that an aim out of reach leaves nothing behind.
-    is_made = folder.continues(identity, overwrite=overwrite) and folder.model.exists()
+    work = folder.place_of_work(identity, overwrite=overwrite)
+    is_made = work.continues(identity, overwrite=overwrite) and work.model.exists()
     predictor = None if is_made else make(*_calibrated_parent(parent, data), data)
-    with folder.claimed(identity, overwrite=overwrite):
+    with folder.claimed(identity, overwrite=overwrite) as work:
         if predictor:
             about = parent.run["about"] | {"changes": {**parent.run["about"]["changes"], **change}}
-            folder.update_run(
+            work.update_run(
                 about=about,
                 **{key: parent.run[key] for key in ("stages", "files") if key in parent.run},
                 **environment.described(),
             )
-            store.save(predictor, folder.model, about)
-        results = score_into(folder, folder.model, tests)
-        log.info(f"\nModel: {folder.model}")
+            learnt_by(parent.folder.model, data_dir).keep_in(work)
+            store.save(predictor, work.model, about)
+        results = score_into(work, work.model, tests, data_dir)
         if results:
-            log.info(f"Report: {write_report(folder.path, data_dir, tests)}")
+            write_report(work.path, data_dir, tests)
+    show_files(folder)
     return results
-
-
-def _is_a_file(test: TestSet) -> bool:
-    return isinstance(test.task, OwnTask) and bool(test.task.own.files)
 
 
 def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionRule]:

@@ -56,7 +56,7 @@ def dev_score(dev: Scored, recipe: Recipe) -> float:
 
 def macro_f1(dev: Scored, *, equal_tasks: bool) -> float:
     """With `equal_tasks`, its mean over the tasks of a merge."""
-    parts = [_rows(dev, rows) for rows in _tasks(dev, equal_tasks)] or [dev]
+    parts = [dev.of_rows(rows) for rows in _tasks(dev, equal_tasks)] or [dev]
     return float(np.mean([part.macro_f1 for part in parts]))
 
 
@@ -115,14 +115,7 @@ def _with_equal_tasks(dev: Scored, tasks: Tasks) -> Scored:
     if not tasks:
         return dev
     most = max(map(len, tasks))
-    return _rows(dev, np.concatenate([np.resize(rows, most) for rows in tasks]))
-
-
-def _rows(dev: Scored, rows: np.ndarray) -> Scored:
-    ids, known = [dev.ids[row] for row in rows], dev.is_known[rows]
-    return Scored(
-        dev.labels, ids, dev.truth[rows], dev.probabilities[rows], dev.decisions[rows], known
-    )
+    return dev.of_rows(np.concatenate([np.resize(rows, most) for rows in tasks]))
 
 
 ruled = with_rule  # Its released name.

@@ -11,9 +11,10 @@ from offenselab.data.own.labels import key, listed
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.significance import Difference, paired_bootstrap
 from offenselab.experiment.label_matching import regroup
+from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.rescoring import load_test_sets
 from offenselab.experiment.reviewing import Sheet
-from offenselab.experiment.test_sets import TestSet
+from offenselab.experiment.test_sets import TestSet, without_learnt
 from offenselab.models import loading
 from offenselab_lite import manifests
 from offenselab_lite.decisions import rule_of
@@ -32,13 +33,17 @@ class Diff:
 
 def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
     folders = [manifests.require_folder(path) for path in (old, new)]
-    tests = [_test_set(folder, own) for folder in folders]
+    learnt = learnt_by(folders[0], None) | learnt_by(folders[1], None)  # Both get the same posts.
+    tests = [without_learnt(_test_set(folder, own), learnt, None) for folder in folders]
     (before, old_outcomes), (after, new_outcomes) = map(_answers, folders, tests)
     before, after = _in_common_labels(before, after)
     truth, new_answers, old_answers = after.judged(before.decisions)
-    names = list(itertools.compress(after.labels.names, after.is_known.any(axis=0)))
     leads = paired_bootstrap(truth, new_answers, old_answers)
 
+    names = after.labels.names
+    truth, new_answers, old_answers = (
+        each & after.is_known for each in (after.truth, after.decisions, before.decisions)
+    )
     gains = np.sign((old_answers != truth).sum(axis=1) - (new_answers != truth).sum(axis=1))
     given, then, now = (
         [", ".join(itertools.compress(names, row)) for row in each]
@@ -54,15 +59,18 @@ def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
         for row in np.argsort(gains, kind="stable")
         if then[row] != now[row]
     ]
-    notes = [
+    shared = [note for note in tests[0].notes if note in tests[1].notes]
+    notes = shared + [
         f"{path}: {note}"
         for path, test in zip((old, new), tests, strict=True)
         for note in test.notes
+        if note not in shared
     ]
     if bool(old_outcomes) != bool(new_outcomes):
         notes.append(f"Only {old if old_outcomes else new} has a policy, so it is not compared.")
     sheet = Sheet(["id", "text", "label", "old", "new", "change"], rows)
-    return Diff(len(truth), dict(zip(["macro-F1", *names], leads, strict=True)), sheet, notes)
+    by_name = dict(zip(["macro-F1", *after.judged_names], leads, strict=True))
+    return Diff(len(truth), by_name, sheet, notes)
 
 
 def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:

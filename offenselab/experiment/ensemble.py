@@ -16,7 +16,7 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, test_sets
 from offenselab.experiment.ensemble_dev import SharedDev
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.reloading import own_data_beside, require_unchanged
+from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.models import loading
@@ -80,21 +80,24 @@ def build_ensemble(
         "individuals_hateful": individuals_hateful,
     }
     log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
-    with folder.claimed({"settings": settings}, overwrite=overwrite):
-        if not folder.model.exists() or (dev and "dev_macro_f1" not in folder.read_run()):
+    with folder.claimed({"settings": settings}, overwrite=overwrite) as work:
+        if not work.model.exists() or (dev and "dev_macro_f1" not in work.read_run()):
             ensemble = Averaged(tuple(loading.load(member)[0] for member in members))
             if dev:
-                dev.record(ensemble, folder)
-            if not folder.model.exists():
-                folder.update_run(about=about, **environment.described())
-                store.save(ensemble, folder.model, about)
+                dev.record(ensemble, work)
+            if not work.model.exists():
+                learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
+                learnt.keep_in(work)
+                about |= learnt.manifest_entry
+                work.update_run(about=about, **environment.described())
+                store.save(ensemble, work.model, about)
         if dev:
-            figure = folder.read_run()["dev_macro_f1"]
+            figure = work.read_run()["dev_macro_f1"]
             log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
         if dev_only:
             return {}
-        results = score_into(folder, folder.model, tests)
-        write_report(folder.path, data_dir, tests)
+        results = score_into(work, work.model, tests, data_dir)
+        write_report(work.path, data_dir, tests)
     log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
     return results
 

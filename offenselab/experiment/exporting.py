@@ -1,10 +1,12 @@
-"""Exports a run's model, with the run's dev posts to judge int8 by."""
+"""Exports a run's model, with the run's posts to judge int8 by."""
 
+from itertools import chain, islice
 from pathlib import Path
 
 from offenselab.console import log
 from offenselab.data import Example
-from offenselab.experiment.reloading import reload_dev
+from offenselab.data.targets import UNKNOWN
+from offenselab.experiment.reloading import reload_dev, reload_splits
 from offenselab.export import export_model
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
@@ -25,7 +27,7 @@ def export_run(
         try:
             if not folder:
                 raise UserError(f"{model_dir} does not lie in the folder of its run.")
-            return reload_dev(folder, data_dir)
+            return _posts_to_judge_by(folder, data_dir)
         except UserError as error:
             log.warning(f"Without dev posts to judge int8 by, the export stays float32. {error}")
             return []
@@ -37,3 +39,15 @@ def export_run(
         export_format=export_format,
         dev_posts=dev_posts if quantize else None,
     )
+
+
+def _posts_to_judge_by(folder: RunFolder, data_dir: Path | None) -> list[Example]:
+    """A small dev set is filled up with the run's other posts, whose labels must play no part."""
+    from offenselab.export.onnx.precision import ENOUGH_POSTS  # It imports ONNX.
+
+    dev = reload_dev(folder, data_dir)
+    if len(dev) >= ENOUGH_POSTS:
+        return dev
+    _, data = reload_splits(folder, data_dir)
+    others = islice(chain(data.test, data.train), ENOUGH_POSTS - len(dev))
+    return dev + [post._replace(target=(UNKNOWN,) * len(post.target)) for post in others]

@@ -1,6 +1,6 @@
 """Takes other tasks' dev and test posts out of what a stage trains on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -20,12 +20,18 @@ def implied(source: Task, target: Task) -> tuple[Task, ...]:
     return (target,) if source.is_for_moderation else ()
 
 
+def posts(tasks: Iterable[Task], data_dir: Path | None) -> Iterator[Example]:
+    """The dev and test posts of these tasks."""
+    for task in dict.fromkeys(tasks):
+        data = load(task, data_dir)
+        yield from chain(data.dev, data.test)
+
+
 def matcher(
     task: Task, held_out: Iterable[Task], data_dir: Path | None
 ) -> Callable[[Example], bool]:
     """Tells whether a post of `task` is a dev or test post of any of `held_out`."""
-    others = (load(each, data_dir) for each in dict.fromkeys(held_out))
-    wordings = {wording_key(post.text) for data in others for post in chain(data.dev, data.test)}
+    wordings = {wording_key(post.text) for post in posts(held_out, data_dir)}
     # A mixture disguises and pads some posts, so its copies are known by their ids.
     originals = {
         f"{corpus}:{post.id}"

@@ -1,14 +1,36 @@
 """Lets a stored run go on after the defaults have changed."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
-from offenselab.experiment.plan import Plan
+from offenselab.experiment.plan import Plan, Stage
 from offenselab.runs.folder import RunFolder
 from offenselab.training.job import CHECKPOINT_FILE
 
 _OLDER_DEFAULTS = {"preprocessing": "tuned", "long_posts": "windows"}  # For the user's own files.
 _DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
+
+
+def default_folder(plan: Plan, runs_dir: Path) -> Path:
+    """The plan's folder in `runs_dir`, under the name that it had when the run began.
+
+    A name tells how a run departs from its recipe, and Singh's once lacked bias correction.
+    """
+    then = dataclasses.replace(plan, stages=tuple(map(_with_uncorrected_recipe, plan.stages)))
+    earlier = RunFolder(runs_dir / then.folder_name)
+    if then != plan and earlier.holds_a_run:
+        was_corrected = earlier.read_run()["settings"].get("bias_correction")
+        if was_corrected == plan.settings["bias_correction"]:
+            return earlier.path
+    return runs_dir / plan.folder_name
+
+
+def _with_uncorrected_recipe(stage: Stage) -> Stage:
+    named = stage.named_recipe
+    if stage.recipe_name != "tuned":
+        named = dataclasses.replace(named, **named.applicable({"bias_correction": False}))
+    return dataclasses.replace(stage, named_recipe=named)
 
 
 def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from offenselab.console import log
 from offenselab.data import DataSummary, Task
 from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
 from offenselab.data.own.tasks import OwnTask
-from offenselab.experiment.stage_data import CHANCE_OVERLAP
 from offenselab_lite.plurals import counted
 
 _FEW_TEST_POSTS = 10
@@ -27,6 +24,7 @@ def file_facts(*tasks: Task, test_only: bool = False) -> list[dict[str, Any]]:
             "name": file.path.name,
             "text_column": file.text_column,
             "label_column": file.label_column,
+            "encoding": file.encoding,
             "rows": len(file.has_text) + file.without_label,
             "without_label": file.without_label,
             "without_text": int((~file.has_text).sum()),
@@ -62,7 +60,6 @@ def show_labels(task: OwnTask, summary: DataSummary) -> None:
         log.info("No label is known to be the harmless one. If one is, pass --harmless_label.")
     if files:
         _warn_of_rare_labels(task, summary)
-        _warn_of_overlap(files)
 
 
 def _warn_of_rare_labels(task: OwnTask, summary: DataSummary) -> None:
@@ -80,20 +77,3 @@ def _warn_of_rare_labels(task: OwnTask, summary: DataSummary) -> None:
             f"Fewer than {_FEW_TEST_POSTS} test posts have the label {listed(rare)}, so the scores "
             "will be rough. --folds=5 scores every post of train and dev."
         )
-
-
-def _warn_of_overlap(files: dict[str, LabelledFile]) -> None:
-    earlier: list[LabelledFile] = []
-    for split, file in files.items():
-        for other in earlier:
-            keys = file.repeat_keys[file.has_text]
-            if shared := int(np.isin(keys, other.repeat_keys).sum()):
-                overlap = (
-                    f"{shared:,} of the {len(keys):,} posts of {file.path.name} are also in "
-                    f"{other.path.name}"
-                )
-                if shared > len(keys) * CHANCE_OVERLAP:
-                    log.warning(f"{overlap}, so the {split} scores will flatter the model.")
-                else:
-                    log.info(f"{overlap}.")
-        earlier.append(file)

@@ -13,6 +13,7 @@ from offenselab.models.catalog import ModelSpec
 from offenselab.runs.identity import short_hash
 from offenselab.theses.cookbook import default_recipe_name
 from offenselab.training.recipes import Recipe
+from offenselab_lite.manifests import find_folder
 
 DEFAULT_SEED = 42
 PROTECTIONS = ("ewc", "replay")  # The settings that guard what earlier stages taught.
@@ -63,6 +64,12 @@ class Plan:
     @property
     def sources(self) -> tuple[Stage, ...]:
         return self.stages[:-1]
+
+    @property
+    def starting_model(self) -> Path | None:
+        """The folder of --init_checkpoint, if that is a trained model."""
+        start = vars(self.target.recipe).get("init_checkpoint")
+        return find_folder(Path(start)) if start else None
 
     def up_to(self, count: int) -> "Plan":
         """The run of the first `count` stages alone."""

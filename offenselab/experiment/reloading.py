@@ -6,13 +6,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import SPLITS, Example, LabelScheme, Task, TaskData, summarize
+from offenselab.console import log
+from offenselab.data import SPLITS, TASKS, Example, LabelScheme, Task, TaskData
+from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.recorded import recorded_own_data
 from offenselab.data.own.tasks import load, parts_of, resolve_task
+from offenselab.data.posts import wording_hashes
 from offenselab.data.tasks import has_moderation_labels
 from offenselab.experiment import held_out, stage_data, test_sets
+from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Fold
-from offenselab.experiment.stage_data import Selection, StageData
+from offenselab.experiment.stage_data import Selection
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
@@ -23,15 +28,20 @@ Run = Mapping[str, Any]  # run.json
 
 
 def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
-    """The dev posts of a run. One that was made from others has those of its task."""
+    """The dev posts of a run that its model has not learnt."""
+    task, data = reload_splits(folder, data_dir)
+    if not (dev := list(data.dev)):
+        raise UserError(f"{folder.path} held out none.")
+    is_learnt = learnt_by(folder.model, data_dir).among(dev, task, data_dir)
+    return list(itertools.compress(dev, ~is_learnt))
+
+
+def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData]:
+    """The posts of a run. One that was made from others has those of its task."""
     run = folder.read_run()
     if "train_on_dev" in run["settings"]:
-        dev = list(_reload_stage(folder, data_dir)[1].dev)
-    else:
-        dev = list(_reload_task(run, run["settings"]["task"], data_dir)[1].dev)
-    if not dev:
-        raise UserError(f"{folder.path} held out none.")
-    return dev
+        return _reload_stage(folder, data_dir)[:2]
+    return _reload_task(run, run["settings"]["task"], data_dir)
 
 
 def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData, Selection]:
@@ -46,11 +56,18 @@ def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskD
     trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
     limits = map(settings.get, ("max_train_examples", "max_eval_examples", "max_dev_examples"))
     selection = Selection(trained_on, settings["seed"], fold, *limits)
-    return task, stage_data.select(task, data, selection)[0], selection
+    data = stage_data.select(task, data, selection)[0]
+    if not settings.get("source_task"):  # Otherwise they are taken out of the sources.
+        unseen = held_out.named(settings.get("held_out_tasks"), OwnData.from_settings(settings))
+        data, _ = stage_data.without_held_out(task, data, trained_on, unseen, data_dir)
+    return task, data, selection
 
 
 def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
-    """The posts of the run's last stage, without any replayed ones, and its test sets."""
+    """The posts of the run's last stage, without any replayed ones, and its test sets.
+
+    Dev is without the posts that the model has learnt.
+    """
     task, data, selection = _reload_stage(folder, data_dir)
     run, fold, most = folder.read_run(), selection.fold, selection.max_eval_examples
     tests = [
@@ -59,26 +76,65 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
         else _reload_test(run, name, most, data_dir, _moderation_labels(folder))
         for name in run.get("tests", {})
     ]
-    return data, tests
+    learnt = learnt_by(folder.model, data_dir) if folder.model.exists() else Learnt()
+    dev, left_out = learnt.left_out_of(list(data.dev), task, "dev", data_dir)
+    for note in left_out:
+        log.info(note)
+    return dataclasses.replace(data, dev=dev), tests
 
 
-def reload_sources(folder: RunFolder, data_dir: Path | None) -> list[StageData]:
-    """All that the earlier stages may have trained on. The theses' recipes train on dev too."""
-    run, stages = folder.read_run(), []
-    settings, changes = run["settings"], run["about"]["changes"]
-    took_dev = changes.get("train_on_dev", settings["recipe"] != "tuned")
-    own = OwnData.from_settings(settings)
-    unseen = held_out.named(settings.get("held_out_tasks"), own)
-    target = resolve_task(settings["task"], own)
+def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
+    """What a model has learnt, by its run's record, or else by its run's files and its manifest."""
+    folder = RunFolder.around(model_dir)
+    if folder and (kept := Learnt.kept_in(folder)):
+        return kept
+    with manifests.opened(model_dir) as manifest:
+        named = Learnt(corpora=learnt_corpora.named_in(manifest))
+        had_files = CUSTOM in manifest.get("trained_on", "")
+    try:
+        if not folder:
+            raise UserError("Its run knows them: pass that in its place.")
+        return _learnt_by_stages(folder, named, data_dir)
+    except UserError as error:
+        if had_files:
+            log.warning(f"{model_dir} has no record of which of your posts it learnt. {error}")
+        return named
+
+
+def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -> Learnt:
+    """For a run that kept no record. Its sources count whole, though it may have sampled them."""
+    run = folder.read_run()
+    settings, learnt = run["settings"], named
+    start = Path(settings.get("init_checkpoint") or "")
+    if start.is_absolute() and (model := manifests.find_folder(start)):
+        now = manifests.fingerprint(model)
+        if run.get("lineage", {}).get("starting model", now) == now:
+            learnt |= learnt_by(model, data_dir).inherited()
+    if _is_mixture(settings["task"]):
+        return learnt
+    target, last, selection = _reload_stage(folder, data_dir)
+    took_dev = run["about"]["changes"].get("train_on_dev", settings["recipe"] != "tuned")
+    unseen = held_out.named(settings.get("held_out_tasks"), OwnData.from_settings(settings))
     for name in filter(None, (settings.get("source_task") or "").split(",")):
+        if _is_mixture(name):
+            spared = held_out.posts((*unseen, target), data_dir)
+            learnt = dataclasses.replace(learnt, spared=wording_hashes(p.text for p in spared))
+            continue
         task, data = _reload_task(run, name, data_dir)
         splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
-        posts = [post for split in splits for post in getattr(data, split)]
-        if kept_out := unseen + held_out.implied(task, target):
-            posts = list(itertools.filterfalse(held_out.matcher(task, kept_out, data_dir), posts))
-        summary = summarize({"train": posts})
-        stages.append(StageData(data, summary, summary, posts, []))
-    return stages
+        others = unseen + held_out.implied(task, target)
+        data, _ = stage_data.without_held_out(task, data, splits, others, data_dir)
+        learnt = learnt.after(task, splits, _posts_of(data, splits))
+    return learnt.after(target, selection.trained_on, _posts_of(last, selection.trained_on))
+
+
+def _is_mixture(name: str) -> bool:
+    """A mixture is not read again, since the manifest tells which corpora it had at the time."""
+    return name in TASKS and TASKS[name].is_mixture
+
+
+def _posts_of(data: TaskData, splits: Iterable[str]) -> Iterable[Example]:
+    return itertools.chain.from_iterable(getattr(data, split) for split in splits)
 
 
 def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Example]:
@@ -101,7 +157,7 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
     ]
     own, checksums = NO_OWN_DATA, {}
     for settings, sums in records:
-        found = OwnData.from_settings(settings)
+        found = recorded_own_data(settings, run.get("files", ()))
         label_map = found.label_map | own.label_map
         if found.files and not own.files:
             own, checksums = found, sums
@@ -130,7 +186,7 @@ def _reload_task(
     run: Run, name: str, data_dir: Path | None, like: LabelScheme | None = None
 ) -> tuple[Task, TaskData]:
     settings, checksums = run["settings"], run.get("checksums", {})
-    own = OwnData.from_settings(settings)
+    own = recorded_own_data(settings, run.get("files", ()))
     individuals_hateful = settings.get("individuals_hateful", False)
     if CUSTOM in parts_of(name):
         require_unchanged(own, checksums)
@@ -150,7 +206,7 @@ def _reload_test(
     facts = run.get("tests", {}).get(name, {})
     own = NO_OWN_DATA
     if recorded := facts.get("own_data"):
-        own = OwnData.from_settings(recorded)
+        own = recorded_own_data(recorded, run.get("files", ()))
         like = LabelScheme(
             tuple(recorded["labels"]),
             recorded["harmless_label"] or None,

@@ -1,18 +1,15 @@
 """Scores a model that is already trained."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.console import log
-from offenselab.data import Example, LabelScheme, Task
+from offenselab.data import LabelScheme, Task
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
     has_custom,
-    load,
     original_labels,
     rename,
     require_known_names,
@@ -25,7 +22,7 @@ from offenselab.experiment import environment, own_briefing, test_sets
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import with_answers
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
-from offenselab.experiment.reporting import write_report
+from offenselab.experiment.reporting import show_files, write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
 from offenselab.runs.contents import written_files
@@ -47,7 +44,7 @@ def evaluate(
     overwrite: bool = False,
     runs_dir: Path = RUNS_DIR,
     own: OwnData = NO_OWN_DATA,
-    spreadsheet_safe: bool = False,
+    spreadsheet_safe: bool | None = None,
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = manifests.require_folder(model_dir)
@@ -78,17 +75,18 @@ def evaluate(
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
     if given.test_file and not overwrite:
-        _refuse_edited_file(folder, settings)
-    with folder.claimed({"settings": settings}, overwrite=overwrite):
-        folder.update_run(about=about, **environment.described())
+        _refuse_edited_file(folder.place_of_work({"settings": settings}, overwrite=False), settings)
+    with folder.claimed({"settings": settings}, overwrite=overwrite) as work:
+        work.update_run(about=about, **environment.described())
         if files := own_briefing.file_facts(*tasks, test_only=True):
-            folder.update_run(files=files)
+            work.update_run(files=files)
         for task in tasks:
             own_briefing.show_files(task, test_only=True)
-        results = score_into(folder, model_dir, tests)
-        if spreadsheet_safe:
-            folder.make_spreadsheet_safe()
-        log.info(f"\nReport: {write_report(folder.path, data_dir, tests)}")
+        results = score_into(work, model_dir, tests, data_dir)
+        if spreadsheet_safe is not None:
+            work.rewrite_tables(spreadsheet_safe=spreadsheet_safe)
+        write_report(work.path, data_dir, tests)
+    show_files(folder)
     return results
 
 
@@ -109,16 +107,12 @@ def load_test_sets(
         own = dataclasses.replace(own, label_map=own.label_map.within(known))
     given, own = own, _with_recorded(own, model_dir, names, labels)
     tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
-    tests = [
+    return [
         with_answers(
             test_sets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
         )
         for task in tasks
     ]
-    if given.test_file:
-        learnt = _own_training_posts(model_dir)
-        tests = [test_sets.with_overlap_noted(t, learnt) if t.name == CUSTOM else t for t in tests]
-    return tests
 
 
 def _with_recorded(
@@ -165,16 +159,6 @@ def _find_tasks(
         if len(in_file.names) == len(answers.names):
             answers = in_file  # Its spelling, as a model that was trained on it has.
     return find_test_tasks(names, answers, individuals_hateful=individuals_hateful, own=own)
-
-
-def _own_training_posts(model_dir: Path) -> Iterable[Example]:
-    """Empty if the model learnt from no file of the user's, or that file is no longer as it was."""
-    recorded, checksums = own_data_beside(model_dir)
-    if recorded.train_file:
-        with contextlib.suppress(UserError):
-            require_unchanged(recorded, checksums)
-            return load(resolve_task(CUSTOM, recorded), None).train
-    return ()
 
 
 def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Scores a saved model on test sets, into a run's folder."""
 
+import dataclasses
 import functools
 import time
 from collections.abc import Sequence
@@ -15,9 +16,10 @@ from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.evaluation.signature import signature
+from offenselab.evaluation.signature import posts_mark, signature
 from offenselab.experiment.label_matching import regroup, unanswerable
-from offenselab.experiment.test_sets import TestSet
+from offenselab.experiment.reloading import learnt_by
+from offenselab.experiment.test_sets import TestSet, without_learnt
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
 from offenselab.report import terminal
@@ -47,24 +49,35 @@ def find_test_tasks(
     return list({task.name: task for task in tasks}.values())
 
 
-def score_into(folder: RunFolder, model_dir: Path, tests: Sequence[TestSet]) -> dict[str, Metrics]:
-    """Shows and returns each test set's results. Those already in the folder are not redone."""
+def score_into(
+    folder: RunFolder, model_dir: Path, tests: Sequence[TestSet], data_dir: Path | None = None
+) -> dict[str, Metrics]:
+    """Shows and returns each test set's results. Those already in the folder are not redone.
+
+    Posts that the model has learnt, and labels that it was not taught, do not count.
+    """
     # From its files, even straight after training: the figures are those of the model as saved.
     load = functools.cache(lambda: loading.load(model_dir))
+    learnt = functools.cache(lambda: learnt_by(model_dir, data_dir))
     results = {}
     for test in _answerable(tests):
         earlier = folder.read_run().get("tests", {})
         metrics = folder.read_metrics().get(test.name)
         source = {"checksums": test.checksums, "own_data": test.own_data}
         if not metrics or source != {key: earlier.get(test.name, {}).get(key) for key in source}:
+            unseen = without_learnt(test, learnt(), data_dir)
             predictor, manifest = load()
             started = time.monotonic()
-            scored = regroup(score(predictor, test.examples, f"Scoring {test.name}"), test)
+            scored = score(predictor, unseen.examples, f"Scoring {test.name}")
+            untaught = tuple(manifest.get("untaught", ()))
+            scored = regroup(dataclasses.replace(scored, untaught=untaught), test)
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, test, manifest)
-            metrics |= _network_alone(predictor, scored, test)
+            metrics = assess(scored, unseen, manifest)
+            metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
             facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
+            if left_out := len(test.examples) - len(unseen.examples):
+                facts |= {"learnt_posts": left_out, "whole": posts_mark(test.name, test.examples)}
             facts |= {"own_data": test.own_data} if test.own_data else {}
             folder.update_run(tests=earlier | {test.name: facts})
             _warn_of_one_label(scored, manifest)
@@ -139,12 +152,13 @@ def _transformer_cures(manifest: dict) -> list[str]:
     gentler = ["a longer warm-up", "a lower --learning_rate"]
     if manifest["recipe"] == "tuned":
         return gentler
-    if model.family == "albert" and _lacks_bias_correction(manifest["changes"]):
+    if model.family == "albert" and _lacks_bias_correction(manifest):
         return ["--bias_correction", "--recipe=tuned", *gentler]
     return ["--recipe=tuned", *gentler]
 
 
-def _lacks_bias_correction(changes: dict[str, Any]) -> bool:
-    """The theses' recipes give ALBERT one of Google's two optimizers, which have none."""
+def _lacks_bias_correction(manifest: dict) -> bool:
+    """Bulukin's recipes give ALBERT one of Google's two optimizers, which have none."""
+    changes, is_singhs = manifest["changes"], manifest.get("preprocessing") == "singh"
     is_googles = changes.get("optimizer", "adamw") in ("adamw", "lamb")
-    return is_googles and not changes.get("bias_correction")
+    return is_googles and not changes.get("bias_correction", is_singhs)

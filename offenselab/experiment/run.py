@@ -1,6 +1,7 @@
 """The whole job: data, training stage by stage, saving and scoring."""
 
 import contextlib
+import dataclasses
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 from offenselab.console import log
 from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM
-from offenselab.data.own.tasks import OwnTask
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.older_runs import with_defaults_it_began_with
+from offenselab.experiment.learnt import Learnt
+from offenselab.experiment.older_runs import default_folder, with_defaults_it_began_with
 from offenselab.experiment.plan import Plan
-from offenselab.experiment.reporting import write_report
+from offenselab.experiment.reloading import learnt_by
+from offenselab.experiment.reporting import show_files, write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
 from offenselab.experiment.test_sets import TestSet
@@ -41,26 +43,30 @@ def run(
     Source stages go to `sources/` beside `output_dir`. `eval_tasks` defaults to the tasks trained
     on that have the final labels; an empty list scores nothing.
     """
-    folder = RunFolder(output_dir or RUNS_DIR / plan.folder_name)
+    folder = RunFolder(output_dir or default_folder(plan, RUNS_DIR))
     plan = plan if overwrite else with_defaults_it_began_with(plan, folder)
     test_tasks = tasks_to_score(plan, eval_tasks)
     if not do_train and (overwrite or not folder.model.exists()):
         raise UserError(f"{folder.path} has no model to keep and score. Add --do_train.")
     protect_inputs(plan.own.files, written_files(folder.path, (task.name for task in test_tasks)))
     check_start(plan, folder, overwrite)
-    *sources, target = stages = _load_stages(plan, folder, resources.data_dir)
-    tests = {task: _test_set(task, stages, resources.data_dir) for task in test_tasks}
+    *sources, target = _load_stages(plan, folder, resources.data_dir)
+    tests = {task: _test_set(task, target, resources.data_dir) for task in test_tasks}
+    work = folder.place_of_work(target.identity, overwrite=overwrite)
+    if not (do_train or work.model.exists()):
+        raise UserError(f"The run in {folder.path} is being replaced. Add --do_train to go on.")
     if not overwrite:
-        check_same_files(folder, target.identity, tests.values())
+        check_same_files(work, target.identity, tests.values())
     if not workers.is_chief():
-        _assist(stages, resources, overwrite)
+        _assist([*sources, dataclasses.replace(target, folder=work)], resources, overwrite)
         return {}
 
-    with folder.claimed(target.identity, overwrite=overwrite):
+    with folder.claimed(target.identity, overwrite=overwrite) as work:
+        target = dataclasses.replace(target, folder=work)
         if files := own_briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
-            folder.update_run(files=files)
+            work.update_run(files=files)
         # A finished run does not need its sources, so those that were deleted stay deleted.
-        if folder.model.exists() and not all(source.folder.model.exists() for source in sources):
+        if work.model.exists() and not all(source.folder.model.exists() for source in sources):
             results = _complete(target, resources, tests)
         else:
             # Folds share their sources, where one fold's score would pass for the task's.
@@ -68,21 +74,22 @@ def run(
             for source in sources:
                 _complete_source(source, resources, {t: tests[t] for t in tests if t != fold})
             results = _complete(target, resources, tests)
-            scored = {*folder.read_metrics(), *(task.name for task in tests)} - {fold and fold.name}
+            scored = {*work.read_metrics(), *(task.name for task in tests)} - {fold and fold.name}
             history = [_history(source.folder, scored) for source in sources]
-            folder.update_run(stages=[*history, folder.read_run()["stages"][-1]])
-        log.info(f"\nModel: {folder.model}")
-        if folder.read_metrics():
-            log.info(f"Report: {write_report(folder.path, resources.data_dir, [*tests.values()])}")
+            work.update_run(stages=[*history, work.read_run()["stages"][-1]])
+        if work.read_metrics():
+            write_report(work.path, resources.data_dir, [*tests.values()])
+    show_files(folder)
     return results
 
 
 def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[StageRun]:
     """All stages' data is read before any is trained."""
     stages: list[StageRun] = []
+    start = plan.starting_model and learnt_by(plan.starting_model, data_dir)
     for count in range(1, len(plan.stages) + 1):
         so_far = plan.up_to(count)
-        posts = stage_data.load_stage(so_far, data_dir, [stage.posts for stage in stages])
+        posts = stage_data.load_stage(so_far, data_dir, [stage.posts for stage in stages], start)
         own = folder
         if so_far is not plan:
             own = _source_folder(folder, so_far, identity_of(so_far, posts, stages))
@@ -100,18 +107,13 @@ def _source_folder(target: RunFolder, plan: Plan, identity: Mapping[str, Any]) -
     return RunFolder(parent / SOURCES_FOLDER / f"{name}-{identity_hash(plan, identity)}")
 
 
-def _test_set(task: Task, stages: Sequence[StageRun], data_dir: Path | None) -> TestSet:
-    *sources, target = stages
+def _test_set(task: Task, target: StageRun, data_dir: Path | None) -> TestSet:
     if task == target.plan.target.task:
         test = test_sets.own_test_set(target.plan, target.posts, data_dir)
     else:
         test = test_sets.load_test_set(task, target.plan.max_eval_examples, data_dir)
-    title = f"The test set of {task.name}"
-    stage_data.require_unseen(
-        test.examples, title, [source.posts for source in sources], "Choose another --source_task."
-    )
-    if isinstance(task, OwnTask) and task.own.files and not target.plan.own_files:
-        return test_sets.with_overlap_noted(test, target.posts.trained_on)
+    # This refuses a test set that is learnt whole, before any time goes into training.
+    test_sets.without_learnt(test, target.posts.learnt, data_dir)
     return test
 
 
@@ -124,6 +126,8 @@ def _complete(
     for task in tests:
         if task.name == CUSTOM and not stage.plan.own_files and not stage.plan.target.is_source:
             own_briefing.show_files(task, test_only=True)
+    if not (stage.folder.model.exists() and Learnt.kept_in(stage.folder)):
+        stage.posts.learnt.keep_in(stage.folder)
     if stage.folder.model.exists():
         try:
             with manifests.opened(stage.folder.model):
@@ -133,12 +137,12 @@ def _complete(
         log.info("This model is already trained.")
     else:
         stage.train_and_save(resources, own_tests)
-    return score_into(stage.folder, stage.folder.model, own_tests)
+    return score_into(stage.folder, stage.folder.model, own_tests, resources.data_dir)
 
 
 def _complete_source(stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet]) -> None:
     """Runs that share the stage take turns."""
-    with stage.folder.claimed(stage.identity, overwrite=False, wait=True):
+    with stage.folder.shared(stage.identity):
         if _complete(stage, resources, tests):
             write_report(stage.folder.path, resources.data_dir, [*tests.values()])
     log.info("")

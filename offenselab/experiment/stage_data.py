@@ -8,7 +8,6 @@ from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
-from offenselab.console import log
 from offenselab.data import (
     SPLITS,
     DataSummary,
@@ -23,8 +22,9 @@ from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream, repeat_key
 from offenselab.data.splits import mix
-from offenselab.data.summary import one_sided
+from offenselab.data.targets import stratum
 from offenselab.experiment import held_out
+from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Fold, Plan, Stage
 from offenselab.training import balance
 from offenselab.training.recipes import NetworkRecipe
@@ -33,7 +33,6 @@ from offenselab_lite.plurals import counted
 
 # Whatever a run's seed, it is scored on the same sample, so that runs can be compared.
 TEST_SAMPLE_SEED = 0
-CHANCE_OVERLAP = 0.02  # Unrelated corpora share a few retweets, but nowhere near this.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +43,8 @@ class StageData:
     trained_on: Iterable[Example]  # Without any that are replayed.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
+    learnt: Learnt = dataclasses.field(default_factory=Learnt)  # By the end of this stage.
+    untaught: tuple[str, ...] = ()  # Labels that the model has learnt nothing of.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,8 +59,17 @@ class Selection:
     max_dev_examples: int | None = None  # Takes its place for the dev set.
 
 
-def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] = ()) -> StageData:
-    """The posts of the plan's last stage. `earlier` are those of the stages before it."""
+def load_stage(
+    plan: Plan,
+    data_dir: Path | None,
+    earlier: Sequence[StageData] = (),
+    start: Learnt | None = None,
+) -> StageData:
+    """The posts of the plan's last stage.
+
+    `earlier` are those of the stages before it, and `start` is what a trained --init_checkpoint
+    has learnt.
+    """
     stage = plan.target
     task, trained_on = stage.task, stage.recipe.training_splits
     data = load_as_source(task, stage.labels, data_dir) if stage.is_source else load(task, data_dir)
@@ -69,7 +79,7 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     limits = plan.max_train_examples, plan.max_eval_examples, plan.max_dev_examples
     data, summary, whole = select(task, data, Selection(trained_on, plan.seed, plan.fold, *limits))
     # After sampling, so that targets share a source unless they differ over a post of the sample.
-    data, taken_out = _without_held_out(stage, data, data_dir)
+    data, taken_out = without_held_out(task, data, trained_on, stage.held_out, data_dir)
     if taken_out:
         summary = summarize(splits_of(data), _repeat_key(task))
         posts_of_others = counted(len(taken_out), "dev or test post")
@@ -82,29 +92,46 @@ def load_stage(plan: Plan, data_dir: Path | None, earlier: Sequence[StageData] =
     if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.scores_dev:
         share = f"{summary.rows['dev']:,} of {whole.rows['dev']:,} posts"
         notes.append(f"The dev set of {task.name} is a sample: {share}.")
-    if data.labels.multi_label and (places := one_sided(data.train)):
-        untaught = [data.labels.names[place] for place in places]
+    untaught = () if earlier or start else _untaught(data)
+    if untaught:
         notes.append(
-            f"The training posts of {task.name} do not show both sides of {', '.join(untaught)}, "
-            "so the model's answers and scores for those mean nothing."
+            f"The training posts of {task.name} do not show both sides of {', '.join(untaught)}. "
+            "The model has not learnt those, and macro-F1 leaves them out."
         )
     own = Stream(lambda: chain.from_iterable(getattr(data, split) for split in trained_on), used)
-    posts = StageData(data, summary, whole, own, notes, taken_out)
+    before = earlier[-1].learnt if earlier else (start or Learnt()).inherited()
+    splits = trained_on if whole.rows["test"] else SPLITS
+    spared = held_out.posts(stage.held_out if task.is_mixture else (), data_dir)
+    learnt = before.after(task, splits, own, spared)
     if stage.recipe.scores_dev:
-        require_unseen(data.dev, f"The dev set of {task.name}", earlier, "Pass --notrain_on_dev.")
+        dev, left_out = learnt.left_out_of(list(data.dev), task, "dev", data_dir)
+        if left_out:
+            data, notes = dataclasses.replace(data, dev=dev), notes + left_out
+            summary = summarize(splits_of(data), _repeat_key(task))
+    posts = StageData(data, summary, whole, own, notes, taken_out, learnt, untaught)
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
 
 
-def _without_held_out(
-    stage: Stage, data: TaskData, data_dir: Path | None
+def _untaught(data: TaskData) -> tuple[str, ...]:
+    """The independent labels that no training post has, or that none is known to lack."""
+    if not data.labels.multi_label:
+        return ()
+    sides = map(set, zip(*{stratum(post.target) for post in data.train}, strict=True))
+    pairs = zip(data.labels.names, sides, strict=False)
+    return tuple(name for name, seen in pairs if not seen >= {True, False})
+
+
+def without_held_out(
+    task: Task, data: TaskData, splits: Sequence[str], others: Sequence[Task], data_dir: Path | None
 ) -> tuple[TaskData, tuple[str, ...]]:
-    if not stage.held_out:
+    """Takes the dev and test posts of `others` out of these splits, and gives their ids too."""
+    if not others:
         return data, ()
-    is_held_out = held_out.matcher(stage.task, stage.held_out, data_dir)
+    is_held_out = held_out.matcher(task, others, data_dir)
     taken_out: list[str] = []
     kept: dict[str, Any] = {}
-    for split in stage.recipe.training_splits:
+    for split in splits:
         posts = getattr(data, split)
         if ids := [post.id for post in filter(is_held_out, posts)]:
             rest = functools.partial(filterfalse, is_held_out, posts)
@@ -134,23 +161,6 @@ def select(
 def _repeat_key(task: Task) -> Callable[[str], str]:
     """In public tasks only the very same text is a repeat, so that their folds stay the same."""
     return repeat_key if isinstance(task, OwnTask) and task.own.files else str
-
-
-def require_unseen(
-    examples: Iterable[Example], title: str, stages: Sequence[StageData], cure: str
-) -> None:
-    """Tasks that are built on one corpus can train on what another holds out."""
-    for stage in stages:
-        splits = {"train": stage.trained_on, "test": examples}  # Their labels may differ.
-        summary = summarize(
-            {name: (post._replace(target=()) for post in posts) for name, posts in splits.items()}
-        )
-        shared, posts = summary.shared_with_test, summary.rows["test"]
-        overlap = f"{title} has {shared:,} of its {posts:,} posts in the stage on {stage.data.name}"
-        if shared > max(2, posts * CHANCE_OVERLAP):
-            raise UserError(f"{overlap}, so it cannot judge this run. {cure}")
-        if shared:
-            log.warning(f"{overlap}.")
 
 
 def _with_replay(

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import time
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from offenselab.console import duration, log
@@ -88,6 +87,7 @@ class StageRun:
         predictor = for_raw_text(trained.predictor, recipe)
         if recipe.scores_dev:
             predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
+            dev = dataclasses.replace(dev, untaught=self.posts.untaught)
             facts["dev_macro_f1"] = figure = dev_choices.dev_score(dev, recipe)
             tuned = " that it was tuned on" * bool(recipe.dev_uses)
             mean = ", as the mean over its tasks" * recipe.equal_tasks
@@ -111,15 +111,16 @@ class StageRun:
         }
         languages = self._languages()
         spoken = {"language": next(iter(languages), None), "languages": languages}
-        return {key: known[key] for key in ABOUT} | spoken
+        untaught = {"untaught": list(self.posts.untaught)} if self.posts.untaught else {}
+        about = {key: known[key] for key in ABOUT}
+        return about | spoken | untaught | self.posts.learnt.manifest_entry
 
     def _languages(self) -> list[str]:
         """Returns those of its posts, from the most used, and those of the model before it."""
         if self.plan.target.task.is_mixture:  # Some of its languages are too rare for a sample.
             return list(LANGUAGES)
         languages = languages_learnt([post.text for post in self.posts.trained_on])
-        start = vars(self.plan.target.recipe).get("init_checkpoint")
-        before = self.earlier[-1].folder.model if self.earlier else start and Path(start)
+        before = self.earlier[-1].folder.model if self.earlier else self.plan.starting_model
         if folder := before and manifests.find_folder(before):
             with manifests.opened(folder) as manifest:
                 languages += manifests.languages_of(manifest)
@@ -128,8 +129,7 @@ class StageRun:
 
 def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:
     """Runs with the same identity are one run."""
-    start = vars(plan.target.recipe).get("init_checkpoint")
-    earlier_model = start and manifests.find_folder(Path(start))
+    earlier_model = plan.starting_model
     return {
         "settings": plan.settings,
         "checksums": posts.data.checksums,

@@ -1,7 +1,7 @@
 """The posts that a run is scored on, sampled if it asks for fewer."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from offenselab.data import (
 )
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
-from offenselab.data.posts import repeat_key
 from offenselab.data.targets import stratum
+from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData
 from offenselab_lite.errors import UserError
@@ -85,14 +85,10 @@ def _test_set(
         answers = zip(*{stratum(post.target) for post in examples}, strict=True)
         pairs = zip(task.labels.names, answers, strict=True)
         if absent := [name for name, seen in pairs if False in seen and True not in seen]:
-            notes.append(f"No test post has the label {listed(absent)}: macro-F1 counts it as 0.")
+            notes.append(f"No test post has the label {listed(absent)}: macro-F1 leaves it out.")
     return TestSet(data.name, examples, data.checksums, notes, task)
 
 
-def with_overlap_noted(test: TestSet, trained_on: Iterable[Example]) -> TestSet:
-    """For a file of the user's, which may well have been gathered from the same posts."""
-    keys = [repeat_key(post.text) for post in test.examples]
-    seen = set(keys).intersection(repeat_key(post.text) for post in trained_on)
-    shared = sum(key in seen for key in keys)
-    note = f"The model was trained on {shared:,} of these {len(keys):,} test posts."
-    return dataclasses.replace(test, notes=[*test.notes, note]) if shared else test
+def without_learnt(test: TestSet, learnt: Learnt, data_dir: Path | None) -> TestSet:
+    examples, left_out = learnt.left_out_of(test.examples, test.task, "test", data_dir)
+    return dataclasses.replace(test, examples=examples, notes=[*test.notes, *left_out])

@@ -55,11 +55,18 @@ class SavedRun:
         """The answers on `test`, which is a key of `metrics`."""
         path = self.path / "predictions" / f"{self.renamed.get(test, test)}.tsv"
         metrics = self.metrics[test]
-        return read_predictions(path, _labels(metrics), Metrics(metrics).posts)
+        scored = read_predictions(path, _labels(metrics), Metrics(metrics).posts)
+        return dataclasses.replace(scored, untaught=tuple(metrics.get("untaught", ())))
 
     def test_facts(self, test: str) -> dict[str, Any]:
         """What run.json says of how `test` was scored."""
         return self.run.get("tests", {}).get(self.renamed.get(test, test), {})
+
+    def whole_test(self, test: str) -> str:
+        """What the signature of `test` would begin with, had no learnt posts been left out."""
+        if whole := self.test_facts(test).get("whole"):
+            return f"test:{whole}"
+        return self.metrics[test]["signature"].partition("|")[0]
 
     def test_files(self, test: str) -> set[str]:
         """The checksums of the files that `test` was read from."""

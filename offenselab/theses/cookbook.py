@@ -160,6 +160,8 @@ def _singh(task: str, max_seq_length: int) -> TransformerRecipe:
         max_seq_length=max_seq_length,
         drop_long_rows=True,
         optimizer="adamw",
+        # He names no optimizer. Without the correction, ALBERT can collapse to one label.
+        bias_correction=True,
         learning_rate=SINGH_RATE,
         train_batch_size=32,
         num_train_epochs=1 if task in _SINGH_SOURCE_RATES else 3,

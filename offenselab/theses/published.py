@@ -105,6 +105,8 @@ def find_published(
     changes = dict(changes or {})
     changes.pop("bfloat16", None)  # It changes only the rounding, as another device would.
     changes.pop("source_seed", None)
+    if tested_on in SINGH_TASKS and changes.get("bias_correction"):  # Stored runs name it.
+        del changes["bias_correction"]
     recipe = "thesis" if recipe == "thesis_code" else recipe  # Two readings of the same runs.
     for method, grid in _SINGH_GRIDS.items():
         singhs = ("albert_large", "thesis", f"toxcom → {tested_on} ({method})")

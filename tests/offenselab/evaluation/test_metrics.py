@@ -16,8 +16,9 @@ def assert_matches_scikit_learn(metrics, true, predicted):
     columns = sk.precision_recall_fscore_support(true, predicted, average=None, **options)
     for name, expected in zip(["precision", "recall", "f1", "support"], columns, strict=True):
         assert [row[name] for row in metrics["per_class"].values()] == pytest.approx(expected)
+    present = np.flatnonzero(columns[-1])  # A label that no post has is left out.
     for average in ("macro", "weighted"):
-        expected = sk.f1_score(true, predicted, average=average, **options)
+        expected = sk.f1_score(true, predicted, average=average, labels=present)
         assert metrics[f"{average}_f1"] == pytest.approx(expected)
     assert metrics["accuracy"] == pytest.approx(sk.accuracy_score(true, predicted))
 

@@ -79,10 +79,10 @@ def test_the_user_is_told_what_became_of_the_rows(tmp_path, said):
         f"also in train or dev: 3. Texts with conflicting labels: {conflicting}.",
         "The harmless label is 'ok'",
         "No dev post has the label spam",
-        "will flatter",
     ):
         assert sentence in said.text
-    assert metrics["notes"] == ["No test post has the label spam: macro-F1 counts it as 0."]
+    assert metrics["notes"][0] == "No test post has the label spam: macro-F1 leaves it out."
+    assert "Left out of the test set of custom: " in metrics["notes"][1]
 
 
 def test_another_or_an_edited_file_is_never_the_same_run(tmp_path):
@@ -147,7 +147,7 @@ def test_a_public_task_with_a_test_file_is_that_task_s_own_run(tmp_path, demo):
     assert plan.settings == plan_for("demo").settings
     results = run(plan, tmp_path / "run")
     assert results["demo"] == SavedRun.read(demo).metrics["demo"]
-    assert results["custom"]["notes"] == ["The model was trained on 5 of these 125 test posts."]
+    assert results["custom"].posts == 120
     other = write_csv(tmp_path / "b.csv", rows[1:])
     with pytest.raises(UserError, match="--model_dir"):
         run(plan_for("demo", test_file=other, label_map=TO_PUBLIC), tmp_path / "run")
@@ -194,9 +194,7 @@ def test_a_model_remembers_its_map_and_its_test_set(tmp_path):
     assert evaluate(tmp_path / "run", ["custom", "demo"], tmp_path / "again") == trained
     learnt = len(load(resolve_task("custom", plan.own), None).train)
     results = evaluate(tmp_path / "run", own=own(test_file=path), runs_dir=tmp_path)
-    assert (
-        f"The model was trained on {learnt} of these 390 test posts." in results["custom"]["notes"]
-    )
+    assert results["custom"].posts == 390 - learnt
 
 
 def test_runs_that_were_scored_on_a_second_file_are_paired_on_each(odd, tmp_path):

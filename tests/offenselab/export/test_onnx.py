@@ -149,6 +149,18 @@ def test_int8_is_given_up_where_it_strays(stored, tmp_path, monkeypatch, caplog)
     )
 
 
+def test_int8_is_judged_on_enough_posts_however_few_are_labelled(stored, tmp_path, monkeypatch):
+    def judged(name):
+        folder = export(stored / "bert_base", tmp_path / name, lambda: demo_dev()[:5])
+        return json.loads((folder / "export.json").read_text())["quantization"]
+
+    monkeypatch.setattr(precision, "MOST_DECISIONS_CHANGED", 1)
+    choice = judged("lax")
+    assert (choice["dev_posts"], choice["posts"]) == (5, precision.ENOUGH_POSTS)
+    monkeypatch.setattr(precision, "MOST_DECISIONS_CHANGED", choice["decisions_changed"] - 1e-6)
+    assert judged("strict")["precision"] != choice["precision"]
+
+
 @pytest.mark.parametrize(
     ("f1", "shift", "outcomes", "close"),
     [(0.696, 0.01, None, True), (0.694, 0, 0, False), (0.8, 0.1, 0, False), (0.7, 0, 0.05, False)],

@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from offenselab.data import TASKS
+from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
+from offenselab.runs.identity import short_hash
 from offenselab.theses.published import find_published
 from offenselab_lite.errors import UserError
 
@@ -156,3 +160,23 @@ def test_few_rows_get_smaller_batches_unless_the_user_has_chosen(overrides, expe
     stage = make_plan("demo", "albert_base", "tuned", overrides).target
     assert [stage.recipe.batch_size(rows) for rows in (9, 425, 850, 1600, 10**6)] == expected
     assert stage.changes == ({"min_epoch_steps": 0} if 16 in overrides.values() else overrides)
+
+
+@pytest.mark.parametrize("flags", [{}, {"bias_correction": True}])
+def test_singhs_recipe_has_bias_correction_and_shows_his_figure(flags):
+    plan = make_plan("olid_c", "albert_large", None, flags)
+    assert plan.settings["bias_correction"]
+    for changes in (plan.changes, flags):  # A stored run has the flag among its changes.
+        assert find_published("albert_large", "thesis", "olid_c", "olid_c", changes)[0] == 0.614
+
+
+@pytest.mark.parametrize("corrected", [True, False])
+def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, corrected):
+    suffix = f"-{short_hash({'bias_correction': True})}" if corrected else ""
+    stored = tmp_path / f"olid_c-albert_base{suffix}"
+    plan = make_plan("olid_c", "albert_base", None, {"bias_correction": corrected})
+    assert default_folder(plan, tmp_path) != stored
+    stored.mkdir()
+    record = {"format_version": 1, "settings": {"bias_correction": corrected}}
+    (stored / "run.json").write_text(json.dumps(record))
+    assert default_folder(plan, tmp_path) == stored

@@ -1,0 +1,147 @@
+"""The posts that a model has learnt, which must not count in its dev and test scores.
+
+A run keeps their hashes beside its model, and not in it, so that no export carries them. A model
+that learnt from the ready model's corpora also names those in its manifest.
+"""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from offenselab.data import Example, Task
+from offenselab.data.moderation import learnt_corpora
+from offenselab.data.moderation.learnt_corpora import Corpora
+from offenselab.data.own.tasks import OwnTask
+from offenselab.data.posts import wording_hashes
+from offenselab.runs.contents import LEARNT_FILE
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import staged
+
+_CHANCE_OVERLAP = 0.02  # Unrelated corpora share a few retweets, but nowhere near this.
+_ELSEWHERE = "elsewhere"  # The origin of all posts but those of a public task's own split.
+_SPARED = "spared"
+_NONE = np.zeros(0, np.uint64)
+
+
+@dataclasses.dataclass(frozen=True)
+class Learnt:
+    # By origin, which is the public tasks of a stage with "+" between them, or `_ELSEWHERE`.
+    hashes: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    corpora: Corpora = dataclasses.field(default_factory=dict)
+    # The posts of those corpora that were kept out of training, for another task's sake.
+    spared: np.ndarray = dataclasses.field(default_factory=_NONE.copy)
+
+    def __or__(self, other: "Learnt") -> "Learnt":
+        hashes = {
+            origin: np.union1d(self.hashes.get(origin, _NONE), other.hashes.get(origin, _NONE))
+            for origin in {*self.hashes, *other.hashes}
+        }
+        corpora = {
+            name: sorted({*self.corpora.get(name, ()), *other.corpora.get(name, ())})
+            for name in (*self.corpora, *other.corpora)
+        }
+        spared = [each.spared for each in (self, other) if each.corpora] or [_NONE]
+        return Learnt(hashes, corpora, np.intersect1d(spared[0], spared[-1]))
+
+    def inherited(self) -> "Learnt":
+        """What a run knows of the model that it starts from, whose splits need not be its own."""
+        together = np.concatenate([_NONE, *self.hashes.values()])
+        return dataclasses.replace(self, hashes={_ELSEWHERE: together})
+
+    def after(
+        self,
+        task: Task,
+        splits: Sequence[str],
+        posts: Iterable[Example],
+        spared: Iterable[Example] = (),
+    ) -> "Learnt":
+        """Adds a stage that trains on `posts`, which are from these `splits` of `task`."""
+        origin = "+".join(task.parts)
+        if _has_files(task) or task.is_mixture:
+            origin = _ELSEWHERE
+        elif "test" in splits:
+            origin = f"all of {task.name}"
+        is_repeated = any(_is_of(earlier, task) for earlier in self.hashes)
+        stage = Learnt(
+            {origin: wording_hashes(post.text for post in posts)},
+            {name: list(splits) for name in task.scored_on},
+            wording_hashes(post.text for post in spared),
+        )
+        return (self.inherited() if is_repeated else self) | stage
+
+    def among(
+        self, posts: Sequence[Example], task: Task | None, data_dir: Path | None
+    ) -> np.ndarray:
+        """Boolean `[posts]`: which of these dev or test posts of `task` were learnt.
+
+        A public task keeps the repeats that its published split has, and the few that it shares
+        with another public task by chance, since the published figures were measured with them.
+        """
+        wordings = wording_hashes(post.text for post in posts)
+        is_learnt = np.isin(wordings, learnt_corpora.hashes(self.corpora, data_dir))
+        is_learnt &= ~np.isin(wordings, self.spared)
+        public = task if task and not _has_files(task) else None
+        for origin, hashes in self.hashes.items():
+            shared = np.isin(wordings, hashes)
+            is_chance = shared.sum() <= max(2, _CHANCE_OVERLAP * len(posts))
+            if not (public and origin != _ELSEWHERE and (is_chance or _is_of(origin, public))):
+                is_learnt |= shared
+        return is_learnt
+
+    def left_out_of(
+        self, posts: Sequence[Example], task: Task | None, split: str, data_dir: Path | None
+    ) -> tuple[list[Example], list[str]]:
+        """The posts that can judge the model, and a note that counts the others, if any."""
+        is_learnt = self.among(posts, task, data_dir)
+        if not is_learnt.any():
+            return list(posts), []
+        whose = f" of {task.name}" if task else ""
+        if is_learnt.all():
+            raise UserError(
+                f"All {len(posts):,} {split} posts{whose} are among those that the model learns "
+                "from, in this run or an earlier one, so they are left out and none remains to "
+                f"judge it. Pass a --{split}_file of posts that it has not learnt."
+            )
+        note = (
+            f"Left out of the {split} set{whose}: {is_learnt.sum():,} of {len(posts):,} posts, "
+            "which were learnt in training."
+        )
+        return list(compress(posts, ~is_learnt)), [note]
+
+    @property
+    def manifest_entry(self) -> dict[str, Corpora]:
+        return {learnt_corpora.MANIFEST_KEY: self.corpora} if self.corpora else {}
+
+    def keep_in(self, folder: RunFolder) -> None:
+        arrays = {**self.hashes, _SPARED: self.spared}
+        with staged(folder.path / LEARNT_FILE, overwrite=True) as scratch:
+            scratch.write_bytes(save(arrays, {"corpora": json.dumps(self.corpora)}))
+
+    @classmethod
+    def kept_in(cls, folder: RunFolder) -> "Learnt | None":
+        path = folder.path / LEARNT_FILE
+        if not path.is_file():
+            return None
+        try:
+            with safe_open(path, "numpy") as file:
+                hashes = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                corpora = json.loads(file.metadata()["corpora"])
+        except SafetensorError as error:
+            raise UserError(f"{path} is damaged. Copy the run again.") from error
+        spared = hashes.pop(_SPARED)
+        return cls(hashes, corpora, spared)
+
+
+def _has_files(task: Task) -> bool:
+    return isinstance(task, OwnTask) and bool(task.own.files)
+
+
+def _is_of(origin: str, task: Task) -> bool:
+    return not task.parts.keys().isdisjoint(origin.split("+"))
