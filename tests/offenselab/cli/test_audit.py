@@ -34,7 +34,16 @@ def audit(tmp_path, capsys, monkeypatch):
 
     def audit(*flags):
         output = tmp_path / "audit.json"
-        main(["audit", flags[0], f"--data_dir={tmp_path}", f"--output={output}", *flags[1:]])
+        main(
+            [
+                "audit",
+                flags[0],
+                f"--data_dir={tmp_path}",
+                f"--output={output}",
+                "--overwrite",
+                *flags[1:],
+            ]
+        )
         return capsys.readouterr().out, json.loads(output.read_text())
 
     return audit
