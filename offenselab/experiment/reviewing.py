@@ -38,6 +38,15 @@ FOLDS = 5
 # Unweighted, since a weight on rare classes would cast doubt on the common one.
 _JUDGE = LinearRecipe(preprocessing="reader", features="ngrams")
 _CANDIDATES = 100_000
+# A sheet keeps the file's columns and labels, so it is read with the same flags for those.
+_KEPT_FLAGS = (
+    "text_column",
+    "label_column",
+    "label_columns",
+    "label_separator",
+    "missing_labels",
+    "label_map",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,11 +76,7 @@ def doubtful_labels(own: OwnData) -> Sheet:
         for at in np.argsort(-doubts, kind="stable")
     ]
     unlabelled = [(row, [None, None]) for row in rows.values()]
-    flags = [
-        f"--{name}={value}"
-        for name in ("text_column", "label_column", "label_columns", "label_separator")
-        if (value := getattr(options, name))
-    ]
+    flags = [f"--{name}={value}" for name in _KEPT_FLAGS if (value := own.settings.get(name))]
     return _sheet(table, ["suggested", "doubt"], [*judged, *unlabelled], flags)
 
 
