@@ -24,7 +24,7 @@ def choose_cutoff(
     chosen, kept = None, list(promised)
     for cutoff in np.quantile(margins, _SHARES):
         cascade = np.where(margins[:, None] >= cutoff, fast.decisions, slow.decisions)
-        loss = _most_lost(*slow.judged(cascade), slow.labels.multi_label)
+        loss = _most_lost(slow, cascade)
         if loss > tolerance or (cascade != slow.decisions)[:, kept].any():
             break
         chosen = float(cutoff)
@@ -42,16 +42,18 @@ def choose_cutoff(
     )
 
 
-def _most_lost(
-    truth: np.ndarray, slow: np.ndarray, cascade: np.ndarray, multi_label: bool
-) -> float:
+def _most_lost(slow: Scored, decisions: np.ndarray) -> float:
     """The upper bound of the paired bootstrap.
 
     A bootstrap takes a mistake that dev happens to lack for one that never occurs. So one post is
     added, of the rarest label, that only the cascade gets wrong.
     """
+    truth, before, cascade = slow.judged(decisions)
     labels, order = np.eye(truth.shape[1], dtype=bool), np.argsort(truth.sum(axis=0))
-    right, wrong = labels[order[0]], labels[order[-1]] & (not multi_label and len(order) > 1)
-    systems = [np.vstack([slow, right]), np.vstack([cascade, wrong])]
+    right, wrong = (
+        labels[order[0]],
+        labels[order[-1]] & (not slow.labels.multi_label and len(order) > 1),
+    )
+    systems = [np.vstack([before, right]), np.vstack([cascade, wrong])]
     scores = resampled_f1(np.vstack([truth, right]), systems, _RESAMPLES).mean(axis=2)
     return float(np.quantile(scores[:, 0] - scores[:, 1], 1 - RISK_OF_ONE))

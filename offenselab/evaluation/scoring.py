@@ -65,11 +65,12 @@ class Scored:
     def of_label(self, label: int) -> "Scored":
         """One independent label, on the posts that it is known for."""
         rows = np.flatnonzero(self.is_known[:, label])
-        parts = (
+        truth, probabilities, decided = (
             each[rows, label, None] for each in (self.truth, self.probabilities, self.decisions)
         )
         scheme = LabelScheme((self.labels.names[label],), multi_label=True)
-        return Scored(scheme, list(itertools.compress(self.ids, self.is_known[:, label])), *parts)
+        ids = list(itertools.compress(self.ids, self.is_known[:, label]))
+        return Scored(scheme, ids, truth, probabilities, decided)
 
     def of_rows(self, rows: np.ndarray) -> "Scored":
         """The posts at these places."""

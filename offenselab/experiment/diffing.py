@@ -110,7 +110,8 @@ def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:
     def ordered(each: Scored, places: list[int]) -> Scored:
         labels = dataclasses.replace(each.labels, names=tuple(each.labels.names[p] for p in places))
         arrays = (each.truth, each.probabilities, each.decisions, each.is_known)
-        return Scored(labels, each.ids, *(array[:, places] for array in arrays))
+        truth, probabilities, decided, is_known = (array[:, places] for array in arrays)
+        return Scored(labels, each.ids, truth, probabilities, decided, is_known)
 
     return [
         ordered(each, [own[name] for name in known[1]])

@@ -86,7 +86,7 @@ def run(
 def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[StageRun]:
     """All stages' data is read before any is trained."""
     stages: list[StageRun] = []
-    start = plan.starting_model and learnt_by(plan.starting_model, data_dir)
+    start = learnt_by(plan.starting_model, data_dir) if plan.starting_model else None
     for count in range(1, len(plan.stages) + 1):
         so_far = plan.up_to(count)
         posts = stage_data.load_stage(so_far, data_dir, [stage.posts for stage in stages], start)
