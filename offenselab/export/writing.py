@@ -3,6 +3,7 @@
 import dataclasses
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,7 @@ def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
 
 
 def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
+    from offenselab.export.onnx.early_exit import held_out_posts, let_posts_exit
     from offenselab.export.onnx.precision import choose_precision
 
     with manifests.opened(source) as manifest:
@@ -101,13 +103,17 @@ def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
     facts = {}
     if dev_posts and GRAPH_FILE in stored and WEIGHTS_FILE not in stored:
         predictor, _ = store.load(source)  # Its precision has been chosen.
-        facts = {key: manifest[key] for key in ("quantization",) if key in manifest}
+        facts = {key: manifest[key] for key in _CHOSEN if key in manifest}
     else:
         dev = dev_posts() if dev_posts and WEIGHTS_FILE in stored else ()
         predictor, choice = choose_precision(source, dev)
         if parts_of(predictor).networks:
             log.info(f"Precision: {choice}")
             facts = {"quantization": dataclasses.asdict(choice)}
+        posts = chain((post.text for post in dev), held_out_posts(manifest)) if dev else ()
+        if early_exit := let_posts_exit(predictor, posts):
+            log.info(early_exit)
+            facts["early_exit"] = dataclasses.asdict(early_exit)
     for network in parts_of(predictor).networks:
         network.predictor.save(folder / network.place)
     return predictor, facts
@@ -120,4 +126,5 @@ def _scores(model: Path) -> dict[str, Any]:
 
 
 FORMATS = {"saved_model": _write_saved_models, "onnx": _write_graphs}
-_OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", "quantization")
+_CHOSEN = ("quantization", "early_exit")
+_OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", *_CHOSEN)

@@ -1,13 +1,16 @@
 """Chooses how sure an exit head must be that a post is harmless, for the post to leave there."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 import onnx
 
+from offenselab.data import load_task
+from offenselab.data.moderation.written import LANGUAGES
 from offenselab.export.parts import parts_of
+from offenselab_lite import manifests
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
@@ -33,13 +36,19 @@ class EarlyExit:
         )
 
 
-def let_posts_exit(model: Predictor, posts: Sequence[str]) -> EarlyExit | None:
+def held_out_posts(manifest: Mapping[str, Any]) -> Iterator[str]:
+    """Yields the written dev posts in a model's languages, since few logs have enough flags."""
+    for language in filter(manifests.languages_of(manifest).__contains__, LANGUAGES):
+        yield from (post.text for post in load_task(f"written_{language}").dev)
+
+
+def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
     """Sets the highest safe limit in the model's graphs, unless `posts` are too few to show one."""
     networks = (cast(ExportedNetwork, each.predictor) for each in parts_of(model).networks)
     engines = [cast(OnnxEngine, each.engine) for each in networks]
     graphs = {each: onnx.load_from_string(each.graph) for each in engines}
     graphs = {engine: graph for engine, graph in graphs.items() if len(graph.graph.input) > 1}
-    if not graphs or len(posts) < _FEWEST_FLAGS:
+    if not graphs:
         return None
 
     def set_limit(logit: float) -> None:
@@ -48,7 +57,7 @@ def let_posts_exit(model: Predictor, posts: Sequence[str]) -> EarlyExit | None:
             stored.raw_data = np.float32(logit).tobytes()
             engine.replace_graph(graph.SerializeToString())
 
-    at_risk = {post: flags for post, flags in _flags(model, posts).items() if flags}
+    at_risk = {post: flags for post, flags in _flags(model, list(posts)).items() if flags}
     flagged = len(at_risk)
     for limit in _LIMITS if flagged >= _FEWEST_FLAGS else ():
         set_limit(float(log_odds(np.array(limit))))
