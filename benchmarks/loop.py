@@ -32,14 +32,14 @@ print(json.dumps((-get_label_quality_scores(*map(numpy.array, json.load(sys.stdi
 
 def policy(_: str, scratch: Path) -> str:
     """An SVM's policy for 3% abuse, tried on other posts that are thinned to that 200 times."""
-    rows = [["set on", "tried on", "asked", "promised", "found", "removals"]]
+    rows = [["set on", "tried on", "asked", "expected", "found", "removals"]]
     for task in ("davidson", "jigsaw2018"):
         run = offenselab.train(task=task, model="svm", recipe="tuned", output_dir=scratch / task)
         data = load_task(task)
         dev, test = (_traffic(run.model, list(split)) for split in (data.dev, data.test))
         halves = [Traffic(test.abusive[n::2], test.harmless[n::2], _BASE_RATE) for n in (0, 1)]
         trials = {("dev", "test"): [dev, test], ("half of test", "the other half"): halves}
-        for ((known, other), pair), asked in itertools.product(trials.items(), (0.9, 0.7)):
+        for ((known, other), pair), asked in itertools.product(trials.items(), (0.7, 0.5)):
             rows.append([f"{task}, {known}", other, f"{asked}", *_promised_and_found(asked, *pair)])
     return table(rows, left=2)
 

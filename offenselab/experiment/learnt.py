@@ -104,10 +104,13 @@ class Learnt:
             return list(posts), []
         whose = f" of {task.name}" if task else ""
         if is_learnt.all():
+            cure = f"Pass a --{split}_file of posts that it has not learnt."
+            if task and not _has_files(task):
+                cure = "Start from another model or --source_task, or score another task."
+                cure += " A source leaves dev alone with --notrain_on_dev." * (split == "dev")
             raise UserError(
                 f"All {len(posts):,} {split} posts{whose} are among those that the model learns "
-                "from, in this run or an earlier one, so they are left out and none remains to "
-                f"judge it. Pass a --{split}_file of posts that it has not learnt."
+                f"from, in this run or an earlier one, so none is left to judge it. {cure}"
             )
         note = (
             f"Left out of the {split} set{whose}: {is_learnt.sum():,} of {len(posts):,} posts, "

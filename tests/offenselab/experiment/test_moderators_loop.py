@@ -66,7 +66,7 @@ def test_the_base_rate_is_estimated_without_labels():
 
 
 def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path):
-    run, aims = tmp_path / "policy", ["--precision=0.65", "--recall=0.93", "--base_rate=0.6"]
+    run, aims = tmp_path / "policy", ["--precision=0.55", "--recall=0.93", "--base_rate=0.5"]
     main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])
     model, posts = offenselab.load(run), [text for text, _ in demo_rows(TWO, "dev")]
     outcomes = model.moderate(posts)
@@ -90,7 +90,8 @@ def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path
 @pytest.mark.parametrize("is_like_dev", [True, False])
 def test_a_promise_that_the_test_set_breaks_is_a_warning(is_like_dev, tmp_path, warnings_logged):
     posts, labels = zip(*demo_rows(TWO, "test"), strict=True)
-    test = zip(posts, labels if is_like_dev else sorted(labels), strict=True)
+    swapped = ["keep" if label == "remove" else "remove" for label in labels]
+    test = zip(posts, labels if is_like_dev else swapped, strict=True)
     run = offenselab.train(
         write_csv(tmp_path / "log.csv", demo_rows(TWO)),
         dev_file=write_csv(tmp_path / "dev.csv", demo_rows(TWO, "dev")),
@@ -98,7 +99,7 @@ def test_a_promise_that_the_test_set_breaks_is_a_warning(is_like_dev, tmp_path, 
         model="svm",
         output_dir=tmp_path / "run",
     )
-    main(["threshold", str(run.folder), "--precision=0.8"])
+    main(["threshold", str(run.folder), "--precision=0.7"])
     assert any("posts like dev's" in message for message in warnings_logged) != is_like_dev
 
 

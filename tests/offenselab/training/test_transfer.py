@@ -183,7 +183,7 @@ def test_a_source_that_trains_on_the_targets_dev_set_is_refused(real_data_dir, t
     source = dataclasses.replace(
         plan.stages[0], recipe=make_plan("olid_a", "albert_base").target.recipe
     )
-    with pytest.raises(UserError, match=r"dev set of solid has 1,324 of its 1,324"):
+    with pytest.raises(UserError, match=r"All 1,324 dev posts of solid"):
         run(dataclasses.replace(plan, stages=(source, plan.target)), tmp_path / "run")
     assert not list(tmp_path.iterdir())
 
