@@ -25,7 +25,7 @@ class Verdict:
 
     scores: dict[str, float]  # The probability of each label.
     labels: tuple[str, ...]
-    flagged: bool  # Whether any of `labels` is not the harmless one.
+    flagged: bool | None  # Whether any label is harm. None if no label is known to be harmless.
     outcome: str | None  # Of the model's policy, if it has one.
     unsupported_language: str | None  # The post's language, if the model lacks it.
 
@@ -98,6 +98,7 @@ class Model:
 
         A post in a language that the model lacks is never harmless: it gets the label
         "unsupported_language" after any label of harm, and from a policy at least "review".
+        Otherwise `flagged` is None for a model of classes that has no `harmless_label`.
 
         Args:
             texts: The raw posts.
@@ -121,7 +122,8 @@ class Model:
             labels = harms = (*harms, UNSUPPORTED_LANGUAGE)
             outcome = "review" if outcome == "keep" else outcome
         scores = dict(zip(self.labels, row, strict=True))
-        return Verdict(scores, labels, bool(harms), outcome, language)
+        can_tell = self.multi_label or self.harmless_label or language
+        return Verdict(scores, labels, bool(harms) if can_tell else None, outcome, language)
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
         """Each text's label; for a multi-label model, the tuple of the labels that apply.

@@ -42,6 +42,9 @@ def worst(probabilities: np.ndarray, labels: LabelScheme, spans: float) -> np.nd
     if labels.multi_label:
         highest = probabilities.max(axis=0)
         return highest / (highest + (1 - highest) * spans)
+    if labels.harmless is None:  # Any label may be the harm, so a mean must not drown any.
+        highest = probabilities.max(axis=0)
+        return highest / highest.sum()
     row = combine(probabilities, labels) * [
         spans if n == labels.harmless else 1 for n in labels.names
     ]

@@ -32,7 +32,10 @@ class Word(BaseModel):
 class Classified(BaseModel):
     scores: dict[str, float] = Field(description="The probability of each label.")
     labels: list[str] = Field(description="Those that the model decides on.")
-    flagged: bool = Field(description="Whether any of them is not the harmless one.")
+    flagged: bool | None = Field(
+        description="Whether any of them is not the harmless one. Null if the model was trained "
+        "without one: --harmless_label names it."
+    )
     outcome: str | None = Field(
         None, description="keep, review or remove, if the model has a policy."
     )
@@ -64,6 +67,7 @@ async def classify(service: Service, request: ClassifyRequest) -> Answer:
         raise Refusal(400, "too_many_posts", message, "posts")
     results = [
         {name: value for name, value in vars(verdict).items() if value is not None}
+        | {"flagged": verdict.flagged}
         for verdict in await service.judge(posts)
     ]
     if request.explain:

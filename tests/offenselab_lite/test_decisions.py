@@ -98,3 +98,11 @@ def test_only_rows_of_probabilities_are_judged(method, rows):
     rule = DecisionRule(policy=Policy(labels=("toxic",), review_above=0.2, remove_above=0.8))
     with pytest.raises(ValueError, match="Pass"):
         getattr(Model(Ruled(predictor, rule), manifest), method)(rows)
+
+
+def test_without_a_harmless_label_nothing_says_whether_a_post_is_flagged():
+    def flags(labels):
+        verdicts = Model(Lexicon({"clown": 1.5}, labels)).judge(["clown", "thanks"])
+        return [verdict.flagged for verdict in verdicts]
+
+    assert (flags(TWO), flags(LabelScheme(TWO.names))) == ([True, False], [None, None])

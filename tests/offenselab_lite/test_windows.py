@@ -42,3 +42,9 @@ def test_more_harmless_windows_bring_no_more_false_alarms(count):
 def test_padding_that_repeats_itself_adds_no_spans():
     assert windows.spans_in(range(300), 100) == 3
     assert windows.spans_in([*range(200), *list(range(1000, 1098)) * 50], 100) == 3
+
+
+def test_without_a_harmless_label_no_label_drowns_in_a_long_post():
+    scores = np.array([[0.9, 0.05, 0.05]] + [[0.05, 0.05, 0.9]] * 50)
+    found = windows.worst(scores, LabelScheme(("0", "1", "2")), spans=25)
+    np.testing.assert_allclose(found, np.array([0.9, 0.05, 0.9]) / 1.85)

@@ -76,7 +76,7 @@ async function scorePost() {
   const [result] = (await patiently("v1/classify", { posts: [post], explain: true })).results;
   if (turn !== latestPost) return;
   byId("answer").hidden = false;
-  Object.assign(byId("decision"), { textContent: decision(result), className: result.flagged ? "flagged" : "passed" });
+  Object.assign(byId("decision"), { textContent: decision(result), className: { true: "flagged", false: "passed" }[result.flagged] ?? "" });
   byId("words").hidden = !result.words.length;
   byId("words").replaceChildren(...highlighted(post, result.words));
   byId("scores").replaceChildren(
@@ -98,6 +98,9 @@ async function rankList() {
   const turn = ++latestList;
   const results = [];
   model ??= await call("v1/model");
+  if (!model.multi_label && model.harmless_label === null) {
+    throw new Error("To rank posts by harm, train this model with --harmless_label.");
+  }
   while (results.length < posts.length) {
     byId("progress").textContent = `Scored ${results.length} of ${posts.length}.`;
     const next = posts.slice(results.length, results.length + POSTS_A_CALL);
