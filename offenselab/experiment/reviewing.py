@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from offenselab.data import Example, LabelScheme, TaskData, summarize
 from offenselab.data.folds import hold_out_fold
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data.own.loading import posts_by_row
+from offenselab.data.own.tasks import OwnTask, resolve_task
 from offenselab.data.posts import repeat_key
 from offenselab.evaluation.doubts import label_doubt, without_near_repeats
 from offenselab.evaluation.scoring import score
@@ -57,11 +58,12 @@ class Sheet:
 
 
 def doubtful_labels(own: OwnData) -> Sheet:
-    """Returns the whole file, with the likeliest wrong label first and unlabelled rows last."""
+    """Returns all rows by falling doubt, after any long posts and before unlabelled rows."""
     path, options = own.files["train_file"], own.options
     task = resolve_task(CUSTOM, dataclasses.replace(own, train_file=None, test_file=own.train_file))
-    posts, labels = list(load(task, None, test_only=True).test), task.labels
-    numbers = read_labelled_file(path, options).row_numbers()
+    file, labels = read_labelled_file(path, options), task.labels
+    by_row = posts_by_row(file, cast(OwnTask, task))
+    numbers, posts = list(by_row), list(by_row.values())
     with open_posts(path, options, labelled=True) as table:
         rows = {row.number: row for row in table.rows}
     if table.file_format == "lines" and not labels.multi_label:  # fastText gives lists of one.
@@ -75,9 +77,10 @@ def doubtful_labels(own: OwnData) -> Sheet:
         (rows.pop(numbers[at]), [_named(suggestions[at], labels), round(float(doubts[at]), 3)])
         for at in np.argsort(-doubts, kind="stable")
     ]
+    too_long = [(rows.pop(number), [UNSCORED, None]) for number in file.too_long]
     unlabelled = [(row, [None, None]) for row in rows.values()]
     flags = [f"--{name}={value}" for name in _KEPT_FLAGS if (value := own.settings.get(name))]
-    return _sheet(table, ["suggested", "doubt"], [*judged, *unlabelled], flags)
+    return _sheet(table, ["suggested", "doubt"], [*too_long, *judged, *unlabelled], flags)
 
 
 def out_of_fold(posts: Sequence[Example], labels: LabelScheme) -> np.ndarray:

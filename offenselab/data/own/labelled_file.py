@@ -48,6 +48,7 @@ class LabelledFile:
     shares: np.ndarray | None = None
     doubts: tuple[Doubt, ...] = ()
     encoding: str | None = None  # None for xlsx and Parquet.
+    too_long: tuple[int, ...] = ()  # The numbers of the rows whose post is over the limit.
 
     @property
     def has_text(self) -> np.ndarray:
@@ -63,6 +64,13 @@ class LabelledFile:
         """Returns the number that each labelled row has in the file."""
         return [self._spool[place][0] for place in range(len(self.label_numbers))]
 
+    def require_whole_posts(self) -> None:
+        if self.too_long:
+            raise UserError(
+                f"{self.path}, row {self.too_long[0]:,}: the post is over {MAX_POST_CHARACTERS:,} "
+                "characters. Cut it, or take the row out."
+            )
+
     def first_row(self, label: str) -> int:
         return self._spool[int((self.label_numbers == self.names.index(label)).argmax())][0]
 
@@ -77,7 +85,7 @@ def read_labelled_file(path: Path, options: FileOptions) -> LabelledFile:
 @functools.lru_cache(maxsize=6)
 def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
     spool, without_label = _Spool(), 0
-    keys, id_keys = array("Q"), array("q")
+    keys, id_keys, too_long = array("Q"), array("q"), list[int]()
     with (
         open_posts(path, options, labelled=True) as table,
         progress(f"Reading {path.name}", None, " rows") as bar,
@@ -93,10 +101,8 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
                 continue
             text = cell_text(row.cells[table.text_column])
             if len(text) > MAX_POST_CHARACTERS:
-                raise UserError(
-                    f"{path}, row {row.number:,}: the post is over {MAX_POST_CHARACTERS:,} "
-                    "characters. Cut it, or take the row out."
-                )
+                too_long.append(row.number)
+                text = text[:MAX_POST_CHARACTERS]
             id_ = "" if table.id_column is None else cell_text(row.cells[table.id_column]).strip()
             keys.append(_digest(repeat_key(text)))
             id_keys.append(hash(id_))
@@ -118,6 +124,7 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
         shares,
         doubts,
         table.encoding,
+        tuple(too_long),
     )
     if not file.has_text.any():
         raise UserError(

@@ -57,9 +57,17 @@ def read_files(task: OwnTask, *, test_only: bool = False) -> dict[str, LabelledF
     }
 
 
+def posts_by_row(file: LabelledFile, task: OwnTask) -> dict[int, Example]:
+    """Returns the labelled posts that are within the limit, by the numbers of their rows."""
+    posts = _examples(file, np.arange(len(file.label_numbers)), task, "")
+    pairs = zip(file.row_numbers(), posts, strict=True)
+    return {number: post for number, post in pairs if number not in file.too_long}
+
+
 def _load_files(task: OwnTask, prefix: str, test_only: bool) -> TaskData:
     files = read_files(task, test_only=test_only)
     for file in files.values():
+        file.require_whole_posts()
         _require_known_labels(file, task)
     splits: dict[str, Iterable[Example]] = {split: [] for split in SPLITS}
     for split, (file, places) in _choose_rows(files).items():

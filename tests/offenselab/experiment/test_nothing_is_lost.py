@@ -261,3 +261,11 @@ def test_a_post_that_is_too_long_to_score_goes_to_a_person(tmp_path):
     main(["review", str(posts), f"--model_dir={policy}", "--top=2"])
     with open_posts(tmp_path / "new.review.xlsx", FileOptions(), labelled=False) as table:
         assert [row.cells[1:3] for row in table.rows] == [[long, "bob"], ["hi", "ann"]]
+
+
+def test_a_labelled_post_that_is_too_long_comes_first_and_whole_on_the_sheet(tmp_path):
+    rows = [*demo_rows(TWO)[:40], ("a" * 100_001, "keep")]
+    main(["review", str(write_csv(tmp_path / "a.csv", rows)), f"--output={tmp_path}/b.jsonl"])
+    first, *others = map(json.loads, (tmp_path / "b.jsonl").read_text().splitlines())
+    assert (first["text"], first["label"], len(others)) == (*rows[-1], 40)
+    assert first["suggested"].startswith("unscored")

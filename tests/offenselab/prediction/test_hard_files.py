@@ -83,7 +83,7 @@ def test_the_limit_on_a_post_holds_in_python_and_in_training(tmp_path):
     post = "a" * 100_001
     with pytest.raises(ValueError, match="over 100,000"):
         offenselab.load(SVM).predict([post])
-    (tmp_path / "a.csv").write_text(f"text,label\n{post},ok\n")
+    (tmp_path / "a.csv").write_text(f"text,label\n{post},ok\nidiot,rude\n")
     with pytest.raises(UserError, match="row 2: the post is over 100,000"):
         offenselab.train(tmp_path / "a.csv", model="svm", output_dir=tmp_path / "run")
 
