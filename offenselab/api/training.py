@@ -29,7 +29,7 @@ from offenselab_lite.files import write_text
 from offenselab_lite.model import Model
 
 _OF_THE_PLAN = ("seed", "max_train_examples", "max_eval_examples", "individuals_hateful")
-_OF_THE_FILES = (*HELP, *(field.name for field in dataclasses.fields(FileOptions)))
+_OF_THE_FILES = (*HELP, *(name for name in vars(FileOptions()) if name != "keeps_guards"))
 _OF_THE_MACHINE = tuple(field.name for field in dataclasses.fields(Resources))
 _OTHERS = ("task", "recipe", "eval_tasks", "source_task", "adaptation", "source_learning_rate")
 ARGUMENTS = (*SETTINGS, *_OF_THE_PLAN, *_OF_THE_FILES, *_OF_THE_MACHINE, *_OTHERS, "runs_dir")

@@ -1,7 +1,5 @@
 """The flags that say how to read the user's own files, which training and scoring share."""
 
-import dataclasses
-
 from absl import flags
 
 from offenselab.cli.own_data_arguments import FILE_HELP
@@ -17,5 +15,4 @@ for name, help_text in FILE_HELP.items():
 
 
 def options_from_flags() -> FileOptions:
-    names = (field.name for field in dataclasses.fields(FileOptions))
-    return FileOptions(**{name: flags.FLAGS[name].value for name in names})
+    return FileOptions(**{name: flags.FLAGS[name].value for name in FILE_HELP})

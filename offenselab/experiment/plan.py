@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from offenselab.data import TASKS, LabelScheme, Task
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
-from offenselab.data.own.labels import guess_harmless
+from offenselab.data.own.labels import guess_harmless, key
 from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
 from offenselab.runs.identity import short_hash
@@ -144,7 +144,7 @@ class Plan:
             # Other files get no folder of their own: the run in it refuses them, and says why.
             differences |= {"label_map": own["label_map"]} if own["label_map"] else {}
             if self.own.harmless_label is not None and any(
-                each.labels.harmless != guess_harmless(each.labels.names) for each in self.stages
+                each.labels.harmless != _unnamed_harmless(each.labels.names) for each in self.stages
             ):
                 differences["harmless_label"] = own["harmless_label"]
         if differences:
@@ -187,3 +187,9 @@ class Plan:
                     harmless_label=stage.labels.harmless or "",
                 )
         return own.settings if own else {}
+
+
+def _unnamed_harmless(names: tuple[str, ...]) -> str | None:
+    """Returns the harmless label that adds nothing to a folder's name: the usual one, or a 0."""
+    codes = [name for name in names if key(name) in ("0", "no", "false")]
+    return guess_harmless(names) or (codes[0] if len(codes) == 1 else None)

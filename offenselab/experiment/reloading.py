@@ -10,7 +10,7 @@ from offenselab.console import log
 from offenselab.data import SPLITS, TASKS, Example, LabelScheme, Task, TaskData
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
-from offenselab.data.own.recorded import recorded_own_data
+from offenselab.data.own.recorded import recorded_own_data, require_readable
 from offenselab.data.own.tasks import load, parts_of, resolve_task
 from offenselab.data.posts import wording_hashes
 from offenselab.data.tasks import has_moderation_labels
@@ -155,9 +155,11 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
         for test in run.get("tests", {}).values()
         if "own_data" in test
     ]
-    own, checksums = NO_OWN_DATA, {}
+    own, checksums, files = NO_OWN_DATA, {}, run.get("files", ())
+    if not (files or Learnt.kept_in(folder)):  # An older ensemble has no facts about its files.
+        files = [{"split": split, "without_label": 0} for split in SPLITS]
     for settings, sums in records:
-        found = recorded_own_data(settings, run.get("files", ()))
+        found = recorded_own_data(settings, files)
         label_map = found.label_map | own.label_map
         if found.files and not own.files:
             own, checksums = found, sums
@@ -174,6 +176,7 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             raise UserError(
                 f"{path}, the --{flag} of the run, has changed since. Put the earlier version back."
             )
+    require_readable(own)
 
 
 def _moderation_labels(folder: RunFolder) -> LabelScheme | None:

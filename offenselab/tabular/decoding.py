@@ -53,7 +53,7 @@ def detect_encoding(source: Source) -> str:
         raise UserError(f"{source.name} is not text in any usual encoding. {_CURE}")
     # A stray byte makes chardet rule UTF-8 out, and every other line would then be garbled.
     cells = sample.splitlines()
-    is_mixed = not encoding.startswith("utf") and 10 * sum(map(_is_utf_8, cells)) > len(cells)
+    is_mixed = not encoding.startswith("utf") and 10 * sum(map(is_utf_8, cells)) > len(cells)
     return "utf-8" if is_mixed else encoding
 
 
@@ -78,7 +78,7 @@ def _sample(source: Source) -> bytes:
     return sample
 
 
-def _is_utf_8(cell: bytes) -> bool:
+def is_utf_8(cell: bytes) -> bool:
     return not _UNDECODED.search(cell.decode("utf-8", "mark_undecoded"))
 
 

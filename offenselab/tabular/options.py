@@ -36,6 +36,7 @@ class FileOptions:
     label_columns: str | None = None  # One for each label, between commas.
     label_separator: str | None = None  # Parts the labels within a cell.
     missing_labels: str | None = None  # What marks a row as unlabelled, between commas.
+    keeps_guards: bool | None = None  # Leaves apostrophes before formulas, as older runs did.
 
     def __post_init__(self) -> None:
         if self.file_format is not None:

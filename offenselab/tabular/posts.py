@@ -135,9 +135,8 @@ def _read_text(
         file_format or labelled or has_columns or is_table(head, options)
     ):
         return read_plain_lines(head, lines)
-    return _unguarded(
-        read_delimited(source.name, head, lines, options, is_tsv=file_format == "tsv")
-    )
+    table = read_delimited(source.name, head, lines, options, is_tsv=file_format == "tsv")
+    return table if options.keeps_guards else _unguarded(table)
 
 
 def _unguarded(table: Table) -> Table:

@@ -20,7 +20,7 @@ HELP = {
     "harmless_label": "The label of posts that need no attention. Default: told by its name.",
 }
 # Left out while unset, so that runs keep their names.
-_ADDED = ("label_columns", "label_separator", "missing_labels")
+_ADDED = ("label_columns", "label_separator", "missing_labels", "keeps_guards")
 _OPTIONS = tuple(field.name for field in dataclasses.fields(FileOptions))
 
 

@@ -1,0 +1,50 @@
+"""A stored run gets its own posts back, or says that it cannot."""
+
+import json
+
+import pytest
+
+import offenselab
+from offenselab.data.own.tasks import load, resolve_task
+from offenselab.experiment.reloading import reload_splits
+from offenselab.runs.folder import RunFolder
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
+from tests.own_files import demo_rows, own, write_csv
+
+
+def older_run(file, content):
+    """Returns a run whose record says that the first release made it of `content`."""
+    write_csv(file, demo_rows())
+    folder = RunFolder(offenselab.train(file, model="nb", output_dir=file.parent / "run").folder)
+    file.write_bytes(content)
+    stored = folder.read_run()
+    del stored["files"][0]["encoding"]
+    stored["checksums"] = {f"train_file/{file.name}": sha256(file)}
+    (folder.path / "run.json").write_text(json.dumps(stored))
+    return folder
+
+
+def test_apostrophes_before_formulas_stay_and_so_does_the_split(tmp_path):
+    rows = [(f"'@sam {text}", label) for text, label in demo_rows()]
+    folder = older_run(tmp_path / "a.csv", write_csv(tmp_path / "b.csv", rows).read_bytes())
+    exact = tmp_path / "a.jsonl"  # JSON has no guards to take off.
+    exact.write_text("\n".join(json.dumps({"text": t, "label": label}) for t, label in rows))
+    wanted = load(resolve_task("custom", own(train_file=str(exact))), None).dev
+    assert [post.text for post in reload_splits(folder, None)[1].dev] == [p.text for p in wanted]
+
+
+@pytest.mark.parametrize("legacy_rows", [1, 99])
+def test_a_file_in_two_encodings_is_not_read_as_other_posts(tmp_path, legacy_rows):
+    encodings = ["cp1252"] * legacy_rows + ["utf-8"] * (100 - legacy_rows)
+    rows = (f"un café très chaud {n},{n % 2}\n".encode(e) for n, e in enumerate(encodings))
+    folder = older_run(tmp_path / "a.csv", b"text,label\n" + b"".join(rows))
+    with pytest.raises(UserError, match="posts cannot be rebuilt"):
+        reload_splits(folder, None)
+    assert offenselab.load(folder.path).labels == ("bad", "ok", "rude")
+
+
+def test_naming_zero_as_harmless_keeps_the_default_folder(tmp_path):
+    file = write_csv(tmp_path / "a.csv", demo_rows(("2", "1", "0")))
+    run = offenselab.train(file, model="nb", harmless_label="0", runs_dir=tmp_path)
+    assert (run.folder.name, run.model.harmless_label) == ("custom-nb", "0")
