@@ -5,7 +5,7 @@ from collections import Counter
 
 from offenselab.cli import sheets
 from offenselab.cli.arguments import path
-from offenselab.cli.own_data_arguments import add_file_options, own_data_from
+from offenselab.cli.own_data_arguments import Once, add_file_options, own_data_from
 from offenselab.data.own.description import HELP
 from offenselab.escaping import one_line
 from offenselab.experiment.diffing import CHANGES, Diff, diff_models
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag("new", type=model_path, metavar="NEW", help="The one that is to replace it.")
     flag(
         "--test_file",
+        action=Once,
         required=True,
         metavar="FILE",
         help="Labelled posts that neither was trained on.",

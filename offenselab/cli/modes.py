@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from absl import flags
 
+from offenselab.cli.own_data_arguments import refuse_repeat
 from offenselab.console import log
 from offenselab.data import TASKS, find_task
 from offenselab.models.catalog import MODELS
@@ -51,7 +52,6 @@ _GROUPS = {
 }
 ACTS_IN = {flag: modes.split() for names, modes in _GROUPS.items() for flag in names.split()}
 _NEVER_EMPTY = ("dev_file", "test_file", "predict_file")  # Other posts would stand in.
-_ONE_EACH = ("train_file", "dev_file", "test_file", "predict_file", "text_column", "label_map")
 
 
 def check_flags(active: Collection[str]) -> None:
@@ -64,12 +64,8 @@ def check_flags(active: Collection[str]) -> None:
             continue
         if flag.value == "" and name in _NEVER_EMPTY:
             raise UserError(f"--{name} is empty, as an unset variable makes it. Name a file.")
-        if flag.present > 1 and name == "label_column":
-            raise UserError(
-                "--label_column takes one column. For several, pass --label_columns=a,b."
-            )
-        if flag.present > 1 and name in _ONE_EACH:
-            log.warning(f"--{name} is given {flag.present} times, and only the last counts.")
+        if flag.present > 1:
+            refuse_repeat(name)
         if flag.value == "" and name != "harmless_label":
             log.warning(f"--{name} is empty, and does nothing.")
             flag.unparse()

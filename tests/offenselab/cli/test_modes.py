@@ -33,9 +33,10 @@ def test_every_flag_changes_what_is_written_or_is_spoken_of(tmp_path, mode, idle
     assert done.stdout.split() == idle.split(), done.stderr
 
 
-def test_a_file_that_a_later_flag_replaces_is_warned_of():
-    done = python("run_classifier.py", "--train_file=a.csv", "--train_file=b.csv")
-    assert "--train_file is given 2 times" in done.stderr
+@pytest.mark.parametrize("command", ["run_classifier.py", "-m offenselab audit repeats"])
+def test_a_file_that_a_later_flag_would_replace_is_an_error(command):
+    done = python(*command.split(), "--train_file=a.csv", "--train_file=b.csv")
+    assert done.returncode and "--train_file takes one file" in done.stderr
 
 
 def test_idle_flags_warn_and_the_command_goes_on():
