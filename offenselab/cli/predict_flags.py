@@ -93,15 +93,18 @@ def require_outside(run: Path, tests: Sequence[str]) -> None:
 
 
 def predict(model_dir: Path, *, overwrite: bool) -> None:
+    job = None if FLAGS.text else _job()
     try:
-        if FLAGS.text:
+        if job is None:
             table = predict_texts(
                 model_dir, FLAGS.text, explain=FLAGS.explain, label_map=_label_map()
             )
             print(table, flush=True)
         else:
-            predict_file(model_dir, _job(), overwrite=overwrite)
+            predict_file(model_dir, job, overwrite=overwrite)
     except BrokenPipeError:
+        if job and job.destination:  # The file may not have been written.
+            raise
         entry.silence_stdout()  # The reader has had enough, which is no failure of the job.
 
 

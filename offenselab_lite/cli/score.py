@@ -4,6 +4,7 @@ import argparse
 import io
 import itertools
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from offenselab_lite.model import Model, Verdict
 
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,11 +83,13 @@ def print_answers(model: Model, posts: Sequence[str], form: str = "jsonl") -> No
 
 
 def _read_posts(as_json: bool) -> Iterator[str]:
-    stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace", newline="\n")
+    stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="surrogateescape", newline="\n")
     for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), ""), 1):
         post = line.removesuffix("\n").removesuffix("\r")
         if "\0" in post:
             raise UserError(f"Line {number} holds a zero byte, as UTF-16 does. Save it as UTF-8.")
+        if _UNDECODED.search(post):
+            raise UserError(f"Line {number} is not UTF-8. Save it as UTF-8.")
         if as_json and len(line) < _LONGEST_LINE:
             post = _from_json(line, number)
         if len(post) > MAX_POST_CHARACTERS:

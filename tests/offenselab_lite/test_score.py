@@ -30,8 +30,12 @@ def test_a_table_shows_no_control_character(capsys):
 
 @pytest.mark.parametrize(
     ("stdin", "cause"),
-    [(b"ok\n" + b"x" * 2_000_000, "Line 2 is over 100,000"), ("hi\n".encode("utf-16"), "UTF-16")],
-    ids=["long", "utf16"],
+    [
+        (b"ok\n" + b"x" * 2_000_000, "Line 2 is over 100,000"),
+        ("hi\n".encode("utf-16"), "UTF-16"),
+        ("ok\nпривет\n".encode("cp1251"), "Line 2 is not UTF-8"),
+    ],
+    ids=["long", "utf16", "legacy"],
 )
 def test_bad_input_is_named(stdin, cause, capsys, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))

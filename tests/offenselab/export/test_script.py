@@ -33,8 +33,8 @@ def predict(export, *arguments, stdin=b""):
         (["you idiot 😂", ""], b"", ["you idiot 😂", ""]),
         (
             ["--batch_size=2"],
-            "\ufeffyou idiot\r\n\n#nicetry\u2028a\rb 😂\n".encode() + b"caf\xe9",
-            ["you idiot", "", "#nicetry\u2028a\rb 😂", "caf\ufffd"],
+            "\ufeffyou idiot\r\n\n#nicetry\u2028a\rb 😂\ncafé".encode(),
+            ["you idiot", "", "#nicetry\u2028a\rb 😂", "café"],
         ),
         (["--json"], b'"you\\nidiot"\n""\n', ["you\nidiot", ""]),
     ],
