@@ -32,11 +32,11 @@ class Weights:
         return max((self.rare.get(name, self.flagged) for name in labels), default=self.harmless)
 
 
-_ONLY_WRITTEN = {"self_harm": 4, "spam": 4, "threat": 4}  # Hardly any corpus has these.
+_ONLY_WRITTEN = {"self_harm": 3, "spam": 3, "threat": 3}  # Hardly any corpus has these.
 
 WEIGHTS = {
-    "written_en": Weights(3, 3, (170, 500), _ONLY_WRITTEN),
-    **{f"written_{each}": Weights(3.5, 3, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
+    "written_en": Weights(2, 2, (170, 500), _ONLY_WRITTEN),
+    **{f"written_{each}": Weights(2, 2, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
     "jigsaw2018": Weights(1, 0.42, (330, 900), {"threat": 2, "identity_hate": 1.5}),
     "dynahate": Weights(1.1, 1.3, (450, 500), teaches_toxic=False),
     "civil_comments": Weights(1, 1.5, (120, 266), {"threat": 2, "sexual": 2}),
