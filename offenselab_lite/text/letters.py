@@ -29,8 +29,9 @@ _MARK, _ORDINARY_ACCENT = re.compile(f"[{_MARKS}]"), re.compile("[\u0300-\u030c]
 # Alike to a reader in most fonts, though not to Unicode's table.
 _MORE_LOOKALIKES = dict(zip("вкмнптьєεηκμτυχωςІΙǫ", "bkmhntbeenkutuxwcIIq", strict=True))
 
-# To `re`, the vowel signs of Arabic and Devanagari are no part of a word.
-LETTER = rf"(?:[^\W\d_]|[{_MARKS}\u064b-\u065f\u0670\u0900-\u0963])"
+# To `re`, the vowel signs of Arabic and Devanagari are no part of a word. No character may match
+# both halves, or a search that fails would take time that doubles with each letter.
+LETTER = rf"(?:[^\W\d_]|(?!\w)[{_MARKS}\u064b-\u065f\u0670\u0900-\u0963])"
 _OVERRIDDEN = re.compile("\u202e([^\u202c\n\u0590-\u06ff]*)")
 _NAMED_LETTER = re.compile(r":regional_indicator_([a-z]):(?: (?=:regional_indicator_))?")
 _REGIONAL = re.compile(f"{_HALF_A_FLAG}+")

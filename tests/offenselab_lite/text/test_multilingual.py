@@ -125,3 +125,9 @@ def test_any_text_gives_one_tidy_line_in_lower_case(text):
 
 def test_a_very_long_run_of_joined_words_is_parted():
     assert read("nobodywantsyouhere" * 6000) == " ".join(["nobody wants you here"] * 6000)
+
+
+@pytest.mark.parametrize("letters", ["कम", "कि", "بَت", "да", "好人"])
+def test_a_long_word_before_an_emoji_is_left_as_it_is(letters):
+    """A pattern that can match a letter in two ways would never get to the end of this."""
+    assert clean([f"{letters * 100} 🙂"], "multilingual")[0].startswith(f"{letters * 100} ")
