@@ -17,7 +17,7 @@ from offenselab.data.sources import locate
 from offenselab.evaluation.doubts import label_doubt
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.policies import PolicyAim, Traffic
-from offenselab.experiment.reviewing import out_of_fold
+from offenselab.operations.reviewing import out_of_fold
 from offenselab.plain_tables import table
 from offenselab_lite.errors import UserError
 from offenselab_lite.text.censored import LISTED_WORDS

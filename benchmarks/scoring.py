@@ -16,9 +16,9 @@ import offenselab
 from benchmarks.speed import US, batched, spread, standings
 from benchmarks.turns import ROOT, contender, matrix_rate, race
 from offenselab.data import load_task
-from offenselab.experiment.exporting import export_run
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers, Precision
+from offenselab.operations.exporting import export_run
 from offenselab.plain_tables import table
 from offenselab_lite import text
 from offenselab_lite.cores import available_cores

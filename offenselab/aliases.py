@@ -5,7 +5,7 @@ from offenselab_common.aliases import keep_importable
 keep_importable(
     "offenselab",
     {
-        "comparison.ensemble": "offenselab.experiment.ensemble",
+        "comparison.ensemble": "offenselab.operations.ensemble",
         "comparison.saved": "offenselab.runs.saved",
         "evaluation.published": "offenselab.theses.published",
         "experiment.datasets": (

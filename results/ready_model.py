@@ -21,9 +21,9 @@ from offenselab.data.disguises import DISGUISES, Disguise
 from offenselab.data.moderation.table import CORPORA
 from offenselab.evaluation import audits
 from offenselab.experiment.reloading import reload_dev
-from offenselab.experiment.rescoring import evaluate
 from offenselab.export import export_model
 from offenselab.models.catalog import MODELS
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests, store
 from offenselab_lite.decisions import rule_of

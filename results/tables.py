@@ -22,8 +22,8 @@ from typing import Any
 
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
-from offenselab.experiment.ensemble_dev import has_equal_tasks
 from offenselab.models.catalog import MODELS
+from offenselab.operations.ensemble_dev import has_equal_tasks
 from offenselab.theses.cookbook import SINGH_TASKS
 from offenselab.theses.published import find_published
 from offenselab_lite.files import read_json

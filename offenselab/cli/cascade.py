@@ -3,7 +3,7 @@
 import argparse
 
 from offenselab.cli.arguments import add_derived_run
-from offenselab.experiment.cascading import DEFAULT_TOLERANCE, build_cascade
+from offenselab.operations.cascading import DEFAULT_TOLERANCE, build_cascade
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,13 +8,13 @@ from absl import flags
 from offenselab.cli import modes, own_data_flags, plan_flags, predict_flags
 from offenselab.cli.plan_flags import path_flag
 from offenselab.experiment.checks import tasks_to_score
-from offenselab.experiment.exporting import export_run
 from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Fold, Plan
 from offenselab.experiment.planning import Transfer
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.export import check_export
+from offenselab.operations.exporting import export_run
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab.training import workers
 from offenselab.training.job import Resources

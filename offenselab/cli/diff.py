@@ -8,7 +8,7 @@ from offenselab.cli.arguments import path
 from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.data.own.description import HELP
 from offenselab.escaping import one_line
-from offenselab.experiment.diffing import CHANGES, Diff, diff_models
+from offenselab.operations.diffing import CHANGES, Diff, diff_models
 from offenselab.plain_tables import table
 from offenselab_lite.manifests import model_path
 from offenselab_lite.plurals import counted

@@ -3,7 +3,7 @@
 import argparse
 
 from offenselab.cli.arguments import add_data_dir, add_overwrite, at_least, path
-from offenselab.experiment.ensemble import build_ensemble
+from offenselab.operations.ensemble import build_ensemble
 from offenselab_lite.manifests import model_path
 
 

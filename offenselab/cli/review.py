@@ -12,7 +12,7 @@ from offenselab.cli.own_data_arguments import add_file_options, own_data_from
 from offenselab.console import log
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import require_known_names
-from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
+from offenselab.operations.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
 from offenselab.tabular.options import unpacked_name

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from offenselab.cli.arguments import add_overwrite
 from offenselab.experiment.input_protection import Inputs, protect_inputs
-from offenselab.experiment.reviewing import Sheet
+from offenselab.operations.reviewing import Sheet
 from offenselab.tabular import Row
 from offenselab.tabular.options import format_by_name
 from offenselab.tabular.writing import Layout, open_writer

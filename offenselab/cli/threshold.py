@@ -6,8 +6,8 @@ from offenselab.cli.arguments import add_derived_run, path
 from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.policy_setting import set_policy
-from offenselab.experiment.thresholding import set_threshold
+from offenselab.operations.policy_setting import set_policy
+from offenselab.operations.thresholding import set_threshold
 from offenselab.tabular import FileOptions
 
 

@@ -8,11 +8,11 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
 from offenselab.data import load_task
-from offenselab.experiment.derived import Parent
-from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.planning import make_plan
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
+from offenselab.operations.derived import Parent
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 from offenselab_lite.manifests import sealed

@@ -11,7 +11,7 @@ import pytest
 import offenselab
 from offenselab.data.own.splitting import split_off
 from offenselab.data.own.tasks import load, resolve_task
-from offenselab.experiment.rescoring import evaluate
+from offenselab.operations.rescoring import evaluate
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
 

@@ -12,7 +12,7 @@ from offenselab.data.moderation.corpus import ABUSE_LABELS, LABELS
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_posts
-from offenselab.experiment.rescoring import evaluate
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256

@@ -15,11 +15,11 @@ from offenselab.comparison import SavedRun, compare
 from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.cascading import build_cascade
 from offenselab.experiment.planning import Transfer, make_plan
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.experiment.thresholding import set_threshold
+from offenselab.operations.cascading import build_cascade
+from offenselab.operations.rescoring import evaluate
+from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv

@@ -12,13 +12,13 @@ from offenselab.data import TASKS, Example, load_task
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import stage_data
-from offenselab.experiment.diffing import diff_models
-from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import learnt_by, reload_posts
-from offenselab.experiment.rescoring import evaluate
 from offenselab.export import export_model
+from offenselab.operations.diffing import diff_models
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests

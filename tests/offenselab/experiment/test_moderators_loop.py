@@ -16,8 +16,8 @@ import offenselab_lite
 from offenselab.cli.main import main
 from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
-from offenselab.experiment.diffing import diff_models
 from offenselab.export import export_model
+from offenselab.operations.diffing import diff_models
 from offenselab.prediction import PredictionJob, predict_file
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving

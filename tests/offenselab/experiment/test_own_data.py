@@ -14,14 +14,14 @@ from offenselab.data import TASKS
 from offenselab.data.own.tasks import load, resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
-from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.label_matching import regroup, with_answers
 from offenselab.experiment.plan import Fold
 from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import reload_posts
 from offenselab.experiment.reporting import write_report
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv

@@ -19,9 +19,9 @@ from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
 from offenselab.experiment.planning import make_plan
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.export import export_model
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import DEV_FILE
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper

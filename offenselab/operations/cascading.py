@@ -8,9 +8,9 @@ from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.promises import require_level
 from offenselab.evaluation.scoring import score
-from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
+from offenselab.operations.derived import Parent, derive
 from offenselab.training import linear
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError

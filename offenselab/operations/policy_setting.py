@@ -18,8 +18,8 @@ from offenselab.evaluation.policies import (
     odds_shift,
 )
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev
+from offenselab.operations.derived import Parent, derive
 from offenselab.plain_tables import table
 from offenselab.runs.saved import SavedRun
 from offenselab.tabular import FileOptions, cell_text, open_posts

@@ -12,10 +12,10 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.significance import Difference, paired_bootstrap
 from offenselab.experiment.label_matching import regroup
 from offenselab.experiment.reloading import learnt_by
-from offenselab.experiment.rescoring import load_test_sets
-from offenselab.experiment.reviewing import Sheet
 from offenselab.experiment.test_sets import TestSet, without_learnt
 from offenselab.models import loading
+from offenselab.operations.rescoring import load_test_sets
+from offenselab.operations.reviewing import Sheet
 from offenselab_lite import manifests
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError

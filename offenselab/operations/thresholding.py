@@ -7,8 +7,8 @@ from offenselab.data import TaskData
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.thresholds import Aim, choose_threshold
-from offenselab.experiment.derived import Parent, derive
 from offenselab.experiment.dev_choices import OnDev, with_rule
+from offenselab.operations.derived import Parent, derive
 from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError, choose

@@ -14,12 +14,12 @@ from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment, test_sets
-from offenselab.experiment.ensemble_dev import SharedDev
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.models import loading
+from offenselab.operations.ensemble_dev import SharedDev
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash

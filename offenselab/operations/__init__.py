@@ -1,0 +1,1 @@
+"""What is done with a trained model: rescoring, thresholds, cascades, ensembles and reviews."""
