@@ -10,8 +10,6 @@ python run_classifier.py --model_dir=runs/solid-albert_base/model --predict_file
 python run_classifier.py --model_dir=runs/solid-albert_base/model --export_dir=export
 """
 
-from typing import Any
-
 from absl import flags
 
 from offenselab.cli import (
@@ -119,11 +117,6 @@ define_number(
 define_number(
     "save_checkpoints_secs", "Seconds between checkpoints.", Resources.save_checkpoints_secs
 )
-
-
-def __getattr__(name: str) -> Any:
-    """The script's functions were released under its own name."""
-    return getattr(classifier, name)
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ from .embeddings import encoder_embeddings as encoder_embeddings
 from .embeddings import glove_embeddings as glove_embeddings
 from .embeddings import random_embeddings as random_embeddings
 from .family import CNN_FAMILY as CNN_FAMILY
+from .family import FEATURES as FEATURES
 from .family import LINEAR_FAMILY as LINEAR_FAMILY
 from .family import LinearModel as LinearModel
 from .family import WordTokenizer as WordTokenizer
-from .features import FEATURES as FEATURES
 from .linear_training import train_linear as train_linear

@@ -9,10 +9,11 @@ import numpy as np
 
 from baselines.learners import LEARNERS, UNKNOWN, Problem
 from baselines.spill import Spill
-from baselines.vectors import Weighting, bucket_count, count_terms
+from baselines.vectors import Weighting, count_terms
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.linear.features import FEATURES, Features
 from offenselab_lite.linear.model import LinearModel
+from offenselab_lite.linear.vectors import bucket_count
 
 _ROWS_AT_ONCE = 4096
 _STEPS = 250_000  # SGD has settled after about this many rows.

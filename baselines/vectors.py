@@ -6,7 +6,6 @@ from scipy import sparse
 
 from offenselab_lite.linear import vectors
 from offenselab_lite.linear.features import Features
-from offenselab_lite.linear.vectors import bucket_count as bucket_count
 
 
 def count_terms(features: Features, texts: Sequence[str]) -> sparse.csr_matrix:

@@ -2,5 +2,3 @@
 
 Importing the package is free: TensorFlow starts with `core_tf.runtime`.
 """
-
-from core_tf import aliases as aliases

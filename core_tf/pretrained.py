@@ -4,7 +4,6 @@ import dataclasses
 
 from core_tf.config import EncoderConfig
 from core_tf.weights import layout
-from offenselab_common import hub
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
@@ -20,7 +19,3 @@ class Pretrained:
         config = self.config.with_layers(num_layers)
         weights = {name: self.weights[name] for name in layout(config)}
         return Pretrained(config, self.tokenizer, weights, self.revision)
-
-
-# They were released from here.
-NotPublishedError, find_file = hub.NotPublishedError, hub.find_file

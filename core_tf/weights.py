@@ -11,8 +11,6 @@ import numpy as np
 
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import Arrays
-from offenselab_lite.arrays import read_arrays as read_arrays
-from offenselab_lite.arrays import write_arrays as write_arrays
 from offenselab_lite.errors import UserError
 
 WORD_TABLE = "word_embeddings/embeddings"

@@ -1,6 +1,5 @@
 """Train, compare and use hate-speech and offensive-language classifiers."""
 
-from offenselab import aliases as aliases
 from offenselab_common.lazy import attach
 from offenselab_lite import __version__ as __version__
 

@@ -11,7 +11,7 @@ from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import unsupported_language
-from offenselab_lite.limits import MAX_POST_CHARACTERS as MAX_POST_CHARACTERS
+from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor

@@ -12,7 +12,6 @@ from absl import app, flags
 
 from offenselab import console
 from offenselab_lite.cli.exits import exiting_cleanly, fail
-from offenselab_lite.cli.exits import silence_stdout as silence_stdout
 
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
 

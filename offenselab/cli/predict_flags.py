@@ -6,7 +6,7 @@ from pathlib import Path
 from absl import flags
 
 from offenselab import console
-from offenselab.cli import entry, file_flags
+from offenselab.cli import file_flags
 from offenselab.data.own.description import FILE_FLAGS
 from offenselab.data.own.labels import LabelMap
 from offenselab.experiment.input_protection import protect_inputs
@@ -19,6 +19,7 @@ from offenselab.prediction import (
 )
 from offenselab.runs.contents import written_files
 from offenselab.tabular.borrowing import options_that_fit
+from offenselab_lite.cli.exits import silence_stdout
 from offenselab_lite.errors import UserError
 
 FLAGS = flags.FLAGS
@@ -102,7 +103,7 @@ def predict(model_dir: Path, *, overwrite: bool) -> None:
         else:
             predict_file(model_dir, _job(), overwrite=overwrite)
     except BrokenPipeError:
-        entry.silence_stdout()  # The reader has had enough, which is no failure of the job.
+        silence_stdout()  # The reader has had enough, which is no failure of the job.
 
 
 def _flags_for_a_file() -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from offenselab.comparison import paired
 from offenselab.comparison.findings import Comparison, Matrix, Row, Score
 from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
 from offenselab.comparison.own_tests import tell_tests_apart
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.runs.saved import find_runs
 from offenselab.theses.published import Published
 

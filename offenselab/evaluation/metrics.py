@@ -3,7 +3,7 @@
 import numpy as np
 
 from offenselab.data import LabelScheme
-from offenselab.evaluation.figures import Metrics as Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab_lite.predictor import decide
 
 

@@ -116,6 +116,3 @@ def _with_equal_tasks(dev: Scored, tasks: Tasks) -> Scored:
         return dev
     most = max(map(len, tasks))
     return dev.of_rows(np.concatenate([np.resize(rows, most) for rows in tasks]))
-
-
-ruled = with_rule  # Its released name.

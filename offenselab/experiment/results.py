@@ -13,8 +13,9 @@ from offenselab.console import log
 from offenselab.data import LabelScheme, Task
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import resolve_task
+from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.intervals import macro_f1_interval
-from offenselab.evaluation.metrics import Metrics, f1_by_label
+from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.evaluation.signature import posts_mark, signature
 from offenselab.experiment.label_matching import regroup, unanswerable

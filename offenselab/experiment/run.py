@@ -9,7 +9,7 @@ from typing import Any
 from offenselab.console import log
 from offenselab.data import Task
 from offenselab.data.own.description import CUSTOM
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs

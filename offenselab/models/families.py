@@ -11,7 +11,6 @@ from core_tf.family import EncoderFamily
 from core_tf.pretrained import Pretrained
 from offenselab.data import Example
 from offenselab.models.catalog import MODELS, ModelSpec, tokenizer_class
-from offenselab.models.stored_weights import WEIGHTS_FILE as WEIGHTS_FILE
 from offenselab.models.stored_weights import read_weights
 from offenselab_lite import manifests, text
 from offenselab_lite.errors import UserError

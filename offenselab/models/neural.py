@@ -14,7 +14,7 @@ from offenselab.data import LabelScheme
 from offenselab.models.catalog import network_family, tokenizer_class
 from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
-from offenselab_lite.arrays import Arrays
+from offenselab_lite.arrays import Arrays, write_arrays
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenized import score_posts
 from offenselab_lite.tokenizers.protocol import Tokenizer
@@ -71,7 +71,7 @@ class NetworkPredictor:
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)
-        weights.write_arrays(folder / WEIGHTS_FILE, self.network.variables)
+        write_arrays(folder / WEIGHTS_FILE, self.network.variables)
         return self._description
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from offenselab.data import TaskData
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment import environment
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule

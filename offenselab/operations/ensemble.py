@@ -12,7 +12,7 @@ from offenselab.data import LabelScheme
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.experiment import environment, test_sets
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged

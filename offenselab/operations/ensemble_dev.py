@@ -10,7 +10,8 @@ import numpy as np
 from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices
-from offenselab.runs.folder import DEV_FILE, RunFolder
+from offenselab.runs.contents import DEV_FILE
+from offenselab.runs.folder import RunFolder
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Averaged

@@ -17,7 +17,7 @@ from offenselab.data.own.tasks import (
     resolve_task,
 )
 from offenselab.data.tasks import default_tests
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.experiment import environment, own_briefing, test_sets
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import with_answers

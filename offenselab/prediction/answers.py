@@ -85,6 +85,3 @@ class PostScorer:
             for answer, words in zip(answers, self._model.explain(texts), strict=True):
                 answer.append(", ".join(word for word, _ in words))
         return answers
-
-
-Scorer = PostScorer  # Its released name.

@@ -101,6 +101,3 @@ def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-Job = PredictionJob  # Its released name.

@@ -8,8 +8,8 @@ import string
 import textwrap
 from collections.abc import Callable, Sequence
 
+from offenselab import plain_tables
 from offenselab.escaping import for_markdown, for_spreadsheet, one_line
-from offenselab.report import terminal
 
 _WIDTH = 100
 _NAME_COLUMNS = 2  # Every table opens with two columns of names, and goes on with figures.
@@ -59,7 +59,7 @@ class Marks:
 
 
 def _terminal(table: Table) -> str:
-    body = terminal.table([table.headings, *table.rows], left=_NAME_COLUMNS)
+    body = plain_tables.table([table.headings, *table.rows], left=_NAME_COLUMNS)
     notes = (
         textwrap.fill(note, _WIDTH, initial_indent="  ", subsequent_indent="      ")
         for note in table.notes

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.comparison import Comparison, SavedRun, Score
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.report.calibration import Calibration, calibrate
 from offenselab.report.mistakes import Mistake, surest_mistakes
 from offenselab.report.rendering import write_page

@@ -1,8 +1,7 @@
 """Results as plain text."""
 
-from offenselab.evaluation.metrics import Metrics
-from offenselab.plain_tables import cell
-from offenselab.plain_tables import table as table
+from offenselab.evaluation.figures import Metrics
+from offenselab.plain_tables import cell, table
 
 
 def results(task: str, metrics: Metrics) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 import filelock
 
 from offenselab.console import log
-from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
-from offenselab.runs.contents import DEV_FILE as DEV_FILE
+from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError

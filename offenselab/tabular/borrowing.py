@@ -50,6 +50,3 @@ def _opened(path: Path, options: FileOptions, labelled: bool) -> Posts | None:
             return posts
     except UserError:
         return None
-
-
-borrowed = options_that_fit  # Its released name.

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import version_of as version_of
 
 _HEAD_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.

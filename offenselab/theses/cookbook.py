@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from offenselab.data import LabelScheme, Task
 from offenselab.models.catalog import ModelSpec
-from offenselab.training.recipes import TUNED_LINEAR as TUNED_LINEAR
 from offenselab.training.recipes import (
     CnnRecipe,
     LinearRecipe,

@@ -10,6 +10,7 @@ import numpy as np
 
 from core_tf import weights
 from offenselab.training.step import LossScale, Stepper
+from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
 
@@ -64,14 +65,14 @@ class Checkpoints:
         }
         arrays["state"] = np.frombuffer(json.dumps(state).encode(), np.uint8)
         with staged(self._path) as scratch:
-            weights.write_arrays(scratch, arrays)
+            write_arrays(scratch, arrays)
 
     def restore(self) -> Progress:
         """Sets the weights and the optimizer to the last checkpoint's, if there is one."""
         if not self._path.exists():
             return Progress()
         try:
-            arrays = weights.read_arrays(self._path)
+            arrays = read_arrays(self._path)
             state: dict[str, Any] = json.loads(arrays.pop("state").tobytes())
             if state["format_version"] != FORMAT_VERSION:
                 raise UserError(f"{self._path} was written by a newer offenselab.")

@@ -73,6 +73,3 @@ class Job(Generic[AnyRecipe]):
 class Trained:
     predictor: Predictor  # Takes cleaned text.
     facts: dict[str, Any]  # For run.json.
-
-
-Source = EarlierStage  # Its released name.

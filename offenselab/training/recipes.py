@@ -74,8 +74,6 @@ class Recipe:
             return {}
         return {name: False for name in ("calibrate", "blend_linear") if name in vars(self)}
 
-    spared = implied_off  # Its released name.
-
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LinearRecipe(Recipe):

@@ -5,21 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from core_tf import weights
 from core_tf.network import Network
 from offenselab.data import sample
 from offenselab.models import families
 from offenselab.models.neural import NetworkPredictor
+from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.training.consolidation import FISHER_POSTS, fisher_information
 from offenselab.training.freezing import is_head
 from offenselab.training.job import EarlierStage, Job
 from offenselab_lite import manifests, text
+from offenselab_lite.arrays import read_arrays
 from offenselab_lite.tokenizers.protocol import framed
 
 
 def inherit(network: Network, job: Job) -> None:
     """Sets the weights that the last stage ended with, and its head too if that is kept."""
-    earlier = weights.read_arrays(job.sources[-1].model_dir / families.WEIGHTS_FILE)
+    earlier = read_arrays(job.sources[-1].model_dir / WEIGHTS_FILE)
     for name, variable in network.variables.items():
         if job.keeps_head or not is_head(name):
             variable.assign(_with_earlier_rows(variable.numpy(), earlier[name]))

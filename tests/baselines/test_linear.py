@@ -14,7 +14,7 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
 from baselines import FEATURES, LinearModel, train_linear
-from core_tf import weights
+from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
 
 ALGORITHMS = ["svm", "lr", "nb"]
@@ -190,8 +190,8 @@ def test_settings_that_do_not_fit_are_refused(model, tmp_path, change):
 def test_arrays_that_do_not_fit_are_refused(model, tmp_path, name, damage):
     model.save(tmp_path)
     path = tmp_path / "linear.safetensors"
-    arrays = weights.read_arrays(path)
-    weights.write_arrays(path, arrays | {name: damage(arrays[name])})
+    arrays = read_arrays(path)
+    write_arrays(path, arrays | {name: damage(arrays[name])})
     with pytest.raises(UserError, match="does not hold a linear model"):
         LinearModel.load(tmp_path)
 

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 LOAD = """
 import json, sys, time
 import huggingface_hub.constants  # Before us, so that it reads its settings with telemetry on.
-from core_tf.errors import UserError
+from offenselab_lite.errors import UserError
 from ernie_tf import pretrained
 
 source, url = sys.argv[1:]

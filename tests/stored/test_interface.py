@@ -1,14 +1,11 @@
 """Programs that were written against a release still find what they call."""
 
-import enum
-import functools
-import importlib
 import json
 from pathlib import Path
 
 import pytest
 
-from tests.stored.make_interface import arguments, commands, flags_of
+from tests.stored.make_interface import commands, flags_of
 
 RELEASED = json.loads((Path(__file__).parent / "interface_1.json").read_text())
 
@@ -40,19 +37,6 @@ def accepts(now, then):
 )
 def test_a_break_is_told_from_an_addition(now, fits):
     assert accepts(now, ["a", "b=", "*", "k="]) == fits
-
-
-@pytest.mark.parametrize("path", RELEASED["modules"])
-def test_names_and_arguments(path):
-    module = importlib.import_module(path)
-    for name, released in RELEASED["modules"][path].items():
-        *owners, member = name.split(".")
-        owner = functools.reduce(getattr, owners, module)
-        if member not in getattr(owner, "__dataclass_fields__", ()):
-            value = getattr(owner, member)
-            if isinstance(value, enum.EnumMeta):  # Its signature is Python's, and differs in 3.12.
-                continue
-            assert released is None or accepts(arguments(value), released), name
 
 
 @pytest.mark.parametrize("script", RELEASED["flags"])

@@ -67,7 +67,7 @@ def _outcome(arguments: list[str], name: str) -> object:
     try:
         with flagsaver.flagsaver(), contextlib.redirect_stdout(shown):
             flags.FLAGS(["run_classifier", *arguments])
-            run_classifier.dispatch()
+            run_classifier.classifier.dispatch()
     except (UserError, _Mentioned):
         return "a word"
     files = [path for path in Path().rglob("*") if path.is_file() and path.name not in _TIMED]

@@ -22,9 +22,11 @@ from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.operations.rescoring import evaluate
-from offenselab.runs.folder import DEV_FILE
+from offenselab.runs.contents import DEV_FILE
+from offenselab.training import checkpoints
 from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
+from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 
 pytestmark = pytest.mark.trains
@@ -60,7 +62,7 @@ def read(folder, name):
 
 
 def final_weights(folder):
-    return weights.read_arrays(folder / "model" / "weights.safetensors")
+    return read_arrays(folder / "model" / "weights.safetensors")
 
 
 def before_step(monkeypatch, number, action):
@@ -154,7 +156,7 @@ def test_a_full_disk_spares_the_last_checkpoint(bert_plan, unbroken, tmp_path, m
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        before_step(patch, 4, lambda _: patch.setattr(weights, "write_arrays", half_a_file))
+        before_step(patch, 4, lambda _: patch.setattr(checkpoints, "write_arrays", half_a_file))
         run(bert_plan(), tmp_path, Resources(save_checkpoints_secs=0))
     before_step(monkeypatch, 3, lambda _: pytest.fail("A saved step was taken again"))
     run(bert_plan(), tmp_path)
@@ -170,7 +172,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     before_step(monkeypatch, 3, poison)
     with pytest.raises(UserError, match="loss became nan at step 4"):
         run(bert_plan(), tmp_path, Resources(save_checkpoints_steps=2))
-    saved = weights.read_arrays(tmp_path / "checkpoint.safetensors")
+    saved = read_arrays(tmp_path / "checkpoint.safetensors")
     assert json.loads(saved["state"].tobytes())["progress"]["step"] == 2
     assert all(np.isfinite(array).all() for array in saved.values())
     assert not (tmp_path / "model").exists()

@@ -15,6 +15,7 @@ from offenselab.training import neural
 from offenselab.training.consolidation import fisher_information
 from offenselab.training.freezing import frozen_names
 from offenselab.training.job import Resources
+from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
 
@@ -62,8 +63,7 @@ def adapt(tiny_bert, tmp_path_factory):
             metrics = run(plan, runs / name)
         [source] = runs.glob(f"sources/davidson-{model}-*")
         before, after = (
-            weights.read_arrays(each / "model/weights.safetensors")
-            for each in (source, runs / name)
+            read_arrays(each / "model/weights.safetensors") for each in (source, runs / name)
         )
         return metrics, before, after, runs / name
 

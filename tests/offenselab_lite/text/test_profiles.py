@@ -79,7 +79,7 @@ def test_threads_agree_with_one_thread(profile):
 def test_libraries_load_on_first_use_and_nltk_never_whole():
     script = """
 import sys
-from offenselab.text import clean
+from offenselab_lite.text import clean
 assert not {"emoji", "nltk", "regex", "wordsegment"} & set(sys.modules)
 assert clean(["a.b :D"], "bulukin") == ["a . b :D"]
 assert "nltk" not in sys.modules
