@@ -21,7 +21,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
     packages=find_packages(
-        include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*", "roberta_tf"]
+        include=["albert_tf", "baselines", "bert_tf", "core_tf", "ernie_tf", "offenselab*"]
     ),
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={

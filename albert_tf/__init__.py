@@ -3,6 +3,6 @@
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """
 
-from offenselab_common.lazy import attach
+from core_tf.lazy import attach
 
 __getattr__, __dir__, __all__ = attach(__name__, __file__)

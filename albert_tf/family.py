@@ -1,8 +1,8 @@
 """ALBERT, as a family of models."""
 
 from albert_tf.pretrained import load_pretrained, load_tokenizer
+from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
-from offenselab_common.credit import Credit
 from offenselab_lite.tokenizers.sentence_pieces import SentencePieceTokenizer
 
 _ALBERT = Credit("ALBERT", "Google", "Apache-2.0")

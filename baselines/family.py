@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from core_tf.credit import Credit
 from core_tf.family import Family, NetworkFamily, Preset
-from offenselab_common.credit import Credit
 from offenselab_lite.linear.features import FEATURES as FEATURES
 from offenselab_lite.linear.model import LinearModel as LinearModel
 from offenselab_lite.predictor import Description

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab_common.download import cache_dir, download
+from core_tf.download import cache_dir, download
 from offenselab_lite.errors import UnavailableError, UserError
 
 _URL = "https://nlp.stanford.edu/data/glove.6B.zip"

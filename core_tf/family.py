@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from core_tf.config import EncoderConfig, HeadConfig
+from core_tf.credit import Credit
 from core_tf.pretrained import Pretrained
-from offenselab_common.credit import Credit
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers.protocol import Tokenizer
 

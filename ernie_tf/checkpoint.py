@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from core_tf.config import EncoderConfig
+from core_tf.hub import revision_of
 from core_tf.pretrained import Pretrained
 from core_tf.weights import flat_shape, import_tensors, layout
 from ernie_tf import namings, paddle_files, settings
-from offenselab_common.hub import revision_of
 from offenselab_lite import files
 from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError

@@ -2,10 +2,10 @@
 
 import dataclasses
 
+from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
 from ernie_tf import multilingual
 from ernie_tf.pretrained import load_pretrained, load_tokenizer
-from offenselab_common.credit import Credit
 from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer
 from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 

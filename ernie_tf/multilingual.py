@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 
 from core_tf.config import EncoderConfig
+from core_tf.hub import find_file, revision_of
 from core_tf.hub_names import hub_name
 from core_tf.pretrained import Pretrained
 from core_tf.weights import WORD_TABLE, import_tensors, layout
 from ernie_tf.checkpoint import WEIGHTS_FILE
 from ernie_tf.namings import is_spare
 from ernie_tf.settings import CONFIG_FILE, read_settings
-from offenselab_common.hub import find_file, revision_of
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer
 

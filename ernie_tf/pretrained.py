@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from core_tf.download import cache_dir
+from core_tf.hub import find_file
 from core_tf.pretrained import Pretrained
 from ernie_tf import archive
 from ernie_tf.checkpoint import (
@@ -16,8 +18,6 @@ from ernie_tf.checkpoint import (
     read_tokenizer,
 )
 from ernie_tf.settings import CONFIG_FILE, ERNIE_EPSILON, read_settings
-from offenselab_common.download import cache_dir
-from offenselab_common.hub import find_file
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE, WordPieceTokenizer
 

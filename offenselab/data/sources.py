@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from offenselab_common.download import cache_dir, download
+from core_tf.download import cache_dir, download
 from offenselab_lite.errors import UnavailableError, UserError
 
 

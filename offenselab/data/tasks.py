@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 
+from core_tf.credit import Credit
 from offenselab.data.corpora import abuseval, davidson, demo, founta, olid, solid, toxcom
 from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
@@ -11,7 +12,6 @@ from offenselab.data.moderation.mixture import MIXTURE
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS
 from offenselab.data.splits import Splits
-from offenselab_common.credit import Credit
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.labels import LabelScheme
 

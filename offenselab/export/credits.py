@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from core_tf.credit import Credit
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.runs.origins import Origin, origins
-from offenselab_common.credit import Credit
 from offenselab_lite.manifests import READY_MODEL
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")

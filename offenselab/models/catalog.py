@@ -5,8 +5,8 @@ from typing import Any, cast
 
 import albert_tf
 import baselines
+import bert_tf
 import ernie_tf
-import roberta_tf
 from core_tf.family import Family, NetworkFamily, Preset
 from offenselab_lite.errors import choose
 
@@ -17,7 +17,7 @@ FAMILIES: dict[str, Family] = {
         ernie_tf.FAMILY,
         ernie_tf.MINILM_FAMILY,
         ernie_tf.MULTILINGUAL_FAMILY,
-        roberta_tf.FAMILY,
+        bert_tf.FAMILY,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,
     )

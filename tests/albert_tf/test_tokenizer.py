@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import albert_tf
-from offenselab_common.hub import find_file
+from core_tf.hub import find_file
 
 
 @pytest.fixture(scope="module")

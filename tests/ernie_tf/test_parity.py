@@ -9,9 +9,9 @@ from safetensors.numpy import load_file
 import ernie_tf
 from core_tf import garden
 from core_tf.dropout import Dropout
+from core_tf.hub import find_file
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, pack
-from offenselab_common.hub import find_file
 from offenselab_lite.errors import UserError
 
 SOURCES = [

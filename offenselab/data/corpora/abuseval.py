@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from core_tf.credit import Credit
 from offenselab.data.corpora import olid
 from offenselab.data.posts import PostSet, Published, read_labelled
 from offenselab.data.sources import SourceFile, on_github
 from offenselab.data.splits import Split, Splits
-from offenselab_common.credit import Credit
 
 CREDIT = Credit("AbuseEval", "Caselli et al. 2020", "CC BY-NC-SA 4.0")
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from core_tf.credit import Credit
 from offenselab.console import log
 from offenselab.data.columns import TEXT, Column, identifier, keyword, label_column
 from offenselab.data.posts import Post, PostSet, Published, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
 from offenselab.data.splits import cut_60_20_20
 from offenselab.data.tables import MissingColumnsError, read_table
-from offenselab_common.credit import Credit
 
 CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
 

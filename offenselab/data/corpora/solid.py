@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from core_tf.credit import Credit
 from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.corpora import olid
 from offenselab.data.posts import (
@@ -18,7 +19,6 @@ from offenselab.data.posts import (
 )
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
-from offenselab_common.credit import Credit
 
 CREDIT = Credit("SOLID", "Rosenthal et al. 2020", "With citation")
 

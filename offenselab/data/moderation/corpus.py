@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote
 
+from core_tf.credit import Credit
 from offenselab.data.examples import SPLITS
 from offenselab.data.posts import Post, PostSet, Published, repeat_key
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
 from offenselab.data.targets import UNKNOWN
-from offenselab_common.credit import Credit
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 

@@ -2,9 +2,9 @@
 
 import functools
 
+from core_tf.credit import Credit
 from offenselab.data.moderation import language_readers, readers
 from offenselab.data.moderation.corpus import Corpus, files_on_github
-from offenselab_common.credit import Credit
 
 # Our code for a language, Tatoeba's code for it, and its file's checksum.
 _TATOEBA = (

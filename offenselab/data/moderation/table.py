@@ -1,10 +1,10 @@
 """The table of the ready model's corpora. Their terms allow a model for any use, with credit."""
 
+from core_tf.credit import Credit
 from offenselab.data.corpora import davidson, toxcom
 from offenselab.data.moderation import language_table, readers, written
 from offenselab.data.moderation.corpus import Corpus, files_on_github
 from offenselab.data.sources import SourceFile, on_github
-from offenselab_common.credit import Credit
 
 _JIGSAW_FILES = tuple(
     SourceFile("jigsaw2018", name, toxcom.ADDRESS)

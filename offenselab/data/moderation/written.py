@@ -7,9 +7,9 @@ Whole topics are held out, and the same ones in every language.
 from collections.abc import Iterator
 from pathlib import Path
 
+from core_tf.credit import Credit
 from offenselab.data.moderation.corpus import LABELS, Corpus, Row
 from offenselab.data.sources import SourceFile
-from offenselab_common.credit import Credit
 
 LANGUAGES = tuple("en es pt fr de it nl pl ru tr ar hi id zh ko".split())  # noqa: SIM905
 HELD_OUT_TOPICS = {

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
+from core_tf.download import cache_dir, download
 from offenselab.data import load_task
-from offenselab_common.download import cache_dir, download
 from offenselab_lite.errors import UserError
 
 

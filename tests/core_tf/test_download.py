@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import urllib3
 
-from offenselab_common.download import download
+from core_tf.download import download
 from offenselab_lite.errors import UserError
 
 BODY = bytes(range(256)) * 1000
@@ -141,7 +141,7 @@ def test_a_terminal_shows_progress(server, tmp_path, capsys, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["silent", "stall"])
 def test_a_stall_is_tried_again_and_named(server, tmp_path, monkeypatch, fault):
-    monkeypatch.setattr("offenselab_common.download._READ_SECONDS", 0.5)
+    monkeypatch.setattr("core_tf.download._READ_SECONDS", 0.5)
     with pytest.raises(UserError, match="did not answer in time"):
         download(f"{server.url}/{fault}", tmp_path / "file")
     assert len(server.asked) == 4

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+import bert_tf
 import offenselab
-import roberta_tf
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.export import export_model
@@ -17,7 +17,7 @@ WORDS = "word_embeddings/embeddings"
 
 
 def test_positions_count_from_2_and_padding_is_1(tiny_roberta):
-    pretrained = roberta_tf.load_pretrained(tiny_roberta)
+    pretrained = bert_tf.load_pretrained(tiny_roberta)
     stored = load_file(tiny_roberta / "model.safetensors")
     np.testing.assert_array_equal(
         pretrained.weights["position_embedding/embeddings"],
@@ -28,7 +28,7 @@ def test_positions_count_from_2_and_padding_is_1(tiny_roberta):
 
 
 def test_a_control_token_in_a_post_is_text(tiny_roberta):
-    tokenizer = pickle.loads(pickle.dumps(roberta_tf.load_tokenizer(tiny_roberta)))
+    tokenizer = pickle.loads(pickle.dumps(bert_tf.load_tokenizer(tiny_roberta)))
     [ids] = tokenizer.encode(["a </s> b <s><pad>"])
     assert len(ids) > 5
     assert not {0, 1, 2}.intersection(ids)
@@ -36,7 +36,7 @@ def test_a_control_token_in_a_post_is_text(tiny_roberta):
 
 def test_another_kind_of_model_is_named(tiny_bert):
     with pytest.raises(UserError, match="a bert model, not RoBERTa"):
-        roberta_tf.load_pretrained(tiny_bert)
+        bert_tf.load_pretrained(tiny_bert)
 
 
 @pytest.mark.slow
@@ -47,16 +47,14 @@ def test_sparse_updates_train_what_dense_ones_do(tiny_roberta, tmp_path, monkeyp
     plan = make_plan("demo", "roberta_base", overrides=settings, max_train_examples=30)
     run(plan, tmp_path / "sparse", eval_tasks=[])
     monkeypatch.setitem(
-        FAMILIES, "roberta", dataclasses.replace(roberta_tf.FAMILY, sparse_embeddings=False)
+        FAMILIES, "roberta", dataclasses.replace(bert_tf.FAMILY, sparse_embeddings=False)
     )
     run(plan, tmp_path / "dense", eval_tasks=[])
 
     dense, sparse = (
         load_file(tmp_path / n / "model/weights.safetensors") for n in ("dense", "sparse")
     )
-    is_moved = (sparse[WORDS] != roberta_tf.load_pretrained(tiny_roberta).weights[WORDS]).any(
-        axis=1
-    )
+    is_moved = (sparse[WORDS] != bert_tf.load_pretrained(tiny_roberta).weights[WORDS]).any(axis=1)
     assert 0.1 < is_moved.mean() < 0.9
     np.testing.assert_allclose(sparse[WORDS], dense[WORDS], atol=1e-5)
 

@@ -5,12 +5,12 @@ import huggingface_hub
 import pytest
 
 import albert_tf
+import bert_tf
 import ernie_tf
-import roberta_tf
+from core_tf.hub import find_file
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
-from offenselab_common.hub import find_file
 
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 
@@ -49,7 +49,7 @@ def publish(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("pin", "revision"), [("", "main"), ("@v1", "v1")])
 @pytest.mark.parametrize(
     ("family", "tiny"),
-    [(albert_tf, "tiny_albert"), (ernie_tf, "tiny_bert"), (roberta_tf, "tiny_roberta")],
+    [(albert_tf, "tiny_albert"), (ernie_tf, "tiny_bert"), (bert_tf, "tiny_roberta")],
 )
 def test_every_file_comes_from_the_pinned_revision(publish, request, family, tiny, pin, revision):
     asked = publish(request.getfixturevalue(tiny))

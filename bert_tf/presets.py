@@ -1,9 +1,9 @@
 """RoBERTa, as a family of models."""
 
+from bert_tf.roberta import load_pretrained, load_tokenizer
+from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
-from offenselab_common.credit import Credit
 from offenselab_lite.tokenizers.hub_pieces import HubTokenizer
-from roberta_tf.pretrained import load_pretrained, load_tokenizer
 
 FAMILY = EncoderFamily(
     name="roberta",

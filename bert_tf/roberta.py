@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from core_tf.config import EncoderConfig
+from core_tf.hub import find_file, revision_of
 from core_tf.hub_names import hub_name
 from core_tf.pretrained import Pretrained
 from core_tf.weights import import_tensors, layout
-from offenselab_common.hub import find_file, revision_of
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json

@@ -1,1 +1,0 @@
-"""What the laboratory and the model packages share, and scoring does not need."""
