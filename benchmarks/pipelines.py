@@ -47,8 +47,11 @@ def records() -> Work:
     """What create_tfrecords.py does, reading and checking the file included."""
     from offenselab.experiment.export_records import export_records
     from offenselab.experiment.planning import make_plan
+    from offenselab.settings.spec import Spec
 
-    plan = make_plan("solid_a", "albert_base", None, {"preprocessing": "bulukin"})
+    plan = make_plan(
+        Spec(task="solid_a", model="albert_base", overrides={"preprocessing": "bulukin"})
+    )
     return lambda folder: export_records(plan, Path(folder, "records"), Path(folder))
 
 
@@ -79,9 +82,10 @@ def linear() -> Work:
     """What run_classifier.py does for Bulukin's SVM, up to the saved model."""
     from offenselab.experiment.planning import make_plan
     from offenselab.experiment.run import run
-    from offenselab.training.job import Resources
+    from offenselab.settings.request import Resources
+    from offenselab.settings.spec import Spec
 
-    plan = make_plan("solid_a", "svm", None, {"num_train_epochs": 2})
+    plan = make_plan(Spec(task="solid_a", model="svm", overrides={"num_train_epochs": 2}))
     return lambda folder: run(plan, Path(folder, "svm"), Resources(Path(folder)), eval_tasks=[])
 
 

@@ -1,4 +1,4 @@
-"""docs/reference.md, from the commands' own help and the Python interface's docstrings.
+"""docs/reference.md, made from the settings, the subcommands' help and the docstrings.
 
 It reads argparse's actions and bare signatures, since their printed forms differ between Pythons.
 """
@@ -7,19 +7,18 @@ import argparse
 import importlib
 import inspect
 import re
-import subprocess
-import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import offenselab
 import offenselab_lite
+from offenselab.cli.flags import flag_help, flag_name
 from offenselab.cli.main import _SUMMARIES
-from offenselab.cli.modes import ACTS_IN
-from offenselab.cli.own_data_arguments import FILE_HELP
-from offenselab.training.recipes import SETTINGS
+from offenselab.settings.fields import Mode, Setting
+from offenselab.settings.files import FileOptions
+from offenselab.settings.recipe import RECIPE_SETTINGS
+from offenselab.settings.request import ClassifierCommand, RecordsCommand
 
 _OPENING = """\
 # Reference
@@ -28,22 +27,23 @@ Generated from the code: [run_classifier](#run_classifier), [create_tfrecords](#
 [offenselab](#offenselab) and [Python](#python)."""
 # Each flag of run_classifier goes under the first heading that has all the modes in which it acts.
 _HEADINGS = {
-    "Training": {"train"},
-    "Scoring posts": {"predict_file", "text"},
-    "Reading your files": {"own_files", "predict_file"},
-    "Exporting": {"export", "onnx"},
+    "Training": Mode.TRAIN,
+    "Scoring posts": Mode.PREDICT_FILE | Mode.TEXT,
+    "Reading your files": Mode.OWN_FILES | Mode.PREDICT_FILE,
+    "Exporting": Mode.EXPORT | Mode.ONNX,
 }
 _GENERAL, _RECIPE = "What to do, and where", "Overriding the recipe"
 _Flags = Mapping[str, str]  # The help, by the flag as it is written.
 
 
 def page() -> str:
-    training = _script_flags("run_classifier")
+    settings = ClassifierCommand.declared().values()
+    training = _flags(settings)
     parts = [_OPENING, "## run_classifier"]
     for heading in (_GENERAL, *_HEADINGS, _RECIPE):
-        flags = {flag: text for flag, text in training.items() if _heading(flag) == heading}
+        flags = _flags(each for each in settings if _heading(each) == heading)
         parts += [f"### {heading}", _listed(flags)]
-    parts += ["## create_tfrecords", _listed(_script_flags("create_tfrecords"), training)]
+    parts += ["## create_tfrecords", _listed(_flags(RecordsCommand.declared().values()), training)]
     parts += ["## offenselab", "`offenselab-lite` has `score` and `serve` too."]
     for name, summary in _SUMMARIES.items():
         parser = argparse.ArgumentParser(f"offenselab {name}", description=summary)
@@ -52,18 +52,13 @@ def page() -> str:
     return "\n\n".join(filter(None, [*parts, "## Python", *_python()])) + "\n"
 
 
-def _script_flags(script: str) -> _Flags:
-    """In a process of its own, since the two scripts define flags of the same name."""
-    command = [sys.executable, "-m", script, "--help"]
-    shown = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
-    flags = re.findall(r"^  (--\S+)\n((?: {6}.*\n)+)", shown, re.MULTILINE)
-    return {flag: " ".join(re.sub(r"(?<=\w-)\n +", "", text).split()) for flag, text in flags}
+def _flags(settings: Iterable[Setting]) -> _Flags:
+    return {flag_name(setting): flag_help(setting) for setting in settings}
 
 
-def _heading(flag: str) -> str:
-    name = flag.removeprefix("--").removeprefix("[no]")
-    fitting = (heading for heading, modes in _HEADINGS.items() if modes.issuperset(ACTS_IN[name]))
-    return _RECIPE if name in SETTINGS else next(fitting, _GENERAL)
+def _heading(setting: Setting) -> str:
+    fitting = (heading for heading, modes in _HEADINGS.items() if setting.acts_in in modes)
+    return _RECIPE if setting.name in RECIPE_SETTINGS else next(fitting, _GENERAL)
 
 
 def _subcommand(parser: argparse.ArgumentParser, training: _Flags) -> Iterator[str]:
@@ -96,7 +91,7 @@ def _listed(flags: _Flags, training: _Flags | None = None) -> str:
     shared = [f for f, text in flags.items() if training and f in training and text in training[f]]
     lines = [_entry(flag, text) for flag, text in flags.items() if flag not in shared]
     if shared:
-        named = [f"`{flag}`" for flag in shared if flag[2:] not in FILE_HELP]
+        named = [f"`{flag}`" for flag in shared if flag[2:] not in FileOptions.declared()]
         named += ["[those that read files](#reading-your-files)"] * (len(named) < len(shared))
         lines.append(f"- As in `run_classifier`: {', '.join(named)}.")
     return "\n".join(lines)

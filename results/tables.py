@@ -24,8 +24,8 @@ from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.operations.ensemble_dev import has_equal_tasks
-from offenselab.theses.cookbook import SINGH_TASKS
-from offenselab.theses.published import find_published
+from offenselab.recipes.published import find_published
+from offenselab.recipes.theses import SINGH_TASKS
 from offenselab_lite.files import read_json
 from results import searches
 

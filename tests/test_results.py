@@ -6,7 +6,6 @@ import re
 import pytest
 
 import offenselab
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
@@ -15,6 +14,7 @@ from results import searches, tables
 from results.adaptation import keep_seeds
 from results.keep import keep
 from results.manual import PAGES, ROOT
+from tests.plans import plan_of
 
 RESULTS = (ROOT / "docs/results.md").read_text(encoding="utf-8")
 
@@ -131,7 +131,7 @@ def test_the_best_run_leads_on_dev(path):
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
-    metrics = run(make_plan("demo", "nb"), tmp_path / "run")
+    metrics = run(plan_of("demo", "nb"), tmp_path / "run")
     RunFolder(tmp_path / "run").update_run(
         paths=["/my data/posts.csv", "recipe:tuned,embeddings=/data/glove.txt|seed:1", "olid/a.tsv"]
     )

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from offenselab.api.training import train
 from offenselab.data.own.labels import guess_harmless
+from offenselab.settings.spec import DEFAULT_SEED
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -35,7 +36,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model: str | None = "svm",
         *,
         harmless_label: Any = None,
-        seed: int = 42,
+        seed: int = DEFAULT_SEED,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.model = model

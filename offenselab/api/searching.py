@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.api.errors import flags_as_arguments
-from offenselab.api.training import prepare, train
+from offenselab.api.training import request_of, train
 from offenselab.console import log
-from offenselab.experiment.plan import DEFAULT_SEED
+from offenselab.experiment.planning import plan_request
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.settings.spec import DEFAULT_SEED
 from offenselab_lite.errors import UserError
 
 _TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
@@ -77,7 +78,7 @@ def search(
 
     for varied in chosen:  # A slip must not come to light only after hours of training.
         with flags_as_arguments([output_dir, *settings.values(), *varied.values()]):
-            plan = prepare(**settings | varied, output_dir=folders_of(varied)[0]).plan
+            plan = plan_request(request_of(**settings | varied, output_dir=folders_of(varied)[0]))
         if not plan.target.recipe.scores_dev:
             raise UserError(_NO_DEV_SCORE)
     for number, varied in enumerate(chosen, 1):

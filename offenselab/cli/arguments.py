@@ -4,16 +4,47 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from offenselab.data.own.description import FILE_FLAGS, OwnData
+from offenselab.settings.files import FileOptions
+from offenselab.settings.request import Request
 from offenselab_lite.manifests import model_path
 
+_METAVARS = {int: "N", Path: "DIR"}
 
-def add_data_dir(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--data_dir",
-        type=path,
-        metavar="DIR",
-        help="One folder per corpus. Default: $OFFENSELAB_DATA_DIR, else your cache.",
+
+def add_settings(parser: argparse._ActionsContainer, *names: str) -> None:
+    """Gives a subcommand the options that are made from these settings of run_classifier."""
+    declared = Request.declared()
+    for setting in (declared[name] for name in names):
+        metavar = "FILE" if setting.name in FILE_FLAGS else _METAVARS.get(setting.kind, "NAME")
+        parser.add_argument(
+            f"--{setting.name}",
+            type=path if setting.kind is Path else setting.kind,
+            choices=setting.choices or None,
+            default=setting.default,
+            metavar=None if setting.choices else metavar,
+            help=setting.help.replace("%", "%%"),
+        )
+
+
+def add_data_dir(parser: argparse._ActionsContainer) -> None:
+    add_settings(parser, "data_dir")
+
+
+def add_file_options(parser: argparse._ActionsContainer) -> None:
+    add_settings(parser, "label_map", *FileOptions.declared())
+
+
+def add_own_data(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "your own posts", "They are the task custom. The flags are run_classifier's."
     )
+    add_settings(group, *FILE_FLAGS)
+    add_file_options(group)
+
+
+def own_data_from(arguments: argparse.Namespace) -> OwnData:
+    return OwnData.from_settings(vars(arguments))
 
 
 def add_overwrite(

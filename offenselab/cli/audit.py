@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.cli.arguments import at_least
-from offenselab.cli.own_data_arguments import add_own_data, own_data_from
+from offenselab.cli.arguments import add_data_dir, add_own_data, at_least, own_data_from
 from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
@@ -38,8 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     def kind(name: str, audit: _Audit, show: _Show, summary: str) -> Callable[..., object]:
         command = kinds.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(audit=audit, show=show)
-        common = command.add_argument_group("for every audit").add_argument
-        common("--data_dir", type=Path, help="The folder with one folder a corpus.")
+        group = command.add_argument_group("for every audit")
+        add_data_dir(group)
+        common = group.add_argument
         common("--output", type=Path, metavar="FILE", help="Also write the figures as JSON.")
         common("--overwrite", action="store_true", help="Replace the file at --output.")
         if audit not in (_hatecheck, _implicit):

@@ -1,55 +1,72 @@
 """What run_classifier does with its flags: train, score, predict or export."""
 
-import dataclasses
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
-from absl import flags
-
-from offenselab.cli import modes, own_data_flags, plan_flags, predict_flags
-from offenselab.cli.plan_flags import path_flag
+from offenselab.cli import predicting
+from offenselab.console import log
+from offenselab.data import TASKS, find_task
+from offenselab.data.own.description import OwnData
 from offenselab.experiment.checks import tasks_to_score
-from offenselab.experiment.older_runs import default_folder
-from offenselab.experiment.plan import Fold, Plan
-from offenselab.experiment.planning import Transfer
+from offenselab.experiment.plan import Plan
+from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
 from offenselab.export import check_export
+from offenselab.models.catalog import MODELS
 from offenselab.operations.exporting import export_run
 from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
+from offenselab.settings.fields import Mode
+from offenselab.settings.request import ClassifierCommand
 from offenselab.training import workers
-from offenselab.training.job import Resources
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import model_path, require_folder
 
-FLAGS = flags.FLAGS
-TRAINING_FLAGS = (
-    "do_train",
-    "recipe",
-    "max_train_examples",
-    "source_task",
-    "seeds",
-    "folds",
-    "dry_run",
-    "train_file",
-    "dev_file",
-)
+SETTINGS = ClassifierCommand.declared()
+_MODES_IN_WORDS = {
+    Mode.TRAIN: "in training",
+    Mode.OWN_FILES: "with a --train_file or --test_file",
+    Mode.PUBLIC_TASK: "with a public task",
+    Mode.NETWORK: "in training a network",
+    Mode.RENAMED_LABELS: "in training with a --label_map",
+    Mode.MERGE: "in training on a merge of tasks",
+    Mode.SOLID: "with a task that holds solid",
+    Mode.EVALUATE: "in scoring a test set",
+    Mode.PREDICT_FILE: "with a --predict_file",
+    Mode.TEXT: "with --text",
+    Mode.EXPORT: "with an --export_dir",
+    Mode.ONNX: "with --export_format=onnx",
+}
 
 
-def train_and_score() -> None:
+def dispatch(given: Mapping[str, Any]) -> None:
+    """Does what the flags ask for. `given` holds the values of those that were passed."""
+    command = ClassifierCommand.from_dict(given)
+    _warn_of_idle_flags(command, given)
+    has_posts = command.spec.task or command.spec.train_file
+    if command.model_dir:
+        _refuse_training_flags(given)
+        _score_trained(command, model_path(command.model_dir))
+    elif not has_posts and (_predicts(command) or command.export_dir):
+        raise UserError("Pass the model to use, as in --model_dir=runs/demo-albert_base/model.")
+    elif command.seeds and "seed" in given:
+        raise UserError("Pass either --seed or --seeds.")
+    else:
+        _train_and_score(command)
+
+
+def _train_and_score(command: ClassifierCommand) -> None:
     # As in Google's script, naming one step leaves out the others.
-    by_default = not (FLAGS.do_train or FLAGS.do_eval or FLAGS.do_predict)
-    do_train = by_default if FLAGS.do_train is None else FLAGS.do_train
-    do_eval = asks_for_scores(by_default)
-    resources = Resources(
-        data_dir=path_flag("data_dir"),
-        records_dir=path_flag("records_dir"),
-        tokens_per_pass=FLAGS.tokens_per_pass,
-        save_checkpoints_steps=FLAGS.save_checkpoints_steps,
-        save_checkpoints_secs=FLAGS.save_checkpoints_secs,
+    by_default = not (command.do_train or command.do_eval or command.do_predict)
+    do_train = by_default if command.do_train is None else command.do_train
+    do_eval = _asks_for_scores(command, by_default)
+    eval_tasks = (command.eval_tasks or None) if do_eval else ()
+    runs = plan_runs(
+        command, list(map(int, command.seeds)), command.folds, lenient=command.skip_foreign_flags
     )
-    runs, eval_tasks = planned_runs(), (FLAGS.eval_tasks or None) if do_eval else []
-    check_uses(runs)
-    if FLAGS.dry_run:
+    _check_uses(command, runs)
+    if command.dry_run:
         for folder, plan in runs.items():
             tasks_to_score(plan, eval_tasks)
             print(folder)
@@ -58,133 +75,133 @@ def train_and_score() -> None:
         run(
             plan,
             folder,
-            resources,
+            command.resources,
             eval_tasks=eval_tasks,
             do_train=do_train,
-            overwrite=FLAGS.overwrite,
+            overwrite=command.overwrite,
         )
-        if FLAGS.spreadsheet_safe is not None and workers.is_chief():
-            RunFolder(folder).rewrite_tables(spreadsheet_safe=FLAGS.spreadsheet_safe)
+        if command.spreadsheet_safe is not None and workers.is_chief():
+            RunFolder(folder).rewrite_tables(spreadsheet_safe=command.spreadsheet_safe)
     if len(runs) > 1 and do_eval and workers.is_chief():
         from offenselab.report.tables import terminal_table
 
         print(f"\n{terminal_table(list(runs))}")
     if workers.is_chief():
-        use(RunFolder(folder).model)
+        _use(command, RunFolder(folder).model)
 
 
-def planned_runs() -> dict[Path, Plan]:
-    """One run for each seed and fold, by its folder."""
-    transfer = None
-    if FLAGS.source_task or not FLAGS.skip_foreign_flags:
-        transfer = Transfer.if_any(FLAGS.source_task, FLAGS.adaptation, FLAGS.source_learning_rate)
-    if FLAGS.seeds and FLAGS["seed"].present:
-        raise UserError("Pass either --seed or --seeds.")
-    first = plan_flags.plan_from_flags(
-        transfer, lenient=FLAGS.skip_foreign_flags, eval_tasks=FLAGS.eval_tasks or ()
-    )
-    seeds = list(map(int, FLAGS.seeds)) if FLAGS.seeds else [first.seed]
-    folds = [Fold(n + 1, FLAGS.folds) for n in range(FLAGS.folds)] if FLAGS.folds else [None]
-    plans = [dataclasses.replace(first, seed=seed, fold=fold) for seed in seeds for fold in folds]
-    output_dir = path_flag("output_dir")
-    if output_dir is None:
-        runs_dir = Path(FLAGS.runs_dir).expanduser()
-        return {default_folder(plan, runs_dir): plan for plan in plans}
-    if FLAGS.seeds or FLAGS.folds:
-        return {output_dir / (plan.repeat or f"seed{plan.seed}"): plan for plan in plans}
-    return {output_dir: first}
-
-
-def score_trained(model_dir: Path) -> None:
-    for name in (*plan_flags.recipe_overrides(), *TRAINING_FLAGS):
-        if FLAGS[name].value:
-            raise UserError(
-                f"--{name} is for training, and --model_dir is a model that is already trained. "
-                "To train on from it, pass it as --init_checkpoint."
-            )
-    if predicts():
-        predict_flags.check()
-        predict_flags.require_model_untouched(require_folder(model_dir))
-    if evaluates():
+def _score_trained(command: ClassifierCommand, model_dir: Path) -> None:
+    spec = command.spec
+    if _predicts(command):
+        predicting.check(command)
+        predicting.require_model_untouched(command, require_folder(model_dir))
+    if _evaluates(command):
         evaluate(
             model_dir,
-            FLAGS.eval_tasks or (FLAGS.task and [FLAGS.task]),
-            path_flag("output_dir"),
-            data_dir=path_flag("data_dir"),
-            max_eval_examples=FLAGS.max_eval_examples,
-            individuals_hateful=FLAGS.individuals_hateful,
-            overwrite=FLAGS.overwrite,
-            runs_dir=Path(FLAGS.runs_dir).expanduser(),
-            own=own_data_flags.own_data_from_flags(),
-            spreadsheet_safe=FLAGS.spreadsheet_safe,
+            command.eval_tasks or ([spec.task] if spec.task else None),
+            command.output_dir,
+            data_dir=command.resources.data_dir,
+            max_eval_examples=spec.max_eval_examples,
+            individuals_hateful=spec.individuals_hateful,
+            overwrite=command.overwrite,
+            runs_dir=command.runs_dir,
+            own=OwnData.from_settings(spec.to_dict()),
+            spreadsheet_safe=command.spreadsheet_safe,
         )
-    use(model_dir)
+    _use(command, model_dir)
 
 
-def evaluates() -> bool:
-    has_no_use = not (predicts() or FLAGS.export_dir)
-    return has_no_use or asks_for_scores(bool(FLAGS.task or FLAGS.test_file))
-
-
-def asks_for_scores(by_default: bool) -> bool:
-    if FLAGS.do_eval is not None:
-        return FLAGS.do_eval
-    return bool(by_default or FLAGS.eval_tasks or (FLAGS.do_predict and not predicts()))
-
-
-def predicts() -> bool:
-    return FLAGS.do_predict is not False and predict_flags.wanted()
-
-
-def check_uses(runs: dict[Path, Plan]) -> None:
+def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
     """A slip in these flags must not come to light only after hours of training."""
     (folder, plan), *others = runs.items()
-    export_dir = path_flag("export_dir")
-    if others and (predicts() or export_dir):
+    if others and (_predicts(command) or command.export_dir):
         raise UserError(
             "--seeds and --folds make several models. Predict or export afterwards, with "
             "--model_dir set to one of them or to their ensemble."
         )
-    if predicts():
-        predict_flags.check()
-        predict_flags.require_outside(folder, [task.name for task in tasks_to_score(plan, None)])
+    if _predicts(command):
+        predicting.check(command)
+        tests = [task.name for task in tasks_to_score(plan, None)]
+        predicting.require_outside(command, folder, tests)
     model_dir = RunFolder(folder).model
-    if export_dir and (FLAGS.overwrite or not model_dir.exists()):
-        check_export(plan.model.family, model_dir, export_dir, overwrite=FLAGS.overwrite)
+    if command.export_dir and (command.overwrite or not model_dir.exists()):
+        check_export(plan.model.family, model_dir, command.export_dir, overwrite=command.overwrite)
 
 
-def use(model_dir: Path) -> None:
-    if predicts():
-        predict_flags.predict(model_dir, overwrite=FLAGS.overwrite)
-    if export_dir := path_flag("export_dir"):
+def _use(command: ClassifierCommand, model_dir: Path) -> None:
+    if _predicts(command):
+        predicting.predict(command, model_dir)
+    if command.export_dir:
         export_run(
             model_dir,
-            export_dir,
-            export_format=FLAGS.export_format,
-            quantize=FLAGS.quantize,
-            data_dir=path_flag("data_dir"),
-            overwrite=FLAGS.overwrite,
+            command.export_dir,
+            export_format=command.export_format,
+            quantize=command.quantize,
+            data_dir=command.resources.data_dir,
+            overwrite=command.overwrite,
         )
 
 
-def active_modes() -> list[str]:
-    is_active = {
-        "train": not FLAGS.model_dir,
-        "own_files": FLAGS.train_file or FLAGS.test_file,
-        "evaluate": FLAGS.model_dir and evaluates(),
-        "predict_file": predicts() and FLAGS.predict_file,
-        "text": predicts() and FLAGS.text,
-        "export": FLAGS.export_dir,
-        "onnx": FLAGS.export_dir and FLAGS.export_format == "onnx",
+def _evaluates(command: ClassifierCommand) -> bool:
+    has_no_use = not (_predicts(command) or command.export_dir)
+    names_a_test = bool(command.spec.task or command.spec.test_file)
+    return has_no_use or _asks_for_scores(command, names_a_test)
+
+
+def _asks_for_scores(command: ClassifierCommand, by_default: bool) -> bool:
+    if command.do_eval is not None:
+        return command.do_eval
+    predicts_the_tests = command.do_predict and not _predicts(command)
+    return bool(by_default or command.eval_tasks or predicts_the_tests)
+
+
+def _predicts(command: ClassifierCommand) -> bool:
+    return command.do_predict is not False and predicting.is_wanted(command)
+
+
+def _refuse_training_flags(given: Mapping[str, Any]) -> None:
+    for name, value in given.items():
+        if value and SETTINGS[name].asks_to_train:
+            raise UserError(
+                f"--{name} is for training, and --model_dir is a model that is already trained. "
+                "To train on from it, pass it as --init_checkpoint."
+            )
+
+
+def _warn_of_idle_flags(command: ClassifierCommand, given: Collection[str]) -> None:
+    active = [mode for mode, is_active in _modes(command).items() if is_active]
+    if command.do_eval is False and Mode.EVALUATE in active:
+        log.warning("--do_eval=false does nothing here, since the model is put to no other use.")
+    for name in given:
+        acts_in = SETTINGS[name].acts_in
+        if not any(mode in acts_in for mode in active):
+            places = [words for mode, words in _MODES_IN_WORDS.items() if mode in acts_in]
+            log.warning(f"--{name} does nothing here. It acts {', or '.join(places)}.")
+
+
+def _modes(command: ClassifierCommand) -> dict[Mode, object]:
+    """Returns a true value for each mode that the command is in."""
+    spec = command.spec
+    modes: dict[Mode, object] = {
+        Mode.OWN_FILES: spec.train_file or spec.test_file,
+        Mode.PREDICT_FILE: _predicts(command) and command.predict_file,
+        Mode.TEXT: _predicts(command) and command.text,
+        Mode.EXPORT: command.export_dir,
+        Mode.ONNX: command.export_dir and command.export_format == "onnx",
     }
-    return [mode for mode in modes.MODES if is_active[mode]]
-
-
-def dispatch() -> None:
-    modes.check_flags(active_modes())
-    if FLAGS.model_dir:
-        score_trained(model_path(FLAGS.model_dir))
-    elif not (FLAGS.task or FLAGS.train_file) and (predicts() or FLAGS.export_dir):
-        raise UserError("Pass the model to use, as in --model_dir=runs/demo-albert_base/model.")
-    else:
-        train_and_score()
+    if command.model_dir:
+        return modes | {Mode.EVALUATE: _evaluates(command)}
+    trained_on = [spec.task or "", *spec.source_task]
+    names = "+".join([*trained_on, *(command.eval_tasks or ())]).split("+")
+    tasks = [TASKS[name] for name in map(str.strip, names) if name in TASKS]
+    is_merge = "+" in "".join(trained_on) or any(len(t.parts) > 1 or t.is_mixture for t in tasks)
+    return modes | {
+        Mode.TRAIN: True,
+        Mode.NETWORK: spec.model not in MODELS or MODELS[spec.model].is_network,
+        Mode.PUBLIC_TASK: tasks,
+        Mode.RENAMED_LABELS: spec.label_map,
+        Mode.MERGE: is_merge,
+        Mode.SOLID: any(
+            find_task(task.name, individuals_hateful=True).individuals_hateful for task in tasks
+        ),
+    }

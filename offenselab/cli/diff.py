@@ -4,9 +4,7 @@ import argparse
 from collections import Counter
 
 from offenselab.cli import sheets
-from offenselab.cli.arguments import path
-from offenselab.cli.own_data_arguments import add_file_options, own_data_from
-from offenselab.data.own.description import HELP
+from offenselab.cli.arguments import add_file_options, add_settings, own_data_from, path
 from offenselab.escaping import one_line
 from offenselab.operations.diffing import CHANGES, Diff, diff_models
 from offenselab.plain_tables import table
@@ -31,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="Labelled posts that neither was trained on.",
     )
-    flag("--harmless_label", metavar="NAME", help=HELP["harmless_label"])
+    add_settings(parser, "harmless_label")
     flag("--output", type=path, metavar="FILE", help="Write every post whose decision changed.")
     sheets.add_arguments(parser)
     add_file_options(parser)

@@ -5,34 +5,36 @@ import gc
 import re
 import sys
 import textwrap
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
 from absl import app, flags
 
 from offenselab import console
+from offenselab.cli.flags import define_flags, flag_help, flag_name, given_flags
+from offenselab.settings.fields import Setting
 from offenselab_lite.cli.exits import exiting_cleanly, fail
 
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
 
 
-def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> NoReturn:
-    """`modules` are those that define the command's flags, as against absl's own."""
-    # absl files a script's flags under its path.
-    names = [sys.argv[0] if module == "__main__" else module for module in modules]
-    own_flags = [flag for name in names for flag in flags.FLAGS.get_flags_for_module(name)]
+def start(
+    main: Callable[[dict[str, Any]], None], usage: str | None, settings: Mapping[str, Setting]
+) -> NoReturn:
+    """Makes a flag of each setting, and calls `main` with the values of those that are passed."""
+    define_flags(settings)
     if usage and not sys.argv[0].endswith(".py"):  # Installed as a command.
         usage = re.sub(r"python (\w+)\.py", r"\1", usage)
 
     def parse(argv: list[str]) -> list[str]:
         if {"--help", "-help", "-h", "--helpshort", "--helpfull"}.intersection(argv[1:]):
             with exiting_cleanly():
-                print(usage, *map(_describe, own_flags), sep="\n", flush=True)
+                print(usage, *map(_describe, settings.values()), sep="\n", flush=True)
             sys.exit(0)
         try:
             _, *stray = flags.FLAGS(argv)
         except flags.UnrecognizedFlagError as error:
-            listed = textwrap.fill(" ".join(f"--{flag.name}" for flag in own_flags), 100)
+            listed = textwrap.fill(" ".join(f"--{name}" for name in settings), 100)
             fail(f"{error}\nThe flags, which --help explains, are:\n{listed}", status=2)
         except flags.Error as error:
             fail(str(error), status=2)
@@ -41,7 +43,7 @@ def start(main: Callable[[], None], usage: str | None, modules: list[str]) -> No
         return argv[:1]
 
     collect_garbage_seldom()
-    app.run(lambda _: guarded(main), flags_parser=parse)
+    app.run(lambda _: guarded(lambda: main(given_flags(settings))), flags_parser=parse)
     sys.exit(0)
 
 
@@ -61,7 +63,6 @@ def collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)  # Spares the last search.
 
 
-def _describe(flag: flags.Flag) -> str:
-    name = f"--[no]{flag.name}" if flag.boolean else f"--{flag.name}"
-    default = f" Default: {flag.default}." if flag.default not in (None, False) else ""
-    return f"  {name}\n" + textwrap.indent(textwrap.fill(f"{flag.help}{default}", 92), " " * 6)
+def _describe(setting: Setting) -> str:
+    help_text = textwrap.indent(textwrap.fill(flag_help(setting), 92), " " * 6)
+    return f"  {flag_name(setting)}\n{help_text}"

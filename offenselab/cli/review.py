@@ -7,8 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from offenselab.cli import sheets
-from offenselab.cli.arguments import path
-from offenselab.cli.own_data_arguments import add_file_options, own_data_from
+from offenselab.cli.arguments import add_file_options, own_data_from, path
 from offenselab.console import log
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import require_known_names

@@ -5,11 +5,13 @@ import statistics
 from typing import Any
 
 from offenselab.api.searching import search
-from offenselab.api.training import ARGUMENTS, TEXT_ARGUMENTS
+from offenselab.api.training import KEYWORDS
 from offenselab.cli.arguments import path
-from offenselab.experiment.plan import DEFAULT_SEED
 from offenselab.plain_tables import table
+from offenselab.settings.spec import DEFAULT_SEED
 from offenselab_lite.errors import UserError, choose
+
+_SETTINGS = {name: KEYWORDS[name] for name in KEYWORDS if name not in ("output_dir", "overwrite")}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,11 +67,11 @@ def _pair(setting: str) -> tuple[str, str]:
     name, _, value = setting.partition("=")
     if not value:
         raise UserError(f"{setting!r} has no value. Write it as in learning_rate=2e-5.")
-    return choose("setting", name, {each: each for each in ("model", *ARGUMENTS)}), value
+    return choose("setting", name, _SETTINGS).name, value
 
 
 def _value(name: str, text: str) -> Any:
-    if name in TEXT_ARGUMENTS:  # A file may be called 2024.
+    if _SETTINGS[name].kind not in (bool, int, float):  # A file may be called 2024.
         return text
     for kind in (int, float):
         try:

@@ -8,7 +8,7 @@ from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.thresholds import Aim
 from offenselab.operations.policy_setting import set_policy
 from offenselab.operations.thresholding import set_threshold
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

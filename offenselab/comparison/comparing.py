@@ -10,8 +10,8 @@ from offenselab.comparison.findings import Comparison, Matrix, Row, Score
 from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
 from offenselab.comparison.own_tests import tell_tests_apart
 from offenselab.evaluation.figures import Metrics
+from offenselab.recipes.published import Published
 from offenselab.runs.saved import find_runs
-from offenselab.theses.published import Published
 
 _NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
 

@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.theses.published import Published
+from offenselab.recipes.published import Published
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data.own.description import NO_OWN_DATA
-from offenselab.runs.folder import ADDED_SETTINGS
 from offenselab.runs.saved import SavedRun
+from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab_lite.files import sha256
 from offenselab_lite.manifests import MANIFEST_FILE
 

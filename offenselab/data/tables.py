@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data.columns import Column
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table, filled_width
 from offenselab.tabular.decoding import detect_encoding, text_lines
 from offenselab.tabular.delimited import read_delimited
 from offenselab.tabular.names import column_name
-from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import (
     HEAD_LINES,
     SEPARATORS,

@@ -19,9 +19,9 @@ from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.settings.recipe import TransformerRecipe
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
-from offenselab.training.recipes import TransformerRecipe
 from offenselab_lite.errors import UserError
 
 

@@ -12,8 +12,8 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
+from offenselab.settings.recipe import Recipe
 from offenselab.training.job import Job
-from offenselab.training.recipes import Recipe
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended
 from offenselab_lite.predictor import Calibrated, Predictor, Shifted

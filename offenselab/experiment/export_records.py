@@ -14,7 +14,7 @@ from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
 from offenselab.plain_tables import table
-from offenselab.training.recipes import CnnRecipe, NetworkRecipe
+from offenselab.settings.recipe import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import text

@@ -3,27 +3,18 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from offenselab.data import TASKS, LabelScheme, Task
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless
 from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
+from offenselab.recipes.cookbook import default_recipe_name
 from offenselab.runs.identity import short_hash
-from offenselab.theses.cookbook import default_recipe_name
-from offenselab.training.recipes import Recipe
+from offenselab.settings.recipe import Recipe
+from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
 from offenselab_lite.manifests import find_folder
-
-DEFAULT_SEED = 42
-PROTECTIONS = ("ewc", "replay")  # The settings that guard what earlier stages taught.
-# Settings that the target holds for them.
-OF_THE_SOURCES = ("source_seed", "max_source_examples", "max_source_dev_examples")
-
-
-class Fold(NamedTuple):
-    number: int  # From 1.
-    of: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,15 +38,30 @@ class Stage:
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
+    """What a spec comes to, once its names are looked up and its recipes filled in."""
+
+    spec: Spec  # It names its task, model and recipe, and its paths are absolute.
     model: ModelSpec
     stages: tuple[Stage, ...]
     adaptation: str | None = None  # "standard" gives each stage a new head, and "labels" keeps it.
-    seed: int = DEFAULT_SEED
-    max_train_examples: int | None = None
-    max_eval_examples: int | None = None
-    fold: Fold | None = None
     own: OwnData = NO_OWN_DATA  # As given. Some of it may be only for the test sets.
     max_dev_examples: int | None = None  # A source's. Its test sets stay the target's.
+
+    @property
+    def seed(self) -> int:
+        return self.spec.seed
+
+    @property
+    def fold(self) -> Fold | None:
+        return self.spec.fold
+
+    @property
+    def max_train_examples(self) -> int | None:
+        return self.spec.max_train_examples
+
+    @property
+    def max_eval_examples(self) -> int | None:
+        return self.spec.max_eval_examples
 
     @property
     def target(self) -> Stage:
@@ -71,21 +77,30 @@ class Plan:
         start = vars(self.target.recipe).get("init_checkpoint")
         return find_folder(Path(start)) if start else None
 
+    def repeated(self, seed: int, fold: Fold | None = None) -> "Plan":
+        """Returns the same plan with another seed or fold."""
+        return dataclasses.replace(self, spec=dataclasses.replace(self.spec, seed=seed, fold=fold))
+
     def up_to(self, count: int) -> "Plan":
-        """The run of the first `count` stages alone."""
+        """Returns the plan of the first `count` stages alone, with a spec that describes them."""
         if count == len(self.stages):
             return self
-        adaptation = self.adaptation if count > 1 else None
-        seed, size, dev_size = map(vars(self.target.recipe).get, OF_THE_SOURCES)
-        return dataclasses.replace(
-            self,
-            stages=self.stages[:count],
-            adaptation=adaptation,
+        *earlier, last = stages = self.stages[:count]
+        asked = vars(self.target.recipe)
+        spec = dataclasses.replace(
+            self.spec,
+            task=last.task.name,
+            recipe=last.recipe_name,
+            overrides={name: value for name, value in last.changes.items() if value is not None},
+            source_task=self.spec.source_task[: len(earlier)],
+            adaptation=self.adaptation if earlier else None,
+            source_learning_rate=self.spec.source_learning_rate if earlier else None,
+            seed=self.seed if asked["source_seed"] is None else asked["source_seed"],
+            max_train_examples=asked["max_source_examples"] or self.max_train_examples,
             fold=None,
-            seed=self.seed if seed is None else seed,
-            max_train_examples=size or self.max_train_examples,
-            max_dev_examples=dev_size if self.stages[count - 1].recipe.scores_dev else None,
         )
+        dev_size = asked["max_source_dev_examples"] if last.recipe.scores_dev else None
+        return Plan(spec, self.model, stages, spec.adaptation, self.own, dev_size)
 
     @property
     def trained_on(self) -> str:

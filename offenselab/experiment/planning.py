@@ -5,112 +5,147 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import LabelScheme, Task
+from offenselab.data import TASKS, LabelScheme, Task
 from offenselab.data.conversions import require_convertible
-from offenselab.data.own.description import NO_OWN_DATA, OwnData
+from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import listed
-from offenselab.data.own.tasks import OwnTask, has_custom, how_to_map, resolve_task
+from offenselab.data.own.tasks import (
+    OwnTask,
+    has_custom,
+    how_to_map,
+    require_known_names,
+    resolve_task,
+)
 from offenselab.experiment import held_out
-from offenselab.experiment.plan import DEFAULT_SEED, OF_THE_SOURCES, PROTECTIONS, Plan, Stage
+from offenselab.experiment.older_runs import default_folder
+from offenselab.experiment.plan import Plan, Stage
 from offenselab.models.catalog import ModelSpec, find_model
-from offenselab.theses.cookbook import default_recipe_name, recipes_for, source_recipes
-from offenselab.training.recipes import DEV_USES, Recipe
+from offenselab.models.families import model_for
+from offenselab.recipes.cookbook import default_recipe_name, recipes_for, source_recipes
+from offenselab.settings.fields import Stages
+from offenselab.settings.recipe import DEV_USES, RECIPE_SETTINGS, Recipe
+from offenselab.settings.request import Request
+from offenselab.settings.spec import DEFAULT_MODEL, Fold, Spec
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.manifests import READY_MODEL, model_path
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
 _STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
-# All that a mixture takes from the target's flags, so that differently tuned targets share it.
-_FOR_A_MIXTURE = (
-    "init_checkpoint",
-    "embeddings",
-    "num_hidden_layers",
-    "num_attention_heads",
-    "head",
-    "extra_dense_layers",
-    "mixed_precision",
-    "bfloat16",
-    "held_out_tasks",
-    *PROTECTIONS,
-)
 
 
-@dataclasses.dataclass(frozen=True)
-class Transfer:
-    source_tasks: Sequence[str]
-    adaptation: str | None = None  # By default the head is kept where all labels agree.
-    learning_rate: float | None = None
+def plan_runs(
+    request: Request, seeds: Sequence[int] = (), folds: int | None = None, *, lenient: bool = False
+) -> dict[Path, Plan]:
+    """Returns the plan for each seed and fold, by its run's folder.
 
-    @classmethod
-    def if_any(
-        cls, source_tasks: Sequence[str] | None, adaptation: str | None, learning_rate: float | None
-    ) -> "Transfer | None":
-        if source_tasks:
-            return cls(source_tasks, adaptation, learning_rate)
-        if adaptation or learning_rate:
-            raise UserError("--adaptation and --source_learning_rate need a --source_task.")
-        return None
+    `lenient` passes over the settings that this kind of run has no use for.
+    """
+    first = plan_request(request, lenient=lenient)
+    parts = [Fold(number + 1, folds) for number in range(folds)] if folds else [None]
+    plans = [first.repeated(seed, fold) for seed in seeds or [first.seed] for fold in parts]
+    if request.output_dir is None:
+        return {default_folder(plan, request.runs_dir): plan for plan in plans}
+    if seeds or folds:
+        return {request.output_dir / (plan.repeat or f"seed{plan.seed}"): plan for plan in plans}
+    return {request.output_dir: first}
 
 
-def make_plan(
-    task: str,
-    model: str,
-    recipe: str | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    *,
-    transfer: Transfer | None = None,
-    seed: int = DEFAULT_SEED,
-    max_train_examples: int | None = None,
-    max_eval_examples: int | None = None,
-    individuals_hateful: bool = False,
-    own: OwnData = NO_OWN_DATA,
-) -> Plan:
-    """`overrides` holds fields of the recipe, such as `learning_rate`.
+def plan_request(request: Request, *, lenient: bool = False) -> Plan:
+    """Checks the user's files and labels against the test sets too, and makes the plan."""
+    spec, own = request.spec, OwnData.from_settings(request.spec.to_dict())
+    task = _task_name(spec)
+    tasks = [task, *spec.source_task, *(request.eval_tasks or ())]
+    if own.train_file and not has_custom(tasks):
+        raise UserError(
+            f"--task={task} leaves --train_file unused. Your posts are the task {CUSTOM}:\n"
+            f"  to train on both at once, pass --task={CUSTOM}+{task}\n"
+            f"  to train on {task} first, pass --task={CUSTOM} --source_task={task}\n"
+            "  to train on yours alone, leave out --task"
+        )
+    require_known_names(own, tasks)
+    return make_plan(_without_foreign_settings(spec) if lenient else spec)
+
+
+def make_plan(spec: Spec) -> Plan:
+    """Makes the plan of a spec. The plan's own `spec` makes the same plan from any folder.
 
     The user's own training file is read here, since it decides the labels.
     """
-    spec = find_model(model)
-    trained = [task, *(transfer.source_tasks if transfer else ())]
-    if not own.train_file and has_custom(trained):
+    name, own = _task_name(spec), OwnData.from_settings(spec.to_dict())
+    model = find_model(_model_name(spec))
+    if not own.train_file and has_custom([name, *spec.source_task]):
         raise UserError("To train on custom, which is your own posts, pass --train_file.")
-    found = resolve_task(task, own, individuals_hateful=individuals_hateful)
-    _require_two_labels(found)
-    overrides = {name: _absolute(name, value) for name, value in (overrides or {}).items()}
-    if found.labels.multi_label and overrides.get("balance", "none") != "none":
+    task = resolve_task(name, own, individuals_hateful=spec.individuals_hateful)
+    _require_two_labels(task)
+    if task.labels.multi_label and spec.overrides.get("balance", "none") != "none":
         raise UserError(
-            f"A post of {found.name} can have several labels, so there is no class to balance by. "
+            f"A post of {task.name} can have several labels, so there is no class to balance by. "
             "Leave out --balance."
         )
-    name = recipe or default_recipe_name(found, spec)
-    target = _stage(found, found.labels, spec, recipes_for(found, spec), name, overrides)
-    plan = Plan(spec, (target,), None, seed, max_train_examples, max_eval_examples, own=own)
-    unseen = held_out.named(overrides.get("held_out_tasks"), own)
-    if transfer:
-        like = None if transfer.adaptation == "standard" else found.labels
-        sources = [
-            resolve_task(each, own, like=like, individuals_hateful=individuals_hateful)
-            for each in transfer.source_tasks
-        ]
-        return _with_sources(plan, sources, transfer, name, overrides, unseen)
-    for protection in PROTECTIONS:
-        if overrides.get(protection):
-            raise UserError(
-                f"--{protection} guards what an earlier stage taught. Add --source_task."
-            )
-    for setting in OF_THE_SOURCES:
-        if setting in overrides:
-            raise UserError(f"--{setting} is for an earlier stage. Add --source_task.")
-    return dataclasses.replace(plan, stages=(dataclasses.replace(target, held_out=unseen),))
+    recipe = spec.recipe or default_recipe_name(task, model)
+    spec = dataclasses.replace(
+        spec,
+        task=name,
+        model=model.name,
+        recipe=recipe,
+        train_file=own.train_file,
+        dev_file=own.dev_file,
+        test_file=own.test_file,
+        file_options=own.options,
+        overrides={key: _absolute(key, value) for key, value in spec.overrides.items()},
+    )
+    target = _stage(task, task.labels, model, recipes_for(task, model), recipe, spec.overrides)
+    unseen = held_out.named(spec.overrides.get("held_out_tasks"), own)
+    if spec.source_task:
+        return _with_sources(Plan(spec, model, (target,), own=own), unseen)
+    _refuse_settings_for_sources(spec)
+    return Plan(spec, model, (dataclasses.replace(target, held_out=unseen),), own=own)
 
 
-def _with_sources(
-    plan: Plan,
-    tasks: list[Task],
-    transfer: Transfer,
-    recipe: str,
-    overrides: Mapping[str, Any],
-    unseen: tuple[Task, ...],
-) -> Plan:
+def _task_name(spec: Spec) -> str:
+    if spec.task or spec.train_file:
+        return spec.task or CUSTOM
+    if spec.test_file:
+        raise UserError("To score --test_file, pass --model_dir, or something to train on.")
+    raise UserError(
+        f"Pass --task, or --train_file for your own posts. Choose from: {', '.join(TASKS)}."
+    )
+
+
+def _model_name(spec: Spec) -> str:
+    return spec.model or model_for(spec.overrides.get("init_checkpoint"), DEFAULT_MODEL)
+
+
+def _without_foreign_settings(spec: Spec) -> Spec:
+    """Drops the settings that are for another kind of model, or for sources that are not there."""
+    spec = dataclasses.replace(spec, model=_model_name(spec))
+    alone = dataclasses.replace(spec, source_task=(), adaptation=None, source_learning_rate=None)
+    usual = make_plan(dataclasses.replace(alone, recipe=None, overrides={})).target.recipe
+    overrides = usual.applicable(spec.overrides)
+    if spec.source_task:
+        return dataclasses.replace(spec, overrides=overrides)
+    foreign = (Stages.AFTER_THE_FIRST, Stages.SOURCES)
+    kept = {k: v for k, v in overrides.items() if RECIPE_SETTINGS[k].stages not in foreign}
+    return dataclasses.replace(alone, overrides=kept)
+
+
+def _refuse_settings_for_sources(spec: Spec) -> None:
+    if spec.adaptation or spec.source_learning_rate:
+        raise UserError("--adaptation and --source_learning_rate need a --source_task.")
+    for name, value in spec.overrides.items():
+        if value and RECIPE_SETTINGS[name].stages is Stages.AFTER_THE_FIRST:
+            raise UserError(f"--{name} guards what an earlier stage taught. Add --source_task.")
+        if RECIPE_SETTINGS[name].stages is Stages.SOURCES:
+            raise UserError(f"--{name} is for an earlier stage. Add --source_task.")
+
+
+def _with_sources(plan: Plan, unseen: tuple[Task, ...]) -> Plan:
+    spec, overrides = plan.spec, plan.spec.overrides
+    like = None if spec.adaptation == "standard" else plan.target.labels
+    tasks = [
+        resolve_task(name, plan.own, like=like, individuals_hateful=spec.individuals_hateful)
+        for name in spec.source_task
+    ]
     if not plan.model.is_network:
         raise UserError(
             f"--source_task is for neural models. To train {plan.model.name} on several tasks, "
@@ -118,10 +153,10 @@ def _with_sources(
         )
     labels = plan.target.labels
     agree = all(task.labels == labels for task in tasks)
-    adaptation = transfer.adaptation or ("labels" if agree else "standard")
+    adaptation = spec.adaptation or ("labels" if agree else "standard")
     for task in tasks:
         _require_two_labels(task)
-        if not transfer.adaptation:
+        if not spec.adaptation:
             _refuse_half_a_map(task, plan.target.task)
     if adaptation == "standard" and overrides.get("replay"):
         raise UserError(
@@ -137,18 +172,31 @@ def _with_sources(
             require_convertible(task, labels)
         own_labels = labels if adaptation == "labels" else task.labels
         recipes = source_recipes(task, own_labels, plan.model)
-        left_out = ["learning_rate", "freeze", *OF_THE_SOURCES, *(() if stages else PROTECTIONS)]
-        left_out += ["balance"] * own_labels.multi_label
-        left_out += _DEV_SETTINGS * task.whole_as_source
-        left_out += [name for name in overrides if task.is_mixture and name not in _FOR_A_MIXTURE]
-        own = {name: value for name, value in overrides.items() if name not in left_out}
-        if transfer.learning_rate:
-            own["learning_rate"] = transfer.learning_rate
-        name = next(each for each in (recipe, "thesis", "tuned") if each in recipes)
+        own = _overrides_for_source(overrides, task, own_labels, is_first=not stages)
+        if spec.source_learning_rate:
+            own["learning_rate"] = spec.source_learning_rate
+        name = next(each for each in (spec.recipe, "thesis", "tuned") if each in recipes)
         stage = _stage(task, own_labels, plan.model, recipes, name, own)
         kept_out = unseen + held_out.implied(task, plan.target.task)
         stages.append(dataclasses.replace(stage, is_source=True, held_out=kept_out))
     return dataclasses.replace(plan, stages=(*stages, plan.target), adaptation=adaptation)
+
+
+def _overrides_for_source(
+    overrides: Mapping[str, Any], task: Task, labels: LabelScheme, *, is_first: bool
+) -> dict[str, Any]:
+    """Returns those of the user's settings that reach this source's stage."""
+    reaches = {
+        Stages.ALL: True,
+        Stages.ALL_BUT_MIXTURES: not task.is_mixture,
+        Stages.AFTER_THE_FIRST: not is_first,
+    }
+    useless = ["balance"] * labels.multi_label + _DEV_SETTINGS * task.whole_as_source
+    return {
+        name: value
+        for name, value in overrides.items()
+        if reaches.get(RECIPE_SETTINGS[name].stages) and name not in useless
+    }
 
 
 def _require_two_labels(task: Task) -> None:

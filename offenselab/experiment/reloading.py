@@ -16,10 +16,10 @@ from offenselab.data.posts import wording_hashes
 from offenselab.data.tasks import has_moderation_labels
 from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.plan import Fold
 from offenselab.experiment.stage_data import Selection
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.settings.spec import Fold
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256

@@ -23,9 +23,9 @@ from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.test_sets import TestSet, without_learnt
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
+from offenselab.recipes.published import find_published
 from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
-from offenselab.theses.published import find_published
 from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended

@@ -22,9 +22,9 @@ from offenselab.experiment.results import score_into
 from offenselab.experiment.stages import StageRun, identity_hash, identity_of
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
-from offenselab.runs.folder import RUNS_DIR, SOURCES_FOLDER, RunFolder
+from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
+from offenselab.settings.request import RUNS_DIR, Resources
 from offenselab.training import workers
-from offenselab.training.job import Resources
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 

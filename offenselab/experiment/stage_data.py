@@ -25,9 +25,10 @@ from offenselab.data.splits import mix
 from offenselab.data.targets import stratum
 from offenselab.experiment import held_out
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.plan import Fold, Plan, Stage
+from offenselab.experiment.plan import Plan, Stage
+from offenselab.settings.recipe import NetworkRecipe
+from offenselab.settings.spec import Fold
 from offenselab.training import balance
-from offenselab.training.recipes import NetworkRecipe
 from offenselab_lite.errors import UserError
 from offenselab_lite.plurals import counted
 

@@ -12,9 +12,11 @@ from offenselab.experiment import briefing, dev_choices, environment, stage_data
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
-from offenselab.runs.folder import ADDED_SETTINGS, RunFolder
+from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Resources, Trained
+from offenselab.settings.recipe import ADDED_SETTINGS
+from offenselab.settings.request import Resources
+from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
 from offenselab.training.reading import for_raw_text
 from offenselab_lite import manifests, store
 from offenselab_lite.files import remove

@@ -22,7 +22,8 @@ from offenselab.experiment.dev_choices import OnDev
 from offenselab.operations.derived import Parent, derive
 from offenselab.plain_tables import table
 from offenselab.runs.saved import SavedRun
-from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import cell_text, open_posts
 from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError, choose

@@ -26,8 +26,9 @@ from offenselab.experiment.reporting import show_files, write_report
 from offenselab.experiment.results import find_test_tasks, score_into
 from offenselab.experiment.stages import ABOUT
 from offenselab.runs.contents import written_files
-from offenselab.runs.folder import RUNS_DIR, RunFolder
+from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.settings.request import RUNS_DIR
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256

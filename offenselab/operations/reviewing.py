@@ -20,13 +20,14 @@ from offenselab.evaluation.scoring import score
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
 from offenselab.prediction.answers import UNSCORED
-from offenselab.tabular import FileOptions, Posts, Row, cell_text, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.settings.recipe import LinearRecipe
+from offenselab.tabular import Posts, Row, cell_text, open_posts
 from offenselab.tabular.cells import Absent
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, matches
 from offenselab.tabular.writing import distinct
 from offenselab.training import linear
 from offenselab.training.job import Job
-from offenselab.training.recipes import LinearRecipe
 from offenselab_lite import text
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError

@@ -9,7 +9,8 @@ from typing import IO
 
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
-from offenselab.tabular import FileOptions, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
 from offenselab.tabular.options import format_by_name, is_gzip_name, unpacked_name
 from offenselab.tabular.source import is_pipe
 from offenselab_lite.errors import UserError

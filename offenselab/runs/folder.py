@@ -14,32 +14,14 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
+from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
-RUNS_DIR = Path("runs")
 SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
-# Each is off where run.json lacks it.
-ADDED_SETTINGS = (
-    "calibrate",
-    "blend_linear",
-    "soft_labels",
-    "min_epoch_steps",
-    "bfloat16",
-    "encoder_dropout",
-    "fill_unknown",
-    "num_attention_heads",
-    "equal_tasks",
-    "stop_on_offsets",
-    "source_seed",
-    "max_source_examples",
-    "max_source_dev_examples",
-    "held_out_tasks",
-)
-
 AFTER_TRAINING = ("threshold", "policy", "cascade")  # What a derived run adds to its parent.
 # What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
 _MADE_FROM = (*AFTER_TRAINING, "trained_model", "trained_models")

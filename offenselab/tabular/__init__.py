@@ -1,7 +1,6 @@
 """Users' own tables, in every format. Importing this package loads no heavy library."""
 
 from offenselab.tabular.cells import Row, cell_text
-from offenselab.tabular.options import FileOptions
 from offenselab.tabular.posts import Posts, open_posts
 
-__all__ = ["FileOptions", "Posts", "Row", "cell_text", "open_posts"]
+__all__ = ["Posts", "Row", "cell_text", "open_posts"]

@@ -5,9 +5,9 @@ import functools
 from itertools import combinations
 from pathlib import Path
 
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.decoding import is_unicode
 from offenselab.tabular.names import TEXT_NAMES, matches
-from offenselab.tabular.options import FileOptions
 from offenselab.tabular.posts import Posts, open_posts
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import version_of

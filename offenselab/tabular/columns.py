@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table, cell_text
 from offenselab.tabular.headers import names_text
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
-from offenselab.tabular.options import FileOptions
 from offenselab_lite.errors import UserError
 
 _TWEET_ID = re.compile(r"\d{15,20}")

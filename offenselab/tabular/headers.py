@@ -4,9 +4,9 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, cell_text, filled_width
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
-from offenselab.tabular.options import FileOptions
 from offenselab_lite.errors import UserError
 
 _TITLE_ROWS = 3  # At most, where their width does not set them apart from the table.

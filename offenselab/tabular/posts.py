@@ -10,12 +10,13 @@ from typing import Any
 
 from offenselab.console import log
 from offenselab.escaping import from_spreadsheet
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import find_columns, find_label_columns
 from offenselab.tabular.decoding import detect_encoding, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
 from offenselab.tabular.json_files import is_json, read_json_lines
-from offenselab.tabular.options import FileOptions, format_by_name
+from offenselab.tabular.options import format_by_name
 from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
 from offenselab.tabular.source import Source, name_of, open_source

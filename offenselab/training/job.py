@@ -9,21 +9,11 @@ from typing import Any, Generic
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.evaluation.scoring import Scored
 from offenselab.models.catalog import ModelSpec
-from offenselab.training.recipes import AnyRecipe
+from offenselab.settings.recipe import AnyRecipe
+from offenselab.settings.request import Resources
 from offenselab_lite.predictor import Predictor
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
-
-
-@dataclasses.dataclass(frozen=True)
-class Resources:
-    """Where things are kept and how the machine is used. A run may be resumed with others."""
-
-    data_dir: Path | None = None
-    records_dir: Path | None = None
-    tokens_per_pass: int | None = None
-    save_checkpoints_steps: int = 1000
-    save_checkpoints_secs: float = 300
 
 
 @dataclasses.dataclass(frozen=True)

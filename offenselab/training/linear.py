@@ -13,9 +13,10 @@ from offenselab import processor
 from offenselab.console import progress
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.models.catalog import MODELS
+from offenselab.recipes.tuned import TUNED_LINEAR
+from offenselab.settings.recipe import LinearRecipe
 from offenselab.training import balance
 from offenselab.training.job import Job, Trained
-from offenselab.training.recipes import TUNED_LINEAR, LinearRecipe
 from offenselab_lite import text
 from offenselab_lite.linear.predictor import LinearPredictor
 from offenselab_lite.predictor import Cleaned, Predictor, Windowed

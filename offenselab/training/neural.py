@@ -14,6 +14,7 @@ from offenselab.console import log
 from offenselab.data.votes import with_votes
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
+from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training import transfer, workers
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints
@@ -24,7 +25,6 @@ from offenselab.training.job import CHECKPOINT_FILE, Job, Pace, Trained
 from offenselab.training.loop import EarlyStopping, Loop
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.reading import for_raw_text
-from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point

@@ -1,6 +1,6 @@
 """What stands between a raw post and a model that was trained by a recipe."""
 
-from offenselab.training.recipes import NetworkRecipe, Recipe
+from offenselab.settings.recipe import NetworkRecipe, Recipe
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Cleaned, Predictor
 

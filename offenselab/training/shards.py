@@ -12,7 +12,7 @@ from pathlib import Path
 
 from offenselab.data import Example, LabelScheme
 from offenselab.data.targets import stratum
-from offenselab.training.recipes import NetworkRecipe
+from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
 from offenselab_lite import __version__, text
 from offenselab_lite.errors import UserError

@@ -19,8 +19,8 @@ from offenselab.data.tasks import has_moderation_labels
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab.models.stored_weights import read_weights
+from offenselab.settings.recipe import CnnRecipe, TransformerRecipe
 from offenselab.training.job import Job
-from offenselab.training.recipes import CnnRecipe, TransformerRecipe
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme

@@ -7,11 +7,11 @@ from safetensors.numpy import load_file
 
 import bert_tf
 import offenselab
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
+from tests.plans import plan_of
 
 WORDS = "word_embeddings/embeddings"
 
@@ -44,7 +44,7 @@ def test_sparse_updates_train_what_dense_ones_do(tiny_roberta, tmp_path, monkeyp
     settings = {"init_checkpoint": str(tiny_roberta), "train_step": 4, "learning_rate": 1e-3}
     settings |= {"max_seq_length": 64}
     settings |= {"optimizer": "adam", "early_stopping": False, "decision_offsets": False}
-    plan = make_plan("demo", "roberta_base", overrides=settings, max_train_examples=30)
+    plan = plan_of("demo", "roberta_base", overrides=settings, max_train_examples=30)
     run(plan, tmp_path / "sparse", eval_tasks=[])
     monkeypatch.setitem(
         FAMILIES, "roberta", dataclasses.replace(bert_tf.FAMILY, sparse_embeddings=False)

@@ -8,9 +8,9 @@ import albert_tf
 import bert_tf
 import ernie_tf
 from core_tf.hub import find_file
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
+from tests.plans import plan_of
 
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 
@@ -61,5 +61,5 @@ def test_every_file_comes_from_the_pinned_revision(publish, request, family, tin
 def test_a_run_records_the_commit_that_it_got(publish, tiny_albert, tmp_path):
     publish(tiny_albert)
     settings = {"init_checkpoint": "nobody/tiny@v1", "train_step": 1}
-    run(make_plan("demo", "albert_base", "tuned", settings), tmp_path / "run", eval_tasks=[])
+    run(plan_of("demo", "albert_base", "tuned", settings), tmp_path / "run", eval_tasks=[])
     assert RunFolder(tmp_path / "run").read_run()["stages"][-1]["hub_revision"] == COMMITS["v1"]

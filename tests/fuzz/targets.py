@@ -20,7 +20,7 @@ from offenselab.prediction import PredictionJob
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.scoring import score_rows
 from offenselab.prediction.survey import survey
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove, sha256

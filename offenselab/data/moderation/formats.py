@@ -8,9 +8,9 @@ from typing import Any
 
 from offenselab.data.columns import Column
 from offenselab.data.tables import file_lines, read_lines, row_values
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, cell_text
 from offenselab.tabular.names import column_name
-from offenselab.tabular.options import FileOptions
 from offenselab.tabular.records import LineError, naming_lines
 from offenselab_lite.errors import UserError
 

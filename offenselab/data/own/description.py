@@ -6,22 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data.own.labels import LabelMap
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.borrowing import options_that_fit
 from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"
 FILE_FLAGS = ("train_file", "dev_file", "test_file")
-HELP = {
-    "train_file": "Your own labelled posts: CSV, TSV, JSON Lines, xlsx or Parquet.",
-    "dev_file": "Your own posts to tune on. Default: 15% of --train_file.",
-    "test_file": "Your own posts to score any model on. Default: 15% of --train_file.",
-    "label_map": "Renames labels, so that tasks agree: bad=hateful,rude=offensive,ok=neither.",
-    "harmless_label": "The label of posts that need no attention. Default: told by its name.",
-}
-# Left out while unset, so that runs keep their names.
-_ADDED = ("label_columns", "label_separator", "missing_labels")
-_OPTIONS = tuple(field.name for field in dataclasses.fields(FileOptions))
+_OPTIONS = FileOptions.declared()
+# An option that older runs lack is left out while it is unset, so that they keep their names.
+_ADDED = [name for name, option in _OPTIONS.items() if option.older is None]
 
 
 @dataclasses.dataclass(frozen=True)

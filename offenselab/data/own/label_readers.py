@@ -11,7 +11,8 @@ import numpy as np
 from offenselab.data.own import label_cells, labels
 from offenselab.data.own.label_doubts import Doubt, find_doubts
 from offenselab.data.targets import MAJORITY
-from offenselab.tabular import FileOptions, Posts, Row, cell_text
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import Posts, Row, cell_text
 from offenselab.tabular.cells import RowList
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS

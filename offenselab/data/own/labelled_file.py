@@ -23,7 +23,8 @@ from offenselab.data.own import labels
 from offenselab.data.own.label_doubts import Doubt
 from offenselab.data.own.label_readers import LabelColumn, LabelColumns
 from offenselab.data.posts import repeat_key
-from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import cell_text, open_posts
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256, version_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS

@@ -8,11 +8,11 @@ import pytest
 
 import offenselab
 import offenselab_lite
-from offenselab.experiment.planning import make_plan
 from offenselab.models.families import model_for
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import without_folders
 from tests.offenselab.prediction.files import STORED, SVM
+from tests.plans import plan_of
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +48,7 @@ def test_dask_scores_with_the_users_model(path):
 
 def test_a_users_folder_is_not_passed_on_as_the_ready_model():
     def start(path):
-        plan = make_plan("demo", "minilm_l6", None, {"init_checkpoint": path})
+        plan = plan_of("demo", "minilm_l6", None, {"init_checkpoint": path})
         return without_folders(without_folders(dict(plan.changes)))["init_checkpoint"]
 
     assert (start("moderation"), start("./moderation")) == ("moderation", "./moderation")

@@ -9,10 +9,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import offenselab
-from offenselab.api.training import prepare
-from offenselab.experiment.planning import make_plan
+from offenselab.api.training import request_of
+from offenselab.experiment.planning import plan_runs
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, write_csv
+from tests.plans import plan_of
 
 
 @pytest.fixture
@@ -71,9 +72,11 @@ def test_the_estimator_is_at_home_in_scikit_learn(frame):
 
 
 def test_a_setting_names_the_same_folder_however_it_is_typed():
-    as_flags = make_plan("demo", "albert_base", None, {"num_train_epochs": 1.0, "calibrate": False})
-    prepared = prepare(task="demo", num_train_epochs=1, calibrate=0, init_checkpoint="")
-    assert prepared.folder.name == as_flags.folder_name
+    as_flags = plan_of("demo", "albert_base", None, {"num_train_epochs": 1.0, "calibrate": False})
+    [folder] = plan_runs(
+        request_of(task="demo", num_train_epochs=1, calibrate=0, init_checkpoint="")
+    )
+    assert folder.name == as_flags.folder_name
 
 
 def test_a_corpus_without_its_columns_is_a_users_error(invented):

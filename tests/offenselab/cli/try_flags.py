@@ -10,8 +10,8 @@ from pathlib import Path
 from absl import flags
 from absl.testing import flagsaver
 
-import run_classifier
-from offenselab.cli.modes import ACTS_IN
+from offenselab.cli.classifier import SETTINGS, dispatch
+from offenselab.cli.flags import define_flags, given_flags
 from offenselab.console import log
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove
@@ -41,12 +41,11 @@ class _Mentioned(BaseException):
     """Spares the rest of the run."""
 
 
-def _with_a_value(flag: flags.Flag) -> str:
-    if flag.boolean:
-        return f"--{'no' * (flag.default is not False)}{flag.name}"
-    choices = getattr(flag.parser, "enum_values", None)
-    usual = choices[0] if choices else {"int": 9, "float": 0.5}.get(flag.flag_type(), "x")
-    return f"--{flag.name}={_VALUES.get(flag.name, usual)}"
+def _with_a_value(setting) -> str:
+    if setting.kind is bool:
+        return f"--{'no' * (setting.default is not False)}{setting.name}"
+    usual = next(iter(setting.choices), {int: 9, float: 0.5}.get(setting.kind, "x"))
+    return f"--{setting.name}={_VALUES.get(setting.name, usual)}"
 
 
 def _outcome(arguments: list[str], name: str) -> object:
@@ -67,7 +66,7 @@ def _outcome(arguments: list[str], name: str) -> object:
     try:
         with flagsaver.flagsaver(), contextlib.redirect_stdout(shown):
             flags.FLAGS(["run_classifier", *arguments])
-            run_classifier.classifier.dispatch()
+            dispatch(given_flags(SETTINGS))
     except (UserError, _Mentioned):
         return "a word"
     files = [path for path in Path().rglob("*") if path.is_file() and path.name not in _TIMED]
@@ -75,9 +74,8 @@ def _outcome(arguments: list[str], name: str) -> object:
 
 
 def main() -> None:
-    mode, modules = sys.argv[2:], flags.FLAGS.flags_by_module_dict().items()
-    own = [flag for name, defined in modules if not name.startswith("absl") for flag in defined]
-    assert {flag.name for flag in own} == set(ACTS_IN)
+    define_flags(SETTINGS)
+    mode, own = sys.argv[2:], SETTINGS.values()
     usual = _outcome(mode, "none")
     assert usual != "a word" and usual == _outcome(mode, "none")
     idle = [f.name for f in own if _outcome([*mode, _with_a_value(f)], f.name) == usual]

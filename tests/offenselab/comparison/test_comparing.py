@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from offenselab.comparison import SavedRun, compare
+from offenselab.recipes.published import find_published
 from offenselab.runs.folder import RunFolder
-from offenselab.theses.published import find_published
 from offenselab_lite.errors import UserError
 
 

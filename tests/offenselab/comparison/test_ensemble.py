@@ -8,7 +8,6 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
 from offenselab.data import load_task
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.operations.derived import Parent
 from offenselab.operations.ensemble import build_ensemble
@@ -16,6 +15,7 @@ from offenselab.operations.rescoring import evaluate
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 from offenselab_lite.manifests import sealed
+from tests.plans import plan_of
 
 POSTS = ["what a lovely day", "you absolute fool", ""]
 
@@ -24,7 +24,7 @@ POSTS = ["what a lovely day", "you absolute fool", ""]
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     for model, preprocessing in (("lr", "none"), ("nb", "tuned")):
-        run(make_plan("demo", model, None, {"preprocessing": preprocessing}), folder / model)
+        run(plan_of("demo", model, None, {"preprocessing": preprocessing}), folder / model)
     build_ensemble([folder], folder / "both")
     return folder
 
@@ -40,7 +40,7 @@ def test_it_records_the_language_of_its_members(built):
 
 def test_it_tells_how_its_members_departed_from_their_recipes(tmp_path):
     def trained(model, **changes):
-        run(make_plan("demo", model, None, changes), tmp_path / model, eval_tasks=[])
+        run(plan_of("demo", model, None, changes), tmp_path / model, eval_tasks=[])
         return tmp_path / model
 
     members = [

@@ -4,14 +4,14 @@ import dataclasses
 
 import offenselab
 from offenselab.data import load_task
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from tests.own_files import TWO, demo_rows, own, write_csv
+from tests.plans import plan_of
 
 
 def plan_for(tmp_path):
-    return make_plan(
+    return plan_of(
         "custom", "svm", own=own(train_file=str(write_csv(tmp_path / "a.csv", demo_rows(TWO))))
     )
 

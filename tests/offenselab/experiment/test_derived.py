@@ -15,7 +15,6 @@ from offenselab.comparison import SavedRun, compare
 from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
 from offenselab.operations.cascading import build_cascade
 from offenselab.operations.rescoring import evaluate
@@ -23,6 +22,7 @@ from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
+from tests.plans import plan_of
 
 DEMO = load_task("demo")
 TEXTS = [post.text for post in DEMO.dev]
@@ -31,7 +31,7 @@ RECALL = Aim("hateful", "recall", 0.8)
 
 
 def trained(folder, model="svm", recipe="tuned", **overrides):
-    run(make_plan("demo", model, recipe, overrides), folder / model)
+    run(plan_of("demo", model, recipe, overrides), folder / model)
     return folder / model
 
 
@@ -64,9 +64,7 @@ def tainted(tmp_path_factory, tiny_albert):
     settings |= dict.fromkeys(
         ("blend_linear", "calibrate", "decision_offsets", "early_stopping"), False
     )
-    plan = make_plan(
-        "custom", "albert_base", "tuned", settings, transfer=Transfer(["demo"]), own=files
-    )
+    plan = plan_of("custom", "albert_base", "tuned", settings, source_task=["demo"], own=files)
     run(plan, folder / "run", eval_tasks=[])
     return folder / "run"
 
@@ -158,7 +156,7 @@ def test_a_stage_that_trained_on_every_split_is_refused(svm, tmp_path):
 
 def test_thresholds_of_several_seeds_are_repeats_even_without_their_parents(tmp_path):
     for seed in (1, 2):
-        run(make_plan("demo", "nb", "tuned", seed=seed), tmp_path / f"{seed}")
+        run(plan_of("demo", "nb", "tuned", seed=seed), tmp_path / f"{seed}")
         set_threshold(tmp_path / f"{seed}", RECALL, tmp_path / f"made/{seed}")
     assert len(compare([tmp_path / "made"]).rows) == 1
     assert len(compare([tmp_path]).rows) == 2
@@ -168,7 +166,7 @@ def test_learnt_test_posts_stay_left_out(tmp_path):
     file = write_csv(
         tmp_path / "seen.csv", [*demo_rows(DEMO.labels.names, mark=""), ("a new post", "neither")]
     )
-    before = run(make_plan("demo", "nb", "tuned", own=own(test_file=str(file))), tmp_path / "nb")
+    before = run(plan_of("demo", "nb", "tuned", own=own(test_file=str(file))), tmp_path / "nb")
     notes = set_threshold(tmp_path / "nb", RECALL)["custom"]["notes"]
     assert notes == before["custom"]["notes"]
     assert any("390 of 391 posts" in note for note in notes)

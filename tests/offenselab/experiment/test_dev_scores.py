@@ -10,15 +10,15 @@ from sklearn.metrics import f1_score
 from offenselab.data import TASKS
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices
-from offenselab.experiment.planning import make_plan
 from offenselab_lite.decisions import rule_of
+from tests.plans import plan_of
 
 LABELS = TASKS["davidson"].labels
 MODEL = SimpleNamespace(labels=LABELS)
 
 
 def recipe(task="davidson+solid", **overrides):
-    return make_plan(task, "albert_base", "tuned", overrides).target.recipe
+    return plan_of(task, "albert_base", "tuned", overrides).target.recipe
 
 
 def answers(sizes, seed=0, skill=2.5, lean=(0, 0, 0)):

@@ -13,7 +13,6 @@ from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import stage_data
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import learnt_by, reload_posts
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
@@ -24,6 +23,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, own, write_csv
+from tests.plans import plan_of
 
 TRAIN, DEV, TEST = (demo_rows(TWO, split) for split in ("train", "dev", "test"))
 FIRST_HALF, SECOND_HALF = TRAIN[::2], TRAIN[1::2]
@@ -132,9 +132,7 @@ def test_a_source_stage_takes_its_posts_out_of_the_targets_dev_set(tmp_path, hel
     others = {n: str(write_csv(tmp_path / f"{n}.csv", demo_rows(split=n))) for n in ("dev", "test")}
     files = own(train_file=train, dev_file=others["dev"], test_file=others["test"])
     settings = {"held_out_tasks": held_out} if held_out else {}
-    plan = make_plan(
-        "demo", "albert_base", "tuned", settings, transfer=Transfer(["custom"]), own=files
-    )
+    plan = plan_of("demo", "albert_base", "tuned", settings, source_task=["custom"], own=files)
     source = stage_data.load_stage(plan.up_to(1), None)
     assert stage_data.load_stage(plan, None, [source]).summary.rows["dev"] == dev_posts
 

@@ -8,12 +8,14 @@ import pytest
 import offenselab
 from offenselab.data import TASKS, load_task
 from offenselab.experiment import stage_data
-from offenselab.experiment.planning import Transfer, make_plan
 from tests.own_files import own
+from tests.plans import plan_of
 
 
 def source_posts(data_dir, task, source="moderation", adaptation=None, **overrides):
-    plan = make_plan(task, "albert_base", None, overrides, transfer=Transfer([source], adaptation))
+    plan = plan_of(
+        task, "albert_base", None, overrides, source_task=[source], adaptation=adaptation
+    )
     return stage_data.load_stage(plan.up_to(1), data_dir)
 
 
@@ -48,7 +50,7 @@ def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path
     files = own(train_file=str(tmp_path / "log.csv"), label_columns=",".join(names))
 
     def source(name, *target, **options):
-        return make_plan(*target, "minilm_l6", transfer=Transfer([name]), **options).stages[0]
+        return plan_of(*target, "minilm_l6", source_task=[name], **options).stages[0]
 
     for name in ("moderation", "toxcom"):
         relabelled, plain = source(name, "custom", own=files), source(name, "davidson")
@@ -83,8 +85,8 @@ def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_rob
 
 def test_a_sample_of_a_sources_dev_set_leaves_its_test_set_the_targets():
     def source(recipe="tuned", most=None, **overrides):
-        options = {"transfer": Transfer(["demo"]), "max_eval_examples": most}
-        return make_plan("solid", "albert_base", recipe, overrides, **options).up_to(1)
+        options = {"source_task": ["demo"], "max_eval_examples": most}
+        return plan_of("solid", "albert_base", recipe, overrides, **options).up_to(1)
 
     sampled = source(max_source_dev_examples=20)
     assert stage_data.load_stage(sampled, None).summary.rows == {
@@ -100,7 +102,7 @@ def test_a_sample_of_a_sources_dev_set_leaves_its_test_set_the_targets():
 @pytest.mark.parametrize("adaptation", ["standard", "labels"])
 def test_jigsaw2018_is_a_source_with_singhs_recipe(adaptation):
     ours, his = (
-        make_plan("olid_b", "albert_base", transfer=Transfer([source], adaptation))
+        plan_of("olid_b", "albert_base", source_task=[source], adaptation=adaptation)
         .sources[0]
         .recipe
         for source in ("jigsaw2018", "toxcom")

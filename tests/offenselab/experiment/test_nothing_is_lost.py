@@ -8,15 +8,16 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.experiment.export_records import export_tsv
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.planning import make_plan
 from offenselab.export import export_model
 from offenselab.prediction import PredictionJob, predict_file
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
-from offenselab.tabular import FileOptions, cell_text, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import cell_text, open_posts
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, own, write_csv
+from tests.plans import plan_of
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_no_command_writes_over_a_run_or_its_posts(command, tmp_path, monkeypatc
 def test_paddles_files_replace_none_of_the_users(name, message, tmp_path):
     log = write_csv(tmp_path / ("train.tsv" if name == "train.tsv" else "log.csv"), demo_rows())
     before = write_csv(tmp_path / name, demo_rows()).read_bytes()
-    plan = make_plan("custom", "albert_base", own=own(train_file=str(log)))
+    plan = plan_of("custom", "albert_base", own=own(train_file=str(log)))
     with pytest.raises(UserError, match=f"would be {message}"):
         export_tsv(plan, tmp_path)
     assert (tmp_path / name).read_bytes() == before
@@ -107,7 +108,7 @@ def test_a_finished_run_with_cut_weights_is_not_called_trained(folder):
 
 def test_the_default_batch_when_named_gets_a_folder_of_its_own():
     plans = [
-        make_plan("demo", "albert_base", "tuned", each) for each in ({}, {"train_batch_size": 16})
+        plan_of("demo", "albert_base", "tuned", each) for each in ({}, {"train_batch_size": 16})
     ]
     assert plans[0].folder_name != plans[1].folder_name
 

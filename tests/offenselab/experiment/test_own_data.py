@@ -1,5 +1,4 @@
 import csv
-import dataclasses
 import json
 import subprocess
 import sys
@@ -15,23 +14,23 @@ from offenselab.data.own.tasks import load, resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.label_matching import regroup, with_answers
-from offenselab.experiment.plan import Fold
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import reload_posts
 from offenselab.experiment.reporting import write_report
 from offenselab.experiment.run import run
 from offenselab.operations.ensemble import build_ensemble
 from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
+from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
+from tests.plans import plan_of
 
 ODD = ("<b>hate</b>/slur", "rude,\tmild", "None")
 QUICK = {"features": "counts", "preprocessing": "none"}
 
 
 def plan_for(task="custom", model="nb", **settings):
-    return make_plan(task, model, None, QUICK, own=own(**settings))
+    return plan_of(task, model, None, QUICK, own=own(**settings))
 
 
 def predictions(folder, test="custom"):
@@ -87,7 +86,7 @@ def test_the_user_is_told_what_became_of_the_rows(tmp_path, said):
 
 def test_another_or_an_edited_file_is_never_the_same_run(tmp_path):
     first, second = (write_csv(tmp_path / name, demo_rows()) for name in ("a.csv", "b.csv"))
-    assert make_plan("custom", "nb", own=own(train_file=first)).folder_name == "custom-nb"
+    assert plan_of("custom", "nb", own=own(train_file=first)).folder_name == "custom-nb"
     folder = tmp_path / "run"
     metrics = run(plan_for(train_file=first), folder)
     assert run(plan_for(train_file=first), folder) == metrics
@@ -116,13 +115,11 @@ def test_one_label_is_too_few(tmp_path):
 @pytest.mark.parametrize("fold", [None, Fold(2, 3)])
 def test_a_run_gives_its_posts_again(tmp_path, task, fold):
     path = write_csv(tmp_path / "posts.csv", demo_rows(TWO))
-    plan = dataclasses.replace(
-        plan_for(task, train_file=path, label_map=TO_TWO),
-        seed=7,
-        fold=fold,
-        max_train_examples=100,
-        max_eval_examples=40,
+    files, sizes = (
+        own(train_file=path, label_map=TO_TWO),
+        {"max_train_examples": 100, "max_eval_examples": 40},
     )
+    plan = plan_of(task, "nb", None, QUICK, own=files, **sizes).repeated(7, fold)
     run(plan, tmp_path / "run", eval_tasks=[task, "custom"])
     facts = json.loads((tmp_path / "run" / "run.json").read_text())
     kept = {key: facts[key] for key in ("format_version", "settings", "checksums", "tests")}
@@ -228,13 +225,13 @@ def test_a_source_keeps_the_head_once_it_is_mapped(tmp_path):
 
     def plan(adaptation=None, source="davidson", **settings):
         given = own(train_file=path, **settings)
-        return make_plan(
-            "custom", "albert_base", transfer=Transfer([source], adaptation), own=given
+        return plan_of(
+            "custom", "albert_base", source_task=[source], adaptation=adaptation, own=given
         )
 
     assert plan(label_map=TO_TWO).adaptation == "labels"
     # A source with its own labels is the stage that every other run has.
-    assert plan().up_to(1).settings == make_plan("davidson", "albert_base", "tuned").settings
+    assert plan().up_to(1).settings == plan_of("davidson", "albert_base", "tuned").settings
     converted = [plan("labels", "toxcom", harmless_label=name) for name in ("keep", "remove")]
     assert converted[0].up_to(1).settings != converted[1].up_to(1).settings
     assert converted[0].folder_name != converted[1].folder_name

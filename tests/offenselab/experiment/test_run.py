@@ -18,20 +18,20 @@ from offenselab import processor
 from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import DEV_FILE
+from offenselab.settings.request import Resources
 from offenselab.training import checkpoints
-from offenselab.training.job import Resources
 from offenselab.training.step import Stepper
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
+from tests.plans import plan_of
 
 pytestmark = pytest.mark.trains
 
-SVM = make_plan("demo", "svm")
+SVM = plan_of("demo", "svm")
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def bert_plan(tiny_bert):
             "learning_rate": 3e-3,
             "balance": "oversample",
         }
-        return make_plan("demo", "bert_base", None, settings | overrides, max_train_examples=60)
+        return plan_of("demo", "bert_base", None, settings | overrides, max_train_examples=60)
 
     return plan
 
@@ -269,7 +269,7 @@ def test_that_warning_offers_what_is_still_untried(model, recipe, changes, first
 def test_a_finished_run_is_kept_from_other_settings_and_other_processes(tmp_path):
     first = run(SVM, tmp_path)
     stamp = (tmp_path / "model" / "model.json").stat().st_mtime_ns
-    other = make_plan("demo", "svm", None, {"balance": "undersample"})
+    other = plan_of("demo", "svm", None, {"balance": "undersample"})
     with pytest.raises(UserError, match=r"balance was \w+, and is now undersample.*--overwrite"):
         run(other, tmp_path)
     with (
@@ -306,11 +306,11 @@ def test_test_sets_with_other_labels_are_refused_before_training(tmp_path):
 @pytest.mark.real
 def test_singhs_svm_lands_near_his_figure_and_only_it_is_compared(real_data_dir, tmp_path):
     resources = Resources(data_dir=real_data_dir)
-    metrics = run(make_plan("olid_a", "svm"), tmp_path / "full", resources)["olid_a"]
+    metrics = run(plan_of("olid_a", "svm"), tmp_path / "full", resources)["olid_a"]
     assert metrics["published"] == {"macro_f1": 0.690, "source": "Singh (2020)"}
     assert metrics["macro_f1"] == pytest.approx(0.690, abs=0.03)
 
-    sampled = make_plan("olid_a", "svm", max_train_examples=500)
+    sampled = plan_of("olid_a", "svm", max_train_examples=500)
     assert "published" not in run(sampled, tmp_path / "sample", resources)["olid_a"]
     rows = read(tmp_path / "sample", "run.json")["stages"][0]["rows"]
     assert (rows["train"], rows["dev"]) == (450, 50)
@@ -333,7 +333,7 @@ def test_overwrite_deletes_nothing_if_the_run_cannot_start(bert_plan, unbroken, 
 
 
 def test_a_saved_model_is_scored_under_the_labelling_it_learnt(invented, tmp_path):
-    plan = make_plan("solid", "nb", individuals_hateful=True)
+    plan = plan_of("solid", "nb", individuals_hateful=True)
     trained = run(plan, tmp_path / "run", Resources(invented))
     assert evaluate(tmp_path / "run", output_dir=tmp_path / "again", data_dir=invented) == trained
 

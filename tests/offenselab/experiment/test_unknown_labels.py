@@ -14,11 +14,12 @@ from offenselab.data import LabelScheme, load_task, summarize
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
 from offenselab.runs.saved import SavedRun
+from offenselab.settings.request import Resources
 from offenselab.training.filling import with_unknown_filled
-from offenselab.training.job import Job, Resources
+from offenselab.training.job import Job
+from tests.plans import plan_of
 
 LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
 
@@ -80,7 +81,7 @@ def data_dir(write, tmp_path):
 def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
     network = {"init_checkpoint": str(tiny_bert), "train_step": 30, "learning_rate": 0.01}
     network |= {"blend_linear": False, "calibrate": False, "decision_offsets": False}
-    plan = make_plan("dynahate", model, overrides={} if model == "svm" else network)
+    plan = plan_of("dynahate", model, overrides={} if model == "svm" else network)
     folder = data_dir / "run"
     metrics = run(plan, folder, Resources(data_dir))["dynahate"]
 
@@ -96,7 +97,7 @@ def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
 
 
 def test_a_label_that_no_post_knows_is_not_filled(data_dir):
-    data, plan = load_task("dynahate", data_dir), make_plan("dynahate", "minilm_l6")
+    data, plan = load_task("dynahate", data_dir), plan_of("dynahate", "minilm_l6")
     summary = summarize({"train": data.train, "dev": data.dev})
     job = Job(plan.model, plan.target.recipe, data, summary, 0, data_dir)
     assert np.isnan([post.target[1:5] for post in with_unknown_filled(data, job).train]).all()
@@ -105,7 +106,7 @@ def test_a_label_that_no_post_knows_is_not_filled(data_dir):
 def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):
     data = load_task("moderation", invented)
     plan, summary = (
-        make_plan("moderation", "minilm_l6"),
+        plan_of("moderation", "minilm_l6"),
         summarize({"train": data.train, "dev": data.dev}),
     )
     filled = with_unknown_filled(

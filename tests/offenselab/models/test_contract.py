@@ -9,13 +9,13 @@ import pytest
 
 import offenselab
 from offenselab.data import Example, LabelScheme, TaskData, summarize
-from offenselab.experiment.planning import make_plan
 from offenselab.training import linear, neural
 from offenselab.training.job import Job
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import sealed
 from offenselab_lite.predictor import Cleaned, Shifted
+from tests.plans import plan_of
 
 pytestmark = pytest.mark.trains
 
@@ -45,7 +45,7 @@ def train(model, labels, folder, request):
         "bert_base": transformer | {"init_checkpoint": str(request.getfixturevalue("tiny_bert"))},
         "kim_cnn": network | {"embeddings": "random"},
     }.get(model, {})
-    plan = make_plan("toxcom" if labels.multi_label else "demo", model, "tuned", overrides)
+    plan = plan_of("toxcom" if labels.multi_label else "demo", model, "tuned", overrides)
     posts = [Example(str(n), TEXTS[n % 6], TARGETS[labels][n % 6 // 2]) for n in range(18)]
     data = TaskData("few", labels, posts, [], [], {})
     job = Job(plan.model, plan.target.recipe, data, summarize({"train": posts}), 0, folder)

@@ -11,7 +11,8 @@ import pytest
 import offenselab
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction import PredictionJob, predict_file
-from offenselab.tabular import FileOptions, decoding, delimited, open_posts, records, workbooks
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import decoding, delimited, open_posts, records, workbooks
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO
 from tests.serving import SVM

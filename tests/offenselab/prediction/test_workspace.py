@@ -8,7 +8,7 @@ import pytest
 
 from offenselab.prediction import scoring
 from offenselab.prediction.workspace import Workspace
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
 from offenselab_lite.model import Model
 from tests.offenselab.prediction.files import (

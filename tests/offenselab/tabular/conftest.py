@@ -1,6 +1,7 @@
 import pytest
 
-from offenselab.tabular import FileOptions, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
 
 
 @pytest.fixture(scope="module")

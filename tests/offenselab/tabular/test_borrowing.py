@@ -1,7 +1,8 @@
 import openpyxl
 import pytest
 
-from offenselab.tabular import FileOptions, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
 from offenselab.tabular.borrowing import options_that_fit
 from offenselab_lite.errors import UserError
 

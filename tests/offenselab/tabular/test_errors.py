@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
 from tests.offenselab.tabular.contents import delimited, workbook
 

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offenselab.tabular import FileOptions, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
 from tests.offenselab.tabular.contents import delimited, table, texts
 
 ANY_TEXT = st.text(

@@ -8,16 +8,16 @@ from core_tf import weights
 from core_tf.runtime import tf
 from offenselab.data import Example, TaskData
 from offenselab.experiment import stage_data, test_sets
-from offenselab.experiment.plan import Fold
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.run import run
+from offenselab.settings.request import Resources
+from offenselab.settings.spec import Fold
 from offenselab.training import neural
 from offenselab.training.consolidation import fisher_information
 from offenselab.training.freezing import frozen_names
-from offenselab.training.job import Resources
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
+from tests.plans import plan_of
 
 pytestmark = pytest.mark.trains
 
@@ -28,7 +28,7 @@ SECOND_CUES = ["never", "always", "today"]
 
 
 def conflicting_task(name, *_, **__):
-    labels = make_plan(name, "svm").target.labels
+    labels = plan_of(name, "svm").target.labels
     posts = []
     for label, target in enumerate(np.eye(len(labels.names)).tolist()):
         cues = CUES[label] if name == "davidson" else f"{SECOND_CUES[label]} {CUES[label - 1]}"
@@ -52,8 +52,9 @@ def adapt(tiny_bert, tmp_path_factory):
             else {"init_checkpoint": str(tiny_bert), "learning_rate": 3e-3}
         )
         settings = {"early_stopping": False, "decision_offsets": False, "train_step": 120}
-        transfer = Transfer(["davidson"], adaptation, start.get("learning_rate"))
-        plan = make_plan(task, model, "tuned", start | settings | overrides, transfer=transfer)
+        transfer = {"source_task": ["davidson"], "adaptation": adaptation}
+        transfer["source_learning_rate"] = start.get("learning_rate")
+        plan = plan_of(task, model, "tuned", start | settings | overrides, **transfer)
         with pytest.MonkeyPatch.context() as patch:
             for module in (stage_data, test_sets):
                 patch.setattr(module, "load", lambda task, *_, **__: conflicting_task(task.name))
@@ -148,7 +149,7 @@ def test_freezing_says_what_can_be_frozen():
     ("adaptation", "rate", "name"), [(None, 1.5e-5, "SA"), ("labels", 0.25e-5, "LA")]
 )
 def test_singhs_best_rates_are_the_defaults(adaptation, rate, name):
-    plan = make_plan("olid_b", "albert_large", transfer=Transfer(["toxcom"], adaptation))
+    plan = plan_of("olid_b", "albert_large", source_task=["toxcom"], adaptation=adaptation)
     source, target = (stage.recipe for stage in plan.stages)
     assert (source.learning_rate, source.num_train_epochs, target.learning_rate) == (rate, 1, 2e-5)
     assert source.balance == ("none" if name == "SA" else "weights")
@@ -156,32 +157,37 @@ def test_singhs_best_rates_are_the_defaults(adaptation, rate, name):
 
 
 def test_continued_training_gives_each_stage_its_own_recipe():
-    plan = make_plan("founta_star", "albert_base", transfer=Transfer(["davidson"]))
+    plan = plan_of("founta_star", "albert_base", source_task=["davidson"])
     assert plan.adaptation == "labels"
     assert [stage.recipe for stage in plan.stages] == [
-        make_plan(task, "albert_base").target.recipe for task in ("davidson", "founta_star")
+        plan_of(task, "albert_base").target.recipe for task in ("davidson", "founta_star")
     ]
 
 
 @pytest.mark.parametrize(
     ("model", "transfer", "overrides", "message"),
     [
-        ("albert_base", Transfer(["davidson"], "labels"), {}, "cannot be converted to TIN, UNT"),
-        ("albert_base", Transfer(["toxcom"]), {"replay": 0.5}, "--adaptation=labels"),
-        ("albert_base", None, {"ewc": 10.0}, "Add --source_task"),
-        ("svm", Transfer(["toxcom"]), {}, "for neural models"),
+        (
+            "albert_base",
+            {"source_task": ["davidson"], "adaptation": "labels"},
+            {},
+            "cannot be converted to TIN, UNT",
+        ),
+        ("albert_base", {"source_task": ["toxcom"]}, {"replay": 0.5}, "--adaptation=labels"),
+        ("albert_base", {}, {"ewc": 10.0}, "Add --source_task"),
+        ("svm", {"source_task": ["toxcom"]}, {}, "for neural models"),
     ],
 )
 def test_what_cannot_work_is_refused_before_training(model, transfer, overrides, message):
     with pytest.raises(UserError, match=message):
-        make_plan("olid_b", model, None, overrides, transfer=transfer)
+        plan_of("olid_b", model, None, overrides, **transfer)
 
 
 @pytest.mark.real
 def test_a_source_that_trains_on_the_targets_dev_set_is_refused(real_data_dir, tmp_path):
-    plan = make_plan("solid", "albert_base", "tuned", transfer=Transfer(["olid_a"]))
+    plan = plan_of("solid", "albert_base", "tuned", source_task=["olid_a"])
     source = dataclasses.replace(
-        plan.stages[0], recipe=make_plan("olid_a", "albert_base").target.recipe
+        plan.stages[0], recipe=plan_of("olid_a", "albert_base").target.recipe
     )
     with pytest.raises(UserError, match=r"dev set of solid has 1,324 of its 1,324"):
         run(dataclasses.replace(plan, stages=(source, plan.target)), tmp_path / "run")
@@ -192,10 +198,9 @@ def test_a_source_that_trains_on_the_targets_dev_set_is_refused(real_data_dir, t
 def test_a_folds_score_never_lands_in_the_source_that_folds_share(tiny_bert, tmp_path, invented):
     settings = {"init_checkpoint": str(tiny_bert), "train_step": 1, "num_hidden_layers": 1}
     settings |= {"early_stopping": False, "decision_offsets": False}
-    transfer = Transfer(["demo"])
-    plan = make_plan(
-        "davidson", "bert_base", "tuned", settings, transfer=transfer, max_train_examples=60
+    plan = plan_of(
+        "davidson", "bert_base", "tuned", settings, source_task=["demo"], max_train_examples=60
     )
-    run(dataclasses.replace(plan, fold=Fold(1, 2)), tmp_path / "run", Resources(invented))
+    run(plan.repeated(plan.seed, Fold(1, 2)), tmp_path / "run", Resources(invented))
     [source] = (tmp_path / "sources").iterdir()
     assert list(json.loads((source / "metrics.json").read_text())) == ["demo"]

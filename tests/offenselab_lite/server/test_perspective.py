@@ -7,7 +7,7 @@ import pytest
 from googleapiclient import discovery, errors
 
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 
 ANALYZE = "/v1alpha1/comments:analyze?key=first"
 

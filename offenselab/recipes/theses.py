@@ -1,18 +1,11 @@
-"""The theses' recipes, and which recipes each task and model has."""
+"""The recipes of Bulukin (2021) and Singh (2020)."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from offenselab.data import LabelScheme, Task
 from offenselab.models.catalog import ModelSpec
-from offenselab.training.recipes import (
-    CnnRecipe,
-    LinearRecipe,
-    Recipe,
-    TransformerRecipe,
-)
-from offenselab.training.tuned import tuned_recipe
+from offenselab.settings.recipe import CnnRecipe, LinearRecipe, Recipe, TransformerRecipe
 
 # Bulukin's Tables 7.2 to 7.4: rate, batch, optimizer and warm-up steps for base, large and xlarge.
 _ALBERT_SIZES = ("albert_base", "albert_large", "albert_xlarge")
@@ -34,7 +27,7 @@ _BULUKIN_TASKS = (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS)
 SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 SINGH_RATE = 2e-5
 TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
-_SINGH_SOURCE_RATES = dict.fromkeys(("toxcom", "jigsaw2018"), TOXCOM_RATES)  # One corpus, twice.
+SINGH_SOURCE_RATES = dict.fromkeys(("toxcom", "jigsaw2018"), TOXCOM_RATES)  # One corpus, twice.
 
 _KIM = CnnRecipe(
     preprocessing="singh",
@@ -49,32 +42,14 @@ _KIM = CnnRecipe(
 )
 
 
-def default_recipe_name(task: Task, model: ModelSpec) -> str:
-    """`thesis` wherever a thesis ran this kind of model on this task."""
-    return "thesis" if task.name in _THESES.get(model.family, _NOT_RUN).tasks else "tuned"
+def was_run(task: str, model: ModelSpec) -> bool:
+    """Tells whether a thesis ran this kind of model on this task."""
+    return task in _THESES.get(model.family, _NOT_RUN).tasks
 
 
-def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
-    """For a stage that comes before another, and is trained under `labels`."""
-    recipes = recipes_for(replace(task, labels=labels), model, is_source=True)
-    if task.is_mixture:  # No thesis has a mixture, and one recipe lets all targets share its stage.
-        return {"tuned": recipes["tuned"]}
-    if task.whole_as_source:  # That leaves no dev set to choose by.
-        recipes = {name: recipe.without_dev() for name, recipe in recipes.items()}
-    rates = _SINGH_SOURCE_RATES.get(task.name)
-    if rates and isinstance(thesis := recipes.get("thesis"), TransformerRecipe):
-        rate = rates["SA" if labels == task.labels else "LA"]
-        recipes["thesis"] = replace(thesis, learning_rate=rate)
-    return recipes
-
-
-def recipes_for(task: Task, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
-    name = "combined" if "+" in task.name else task.name
-    recipes = _THESES.get(model.family, _NOT_RUN).recipes(name, model)
-    recipes["tuned"] = tuned_recipe(task, model, is_source=is_source)
-    if task.labels.multi_label:  # A post with several labels has no one class to balance by.
-        return {key: replace(recipe, balance="none") for key, recipe in recipes.items()}
-    return recipes
+def thesis_recipes(task: str, model: ModelSpec) -> dict[str, Recipe]:
+    """Returns the recipes by name. Any merge of tasks gets those of Bulukin's merge."""
+    return _THESES.get(model.family, _NOT_RUN).recipes("combined" if "+" in task else task, model)
 
 
 def _cnn(task: str, model: ModelSpec) -> dict[str, Recipe]:
@@ -163,7 +138,7 @@ def _singh(task: str, max_seq_length: int) -> TransformerRecipe:
         bias_correction=True,
         learning_rate=SINGH_RATE,
         train_batch_size=32,
-        num_train_epochs=1 if task in _SINGH_SOURCE_RATES else 3,
+        num_train_epochs=1 if task in SINGH_SOURCE_RATES else 3,
     )
 
 

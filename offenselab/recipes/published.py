@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from offenselab.theses.cookbook import SINGH_RATE, SINGH_TASKS, TOXCOM_RATES
+from offenselab.recipes.theses import SINGH_RATE, SINGH_TASKS, TOXCOM_RATES
 
 
 class Published(NamedTuple):

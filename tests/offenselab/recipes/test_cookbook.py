@@ -4,11 +4,11 @@ import pytest
 
 from offenselab.data import TASKS
 from offenselab.experiment.older_runs import default_folder
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.models.catalog import MODELS
+from offenselab.recipes.published import find_published
 from offenselab.runs.identity import short_hash
-from offenselab.theses.published import find_published
 from offenselab_lite.errors import UserError
+from tests.plans import plan_of
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from offenselab_lite.errors import UserError
     ],
 )
 def test_the_default_is_the_theses_setting(task, model, expected):
-    settings = make_plan(task, model).settings
+    settings = plan_of(task, model).settings
     names = "learning_rate train_batch_size optimizer warmup_step num_train_epochs max_seq_length"
     assert (
         tuple(settings[name] for name in [*names.split(), "balance", "preprocessing"]) == expected
@@ -37,7 +37,7 @@ def test_the_default_is_the_theses_setting(task, model, expected):
 @pytest.mark.parametrize("task", ["demo", "toxcom", "abuseval", "davidson+solid"])
 @pytest.mark.parametrize("model", ["albert_base", "svm", "kim_cnn"])
 def test_tasks_that_no_thesis_ran_are_tuned_with_dev_held_out(task, model):
-    settings = make_plan(task, model).settings
+    settings = plan_of(task, model).settings
     assert (settings["recipe"], settings["train_on_dev"]) == ("tuned", False)
 
 
@@ -51,7 +51,7 @@ def test_tasks_that_no_thesis_ran_are_tuned_with_dev_held_out(task, model):
     ],
 )
 def test_bulukins_code_doubles_the_batch_and_halves_the_warm_up(task, model, expected):
-    recipe = make_plan(task, model, "thesis_code").target.recipe
+    recipe = plan_of(task, model, "thesis_code").target.recipe
     steps = recipe.warmup_step, recipe.total_steps(steps_per_epoch=100)
     assert (recipe.train_batch_size, *steps, recipe.num_attention_heads) == expected
     figures = {find_published(model, name, task, task) for name in ("thesis", "thesis_code")}
@@ -59,18 +59,18 @@ def test_bulukins_code_doubles_the_batch_and_halves_the_warm_up(task, model, exp
 
 
 def test_epochs_that_are_asked_for_replace_a_recipes_steps():
-    plan = make_plan("davidson", "albert_base", "thesis_code", {"num_train_epochs": 2})
+    plan = plan_of("davidson", "albert_base", "thesis_code", {"num_train_epochs": 2})
     assert plan.target.recipe.total_steps(steps_per_epoch=100) == 200
 
 
 def test_a_source_has_the_attention_heads_of_its_target():
-    plan = make_plan("solid", "albert_xlarge", "thesis_code", transfer=Transfer(["toxcom"]))
+    plan = plan_of("solid", "albert_xlarge", "thesis_code", source_task=["toxcom"])
     assert [stage.recipe.num_attention_heads for stage in plan.stages] == [32, 32]
 
 
 def test_every_model_has_both_recipes_on_every_task():
     folders = {
-        make_plan(task, model, recipe).folder_name
+        plan_of(task, model, recipe).folder_name
         for task in TASKS
         for model in MODELS
         for recipe in ("thesis", "tuned")
@@ -79,29 +79,27 @@ def test_every_model_has_both_recipes_on_every_task():
 
 
 def test_a_merge_takes_the_combined_recipe():
-    merged = make_plan("davidson+solid", "albert_base", "thesis")
-    assert merged.target.recipe == make_plan("combined", "albert_base").target.recipe
+    merged = plan_of("davidson+solid", "albert_base", "thesis")
+    assert merged.target.recipe == plan_of("combined", "albert_base").target.recipe
 
 
 def test_overrides_that_spell_another_recipe_are_that_recipe():
-    stage = make_plan(
-        "olid_b", "kim_cnn", None, {"balance": "none", "preprocessing": "none"}
-    ).target
+    stage = plan_of("olid_b", "kim_cnn", None, {"balance": "none", "preprocessing": "none"}).target
     assert (stage.recipe_name, stage.changes) == ("thesis_raw", {})
     assert find_published("kim_cnn", stage.recipe_name, "olid_b", "olid_b").macro_f1 == 0.673
 
 
 def test_bfloat16_keeps_the_published_figure_and_float16_cannot_join_it():
-    changes = make_plan("solid", "albert_base", None, {"bfloat16": True}).changes
+    changes = plan_of("solid", "albert_base", None, {"bfloat16": True}).changes
     assert changes == {"bfloat16": True}
     assert find_published("albert_base", "thesis", "solid", "solid", changes).macro_f1 == 0.708
     with pytest.raises(UserError, match="or --bfloat16, not both"):
-        make_plan("solid", "albert_base", None, {"bfloat16": True, "mixed_precision": True})
+        plan_of("solid", "albert_base", None, {"bfloat16": True, "mixed_precision": True})
 
 
 def test_only_a_real_change_moves_the_run_to_another_folder():
     def folder(overrides=None, **options):
-        return str(make_plan("solid", "albert_base", None, overrides, **options).folder_name)
+        return str(plan_of("solid", "albert_base", None, overrides, **options).folder_name)
 
     assert folder() == folder({"learning_rate": 1e-5}) == "solid-albert_base"
     trials = [folder({"learning_rate": 2e-5}), folder(max_train_examples=9), folder(seed=1)]
@@ -110,9 +108,9 @@ def test_only_a_real_change_moves_the_run_to_another_folder():
 
 
 def test_a_shortened_run_shortens_its_warm_up_in_proportion():
-    recipe = make_plan("solid", "albert_base").target.recipe
+    recipe = plan_of("solid", "albert_base").target.recipe
     assert [recipe.warmup_steps(steps, 2000) for steps in (100, 2000, 9000)] == [20, 400, 400]
-    by_share = make_plan("solid", "albert_base", None, {"warmup_proportion": 0.5}).target.recipe
+    by_share = plan_of("solid", "albert_base", None, {"warmup_proportion": 0.5}).target.recipe
     assert by_share.warmup_steps(100, 2000) == 50
 
 
@@ -132,15 +130,15 @@ def test_a_shortened_run_shortens_its_warm_up_in_proportion():
 )
 def test_settings_that_cannot_work_are_refused(task, model, overrides, message):
     with pytest.raises(UserError, match=message):
-        make_plan(task, model, None, overrides)
+        plan_of(task, model, None, overrides)
 
 
 def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
     off = {"early_stopping": False, "decision_offsets": False, "train_on_dev": True}
-    stage = make_plan("demo", "albert_base", "tuned", off).target
+    stage = plan_of("demo", "albert_base", "tuned", off).target
     assert (stage.recipe.dev_uses, stage.changes) == ([], off)
     with pytest.raises(UserError, match="cannot serve --calibrate"):
-        make_plan("demo", "albert_base", "tuned", off | {"calibrate": True})
+        plan_of("demo", "albert_base", "tuned", off | {"calibrate": True})
 
 
 @pytest.mark.parametrize(
@@ -157,14 +155,14 @@ def test_switching_off_early_stopping_and_offsets_frees_the_dev_set():
     ],
 )
 def test_few_rows_get_smaller_batches_unless_the_user_has_chosen(overrides, expected):
-    stage = make_plan("demo", "albert_base", "tuned", overrides).target
+    stage = plan_of("demo", "albert_base", "tuned", overrides).target
     assert [stage.recipe.batch_size(rows) for rows in (9, 425, 850, 1600, 10**6)] == expected
     assert stage.changes == ({"min_epoch_steps": 0} if 16 in overrides.values() else overrides)
 
 
 @pytest.mark.parametrize("flags", [{}, {"bias_correction": True}])
 def test_singhs_recipe_has_bias_correction_and_shows_his_figure(flags):
-    plan = make_plan("olid_c", "albert_large", None, flags)
+    plan = plan_of("olid_c", "albert_large", None, flags)
     assert plan.settings["bias_correction"]
     for changes in (plan.changes, flags):  # A stored run has the flag among its changes.
         assert find_published("albert_large", "thesis", "olid_c", "olid_c", changes)[0] == 0.614
@@ -174,7 +172,7 @@ def test_singhs_recipe_has_bias_correction_and_shows_his_figure(flags):
 def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, corrected):
     suffix = f"-{short_hash({'bias_correction': True})}" if corrected else ""
     stored = tmp_path / f"olid_c-albert_base{suffix}"
-    plan = make_plan("olid_c", "albert_base", None, {"bias_correction": corrected})
+    plan = plan_of("olid_c", "albert_base", None, {"bias_correction": corrected})
     assert default_folder(plan, tmp_path) != stored
     stored.mkdir()
     record = {"format_version": 1, "settings": {"bias_correction": corrected}}

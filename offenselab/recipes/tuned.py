@@ -6,14 +6,18 @@ from typing import Any
 from offenselab.data import Task
 from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
-from offenselab.training.recipes import (
-    FOR_ANY_POSTS,
-    TUNED_LINEAR,
-    CnnRecipe,
-    Recipe,
-    TransformerRecipe,
-)
+from offenselab.settings.recipe import CnnRecipe, LinearRecipe, Recipe, TransformerRecipe
 
+# A blend and a cascade train their linear model with this recipe too.
+TUNED_LINEAR = LinearRecipe(
+    preprocessing="tuned",
+    features="ngrams",
+    balance="weights",
+    decision_offsets=True,
+    calibrate=True,
+)
+# These settings suit posts from anywhere. The theses' tasks keep those of their figures.
+_FOR_ANY_POSTS: dict[str, Any] = {"preprocessing": "reader", "long_posts": "worst"}
 _TUNED_CNN = CnnRecipe(
     preprocessing="tuned",
     balance="none",
@@ -68,7 +72,7 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
 def tuned_recipe(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
     recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
     if task.is_for_moderation or (isinstance(task, OwnTask) and task.own.files and not is_source):
-        recipe = replace(recipe, **{**FOR_ANY_POSTS, **model.preset.tuned})
+        recipe = replace(recipe, **{**_FOR_ANY_POSTS, **model.preset.tuned})
     if "+" in task.name or len(task.parts) > 1:
         recipe = replace(recipe, equal_tasks=True)
     if task.is_mixture and isinstance(recipe, TransformerRecipe):

@@ -1,0 +1,73 @@
+"""Makes absl's flags from the settings, and reads them back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from absl import flags
+
+from offenselab.console import log
+from offenselab.data import TASKS
+from offenselab.models.catalog import MODELS
+from offenselab.settings.fields import Setting
+from offenselab_lite.errors import UserError
+
+_DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    tuple: flags.DEFINE_list,
+    list: flags.DEFINE_multi_string,
+}
+_NEVER_EMPTY = ("dev_file", "test_file", "predict_file")  # Other posts would stand in for them.
+_ONE_EACH = ("train_file", "dev_file", "test_file", "predict_file", "text_column", "label_map")
+
+
+def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags.FLAGS) -> None:
+    """No flag has a default of its own, since its setting supplies that."""
+    for name, setting in settings.items():
+        if setting.choices:
+            flags.DEFINE_enum(name, None, list(setting.choices), setting.help, into)
+        else:
+            define = _DEFINERS.get(setting.kind, flags.DEFINE_string)
+            define(name, None, setting.help, flag_values=into)
+        if setting.within:
+            flags.register_validator(name, setting.allows, f"It must be {setting.allowed}.", into)
+    if "seeds" in settings:
+        flags.register_validator("seeds", _are_numbers, "Write them as in 1,2,3.", into)
+
+
+def given_flags(
+    settings: Mapping[str, Setting], parsed: flags.FlagValues = flags.FLAGS
+) -> dict[str, Any]:
+    """Returns the values of the flags that were passed, and drops the empty ones."""
+    given = {}
+    for name in settings:
+        flag = parsed[name]
+        if flag.value == "" and name in _NEVER_EMPTY:
+            raise UserError(f"--{name} is empty, as an unset variable makes it. Name a file.")
+        if flag.present > 1 and name == "label_column":
+            raise UserError(
+                "--label_column takes one column. For several, pass --label_columns=a,b."
+            )
+        if flag.present > 1 and name in _ONE_EACH:
+            log.warning(f"--{name} is given {flag.present} times, and only the last counts.")
+        if flag.value == "" and name != "harmless_label":
+            log.warning(f"--{name} is empty, and does nothing.")
+        elif flag.present:
+            given[name] = flag.value
+    return given
+
+
+def flag_name(setting: Setting) -> str:
+    return f"--[no]{setting.name}" if setting.kind is bool else f"--{setting.name}"
+
+
+def flag_help(setting: Setting) -> str:
+    choices = f"<{'|'.join(setting.choices)}>: " if setting.choices else ""
+    text = setting.help.format(tasks=", ".join(TASKS), models=", ".join(MODELS))
+    default = f" Default: {setting.default}." if setting.default else ""
+    return f"{choices}{text}{default}"
+
+
+def _are_numbers(texts: list[str] | None) -> bool:
+    return all(map(str.isdecimal, texts or ()))

@@ -1,0 +1,1 @@
+"""Our recipes and the theses', and the figures that the theses published."""

@@ -1,1 +1,0 @@
-"""The theses' recipes and published figures."""
