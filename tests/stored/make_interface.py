@@ -1,21 +1,22 @@
-"""Lists what a release offers to programs: its names, their arguments, its flags and commands.
+"""Lists what a release's manual shows: its flags, commands, Python names and their arguments.
 
 Run it in the checkout of the release: python -m tests.stored.make_interface > interface_N.json
 """
 
-import argparse
-import ast
-import dataclasses
-import importlib
+import contextlib
 import inspect
+import io
 import json
+import pkgutil
+import re
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
-PACKAGES = ("albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab", "offenselab_lite")
+from offenselab.cli.main import main
+
 SCRIPTS = ("run_classifier", "create_tfrecords", "ernie_tf.convert")
+_AUDITS = "offenselab.evaluation.audits"  # The manual names this package as a whole.
 
 _PRINT_FLAGS = """
 import importlib, json, sys
@@ -50,61 +51,39 @@ def flags_of(script):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def commands(words=()):
-    """The options of `offenselab` and of every command under it."""
-    from offenselab.cli.main import main
-
-    parsing = mock.patch.object(
-        argparse.ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit
-    )
-    with parsing as parse, mock.patch.object(sys, "argv", ["offenselab"]):
-        try:
-            main(list(words))
-        except SystemExit:
-            parser = parse.call_args.args[0]
-    for word in words:
-        parser = _subcommands(parser)[word]
-    options = [name for action in parser._actions for name in action.option_strings]
-    found = {" ".join(["offenselab", *words]): options}
-    for word in _subcommands(parser):
-        found |= commands((*words, word))
-    return found
+def help_of(command):
+    with contextlib.redirect_stdout(io.StringIO()) as shown, contextlib.suppress(SystemExit):
+        main([*command.split()[1:], "--help"])
+    return shown.getvalue()
 
 
-def _subcommands(parser):
-    groups = (each for each in parser._actions if isinstance(each, argparse._SubParsersAction))
-    return next((group.choices for group in groups), {})
+def options_of(command):
+    """The options in a command's usage line, each followed by its choices if it has any."""
+    usage = help_of(command).partition("\n\n")[0]
+    found = re.findall(r"(--\w+)(?:\s+\{([\w,]+)\})?", usage)
+    return {name: choices.split(",") if choices else [] for name, choices in found}
 
 
-def _defined(body):
-    for node in body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            for target in getattr(node, "targets", None) or [node.target]:
-                yield from (each.id for each in ast.walk(target) if isinstance(each, ast.Name))
+def _commands(reference):
+    audits = re.findall(r"^\*\*`(\w+)`\*\*", reference, re.MULTILINE)
+    named = re.findall(r"^### (offenselab \w+)", reference, re.MULTILINE)
+    return ["offenselab", *named, *(f"offenselab audit {name}" for name in audits)]
 
 
-def _names(path):
-    """Each public name of a module, with its arguments if it can be called."""
-    module = importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
-    own = [*_defined(ast.parse(path.read_bytes()).body), *getattr(module, "__all__", ())]
-    found = {}
-    for name in (name for name in own if name[0] != "_" and hasattr(module, name)):
-        value = getattr(module, name)
-        found[name] = _arguments_if_ours(value)
-        if inspect.isclass(value) and value.__module__ == module.__name__:
-            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-            found |= {f"{name}.{field.name}": None for field in fields}
-            for member in (member for member in vars(value) if member[0] != "_"):
-                found[f"{name}.{member}"] = _arguments_if_ours(getattr(value, member))
-    return module.__name__, found
+def _python_names(manual, reference):
+    names = re.findall(r"\b(?:offenselab|offenselab_lite|\w+_tf)(?:\.\w+)+", manual)
+    names += map(".".join, re.findall(r"^from (\S+) import (\w+)", manual, re.MULTILINE))
+    names += [f"{_AUDITS}.{name}" for name in pkgutil.resolve_name(_AUDITS).__all__]
+    model = reference.partition("### offenselab.Model")[2].partition("###")[0]
+    names += [f"offenselab.Model.{name}" for name in re.findall(r"^- `(\w+)\(", model, re.M)]
+    # A script is listed with its flags.
+    return sorted(set(names) - set(SCRIPTS))
 
 
-def _arguments_if_ours(value):
-    ours = str(getattr(value, "__module__", "")).startswith((*PACKAGES, *SCRIPTS))
-    is_routine = inspect.isclass(value) or inspect.isroutine(value)
-    return arguments(value) if ours and is_routine else None
+def _arguments_if_callable(name):
+    value = pkgutil.resolve_name(name)
+    is_made_by_us = name in ("offenselab.Model", "offenselab.Run")
+    return arguments(value) if callable(value) and not is_made_by_us else None
 
 
 def _one_line_each(entries):
@@ -112,11 +91,14 @@ def _one_line_each(entries):
 
 
 if __name__ == "__main__":
-    files = sorted(path for package in PACKAGES for path in Path(package).rglob("*.py"))
+    pages = [Path("README.md"), *sorted(Path("docs").glob("*.md"))]
+    # The page for contributors shows the code as it is, and promises nothing.
+    manual = "".join(page.read_text("utf-8") for page in pages if page.stem != "development")
+    reference = Path("docs/reference.md").read_text("utf-8")
     parts = {
-        "modules": dict(_names(path) for path in files if path.stem not in ("__main__", "convert")),
+        "python": {name: _arguments_if_callable(name) for name in _python_names(manual, reference)},
         "flags": {script: flags_of(script) for script in SCRIPTS},
-        "commands": commands(),
+        "commands": {command: options_of(command) for command in _commands(reference)},
     }
     sections = (f' "{name}": {{\n{_one_line_each(part)}\n }}' for name, part in parts.items())
     print("{", ",\n".join(sections), "}", sep="\n")

@@ -11,13 +11,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import offenselab
-from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.cascading import build_cascade
 from offenselab.experiment.ensemble import build_ensemble
+from offenselab.experiment.thresholding import set_threshold
+
+import offenselab
+from offenselab.evaluation.thresholds import Aim
 from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
-from offenselab.experiment.thresholding import set_threshold
 from tests import tiny
 
 TEXTS = ["", "What a LOVELY day! 😂 #SoGood", "@USER you id*ot &amp; clown URL", "so long " * 90]
