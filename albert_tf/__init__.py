@@ -1,4 +1,4 @@
-"""ALBERT in Keras: its tokenizer, pretrained encoder and optimizers.
+"""ALBERT in Keras: its classifier, tokenizer, pretrained weights and optimizers.
 
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """

@@ -1,9 +1,8 @@
-from .family import FAMILY as FAMILY
+from .modeling import AlbertClassifier as AlbertClassifier
 from .optimizers import LAMB as LAMB
 from .optimizers import AdamW as AdamW
-from .pretrained import PRESETS as PRESETS
-from .pretrained import SentencePieceTokenizer as SentencePieceTokenizer
-from .pretrained import load_encoder as load_encoder
-from .pretrained import load_pretrained as load_pretrained
-from .pretrained import load_tokenizer as load_tokenizer
-from .schedule import WarmupLinearDecay as WarmupLinearDecay
+from .optimizers import WarmupLinearDecay as WarmupLinearDecay
+from .presets import FAMILIES as FAMILIES
+from .presets import load_encoder as load_encoder
+from .presets import load_pretrained as load_pretrained
+from .presets import load_tokenizer as load_tokenizer

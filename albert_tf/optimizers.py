@@ -1,4 +1,4 @@
-"""AdamW and LAMB as Google's ALBERT defines them, as Keras optimizers that can be distributed.
+"""AdamW and LAMB as Google's ALBERT defines them, and their schedule, for any Keras strategy.
 
 Google's own LAMB replaces `apply_gradients`, so under `MirroredStrategy` its gradients are never
 summed. These define only the update of one variable, and leave it to Keras to sum across
@@ -131,3 +131,28 @@ class LAMB(AdamW):
 def _trust_ratio(variable: Any, update: Any) -> Any:
     weight_norm, update_norm = tf.norm(variable), tf.norm(update)
     return tf.where((weight_norm > 0) & (update_norm > 0), weight_norm / update_norm, 1.0)
+
+
+class WarmupLinearDecay(keras.optimizers.schedules.LearningRateSchedule):
+    """Rises from 0, then joins a line that falls from `peak` at step 0 to 0 at `total_steps`.
+
+    Because the decay is measured from step 0, the rate drops a little when the warm-up ends.
+    """
+
+    def __init__(self, peak: float, total_steps: int, warmup_steps: int) -> None:
+        self.peak = peak
+        self.total_steps = total_steps
+        self.warmup_steps = warmup_steps
+
+    def __call__(self, step: Any) -> Any:
+        step = tf.cast(step, tf.float32)
+        rising = step / max(self.warmup_steps, 1)
+        falling = tf.maximum(1.0 - step / self.total_steps, 0.0)
+        return self.peak * tf.where(step < self.warmup_steps, rising, falling)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "peak": self.peak,
+            "total_steps": self.total_steps,
+            "warmup_steps": self.warmup_steps,
+        }

@@ -1,23 +1,14 @@
 """Google's pretrained ALBERT v2, from the Hugging Face hub or a folder in the hub's format."""
 
 from pathlib import Path
-from typing import Any
 
 from core_tf.config import EncoderConfig
-from core_tf.hub import find_file, revision_of
-from core_tf.hub_names import SUFFIXES
-from core_tf.pretrained import Pretrained
-from core_tf.weights import import_tensors, layout
+from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE, find_file, revision_of
+from core_tf.weights import HUB_SUFFIXES, Pretrained, import_tensors, layout
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 from offenselab_lite.tokenizers.sentence_pieces import MODEL_FILE, SentencePieceTokenizer
-
-PRESETS = {
-    "albert_base": "albert/albert-base-v2",
-    "albert_large": "albert/albert-large-v2",
-    "albert_xlarge": "albert/albert-xlarge-v2",
-}
 
 _BLOCK = "encoder.albert_layer_groups.0.albert_layers.0"
 _HUB_LAYERS = {
@@ -39,24 +30,9 @@ _HUB_LAYERS = {
 _NOT_THE_ENCODER = ("predictions.", "sop_classifier.", "classifier.", "embeddings.position_ids")
 
 
-def load_encoder(source: str | Path, num_layers: int | None = None) -> Any:
-    """A Model Garden `AlbertEncoder` with dict outputs.
-
-    Args:
-        source: A preset, a hub id or a folder.
-        num_layers: Keeps only so many of the first layers.
-
-    Example:
-        >>> encoder = albert_tf.load_encoder("albert_base", num_layers=4)  # doctest: +SKIP
-    """
-    from core_tf import garden
-
-    return garden.load_encoder(load_pretrained(source).with_layers(num_layers))
-
-
-def load_pretrained(source: str | Path) -> Pretrained:
-    config = _read_config(_find(source, "config.json"))
-    path = _find(source, "model.safetensors")
+def read_pretrained(source: str | Path) -> Pretrained:
+    config = _read_config(find_file(source, CONFIG_FILE))
+    path = find_file(source, WEIGHTS_FILE)
     tensors = {name.removeprefix("albert."): tensor for name, tensor in read_arrays(path).items()}
     weights = import_tensors(
         config,
@@ -65,15 +41,11 @@ def load_pretrained(source: str | Path) -> Pretrained:
         transposed=True,
         origin=path,
     )
-    return Pretrained(config, load_tokenizer(source), weights, revision_of(path))
+    return Pretrained(config, read_tokenizer(source), weights, revision_of(path))
 
 
-def load_tokenizer(source: str | Path) -> SentencePieceTokenizer:
-    return SentencePieceTokenizer.load(_find(source, MODEL_FILE).parent)
-
-
-def _find(source: str | Path, name: str) -> Path:
-    return find_file(PRESETS.get(str(source), source), name)
+def read_tokenizer(source: str | Path) -> SentencePieceTokenizer:
+    return SentencePieceTokenizer.load(find_file(source, MODEL_FILE).parent)
 
 
 def _read_config(path: Path) -> EncoderConfig:
@@ -88,4 +60,4 @@ def _read_config(path: Path) -> EncoderConfig:
 
 def _hub_name(name: str) -> str:
     layer, _, part = name.rpartition("/")
-    return _HUB_LAYERS[layer] + SUFFIXES[part]
+    return _HUB_LAYERS[layer] + HUB_SUFFIXES[part]

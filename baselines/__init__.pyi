@@ -3,9 +3,9 @@ from .cnn import KimCNN as KimCNN
 from .embeddings import encoder_embeddings as encoder_embeddings
 from .embeddings import glove_embeddings as glove_embeddings
 from .embeddings import random_embeddings as random_embeddings
-from .family import CNN_FAMILY as CNN_FAMILY
-from .family import FEATURES as FEATURES
-from .family import LINEAR_FAMILY as LINEAR_FAMILY
-from .family import LinearModel as LinearModel
-from .family import WordTokenizer as WordTokenizer
 from .linear_training import train_linear as train_linear
+from .presets import CNN_FAMILY as CNN_FAMILY
+from .presets import FEATURES as FEATURES
+from .presets import LINEAR_FAMILY as LINEAR_FAMILY
+from .presets import LinearModel as LinearModel
+from .presets import WordTokenizer as WordTokenizer

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from core_tf.dropout import Dropout
-from core_tf.network import Network
+from core_tf.network import Dropout, Network
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import keras, tf
 
@@ -65,18 +64,22 @@ class KimCNN(Network):
         self._build(self._output, [None, maps], "kernel", "bias")
         self._initialise(embeddings, np.random.default_rng(seed))
 
+    @classmethod
+    def from_description(cls, saved: Mapping[str, Any]) -> "KimCNN":
+        return cls(CnnConfig(**saved))
+
     @property
     def description(self) -> dict[str, Any]:
         return dataclasses.asdict(self.config)
 
     @property
-    def variables(self) -> Mapping[str, Any]:
+    def named_variables(self) -> Mapping[str, Any]:
         return self._variables
 
     @property
-    def trainable(self) -> Mapping[str, Any]:
+    def named_trainable(self) -> Mapping[str, Any]:
         return {
-            name: value for name, value in self.variables.items() if not name.startswith(_FROZEN)
+            name: value for name, value in self._variables.items() if not name.startswith(_FROZEN)
         }
 
     @property

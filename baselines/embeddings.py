@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from baselines import glove
-from core_tf.pretrained import Pretrained
-from core_tf.weights import WORD_TABLE
+from core_tf.weights import WORD_TABLE, Pretrained
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.words import RESERVED
 

@@ -12,7 +12,7 @@ import offenselab
 from benchmarks.turns import Work, matrix_rate, serve
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
-from core_tf.dropout import Dropout
+from core_tf.network import Dropout
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 from offenselab.training.batches import Batch
@@ -66,7 +66,7 @@ def trainer(variant: str = "base") -> Work:
             network = EncoderClassifier(config, HeadConfig(3))
         else:
             network = _albert(_GardenBlocks if variant == "garden" else EncoderClassifier)
-        optimizer = build_optimizer("adamw", 2e-5, list(network.trainable.values()))
+        optimizer = build_optimizer("adamw", 2e-5, list(network.named_trainable.values()))
     stepper = Stepper(
         network, optimizer, cluster, multi_label=False, seed=0, bfloat16=variant == "bfloat16"
     )
@@ -76,7 +76,7 @@ def trainer(variant: str = "base") -> Work:
             stepper.step(_batch(posts), next(numbers))
         if "checkpoint" in task:
             checkpoints = Checkpoints(Path(task["checkpoint"]), stepper, 1, 0)
-            checkpoints.save(Progress(best_weights=weights.snapshot(network.variables)))
+            checkpoints.save(Progress(best_weights=weights.snapshot(network.named_variables)))
 
     return train
 
@@ -84,7 +84,7 @@ def trainer(variant: str = "base") -> Work:
 def padded_trainer() -> Work:
     """The Model Garden's encoder as it comes, on batches padded to their longest post."""
     network = _albert()
-    variables = list(network.variables.values())
+    variables = list(network.named_variables.values())
     optimizer = build_optimizer("adamw", 2e-5, variables)
 
     @tf.function(input_signature=[tf.TensorSpec([None, None], t) for t in (tf.int32, tf.float32)])

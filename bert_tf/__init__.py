@@ -1,6 +1,8 @@
-"""RoBERTa, DistilRoBERTa and XLM-RoBERTa in Keras. Importing them does not start TensorFlow."""
+"""BERT, MiniLM, RoBERTa and XLM-R in Keras: their classifier, tokenizers and pretrained weights.
 
-from bert_tf.presets import FAMILY
-from bert_tf.roberta import PRESETS, load_pretrained, load_tokenizer
+Names are imported on first use, so that the tokenizer does not start TensorFlow.
+"""
 
-__all__ = ["FAMILY", "PRESETS", "load_pretrained", "load_tokenizer"]
+from core_tf.lazy import attach
+
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,19 +1,20 @@
-"""A Model Garden encoder with a classification head."""
+"""The Keras model that ALBERT, ERNIE and BERT share: a Model Garden encoder under a head."""
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from core_tf import garden
+from core_tf import four_bits, garden
 from core_tf.config import PROJECTED_POSITIONS, EncoderConfig, HeadConfig
-from core_tf.dropout import Dropout
-from core_tf.network import Network
+from core_tf.family import EncoderFamily
+from core_tf.network import Dropout, Network
 from core_tf.packed_encoder import PackedEncoder
-from core_tf.packing import PackedBatch
-from core_tf.runtime import tf
-from core_tf.weights import WORD_TABLE
+from core_tf.packing import EMPTY, PackedBatch
+from core_tf.runtime import keras, tf
+from core_tf.weights import WORD_TABLE, Pretrained, assign, layout
 
 _INITIAL_STDDEV = 0.02
 _EXIT_WIDTH = 64
@@ -22,33 +23,112 @@ _EXIT_BOUND = 60.0  # Within it, the exponential of a logit and its sum over a p
 _ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
 
 
-class EncoderClassifier(Network):
+class EncoderClassifier(keras.Model, Network):
+    """A Keras model from `{"input_ids", "input_mask"}` to logits, `[posts, labels]`.
+
+    Both inputs are integers of shape `[posts, length]`, and the mask is 0 on padding. Our own
+    training loop calls `logits` instead, which is the same pass with several posts to a row.
+    """
+
     def __init__(
         self, config: EncoderConfig, head: HeadConfig, seed: int = 0, *, blank: bool = False
     ) -> None:
         """The encoder starts out random or `blank`, and the head from `seed`."""
+        super().__init__(dtype="float32")
         self.config = config
         self.head = head
         self.encoder = garden.build_encoder(config, blank=blank)
-        self.encoder_variables = garden.named_variables(self.encoder)
+        self.encoder.get_layer("word_embeddings").trainable = not config.frozen_words
+        self.encoder.get_layer("pooler_transform").trainable = head.reads_pooler
         self.head_variables = {
             name: tf.Variable(value, dtype=tf.float32, name=name)
             for name, value in _initial_head(config, head, np.random.default_rng(seed)).items()
         }
+        self.built = True
+
+    @classmethod
+    def family_of(cls, source: str | Path) -> EncoderFamily:
+        """Returns the family that reads `source`. Each model package answers for its own."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_preset(
+        cls, name: str | Path, num_labels: int = 2, num_layers: int | None = None, seed: int = 0
+    ) -> "EncoderClassifier":
+        """Returns a pretrained encoder under a new head.
+
+        Args:
+            name: A preset, a hub id or a folder.
+            num_labels: The number of logits for each post.
+            num_layers: Keeps only so many of the first layers.
+            seed: Decides the head's first weights.
+        """
+        family = cls.family_of(name)
+        preset = family.preset_of(name)
+        head = HeadConfig(num_labels, preset.tuned.get("head", "pooled") if preset else "pooled")
+        return cls.from_pretrained(family.load_pretrained(name).with_layers(num_layers), head, seed)
+
+    @classmethod
+    def from_pretrained(
+        cls, pretrained: Pretrained, head: HeadConfig, seed: int = 0
+    ) -> "EncoderClassifier":
+        """Puts a new head on an encoder that is already loaded."""
+        config = pretrained.config
+        # Another number of attention heads cuts the same matrices at other places.
+        arrays = {name: pretrained.weights[name].reshape(s) for name, s in layout(config).items()}
+        if config.frozen_words:
+            arrays[WORD_TABLE] = four_bits.decode(*four_bits.encode(arrays[WORD_TABLE]))
+        network = cls(config, head, seed, blank=True)
+        assign(network.encoder_variables, arrays, "the pretrained weights")
+        return network
+
+    @classmethod
+    def from_description(cls, saved: Mapping[str, Any], blank: bool = True) -> "EncoderClassifier":
+        return cls(EncoderConfig(**saved["encoder"]), HeadConfig(**saved["head"]), blank=blank)
 
     @property
     def description(self) -> dict[str, Any]:
         return {"encoder": dataclasses.asdict(self.config), "head": dataclasses.asdict(self.head)}
 
-    @property
-    def variables(self) -> Mapping[str, Any]:
-        return self.encoder_variables | self.head_variables
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "EncoderClassifier":
+        return cls.from_description(config, blank=False)
+
+    def get_config(self) -> dict[str, Any]:
+        return self.description
+
+    def call(self, inputs: Mapping[str, Any], training: bool = False) -> Any:
+        return self._padded_logits(inputs["input_ids"], inputs["input_mask"], training)
+
+    @tf.autograph.experimental.do_not_convert  # Nothing below branches on a tensor.
+    def _padded_logits(self, input_ids: Any, input_mask: Any, training: bool) -> Any:
+        """Treats each padded row as a packed row with one post in it."""
+        is_token = tf.cast(tf.cast(input_mask, tf.bool), tf.int32)
+        positions = is_token * tf.cumsum(is_token, axis=1, exclusive=True)
+        limit = self.config.max_positions
+        tf.debugging.assert_less(positions, limit, f"A post may have {limit} tokens at most.")
+        batch = PackedBatch(
+            token_ids=is_token * tf.cast(input_ids, tf.int32),
+            positions=positions,
+            slots=tf.where(is_token == 1, 0, EMPTY),
+            starts=tf.argmax(is_token, axis=1, output_type=tf.int32)[:, None],
+            examples=tf.range(tf.shape(is_token)[0])[:, None],
+        )
+        seed = tf.random.uniform([2], maxval=2**62, dtype=tf.int64) if training else None
+        return tf.ensure_shape(self.logits(batch, Dropout(seed)), [None, self.head.num_labels])
 
     @property
-    def trainable(self) -> Mapping[str, Any]:
-        fixed = ("pooler_transform/",) * (not self.head.reads_pooler)
-        fixed += (WORD_TABLE,) * self.config.frozen_words
-        return {name: value for name, value in self.variables.items() if not name.startswith(fixed)}
+    def encoder_variables(self) -> dict[str, Any]:
+        return garden.named_variables(self.encoder)
+
+    @property
+    def named_variables(self) -> Mapping[str, Any]:
+        return {**self.encoder_variables, **self.head_variables}
+
+    @property
+    def named_trainable(self) -> Mapping[str, Any]:
+        moved = {id(variable) for variable in self.trainable_weights}
+        return {name: each for name, each in self.named_variables.items() if id(each) in moved}
 
     @property
     def tokens_per_pass(self) -> int:

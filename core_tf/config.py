@@ -101,6 +101,10 @@ class HeadConfig:
     # A small head after each of these layers learns to give the last layer's answer early.
     exit_layers: Sequence[int] = ()
 
+    def __post_init__(self) -> None:
+        if self.num_labels < 1:
+            raise UserError(f"A classifier needs at least one label, not {self.num_labels}.")
+
     @property
     def reads_pooler(self) -> bool:
         return self.reads.startswith("pooled")

@@ -1,17 +1,14 @@
 """What a family of models declares. Nothing here starts TensorFlow."""
 
 import dataclasses
+import pkgutil
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.credit import Credit
-from core_tf.pretrained import Pretrained
-from offenselab_lite.predictor import Description
+from core_tf.weights import Pretrained
 from offenselab_lite.tokenizers.protocol import Tokenizer
-
-if TYPE_CHECKING:
-    from core_tf.network import Network
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,13 +17,14 @@ class Preset:
 
     description: str
     builds_on: Credit | None = None
-    # The settings in which its tuned recipe differs from that of its architecture.
+    hub_id: str | None = None  # An encoder's weights are in this repository of the hub.
+    # Its tuned recipe differs from that of its architecture in these settings.
     tuned: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Family:
-    name: str  # As a saved model records it.
+    name: str  # Saved models record this name, so it must never change.
     title: str
     presets: Mapping[str, Preset]
     architecture: Literal["linear", "cnn", "transformer"]  # Decides which kind of recipe trains it.
@@ -34,24 +32,51 @@ class Family:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class NetworkFamily(Family):
-    tokenizer: Any  # The class, with `load(folder)`.
-    rebuild: Callable[[Description], "Network"]  # From `Network.description`, without its weights.
+    tokenizer: Any  # This is the tokenizer's class, which has `load(folder)`.
+    network: str  # The class is given as "package:Class", since importing it starts TensorFlow.
 
-
-def _rebuild_classifier(saved: Description) -> "Network":
-    from core_tf.classifier import EncoderClassifier
-
-    config, head = EncoderConfig(**saved["encoder"]), HeadConfig(**saved["head"])
-    return EncoderClassifier(config, head, blank=True)
+    @property
+    def network_class(self) -> Any:
+        return pkgutil.resolve_name(self.network)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EncoderFamily(NetworkFamily):
-    """Its loaders take a preset, a hub id or a path."""
+    """Pretrained encoders whose files are read alike. The two readers take a hub id or a path."""
 
-    load_pretrained: Callable[[str], Pretrained]
-    load_tokenizer: Callable[[str], Tokenizer]
+    read_pretrained: Callable[[str | Path], Pretrained]
+    read_tokenizer: Callable[[str | Path], Tokenizer]
     sparse_embeddings: bool = False  # Whether to train only the words that the posts use.
     exit_layers: tuple[int, ...] = ()  # The layers that get an exit head, counted from 1.
     architecture: Literal["transformer"] = "transformer"
-    rebuild: Callable[[Description], "Network"] = _rebuild_classifier
+
+    def load_pretrained(self, source: str | Path) -> Pretrained:
+        """Loads the config, tokenizer and weights of a preset, a hub id or a path."""
+        return self.read_pretrained(self._locate(source))
+
+    def load_tokenizer(self, source: str | Path) -> Tokenizer:
+        """Loads the tokenizer of a preset, a hub id or a path, and downloads no weights."""
+        return self.read_tokenizer(self._locate(source))
+
+    def load_encoder(self, source: str | Path, num_layers: int | None = None) -> Any:
+        """Returns the Model Garden's `AlbertEncoder` or `BertEncoder`, with dict outputs.
+
+        Args:
+            source: A preset, a hub id or a path.
+            num_layers: Keeps only so many of the first layers.
+        """
+        pretrained = self.load_pretrained(source).with_layers(num_layers)
+
+        from core_tf import garden  # Only now, so that a bad source fails before TensorFlow starts.
+
+        return garden.load_encoder(pretrained)
+
+    def preset_of(self, source: str | Path) -> Preset | None:
+        """Returns the preset that has this name, or this hub id at any revision, or None."""
+        repository = str(source).partition("@")[0]
+        found = (each for each in self.presets.values() if each.hub_id == repository)
+        return self.presets.get(str(source)) or next(found, None)
+
+    def _locate(self, source: str | Path) -> str | Path:
+        preset = self.presets.get(source) if isinstance(source, str) else None
+        return preset.hub_id if preset and preset.hub_id else source

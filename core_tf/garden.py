@@ -3,9 +3,8 @@
 from typing import Any
 
 from core_tf.config import EncoderConfig
-from core_tf.pretrained import Pretrained
 from core_tf.runtime import import_quietly, keras, tf
-from core_tf.weights import assign
+from core_tf.weights import Pretrained, assign
 
 
 def _gelu_tanh(x: Any) -> Any:

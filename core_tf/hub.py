@@ -9,6 +9,8 @@ from typing import Any
 
 from offenselab_lite.errors import UnavailableError, UserError
 
+CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
+
 _HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
 _CURES = {
     401: "Check the name. A private or gated model needs a valid HF_TOKEN.",

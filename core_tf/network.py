@@ -4,28 +4,51 @@ import abc
 from collections.abc import Mapping
 from typing import Any
 
-from core_tf.dropout import Dropout
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 
 BATCH_SIGNATURE = PackedBatch(*[tf.TensorSpec([None, None], tf.int32)] * len(PackedBatch._fields))
 
 
+class Dropout:
+    """Serves one forward pass, and derives a mask for each call site from one seed.
+
+    Keras's dropout keeps hidden state, so a resumed run would replay the masks of step 0.
+    """
+
+    def __init__(self, seed: Any = None) -> None:
+        """`seed` is a pair of int64; without one, nothing is dropped."""
+        self._seed = seed
+        self._site = 0
+
+    def __call__(self, inputs: Any, rate: float) -> Any:
+        if self._seed is None or not rate:
+            return inputs
+        self._site += 1
+        seed = self._seed + tf.constant([0, self._site], tf.int64)
+        return tf.nn.experimental.stateless_dropout(inputs, rate, seed, rng_alg="philox")
+
+
 class Network(abc.ABC):
     @property
     @abc.abstractmethod
-    def variables(self) -> Mapping[str, Any]:
+    def named_variables(self) -> Mapping[str, Any]:
         """Every variable, under the name that it is saved by."""
 
     @property
     def description(self) -> dict[str, Any]:
-        """The JSON from which its family builds it again. Only a network that is saved needs it."""
+        """The JSON that `from_description` takes. Only a network that is saved needs the two."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_description(cls, saved: Mapping[str, Any]) -> "Network":
+        """Builds the network again, ready for its saved weights to be assigned."""
         raise NotImplementedError
 
     @property
-    def trainable(self) -> Mapping[str, Any]:
+    def named_trainable(self) -> Mapping[str, Any]:
         """The variables that the optimizer moves. Each must reach the logits."""
-        return {name: variable for name, variable in self.variables.items() if variable.trainable}
+        return {name: each for name, each in self.named_variables.items() if each.trainable}
 
     @property
     @abc.abstractmethod

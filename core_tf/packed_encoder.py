@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from core_tf.config import EncoderConfig
-from core_tf.dropout import Dropout
+from core_tf.network import Dropout
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 from core_tf.weights import flat_shape

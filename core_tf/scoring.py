@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core_tf.dropout import Dropout
-from core_tf.network import BATCH_SIGNATURE, Network
+from core_tf.network import BATCH_SIGNATURE, Dropout, Network
 from core_tf.packing import EMPTY, Ids, divide, pack
 from core_tf.runtime import tf
 

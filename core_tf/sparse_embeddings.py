@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from core_tf.classifier import EncoderClassifier
-from core_tf.dropout import Dropout
-from core_tf.network import Network
+from core_tf.network import Dropout, Network
 from core_tf.packing import PackedBatch
 from core_tf.runtime import tf
 from core_tf.weights import WORD_TABLE
@@ -21,19 +20,19 @@ from core_tf.weights import WORD_TABLE
 class SparseEmbeddings(Network):
     def __init__(self, whole: EncoderClassifier, ids: np.ndarray) -> None:
         self._whole, self._ids = whole, ids
-        self._table = whole.variables[WORD_TABLE]
+        self._table = whole.named_variables[WORD_TABLE]
         self._rows = tf.Variable(tf.gather(self._table, ids), name=WORD_TABLE)
         places = np.full(self._table.shape[0], -1, np.int32)
         places[ids] = np.arange(len(ids))
         self._places = tf.constant(places)
 
     @property
-    def variables(self) -> Mapping[str, Any]:
-        return {**self._whole.variables, WORD_TABLE: self._rows}
+    def named_variables(self) -> Mapping[str, Any]:
+        return {**self._whole.named_variables, WORD_TABLE: self._rows}
 
     @property
-    def trainable(self) -> Mapping[str, Any]:
-        return {**self._whole.trainable, WORD_TABLE: self._rows}
+    def named_trainable(self) -> Mapping[str, Any]:
+        return {**self._whole.named_trainable, WORD_TABLE: self._rows}
 
     @property
     def tokens_per_pass(self) -> int:

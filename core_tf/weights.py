@@ -3,6 +3,7 @@
 Nothing here starts TensorFlow.
 """
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +13,35 @@ import numpy as np
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.protocol import Tokenizer
 
 WORD_TABLE = "word_embeddings/embeddings"
 
+# This is how `transformers` ends the name of each part of a layer.
+HUB_SUFFIXES = {
+    "embeddings": ".weight",
+    "kernel": ".weight",
+    "bias": ".bias",
+    "gamma": ".weight",
+    "beta": ".bias",
+}
+
 Shape = tuple[int, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Pretrained:
+    """A pretrained encoder as plain data."""
+
+    config: EncoderConfig
+    tokenizer: Tokenizer
+    weights: Arrays  # In the Model Garden's layout.
+    revision: str | None = None  # The commit on the hub, if it came from there.
+
+    def with_layers(self, num_layers: int | None) -> "Pretrained":
+        config = self.config.with_layers(num_layers)
+        weights = {name: self.weights[name] for name in layout(config)}
+        return Pretrained(config, self.tokenizer, weights, self.revision)
 
 
 def layout(config: EncoderConfig) -> dict[str, Shape]:

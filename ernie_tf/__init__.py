@@ -1,4 +1,4 @@
-"""ERNIE 2.0 and BERT in Keras: their tokenizer, pretrained encoders and weight converter.
+"""ERNIE 2.0 in Keras: its classifier, tokenizer, pretrained weights and weight converter.
 
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """

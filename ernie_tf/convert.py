@@ -9,9 +9,9 @@ from pathlib import Path
 
 from absl import app, flags
 
-from ernie_tf.checkpoint import WEIGHTS_FILE, write_checkpoint
-from ernie_tf.pretrained import PRESETS, load_pretrained
-from ernie_tf.settings import CONFIG_FILE
+from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE
+from ernie_tf.checkpoint import write_checkpoint
+from ernie_tf.presets import READABLE, load_pretrained
 from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE
@@ -20,7 +20,7 @@ _SOURCE = flags.DEFINE_string(
     "source",
     None,
     "A release archive, a model's folder, a .pdparams or .safetensors file, a Hugging Face model "
-    f"id, or one of {', '.join(PRESETS)}.",
+    f"id, or one of {', '.join(READABLE.presets)}.",
     required=True,
 )
 _OUTPUT_DIR = flags.DEFINE_string("output_dir", None, "The folder to write.", required=True)

@@ -1,12 +1,11 @@
-"""What each of ERNIE's file formats calls the Model Garden's variables."""
+"""What each of Paddle's file formats calls the Model Garden's variables."""
 
 import dataclasses
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
-from core_tf.hub_names import SUFFIXES, hub_name, split_variable
-from offenselab_lite.errors import UserError
+from bert_tf.names import split_variable
+from core_tf.weights import HUB_SUFFIXES
 
 
 class _Names(NamedTuple):
@@ -43,13 +42,11 @@ _STATIC_SUFFIXES = {
     "gamma": "_scale",
     "beta": "_bias",
 }
-_OLD_HUB_SUFFIXES = SUFFIXES | {"gamma": ".gamma", "beta": ".beta"}
 
-# The task embedding that fine-tuning leaves out, buffers, heads, and Paddle's training state.
-_NOT_THE_ENCODER = re.compile(
+# These are the task embedding that fine-tuning leaves out, heads, and Paddle's training state.
+NOT_THE_ENCODER = re.compile(
     r"""
-    (ernie\.|bert\.)?(task_emb|embeddings\.(task_type_embeddings|position_ids|token_type_ids))
-    | cls[._] | classifier\. | mask_lm_ | mlm[._] | next_sent_ | pooler_heads\.
+    (ernie\.)?task_emb | cls_ | mask_lm_ | mlm[._] | next_sent_ | pooler_heads\.
     | @LR_DECAY_COUNTER@ | (scheduled_)?learning_rate | tmp_\d | .*_(moment\d|beta\d_pow_acc)_\d+$
     """,
     re.VERBOSE,
@@ -58,51 +55,22 @@ _NOT_THE_ENCODER = re.compile(
 
 @dataclasses.dataclass(frozen=True)
 class Naming:
-    format: str  # `hub`, or a field of `_Names`.
+    format: str  # This names a field of `_Names`.
     suffixes: dict[str, str]
     prefix: str = ""
 
     def __call__(self, variable: str) -> str:
-        """This format's name for a variable of `core_tf.weights.layout`."""
-        if self.format == "hub":
-            return self.prefix + hub_name(variable, self.suffixes)
+        """Returns this format's name for a variable of `core_tf.weights.layout`."""
         number, layer, part = split_variable(variable)
         block = getattr(_BLOCK, self.format).format(number) if number else ""
         return self.prefix + block + getattr(_LAYERS[layer], self.format) + self.suffixes[part]
 
 
-HUB = Naming("hub", SUFFIXES)
-HUB_NAMINGS = [
-    Naming("hub", suffixes, prefix)
-    for suffixes in (SUFFIXES, _OLD_HUB_SUFFIXES)
-    for prefix in ("", "ernie.", "bert.")
-]
 PADDLE_NAMINGS = [
     Naming("static", _STATIC_SUFFIXES),
     *(
-        Naming(name, SUFFIXES, prefix)
+        Naming(name, HUB_SUFFIXES, prefix)
         for name in ("dynamic", "paddlenlp")
         for prefix in ("", "ernie.")
     ),
 ]
-
-
-def is_spare(name: str) -> bool:
-    return bool(_NOT_THE_ENCODER.match(name))
-
-
-def recognise(
-    found: Collection[str], variables: Collection[str], namings: list[Naming], origin: object
-) -> Naming:
-    """The naming that fits best, so that an error can name the few tensors that do not fit."""
-
-    def matches(naming: Naming) -> int:
-        return sum(naming(variable) in found for variable in variables)
-
-    best = max(namings, key=matches)
-    if not matches(best):
-        raise UserError(
-            f"{origin} holds no ERNIE or BERT encoder. Its tensors start with: "
-            f"{', '.join(sorted(found)[:3]) or 'none at all'}."
-        )
-    return best

@@ -22,7 +22,9 @@ _ABOUT_GROUPS = ("toxic", "identity_hate")
 def write_averaged(first: Path, second: Path, dev: Sequence[Example], model: Path) -> None:
     """`second` went on from `first`, so the weights between the two are a model too."""
     earlier, later = (without_rule(loading.load(run)[0]) for run in (first, second))
-    old, new = (parts_of(each).networks[0].predictor.network.variables for each in (earlier, later))
+    old, new = (
+        parts_of(each).networks[0].predictor.network.named_variables for each in (earlier, later)
+    )
     for name, variable in new.items():
         variable.assign(old[name] + _SHARE_OF_THE_SECOND * (variable - old[name]))
     assert isinstance(later, Calibrated)

@@ -37,7 +37,7 @@ def classifier(config, **head):
     """Fresh weights hide mistakes, with their zero biases and unit norms, so all are drawn."""
     network = EncoderClassifier(config, HeadConfig(3, **{"dropout": 0.0} | head))
     random = np.random.default_rng(0)
-    for name, variable in sorted(network.variables.items()):
+    for name, variable in sorted(network.named_variables.items()):
         spread = 0.02 if name.endswith("/embeddings") else 0.3
         variable.assign(random.normal(name.endswith("gamma"), spread, variable.shape).astype("f"))
     return network

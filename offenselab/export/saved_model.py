@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from core_tf.dropout import Dropout
+from core_tf.network import Dropout
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import quietly, tf
 from offenselab.export.parts import PlacedNetwork
@@ -23,7 +23,7 @@ def write_saved_model(placed: PlacedNetwork, folder: Path) -> None:
 
     # The variables without their Keras layers, which would take Keras and the Model Garden to load.
     root = tf.Module()
-    root.weights = list(predictor.network.variables.values())
+    root.weights = list(predictor.network.named_variables.values())
     signature = tf.function(serve, input_signature=_INPUTS, autograph=False)
     with quietly():  # Under absl, saving reports on its inner workings.
         tf.saved_model.save(root, str(folder), {"serving_default": signature})

@@ -13,11 +13,9 @@ from offenselab_lite.errors import choose
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
-        albert_tf.FAMILY,
-        ernie_tf.FAMILY,
-        ernie_tf.MINILM_FAMILY,
-        ernie_tf.MULTILINGUAL_FAMILY,
-        bert_tf.FAMILY,
+        *albert_tf.FAMILIES,
+        *ernie_tf.FAMILIES,
+        *bert_tf.FAMILIES,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,
     )

@@ -8,7 +8,7 @@ import baselines
 from core_tf import weights
 from core_tf.config import EncoderConfig
 from core_tf.family import EncoderFamily
-from core_tf.pretrained import Pretrained
+from core_tf.weights import Pretrained
 from offenselab.data import Example
 from offenselab.models.catalog import MODELS, ModelSpec, tokenizer_class
 from offenselab.models.stored_weights import read_weights
@@ -21,7 +21,7 @@ from offenselab_lite.tokenizers.protocol import Tokenizer
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
     if init_checkpoint and manifests.find_folder(Path(init_checkpoint)):
         return load_pretrained(model, init_checkpoint).tokenizer
-    return cast(EncoderFamily, model.parts).load_tokenizer(init_checkpoint or model.name)
+    return cast(EncoderFamily, model.parts).read_tokenizer(_published(model, init_checkpoint))
 
 
 def fit_word_tokenizer(examples: Iterable[Example], profile: str) -> Any:
@@ -33,7 +33,7 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
     """The model's published encoder, or `init_checkpoint`, which may be an earlier run's model."""
     if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
-    return cast(EncoderFamily, model.parts).load_pretrained(init_checkpoint or model.name)
+    return cast(EncoderFamily, model.parts).read_pretrained(_published(model, init_checkpoint))
 
 
 def model_for(init_checkpoint: str | None, default: str) -> str:
@@ -53,10 +53,16 @@ def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
     return saved
 
 
+def _published(model: ModelSpec, init_checkpoint: str | None) -> str:
+    """Returns the hub id or the path to read. `init_checkpoint` may name any encoder's preset."""
+    source = init_checkpoint or model.name
+    return (MODELS[source].preset.hub_id if source in MODELS else None) or source
+
+
 def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
     with manifests.opened(folder) as manifest:
         saved = innermost(manifest)
-        if saved.get("family") != model.family or manifest["model"] != model.name:
+        if "family" not in saved or manifest["model"] != model.name:
             raise UserError(
                 f"{folder} holds a trained {manifest['model']}, which --model={model.name} cannot "
                 "start from. Leave out --model, or start from another network."

@@ -34,7 +34,7 @@ class NetworkPredictor:
         self._scorer = Scorer(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arrays = weights.snapshot(self.network.variables)
+        arrays = weights.snapshot(self.network.named_variables)
         return self._rebuilt, (self._description, self.labels, self.tokenizer, arrays, "a pickle")
 
     @classmethod
@@ -53,8 +53,8 @@ class NetworkPredictor:
     ) -> "NetworkPredictor":
         refuse_if_forked()
         family = saved["family"]
-        network = network_family(family).rebuild(saved["network"])
-        weights.assign(network.variables, arrays, origin)
+        network = network_family(family).network_class.from_description(saved["network"])
+        weights.assign(network.named_variables, arrays, origin)
         return cls(labels, family, tokenizer, network, saved["max_seq_length"], saved["long_posts"])
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -71,7 +71,7 @@ class NetworkPredictor:
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)
-        write_arrays(folder / WEIGHTS_FILE, self.network.variables)
+        write_arrays(folder / WEIGHTS_FILE, self.network.named_variables)
         return self._description
 
     @property

@@ -151,6 +151,7 @@ _NOT_RUN = _InTheses(_ernie, tasks=())  # Any other encoder can borrow the recip
 _THESES = {
     "albert": _InTheses(_albert),
     "ernie": _InTheses(_ernie),
+    "bert": _InTheses(_ernie),
     "linear": _InTheses(_linear),
     "cnn": _InTheses(_cnn, SINGH_TASKS),
 }

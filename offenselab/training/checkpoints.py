@@ -42,7 +42,7 @@ class Checkpoints:
         self._every_seconds = every_seconds
         self._saved_at = time.monotonic()
         self._variables = {
-            **{f"network/{name}": value for name, value in stepper.network.variables.items()},
+            **{f"network/{name}": value for name, value in stepper.network.named_variables.items()},
             **{f"optimizer/{n}": value for n, value in enumerate(stepper.optimizer.variables())},
         }
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.dropout import Dropout
-from core_tf.network import BATCH_SIGNATURE, Network
+from core_tf.network import BATCH_SIGNATURE, Dropout, Network
 from core_tf.packing import Ids, PackedBatch, pack
 from core_tf.runtime import tf
 from offenselab.console import progress
@@ -23,7 +22,7 @@ def fisher_information(
     network: Network, sequences: Sequence[Ids], *, multi_label: bool, seed: int
 ) -> dict[str, np.ndarray]:
     """The mean squared gradient of single posts' log-likelihood, under labels the model draws."""
-    variables = dict(network.trainable)
+    variables = dict(network.named_trainable)
 
     @tf.function(input_signature=[BATCH_SIGNATURE, tf.TensorSpec([2], tf.int64)], autograph=False)
     def squared_gradients(post: PackedBatch, draw: Any) -> dict[str, Any]:

@@ -53,7 +53,9 @@ class Loop:
         with _stop_requests() as stop, self._summaries():
             self._train(state, stop)
         if state.best_weights:
-            weights.assign(self.stepper.network.variables, state.best_weights, "the best weights")
+            weights.assign(
+                self.stepper.network.named_variables, state.best_weights, "the best weights"
+            )
         return state
 
     def _train(self, state: Progress, stop: threading.Event) -> None:
@@ -104,7 +106,7 @@ class Loop:
         self._note(state.dev_scores, "dev_macro_f1", state.step, score)
         is_best = state.scores_since_best == 0
         if is_best and stopping.patience:
-            state.best_weights = weights.snapshot(self.stepper.network.variables)
+            state.best_weights = weights.snapshot(self.stepper.network.named_variables)
         log.info(f"Step {state.step:,}: dev macro-F1 {score:.3f}{', the best so far' * is_best}.")
 
     def _note(self, curve: list[tuple[int, float]], name: str, step: int, value: float) -> None:

@@ -118,8 +118,10 @@ def _stepper(job: Job[NetworkRecipe], network: Network, rate: Any, cluster: Clus
     if bfloat16 and cluster.lacks_bfloat16:
         log.warning("This CPU has no bfloat16 instructions, so --bfloat16 makes training slower.")
     with cluster.strategy.scope():
-        frozen = frozen_names(recipe.freeze, network.variables)
-        trainable = {name: value for name, value in network.trainable.items() if name not in frozen}
+        frozen = frozen_names(recipe.freeze, network.named_variables)
+        trainable = {
+            name: value for name, value in network.named_trainable.items() if name not in frozen
+        }
         optimizer = build_optimizer(
             recipe.optimizer, rate, list(trainable.values()), bias_correction=recipe.bias_correction
         )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 import baselines
-from core_tf import four_bits, weights
 from core_tf.config import HeadConfig
 from core_tf.family import EncoderFamily
 from core_tf.network import Network
@@ -55,29 +54,21 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
         )
 
     def build() -> Network:
-        from core_tf.classifier import EncoderClassifier
-
-        config = pretrained.config
-        exits = cast(EncoderFamily, job.model.parts).exit_layers
+        config, family = pretrained.config, cast(EncoderFamily, job.model.parts)
         head = HeadConfig(
             len(job.data.labels.names),
             recipe.head,
             recipe.extra_dense_layers,
             recipe.head_dropout,
-            [layer for layer in exits if layer < config.num_layers],
+            [layer for layer in family.exit_layers if layer < config.num_layers],
         )
         if (rate := recipe.encoder_dropout) is not None:
             config = dataclasses.replace(config, dropout=rate, attention_dropout=rate)
         config = dataclasses.replace(
             config, num_heads=recipe.num_attention_heads or config.num_heads
         )
-        # Another number of heads cuts the same matrices at other places.
-        arrays = {n: pretrained.weights[n].reshape(s) for n, s in weights.layout(config).items()}
-        if config.frozen_words:
-            table = arrays[weights.WORD_TABLE]
-            arrays[weights.WORD_TABLE] = four_bits.decode(*four_bits.encode(table))
-        network = EncoderClassifier(config, head, job.seed, blank=True)
-        weights.assign(network.encoder_variables, arrays, "the pretrained weights")
+        start = dataclasses.replace(pretrained, config=config)
+        network = family.network_class.from_pretrained(start, head, job.seed)
         if recipe.init_checkpoint and not job.sources:
             _take_over_head(network, job.data.labels, Path(recipe.init_checkpoint))
         return network

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core_tf.dropout import Dropout
-from core_tf.network import Network
+from core_tf.network import Dropout, Network
 from core_tf.packing import EMPTY, PackedBatch, divide, pack, stack
 from core_tf.runtime import tf
 from offenselab.training.batches import Batch
@@ -75,7 +74,7 @@ class Stepper:
         self._mixed_precision = mixed_precision
         self._dtype = tf.float16 if mixed_precision else tf.bfloat16 if bfloat16 else tf.float32
         self.tokens_per_pass = tokens_per_pass or network.tokens_per_pass
-        self._trainable = dict(trainable or network.trainable)
+        self._trainable = dict(trainable or network.named_trainable)
         self._consolidation = consolidation
         with cluster.strategy.scope():
             self._loss = _local_sum(())

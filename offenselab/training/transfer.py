@@ -21,7 +21,7 @@ from offenselab_lite.tokenizers.protocol import framed
 def inherit(network: Network, job: Job) -> None:
     """Sets the weights that the last stage ended with, and its head too if that is kept."""
     earlier = read_arrays(job.sources[-1].model_dir / WEIGHTS_FILE)
-    for name, variable in network.variables.items():
+    for name, variable in network.named_variables.items():
         if job.keeps_head or not is_head(name):
             variable.assign(_with_earlier_rows(variable.numpy(), earlier[name]))
 

@@ -31,7 +31,10 @@ class PlainPieceTokenizer:
 
     @property
     def pieces(self) -> list[str]:
-        return self._processor.id_to_piece(list(range(self._processor.get_piece_size())))
+        return self._processor.id_to_piece(list(range(len(self))))
+
+    def __len__(self) -> int:
+        return self._processor.get_piece_size()
 
     @classmethod
     def load(cls: type[AnyTokenizer], folder: Path) -> AnyTokenizer:

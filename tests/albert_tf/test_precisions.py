@@ -5,7 +5,7 @@ import pytest
 
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
-from core_tf.dropout import Dropout
+from core_tf.network import Dropout
 from core_tf.packing import pack
 from core_tf.runtime import tf
 from offenselab_lite.tokenizers.protocol import framed
@@ -21,5 +21,5 @@ def test_logits_stay_close_and_gradients_finite(albert_base, dtype):
     with tf.GradientTape() as tape:
         logits = network.logits(batch, Dropout(), dtype)
     np.testing.assert_allclose(logits, network.logits(batch, Dropout()), atol=0.1)
-    for gradient in tape.gradient(logits, list(network.trainable.values())):
+    for gradient in tape.gradient(logits, list(network.named_trainable.values())):
         assert np.isfinite(tf.convert_to_tensor(gradient)).all()

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from baselines import CnnConfig, KimCNN
 from core_tf import weights
-from core_tf.dropout import Dropout
-from core_tf.network import BATCH_SIGNATURE
+from core_tf.network import BATCH_SIGNATURE, Dropout
 from core_tf.packing import EMPTY, PackedBatch, pack, stack
 from core_tf.runtime import tf
 from offenselab_lite.errors import UserError
@@ -23,7 +22,7 @@ def network():
     """Every weight is random, the biases and the padding's vector too."""
     network = KimCNN(CONFIG)
     random = np.random.default_rng(0)
-    for variable in network.variables.values():
+    for variable in network.named_variables.values():
         variable.assign(random.normal(0, 0.5, variable.shape).astype(np.float32))
     return network
 
@@ -55,7 +54,7 @@ def plain_logits(arrays, post):
 
 
 def assert_matches_plain(network, found, batch, posts):
-    arrays = weights.snapshot(network.variables)
+    arrays = weights.snapshot(network.named_variables)
     assert found.shape == (batch.examples.size, 3)
     assert np.isfinite(found).all()
     for slot, example in enumerate(batch.examples.ravel()):
@@ -82,7 +81,7 @@ def test_training_overfits_and_leaves_one_channel_frozen():
     network = KimCNN(dataclasses.replace(CONFIG, maps_per_width=16), embeddings)
     batch = pack([[0, 2, 3, 0], [0, 3, 2, 0], [0, 4, 0]])
     labels = batch.examples.ravel()
-    variables = list(network.trainable.values())
+    variables = list(network.named_trainable.values())
 
     @tf.function
     def step(number):
@@ -96,8 +95,8 @@ def test_training_overfits_and_leaves_one_channel_frozen():
     for number in range(100):
         step(tf.constant(number, tf.int64))
     assert network.logits(batch, Dropout()).numpy().argmax(axis=1).tolist() == labels.tolist()
-    arrays = weights.snapshot(network.variables)
-    assert set(arrays) - set(network.trainable) == {"frozen_embeddings/embeddings"}
+    arrays = weights.snapshot(network.named_variables)
+    assert set(arrays) - set(network.named_trainable) == {"frozen_embeddings/embeddings"}
     np.testing.assert_allclose(arrays["frozen_embeddings/embeddings"], embeddings, rtol=1e-6)
     moved = ~np.isclose(arrays["tuned_embeddings/embeddings"], embeddings).all(axis=1)
     assert np.flatnonzero(moved).tolist() == [2, 3, 4]
@@ -105,7 +104,7 @@ def test_training_overfits_and_leaves_one_channel_frozen():
 
 def test_only_weight_vectors_beyond_the_max_norm_are_shrunk():
     network = KimCNN(CONFIG)
-    kernel = network.variables["output/kernel"]
+    kernel = network.named_variables["output/kernel"]
     unit = np.full((12, 3), 12**-0.5, np.float32)
     kernel.assign(unit * np.float32([10, 2, 0]))
     network.constrain()
@@ -113,7 +112,9 @@ def test_only_weight_vectors_beyond_the_max_norm_are_shrunk():
 
 
 def test_initial_weights_depend_on_the_seed_alone():
-    first, again, other = (weights.snapshot(KimCNN(CONFIG, seed=s).variables) for s in (1, 1, 2))
+    first, again, other = (
+        weights.snapshot(KimCNN(CONFIG, seed=s).named_variables) for s in (1, 1, 2)
+    )
     np.testing.assert_equal(first, again)
     differing = {name for name in first if (first[name] != other[name]).any()}
     assert differing == {name for name in first if not name.endswith("bias")}

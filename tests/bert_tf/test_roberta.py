@@ -7,6 +7,7 @@ from safetensors.numpy import load_file
 
 import bert_tf
 import offenselab
+from bert_tf.presets import ROBERTA
 from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.models.catalog import FAMILIES
@@ -36,7 +37,7 @@ def test_a_control_token_in_a_post_is_text(tiny_roberta):
 
 def test_another_kind_of_model_is_named(tiny_bert):
     with pytest.raises(UserError, match="a bert model, not RoBERTa"):
-        bert_tf.load_pretrained(tiny_bert)
+        ROBERTA.load_pretrained(tiny_bert)
 
 
 @pytest.mark.slow
@@ -46,9 +47,7 @@ def test_sparse_updates_train_what_dense_ones_do(tiny_roberta, tmp_path, monkeyp
     settings |= {"optimizer": "adam", "early_stopping": False, "decision_offsets": False}
     plan = plan_of("demo", "roberta_base", overrides=settings, max_train_examples=30)
     run(plan, tmp_path / "sparse", eval_tasks=[])
-    monkeypatch.setitem(
-        FAMILIES, "roberta", dataclasses.replace(bert_tf.FAMILY, sparse_embeddings=False)
-    )
+    monkeypatch.setitem(FAMILIES, "roberta", dataclasses.replace(ROBERTA, sparse_embeddings=False))
     run(plan, tmp_path / "dense", eval_tasks=[])
 
     dense, sparse = (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core_tf import garden
-from core_tf.dropout import Dropout
+from core_tf.network import Dropout
 from core_tf.packing import EMPTY, pack
 from core_tf.runtime import tf
 from core_tf.scoring import Scorer
@@ -44,7 +44,7 @@ def test_packed_logits_and_gradients_equal_the_padded_encoders(config, head):
         with tf.GradientTape() as tape:
             logits = forward(network, posts)
             loss = tf.nn.sparse_softmax_cross_entropy_with_logits(np.arange(13) % 3, logits)
-        results.append({"logits": logits, **tape.gradient(loss, dict(network.trainable))})
+        results.append({"logits": logits, **tape.gradient(loss, dict(network.named_trainable))})
 
     packed, reference = results
     assert pack(posts).token_ids.shape[0] < len(posts)
@@ -79,7 +79,9 @@ def test_bulukins_heads_equal_their_formulas_post_by_post(reads):
     with tf.GradientTape() as tape:
         logits = packed_logits(network, posts)
     np.testing.assert_allclose(logits, list(map(by_formula, posts)), atol=1e-4)
-    assert all(each is not None for each in tape.gradient(logits, dict(network.trainable)).values())
+    assert all(
+        each is not None for each in tape.gradient(logits, dict(network.named_trainable)).values()
+    )
 
 
 @both_graphs

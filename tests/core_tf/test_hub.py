@@ -49,7 +49,12 @@ def publish(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("pin", "revision"), [("", "main"), ("@v1", "v1")])
 @pytest.mark.parametrize(
     ("family", "tiny"),
-    [(albert_tf, "tiny_albert"), (ernie_tf, "tiny_bert"), (bert_tf, "tiny_roberta")],
+    [
+        (albert_tf, "tiny_albert"),
+        (ernie_tf, "tiny_bert"),
+        (bert_tf, "tiny_bert"),
+        (bert_tf, "tiny_roberta"),
+    ],
 )
 def test_every_file_comes_from_the_pinned_revision(publish, request, family, tiny, pin, revision):
     asked = publish(request.getfixturevalue(tiny))

@@ -16,6 +16,7 @@ sys.modules["numpy"] = types.ModuleType("numpy")
         ("offenselab_lite", "Model"),
         ("albert_tf", "load_pretrained"),
         ("ernie_tf", "load_pretrained"),
+        ("bert_tf", "load_pretrained"),
         ("baselines", "LinearModel"),
     ],
 )

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from bert_tf.pretrained import read_settings
 from core_tf.config import EncoderConfig
 from core_tf.weights import layout
 from ernie_tf import load_pretrained, load_tokenizer
-from ernie_tf.settings import read_settings
 from offenselab_lite.errors import UserError
 
 QUERY = "ernie.encoder.layer.1.attention.self.query.weight"

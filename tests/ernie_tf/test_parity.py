@@ -7,9 +7,10 @@ import pytest
 from safetensors.numpy import load_file
 
 import ernie_tf
+from bert_tf.presets import BERT
 from core_tf import garden
-from core_tf.dropout import Dropout
 from core_tf.hub import find_file
+from core_tf.network import Dropout
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, pack
 from offenselab_lite.errors import UserError
@@ -80,7 +81,7 @@ def test_an_encoder_can_be_cut_short(fixtures):
 @pytest.mark.real
 def test_bert_base_agrees_with_transformers(fixtures, inputs, token_ids):
     try:
-        find_file(ernie_tf.PRESETS["bert_base"], "model.safetensors")
+        find_file(BERT.presets["bert_base"].hub_id, "model.safetensors")
     except UserError as error:
         pytest.skip(f"BERT's weights cannot be had: {error}")
     pretrained = ernie_tf.load_pretrained("bert_base")

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from ernie_tf import PRESETS, load_pretrained
+from ernie_tf import load_pretrained
 from ernie_tf.checkpoint import write_checkpoint
+from ernie_tf.pretrained import BASE
 
 pytestmark = pytest.mark.slow
 
@@ -24,14 +25,14 @@ LOAD = """
 import json, sys, time
 import huggingface_hub.constants  # Before us, so that it reads its settings with telemetry on.
 from offenselab_lite.errors import UserError
-from ernie_tf import pretrained
+from ernie_tf import load_pretrained, load_tokenizer, pretrained
 
 source, url = sys.argv[1:]
 time.sleep = lambda seconds: None  # The hub's client waits between its retries.
 pretrained._RELEASES = dict.fromkeys(pretrained._RELEASES, url)
 try:
-    pretrained.load_tokenizer(source)
-    loaded = pretrained.load_pretrained(source)
+    load_tokenizer(source)
+    loaded = load_pretrained(source)
 except UserError as error:
     print(json.dumps({"error": str(error)}))
 else:
@@ -106,14 +107,15 @@ def summary(source, epsilon):
 def test_the_hubs_safetensors_come_first(server, load, fixtures, source, epsilon):
     expected = summary(fixtures / "transformers", epsilon)
     assert load(source) == expected
-    assert f"/{PRESETS.get(source, source)}/resolve/main/model.safetensors" in server.asked
+    repository = BASE if source == "ernie_base" else source
+    assert f"/{repository}/resolve/main/model.safetensors" in server.asked
     assert all("/resolve/" in path for path in server.asked), "it asks for nothing but files"
     assert load(source) == expected
     assert server.asked == []
 
 
 def test_a_pinned_ernie_has_paddles_epsilon_too(load):
-    assert load(f"{PRESETS['ernie_base']}@v1")["epsilon"] == 1e-5
+    assert load(f"{BASE}@v1")["epsilon"] == 1e-5
 
 
 def test_without_them_baidus_archive_is_left_to_the_user(server, load):

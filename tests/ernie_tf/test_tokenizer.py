@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from ernie_tf import WordPieceTokenizer
 from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("abs [] "))
 

@@ -167,7 +167,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     bert_plan, tmp_path, monkeypatch
 ):
     def poison(stepper):
-        stepper.network.variables["head/output/bias"].assign([np.nan] * 3)
+        stepper.network.named_variables["head/output/bias"].assign([np.nan] * 3)
 
     before_step(monkeypatch, 3, poison)
     with pytest.raises(UserError, match="loss became nan at step 4"):
@@ -182,7 +182,9 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 def test_early_stopping_ends_with_the_best_weights(bert_plan, tmp_path, monkeypatch):
     scores, at_the_peak = iter([0.2, 0.6, 0.5, 0.6, 0.9]), {}
     monkeypatch.setattr(dev_choices, "score_in_training", lambda *_: next(scores))
-    before_step(monkeypatch, 4, lambda s: at_the_peak.update(weights.snapshot(s.network.variables)))
+    before_step(
+        monkeypatch, 4, lambda s: at_the_peak.update(weights.snapshot(s.network.named_variables))
+    )
     run(bert_plan(eval_step=2), tmp_path, eval_tasks=[])
     assert read(tmp_path, "run.json")["stages"][0]["step"] == 8
     np.testing.assert_equal(final_weights(tmp_path), at_the_peak)

@@ -22,8 +22,8 @@ pytestmark = pytest.mark.trains
 
 ELSEWHERE = """
 import json, sys
-for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "baselines", "lazy_loader",
-             "official", "tensorflow_addons", "tensorflow_text", "tf_keras"):
+for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "bert_tf", "baselines",
+             "lazy_loader", "official", "tensorflow_addons", "tensorflow_text", "tf_keras"):
     sys.modules[name] = None
 sys.path.insert(0, sys.argv[1])
 import predict

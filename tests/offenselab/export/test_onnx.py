@@ -71,7 +71,7 @@ def int8(stored, tmp_path_factory):
 )
 def test_the_float32_graph_agrees_with_tensorflow(config, reads):
     network, graph = networks.classifier(config, reads=reads, extra_dense_layers=1), Graph()
-    layers = Layers(graph, weights.snapshot(network.variables), precision.FLOAT32)
+    layers = Layers(graph, weights.snapshot(network.named_variables), precision.FLOAT32)
     logits = encoder_logits(graph, layers, network.description)
     engine = OnnxEngine(graph.finished(logits, 3).SerializeToString())
     posts = networks.sequences(9, longest=config.max_positions)

@@ -14,8 +14,8 @@ from offenselab.export.script import PACKAGE
 
 WITHOUT_US = """
 import runpy, sys
-for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "baselines", "lazy_loader",
-             "offenselab_lite", "pandas", "sklearn", "tensorflow", "sentencepiece"):
+for name in ("offenselab", "core_tf", "albert_tf", "ernie_tf", "bert_tf", "baselines",
+             "lazy_loader", "offenselab_lite", "pandas", "sklearn", "tensorflow", "sentencepiece"):
     sys.modules[name] = None
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")

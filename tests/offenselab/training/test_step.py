@@ -40,13 +40,13 @@ def make_stepper(optimizer="lamb", devices=1, config=ALBERT, **options):
     with cluster.strategy.scope():
         network = classifier(config)
         rate = albert_tf.WarmupLinearDecay(0.003, total_steps=10, warmup_steps=0)
-        built = build_optimizer(optimizer, rate, list(network.trainable.values()))
+        built = build_optimizer(optimizer, rate, list(network.named_trainable.values()))
     return Stepper(network, built, cluster, **{"multi_label": False, "seed": 0} | options)
 
 
 def trained(stepper):
     losses = [stepper.step(each, number).loss for number, each in enumerate(BATCHES)]
-    return losses, snapshot(stepper.network.variables)
+    return losses, snapshot(stepper.network.named_variables)
 
 
 def assert_same_training(ours, theirs):
@@ -60,7 +60,7 @@ def assert_same_training(ours, theirs):
 def plain_training():
     """Padded batches through the Model Garden's forward pass, with no strategy or accumulation."""
     network, losses = classifier(ALBERT), []
-    variables, head = list(network.variables.values()), network.head_variables
+    variables, head = list(network.named_variables.values()), network.head_variables
     optimizer = albert_tf.LAMB(albert_tf.WarmupLinearDecay(0.003, 10, 0), global_clipnorm=1.0)
     for posts, targets, weights in BATCHES:
         with tf.GradientTape() as tape:
@@ -72,7 +72,7 @@ def plain_training():
         assert tf.linalg.global_norm(gradients) > 1, "clipping must be active"
         optimizer.apply_gradients(zip(gradients, variables, strict=True))
         losses.append(float(loss))
-    return losses, snapshot(network.variables)
+    return losses, snapshot(network.named_variables)
 
 
 @pytest.mark.parametrize(
@@ -97,25 +97,25 @@ def test_addons_lamb_is_refused_with_the_reason():
 
 def test_mixed_precision_skips_an_overflow_and_then_follows_float32(plain_training):
     stepper = make_stepper(mixed_precision=True)
-    before = snapshot(stepper.network.variables)
+    before = snapshot(stepper.network.named_variables)
     stepper.loss_scale = LossScale(2.0**40)
     result = stepper.step(BATCHES[0], 0)
     assert result.skipped
     assert result.loss == pytest.approx(plain_training[0][0], rel=0.02)
     assert stepper.loss_scale.factor == 2.0**39
-    np.testing.assert_equal(snapshot(stepper.network.variables), before)
+    np.testing.assert_equal(snapshot(stepper.network.named_variables), before)
 
     stepper.loss_scale = LossScale(16.0)
     stepper.optimizer.iterations.assign(0)
     assert trained(stepper)[0] == pytest.approx(plain_training[0], rel=0.03)
     assert not np.array_equal(
-        stepper.network.variables["head/output/bias"], before["head/output/bias"]
+        stepper.network.named_variables["head/output/bias"], before["head/output/bias"]
     )
 
 
 def test_bfloat16_moves_the_weights_nearly_as_float32_does(plain_training):
     stepper = make_stepper(bfloat16=True)
-    before = snapshot(stepper.network.variables)
+    before = snapshot(stepper.network.named_variables)
     losses, after = trained(stepper)
     assert 1e-5 < abs(losses[0] / plain_training[0][0] - 1) < 0.02
     for name in (name for name in before if name.endswith("kernel")):

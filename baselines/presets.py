@@ -1,23 +1,10 @@
 """The baselines, as two families of models."""
 
-from typing import TYPE_CHECKING
-
 from core_tf.credit import Credit
 from core_tf.family import Family, NetworkFamily, Preset
 from offenselab_lite.linear.features import FEATURES as FEATURES
 from offenselab_lite.linear.model import LinearModel as LinearModel
-from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers.words import WordTokenizer
-
-if TYPE_CHECKING:
-    from core_tf.network import Network
-
-
-def _rebuild_cnn(saved: Description) -> "Network":
-    from baselines.cnn import CnnConfig, KimCNN
-
-    return KimCNN(CnnConfig(**saved))
-
 
 LINEAR_FAMILY = Family(
     name="linear",
@@ -40,5 +27,5 @@ CNN_FAMILY = NetworkFamily(
     },
     architecture="cnn",
     tokenizer=WordTokenizer,
-    rebuild=_rebuild_cnn,
+    network="baselines:KimCNN",
 )
