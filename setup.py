@@ -51,7 +51,7 @@ setup(
         f"numpy<2.6; {TF_220}",  # The last beside which that TensorFlow imports.
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.
         f"onnx>=1.17; {TF_220}",
-        "openpyxl>=3.1",
+        "openpyxl>=3.1,<3.2",  # workbooks.py wraps its private `_get_row`.
         "pandas>=2.0",
         "platformdirs>=3",
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.

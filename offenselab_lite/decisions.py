@@ -1,4 +1,7 @@
-"""From probabilities to labels. The best decision is often not the likeliest label."""
+"""Turns probabilities into labels, and into keep, review or remove.
+
+The best decision is often not the likeliest label.
+"""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -7,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import (
     Averaged,
     Description,
@@ -17,6 +19,27 @@ from offenselab_lite.predictor import (
     log_odds,
     to_logits,
 )
+
+OUTCOMES = ("keep", "review", "remove")
+
+
+@dataclasses.dataclass(frozen=True)
+class Policy:
+    labels: tuple[str, ...]  # Those that count as harm.
+    review_above: float
+    remove_above: float
+    base_rate: float | None = None  # The share of abuse in the traffic that it was set for.
+
+    def outcomes(self, probabilities: np.ndarray, scheme: LabelScheme) -> list[str]:
+        harms = harm(probabilities, scheme, self.labels)
+        places = np.searchsorted([self.review_above, self.remove_above], harms)
+        return [OUTCOMES[place] for place in places]
+
+
+def harm(probabilities: np.ndarray, scheme: LabelScheme, labels: Sequence[str]) -> np.ndarray:
+    """`[posts]`: that a post has any of `labels`. Of independent labels, the likeliest counts."""
+    shares = probabilities[:, [scheme.names.index(label) for label in labels]]
+    return shares.max(axis=1) if scheme.multi_label else np.minimum(shares.sum(axis=1), 1)
 
 
 @dataclasses.dataclass(frozen=True)

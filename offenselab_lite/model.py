@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from offenselab_lite import explanations
-from offenselab_lite.decisions import rule_of
+from offenselab_lite.decisions import Policy, rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import unsupported_language
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
-from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Predictor
 
 UNSUPPORTED_LANGUAGE = "unsupported_language"

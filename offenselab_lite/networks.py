@@ -1,4 +1,4 @@
-"""A network whose arithmetic is left to an engine: ONNX Runtime, or one that is plugged in."""
+"""Scores clean text with a network, whose arithmetic is left to ONNX Runtime or another engine."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -6,17 +6,45 @@ from pathlib import Path
 
 import numpy as np
 
+from offenselab_lite import windows
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
-from offenselab_lite.predictor import Description
-from offenselab_lite.tokenized import score_posts
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.predictor import Description, to_probabilities
+from offenselab_lite.tokenizers.protocol import Tokenizer, framed
 from offenselab_lite.tokenizers.saved import load_tokenizer
 
 GRAPH_FILE = "network.onnx"
 
 Engine = Callable[[list[list[int]]], np.ndarray]  # From sequences of ids to their logits.
+
+
+def score_posts(
+    texts: Sequence[str],
+    tokenizer: Tokenizer,
+    scorer: Callable[[list[list[int]]], np.ndarray],
+    labels: LabelScheme,
+    max_seq_length: int,
+    long_posts: str,
+) -> np.ndarray:
+    """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
+    encoded, size = tokenizer.encode(texts), max_seq_length - 2
+    posts = [windows.cut(ids, size, long_posts) for ids in encoded]
+    logits = scorer([framed(ids, tokenizer, max_seq_length) for post in posts for ids in post])
+    if logits.shape[1:] != (len(labels.names),):
+        raise UserError("The model is damaged: its outputs do not fit its labels. Copy it again.")
+    if not np.isfinite(logits).all():
+        raise UserError(
+            "The model's outputs are not finite. Train it with a lower --learning_rate."
+        )
+    ends = np.cumsum([len(post) for post in posts])
+    by_post = np.split(to_probabilities(logits, labels), ends[:-1])
+    if long_posts == "worst":
+        pairs = zip(by_post, encoded, strict=True)
+        return np.stack(
+            [windows.worst(post, labels, windows.spans_in(ids, size)) for post, ids in pairs]
+        )
+    return np.stack([windows.combine(post, labels) for post in by_post])
 
 
 @dataclasses.dataclass(frozen=True)

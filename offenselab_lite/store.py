@@ -105,7 +105,7 @@ def load_predictor(
             )
             return Averaged(tuple(members))
         case "linear":
-            from offenselab_lite.linear.predictor import LinearPredictor
+            from offenselab_lite.linear.model import LinearPredictor
 
             model = LinearPredictor.load(folder, labels)
             if model.predict_proba(_PROBE).shape[1] != len(labels.names):

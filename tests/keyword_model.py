@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.decisions import DecisionRule, Policy, Ruled
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
-from offenselab_lite.policy import Policy
 
 LANGUAGES = "en es pt fr de it nl pl ru tr ar hi id zh ko".split()  # noqa: SIM905
 JAPANESE = "今日はとてもいい天気ですね"

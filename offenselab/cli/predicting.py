@@ -16,7 +16,7 @@ from offenselab.prediction import (
 )
 from offenselab.runs.contents import written_files
 from offenselab.settings.request import ClassifierCommand
-from offenselab.tabular.borrowing import options_that_fit
+from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.cli.exits import silence_stdout
 from offenselab_lite.errors import UserError
 

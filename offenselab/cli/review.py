@@ -14,8 +14,8 @@ from offenselab.data.own.tasks import require_known_names
 from offenselab.operations.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
-from offenselab.tabular.options import unpacked_name
 from offenselab.tabular.plain_lines import is_fasttext
+from offenselab.tabular.source import unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL, model_path
 from offenselab_lite.plurals import counted

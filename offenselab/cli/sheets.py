@@ -7,7 +7,7 @@ from offenselab.cli.arguments import add_overwrite
 from offenselab.experiment.input_protection import Inputs, protect_inputs
 from offenselab.operations.reviewing import Sheet
 from offenselab.tabular import Row
-from offenselab.tabular.options import format_by_name
+from offenselab.tabular.source import format_by_name
 from offenselab.tabular.writing import Layout, open_writer
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import check_output, open_output

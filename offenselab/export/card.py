@@ -16,7 +16,7 @@ from offenselab.runs.origins import origins
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.files import without_folders
-from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from offenselab_lite.decisions import Ruled
-from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages

@@ -15,8 +15,8 @@ from offenselab.models.catalog import network_family, tokenizer_class
 from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
 from offenselab_lite.arrays import Arrays, write_arrays
+from offenselab_lite.networks import score_posts
 from offenselab_lite.predictor import Description
-from offenselab_lite.tokenized import score_posts
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 

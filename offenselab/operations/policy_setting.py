@@ -25,10 +25,9 @@ from offenselab.runs.saved import SavedRun
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import cell_text, open_posts
 from offenselab_lite import manifests
-from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.decisions import DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.files import read_json, sha256
-from offenselab_lite.policy import Policy, harm
 from offenselab_lite.predictor import Calibrated, Predictor
 
 _POSTS_TO_ESTIMATE_BY = 20_000

@@ -23,16 +23,14 @@ from offenselab.prediction.answers import UNSCORED
 from offenselab.settings.files import FileOptions
 from offenselab.settings.recipe import LinearRecipe
 from offenselab.tabular import Posts, Row, cell_text, open_posts
-from offenselab.tabular.cells import Absent
+from offenselab.tabular.cells import Absent, distinct
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, matches
-from offenselab.tabular.writing import distinct
 from offenselab.training import linear
 from offenselab.training.job import Job
 from offenselab_lite import text
-from offenselab_lite.decisions import rule_of
+from offenselab_lite.decisions import harm, rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
-from offenselab_lite.policy import harm
 from offenselab_lite.predictor import Cleaned, Predictor, decide, log_odds
 
 FOLDS = 5

@@ -8,7 +8,7 @@ from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.survey import Survey
 from offenselab.tabular import Posts, Row
 from offenselab.tabular.cells import Absent
-from offenselab.tabular.options import is_gzip_name
+from offenselab.tabular.source import is_gzip_name
 from offenselab.tabular.writing import Layout
 from offenselab_lite.errors import UserError
 

@@ -7,7 +7,7 @@ from typing import Any
 from offenselab.console import progress
 from offenselab.prediction.job import PredictionJob
 from offenselab.tabular import cell_text, open_posts
-from offenselab.tabular.kinds import widened
+from offenselab.tabular.cells import widened
 from offenselab.tabular.source import name_of
 from offenselab_lite.errors import UserError
 

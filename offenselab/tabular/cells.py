@@ -1,14 +1,22 @@
-"""Rows and their cells, which keep the types that their file gave them."""
+"""Rows and their cells, which keep the types that their file gave them.
 
+Where a file declares no types, a column's *kind* is the narrowest type that holds all its cells. It
+is None while no cell has a value, a Python type, `[kind]` for lists, or `{key: kind}` for objects.
+Where the cells disagree, or have keys without end, it is `str`, which spells them all.
+"""
+
+import collections
 import datetime
 import decimal
 import enum
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from offenselab_lite.limits import MAX_JSON_KEYS
 
 _MOST_ROWS_NAMED = 20
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -18,6 +26,9 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 class Row(NamedTuple):
     number: int  # What a person would look for: the line it starts on, or its row in a sheet.
     cells: list[Any]
+
+
+WriteRows = Callable[[Sequence[Row]], None]
 
 
 @dataclass(frozen=True)
@@ -109,3 +120,59 @@ def filled_width(cells: Sequence[Any]) -> int:
     while width and not cell_text(cells[width - 1]).strip():
         width -= 1
     return width
+
+
+def distinct(columns: Sequence[str]) -> list[str]:
+    """JSON and Parquet need names that differ, so a second `note` becomes `note_2`."""
+    taken, names = set(columns), {}
+    numbers = collections.Counter[str]()
+    for column in columns:
+        name = column
+        while name in names or (name != column and name in taken):
+            numbers[column] += 1
+            name = f"{column}_{numbers[column] + 1}"
+        names[name] = column
+    return list(names)
+
+
+class Long:
+    """The kind of the whole numbers that a float would round."""
+
+
+def widened(kind: Any, cell: Any) -> Any:
+    if kind is str or is_missing(cell):
+        return kind
+    if isinstance(cell, list) and (kind is None or isinstance(kind, list)):
+        inner = kind[0] if kind else None
+        for item in cell:
+            inner = widened(inner, item)
+        return [inner]
+    if isinstance(cell, dict) and (kind is None or isinstance(kind, dict)):
+        known = kind or {}
+        known = known | {key: widened(known.get(key), value) for key, value in cell.items()}
+        return known if len(known) <= MAX_JSON_KEYS else str
+    own = _own_kind(cell)
+    if kind is None or kind is own:
+        return own
+    if kind is int and own in (float, Long):
+        return own
+    return kind if own is int and kind in (float, Long) else str
+
+
+def conformed(kind: Any, cell: Any) -> Any:
+    """The cell as a value of a kind that it has widened."""
+    if is_missing(cell):
+        return None
+    if kind in (str, {}):
+        return cell_text(cell)
+    if isinstance(kind, list):
+        return [conformed(kind[0], item) for item in cell]
+    if isinstance(kind, dict):
+        return {cell_text(key): conformed(kind[key], value) for key, value in cell.items()}
+    return cell
+
+
+def _own_kind(cell: Any) -> type:
+    if type(cell) is int and abs(cell) > 2**53:
+        return Long if -(2**63) <= cell < 2**63 else str
+    return float if isinstance(cell, float) else type(cell)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table, filled_width
-from offenselab.tabular.headers import column_names, find_header, names_more, names_text
+from offenselab.tabular.columns import column_names, find_header, names_more, names_text
 from offenselab.tabular.names import column_name
 from offenselab.tabular.records import (
     SEPARATORS,

@@ -1,19 +1,32 @@
-"""Reads a Parquet file, a few rows at a time."""
+"""Reads and writes Parquet files, a few rows at a time, keeping the input's types."""
 
 import contextlib
+import datetime
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from offenselab.tabular.cells import Row, Table
+from offenselab.tabular.cells import Long, Row, Table, WriteRows, cell_text, conformed, distinct
 from offenselab.tabular.records import HEAD_LINES
 from offenselab_lite.errors import UserError
 
 _ROWS_AT_A_TIME = 1024
+
+_ROW_GROUP_BYTES = 8 << 20
+_ARROW_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    Long: pa.int64(),
+    float: pa.float64(),
+    datetime.datetime: pa.timestamp("us"),
+    datetime.date: pa.date32(),
+    datetime.time: pa.time64("us"),
+    datetime.timedelta: pa.duration("us"),
+}
 
 
 def read_parquet(name: str, file: IO[bytes]) -> Table:
@@ -77,3 +90,45 @@ def class_names(schema: pa.Schema, column: str) -> list[str]:
         feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]
         return list(map(str, feature.get("feature", feature)["names"]))
     return []
+
+
+@contextlib.contextmanager
+def parquet_writer(
+    file: IO[bytes], columns: list[str], kinds: Sequence[Any], declared: pa.Schema | None
+) -> Iterator[WriteRows]:
+    """`declared` types the first columns, and `kinds` the others."""
+    fields, names = list(declared or ()), distinct([cell_text(column) for column in columns])
+    kept = len(fields)
+    fields += [pa.field(names[p], _arrow_type(kinds[p])) for p in range(kept, len(columns))]
+    schema = pa.schema(fields, declared.metadata if declared else None)
+    group: list[pa.Table] = []
+
+    def column(rows: Sequence[Row], place: int) -> pa.Array:
+        cells = [getattr(row.cells[place], "scalar", row.cells[place]) for row in rows]
+        if place >= kept:
+            cells = [conformed(kinds[place], cell) for cell in cells]
+        return pa.array(cells, fields[place].type)
+
+    def write(rows: Sequence[Row]) -> None:
+        arrays = [column(rows, place) for place in range(len(fields))]
+        group.append(pa.Table.from_arrays(arrays, schema=schema))
+        if sum(table.nbytes for table in group) >= _ROW_GROUP_BYTES:
+            end_group()
+
+    def end_group() -> None:
+        writer.write_table(pa.concat_tables(group))
+        group.clear()
+
+    with pq.ParquetWriter(file, schema) as writer:
+        yield write
+        if group:
+            end_group()
+
+
+def _arrow_type(kind: Any) -> pa.DataType:
+    if isinstance(kind, list):
+        return pa.list_(_arrow_type(kind[0]))
+    if isinstance(kind, dict):  # Parquet has no empty objects.
+        fields = [(cell_text(key), _arrow_type(inner)) for key, inner in kind.items()]
+        return pa.struct(fields) if fields else pa.string()
+    return _ARROW_TYPES.get(kind, pa.string())

@@ -1,10 +1,12 @@
 """Opens a user's file of posts, whatever its format."""
 
 import contextlib
+import dataclasses
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +15,15 @@ from offenselab.escaping import from_spreadsheet
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import find_columns, find_label_columns
-from offenselab.tabular.decoding import detect_encoding, text_lines
+from offenselab.tabular.decoding import detect_encoding, is_unicode, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
 from offenselab.tabular.json_files import is_json, read_json_lines
-from offenselab.tabular.options import format_by_name
+from offenselab.tabular.names import TEXT_NAMES, matches
 from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
-from offenselab.tabular.source import Source, name_of, open_source
+from offenselab.tabular.source import Source, format_by_name, name_of, open_source
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import version_of
 
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
@@ -156,3 +159,43 @@ def _unguarded(table: Table) -> Table:
 def _rows(name: str, table: Table) -> Iterator[Row]:
     with naming_lines(name):
         yield from table.rows
+
+
+def options_that_fit(options: FileOptions, path: Path | None, *, labelled: bool) -> FileOptions:
+    """Returns as many of the options as the file can be read with.
+
+    The flags describe a command's first file, and its other files take those of them that fit.
+    A pipe cannot be tried, and takes them all. So does a file that nothing fits, whose error is
+    then about the flags that were given.
+    """
+    if options == FileOptions() or path is None or not path.is_file():
+        return options
+    return _fitting(options, path, labelled, version_of(path))
+
+
+@functools.lru_cache(maxsize=6)
+def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object) -> FileOptions:
+    # A wrong encoding and a header taken for a post raise no error, so they are looked for first.
+    if options.encoding and is_unicode(path):
+        options = dataclasses.replace(options, encoding=None)
+    if options.header_row == 0:
+        named = dataclasses.replace(options, header_row=None, text_column=None, label_column=None)
+        if (posts := _opened(path, named, labelled)) and posts.file_format != "lines":
+            return named
+    given = [name for name, value in dataclasses.asdict(options).items() if value is not None]
+    for count in range(len(given) + 1):
+        for dropped in combinations(given, count):
+            fewer = dataclasses.replace(options, **dict.fromkeys(dropped))
+            posts = _opened(path, fewer, labelled)
+            # Under a wrong --header_row, any post would do as the name of the only column.
+            if posts and (fewer.text_column or matches(posts.columns, None, TEXT_NAMES)):
+                return fewer
+    return options
+
+
+def _opened(path: Path, options: FileOptions, labelled: bool) -> Posts | None:
+    try:
+        with open_posts(path, options, labelled=labelled) as posts:
+            return posts
+    except UserError:
+        return None

@@ -1,4 +1,4 @@
-"""The bytes of a file or a pipe, unzipped, with a look at their start."""
+"""A file or a pipe: what its name says about its format, and its bytes, unzipped."""
 
 import contextlib
 import gzip
@@ -17,6 +17,17 @@ from offenselab_lite.errors import UserError
 
 _HEAD_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.
+
+_FORMAT_BY_SUFFIX = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
 
 
 @dataclass(frozen=True)
@@ -127,3 +138,15 @@ def _unzipped(source: Source) -> Source:
     head = read(_HEAD_BYTES)
     stream = io.BufferedReader(_Stream(head, read))
     return Source(source.name, head, stream, paused=False, path=source.path)
+
+
+def is_gzip_name(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def unpacked_name(path: Path) -> Path:
+    return Path(path.stem if is_gzip_name(path) else path.name)
+
+
+def format_by_name(path: Path) -> str | None:
+    return _FORMAT_BY_SUFFIX.get(unpacked_name(path).suffix.lower())

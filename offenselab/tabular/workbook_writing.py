@@ -13,9 +13,8 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
 from offenselab.console import log
-from offenselab.tabular.cells import Row, RowList, cell_text, is_missing
+from offenselab.tabular.cells import Row, RowList, WriteRows, cell_text, is_missing
 from offenselab.tabular.workbooks import CUT_MARK, RESTS_SHEET
-from offenselab.tabular.writing import WriteRows
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 

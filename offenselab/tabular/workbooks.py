@@ -16,7 +16,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table, cell_text, filled_width
-from offenselab.tabular.headers import column_names, find_header, names_text
+from offenselab.tabular.columns import column_names, find_header, names_text
 from offenselab.tabular.names import TEXT_NAMES, column_name, matches
 from offenselab.tabular.records import HEAD_LINES, repeats_header
 from offenselab_lite.errors import UserError, choose

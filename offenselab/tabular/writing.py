@@ -1,17 +1,14 @@
 """Writes a table in any format, a batch of rows at a time."""
 
-import collections
 import contextlib
 import gzip
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
 from offenselab.escaping import for_spreadsheet
-from offenselab.tabular.cells import Absent, Row, as_json, cell_text
-
-WriteRows = Callable[[Sequence[Row]], None]
+from offenselab.tabular.cells import Absent, Row, WriteRows, as_json, cell_text, distinct
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,7 @@ class Layout:
     columns: list[str]  # For JSON Lines, it may grow between batches.
     gzipped: bool = False
     spreadsheet_safe: bool = True  # For CSV and TSV: no cell is a formula.
-    kinds: Sequence[Any] = ()  # For Parquet: one for each column, as in `kinds.py`.
+    kinds: Sequence[Any] = ()  # For Parquet: one for each column, as in `cells.py`.
     schema: Any = None  # For Parquet: the Arrow schema of the first columns, which outranks kinds.
     byte_order_mark: bool = False  # For CSV and TSV: Excel tells UTF-8 by it.
 
@@ -37,7 +34,7 @@ def open_writer(file: IO[bytes], layout: Layout) -> Iterator[WriteRows]:
 
             yield stack.enter_context(workbook_writer(sink, layout.columns))
         elif layout.file_format == "parquet":
-            from offenselab.tabular.parquet_writing import parquet_writer
+            from offenselab.tabular.parquet import parquet_writer
 
             yield stack.enter_context(
                 parquet_writer(sink, layout.columns, layout.kinds, layout.schema)
@@ -46,19 +43,6 @@ def open_writer(file: IO[bytes], layout: Layout) -> Iterator[WriteRows]:
             yield _json_writer(sink, layout.columns)
         else:
             yield _delimited_writer(sink, layout)
-
-
-def distinct(columns: Sequence[str]) -> list[str]:
-    """JSON and Parquet need names that differ, so a second `note` becomes `note_2`."""
-    taken, names = set(columns), {}
-    numbers = collections.Counter[str]()
-    for column in columns:
-        name = column
-        while name in names or (name != column and name in taken):
-            numbers[column] += 1
-            name = f"{column}_{numbers[column] + 1}"
-        names[name] = column
-    return list(names)
 
 
 def _json_writer(file: IO[bytes], columns: list[str]) -> WriteRows:

@@ -18,7 +18,7 @@ from offenselab.settings.recipe import LinearRecipe
 from offenselab.training import balance
 from offenselab.training.job import Job, Trained
 from offenselab_lite import text
-from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.predictor import Cleaned, Predictor, Windowed
 
 _ROWS_AT_ONCE = 2048

@@ -1,5 +1,6 @@
-"""A trained linear model: its probabilities and its files."""
+"""A trained linear model: its probabilities, its files, and the predictor that wraps it."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import numpy as np
 from offenselab_lite import files
 from offenselab_lite.arrays import Arrays, read_arrays, write_arrays
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.linear.features import FEATURES
 from offenselab_lite.linear.vectors import Weighting, bucket_count, count_terms
-from offenselab_lite.predictor import log_sigmoid, softmax
+from offenselab_lite.predictor import Description, log_sigmoid, softmax
 
 _SETTINGS_FILE = "linear.json"
 _ARRAYS_FILE = "linear.safetensors"
@@ -93,3 +95,20 @@ def _fit_together(arrays: Arrays, bucket_limit: int) -> bool:
         and bool(np.all(arrays["idf"] > 0))
         and all(np.isfinite(array).all() for array in arrays.values())
     )
+
+
+@dataclasses.dataclass(frozen=True)
+class LinearPredictor:
+    labels: LabelScheme
+    model: LinearModel
+
+    @classmethod
+    def load(cls, folder: Path, labels: LabelScheme) -> "LinearPredictor":
+        return cls(labels, LinearModel.load(folder))
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.model.predict_proba(texts)
+
+    def save(self, folder: Path) -> Description:
+        self.model.save(folder)
+        return {"kind": "linear"}

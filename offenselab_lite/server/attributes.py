@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from offenselab_lite.decisions import harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.model import Model
-from offenselab_lite.policy import harm
 
 _USUAL_LABELS = {
     "TOXICITY": "toxic",

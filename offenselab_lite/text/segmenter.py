@@ -1,10 +1,12 @@
-"""Splits run-together words as `wordsegment.segment` does, from the same counts.
+"""Splits hashtags and run-together words as `wordsegment.segment` does, from the same counts.
 
 `wordsegment` recurses over every pair of neighbouring substrings. This fills one table from the
 right, and looks at pairs of known words only. It does the same arithmetic in the same order, so
 even ties fall the same way.
 """
 
+import functools
+import re
 from math import inf, log10
 
 from offenselab_lite.once import once
@@ -16,6 +18,8 @@ _Step = tuple[float, int, "_Step | None"]
 _VOCABULARY = 40_000
 _STRAY_LETTER_COST = 9.0  # Costs are negative log-probabilities, and the rarest word's is under 6.
 _HIGHEST_COST_PER_LETTER = 1.2  # Other languages can be cut into English words too, at more.
+
+_PART = re.compile(r"\d+|[^\d_#-]+")
 
 
 def segment(letters: str) -> list[str]:
@@ -117,3 +121,16 @@ def _costs() -> dict[str, float]:
 def _is_sure(word: str) -> bool:
     """Short entries of the list are mostly abbreviations, which would fit any language."""
     return rank(word) < {1: 150, 2: 130, 3: 9000}.get(len(word), _VOCABULARY)
+
+
+@functools.lru_cache(1 << 14)
+def hashtag_words(tag: str) -> str:
+    """Lower-case words with spaces between. Callers bound the length of `tag`, which is cached.
+
+    Digits, underscores and hyphens part words. A part with letters beyond a to z stays whole,
+    since the segmenter knows English only.
+    """
+    words: list[str] = []
+    for part in _PART.findall(tag.lower().replace("'", "")):
+        words += segment(part) if part.isascii() and part.isalpha() else [part]
+    return " ".join(words)

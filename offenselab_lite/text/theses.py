@@ -4,7 +4,7 @@ import re
 
 from offenselab_lite.text.censored import restore_censored
 from offenselab_lite.text.emoji_names import name_emoji
-from offenselab_lite.text.hashtags import hashtag_words
+from offenselab_lite.text.segmenter import hashtag_words
 from offenselab_lite.text.tweet_tokens import TokenRewriter
 
 _THREE_MENTIONS = "@USER @USER @USER"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from offenselab_lite.text.censored import restore_censored
 from offenselab_lite.text.characters import mend_mojibake, resolve_entities
 from offenselab_lite.text.emoji_names import name_emoji
-from offenselab_lite.text.hashtags import hashtag_words
+from offenselab_lite.text.segmenter import hashtag_words
 
 # ALBERT's vocabulary holds !"#$%&'()*+,-./:;=?[]£€ and the en dash, and no other punctuation.
 _ASCII_STAND_INS = str.maketrans(

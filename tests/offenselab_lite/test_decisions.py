@@ -11,9 +11,8 @@ from scipy.special import expit
 from offenselab import Model
 from offenselab.data import LabelScheme
 from offenselab_lite import store
-from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.decisions import DecisionRule, Policy, Ruled
 from offenselab_lite.pairs import Cascade
-from offenselab_lite.policy import Policy
 from offenselab_lite.predictor import Averaged
 
 TWO = LabelScheme(("fine", "rude"), harmless="fine")

@@ -7,7 +7,7 @@ from typing import Any
 
 from offenselab.data.own.labels import LabelMap
 from offenselab.settings.files import FileOptions
-from offenselab.tabular.borrowing import options_that_fit
+from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"

@@ -16,8 +16,7 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.onnx.layers import Precision
 from offenselab.export.onnx.networks import convert
 from offenselab_lite import manifests, store
-from offenselab_lite.decisions import rule_of
-from offenselab_lite.policy import Policy
+from offenselab_lite.decisions import Policy, rule_of
 from offenselab_lite.predictor import Predictor
 
 ENOUGH_POSTS = 1000  # On a few dozen, a model that changes one answer in thirty often shows none.

@@ -7,8 +7,12 @@ import re
 import numpy as np
 
 from offenselab_lite.server.attributes import plain_name
-from offenselab_lite.server.perspective.comments import checked_text, detected_language, invalid
-from offenselab_lite.server.perspective.messages import AnalyzeCommentRequest
+from offenselab_lite.server.perspective.messages import (
+    AnalyzeCommentRequest,
+    checked_text,
+    detected_language,
+    invalid,
+)
 from offenselab_lite.server.refusals import Json
 from offenselab_lite.server.service import Answer, Service
 

@@ -14,10 +14,10 @@ from offenselab_lite.limits import MAX_POSTS
 from offenselab_lite.server.access import key_in
 from offenselab_lite.server.bodies import parse
 from offenselab_lite.server.perspective.analyze import Analysis
-from offenselab_lite.server.perspective.comments import invalid
 from offenselab_lite.server.perspective.messages import (
     AnalyzeCommentRequest,
     SuggestCommentScoreRequest,
+    invalid,
 )
 from offenselab_lite.server.perspective.suggest import suggest
 from offenselab_lite.server.refusals import Refusal, as_google

@@ -6,8 +6,12 @@ from pathlib import Path
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import append_line
 from offenselab_lite.server.attributes import plain_name
-from offenselab_lite.server.perspective.comments import checked_text, detected_language, invalid
-from offenselab_lite.server.perspective.messages import SuggestCommentScoreRequest
+from offenselab_lite.server.perspective.messages import (
+    SuggestCommentScoreRequest,
+    checked_text,
+    detected_language,
+    invalid,
+)
 from offenselab_lite.server.refusals import Json, Refusal
 from offenselab_lite.server.service import Answer, Service
 

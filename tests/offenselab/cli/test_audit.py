@@ -6,7 +6,7 @@ import baselines
 from offenselab.cli.main import main
 from offenselab.data import load_task
 from offenselab_lite import store
-from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.linear.model import LinearPredictor
 
 FILES = {
     "hatecheck/test_suite_cases.csv": [

@@ -12,7 +12,7 @@ from offenselab.export import credits, export_model
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
 from offenselab_lite.decisions import DecisionRule, Ruled
-from offenselab_lite.linear.predictor import LinearPredictor
+from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.predictor import Shifted
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -40,6 +40,13 @@ def workbook(path, *edits):
     return path
 
 
+def test_a_style_in_the_last_column_does_not_pad_its_row(tmp_path):
+    """This rests on openpyxl's private `_get_row`, which is why setup.py caps its version."""
+    with workbook(tmp_path / "a.xlsx").open("rb") as file:
+        sheet = workbooks._load(file, data_only=False).active
+        assert list(sheet.iter_rows(values_only=True)) == [("text",), ("POST",)]
+
+
 def test_quotes_swallow_no_posts_in_a_tsv_of_one_column(tmp_path):
     (tmp_path / "a.tsv").write_text('text\n"one\ntwo\nthree"\n')
     assert posts(tmp_path / "a.tsv") == ['"one', "two", 'three"']

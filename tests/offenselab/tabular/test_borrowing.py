@@ -3,7 +3,7 @@ import pytest
 
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import open_posts
-from offenselab.tabular.borrowing import options_that_fit
+from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
 
 POSTS = ["привет, мир", "b c", "d e", "f"]
