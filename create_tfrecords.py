@@ -11,10 +11,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from offenselab.cli import entry
+from offenselab.cli.flags import define_flags
 from offenselab.experiment.export_records import export_records, export_tsv
 from offenselab.experiment.planning import plan_request
 from offenselab.settings.request import RecordsCommand, Request
 from offenselab_lite.errors import UserError
+
+SETTINGS = RecordsCommand.declared()
+define_flags(SETTINGS)
 
 
 def create(given: Mapping[str, Any]) -> None:
@@ -44,7 +48,7 @@ def create(given: Mapping[str, Any]) -> None:
 
 
 def main() -> None:
-    entry.start(create, __doc__, RecordsCommand.declared())
+    entry.start(create, __doc__, SETTINGS)
 
 
 if __name__ == "__main__":

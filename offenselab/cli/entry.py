@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from absl import app, flags
 
 from offenselab import console
-from offenselab.cli.flags import define_flags, flag_help, flag_name, given_flags
+from offenselab.cli.flags import flag_help, flag_name, given_flags
 from offenselab.settings.fields import Setting
 from offenselab_lite.cli.exits import exiting_cleanly, fail
 
@@ -21,8 +21,7 @@ _RESUME = "The same command, without any --overwrite, goes on from what was save
 def start(
     main: Callable[[dict[str, Any]], None], usage: str | None, settings: Mapping[str, Setting]
 ) -> NoReturn:
-    """Makes a flag of each setting, and calls `main` with the values of those that are passed."""
-    define_flags(settings)
+    """Parses the flags of these settings, and calls `main` with the values that were passed."""
     if usage and not sys.argv[0].endswith(".py"):  # Installed as a command.
         usage = re.sub(r"python (\w+)\.py", r"\1", usage)
 

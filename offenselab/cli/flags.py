@@ -1,6 +1,7 @@
 """Makes absl's flags from the settings, and reads them back."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -23,13 +24,13 @@ _ONE_EACH = ("train_file", "dev_file", "test_file", "predict_file", "text_column
 
 
 def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags.FLAGS) -> None:
-    """No flag has a default of its own, since its setting supplies that."""
     for name, setting in settings.items():
+        default = str(setting.default) if isinstance(setting.default, Path) else setting.default
         if setting.choices:
-            flags.DEFINE_enum(name, None, list(setting.choices), setting.help, into)
+            flags.DEFINE_enum(name, default, list(setting.choices), setting.help, into)
         else:
             define = _DEFINERS.get(setting.kind, flags.DEFINE_string)
-            define(name, None, setting.help, flag_values=into)
+            define(name, None if default == () else default, setting.help, flag_values=into)
         if setting.within:
             flags.register_validator(name, setting.allows, f"It must be {setting.allowed}.", into)
     if "seeds" in settings:

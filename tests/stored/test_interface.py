@@ -19,7 +19,8 @@ from tests.stored.make_interface import arguments, flags_of, options_of
 
 ROOT = Path(__file__).parents[2]
 RELEASED = json.loads((Path(__file__).parent / "interface_0.1.0.json").read_text())
-CHANGED_DEFAULTS = {"spreadsheet_safe"}
+# --model is still albert_base, unless --init_checkpoint names a trained model of another kind.
+CHANGED_DEFAULTS = {"spreadsheet_safe", "model"}
 
 # The manual's quick commands in an order that can run, each with a file that it must write.
 # Its long runs are given the demo or a linear model, and its policy asks for less.
