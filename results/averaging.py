@@ -30,7 +30,7 @@ def write_averaged(first: Path, second: Path, dev: Sequence[Example], model: Pat
     assert isinstance(later, Calibrated)
     mean = calibrated(OnDev(later.inner, score(later.inner, dev, "Scoring dev")))
     rule = DecisionRule(tuple(cautious_offsets(mean.dev)))
-    store.save(Ruled(mean.predictor, rule), model, RunFolder(second).read_run()["about"])
+    store.save(Ruled(mean.predictor, rule), model, RunFolder(second).read_record().about)
 
 
 def cautious_offsets(dev: Scored) -> list[float]:

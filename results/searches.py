@@ -34,17 +34,17 @@ def keep(searches: Iterable[Path], destination: Path) -> None:
 
 
 def _trial(folder: RunFolder) -> dict[str, Any]:
-    run = folder.read_run()
-    if not (stages := run.get("stages")) or stages[-1]["task"] != run["settings"]["task"]:
+    record = folder.read_record()
+    settings = record.settings
+    if not record.stages or record.stages[-1]["task"] != settings["task"]:
         raise UserError(f"{folder.path} is not finished. Its search's command resumes it.")
-    settings = run["settings"]
     return {
         "task": settings["task"],
         "seed": settings["seed"],
         "flags": {name: settings[name] for name in _BESIDE_THE_RECIPE if settings.get(name)}
-        | run["about"]["changes"],
-        "dev_macro_f1": stages[-1]["dev_macro_f1"],
-        "hardware": run["hardware"],
+        | record.about["changes"],
+        "dev_macro_f1": record.dev_score,
+        "hardware": record.hardware,
     }
 
 

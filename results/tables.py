@@ -23,7 +23,6 @@ from typing import Any
 from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
-from offenselab.operations.ensemble_dev import has_equal_tasks
 from offenselab.recipes.published import find_published
 from offenselab.recipes.theses import SINGH_TASKS
 from offenselab_lite.files import read_json
@@ -100,13 +99,9 @@ def contenders(task: str) -> list[SavedRun]:
     return [SavedRun.read(path) for path in (FOLDER / f"{task}-best", *others)]
 
 
-def dev_score(run: SavedRun) -> float:
-    return run.run.get("stages", [run.run])[-1]["dev_macro_f1"]  # An ensemble has no stages.
-
-
 def has_pooled_dev(run: SavedRun) -> bool:
     """Such a score cannot be compared with the mean over a merge's tasks."""
-    return "+" in run.about["task"] and not has_equal_tasks(run.run)
+    return "+" in run.about["task"] and not run.record.has_equal_tasks
 
 
 def _model(run: SavedRun) -> str:
@@ -123,7 +118,7 @@ def _model(run: SavedRun) -> str:
 
 def _best(aims: Sequence[str]) -> _Rows:
     def cells(run: SavedRun, task: str) -> list[str]:
-        dev = f"{dev_score(run):.3f}" + ", pooled" * has_pooled_dev(run)
+        dev = f"{run.record.dev_score:.3f}" + ", pooled" * has_pooled_dev(run)
         return [_model(run), dev, "<br>".join(_cell(run.metrics[test]) for test in task.split("+"))]
 
     rows = [["Task", "Model", "On dev", "On test", "Our aim"]]

@@ -5,9 +5,10 @@ import pytest
 
 from offenselab.data import Example, find_task
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.results import assess
+from offenselab.experiment.results import assess, scored_set
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import Record
 
 BEYOND_THE_RECIPE = ("folds", "fold", "source_task", "adaptation", "max_train_examples")
 
@@ -31,18 +32,24 @@ def write_run(tmp_path):
         beyond = {key: options.pop(key, None) for key in BEYOND_THE_RECIPE}
         known = {"model": model, "task": task, "recipe": "thesis", "seed": seed}
         about = known | {"trained_on": task, "preprocessing": "none"}
-        about |= {"changes": options, "notes": notes}
+        about |= {"changes": options, "notes": notes, "tasks": [task], "sampled": False}
         settings = known | {"learning_rate": 2e-5} | beyond | options
+        kind = "scoring" if "trained_model" in options else "training"
         folder = RunFolder(tmp_path / name)
-        with folder.claimed({"settings": settings}, overwrite=False):
-            folder.update_run(about=about)
+        with folder.claimed(Record(kind=kind, settings=settings), overwrite=False):
+            sets = {}
             for test in tests or [task]:
                 scored = made_up_scores(test, [seed, beyond["fold"] or 0, *name.encode()], posts)
                 examples = [Example(post, "text", (1.0,)) for post in scored.ids]
-                metrics = assess(scored, TestSet(test, examples, {}, []), about)
+                test_set = TestSet(test, examples, {}, [])
+                metrics, sets[test] = (
+                    assess(scored, test_set, about),
+                    scored_set(test_set, test_set, 0),
+                )
                 folder.add_results(
                     test, scored, metrics | ({"macro_f1": macro_f1} if macro_f1 else {})
                 )
+            folder.update_record(about=about, tests=sets)
         return folder.path
 
     return write

@@ -71,7 +71,7 @@ def test_searches_are_kept_as_one_table_of_what_differs(tmp_path):
     offenselab.search({"max_train_examples": [90]}, tmp_path / "c", **shared | {"seeds": [1]})
     with pytest.raises(UserError, match="each setting on each task and seed"):
         searches.keep([tmp_path / "a", tmp_path / "c"], tmp_path / "kept.json")
-    RunFolder(other.folders[0]).update_run(stages=[])
+    RunFolder(other.folders[0]).update_record(stages=[])
     with pytest.raises(UserError, match="not finished"):
         searches.keep([tmp_path / "b"], tmp_path / "kept.json")
     with pytest.raises(UserError, match="no search"):
@@ -127,12 +127,12 @@ def test_the_best_run_leads_on_dev(path):
     best, *others = tables.contenders(path.name.removesuffix("-best"))
     if not (rivals := [run for run in others if not tables.has_pooled_dev(run)]):
         pytest.skip("No other run has a dev score of the same kind")
-    assert tables.dev_score(best) > max(map(tables.dev_score, rivals))
+    assert best.record.dev_score > max(run.record.dev_score for run in rivals)
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
     metrics = run(plan_of("demo", "nb"), tmp_path / "run")
-    RunFolder(tmp_path / "run").update_run(
+    RunFolder(tmp_path / "run").update_record(
         paths=["/my data/posts.csv", "recipe:tuned,embeddings=/data/glove.txt|seed:1", "olid/a.tsv"]
     )
     write_json(tmp_path / "kept" / tables.HATECHECK_FILE, {"of": "an earlier run"})
@@ -141,6 +141,6 @@ def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
     assert sorted(path.name for path in kept.path.iterdir()) == ["metrics.json", "run.json"]
     assert kept.read_metrics()["demo"]["macro_f1"] == metrics["demo"]["macro_f1"]
     paths = ["posts.csv", "recipe:tuned,embeddings=glove.txt|seed:1", "olid/a.tsv"]
-    assert kept.read_run()["paths"] == paths
+    assert kept.read_record().paths == paths
     with pytest.raises(UserError, match="not a run's folder"):
         keep(tmp_path, tmp_path / "nothing")

@@ -92,7 +92,7 @@ def search(
                 output_dir=folder,
                 overwrite=overwrite,
             )
-            if (score := RunFolder(folder).read_run()["stages"][-1].get("dev_macro_f1")) is None:
+            if (score := RunFolder(folder).read_record().dev_score) is None:
                 raise UserError(_NO_DEV_SCORE)
             scores.append(score)
         done.append(Trial(varied, scores, folders, short_hash(varied)))

@@ -9,9 +9,8 @@ from offenselab.comparison import paired
 from offenselab.comparison.findings import Comparison, Matrix, Row, Score
 from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
 from offenselab.comparison.own_tests import tell_tests_apart
-from offenselab.evaluation.figures import Metrics
 from offenselab.recipes.published import Published
-from offenselab.runs.saved import find_runs
+from offenselab.runs.saved import SavedRun, find_runs
 
 _NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
 
@@ -41,21 +40,19 @@ def compare(
 
 
 def _row(name: str, group: Group) -> Row:
-    by_test: dict[str, list[Metrics]] = {}
-    for run in group.runs:
-        for test, metrics in run.metrics.items():
-            by_test.setdefault(test, []).append(metrics)
+    tests = dict.fromkeys(test for run in group.runs for test in run.metrics)
     return Row(
         name,
         group.about["model"],
         group.about["task"],
         group.about["trained_on"],
         [run.path for run in group.runs],
-        {test: _score(results) for test, results in by_test.items()},
+        {test: _score([run for run in group.runs if test in run.metrics], test) for test in tests},
     )
 
 
-def _score(results: Sequence[Metrics]) -> Score:
+def _score(runs: Sequence[SavedRun], test: str) -> Score:
+    results = [run.metrics[test] for run in runs]
     first, is_mean = results[0], len(results) > 1
     figures = [metrics["macro_f1"] for metrics in results]
     return Score(
@@ -70,6 +67,8 @@ def _score(results: Sequence[Metrics]) -> Score:
         published=Published(**first["published"]) if "published" in first else None,
         notes=_merge_notes([metrics["notes"] for metrics in results]),
         signatures=[metrics["signature"] for metrics in results if "signature" in metrics],
+        marks=frozenset(run.scored_set(test).mark for run in runs),
+        is_sample=any(run.is_sample(test) for run in runs),
     )
 
 

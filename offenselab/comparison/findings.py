@@ -18,6 +18,8 @@ class Score:
     published: Published | None
     notes: list[str]  # Samples, and other departures from the published experiment.
     signatures: list[str]  # One a run.
+    marks: frozenset[str | None]  # Scores on the same posts have the same marks.
+    is_sample: bool  # Whether any run was trained or scored on a sample.
 
 
 @dataclasses.dataclass(frozen=True)

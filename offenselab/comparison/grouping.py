@@ -44,7 +44,7 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
     groups: dict[tuple[str, int], Group] = {}
     scored: set[tuple[object, ...]] = set()
     for run in runs:
-        is_scoring = "stages" not in run.run  # A threshold or a cascade is a model of its own.
+        is_scoring = run.record.kind == "scoring"
         trainer = trainers.get(run.settings.get("trained_model", ""), run) if is_scoring else run
         settings = trainer.settings | run.settings
         if trainer is not run or not is_scoring:  # The other settings say how it was trained.
@@ -55,7 +55,7 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
             settings |= {n: v for n, v in trainer.settings.items() if n in _OWN_DATA}
         repeat = tuple(settings.pop(name, None) for name in _REPEATS)
         in_effect = {n: v for n, v in settings.items() if v or n not in ADDED_SETTINGS}
-        key = json.dumps([in_effect, trainer.run.get("checksums")], sort_keys=True)
+        key = json.dumps([in_effect, trainer.record.checksums], sort_keys=True)
         # A second copy of a run is no new evidence, so it gets a row of its own.
         copy = 0
         while any((key, copy, repeat, test) in scored for test in run.metrics):

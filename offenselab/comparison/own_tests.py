@@ -32,15 +32,15 @@ def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:
 
 def _content(run: SavedRun, test: str) -> str | None:
     """None for a public test set as it is published."""
-    facts = run.run.get("tests", {}).get(test, {})
-    if "own_data" not in facts:
+    facts = run.scored_set(test)
+    if not facts.own_data:
         return None
     if run.settings.get("folds") and test == run.about["task"]:  # Folds are one test between them.
-        return short_hash([sorted(facts["checksums"].values()), facts["own_data"]])
-    return short_hash([run.whole_test(test), run.metrics[test]["labels"]])
+        return short_hash([sorted(facts.checksums.values()), facts.own_data])
+    return short_hash([f"test:{run.whole_test(test)}", run.metrics[test]["labels"]])
 
 
 def _title(run: SavedRun, test: str) -> str:
-    own = run.run["tests"][test]["own_data"]
+    own = run.scored_set(test).own_data or {}
     path = own["test_file"] or own["train_file"]
     return Path(path).name if path else "/".join(own["labels"])

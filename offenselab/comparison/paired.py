@@ -46,8 +46,7 @@ def t_tests(first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[Ro
             "Add such runs, or use --bootstrap on two runs."
         )
     for name, pair in pairs.items():
-        posts = [{each.partition("|")[0] for each in score.signatures} for score in pair]
-        if posts[0] != posts[1]:
+        if pair[0].marks != pair[1].marks:
             raise UserError(
                 f"{first} and {second} were scored on different posts of {name}, so they cannot be "
                 "paired. Give both the same --folds, --max_eval_examples and data."
@@ -122,7 +121,7 @@ def _bootstrap(
 def _on_shared_posts(answers: list[Scored], runs: Sequence[SavedRun], test: str) -> list[Scored]:
     """Where the runs left out different posts as learnt, all are judged without any of those."""
     shared = set.intersection(*(set(each.ids) for each in answers))
-    left_out = any("learnt_posts" in run.test_facts(test) for run in runs)
+    left_out = any(run.scored_set(test).learnt_posts for run in runs)
     if not (shared and left_out and len({run.whole_test(test) for run in runs}) == 1):
         return answers
     return [each.of_rows(np.flatnonzero([id_ in shared for id_ in each.ids])) for each in answers]

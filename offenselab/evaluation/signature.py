@@ -12,22 +12,18 @@ from offenselab_lite.files import without_folders
 
 
 def signature(
-    test: str, posts: Sequence[Example], about: Mapping[str, Any], notes: Sequence[str]
+    test: str, posts: Sequence[Example], about: Mapping[str, Any], *, sampled: bool
 ) -> str:
-    """`about` is the model's manifest, and `notes` those of the score, which announce samples."""
-
-    def sampled(verb: str) -> str:
-        return "(sample)" if any(f"{verb} on a sample" in note for note in notes) else ""
-
+    """`about` is the model's manifest, and `sampled` says whether `posts` are only a sample."""
     members = f"({'+'.join(about['members'])})" if "members" in about else ""
     changes = "".join(
         f",{flag}={value}" for flag, value in without_folders(about["changes"]).items()
     )
     fields = {
         "test": posts_mark(test, posts),
-        "posts": f"{len(posts)}{sampled('Scored')}",
+        "posts": str(len(posts)) + "(sample)" * sampled,
         "model": about["model"] + members,
-        "train": about["trained_on"] + sampled("Trained"),
+        "train": about["trained_on"] + "(sample)" * about["sampled"],
         "recipe": about["recipe"] + changes,
         "prep": about.get("preprocessing"),
         "seed": about.get("seed"),

@@ -1,7 +1,6 @@
 """What is checked of a run before its folder is touched."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from core_tf import weights
 from offenselab.data import Task
@@ -19,6 +18,7 @@ from offenselab.experiment.plan import Plan
 from offenselab.experiment.results import find_test_tasks
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import Record
 from offenselab.settings.recipe import TransformerRecipe
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
@@ -54,33 +54,31 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
     ]
 
 
-def check_same_files(
-    folder: RunFolder, identity: Mapping[str, Any], tests: Iterable[TestSet]
-) -> None:
+def check_same_files(folder: RunFolder, record: Record, tests: Iterable[TestSet]) -> None:
     """Refuses other or edited files of the user's, where the folder holds work on the first."""
     if not folder.holds_a_run or not (
         folder.model.exists() or (folder.path / CHECKPOINT_FILE).exists()
     ):
         return
-    earlier, now = folder.read_run(), identity["settings"]
+    earlier, now = folder.read_record(), record.settings
     cure = "Pass another --output_dir, or --overwrite to replace that run."
     for name in (*FILE_FLAGS, "label_map"):
-        if earlier["settings"].get(name) != now.get(name):
+        if earlier.settings.get(name) != now.get(name):
             was, is_now = (
                 f"--{name}={each[name]}" if each.get(name) else f"no --{name}"
-                for each in (earlier["settings"], now)
+                for each in (earlier.settings, now)
             )
             raise UserError(f"{folder.path} holds a run with {was}, and this has {is_now}. {cure}")
-    for name, checksum in identity["checksums"].items():
+    for name, checksum in record.checksums.items():
         flag = name.partition("/")[0]
-        if flag in FILE_FLAGS and earlier.get("checksums", {}).get(name, checksum) != checksum:
+        if flag in FILE_FLAGS and earlier.checksums.get(name, checksum) != checksum:
             raise UserError(
                 f"{now[flag]} has changed since the run in {folder.path} read it. {cure}"
             )
     for test in tests:
-        own, scored = test.own_data or {}, earlier.get("tests", {}).get(test.name)
+        own, scored = test.own_data or {}, earlier.tests.get(test.name)
         file = own.get("test_file") or own.get("train_file")
-        if file and scored and scored["checksums"] != test.checksums:
+        if file and scored and scored.checksums != test.checksums:
             raise UserError(
                 f"{folder.path} holds scores on another file than {file}, or on an earlier version "
                 f"of it. To score this one too, pass --model_dir={folder.model} --test_file={file}."

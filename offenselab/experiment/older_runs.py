@@ -20,7 +20,7 @@ def default_folder(plan: Plan, runs_dir: Path) -> Path:
     then = dataclasses.replace(plan, stages=tuple(map(_with_uncorrected_recipe, plan.stages)))
     earlier = RunFolder(runs_dir / then.folder_name)
     if then != plan and earlier.holds_a_run:
-        was_corrected = earlier.read_run()["settings"].get("bias_correction")
+        was_corrected = earlier.read_record().settings.get("bias_correction")
         if was_corrected == plan.settings["bias_correction"]:
             return earlier.path
     return runs_dir / plan.folder_name
@@ -41,7 +41,7 @@ def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
     is_midway = (folder.path / CHECKPOINT_FILE).exists()
     if not ((plan.own_files or is_midway) and folder.holds_a_run):
         return plan
-    stage, then = plan.target, folder.read_run()["settings"]
+    stage, then = plan.target, folder.read_record().settings
     if any(then.get(name) != plan.settings[name] for name in ("model", "recipe")):
         return plan
     kept: dict[str, Any] = {}

@@ -1,17 +1,16 @@
-"""A finished run's posts, read again from what its run.json says."""
+"""Reads the posts of a finished run again, as its record describes them."""
 
 import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from offenselab.console import log
 from offenselab.data import SPLITS, TASKS, Example, LabelScheme, Task, TaskData
 from offenselab.data.moderation import learnt_corpora
-from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.recorded import recorded_own_data
-from offenselab.data.own.tasks import load, parts_of, resolve_task
+from offenselab.data.own.tasks import has_custom, load, resolve_task
 from offenselab.data.posts import wording_hashes
 from offenselab.data.tasks import has_moderation_labels
 from offenselab.experiment import held_out, stage_data, test_sets
@@ -19,12 +18,11 @@ from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.stage_data import Selection
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
-from offenselab.settings.spec import Fold
+from offenselab.runs.migration import upgraded_about
+from offenselab.runs.record import Record, ScoredSet
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
-
-Run = Mapping[str, Any]  # run.json
 
 
 def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
@@ -37,30 +35,34 @@ def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
 
 
 def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData]:
-    """The posts of a run. One that was made from others has those of its task."""
-    run = folder.read_run()
-    if "train_on_dev" in run["settings"]:
-        return _reload_stage(folder, data_dir)[:2]
-    return _reload_task(run, run["settings"]["task"], data_dir)
-
-
-def _reload_stage(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData, Selection]:
-    run = folder.read_run()
-    settings = run["settings"]
-    if "train_on_dev" not in settings:
-        raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
-    task, data = _reload_task(run, settings["task"], data_dir, _moderation_labels(folder))
-    if run.get("lineage", {}).get("labels") not in (None, ", ".join(task.labels.names)):
+    """Returns the posts of a run's last stage. An ensemble has all the posts of its task."""
+    record = folder.read_record()
+    settings = record.settings
+    if not record.has_training_posts:
+        return _reload_task(record, settings["task"], data_dir)
+    task, data = _reload_task(record, settings["task"], data_dir, _moderation_labels(folder))
+    if record.lineage.get("labels") not in (None, ", ".join(task.labels.names)):
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
-    fold = Fold(settings["fold"], settings["folds"]) if settings["folds"] else None
-    trained_on = ("train", "dev") if settings["train_on_dev"] else ("train",)
-    limits = map(settings.get, ("max_train_examples", "max_eval_examples", "max_dev_examples"))
-    selection = Selection(trained_on, settings["seed"], fold, *limits)
+    selection = _selection(folder)
     data = stage_data.select(task, data, selection)[0]
-    if not settings.get("source_task"):  # Otherwise they are taken out of the sources.
-        unseen = held_out.named(settings.get("held_out_tasks"), OwnData.from_settings(settings))
-        data, _ = stage_data.without_held_out(task, data, trained_on, unseen, data_dir)
-    return task, data, selection
+    if not record.spec.source_task:  # Otherwise they are taken out of the sources.
+        unseen = _held_out(record)
+        data, _ = stage_data.without_held_out(task, data, selection.trained_on, unseen, data_dir)
+    return task, data
+
+
+def _selection(folder: RunFolder) -> Selection:
+    record = folder.read_record()
+    if not record.has_training_posts:
+        raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
+    spec = record.spec
+    trained_on = ("train", "dev") if spec.overrides["train_on_dev"] else ("train",)
+    return Selection(spec, trained_on, record.settings.get("max_dev_examples"))
+
+
+def _held_out(record: Record) -> tuple[Task, ...]:
+    names = record.spec.overrides.get("held_out_tasks")
+    return held_out.named(names, OwnData.from_settings(record.settings))
 
 
 def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
@@ -68,13 +70,14 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
 
     Dev is without the posts that the model has learnt.
     """
-    task, data, selection = _reload_stage(folder, data_dir)
-    run, fold, most = folder.read_run(), selection.fold, selection.max_eval_examples
+    spec = _selection(folder).spec
+    task, data = reload_splits(folder, data_dir)
+    record, fold, most = folder.read_record(), spec.fold, spec.max_eval_examples
     tests = [
         test_sets.fold_as_test_set(task, data, fold, most)
         if fold and name == task.name
-        else _reload_test(run, name, most, data_dir, _moderation_labels(folder))
-        for name in run.get("tests", {})
+        else _reload_test(record, name, most, data_dir, _moderation_labels(folder))
+        for name in record.tests
     ]
     learnt = learnt_by(folder.model, data_dir) if folder.model.exists() else Learnt()
     dev, left_out = learnt.left_out_of(list(data.dev), task, "dev", data_dir)
@@ -84,43 +87,44 @@ def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, li
 
 
 def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
-    """What a model has learnt, by its run's record, or else by its run's files and its manifest."""
+    """Returns the posts that a model has learnt, as far as its run or its manifest tells."""
     folder = RunFolder.around(model_dir)
     if folder and (kept := Learnt.kept_in(folder)):
         return kept
     with manifests.opened(model_dir) as manifest:
-        named = Learnt(corpora=learnt_corpora.named_in(manifest))
-        had_files = CUSTOM in manifest.get("trained_on", "")
+        about = upgraded_about(manifest)
+        named = Learnt(corpora=learnt_corpora.named_in(about))
     try:
         if not folder:
             raise UserError("Its run knows them: pass that in its place.")
         return _learnt_by_stages(folder, named, data_dir)
     except UserError as error:
-        if had_files:
+        if has_custom(about["tasks"]):
             log.warning(f"{model_dir} has no record of which of your posts it learnt. {error}")
         return named
 
 
 def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -> Learnt:
-    """For a run that kept no record. Its sources count whole, though it may have sampled them."""
-    run = folder.read_run()
-    settings, learnt = run["settings"], named
-    start = Path(settings.get("init_checkpoint") or "")
+    """Reads the posts of a run that kept no hashes. Its sources count whole, even if sampled."""
+    record = folder.read_record()
+    spec, learnt = record.spec, named
+    start = Path(spec.overrides.get("init_checkpoint", ""))
     if start.is_absolute() and (model := manifests.find_folder(start)):
         now = manifests.fingerprint(model)
-        if run.get("lineage", {}).get("starting model", now) == now:
+        if record.lineage.get("starting model", now) == now:
             learnt |= learnt_by(model, data_dir).inherited()
-    if _is_mixture(settings["task"]):
+    if _is_mixture(record.settings["task"]):
         return learnt
-    target, last, selection = _reload_stage(folder, data_dir)
-    took_dev = run["about"]["changes"].get("train_on_dev", settings["recipe"] != "tuned")
-    unseen = held_out.named(settings.get("held_out_tasks"), OwnData.from_settings(settings))
-    for name in filter(None, (settings.get("source_task") or "").split(",")):
+    selection = _selection(folder)
+    target, last = reload_splits(folder, data_dir)
+    took_dev = record.about["changes"].get("train_on_dev", spec.recipe != "tuned")
+    unseen = _held_out(record)
+    for name in spec.source_task:
         if _is_mixture(name):
             spared = held_out.posts((*unseen, target), data_dir)
             learnt = dataclasses.replace(learnt, spared=wording_hashes(p.text for p in spared))
             continue
-        task, data = _reload_task(run, name, data_dir)
+        task, data = _reload_task(record, name, data_dir)
         splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
         others = unseen + held_out.implied(task, target)
         data, _ = stage_data.without_held_out(task, data, splits, others, data_dir)
@@ -137,27 +141,24 @@ def _posts_of(data: TaskData, splits: Iterable[str]) -> Iterable[Example]:
     return itertools.chain.from_iterable(getattr(data, split) for split in splits)
 
 
-def reload_scored(run: Run, test: str, data_dir: Path | None) -> Iterable[Example]:
+def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[Example]:
     """Posts among which are all that were scored as `test`. Only a fold needs training files."""
-    if run["settings"].get("folds") and test == run["about"]["task"]:
-        _, data = _reload_task(run, test, data_dir)
+    if record.spec.fold and test == record.about["task"]:
+        _, data = _reload_task(record, test, data_dir)
         return itertools.chain(data.train, data.dev)
-    return _reload_test(run, test, None, data_dir).examples
+    return _reload_test(record, test, None, data_dir).examples
 
 
 def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
     """The files and label map of the run that holds a model, and the files' checksums."""
     if not (folder := RunFolder.around(model_dir)):
         return NO_OWN_DATA, {}
-    run = folder.read_run()
-    records = [(run["settings"], run.get("checksums", {}))] + [
-        (test["own_data"], test["checksums"])
-        for test in run.get("tests", {}).values()
-        if "own_data" in test
-    ]
+    record = folder.read_record()
+    records = [(record.settings, record.checksums)]
+    records += [(test.own_data, test.checksums) for test in record.tests.values() if test.own_data]
     own, checksums = NO_OWN_DATA, {}
     for settings, sums in records:
-        found = recorded_own_data(settings, run.get("files", ()))
+        found = recorded_own_data(settings, record.files)
         label_map = found.label_map | own.label_map
         if found.files and not own.files:
             own, checksums = found, sums
@@ -183,40 +184,37 @@ def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
 
 
 def _reload_task(
-    run: Run, name: str, data_dir: Path | None, like: LabelScheme | None = None
+    record: Record, name: str, data_dir: Path | None, like: LabelScheme | None = None
 ) -> tuple[Task, TaskData]:
-    settings, checksums = run["settings"], run.get("checksums", {})
-    own = recorded_own_data(settings, run.get("files", ()))
-    individuals_hateful = settings.get("individuals_hateful", False)
-    if CUSTOM in parts_of(name):
-        require_unchanged(own, checksums)
-    task = resolve_task(name, own, like=like, individuals_hateful=individuals_hateful)
+    own = recorded_own_data(record.settings, record.files)
+    if has_custom([name]):
+        require_unchanged(own, record.checksums)
+    task = resolve_task(name, own, like=like, individuals_hateful=record.spec.individuals_hateful)
     data = load(task, data_dir)
-    _require_same(task.name, checksums, data.checksums)
+    _require_same(task.name, record.checksums, data.checksums)
     return task, data
 
 
 def _reload_test(
-    run: Run,
+    record: Record,
     name: str,
     max_examples: int | None,
     data_dir: Path | None,
     like: LabelScheme | None = None,
 ) -> TestSet:
-    facts = run.get("tests", {}).get(name, {})
+    facts = record.tests.get(name, ScoredSet())
     own = NO_OWN_DATA
-    if recorded := facts.get("own_data"):
-        own = recorded_own_data(recorded, run.get("files", ()))
+    if recorded := facts.own_data:
+        own = recorded_own_data(recorded, record.files)
         like = LabelScheme(
             tuple(recorded["labels"]),
             recorded["harmless_label"] or None,
             recorded.get("multi_label", False),
         )
-        require_unchanged(own, facts["checksums"])
-    individuals_hateful = run["settings"].get("individuals_hateful", False)
-    task = resolve_task(name, own, like=like, individuals_hateful=individuals_hateful)
+        require_unchanged(own, facts.checksums)
+    task = resolve_task(name, own, like=like, individuals_hateful=record.spec.individuals_hateful)
     test = test_sets.load_test_set(task, max_examples, data_dir)
-    _require_same(name, facts.get("checksums", {}), test.checksums)
+    _require_same(name, facts.checksums, test.checksums)
     return test
 
 

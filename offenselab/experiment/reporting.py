@@ -35,7 +35,7 @@ def show_files(folder: RunFolder) -> None:
 def _read_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
     """Only the posts that were scored, since a fold may come from millions of rows."""
     wanted = set(saved.predictions(test).ids)
-    examples = reload_scored(saved.run, test, data_dir)
+    examples = reload_scored(saved.record, test, data_dir)
     posts = {example.id: example.text for example in examples if example.id in wanted}
     if len(posts) < len(wanted):
         raise UserError(

@@ -26,6 +26,8 @@ from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.migration import upgraded_about
+from offenselab.runs.record import ScoredSet
 from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended
@@ -62,10 +64,10 @@ def score_into(
     learnt = functools.cache(lambda: learnt_by(model_dir, data_dir))
     results = {}
     for test in _answerable(tests):
-        earlier = folder.read_run().get("tests", {})
-        metrics = folder.read_metrics().get(test.name)
-        source = {"checksums": test.checksums, "own_data": test.own_data}
-        if not metrics or source != {key: earlier.get(test.name, {}).get(key) for key in source}:
+        earlier = folder.read_record().tests
+        metrics, then = folder.read_metrics().get(test.name), earlier.get(test.name)
+        is_same = then and (then.checksums, then.own_data) == (test.checksums, test.own_data)
+        if not (metrics and is_same):
             unseen = without_learnt(test, learnt(), data_dir)
             predictor, manifest = load()
             started = time.monotonic()
@@ -73,18 +75,29 @@ def score_into(
             untaught = tuple(manifest.get("untaught", ()))
             scored = regroup(dataclasses.replace(scored, untaught=untaught), test)
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, unseen, manifest)
+            metrics = assess(scored, unseen, upgraded_about(manifest))
             metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
-            facts = {"posts": len(scored.ids), "checksums": test.checksums, "seconds": seconds}
-            if left_out := len(test.examples) - len(unseen.examples):
-                facts |= {"learnt_posts": left_out, "whole": posts_mark(test.name, test.examples)}
-            facts |= {"own_data": test.own_data} if test.own_data else {}
-            folder.update_run(tests=earlier | {test.name: facts})
+            folder.update_record(tests=earlier | {test.name: scored_set(test, unseen, seconds)})
             _warn_of_one_label(scored, manifest)
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
+
+
+def scored_set(test: TestSet, unseen: TestSet, seconds: float) -> ScoredSet:
+    """`unseen` is what remains of `test` without the posts that the model has learnt."""
+    left_out = len(test.examples) - len(unseen.examples)
+    return ScoredSet(
+        posts=len(unseen.examples),
+        mark=posts_mark(test.name, unseen.examples),
+        sampled=test.is_sample,
+        checksums=dict(test.checksums),
+        seconds=seconds,
+        learnt_posts=left_out,
+        whole=posts_mark(test.name, test.examples) if left_out else None,
+        own_data=test.own_data,
+    )
 
 
 def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
@@ -105,7 +118,7 @@ def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
         {
             "macro_f1": measured.macro_f1,
             "interval": list(macro_f1_interval(*scored.judged())),
-            "signature": signature(test.name, test.examples, manifest, notes),
+            "signature": signature(test.name, test.examples, manifest, sampled=test.is_sample),
             **measured,
             "notes": notes,
         }

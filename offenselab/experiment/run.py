@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,15 @@ from offenselab.experiment.checks import check_same_files, check_start, tasks_to
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.older_runs import default_folder, with_defaults_it_began_with
+from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.reloading import learnt_by
-from offenselab.experiment.reporting import show_files, write_report
-from offenselab.experiment.results import score_into
-from offenselab.experiment.stages import StageRun, identity_hash, identity_of
+from offenselab.experiment.reporting import show_files
+from offenselab.experiment.stages import StageRun, identity_hash, record_of
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
+from offenselab.runs.record import Record
 from offenselab.settings.request import RUNS_DIR, Resources
 from offenselab.training import workers
 from offenselab_lite import manifests
@@ -52,33 +54,35 @@ def run(
     check_start(plan, folder, overwrite)
     *sources, target = _load_stages(plan, folder, resources.data_dir)
     tests = {task: _test_set(task, target, resources.data_dir) for task in test_tasks}
-    work = folder.place_of_work(target.identity, overwrite=overwrite)
+    work = folder.place_of_work(target.record, overwrite=overwrite)
     if not (do_train or work.model.exists()):
         raise UserError(f"The run in {folder.path} is being replaced. Add --do_train to go on.")
     if not overwrite:
-        check_same_files(work, target.identity, tests.values())
+        check_same_files(work, target.record, tests.values())
     if not workers.is_chief():
         _assist([*sources, dataclasses.replace(target, folder=work)], resources, overwrite)
         return {}
 
-    with folder.claimed(target.identity, overwrite=overwrite) as work:
-        target = dataclasses.replace(target, folder=work)
+    def provide_model(work: RunFolder) -> Path:
         if files := own_briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
-            work.update_run(files=files)
+            work.update_record(files=files)
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if work.model.exists() and not all(source.folder.model.exists() for source in sources):
-            results = _complete(target, resources, tests)
-        else:
-            # Folds share their sources, where one fold's score would pass for the task's.
-            fold = plan.target.task if plan.fold else None
-            for source in sources:
-                _complete_source(source, resources, {t: tests[t] for t in tests if t != fold})
-            results = _complete(target, resources, tests)
-            scored = {*work.read_metrics(), *(task.name for task in tests)} - {fold and fold.name}
-            history = [_history(source.folder, scored) for source in sources]
-            work.update_run(stages=[*history, work.read_run()["stages"][-1]])
-        if work.read_metrics():
-            write_report(work.path, resources.data_dir, [*tests.values()])
+            return _train(target, resources, tests, work)
+        # Folds share their sources, where one fold's score would pass for the task's.
+        fold = plan.target.task if plan.fold else None
+        for source in sources:
+            _run_source(source, resources, {t: tests[t] for t in tests if t != fold})
+        model = _train(target, resources, tests, work)
+        scored = {*work.read_metrics(), *(task.name for task in tests)} - {fold and fold.name}
+        history = [_history(source.folder, scored) for source in sources]
+        work.update_record(stages=[*history, work.read_record().stages[-1]])
+        return model
+
+    own_tests = _tests_of(target, tests)
+    results = carry_out(
+        folder, target.record, provide_model, own_tests, resources.data_dir, overwrite=overwrite
+    )
     show_files(folder)
     return results
 
@@ -92,19 +96,19 @@ def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[S
         posts = stage_data.load_stage(so_far, data_dir, [stage.posts for stage in stages], start)
         own = folder
         if so_far is not plan:
-            own = _source_folder(folder, so_far, identity_of(so_far, posts, stages))
+            own = _source_folder(folder, so_far, record_of(so_far, posts, stages))
         stages.append(StageRun(so_far, posts, tuple(stages), own))
     return stages
 
 
-def _source_folder(target: RunFolder, plan: Plan, identity: Mapping[str, Any]) -> RunFolder:
+def _source_folder(target: RunFolder, plan: Plan, record: Record) -> RunFolder:
     """A finished run beside the target that is the very same, or else a folder in `sources/`."""
     parent, name = target.path.resolve().parent, plan.folder_name
     sibling = RunFolder(parent / name)
     with contextlib.suppress(UserError):
-        if sibling.model.exists() and sibling.continues(identity, overwrite=False):
+        if sibling.model.exists() and sibling.continues(record, overwrite=False):
             return sibling
-    return RunFolder(parent / SOURCES_FOLDER / f"{name}-{identity_hash(plan, identity)}")
+    return RunFolder(parent / SOURCES_FOLDER / f"{name}-{identity_hash(plan, record)}")
 
 
 def _test_set(task: Task, target: StageRun, data_dir: Path | None) -> TestSet:
@@ -117,10 +121,15 @@ def _test_set(task: Task, target: StageRun, data_dir: Path | None) -> TestSet:
     return test
 
 
-def _complete(
-    stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet]
-) -> dict[str, Metrics]:
-    own_tests = [test for task, test in tests.items() if task.labels == stage.plan.target.labels]
+def _tests_of(stage: StageRun, tests: Mapping[Task, TestSet]) -> list[TestSet]:
+    return [test for task, test in tests.items() if task.labels == stage.plan.target.labels]
+
+
+def _train(
+    stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet], work: RunFolder
+) -> Path:
+    """Trains the stage in the folder `work`, unless that is done, and returns its model."""
+    stage = dataclasses.replace(stage, folder=work)
     briefing.show_plan(stage.plan, stage.folder.path)
     briefing.show_data(stage.plan.target, stage.posts)
     for task in tests:
@@ -136,22 +145,22 @@ def _complete(
             raise UserError(f"{error} Or pass --overwrite, to train it again.") from error
         log.info("This model is already trained.")
     else:
-        stage.train_and_save(resources, own_tests)
-    return score_into(stage.folder, stage.folder.model, own_tests, resources.data_dir)
+        stage.train_and_save(resources, _tests_of(stage, tests))
+    return stage.folder.model
 
 
-def _complete_source(stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet]) -> None:
-    """Runs that share the stage take turns."""
-    with stage.folder.shared(stage.identity):
-        if _complete(stage, resources, tests):
-            write_report(stage.folder.path, resources.data_dir, [*tests.values()])
+def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet]) -> None:
+    """A source stage is a run of its own. Runs that share it take turns."""
+    train = functools.partial(_train, stage, resources, tests)
+    own_tests = _tests_of(stage, tests)
+    carry_out(stage.folder, stage.record, train, own_tests, resources.data_dir, wait=True)
     log.info("")
 
 
 def _history(source: RunFolder, scored: Container[str | None]) -> dict[str, Any]:
     """A source's entry in the target's run.json, without the scores that other runs asked for."""
     metrics = {test: each for test, each in source.read_metrics().items() if test in scored}
-    return source.read_run()["stages"][-1] | {"metrics": metrics}
+    return source.read_record().stages[-1] | {"metrics": metrics}
 
 
 def _assist(stages: Sequence[StageRun], resources: Resources, overwrite: bool) -> None:
@@ -159,9 +168,7 @@ def _assist(stages: Sequence[StageRun], resources: Resources, overwrite: bool) -
 
     def is_trained(stage: StageRun) -> bool:
         again = overwrite and not stage.plan.target.is_source
-        return (
-            stage.folder.continues(stage.identity, overwrite=again) and stage.folder.model.exists()
-        )
+        return stage.folder.continues(stage.record, overwrite=again) and stage.folder.model.exists()
 
     if stages[-1].plan.model.is_network and not is_trained(stages[-1]):
         for stage in stages:

@@ -27,7 +27,7 @@ from offenselab.experiment import held_out
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.settings.recipe import NetworkRecipe
-from offenselab.settings.spec import Fold
+from offenselab.settings.spec import Spec
 from offenselab.training import balance
 from offenselab_lite.errors import UserError
 from offenselab_lite.plurals import counted
@@ -46,18 +46,16 @@ class StageData:
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
     learnt: Learnt = dataclasses.field(default_factory=Learnt)  # By the end of this stage.
     untaught: tuple[str, ...] = ()  # Labels that the model has learnt nothing of.
+    is_sample: bool = False  # Whether only a sample of the training posts is used.
 
 
 @dataclasses.dataclass(frozen=True)
 class Selection:
     """Which of a task's posts a stage takes."""
 
-    trained_on: tuple[str, ...]  # Splits.
-    seed: int
-    fold: Fold | None
-    max_train_examples: int | None
-    max_eval_examples: int | None
-    max_dev_examples: int | None = None  # Takes its place for the dev set.
+    spec: Spec  # It gives the seed, the fold and the sizes of the samples.
+    trained_on: tuple[str, ...]  # The names of splits.
+    max_dev_examples: int | None  # For the dev set, this replaces the spec's `max_eval_examples`.
 
 
 def load_stage(
@@ -77,8 +75,8 @@ def load_stage(
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
-    limits = plan.max_train_examples, plan.max_eval_examples, plan.max_dev_examples
-    data, summary, whole = select(task, data, Selection(trained_on, plan.seed, plan.fold, *limits))
+    selection = Selection(plan.spec, trained_on, plan.max_dev_examples)
+    data, summary, whole = select(task, data, selection)
     # After sampling, so that targets share a source unless they differ over a post of the sample.
     data, taken_out = without_held_out(task, data, trained_on, stage.held_out, data_dir)
     if taken_out:
@@ -88,7 +86,7 @@ def load_stage(
     _require_enough(stage, summary)
 
     used, there = (sum(each.rows[split] for split in trained_on) for each in (summary, whole))
-    if used + len(taken_out) < there:
+    if is_sample := used + len(taken_out) < there:
         notes.append(f"Trained on a sample: {used:,} of the {there:,} posts of {task.name}.")
     if summary.rows["dev"] < whole.rows["dev"] and stage.recipe.scores_dev:
         share = f"{summary.rows['dev']:,} of {whole.rows['dev']:,} posts"
@@ -109,7 +107,7 @@ def load_stage(
         if left_out:
             data, notes = dataclasses.replace(data, dev=dev), notes + left_out
             summary = summarize(splits_of(data), _repeat_key(task))
-    posts = StageData(data, summary, whole, own, notes, taken_out, learnt, untaught)
+    posts = StageData(data, summary, whole, own, notes, taken_out, learnt, untaught, is_sample)
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
 
@@ -145,13 +143,13 @@ def select(
     task: Task, data: TaskData, selection: Selection
 ) -> tuple[TaskData, DataSummary, DataSummary]:
     """The posts that are taken, their summary, and the summary before sampling."""
-    key = _repeat_key(task)
-    if fold := selection.fold:
+    key, spec = _repeat_key(task), selection.spec
+    if fold := spec.fold:
         data = hold_out_fold(data, fold.number - 1, fold.of, key)
     whole = summarize(splits_of(data), key)
     samples = {
         split: sample(
-            getattr(data, split), size, TEST_SAMPLE_SEED if split == "test" else selection.seed
+            getattr(data, split), size, TEST_SAMPLE_SEED if split == "test" else spec.seed
         )
         for split, size in _sample_sizes(selection, whole.rows).items()
     }
@@ -195,12 +193,12 @@ def full_steps(stage: Stage, whole: DataSummary) -> int | None:
 
 
 def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, int]:
-    trained_on = selection.trained_on
-    scored = {"dev"} if selection.fold else {"dev", "test"}  # A fold is sampled when it is scored.
-    sizes = dict.fromkeys(scored.difference(trained_on), selection.max_eval_examples or math.inf)
+    spec, trained_on = selection.spec, selection.trained_on
+    scored = {"dev"} if spec.fold else {"dev", "test"}  # A fold is sampled when it is scored.
+    sizes = dict.fromkeys(scored.difference(trained_on), spec.max_eval_examples or math.inf)
     if selection.max_dev_examples:
         sizes["dev"] = selection.max_dev_examples
-    if wanted := selection.max_train_examples:
+    if wanted := spec.max_train_examples:
         # A dev set that is trained on gives its share of the sample.
         sizes["train"] = math.ceil(
             wanted * rows["train"] / max(1, sum(map(rows.__getitem__, trained_on)))

@@ -3,37 +3,26 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from offenselab.console import duration, log
 from offenselab.data.moderation.written import LANGUAGES
-from offenselab.experiment import briefing, dev_choices, environment, stage_data
+from offenselab.experiment import briefing, dev_choices, stage_data
+from offenselab.experiment.pipeline import save_model
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.runs.record import ABOUT, Record
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
 from offenselab.training.reading import for_raw_text
-from offenselab_lite import manifests, store
+from offenselab_lite import manifests
 from offenselab_lite.files import remove
 from offenselab_lite.languages import languages_learnt
-
-# How a model came to be, in model.json and run.json.
-ABOUT = (
-    "model",
-    "task",
-    "trained_on",
-    "recipe",
-    "preprocessing",
-    "seed",
-    "individuals_hateful",
-    "changes",
-    "notes",
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,11 +33,11 @@ class StageRun:
     folder: RunFolder
 
     @property
-    def identity(self) -> dict[str, Any]:
-        return identity_of(self.plan, self.posts, self.earlier)
+    def record(self) -> Record:
+        return record_of(self.plan, self.posts, self.earlier)
 
     def fit(self, resources: Resources, tests: Sequence[TestSet]) -> Trained:
-        """Every worker's part."""
+        """Takes the steps of training. Every worker calls this."""
         return _trainer(self.plan).train(self._job(resources, tests))
 
     def _job(self, resources: Resources, tests: Sequence[TestSet]) -> Job:
@@ -81,7 +70,7 @@ class StageRun:
         )
 
     def train_and_save(self, resources: Resources, tests: Sequence[TestSet]) -> None:
-        """The chief's part."""
+        """Trains, calibrates and saves. Only worker 0 calls this."""
         recipe, started = self.plan.target.recipe, time.monotonic()
         trained = self.fit(resources, tests)
         facts = {"seconds": time.monotonic() - started} | trained.facts
@@ -97,8 +86,7 @@ class StageRun:
             self.folder.write_dev(dev)
 
         own = {"task": self.posts.data.name, **dataclasses.asdict(self.posts.summary), **facts}
-        self.folder.update_run(about=self._about, stages=[own], **environment.described())
-        store.save(predictor, self.folder.model, self._about)
+        save_model(self.folder, predictor, self._about, stages=[own])
         remove(self.folder.path / CHECKPOINT_FILE)
 
     @functools.cached_property
@@ -107,7 +95,9 @@ class StageRun:
         if not self.posts.whole.rows["test"]:
             notes.append(f"Trained on all of {self.posts.data.name}, its test set included.")
         known = self.plan.settings | {
+            "tasks": [stage.task.name for stage in self.plan.stages],
             "trained_on": self.plan.trained_on,
+            "sampled": any(run.posts.is_sample for run in (*self.earlier, self)),
             "changes": self.plan.changes,
             "notes": list(dict.fromkeys(notes)),
         }
@@ -129,33 +119,34 @@ class StageRun:
         return list(dict.fromkeys(languages))
 
 
-def identity_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> dict[str, Any]:
-    """Runs with the same identity are one run."""
+def record_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> Record:
+    """Returns the record that a run of this plan starts with."""
     earlier_model = plan.starting_model
-    return {
-        "settings": plan.settings,
-        "checksums": posts.data.checksums,
-        "lineage": {
+    return Record(
+        kind="training",
+        settings=plan.settings,
+        checksums=dict(posts.data.checksums),
+        lineage={
             "labels": ", ".join(plan.target.labels.names),
             "training rows": posts.whole.rows["train"],
             "--warmup_step given": plan.target.warmup_is_given,
             **({"starting model": manifests.fingerprint(earlier_model)} if earlier_model else {}),
             **({"posts taken out": short_hash(posts.taken_out)} if posts.taken_out else {}),
-            "source stage": identity_hash(earlier[-1].plan, earlier[-1].identity)
+            "source stage": identity_hash(earlier[-1].plan, earlier[-1].record)
             if earlier
             else None,
         },
-    }
+    )
 
 
-def identity_hash(plan: Plan, identity: Mapping[str, Any]) -> str:
+def identity_hash(plan: Plan, record: Record) -> str:
     """Added settings count only if the user set them, so a command finds its stored stages."""
     settings = {
         name: value
-        for name, value in identity["settings"].items()
+        for name, value in record.settings.items()
         if name in plan.target.changes or name not in ADDED_SETTINGS
     }
-    return short_hash({**identity, "settings": settings})
+    return short_hash(record.identity | {"settings": settings})
 
 
 def _trainer(plan: Plan) -> Any:

@@ -32,6 +32,7 @@ class TestSet:
     task: Task | None = None
     # The label that each of the model's counts as, if they are not the task's.
     answers: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    is_sample: bool = False
 
     @property
     def own_data(self) -> dict[str, Any] | None:
@@ -79,7 +80,10 @@ def _test_set(
     examples = list(data.test)
     if not examples:
         raise UserError(f"The test set of {data.name} is empty. Check its files.")
-    if max_examples and max_examples < (whole := whole or len(examples)):
+    whole = whole or len(examples)
+    is_sample = False
+    if max_examples and max_examples < whole:
+        is_sample = True
         notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
         examples = list(sample(examples, max_examples, TEST_SAMPLE_SEED))
     if isinstance(task, OwnTask):
@@ -87,7 +91,7 @@ def _test_set(
         pairs = zip(task.labels.names, answers, strict=True)
         if absent := [name for name, seen in pairs if False in seen and True not in seen]:
             notes.append(f"No test post has the label {listed(absent)}: macro-F1 leaves it out.")
-    return TestSet(data.name, examples, data.checksums, notes, task)
+    return TestSet(data.name, examples, data.checksums, notes, task, is_sample=is_sample)
 
 
 def without_learnt(test: TestSet, learnt: Learnt, data_dir: Path | None) -> TestSet:

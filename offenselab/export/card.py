@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 
+from offenselab.data.own.description import CUSTOM
 from offenselab.escaping import for_markdown
 from offenselab.export import credits
 from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
 from offenselab.models.catalog import FAMILIES, MODELS
 from offenselab.models.served import SAVED_MODEL
+from offenselab.runs.migration import upgraded_about
 from offenselab.runs.origins import origins
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
@@ -45,7 +47,7 @@ def model_card(
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
     starts = {origin["changes"].get("init_checkpoint", "") for origin in origins(manifest)}
-    routes = [manifest.get("trained_on", ""), *scores, *starts & {READY_MODEL}]
+    tasks = [*(upgraded_about(manifest)["tasks"] or [CUSTOM]), *scores, *starts & {READY_MODEL}]
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
@@ -58,7 +60,7 @@ def model_card(
         rule=rule_of(predictor),
         parts=parts,
         scores=scores,
-        data=credits.data_credits(routes),
+        data=credits.data_credits(tasks),
         start_is_unknown=not all(map(credits.has_known_start, origins(manifest))),
         pretrained=credits.pretrained_credits(manifest),
         saved_model=SAVED_MODEL,

@@ -1,11 +1,11 @@
 """Whom a model owes credit to, and on what terms. docs/data.md says the same."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from core_tf.credit import Credit
 from offenselab.data import TASKS
+from offenselab.data.own.tasks import parts_of
 from offenselab.models.catalog import MODELS
 from offenselab.runs.origins import Origin, origins
 from offenselab_lite.manifests import READY_MODEL
@@ -21,10 +21,10 @@ PRETRAINED = {
 }
 
 
-def data_credits(routes: Iterable[str]) -> list[Credit]:
-    """A route is a task, a merge, or a manifest's `trained_on`: "toxcom → olid_b (SA)"."""
-    tasks = (task for route in routes for task in re.split("[+&→]", re.sub(r"\(.*?\)", "", route)))
-    credits = (credit for task in tasks for credit in CORPORA.get(task.strip(), (_OWN,)))
+def data_credits(tasks: Iterable[str]) -> list[Credit]:
+    """Each of `tasks` is the name of a task, or of a merge such as "davidson+solid"."""
+    parts = (part for task in tasks for part in parts_of(task))
+    credits = (credit for part in parts for credit in CORPORA.get(part, (_OWN,)))
     return list(dict.fromkeys(credits))
 
 

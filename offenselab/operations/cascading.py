@@ -31,17 +31,17 @@ def build_cascade(
     """`tolerance` is the macro-F1 that speed may cost. The new run goes beside `run` by default."""
     require_level("tolerance", tolerance, usual=DEFAULT_TOLERANCE)
     parent = Parent.read(run)
-    settings = parent.run["settings"]
-    if not find_model(settings["model"]).is_network:
+    spec = parent.record.spec
+    if not find_model(parent.record.about["model"]).is_network:
         raise UserError(f"{run} is a linear model, and fast already. Pass the run of a network.")
-    if "cascade" in settings:
+    if parent.record.kind == "cascade":
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
-    if "policy" in settings:
+    if parent.record.kind == "policy":
         raise UserError(f"{run} has a policy. Make the cascade first, and then set the policy.")
 
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
         svm = linear.train_tuned(
-            data, summarize({"train": data.train}), settings["seed"], settings["preprocessing"]
+            data, summarize({"train": data.train}), spec.seed, spec.overrides["preprocessing"]
         )
         fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
         margins = rule.margins(fast.dev.probabilities, data.labels)
@@ -53,7 +53,8 @@ def build_cascade(
     suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
     results = derive(
         parent,
-        {"cascade": tolerance},
+        "cascade",
+        tolerance,
         make,
         output_dir or parent.beside(suffix),
         data_dir=data_dir,

@@ -1,25 +1,24 @@
 """A run that is made from a finished one by a further choice on its dev set, with no retraining."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from offenselab.data import TaskData
 from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import score
-from offenselab.experiment import environment
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, reload_posts
-from offenselab.experiment.reporting import show_files, write_report
-from offenselab.experiment.results import score_into
+from offenselab.experiment.reporting import show_files
 from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab_lite import manifests, store
+from offenselab.runs.record import Kind, Record
+from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Calibrated, Predictor
@@ -28,25 +27,25 @@ from offenselab_lite.predictor import Calibrated, Predictor
 @dataclasses.dataclass(frozen=True)
 class Parent:
     folder: RunFolder
-    run: dict[str, Any]  # run.json
+    record: Record
 
     @classmethod
     def read(cls, path: Path) -> "Parent":
         """`path` is a run's folder, or the model in it."""
         folder = RunFolder.around(manifests.require_folder(path))
-        if not folder or "stages" not in (run := folder.read_run()):
+        if not folder or not (record := folder.read_record()).stages:
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
                 "trained, with its run.json."
             )
-        if run["settings"]["train_on_dev"]:
+        if record.spec.overrides["train_on_dev"]:
             raise UserError(
                 f"{path} was trained on its dev set, which therefore cannot judge it. "
                 "Train with --recipe=tuned or --notrain_on_dev."
             )
-        if not run["stages"][-1]["rows"]["dev"]:  # As a source, Toxcom is trained on whole.
+        if not record.stages[-1]["rows"]["dev"]:  # As a source, Toxcom is trained on whole.
             raise UserError(f"{path} held out no dev posts to choose by. Pass a run that did.")
-        return cls(folder, run)
+        return cls(folder, record)
 
     def beside(self, suffix: str) -> Path:
         path = self.folder.path.with_name(f"{self.folder.path.name}-{suffix}")
@@ -55,43 +54,42 @@ class Parent:
 
 def derive(
     parent: Parent,
-    change: Mapping[str, Any],
+    kind: Kind,
+    aim: str | float,
     make: Callable[[OnDev, DecisionRule, TaskData], Predictor],
     output_dir: Path,
     *,
     data_dir: Path | None,
     overwrite: bool,
 ) -> dict[str, Metrics]:
-    """Saves what `make` builds from the calibrated model and its rule, and scores it."""
+    """Saves what `make` builds from the calibrated model and its rule, and scores it.
+
+    `aim` is what the user asked for, and is recorded as the setting that is named after `kind`.
+    """
     folder = RunFolder(output_dir)
     place = folder.path.resolve()
     if place == parent.folder.path or place.is_relative_to(parent.folder.model):
         raise UserError(f"{output_dir} is the run to start from. Pass another --output_dir.")
     data, tests = reload_posts(parent.folder, data_dir)
     own, _ = own_data_beside(parent.folder.model)
-    protect_inputs(own.files, written_files(folder.path, parent.run.get("tests", ())))
+    protect_inputs(own.files, written_files(folder.path, parent.record.tests))
     starts_from = manifests.fingerprint(parent.folder.model)
-    identity = {
-        "settings": {**parent.run["settings"], **change, "trained_model": starts_from},
-        "checksums": parent.run["checksums"],
-    }
-    # Chosen before the folder is claimed, so that an aim out of reach leaves nothing behind.
-    work = folder.place_of_work(identity, overwrite=overwrite)
-    is_made = work.continues(identity, overwrite=overwrite) and work.model.exists()
+    settings = parent.record.settings | {kind: aim, "trained_model": starts_from}
+    record = Record(kind=kind, settings=settings, checksums=parent.record.checksums)
+    # The choice comes before the claim, so that an aim out of reach leaves nothing behind.
+    work = folder.place_of_work(record, overwrite=overwrite)
+    is_made = work.continues(record, overwrite=overwrite) and work.model.exists()
     predictor = None if is_made else make(*_calibrated_parent(parent, data), data)
-    with folder.claimed(identity, overwrite=overwrite) as work:
+
+    def provide_model(work: RunFolder) -> Path:
         if predictor:
-            about = parent.run["about"] | {"changes": {**parent.run["about"]["changes"], **change}}
-            work.update_run(
-                about=about,
-                **{key: parent.run[key] for key in ("stages", "files") if key in parent.run},
-                **environment.described(),
-            )
+            before = parent.record
+            about = before.about | {"changes": before.about["changes"] | {kind: aim}}
             learnt_by(parent.folder.model, data_dir).keep_in(work)
-            store.save(predictor, work.model, about)
-        results = score_into(work, work.model, tests, data_dir)
-        if results:
-            write_report(work.path, data_dir, tests)
+            save_model(work, predictor, about, stages=before.stages, files=before.files)
+        return work.model
+
+    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
     show_files(folder)
     return results
 

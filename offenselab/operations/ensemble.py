@@ -7,25 +7,29 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from offenselab.console import log
 from offenselab.data import LabelScheme
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.figures import Metrics
-from offenselab.experiment import environment, test_sets
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment import dev_choices, test_sets
 from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
-from offenselab.experiment.reporting import write_report
-from offenselab.experiment.results import find_test_tasks, score_into
+from offenselab.experiment.results import find_test_tasks
 from offenselab.models import loading
-from offenselab.operations.ensemble_dev import SharedDev
-from offenselab.runs.contents import written_files
+from offenselab.runs.contents import DEV_FILE, written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.runs.migration import upgraded_about
 from offenselab.runs.origins import origins, shared_changes
+from offenselab.runs.record import Record
 from offenselab.runs.saved import run_folders
-from offenselab_lite import store
+from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import (
     find_folder,
@@ -80,26 +84,59 @@ def build_ensemble(
         "individuals_hateful": individuals_hateful,
     }
     log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
-    with folder.claimed({"settings": settings}, overwrite=overwrite) as work:
-        if not work.model.exists() or (dev and "dev_macro_f1" not in work.read_run()):
+
+    def provide_model(work: RunFolder) -> Path:
+        if not work.model.exists() or (dev and work.read_record().dev_score is None):
             ensemble = Averaged(tuple(loading.load(member)[0] for member in members))
             if dev:
                 dev.record(ensemble, work)
             if not work.model.exists():
                 learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
                 learnt.keep_in(work)
-                about |= learnt.manifest_entry
-                work.update_run(about=about, **environment.described())
-                store.save(ensemble, work.model, about)
+                save_model(work, ensemble, about | learnt.manifest_entry)
         if dev:
-            figure = work.read_run()["dev_macro_f1"]
+            figure = work.read_record().dev_score
             log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
-        if dev_only:
-            return {}
-        results = score_into(work, work.model, tests, data_dir)
-        write_report(work.path, data_dir, tests)
-    log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
+        return work.model
+
+    record = Record(kind="ensemble", settings=settings)
+    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
+    if not dev_only:
+        log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
     return results
+
+
+@dataclasses.dataclass(frozen=True)
+class SharedDev:
+    """Holds an ensemble's answers on dev, which are the mean of those that its members kept."""
+
+    mean: Scored
+    equal_tasks: bool  # Whether its score is the mean over a merge's tasks, as its members' are.
+
+    @classmethod
+    def of(cls, members: Sequence[Path], labels: LabelScheme) -> "SharedDev":
+        """Refuses members that were not all scored on the same dev posts."""
+        runs = [_run_with_dev(member) for member in members]
+        first, *others = answers = [run.read_dev(labels) for run in runs]
+        for member, other in zip(members[1:], others, strict=True):
+            if other.ids != first.ids or not np.array_equal(other.truth, first.truth):
+                raise UserError(f"{members[0]} and {member} have different dev posts.")
+        mean = first.with_probabilities(np.mean([each.probabilities for each in answers], axis=0))
+        return cls(mean, all(run.read_record().has_equal_tasks for run in runs))
+
+    def record(self, ensemble: Averaged, folder: RunFolder) -> None:
+        decided = rule_of(ensemble).decide(self.mean.probabilities, self.mean.labels)
+        dev = dataclasses.replace(self.mean, decided=decided)
+        folder.write_dev(dev)
+        figure = dev_choices.macro_f1(dev, equal_tasks=self.equal_tasks)
+        folder.update_record(dev_macro_f1=figure, equal_tasks=self.equal_tasks)
+
+
+def _run_with_dev(model: Path) -> RunFolder:
+    run = RunFolder.around(model)
+    if not run or not (run.path / DEV_FILE).is_file():
+        raise UserError(f"{model} has no {DEV_FILE} beside it, as a run by --recipe=tuned has.")
+    return run
 
 
 def _shared_dev(members: Sequence[Path], labels: LabelScheme, required: bool) -> SharedDev | None:
@@ -141,7 +178,7 @@ def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
 
 def _read_manifest(model: Path) -> dict[str, Any]:
     with opened(model) as manifest:
-        return manifest
+        return upgraded_about(manifest)
 
 
 def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
@@ -189,7 +226,9 @@ def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "model": _MODEL,
         "members": [manifest["model"] for manifest in manifests],
         "task": "+".join(tasks),
+        "tasks": list(dict.fromkeys(task for each in manifests for task in each["tasks"])),
         "trained_on": " & ".join(distinct("trained_on")),
+        "sampled": any(each["sampled"] for each in manifests),
         "recipe": "+".join(distinct("recipe")),
         "changes": shared_changes(trained),
         "origins": trained,

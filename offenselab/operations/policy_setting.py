@@ -48,7 +48,7 @@ def set_policy(
     `traffic_file` holds unlabelled posts, from which the base rate is estimated.
     """
     parent = Parent.read(run)
-    if "policy" in parent.run["settings"]:
+    if parent.record.kind == "policy":
         raise UserError(f"{run} has a policy already. Pass the run that it was made from.")
     scheme = manifests.read_labels(parent.folder.model)
     labels = _harmful_labels(scheme, aim)
@@ -78,8 +78,15 @@ def set_policy(
 
     estimated = f", base rate of {sha256(traffic_file)[:12]}" if traffic_file else ""
     output_dir = output_dir or parent.beside("policy")
-    change = {"policy": f"{aim}{estimated}"}
-    results = derive(parent, change, make, output_dir, data_dir=data_dir, overwrite=overwrite)
+    results = derive(
+        parent,
+        "policy",
+        f"{aim}{estimated}",
+        make,
+        output_dir,
+        data_dir=data_dir,
+        overwrite=overwrite,
+    )
     saved = read_json(manifests.manifest_path(output_dir / "model"))["predictor"]["rule"]
     policy = DecisionRule.load(saved).policy
     assert policy

@@ -21,13 +21,15 @@ from offenselab.evaluation.figures import Metrics
 from offenselab.experiment import environment, own_briefing, test_sets
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import with_answers
+from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
-from offenselab.experiment.reporting import show_files, write_report
-from offenselab.experiment.results import find_test_tasks, score_into
-from offenselab.experiment.stages import ABOUT
+from offenselab.experiment.reporting import show_files
+from offenselab.experiment.results import find_test_tasks
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
+from offenselab.runs.migration import upgraded_about
+from offenselab.runs.record import ABOUT, Record
 from offenselab.settings.request import RUNS_DIR
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -49,7 +51,8 @@ def evaluate(
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = manifests.require_folder(model_dir)
-    with manifests.opened(model_dir) as manifest:
+    with manifests.opened(model_dir) as stored:
+        manifest = upgraded_about(stored)
         if not manifest.keys() >= set(ABOUT) and "model_sha256" in manifest:
             raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
         about = {key: manifest[key] for key in ABOUT}
@@ -75,18 +78,20 @@ def evaluate(
     protect_inputs(given.files, written_files(folder.path, names))
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
+    record = Record(kind="scoring", settings=settings)
     if given.test_file and not overwrite:
-        _refuse_edited_file(folder.place_of_work({"settings": settings}, overwrite=False), settings)
-    with folder.claimed({"settings": settings}, overwrite=overwrite) as work:
-        work.update_run(about=about, **environment.described())
-        if files := own_briefing.file_facts(*tasks, test_only=True):
-            work.update_run(files=files)
+        _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
+
+    def provide_model(work: RunFolder) -> Path:
+        files = own_briefing.file_facts(*tasks, test_only=True) or work.read_record().files
+        work.update_record(about=about, files=files, **environment.described())
         for task in tasks:
             own_briefing.show_files(task, test_only=True)
-        results = score_into(work, model_dir, tests, data_dir)
-        if spreadsheet_safe is not None:
-            work.rewrite_tables(spreadsheet_safe=spreadsheet_safe)
-        write_report(work.path, data_dir, tests)
+        return model_dir
+
+    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
+    if spreadsheet_safe is not None:
+        folder.rewrite_tables(spreadsheet_safe=spreadsheet_safe)
     show_files(folder)
     return results
 
@@ -163,7 +168,7 @@ def _find_tasks(
 
 
 def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:
-    earlier = folder.read_run()["settings"] if folder.read_metrics() else settings
+    earlier = folder.read_record().settings if folder.read_metrics() else settings
     same_path, same_content = (
         earlier.get(name) == settings[name] for name in ("test_file", "test_file_sha256")
     )

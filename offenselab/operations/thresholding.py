@@ -25,12 +25,12 @@ def set_threshold(
 ) -> dict[str, Metrics]:
     """The new run goes beside `run`, unless `output_dir` is given."""
     parent = Parent.read(run)
-    if "cascade" in parent.run["settings"]:
+    if parent.record.kind == "cascade":
         raise UserError(
             f"{run} is a cascade, whose cut-off was chosen for its present decisions. "
             "Set the threshold on the run that it was made from, and make the cascade from that."
         )
-    if "policy" in parent.run["settings"]:
+    if parent.record.kind == "policy":
         raise UserError(f"{run} has a policy. Set the threshold first, and then the policy.")
     labels = manifests.read_labels(parent.folder.model)
     choose("label", aim.label, dict.fromkeys(labels.names))
@@ -55,10 +55,11 @@ def set_threshold(
             )
         return predictor
 
-    earlier = parent.run["settings"].get("threshold") if labels.multi_label else None
+    earlier = parent.record.settings.get("threshold") if labels.multi_label else None
     results = derive(
         parent,
-        {"threshold": f"{earlier}; {aim}" if earlier else str(aim)},
+        "threshold",
+        f"{earlier}; {aim}" if earlier else str(aim),
         make,
         output_dir or parent.beside(f"{aim.measure}{100 * aim.level:g}"),
         data_dir=data_dir,

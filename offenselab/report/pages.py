@@ -19,6 +19,7 @@ class _Test:
     metrics: Metrics
     posts: int
     multi_label: bool
+    is_sample: bool
     calibration: Calibration
     mistakes: list[Mistake] | None  # None without the posts.
 
@@ -35,13 +36,13 @@ def write_run_page(
     mistakes, and with its sentence from `why_missing`.
     """
     run = SavedRun.read(folder)
-    stages = run.run.get("stages", [])
+    stages = run.record.stages
     return write_page(
         "run.html",
         folder / "report.html",
         overwrite=True,
         about=without_folders(run.about),
-        run=without_folders(run.run),
+        run=without_folders(run.record.as_json()),
         stages=stages,
         history=_history(stages, run.metrics),
         tests=[_test(run, name, texts.get(name, {})) for name in run.metrics],
@@ -73,6 +74,7 @@ def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
         run.metrics[name],
         len(scored.ids),
         multi_label,
+        run.is_sample(name),
         calibrate(scored.truth[cells], scored.probabilities[cells], multi_label=multi_label),
         surest_mistakes(scored, texts) if all(id_ in texts for id_ in scored.ids) else None,
     )

@@ -7,24 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import pydantic
 
 from offenselab.console import log
 from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
 from offenselab.runs.contents import DEV_FILE
+from offenselab.runs.migration import upgraded_run
 from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
+from offenselab.runs.record import FORMAT_VERSION, Record
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
 
-FORMAT_VERSION = 1
 SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
-AFTER_TRAINING = ("threshold", "policy", "cascade")  # What a derived run adds to its parent.
-# What sets a scoring, an ensemble or a derived run apart from the run whose other settings it has.
-_MADE_FROM = (*AFTER_TRAINING, "trained_model", "trained_models")
 _LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _REPLACEMENT = ".replacement"
@@ -56,48 +55,43 @@ class RunFolder:
     def _has_progress(self) -> bool:
         return any((self.path / name).exists() for name in _PROGRESS)
 
-    def place_of_work(self, identity: Mapping[str, Any], *, overwrite: bool) -> "RunFolder":
+    def place_of_work(self, record: Record, *, overwrite: bool) -> "RunFolder":
         """Returns this folder, or the hidden one in it where a replacement for its run is made."""
         replacement = RunFolder(self.path / _REPLACEMENT)
         if overwrite:
             return replacement if self.holds_a_run and self._has_progress else self
         with contextlib.suppress(UserError):
-            if replacement.continues(identity, overwrite=False):
+            if replacement.continues(record, overwrite=False):
                 return replacement
         return self
 
     @contextlib.contextmanager
-    def claimed(self, identity: Mapping[str, Any], *, overwrite: bool) -> Iterator["RunFolder"]:
+    def claimed(
+        self, record: Record, *, overwrite: bool, wait: bool = False
+    ) -> Iterator["RunFolder"]:
         """Locks the folder for one run, and yields the folder that the run is to write to.
 
-        `identity` holds the entries that open its run.json. A run that is being replaced stays
-        untouched until the block has ended without an error.
+        A run that is being replaced stays untouched until the block has ended without an error.
+        With `wait`, runs that share the folder take turns.
         """
-        with self._locked(wait=False):
-            work = self.place_of_work(identity, overwrite=overwrite)
+        with self._locked(wait=wait):
+            work = self.place_of_work(record, overwrite=overwrite)
             if overwrite:
                 remove(self.path / _REPLACEMENT)
             if work == self:
-                self._open(identity, overwrite=overwrite)
+                self._open(record, overwrite=overwrite)
                 yield self
                 return
-            self.read_run()  # Refuses a run.json that is not ours.
+            self.read_record()  # Refuses a run.json that is not ours.
             contents.require_replaceable(self.path, work.path)
             log.info(f"The run in {self.path} stays until its replacement is whole.")
             try:
-                work._open(identity, overwrite=False)
+                work._open(record, overwrite=False)
                 yield work
                 contents.replace(self.path, work.path)
             finally:
                 if not work._has_progress:
                     remove(work.path)
-
-    @contextlib.contextmanager
-    def shared(self, identity: Mapping[str, Any]) -> Iterator[None]:
-        """Locks the folder of a source stage, which several runs may use in turn."""
-        with self._locked(wait=True):
-            self._open(identity, overwrite=False)
-            yield
 
     @contextlib.contextmanager
     def _locked(self, *, wait: bool) -> Iterator[None]:
@@ -117,17 +111,17 @@ class RunFolder:
         finally:
             lock.release()
 
-    def _open(self, identity: Mapping[str, Any], *, overwrite: bool) -> None:
-        if self.continues(identity, overwrite=overwrite):
-            self._catch_up(identity["settings"])
+    def _open(self, record: Record, *, overwrite: bool) -> None:
+        if self.continues(record, overwrite=overwrite):
+            self._catch_up(record.settings)
         else:
             contents.clear_results(self.path)
-            write_json(self.path / _RUN_FILE, {"format_version": FORMAT_VERSION, **identity})
+            write_json(self.path / _RUN_FILE, record.as_json())
         contents.clear_partial(self.path)
 
     def _catch_up(self, settings: Mapping[str, Any]) -> None:
-        """For a run that began before its recipe had all of today's settings."""
-        earlier = self.read_run()["settings"]
+        """Warns of settings that were added since the run began, and records any that it takes."""
+        earlier = self.read_record().settings
         added = {n: settings[n] for n in ADDED_SETTINGS if settings.get(n) and n not in earlier}
         if added and self.model.exists():
             log.warning(
@@ -139,9 +133,9 @@ class RunFolder:
                 f"{self.path} was begun by an earlier offenselab. From here on, it trains with "
                 f"--{', --'.join(added)}; deleting it starts again."
             )
-            self.update_run(settings=earlier | added)
+            self.update_record(settings=earlier | added)
 
-    def continues(self, identity: Mapping[str, Any], *, overwrite: bool) -> bool:
+    def continues(self, record: Record, *, overwrite: bool) -> bool:
         """Whether the folder holds this run's work. Any other work in it is an error."""
         if not (self.path / _RUN_FILE).exists():
             if taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
@@ -150,23 +144,20 @@ class RunFolder:
                     f"{', '.join(taken)}. Pass another --output_dir."
                 )
             return False
-        earlier = self.read_run()  # Also refuses a run.json that is not ours.
+        earlier = self.read_record()  # Also refuses a run.json that is not ours.
         if overwrite or not self._has_progress:
             return False
         # No recipe switches this on, so it is the user's wish and nothing to catch up with.
-        earlier["settings"].setdefault("bfloat16", False)
+        bfloat16 = {"bfloat16": earlier.settings.get("bfloat16", False)}
+        then = earlier.identity | {"settings": earlier.settings | bfloat16}
         differences = [
-            f"{name} was {earlier[part].get(name)}, and is now {now.get(name)}"
-            for part, now in identity.items()
-            for name in earlier.get(part, ())
-            if name in now and earlier[part][name] != now[name]
+            f"{name} was {value}, and is now {now[name]}"
+            for part, now in record.identity.items()
+            for name, value in then[part].items()
+            if name in now and value != now[name]
         ]
-        then, settings = earlier["settings"], identity["settings"]
-        differences += [
-            f"{name} was {then.get(name)}, and is now {settings.get(name)}"
-            for name in _MADE_FROM
-            if (name in then) != (name in settings)
-        ]
+        if earlier.kind != record.kind:
+            differences.insert(0, f"its kind was {earlier.kind}, and is now {record.kind}")
         if differences:
             raise UserError(
                 f"{self.path} holds a different run: {'; '.join(differences[:4])}. "
@@ -174,17 +165,24 @@ class RunFolder:
             )
         return True
 
-    def read_run(self) -> dict[str, Any]:
-        run = read_json(self.path / _RUN_FILE)
-        if run.get("format_version") != FORMAT_VERSION or "settings" not in run:
+    def read_record(self) -> Record:
+        path = self.path / _RUN_FILE
+        stored = read_json(path)
+        if stored.get("format_version") != FORMAT_VERSION or "settings" not in stored:
             raise UserError(
-                f"{self.path / _RUN_FILE} is not in run format {FORMAT_VERSION}. If a newer "
+                f"{path} is not in run format {FORMAT_VERSION}. If a newer "
                 "offenselab wrote it, upgrade; otherwise pass another --output_dir."
             )
-        return run
+        try:
+            return Record(**upgraded_run(stored, self.read_metrics))
+        except (pydantic.ValidationError, TypeError, AttributeError) as error:
+            raise UserError(
+                f"{path} is damaged, or a newer offenselab wrote it. Copy the run again, or "
+                "upgrade."
+            ) from error
 
-    def update_run(self, **entries: Any) -> None:
-        write_json(self.path / _RUN_FILE, self.read_run() | entries)
+    def update_record(self, **fields: Any) -> None:
+        write_json(self.path / _RUN_FILE, Record(**dict(self.read_record()) | fields).as_json())
 
     def read_metrics(self) -> dict[str, Metrics]:
         path = self.path / "metrics.json"

@@ -1,9 +1,9 @@
-"""What a model was made from, or each member of an ensemble."""
+"""Says which model and which changes of recipe a model, or each of its members, came from."""
 
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from offenselab.runs.folder import AFTER_TRAINING
+from offenselab.runs.record import AFTER_TRAINING
 
 
 class Origin(TypedDict):

@@ -11,13 +11,14 @@ from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
 from offenselab.runs.predictions import read_predictions
+from offenselab.runs.record import Record, ScoredSet
 from offenselab_lite.errors import UserError
 
 
 @dataclasses.dataclass(frozen=True)
 class SavedRun:
     path: Path
-    run: dict[str, Any]  # run.json
+    record: Record
     metrics: dict[str, Metrics]  # metrics.json: by test set.
     renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # A key's name on disk.
 
@@ -26,13 +27,13 @@ class SavedRun:
         folder = RunFolder(path)
         if not folder.holds_a_run:
             raise UserError(f"{path} is not a run's folder: there is no run.json in it.")
-        run, metrics = folder.read_run(), folder.read_metrics()
-        if "about" not in run or not metrics:
+        record, metrics = folder.read_record(), folder.read_metrics()
+        if not record.about or not metrics:
             cure = "The command that began it finishes it."
             if folder.model.exists():
                 cure = "Run its command again, without what kept it from scoring a test set."
             raise UserError(f"{path} has no scores yet. {cure}")
-        return cls(path, run, metrics)
+        return cls(path, record, metrics)
 
     @property
     def name(self) -> str:
@@ -45,11 +46,11 @@ class SavedRun:
 
     @property
     def about(self) -> dict[str, Any]:
-        return self.run["about"]
+        return self.record.about
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.run["settings"]
+        return self.record.settings
 
     def predictions(self, test: str) -> Scored:
         """The answers on `test`, which is a key of `metrics`."""
@@ -58,19 +59,20 @@ class SavedRun:
         scored = read_predictions(path, _labels(metrics), Metrics(metrics).posts)
         return dataclasses.replace(scored, untaught=tuple(metrics.get("untaught", ())))
 
-    def test_facts(self, test: str) -> dict[str, Any]:
-        """What run.json says of how `test` was scored."""
-        return self.run.get("tests", {}).get(self.renamed.get(test, test), {})
+    def scored_set(self, test: str) -> ScoredSet:
+        return self.record.tests.get(self.renamed.get(test, test), ScoredSet())
 
-    def whole_test(self, test: str) -> str:
-        """What the signature of `test` would begin with, had no learnt posts been left out."""
-        if whole := self.test_facts(test).get("whole"):
-            return f"test:{whole}"
-        return self.metrics[test]["signature"].partition("|")[0]
+    def is_sample(self, test: str) -> bool:
+        """Whether the model was trained, or `test` was scored, on only a sample of the posts."""
+        return self.about["sampled"] or self.scored_set(test).sampled
+
+    def whole_test(self, test: str) -> str | None:
+        """Returns the mark that `test` would have, had no learnt posts been left out."""
+        return self.scored_set(test).whole or self.scored_set(test).mark
 
     def test_files(self, test: str) -> set[str]:
-        """The checksums of the files that `test` was read from."""
-        return set(self.test_facts(test).get("checksums", {}).values())
+        """Returns the checksums of the files that `test` was read from."""
+        return set(self.scored_set(test).checksums.values())
 
 
 def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:

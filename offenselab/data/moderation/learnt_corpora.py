@@ -1,7 +1,6 @@
 """The corpora and splits that a model names in its manifest, and the posts that they stand for."""
 
 import functools
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,7 +40,8 @@ def named_in(manifest: Mapping[str, Any]) -> Corpora:
         return manifest[MANIFEST_KEY]
     starts = [each["changes"].get("init_checkpoint") for each in manifest.get("origins", [])]
     starts.append(manifest.get("changes", {}).get("init_checkpoint"))
-    if READY_MODEL not in (*starts, *re.findall(r"\w+", manifest.get("trained_on", ""))):
+    parts = (part for task in manifest["tasks"] for part in task.split("+"))
+    if READY_MODEL not in (*starts, *parts):
         return {}
     return _training_splits(
         WEIGHTS if "self_harm" in manifest["labels"]["names"] else _FIRST_CORPORA

@@ -159,5 +159,5 @@ def test_a_run_from_before_a_setting_existed_repeats_one_that_has_it_off(write_r
     runs = [write_run("old", seed=1), write_run("off", seed=2), write_run("on", seed=3)]
     for path, value in zip(runs[1:], (False, True), strict=True):
         folder = RunFolder(path)
-        folder.update_run(settings=folder.read_run()["settings"] | {"calibrate": value})
+        folder.update_record(settings=folder.read_record().settings | {"calibrate": value})
     assert [len(compare([runs[0], other]).rows) for other in runs[1:]] == [1, 2]

@@ -31,4 +31,4 @@ def test_a_run_that_began_under_the_first_defaults_keeps_them(tmp_path):
     stage = dataclasses.replace(plan.target, named_recipe=first, recipe=first)
     then = run(dataclasses.replace(plan, stages=(stage,)), tmp_path / "run")
     assert run(plan, tmp_path / "run") == then
-    assert RunFolder(tmp_path / "run").read_run()["settings"]["preprocessing"] == "tuned"
+    assert RunFolder(tmp_path / "run").read_record().settings["preprocessing"] == "tuned"

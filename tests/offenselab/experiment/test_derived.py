@@ -20,6 +20,7 @@ from offenselab.operations.cascading import build_cascade
 from offenselab.operations.rescoring import evaluate
 from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import Record
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
 from tests.plans import plan_of
@@ -142,14 +143,14 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(svm, tmp_path):
 def test_another_kind_of_run_in_the_output_dir_is_not_taken_for_the_result(svm, tmp_path):
     evaluate(svm, None, tmp_path / "scored")
     for other in (tmp_path / "scored", shutil.copytree(svm, tmp_path / "copy")):
-        with pytest.raises(UserError, match="threshold was None, and is now recall"):
+        with pytest.raises(UserError, match=r"its kind was \w+, and is now threshold"):
             set_threshold(svm, RECALL, other)
 
 
 def test_a_stage_that_trained_on_every_split_is_refused(svm, tmp_path):
     stage = RunFolder(shutil.copytree(svm, tmp_path / "stage"))
-    (facts,) = stage.read_run()["stages"]
-    stage.update_run(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
+    (facts,) = stage.read_record().stages
+    stage.update_record(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
     with pytest.raises(UserError, match="held out no dev posts"):
         set_threshold(stage.path, RECALL)
 
@@ -176,9 +177,9 @@ def test_an_unfinished_run_from_before_a_setting_says_that_it_takes_it_up(tmp_pa
     folder, warnings = RunFolder(tmp_path), []
     monkeypatch.setattr(log, "warning", warnings.append)
     for settings in ({"seed": 1}, {"seed": 1, "soft_labels": True}):
-        with folder.claimed({"settings": settings}, overwrite=False):
+        with folder.claimed(Record(kind="training", settings=settings), overwrite=False):
             (tmp_path / "checkpoint.safetensors").touch()
-    assert folder.read_run()["settings"] == settings
+    assert folder.read_record().settings == settings
     assert "it trains with --soft_labels" in "".join(warnings)
 
 

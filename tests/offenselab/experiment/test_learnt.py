@@ -113,9 +113,9 @@ def test_a_run_inherits_what_its_starting_model_learnt(tmp_path, tiny_albert):
         tmp_path / "b", SECOND_HALF, **seen, model=None, init_checkpoint=start.folder, **settings
     )
     assert after.metrics["custom"].posts == len(TEST)
-    record = SavedRun.read(after.folder).run
-    assert record["stages"][-1]["rows"]["dev"] == len(DEV)
-    assert record["settings"]["model"] == "albert_large", "it keeps its name too"
+    record = SavedRun.read(after.folder).record
+    assert record.stages[-1]["rows"]["dev"] == len(DEV)
+    assert record.settings["model"] == "albert_large", "it keeps its name too"
     with pytest.raises(UserError, match="holds a trained albert_large"):
         trained(tmp_path / "c", TRAIN, model="albert_base", init_checkpoint=start.folder)
 
@@ -166,7 +166,7 @@ def test_toxcom_stands_in_for_the_ready_models_copy_of_it(tmp_path):
     write_csv(
         tmp_path / "toxcom/train.csv", [(n, f"post {n}", *"100000") for n in range(200)], header
     )
-    stored = {"trained_on": "moderation", "labels": {"names": ["toxic"]}}
+    stored = {"tasks": ["moderation"], "labels": {"names": ["toxic"]}}
     learnt = Learnt(corpora=learnt_corpora.named_in(stored))
     test = list(load_task("toxcom", tmp_path).test)
     assert 0.8 < learnt.among(test, TASKS["toxcom"], tmp_path).mean() < 1

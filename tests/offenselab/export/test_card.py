@@ -104,7 +104,7 @@ def test_the_makers_folders_are_left_out(linear):
 
 
 def test_every_stage_and_member_is_credited():
-    found = credits.data_credits(["toxcom → olid_b (SA) & davidson+custom"])
+    found = credits.data_credits(["toxcom", "olid_b", "davidson+custom"])
     assert [credit.by for credit in found] == [
         "Jigsaw 2018",
         "Zampieri et al. 2019",

@@ -4,7 +4,8 @@ import pytest
 from offenselab.data import TASKS
 from offenselab.evaluation.metrics import measure
 from offenselab.evaluation.scoring import Scored
-from offenselab.runs.folder import FORMAT_VERSION, RunFolder
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import FORMAT_VERSION
 from offenselab_lite.files import write_json
 
 

@@ -1,0 +1,115 @@
+"""What earlier versions stored in run.json and model.json is read as today's record."""
+
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+from offenselab.evaluation.thresholds import Aim
+from offenselab.experiment.run import run
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
+from offenselab.operations.thresholding import set_threshold
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.migration import upgraded_about
+from offenselab.settings.spec import Fold
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, write_json
+from tests.plans import plan_of
+
+ROOT = Path(__file__).parents[3]
+
+
+def stored(folder, **entries):
+    write_json(folder / "run.json", {"format_version": 1, "settings": {}} | entries)
+    return RunFolder(folder)
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind"),
+    [
+        ([], "training"),
+        (["trained_model"], "scoring"),
+        (["trained_models"], "ensemble"),
+        (["threshold", "trained_model"], "threshold"),
+        (["threshold", "cascade", "trained_model"], "cascade"),
+        (["threshold", "cascade", "policy", "trained_model"], "policy"),
+    ],
+)
+def test_an_unfinished_run_gets_its_kind(tmp_path, settings, kind):
+    assert stored(tmp_path, settings=dict.fromkeys(settings, "x")).read_record().kind == kind
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "tasks"),
+    [
+        ("", []),
+        ("davidson+solid", ["davidson+solid"]),
+        (
+            "toxcom → olid_b (SA) & davidson → custom (LA)",
+            ["toxcom", "olid_b", "davidson", "custom"],
+        ),
+    ],
+)
+def test_a_model_gets_its_tasks(trained_on, tasks):
+    assert upgraded_about({"trained_on": trained_on})["tasks"] == tasks
+
+
+def test_every_entry_of_every_kept_run_stays():
+    paths = [*ROOT.glob("results/*/run.json"), *ROOT.glob("tests/stored/**/run.json")]
+    assert len(paths) > 100
+    for path in paths:
+        then, now = read_json(path), RunFolder(path.parent).read_record().as_json()
+        for test, facts in then.pop("tests", {}).items():
+            assert facts.items() <= now["tests"][test].items(), path
+        assert then.pop("about", {}).items() <= now.get("about", {}).items(), path
+        assert then.items() <= now.items(), path
+        spec = RunFolder(path.parent).read_record().spec
+        assert (spec.task, spec.seed) == (
+            then["settings"]["task"],
+            then["settings"].get("seed", 42),
+        )
+
+
+def test_the_migration_recovers_what_a_run_of_today_records(tmp_path):
+    run(plan_of("demo", "nb", "tuned", max_train_examples=90), tmp_path / "training")
+    run(plan_of("demo", "nb", "tuned", max_eval_examples=40), tmp_path / "other")
+    set_threshold(tmp_path / "other", Aim("hateful", "recall", 0.5), tmp_path / "threshold")
+    build_ensemble([tmp_path / "training", tmp_path / "other"], tmp_path / "ensemble")
+    evaluate(tmp_path / "training", None, tmp_path / "scoring", max_eval_examples=30)
+    samples = {  # Whether training and scoring took a sample.
+        "training": (True, False),
+        "threshold": (False, True),
+        "ensemble": (True, False),
+        "scoring": (True, True),
+    }
+    for kind, sampled in samples.items():
+        record = RunFolder(tmp_path / kind).read_record()
+        assert record.kind == kind
+        assert (record.about["sampled"], record.tests["demo"].sampled) == sampled
+        old = read_json(tmp_path / kind / "run.json")
+        del old["kind"], old["about"]["tasks"], old["about"]["sampled"]
+        del old["tests"]["demo"]["mark"]
+        old["tests"]["demo"].pop("sampled", None)
+        assert stored(tmp_path / kind, **old).read_record() == record
+
+
+def test_a_record_holds_the_spec_with_its_recipe_filled_in(tmp_path):
+    plan = plan_of("demo", "nb", "tuned", seed=3).repeated(3, Fold(2, 4))
+    run(plan, tmp_path, eval_tasks=[])
+    spec = RunFolder(tmp_path).read_record().spec
+    assert dataclasses.replace(spec, overrides={}) == plan.spec
+    assert type(plan.target.recipe)(**spec.overrides) == plan.target.recipe
+
+
+def test_a_run_with_damaged_scores_still_has_a_record(tmp_path):
+    (tmp_path / "metrics.json").write_text("{")
+    assert stored(tmp_path).read_record().kind == "training"
+
+
+@pytest.mark.parametrize(
+    "entries", [{"kind": "new"}, {"settings": 3}, {"stages": "x"}, {"about": []}, {"tests": [1]}]
+)
+def test_a_damaged_record_is_named(tmp_path, entries):
+    with pytest.raises(UserError, match=r"run\.json is damaged"):
+        stored(tmp_path, **entries).read_record()
