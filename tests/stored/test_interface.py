@@ -34,7 +34,7 @@ QUICK_COMMANDS = {
     "run_classifier --train_file=posts.xlsx --model=svm": "runs/custom-svm/report.html",
     "run_classifier --model_dir=runs/custom-svm --test_file=held_out.csv": None,
     "offenselab threshold runs/custom-svm --label=remove --precision=0.55": None,
-    "offenselab threshold runs/custom-svm --precision=0.55 --recall=0.7 "
+    "offenselab threshold runs/custom-svm --recall=0.7 "
     "--base_rate=0.5": "runs/custom-svm-policy/model/model.json",
     "offenselab review posts.csv": "posts.review.xlsx",
     "offenselab review new.csv --model_dir=runs/custom-svm-policy --top=50": "new.review.xlsx",
