@@ -138,7 +138,7 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("step", ["training.linear.train", "experiment.run.write_report"])
+@pytest.mark.parametrize("step", ["training.linear.train", "experiment.pipeline.write_report"])
 @pytest.mark.parametrize("error", [UserError, KeyboardInterrupt])
 def test_the_old_run_stays_whole_until_the_new_one_is(folder, step, error, monkeypatch):
     before = files_in(folder)
