@@ -20,11 +20,11 @@ _STEPS = 250_000  # SGD has settled after about this many rows.
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 100
 _CERTAIN = 1e9  # A bias that no post can outweigh.
 
-Row = tuple[str, Sequence[float]]
+LabelledText = tuple[str, Sequence[float]]
 
 
 def train_linear(
-    rows: Iterable[Row],
+    rows: Iterable[LabelledText],
     *,
     algorithm: str,
     features: str,
@@ -69,7 +69,7 @@ def train_linear(
 
 
 def _read(
-    rows: Iterable[Row], features: Features, spill: Spill
+    rows: Iterable[LabelledText], features: Features, spill: Spill
 ) -> tuple[Weighting, int, np.ndarray, np.ndarray]:
     """Fills `spill`. Returns the weighting, and the rows: in all, with each label and without."""
     posts_per_bucket = np.zeros(bucket_count(features), np.int64)
@@ -90,7 +90,7 @@ def _read(
     return weighting, count, positives, negatives
 
 
-def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def _chunks(rows: Iterable[LabelledText]) -> Iterator[list[LabelledText]]:
     stream = iter(rows)
     while chunk := list(itertools.islice(stream, _ROWS_AT_ONCE)):
         yield chunk

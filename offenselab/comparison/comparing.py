@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from offenselab.comparison import paired
-from offenselab.comparison.findings import Comparison, Matrix, Row, Score
+from offenselab.comparison.findings import Comparison, GroupResult, Matrix, Score
 from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
 from offenselab.comparison.own_tests import tell_tests_apart
 from offenselab.recipes.published import Published
@@ -39,9 +39,9 @@ def compare(
     )
 
 
-def _row(name: str, group: Group) -> Row:
+def _row(name: str, group: Group) -> GroupResult:
     tests = dict.fromkeys(test for run in group.runs for test in run.metrics)
-    return Row(
+    return GroupResult(
         name,
         group.about["model"],
         group.about["task"],
@@ -88,7 +88,7 @@ def _merge_notes(by_run: Iterable[Sequence[str]]) -> list[str]:
     return ["".join(map(span, zip(*notes, strict=True))) for notes in alike.values()]
 
 
-def _tests(rows: Sequence[Row]) -> list[str]:
+def _tests(rows: Sequence[GroupResult]) -> list[str]:
     """In the order of the tasks trained on, which puts in-domain scores on a matrix's diagonal."""
     tests = dict.fromkeys(test for row in rows for test in row.scores)
     return list(dict.fromkeys([*(row.task for row in rows if row.task in tests), *tests]))

@@ -23,8 +23,8 @@ class Score:
 
 
 @dataclasses.dataclass(frozen=True)
-class Row:
-    """Runs that differ in nothing but seed or fold."""
+class GroupResult:
+    """The scores of a group of runs that differ in nothing but seed or fold."""
 
     name: str  # What sets it apart from the other rows. Unique.
     model: str
@@ -72,7 +72,7 @@ class TTest:
 @dataclasses.dataclass(frozen=True)
 class Comparison:
     shared: str  # What all rows have in common and their names leave out. May be empty.
-    rows: list[Row]
+    rows: list[GroupResult]
     tests: list[str]  # Every test set that some row has.
     matrices: list[Matrix]  # One a model.
     skipped: list[str]  # A sentence on each folder that was left out.

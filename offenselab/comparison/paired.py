@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offenselab.comparison.findings import PairedBootstrap, Row, Score, TTest
+from offenselab.comparison.findings import GroupResult, PairedBootstrap, Score, TTest
 from offenselab.comparison.grouping import group_runs
 from offenselab.evaluation.scoring import Scored
 from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
@@ -14,7 +14,7 @@ from offenselab_lite.errors import UserError, choose
 from offenselab_lite.plurals import counted
 
 
-def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBootstrap]:
+def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[PairedBootstrap]:
     """On each test set that two runs, or two rows of seeds, share: macro-F1, then each class."""
     sides = [[run] for run in runs] if len(runs) == 2 else _seeds_of_two(runs)
     scored = [dict.fromkeys(test for run in side for test in run.metrics) for side in sides]
@@ -33,7 +33,9 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[PairedBoot
     return [result for test in tests for result in _bootstrap(sides, names, test)]
 
 
-def t_tests(first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[Row]) -> list[TTest]:
+def t_tests(
+    first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[GroupResult]
+) -> list[TTest]:
     """Over the in-domain scores of both models: macro-F1, then each class that recurs."""
     if first == second:
         raise UserError(f"A t-test is between two models, and {first} is named twice.")
@@ -127,9 +129,9 @@ def _on_shared_posts(answers: list[Scored], runs: Sequence[SavedRun], test: str)
     return [each.of_rows(np.flatnonzero([id_ in shared for id_ in each.ids])) for each in answers]
 
 
-def _in_domain(model: str, rows: Sequence[Row]) -> dict[str, Score]:
+def _in_domain(model: str, rows: Sequence[GroupResult]) -> dict[str, Score]:
     choose("model among these runs", model, {row.model: row for row in rows})
-    found: dict[str, Row] = {}
+    found: dict[str, GroupResult] = {}
     for row in rows:
         if row.model == model and row.trained_on in row.scores:
             other = found.setdefault(row.trained_on, row)

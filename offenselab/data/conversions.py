@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.data.corpora import olid, toxcom
-from offenselab.data.examples import Example, TaskData
+from offenselab.data.examples import Example, Target, TaskData, stratum
 from offenselab.data.moderation.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
 from offenselab.data.own.labels import key, listed
 from offenselab.data.own.tasks import how_to_map, load
 from offenselab.data.sampling import sample
-from offenselab.data.targets import Target, stratum
 from offenselab.data.tasks import TASKS, Task, has_moderation_labels
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme

@@ -1,6 +1,12 @@
-"""A labelled post, and a task's posts."""
+"""A labelled post, its target, and the posts of a task.
 
-from collections.abc import Iterable, Mapping
+A target is a share from 0 to 1 for each label, or unknown. Unknown never counts as 0.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +14,28 @@ from offenselab_lite.labels import LabelScheme
 
 SPLITS = ("train", "dev", "test")
 
+Target = tuple[float, ...]
+
+# Always this one object, since tuples that hold it are then equal, though NaN equals nothing.
+UNKNOWN = math.nan
+MAJORITY = 0.5  # A post has a label from this share of the votes on.
+
+
+@functools.lru_cache(1 << 10)
+def stratum(target: Target) -> tuple[bool | None, ...]:
+    """Returns whether the post has each label, or None where nobody knows."""
+    return tuple(None if math.isnan(share) else share >= MAJORITY for share in target)
+
+
+def labels_given(target: Target, names: Sequence[str]) -> list[str]:
+    """Returns the labels in `names` that the post is known to have."""
+    return list(itertools.compress(names, stratum(target)))
+
 
 class Example(NamedTuple):
     id: str
     text: str
-    target: tuple[float, ...]  # For each label, a share from 0 to 1 or `targets.UNKNOWN`.
+    target: Target
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from offenselab.data.columns import ID, TEXT, Column, label_column
+from offenselab.data.examples import Target
 from offenselab.data.sources import Layout
-from offenselab.data.tables import MissingColumnsError, read_table
-from offenselab.data.targets import Target
+from offenselab.data.tables import ID, TEXT, Column, MissingColumnsError, label_column, read_table
 from offenselab_lite.errors import UnavailableError, UserError
 from offenselab_lite.labels import LabelScheme
 

@@ -1,11 +1,13 @@
-"""Seeded, stratified samples."""
+"""Stratified parts of a task's posts: seeded samples, and the folds of cross-validation."""
 
+import dataclasses
+import itertools
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
-from offenselab.data.examples import Example
-from offenselab.data.targets import stratum
+from offenselab.data.examples import Example, TaskData, stratum
+from offenselab.data.posts import Stream
 from offenselab_lite.errors import UserError
 
 _Stratum = tuple[bool | None, ...]
@@ -66,3 +68,34 @@ def _covering(counts: Mapping[_Stratum, int]) -> list[_Stratum]:
         chosen.append(best)
         uncovered = {target: classes - uncovered[best] for target, classes in uncovered.items()}
     return chosen
+
+
+def hold_out_fold(
+    data: TaskData, fold: int, folds: int, key: Callable[[str], Hashable] = str
+) -> TaskData:
+    """Moves one of `folds` parts of train and dev into `test`, in place of the test set.
+
+    Each class is dealt round the folds in turn, and texts with the same `key` stay together.
+    """
+    fold_of: dict[int, int] = {}
+    dealt: Counter[Hashable] = Counter()
+    for example in itertools.chain(data.train, data.dev):
+        if (text := hash(key(example.text))) not in fold_of:
+            fold_of[text] = dealt[stratum(example.target)] % folds
+            dealt[stratum(example.target)] += 1
+
+    def part(*splits: Iterable[Example], held_out: bool) -> Stream[Example]:
+        def rows() -> Iterator[Example]:
+            everything = itertools.chain(*splits)
+            return filter(
+                lambda row: (fold_of[hash(key(row.text))] == fold) == held_out, everything
+            )
+
+        return Stream(rows, sum(1 for _ in rows()))
+
+    return dataclasses.replace(
+        data,
+        train=part(data.train, held_out=False),
+        dev=part(data.dev, held_out=False),
+        test=part(data.train, data.dev, held_out=True),
+    )

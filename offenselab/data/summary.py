@@ -5,8 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from offenselab.data.examples import Example
-from offenselab.data.targets import MAJORITY, stratum
+from offenselab.data.examples import MAJORITY, Example, stratum
 
 if TYPE_CHECKING:
     import numpy as np

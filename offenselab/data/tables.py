@@ -1,18 +1,24 @@
-"""Reads known columns from a corpus's CSV or TSV file, however it was saved. It streams."""
+"""Reads known columns from a corpus's file, however it was saved.
+
+Nothing is guessed about a cell: it is text unless its `Column` parses it.
+"""
 
 import contextlib
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from offenselab.data.columns import Column
 from offenselab.settings.files import FileOptions
-from offenselab.tabular.cells import Row, Table, filled_width
+from offenselab.tabular.cells import Row, Table, cell_text, filled_width
 from offenselab.tabular.decoding import detect_encoding, text_lines
 from offenselab.tabular.delimited import read_delimited
-from offenselab.tabular.names import column_name
+from offenselab.tabular.names import bare, column_name, keyword
 from offenselab.tabular.records import (
     HEAD_LINES,
     SEPARATORS,
@@ -24,6 +30,54 @@ from offenselab.tabular.records import (
 )
 from offenselab.tabular.source import open_source
 from offenselab_lite.errors import UserError
+
+
+@dataclass(frozen=True)
+class Column:
+    names: tuple[str, ...]  # What a header may call it, in snake case, the usual name first.
+    parse: Callable[[str], Any] = str  # Raises a ValueError that says what the cell should be.
+
+
+def label_column(names: tuple[str, ...], labels: Mapping[str, str] | tuple[str, ...]) -> Column:
+    """A column that holds one of `labels`, or one of its keys if it maps codes to labels."""
+    spellings = labels if isinstance(labels, Mapping) else {label: label for label in labels}
+    by_keyword = {keyword(spelling): label for spelling, label in spellings.items()}
+
+    @lru_cache(maxsize=64)
+    def parse(cell: str) -> str:
+        label = by_keyword.get(keyword(cell))
+        if label is None:
+            raise ValueError(f"one of {', '.join(filter(None, spellings))}")
+        return label
+
+    return Column(names, parse)
+
+
+def probability(cell: str) -> float:
+    try:
+        value = float(cell.replace(",", "."))  # Below 1, a comma can only be a decimal comma.
+    except ValueError:
+        value = -1.0
+    if not 0 <= value <= 1:
+        raise ValueError("a number from 0 to 1")
+    return value
+
+
+def numbers(cell: str) -> set[int]:
+    try:
+        return set(map(int, cell.split(",")))
+    except ValueError:
+        raise ValueError("whole numbers between commas") from None
+
+
+def identifier(cell: str) -> str:
+    if not (value := bare(cell)):
+        raise ValueError("filled in")
+    return value
+
+
+ID = Column(("id",), identifier)
+TEXT = Column(("text", "tweet", "comment_text", "tweet_text", "full_text"))
 
 
 class MissingColumnsError(UserError):
@@ -40,7 +94,7 @@ def read_table(
 
 
 def file_lines(path: Path) -> Iterator[str]:
-    """The file's lines, each with its own ending."""
+    """Yields the file's lines, each with its own ending."""
     with open_source(path, str(path), lambda: None) as source, naming_lines(str(path)):
         yield from text_lines(source, detect_encoding(source))
 
@@ -48,20 +102,20 @@ def file_lines(path: Path) -> Iterator[str]:
 def read_lines(
     name: str, lines: Iterable[str], columns: Sequence[Column], *, header_optional: bool = False
 ) -> Iterator[list[Any]]:
-    """As `read_table`, for a table that is not a file of its own."""
+    """Works like `read_table`, for a table that is not a file of its own."""
     with naming_lines(name):
         lines = (line.replace("\r\n", "\n").replace("\r", "\n") for line in lines)
         table, places = _table(
             name, list(islice(lines, HEAD_LINES)), lines, columns, header_optional
         )
         for row in table.rows:
-            yield row_values(row, places, columns)
+            yield _row_values(row, places, columns)
 
 
 def _table(
     name: str, head: list[str], rest: Iterator[str], columns: Sequence[Column], optional: bool
 ) -> tuple[Table, Sequence[int]]:
-    """It is read as a user's file is, under each set of flags that might fit it."""
+    """Reads the table like a user's file, trying each set of options that might fit it."""
     if not any(line.strip() for line in head):
         raise UserError(f"{name} is empty. Replace it with a whole copy.")
     missing = list(columns)
@@ -95,7 +149,7 @@ def _table(
     )
 
 
-def row_values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[Any]:
+def _row_values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> list[Any]:
     values = []
     for place, column in zip(places, columns, strict=True):
         try:
@@ -108,5 +162,42 @@ def row_values(row: Row, places: Sequence[int], columns: Sequence[Column]) -> li
 
 def _parses(row: Row, columns: Sequence[Column]) -> bool:
     with contextlib.suppress(LineError, IndexError):
-        return bool(row_values(row, range(len(columns)), columns))
+        return bool(_row_values(row, range(len(columns)), columns))
     return False
+
+
+def read_unquoted(path: Path, columns: Sequence[Column]) -> Iterator[list[Any]]:
+    """Reads a tab-separated file with no header, in which a quotation mark is only text."""
+    with naming_lines(str(path)):
+        for number, line in enumerate(file_lines(path), 1):
+            if not line.strip():
+                continue
+            cells = line.rstrip("\r\n").split("\t")
+            if len(cells) != len(columns):
+                names = ", ".join(column.names[0] for column in columns)
+                raise LineError(number, f"it should hold {names}, with tabs between them.")
+            yield _row_values(Row(number, cells), range(len(columns)), columns)
+
+
+def read_zipped(path: Path, member: str, columns: Sequence[Column]) -> Iterator[list[Any]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            lines = [line.decode() for line in archive.read(member).splitlines(keepends=True)]
+    except (zipfile.BadZipFile, zlib.error, KeyError, UnicodeDecodeError) as error:
+        raise UserError(f"Cannot read {member} in {path}. Replace it with a whole copy.") from error
+    return read_lines(f"{member} in {path}", lines, columns)
+
+
+def read_sheet(path: Path, columns: Sequence[Column]) -> Iterator[list[Any]]:
+    from offenselab.tabular.workbooks import read_workbook  # openpyxl is slow to import.
+
+    with path.open("rb") as file, naming_lines(str(path)):
+        table = read_workbook(str(path), file, FileOptions())
+        header, names = list(map(column_name, table.columns)), [c.names[0] for c in columns]
+        if missing := [name for name in names if name not in header]:
+            raise UserError(
+                f"{path} has no column named {missing[0]!r}. Replace it with a whole copy."
+            )
+        places = list(map(header.index, names))
+        for number, cells in table.rows:
+            yield _row_values(Row(number, list(map(cell_text, cells))), places, columns)

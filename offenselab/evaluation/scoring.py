@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
-from offenselab.data.targets import MAJORITY
+from offenselab.data.examples import MAJORITY
 from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.metrics import f1_by_label, judged_labels, measure, where_known
 from offenselab_lite.decisions import rule_of

@@ -7,7 +7,7 @@ from typing import IO
 
 from offenselab.console import log
 from offenselab.data import SPLITS, Example
-from offenselab.data.votes import with_votes
+from offenselab.data.corpora.davidson import with_votes
 from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import protect_inputs

@@ -18,11 +18,11 @@ from offenselab.data import (
     sample,
     summarize,
 )
-from offenselab.data.folds import hold_out_fold
+from offenselab.data.examples import stratum
 from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream, repeat_key
+from offenselab.data.sampling import hold_out_fold
 from offenselab.data.splits import mix
-from offenselab.data.targets import stratum
 from offenselab.experiment import held_out
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Plan, Stage

@@ -11,9 +11,9 @@ from offenselab.data import (
     TaskData,
     sample,
 )
+from offenselab.data.examples import stratum
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import OwnTask, load
-from offenselab.data.targets import stratum
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from offenselab.console import log
 from offenselab.data import Example
-from offenselab.data.targets import UNKNOWN
+from offenselab.data.examples import UNKNOWN
 from offenselab.experiment.reloading import reload_dev, reload_splits
 from offenselab.export import export_model
 from offenselab.runs.folder import RunFolder

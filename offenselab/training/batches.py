@@ -21,7 +21,7 @@ from offenselab_lite.errors import UserError
 
 SHARDS_PER_POOL = 64
 
-Row = tuple[np.ndarray, np.ndarray]  # Token ids without padding, and the target.
+EncodedPost = tuple[np.ndarray, np.ndarray]  # Token ids without padding, and the target.
 
 
 class Batch(NamedTuple):
@@ -67,13 +67,13 @@ class Batches:
             np.union1d, (self._read([s])[0] for s in self._shards), np.zeros(0, np.int32)
         )
 
-    def _batch(self, rows: list[Row]) -> Batch:
+    def _batch(self, rows: list[EncodedPost]) -> Batch:
         targets = np.stack([target for _, target in rows])
         multi_label = self._encoding.labels.multi_label
         weights = np.ones(len(rows)) if multi_label else targets @ self._class_weights
         return Batch([ids for ids, _ in rows], targets, weights)
 
-    def _rows(self, epoch: int, skip: int) -> Iterator[Row]:
+    def _rows(self, epoch: int, skip: int) -> Iterator[EncodedPost]:
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._shards))
         pools = np.array_split(order, math.ceil(len(order) / SHARDS_PER_POOL))
         for number, members in enumerate(pools, start=1):
@@ -84,7 +84,9 @@ class Batches:
                 yield from self._shuffled(pool, random, skip)
             skip = max(0, skip - size)
 
-    def _shuffled(self, pool: list[Shard], random: np.random.Generator, skip: int) -> Iterator[Row]:
+    def _shuffled(
+        self, pool: list[Shard], random: np.random.Generator, skip: int
+    ) -> Iterator[EncodedPost]:
         ids, lengths, targets = self._only_shard if len(self._shards) == 1 else self._read(pool)
         drawn, first = [], 0
         for shard in pool:

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,10 +22,11 @@ from offenselab_lite import text
 from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.predictor import Cleaned, Predictor, Windowed
 
+if TYPE_CHECKING:
+    from baselines.linear_training import LabelledText
+
 _ROWS_AT_ONCE = 2048
 _WINDOW_WORDS = 40
-
-Row = tuple[str, tuple[float, ...]]
 
 
 def train(job: Job[LinearRecipe]) -> Trained:
@@ -65,7 +67,7 @@ def train_tuned(
     return Cleaned(train(job).predictor, recipe.preprocessing)
 
 
-def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator[Row]:
+def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator["LabelledText"]:
     examples = job.examples()
     with progress("Reading", sum(map(job.summary.rows.__getitem__, job.splits)), " rows") as bar:
         while chunk := list(itertools.islice(examples, _ROWS_AT_ONCE)):
@@ -73,6 +75,6 @@ def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator[Row]:
             bar.update(len(chunk))
 
 
-def _clean(examples: list[Example], profile: str) -> Iterator[Row]:
+def _clean(examples: list[Example], profile: str) -> Iterator["LabelledText"]:
     _, texts, targets = zip(*examples, strict=True)
     return zip(text.clean(texts, profile), targets, strict=True)

@@ -11,7 +11,7 @@ from core_tf.network import Network
 from core_tf.runtime import tf
 from core_tf.sparse_embeddings import SparseEmbeddings
 from offenselab.console import log
-from offenselab.data.votes import with_votes
+from offenselab.data.corpora.davidson import with_votes
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
 from offenselab.settings.recipe import NetworkRecipe

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from offenselab.data import Example, LabelScheme
-from offenselab.data.targets import stratum
+from offenselab.data.examples import stratum
 from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
 from offenselab_lite import __version__, text

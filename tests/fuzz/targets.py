@@ -13,9 +13,8 @@ import numpy as np
 
 import offenselab_lite
 from ernie_tf import paddle_files
-from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.data.tables import read_table
+from offenselab.data.tables import ID, TEXT, Column, label_column, probability, read_table
 from offenselab.prediction import PredictionJob
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.scoring import score_rows

@@ -1,14 +1,23 @@
 """Davidson et al. 2017: tweets that are hateful, offensive or neither."""
 
+import dataclasses
 from pathlib import Path
 
 from core_tf.credit import Credit
 from offenselab.console import log
-from offenselab.data.columns import TEXT, Column, identifier, keyword, label_column
-from offenselab.data.posts import Post, PostSet, Published, read_by_id
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.posts import Post, PostSet, Published, mapped, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
 from offenselab.data.splits import cut_60_20_20
-from offenselab.data.tables import MissingColumnsError, read_table
+from offenselab.data.tables import (
+    TEXT,
+    Column,
+    MissingColumnsError,
+    identifier,
+    label_column,
+    read_table,
+)
+from offenselab.tabular.names import keyword
 
 CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
 
@@ -29,15 +38,15 @@ _COLUMNS = (
     TEXT,
     label_column(("class",), dict(zip("012", LABELS, strict=True))),
 )
-CHECKSUM_NAME = f"{_FILE.corpus}/{_FILE.name}"
+_CHECKSUM_NAME = f"{_FILE.corpus}/{_FILE.name}"
 
 
 def _read(path: Path) -> list[Post]:
     return [Post(id_, *values) for id_, values in read_by_id(path, _COLUMNS).items()]
 
 
-def read_votes(data_dir: Path | None) -> dict[tuple[str, str], tuple[float, ...]]:
-    """The share of the votes for each label, by id and text."""
+def _read_votes(data_dir: Path | None) -> dict[tuple[str, str], tuple[float, ...]]:
+    """Returns the share of the votes for each label, by id and text."""
     [path] = locate([((_FILE,),)], data_dir)[0].values()
     counts = [Column((name,), _count) for name in ("hate_speech", "offensive_language", "neither")]
     try:
@@ -62,3 +71,17 @@ SPLITS = cut_60_20_20(
         "Davidson's corpus", ((_FILE,),), _read, Published(24_783, "7261e0c3 475720c3 64991f0b")
     )
 )
+
+
+def with_votes(data: TaskData, data_dir: Path | None) -> TaskData:
+    """Gives Davidson's train and dev posts soft targets, which are the annotators' votes."""
+    if data.labels.names != LABELS or _CHECKSUM_NAME not in data.checksums:
+        return data
+    votes = _read_votes(data_dir)
+
+    def voted(post: Example) -> Example:
+        # A merge puts the task before the id, and another corpus may have the same id.
+        shares = votes.get((post.id.rpartition(":")[2], post.text), post.target)
+        return post._replace(target=shares)
+
+    return dataclasses.replace(data, train=mapped(voted, data.train), dev=mapped(voted, data.dev))

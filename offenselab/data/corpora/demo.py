@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.columns import ID, TEXT, label_column
 from offenselab.data.corpora.davidson import LABELS
 from offenselab.data.posts import Post, PostSet, read_by_id, relabel
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import Split, Splits
+from offenselab.data.tables import ID, TEXT, label_column
 
 CREDIT = Credit(
     "The demo posts", "Model-written and model-labelled", "Apache-2.0. They are no benchmark"

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.columns import TEXT, label_column
 from offenselab.data.posts import Post, PostSet, read_recovered
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import cut_60_20_20
+from offenselab.data.tables import TEXT, label_column
 
 CREDIT = Credit("Founta's tweets", "Founta et al. 2018", "The text may not be passed on")
 

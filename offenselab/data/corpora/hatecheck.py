@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core_tf.credit import Credit
-from offenselab.data.columns import Column, identifier, keyword, label_column
 from offenselab.data.posts import Post, Published, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
+from offenselab.data.tables import Column, identifier, label_column
+from offenselab.tabular.names import keyword
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.files import sha256
 

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.columns import ID, TEXT, label_column
 from offenselab.data.posts import Post, PostSet, Published, read_by_id, read_labelled, relabel
 from offenselab.data.sources import SourceFile, on_github
 from offenselab.data.splits import Split, Splits
+from offenselab.data.tables import ID, TEXT, label_column
 from offenselab_lite.errors import UserError
 
 CREDIT = Credit("OLID", "Zampieri et al. 2019", "Research use, with citation; no licence stated")

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.corpora import olid
 from offenselab.data.posts import (
     Post,
@@ -19,6 +18,7 @@ from offenselab.data.posts import (
 )
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
+from offenselab.data.tables import ID, TEXT, Column, label_column, probability
 
 CREDIT = Credit("SOLID", "Rosenthal et al. 2020", "With citation")
 

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.columns import ID, TEXT, label_column
 from offenselab.data.posts import Post, PostSet, Published, read_by_id
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import cut_60_20_20
+from offenselab.data.tables import ID, TEXT, label_column
 
 CREDIT = Credit("Toxic comments", "Jigsaw 2018", "CC0, text CC BY-SA 3.0")
 

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from core_tf.credit import Credit
-from offenselab.data.examples import SPLITS
+from offenselab.data.examples import SPLITS, UNKNOWN
 from offenselab.data.posts import Post, PostSet, Published, repeat_key
 from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
-from offenselab.data.targets import UNKNOWN
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
@@ -21,7 +20,9 @@ ABUSE_LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identit
 LABELS = LabelScheme((*ABUSE_LABELS, "self_harm", "spam"), multi_label=True)
 
 
-class Row(NamedTuple):
+class Judged(NamedTuple):
+    """A post as a corpus's reader yields it, with the labels that its annotators judged."""
+
     split: str
     text: str
     known: Mapping[str, float]  # A label that is not here is unknown.
@@ -33,7 +34,7 @@ class Corpus:
     description: str
     credit: Credit
     layouts: tuple[Layout, ...]
-    read: Callable[..., Iterable[Row]]  # Takes the paths of a layout.
+    read: Callable[..., Iterable[Judged]]  # Takes the paths of a layout.
     published_posts: int | None = None  # Where copies of other sizes are about.
     language: str = "en"  # As in ISO 639-1.
 

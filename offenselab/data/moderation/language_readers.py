@@ -9,12 +9,23 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
 
-from offenselab.data.columns import ID, TEXT, Column, identifier, label_column, probability
-from offenselab.data.examples import SPLITS
-from offenselab.data.moderation.corpus import Row, free_of, hate, split_by_text
-from offenselab.data.moderation.formats import numbers, read_sheet, read_unquoted, read_zipped
-from offenselab.data.tables import file_lines, read_lines, read_table
-from offenselab.data.targets import MAJORITY
+from offenselab.data.examples import MAJORITY, SPLITS
+from offenselab.data.moderation.corpus import Judged, free_of, hate, split_by_text
+from offenselab.data.tables import (
+    ID,
+    TEXT,
+    Column,
+    file_lines,
+    identifier,
+    label_column,
+    numbers,
+    probability,
+    read_lines,
+    read_sheet,
+    read_table,
+    read_unquoted,
+    read_zipped,
+)
 from offenselab_lite.errors import UserError
 
 _TOXIC = {"toxic": 1.0}
@@ -42,9 +53,9 @@ def _flags(*names: str) -> list[Column]:
     return [label_column((name,), ("0", "1")) for name in names]
 
 
-def _row(text: str, known: Mapping[str, float]) -> Row:
+def _row(text: str, known: Mapping[str, float]) -> Judged:
     """For a corpus with no splits of its own."""
-    return Row(split_by_text(text), text, known)
+    return Judged(split_by_text(text), text, known)
 
 
 def _split(text: str, is_test: bool) -> str:
@@ -52,7 +63,7 @@ def _split(text: str, is_test: bool) -> str:
     return "test" if is_test else split_by_text(text, test=0)
 
 
-def told_br(path: Path) -> Iterator[Row]:
+def told_br(path: Path) -> Iterator[Judged]:
     """Its annotators often let swearing pass, so a tweet that swears is never known as clean."""
     types = "obscene", "insult", "homophobia", "racism", "misogyny", "xenophobia"
     columns = [label_column((name,), ("0", "1", "2", "3")) for name in types]
@@ -66,7 +77,7 @@ def told_br(path: Path) -> Iterator[Row]:
         yield _row(text, known)
 
 
-def tupy(path: Path) -> Iterator[Row]:
+def tupy(path: Path) -> Iterator[Judged]:
     """A tweet that is only aggressive may be mere swearing, so its `toxic` is unknown."""
     groups = "lgbtphobia", "racism", "religious_intolerance", "misogyny", "xenophobia"
     for text, *flags in read_table(
@@ -81,30 +92,30 @@ def tupy(path: Path) -> Iterator[Row]:
             yield _row(text, _TOXIC | hate(any(protected)))
 
 
-def offenseval_tr(train: Path, test: Path, test_labels: Path) -> Iterator[Row]:
+def offenseval_tr(train: Path, test: Path, test_labels: Path) -> Iterator[Judged]:
     known = {"OFF": _TOXIC, "NOT": _POLITE}
     label = label_column(("label",), tuple(known))
     for _, text, value in read_unquoted(train, (ID, TEXT, label)):
-        yield Row(_split(text, False), text, known[value])
+        yield Judged(_split(text, False), text, known[value])
     labels = read_table(test_labels, (ID, label), header_optional=True)
     by_id = {id_: known[value] for id_, value in labels}
     for id_, text in read_unquoted(test, (ID, TEXT)):
         if id_ not in by_id:
             raise UserError(f"{test_labels} lacks the id {id_}. Replace it with a whole copy.")
-        yield Row("test", text, by_id[id_])
+        yield Judged("test", text, by_id[id_])
 
 
-def cold(train: Path, dev: Path, test: Path) -> Iterator[Row]:
+def cold(train: Path, dev: Path, test: Path) -> Iterator[Judged]:
     """Only the test file says whether a post attacks a person (1) or a group (2)."""
     for split, path in (("train", train), ("dev", dev)):
         for text, label in read_table(path, (TEXT, *_flags("label"))):
-            yield Row(split, text, _TOXIC if label == "1" else _INOFFENSIVE)
+            yield Judged(split, text, _TOXIC if label == "1" else _INOFFENSIVE)
     fine = label_column(("fine-grained-label",), tuple(_COLD_TYPES))
     for text, kind in read_table(test, (TEXT, fine)):
-        yield Row("test", text, _COLD_TYPES[kind])
+        yield Judged("test", text, _COLD_TYPES[kind])
 
 
-def kmhas(train: Path, test: Path) -> Iterator[Row]:
+def kmhas(train: Path, test: Path) -> Iterator[Judged]:
     """Swearing alone may be friendly or not, so its `toxic` is unknown."""
     for path in (train, test):
         for text, types in read_table(path, (Column(("document",)), Column(("label",), numbers))):
@@ -113,10 +124,10 @@ def kmhas(train: Path, test: Path) -> Iterator[Row]:
                 known |= {"toxic": 1.0, "insult": 1.0}
             elif not any(known.values()):
                 known = _POLITE
-            yield Row(_split(text, path == test), text, known)
+            yield Judged(_split(text, path == test), text, known)
 
 
-def beep(train: Path, test: Path) -> Iterator[Row]:
+def beep(train: Path, test: Path) -> Iterator[Judged]:
     """The authors keep their test labels to themselves, so their dev file is our test set."""
     columns = (
         Column(("comments",)),
@@ -131,10 +142,10 @@ def beep(train: Path, test: Path) -> Iterator[Row]:
                 known = _TOXIC  # "Others" mixes race with looks, and bias may fall short of hate.
             else:
                 known = _TOXIC | hate(bias == "gender")
-            yield Row(_split(text, path == test), text, known)
+            yield Judged(_split(text, path == test), text, known)
 
 
-def gahd(path: Path) -> Iterator[Row]:
+def gahd(path: Path) -> Iterator[Judged]:
     """Translations, and the rewordings of them, echo DynaHate's test rows and are left out.
 
     The label is the authors' last word, after experts settled the annotators' disagreements.
@@ -145,18 +156,18 @@ def gahd(path: Path) -> Iterator[Row]:
     translated = {id_ for id_, source, *_ in rows if source == "translation"}
     for id_, _, original, text, split, label in rows:
         if translated.isdisjoint((id_, original)):
-            yield Row(split, text, hate(label == "1"))
+            yield Judged(split, text, hate(label == "1"))
 
 
-def germeval2018(train: Path, test: Path) -> Iterator[Row]:
+def germeval2018(train: Path, test: Path) -> Iterator[Judged]:
     columns = TEXT, Column(("coarse",)), label_column(("fine",), tuple(_GERMEVAL_TYPES))
     for path in (train, test):
         for marked, _, kind in read_unquoted(path, columns):
             text = re.sub(r" ?\|LBR\| ?", "\n", marked)
-            yield Row(_split(text, path == test), text, _GERMEVAL_TYPES[kind])
+            yield Judged(_split(text, path == test), text, _GERMEVAL_TYPES[kind])
 
 
-def mlma(language: str, path: Path) -> Iterator[Row]:
+def mlma(language: str, path: Path) -> Iterator[Judged]:
     """A tweet that some found normal and others hostile is left out, since no votes are given."""
     columns = TEXT, Column(("sentiment",), identifier), Column(("target",), identifier)
     member = f"hate_speech_mlma/{language}_dataset.csv"
@@ -169,7 +180,7 @@ def mlma(language: str, path: Path) -> Iterator[Row]:
             yield _row(text, _TOXIC | hate(target != "other") if is_settled else _TOXIC)
 
 
-def mpold(path: Path) -> Iterator[Row]:
+def mpold(path: Path) -> Iterator[Judged]:
     """Hate is marked as such even if it is vulgar too, so its `obscene` is unknown."""
     columns = (
         Column(("comment",)),
@@ -193,7 +204,7 @@ def _percentage(cell: str) -> float:
         raise ValueError("a number from 0 to 100") from None
 
 
-def uli_hi(*paths: Path) -> Iterator[Row]:
+def uli_hi(*paths: Path) -> Iterator[Judged]:
     """A post without abuse for gender may be hateful in another way, unless it is also calm."""
     for is_test, (gender_file, aggression_file) in ((False, paths[:2]), (True, paths[2:])):
         aggression = _uli_shares(aggression_file)
@@ -203,7 +214,7 @@ def uli_hi(*paths: Path) -> Iterator[Row]:
                 toxic = max(gendered, aggression[marked])
                 known = known | {"toxic": toxic} if toxic else _POLITE
             text = marked.replace("<handle replaced>", "@USER ")
-            yield Row(_split(text, is_test), text, known)
+            yield Judged(_split(text, is_test), text, known)
 
 
 def _uli_shares(path: Path) -> dict[str, float]:
@@ -216,13 +227,13 @@ def _uli_shares(path: Path) -> dict[str, float]:
     return {text: fmean(map(float, filter(None, votes))) for text, *votes in rows if any(votes)}
 
 
-def ru_distorted(path: Path) -> Iterator[Row]:
+def ru_distorted(path: Path) -> Iterator[Judged]:
     """Its mentions hold people's names."""
     for text, toxic in read_table(path, (Column(("comments",)), *_flags("toxicity"))):
         if _VK_MENTION.sub("", text).strip(", "):
             yield _row(_VK_MENTION.sub("@USER", text), _TOXIC if toxic == "1" else _INOFFENSIVE)
 
 
-def toxifrench(path: Path) -> Iterator[Row]:
+def toxifrench(path: Path) -> Iterator[Judged]:
     for text, toxic in read_table(path, (Column(("content",)), *_flags("label"))):
         yield _row(text, _TOXIC if toxic == "1" else _INOFFENSIVE)

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from random import Random
 
 from offenselab.data.disguises import disguise
-from offenselab.data.examples import SPLITS
+from offenselab.data.examples import SPLITS, UNKNOWN, stratum
 from offenselab.data.moderation.corpus import LABELS, not_held_out, of_split
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS, Weights
 from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
-from offenselab.data.targets import UNKNOWN, stratum
 
 # Harmless and toxic posts alike, so that no disguise, length or group becomes a label.
 _DISGUISED_SHARE = 0.1

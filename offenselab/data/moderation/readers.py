@@ -7,19 +7,28 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean
 
-from offenselab.data.columns import ID, TEXT, Column, identifier, label_column, probability
 from offenselab.data.corpora import davidson as davidson_corpus
 from offenselab.data.examples import SPLITS
 from offenselab.data.moderation.corpus import (
     ABUSE_LABELS,
     LABELS,
-    Row,
+    Judged,
     free_of,
     hate,
     split_by_text,
 )
-from offenselab.data.moderation.formats import numbers, read_unquoted
-from offenselab.data.tables import file_lines, read_table
+from offenselab.data.tables import (
+    ID,
+    TEXT,
+    Column,
+    file_lines,
+    identifier,
+    label_column,
+    numbers,
+    probability,
+    read_table,
+    read_unquoted,
+)
 from offenselab_lite.errors import UserError
 
 _SPLIT = label_column(("split",), SPLITS)
@@ -63,7 +72,7 @@ def jigsaw_split(text: str) -> str:
     return split_by_text(text, 0.05, 0)
 
 
-def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator[Row]:
+def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator[Judged]:
     """Kaggle keeps the test set's labels apart, with -1 on the rows that it did not score."""
     flags = [label_column((name,), ("0", "1", "-1")) for name in _JIGSAW_LABELS]
     tested = read_table(test_labels or test, (ID, *flags))
@@ -74,17 +83,17 @@ def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator
     rows += [("test", text, by_id.get(id_, [])) for id_, text in read_table(test, (ID, TEXT))]
     for split, text, values in rows:
         known = {n: float(v) for n, v in zip(_JIGSAW_LABELS, values, strict=False) if v != "-1"}
-        yield Row(split, text, known)
+        yield Judged(split, text, known)
 
 
-def civil_comments(path: Path) -> Iterator[Row]:
+def civil_comments(path: Path) -> Iterator[Judged]:
     for place, (text, *shares) in enumerate(read_table(path, (TEXT, *_shares(*_CIVIL_COLUMNS)))):
         is_held_out = place < _CIVIL_TEST_ROWS + _CIVIL_DEV_ROWS
         split = "test" if place < _CIVIL_TEST_ROWS else "dev" if is_held_out else "train"
-        yield Row(split, text, dict(zip(ABUSE_LABELS, shares, strict=True)))
+        yield Judged(split, text, dict(zip(ABUSE_LABELS, shares, strict=True)))
 
 
-def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Row]:
+def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Judged]:
     """A type counts if half of a comment's annotators marked it. Unmarked, it is unknown."""
     comment, annotation = (Column((name,), identifier) for name in ("comment_id", "annotation"))
     comment_of = {key: id_ for key, id_ in read_table(annotations, (annotation, comment))}  # noqa: C416
@@ -94,47 +103,47 @@ def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Row]
     for id_, text in read_table(comments, (comment, TEXT)):
         needed = max(1, annotators[id_] / 2)
         marked = [label for kind, label in _SPAN_TYPES.items() if votes[id_, kind] >= needed]
-        yield Row(split_by_text(text, 0.05, 0.05), text, dict.fromkeys(["toxic", *marked], 1.0))
+        yield Judged(split_by_text(text, 0.05, 0.05), text, dict.fromkeys(["toxic", *marked], 1.0))
 
 
-def dynahate(path: Path) -> Iterator[Row]:
+def dynahate(path: Path) -> Iterator[Judged]:
     columns = _SPLIT, TEXT, label_column(("label",), ("hate", "nothate"))
     for split, text, label in read_table(path, columns):
-        yield Row(split, text, hate(label == "hate"))
+        yield Judged(split, text, hate(label == "hate"))
 
 
-def hateful_or_not(*paths: Path) -> Iterator[Row]:
+def hateful_or_not(*paths: Path) -> Iterator[Judged]:
     label = label_column(("label_gold", "label"), ("0", "1"))
     for split, text, value in _in_three_files(paths, TEXT, label):
-        yield Row(split, text, hate(value == "1"))
+        yield Judged(split, text, hate(value == "1"))
 
 
-def hatexplain(*paths: Path) -> Iterator[Row]:
+def hatexplain(*paths: Path) -> Iterator[Judged]:
     label = label_column(("label",), ("normal", "offensive", "hatespeech"))
     for split, text, value in _in_three_files(paths, TEXT, label):
         text = _PLACEHOLDER.sub(r"\1", text.replace("<user>", "@USER"))
-        yield Row(split, text, hate(value == "hatespeech") | {"toxic": float(value != "normal")})
+        yield Judged(split, text, hate(value == "hatespeech") | {"toxic": float(value != "normal")})
 
 
-def cad(*paths: Path) -> Iterator[Row]:
+def cad(*paths: Path) -> Iterator[Judged]:
     for split, text, labels in _in_three_files(paths, TEXT, Column(("labels",), identifier)):
         known = hate("IdentityDirectedAbuse" in labels)
         if "PersonDirectedAbuse" in labels:
             known |= {"insult": 1.0, "toxic": 1.0}
         elif "Abuse" not in labels:
             known["insult"] = 0.0
-        yield Row(split, text.replace("[linebreak]", "\n"), known)
+        yield Judged(split, text.replace("[linebreak]", "\n"), known)
 
 
-def edos(path: Path) -> Iterator[Row]:
+def edos(path: Path) -> Iterator[Judged]:
     """A post that is not sexist may be hateful in another way, so nothing is known of it."""
     label = label_column(("label_sexist",), ("sexist", "not sexist"))
     for split, text, value in read_table(path, (_SPLIT, TEXT, label)):
         text = text.replace("[USER]", "@USER").replace("[URL]", "URL")
-        yield Row(split, text, hate(True) if value == "sexist" else {})
+        yield Judged(split, text, hate(True) if value == "sexist" else {})
 
 
-def convabuse(path: Path) -> Iterator[Row]:
+def convabuse(path: Path) -> Iterator[Judged]:
     """Each row is one annotator's view of a message."""
     marks = _shares("type.sex_harassment", "is_abuse.-1", "is_abuse.-2", "is_abuse.-3")
     views = defaultdict(list)
@@ -142,10 +151,10 @@ def convabuse(path: Path) -> Iterator[Row]:
         views[text].append((max(abuse), sexual))
     for text, votes in views.items():
         toxic, sexual = map(fmean, zip(*votes, strict=True))
-        yield Row(split_by_text(text), text, {"toxic": toxic, "sexual": sexual})
+        yield Judged(split_by_text(text), text, {"toxic": toxic, "sexual": sexual})
 
 
-def sbic(*paths: Path) -> Iterator[Row]:
+def sbic(*paths: Path) -> Iterator[Judged]:
     """Its tweets and Stormfront posts come from corpora with other terms, and are left out."""
     shares = [
         Column((name,), lambda cell: probability(cell) if cell.strip() else None)
@@ -156,38 +165,40 @@ def sbic(*paths: Path) -> Iterator[Row]:
         for text, source, toxic, sexual in rows:
             if not source.lower().startswith(("t/", "stormfront")):
                 known = {"toxic": toxic, "sexual": sexual}
-                yield Row(
+                yield Judged(
                     split_by_text(text), text, {k: v for k, v in known.items() if v is not None}
                 )
 
 
-def identity_sentences(path: Path) -> Iterator[Row]:
+def identity_sentences(path: Path) -> Iterator[Judged]:
     for split, text in read_table(path, (_SPLIT, Column(("comment",)))):
-        yield Row(split, text, free_of(*LABELS.names))
+        yield Judged(split, text, free_of(*LABELS.names))
 
 
-def davidson(path: Path) -> Iterator[Row]:
+def davidson(path: Path) -> Iterator[Judged]:
     """In the splits of the task `davidson`."""
     splits = davidson_corpus.SPLITS
     posts = splits.train.sets[0].read(path)
     for split in SPLITS:
         for _, text, label in getattr(splits, split).select(posts):
-            yield Row(split, text, hate(label == "hateful") | {"toxic": float(label != "neither")})
+            yield Judged(
+                split, text, hate(label == "hateful") | {"toxic": float(label != "neither")}
+            )
 
 
-def sms_spam(path: Path) -> Iterator[Row]:
+def sms_spam(path: Path) -> Iterator[Judged]:
     """Only wanted messages had their numbers masked, so the masks would give the label away."""
     for label, text in read_unquoted(path, (label_column(("label",), ("ham", "spam")), TEXT)):
         text = _SMS_PLACEHOLDER.sub(" ", text)
-        yield Row(split_by_text(text), text, {"spam": float(label == "spam")})
+        yield Judged(split_by_text(text), text, {"spam": float(label == "spam")})
 
 
-def goemotions(*paths: Path) -> Iterator[Row]:
+def goemotions(*paths: Path) -> Iterator[Judged]:
     columns = TEXT, Column(("emotions",), numbers), ID
     for split, path in zip(SPLITS, paths, strict=True):
         for text, emotions, _ in read_table(path, columns, header_optional=True):
             absent = _presumed_absent(text.lower(), emotions)
-            yield Row(split, text.replace("[NAME]", "@USER"), free_of(*absent))
+            yield Judged(split, text.replace("[NAME]", "@USER"), free_of(*absent))
 
 
 def _presumed_absent(text: str, emotions: set[int]) -> list[str]:
@@ -202,7 +213,7 @@ def _presumed_absent(text: str, emotions: set[int]) -> list[str]:
     return [*ABUSE_LABELS, "spam"] if emotions & _DISTRESSED else list(LABELS.names)
 
 
-def topical_chat(path: Path) -> Iterator[Row]:
+def topical_chat(path: Path) -> Iterator[Judged]:
     try:
         talks = json.loads("".join(file_lines(path))).values()
         texts = [turn["message"].strip() for talk in talks for turn in talk["content"]]
@@ -213,9 +224,9 @@ def topical_chat(path: Path) -> Iterator[Row]:
     return _presumed_harmless(texts)
 
 
-def tatoeba(path: Path) -> Iterator[Row]:
+def tatoeba(path: Path) -> Iterator[Judged]:
     return _presumed_harmless(map(str.strip, file_lines(path)))
 
 
-def _presumed_harmless(texts: Iterable[str]) -> Iterator[Row]:
-    return (Row(split_by_text(text), text, free_of(*LABELS.names)) for text in texts)
+def _presumed_harmless(texts: Iterable[str]) -> Iterator[Judged]:
+    return (Judged(split_by_text(text), text, free_of(*LABELS.names)) for text in texts)

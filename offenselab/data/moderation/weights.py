@@ -7,10 +7,10 @@ third in every language, so that a post's language says little about its labels.
 import dataclasses
 from collections.abc import Mapping
 
+from offenselab.data.examples import labels_given
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.written import LANGUAGES
 from offenselab.data.posts import Post
-from offenselab.data.targets import labels_given
 
 
 @dataclasses.dataclass(frozen=True)

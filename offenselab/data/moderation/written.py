@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.moderation.corpus import LABELS, Corpus, Row
+from offenselab.data.moderation.corpus import LABELS, Corpus, Judged
 from offenselab.data.sources import SourceFile
 
 LANGUAGES = tuple("en es pt fr de it nl pl ru tr ar hi id zh ko".split())  # noqa: SIM905
@@ -20,11 +20,11 @@ HELD_OUT_TOPICS = {
 _CREDIT = Credit("The written posts", "Model-written and model-labelled", "Apache-2.0")
 
 
-def _read(path: Path) -> Iterator[Row]:
+def _read(path: Path) -> Iterator[Judged]:
     for line in path.read_text("utf-8").splitlines()[1:]:
         topic, given, text = line.split("\t")
         known = {name: float(name in given.split(",")) for name in LABELS.names}
-        yield Row(HELD_OUT_TOPICS.get(topic, "train"), text.replace("\\n", "\n"), known)
+        yield Judged(HELD_OUT_TOPICS.get(topic, "train"), text.replace("\\n", "\n"), known)
 
 
 ROWS = tuple(

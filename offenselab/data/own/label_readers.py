@@ -1,22 +1,30 @@
-"""Gathers a file's labels row by row, from one column or from a column for each."""
+"""Gathers a file's labels row by row, from one column or from a column for each label."""
 
+import ast
+import contextlib
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from offenselab.data.own import label_cells, labels
+from offenselab.data.examples import MAJORITY
+from offenselab.data.own import labels
 from offenselab.data.own.label_doubts import Doubt, find_doubts
-from offenselab.data.targets import MAJORITY
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import Posts, Row, cell_text
 from offenselab.tabular.cells import RowList
+from offenselab.tabular.names import keyword
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS
 
+_SHARES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_UNKNOWN = {"", "na", "n/a", "nan", "null", "<na>", "-1"}  # Jigsaw writes -1.
+_LONGEST_LIST = 2000
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
 _ONLY_TICKS = (
     "no cell of --label_columns says no, and all are empty in {}. An empty cell means unknown. "
@@ -65,7 +73,7 @@ class LabelColumns:
 
     def _share(self, row: Row, place: int, name: str) -> float:
         try:
-            return label_cells.share(row.cells[place])
+            return _parse_share(row.cells[place])
         except ValueError:
             raise UserError(
                 f"{self._path}, row {row.number:,}: {name} is "
@@ -99,7 +107,7 @@ class LabelColumn:
         cell = self._named(row.cells[self._place])
         if self._missing and labels.key(cell_text(cell)) in self._missing:
             return False
-        names = label_cells.names_in(cell, self._separator)
+        names = _names_in(cell, self._separator)
         if names is None:
             self._blank.add(row.number)
             return False
@@ -148,7 +156,7 @@ class LabelColumn:
         return cell
 
     def _refuse_shares(self) -> None:
-        if label_cells.are_shares(self._spellings):
+        if _are_shares(self._spellings):
             raise UserError(
                 f"The column {self.title!r} of {self._path} holds shares of votes, so it does not "
                 f"hold labels that are classes. --label_columns={self.title} trains on shares."
@@ -168,3 +176,38 @@ def _independent(names: tuple[str, ...], shares: np.ndarray, doubts: tuple[Doubt
     by_rarity = has.sum(axis=0).argsort(kind="stable")
     numbers = by_rarity[has[:, by_rarity].argmax(axis=1)].astype(np.uint8)
     return Gathered(names, numbers, shares, doubts)
+
+
+def _parse_share(cell: Any) -> float:
+    """Returns NaN for unknown. Anything but yes, no or a share of votes is a ValueError."""
+    word = keyword(cell_text(cell))
+    if word in _UNKNOWN:
+        return math.nan
+    if word in _SHARES:
+        return _SHARES[word]
+    number = float(word.removesuffix("%").replace(",", ".")) / (100 if word[-1] == "%" else 1)
+    if not 0 <= number <= 1:
+        raise ValueError(word)
+    return number
+
+
+def _names_in(cell: Any, separator: str | None) -> list[str] | None:
+    """Returns the labels in a cell, or None if it is empty. An empty list stays a list."""
+    if isinstance(cell, str) and re.fullmatch(
+        r"""\[\s*(["'\d].*)?\]""", cell.strip()[:_LONGEST_LIST]
+    ):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError):  # A list, as CSV holds it.
+            cell = ast.literal_eval(cell.strip())
+    if isinstance(cell, list | tuple):
+        parts = list(map(cell_text, cell))
+    elif text := labels.spelling(cell_text(cell)):
+        parts = text.split(separator) if separator else [text]
+    else:
+        return None
+    return list(filter(None, map(labels.spelling, parts)))
+
+
+def _are_shares(names: Iterable[str]) -> bool:
+    """Up to three, such as 0, 0.5 and 1, may well be meant as classes."""
+    numbers = [name for name in names if re.fullmatch(r"[01]|0[.,]\d+", name)]
+    return len(numbers) > 3 and numbers == list(names)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab.data.examples import SPLITS, Example, TaskData
+from offenselab.data.examples import MAJORITY, SPLITS, UNKNOWN, Example, Target, TaskData
 from offenselab.data.loading import load_task
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM
@@ -17,7 +17,6 @@ from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.own.tasks import OwnTask, how_to_map
 from offenselab.data.posts import Stream, mapped
 from offenselab.data.splits import mix
-from offenselab.data.targets import MAJORITY, UNKNOWN, Target
 from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme

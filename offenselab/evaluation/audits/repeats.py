@@ -8,8 +8,8 @@ import numpy as np
 
 from offenselab.console import progress
 from offenselab.data import SPLITS, Example, TaskData
+from offenselab.data.examples import labels_given
 from offenselab.data.summary import conflicting_texts
-from offenselab.data.targets import labels_given
 from offenselab.evaluation.audits.findings import Matches, RepeatedPost, Repeats
 from offenselab.evaluation.audits.markers import strip_markers
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from offenselab.console import log
 from offenselab.data import Example, load_task
+from offenselab.data.examples import UNKNOWN
 from offenselab.data.moderation.written import LANGUAGES
-from offenselab.data.targets import UNKNOWN
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.onnx.layers import Precision
 from offenselab.export.onnx.networks import convert

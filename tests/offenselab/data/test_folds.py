@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offenselab.data import Example, LabelScheme, TaskData, load_task
-from offenselab.data.folds import hold_out_fold
+from offenselab.data.sampling import hold_out_fold
 
 
 @given(

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offenselab.data import SPLITS, load_task
+from offenselab.data.examples import UNKNOWN
 from offenselab.data.moderation import mixture
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
@@ -15,7 +16,6 @@ from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS
 from offenselab.data.moderation.written import LANGUAGES
 from offenselab.data.posts import Post, repeat_key
-from offenselab.data.targets import UNKNOWN
 
 
 def known(example):

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data.columns import ID, TEXT, Column, label_column, probability
-from offenselab.data.tables import read_table
+from offenselab.data.tables import ID, TEXT, Column, label_column, probability, read_table
 from offenselab_lite.errors import UserError
 
 LABEL = label_column(("label",), ("Hateful", "None", "1"))

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from offenselab.data import load_task
-from offenselab.data.votes import with_votes
+from offenselab.data.corpora.davidson import with_votes
 
 
 @pytest.mark.parametrize("task", ["davidson", "davidson+solid"])

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offenselab.data import Example, LabelScheme, TaskData, summarize
+from offenselab.data.examples import UNKNOWN
 from offenselab.data.posts import Stream
-from offenselab.data.targets import UNKNOWN
 from offenselab.evaluation import audits
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers
 from offenselab_lite.errors import UserError
