@@ -64,8 +64,8 @@ def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path
 
 
 @pytest.mark.trains
-def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_roberta):
-    settings = {"model": "roberta_base", "init_checkpoint": tiny_roberta, "data_dir": invented}
+def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_bert):
+    settings = {"model": "bert_base", "init_checkpoint": tiny_bert, "data_dir": invented}
     settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}
     settings |= {"max_source_dev_examples": 8, "train_step": 1, "max_seq_length": 32}
     settings |= {"num_hidden_layers": 1}
