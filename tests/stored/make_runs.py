@@ -11,15 +11,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from offenselab.experiment.cascading import build_cascade
-from offenselab.experiment.ensemble import build_ensemble
-from offenselab.experiment.thresholding import set_threshold
-
 import offenselab
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.planning import make_plan
 from offenselab.experiment.run import run
+from offenselab.operations.cascading import build_cascade
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.thresholding import set_threshold
 from tests import tiny
+from tests.plans import plan_of
 
 TEXTS = ["", "What a LOVELY day! 😂 #SoGood", "@USER you id*ot &amp; clown URL", "so long " * 90]
 
@@ -40,12 +39,10 @@ def main(folder, kept):
             "nb": ("thesis", {}),
         }
         for model, recipe in plans.items():
-            plan = make_plan("demo", model, *recipe, max_train_examples=12, max_eval_examples=9)
+            plan = plan_of("demo", model, *recipe, max_train_examples=12, max_eval_examples=9)
             run(plan, folder / model)
         sizes = {"max_train_examples": 12, "max_eval_examples": 60}
-        run(
-            make_plan("demo", "albert_base", *plans["albert_base"], **sizes), Path(scratch, "blend")
-        )
+        run(plan_of("demo", "albert_base", *plans["albert_base"], **sizes), Path(scratch, "blend"))
         set_threshold(
             Path(scratch, "blend"), Aim("hateful", "recall", 0.6), Path(scratch, "strict")
         )

@@ -14,7 +14,13 @@ from offenselab.cli.classifier import SETTINGS
 from offenselab.cli.flags import define_flags, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
 from offenselab.export import FORMATS
-from offenselab.settings.recipe import RECIPE_SETTINGS, CnnRecipe, LinearRecipe, TransformerRecipe
+from offenselab.settings.recipe import (
+    ADDED_SETTINGS,
+    RECIPE_SETTINGS,
+    CnnRecipe,
+    LinearRecipe,
+    TransformerRecipe,
+)
 from offenselab.settings.request import Request
 from offenselab.settings.spec import Fold, Spec
 from offenselab_lite.errors import UserError
@@ -98,6 +104,10 @@ def test_the_spec_of_a_source_stage_describes_that_stage():
 def test_every_field_of_a_recipe_is_a_setting():
     kinds = (LinearRecipe, CnnRecipe, TransformerRecipe)
     assert {f.name for kind in kinds for f in dataclasses.fields(kind)} == set(RECIPE_SETTINGS)
+
+
+def test_every_added_setting_was_off_in_older_runs_as_their_readers_assume():
+    assert [name for name, older in ADDED_SETTINGS.items() if older] == []
 
 
 def test_every_export_format_can_be_asked_for():
