@@ -178,3 +178,8 @@ def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, correct
     record = {"format_version": 1, "settings": {"bias_correction": corrected}}
     (stored / "run.json").write_text(json.dumps(record))
     assert default_folder(plan, tmp_path) == stored
+
+
+def test_bert_is_trained_as_the_theses_trained_ernie():
+    bert, ernie = (plan_of("solid_a", model).target for model in ("bert_base", "ernie_base"))
+    assert bert.recipe == ernie.recipe != plan_of("solid_a", "bert_base", "tuned").target.recipe
