@@ -96,7 +96,7 @@ def wrong_labels(peers: str, _: Path) -> str:
 def explanations(_: str, __: Path) -> str:
     """Character F1, as in SemEval-2021 task 5, on short test posts that most annotators marked."""
     comments, annotations, spans = map(
-        pd.read_csv, locate([CORPORA["toxic_spans"].layouts], None)[0].values()
+        pd.read_csv, locate([CORPORA["toxic_spans"].posts.layouts], None)[0].values()
     )
     votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for (comment, _annotation), marks in spans.merge(annotations).groupby(

@@ -215,7 +215,7 @@ def _write_other_corpora(write, folder):
     table("sms_spam/SMSSpamCollection", "", lambda n: (("ham", "spam")[n % 2], "{}"), "\t")
     for name, corpus in CORPORA.items():
         if name.startswith("tatoeba"):
-            table(f"tatoeba/{corpus.layouts[0][0].name}", "", lambda _: ("{}",))
+            table(f"tatoeba/{corpus.posts.layouts[0][0].name}", "", lambda _: ("{}",))
     talk = {"content": [{"message": f"chat {n}"} for n in range(120)]}
     binary("topical_chat/valid_rare.json", json.dumps({"talk": talk}).encode())
     tweets = {

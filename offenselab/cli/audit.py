@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.cli.arguments import add_data_dir, add_own_data, at_least, own_data_from
-from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load_hatecheck, load_task
+from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
-from offenselab.data.own.tasks import has_custom, load, require_known_names, resolve_task
+from offenselab.data.own.tasks import has_custom, require_known_names, resolve_task
 from offenselab.evaluation import audits
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.models import loading

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.data.corpora import olid, toxcom
+from offenselab.data.corpus import ABUSE_LABELS, Corpus, has_moderation_labels
 from offenselab.data.examples import Example, Target, TaskData, stratum
-from offenselab.data.moderation.corpus import ABUSE_LABELS
+from offenselab.data.loading import load
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
 from offenselab.data.own.labels import key, listed
-from offenselab.data.own.tasks import how_to_map, load
+from offenselab.data.own.tasks import how_to_map
 from offenselab.data.sampling import sample
-from offenselab.data.tasks import TASKS, Task, has_moderation_labels
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
@@ -25,7 +26,7 @@ _FROM_TOXCOM = [list(map(key, names)) for names in (*olid.LABELS.values(), _THRE
 _AS_THREE_CLASSES = {"NOT": "neither", "OFF/TIN/GRP": "hateful"}  # The rest is offensive.
 
 
-def require_convertible(source: Task, labels: LabelScheme) -> None:
+def require_convertible(source: Corpus, labels: LabelScheme) -> None:
     own = source.labels
     if (own.names, own.multi_label) == (labels.names, labels.multi_label):
         return
@@ -63,7 +64,7 @@ def _lacking_for_toxcoms_table(own: LabelScheme, labels: LabelScheme) -> str:
     return ""
 
 
-def load_as_source(task: Task, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
+def load_as_source(task: Corpus, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
     """`task` in `labels`, its own or ones that `require_convertible` accepts.
 
     As in Singh (2020), every row of a `whole_as_source` task is for training, and once its labels

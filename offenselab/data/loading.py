@@ -1,13 +1,17 @@
-"""From a task's name to its examples."""
+"""Reads the examples of a corpus."""
 
+import dataclasses
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from offenselab.data.examples import Example, TaskData
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import SPLITS, Example, TaskData
+from offenselab.data.own.description import CUSTOM
 from offenselab.data.posts import Post, Stream, mapped
 from offenselab.data.sources import locate
 from offenselab.data.splits import Split, mix
-from offenselab.data.tasks import Task, find_task
+from offenselab.data.tasks import TASKS, find_task
 from offenselab_lite.files import sha256
 from offenselab_lite.labels import LabelScheme
 
@@ -37,6 +41,42 @@ def load_task(
         ('hateful', 'offensive', 'neither')
     """
     task = find_task(name, individuals_hateful=individuals_hateful)
+    return load(task, data_dir, test_only=test_only)
+
+
+def load(task: Corpus, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
+    """Reads any corpus. `test_only` needs only the test files, and leaves train and dev empty."""
+    return (_load_own if task.is_own else _load_published)(task, data_dir, test_only)
+
+
+def _load_own(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
+    """Merges the user's files with the published parts, all in the labels of `task`."""
+    from offenselab.data.own.loading import load_files, relabelled  # It imports NumPy.
+
+    is_merge = "+" in task.name
+    alike = defaultdict(list)  # These load together, since some merges leave out a dev set.
+    for part in task.parts:
+        alike[TASKS[part].labels].append(part)
+    parts = []
+    for names in alike.values():
+        data = load_task(
+            "+".join(names),
+            data_dir,
+            individuals_hateful=task.individuals_hateful,
+            test_only=test_only,
+        )
+        parts.append(relabelled(data, task, f"{data.name}:" * (is_merge and len(names) == 1)))
+    if task.own.files:
+        parts.append(load_files(task, f"{CUSTOM}:" * is_merge, test_only))
+    if len(parts) == 1:
+        return dataclasses.replace(parts[0], name=task.name)
+    train, dev, test = (mix([getattr(part, split) for part in parts]) for split in SPLITS)
+    checksums = {name: value for part in parts for name, value in part.checksums.items()}
+    deviations = tuple(sentence for part in parts for sentence in part.deviations)
+    return TaskData(task.name, task.labels, train, dev, test, checksums, deviations)
+
+
+def _load_published(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
     train, dev, test = _plan(task, test_only)
     splits = [*train.values(), *dev.values(), *test.values()]
     sets = {posts.title: posts for split in splits for posts in split.sets}
@@ -71,8 +111,8 @@ def load_task(
     )
 
 
-def _plan(task: Task, test_only: bool) -> tuple[dict[str, Split], ...]:
-    """What train, dev and test are each made of, by part."""
+def _plan(task: Corpus, test_only: bool) -> tuple[dict[str, Split], ...]:
+    """Returns what train, dev and test are each made of, by part."""
     test = {name: splits.test for name, splits in task.parts.items()}
     if test_only:
         return {}, {}, test

@@ -89,7 +89,8 @@ class PostSet:
     title: str
     layouts: tuple[Layout, ...]  # The forms it comes in. The first is the one to fetch.
     read: Callable[..., list[Post] | Stream[Post]]  # Takes the paths of a layout.
-    compare: Callable[[Any], str | None]  # Ends a sentence on how the posts read differ, if so.
+    # Returns the end of a sentence on how the posts differ from the published ones, or None.
+    compare: Callable[[Any], str | None] = lambda _: None
 
 
 @dataclass(frozen=True)

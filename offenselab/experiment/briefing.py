@@ -5,7 +5,6 @@ from pathlib import Path
 
 from offenselab.console import duration, log
 from offenselab.data import SPLITS
-from offenselab.data.own.tasks import OwnTask
 from offenselab.experiment import own_briefing
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.experiment.stage_data import StageData
@@ -53,7 +52,7 @@ def show_data(stage: Stage, posts: StageData) -> None:
         f"Test posts that are also in train or dev: {summary.shared_with_test:,}. "
         f"Texts with conflicting labels: {summary.conflicting:,}."
     )
-    if isinstance(stage.task, OwnTask):
+    if stage.task.is_own:
         own_briefing.show_labels(stage.task, summary)
     for note in posts.notes:
         log.info(f"Note: {note}")

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from core_tf import weights
-from offenselab.data import Task
+from offenselab.data import Corpus
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS
 from offenselab.data.own.tasks import (
-    OwnTask,
     has_custom,
     original_labels,
     parts_of,
@@ -25,7 +24,7 @@ from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 
 
-def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
+def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:
     """Each must have the labels of some stage."""
     target, own = plan.target, plan.own
     individuals_hateful = plan.settings["individuals_hateful"]
@@ -35,7 +34,7 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Task]:
         names = [*own_tests, *alike, *[CUSTOM] * (CUSTOM in parts_of(target.task.name))]
     if names and own.test_file and not has_custom(names):
         names = [*names, CUSTOM]
-    if isinstance(target.task, OwnTask) and not target.task.own.files and CUSTOM in names:
+    if target.task.is_own and not target.task.own.files and CUSTOM in names:
         for part in parts_of(target.task.name):
             require_matched(original_labels(part, own), part, own)
     tasks = {

@@ -4,23 +4,23 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from offenselab.data import TASKS, Example, Task
+from offenselab.data import TASKS, Corpus, Example, load
 from offenselab.data.own.description import OwnData
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data.own.tasks import resolve_task
 from offenselab.data.posts import wording_key
 
 
-def named(names: str | None, own: OwnData) -> tuple[Task, ...]:
+def named(names: str | None, own: OwnData) -> tuple[Corpus, ...]:
     """The tasks of the setting `held_out_tasks`."""
     return tuple(resolve_task(name, own) for name in filter(None, (names or "").split(",")))
 
 
-def implied(source: Task, target: Task) -> tuple[Task, ...]:
+def implied(source: Corpus, target: Corpus) -> tuple[Corpus, ...]:
     """The moderation corpora were gathered from many places, the theses' own among them."""
     return (target,) if source.is_for_moderation else ()
 
 
-def posts(tasks: Iterable[Task], data_dir: Path | None) -> Iterator[Example]:
+def posts(tasks: Iterable[Corpus], data_dir: Path | None) -> Iterator[Example]:
     """The dev and test posts of these tasks."""
     for task in dict.fromkeys(tasks):
         data = load(task, data_dir)
@@ -28,7 +28,7 @@ def posts(tasks: Iterable[Task], data_dir: Path | None) -> Iterator[Example]:
 
 
 def matcher(
-    task: Task, held_out: Iterable[Task], data_dir: Path | None
+    task: Corpus, held_out: Iterable[Corpus], data_dir: Path | None
 ) -> Callable[[Example], bool]:
     """Tells whether a post of `task` is a dev or test post of any of `held_out`."""
     wordings = {wording_key(post.text) for post in posts(held_out, data_dir)}

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from offenselab.data import LabelScheme, Task
+from offenselab.data import Corpus, LabelScheme
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
-from offenselab.data.own.tasks import OwnTask, how_to_map
+from offenselab.data.own.tasks import how_to_map
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.test_sets import TestSet
 from offenselab_lite.errors import UserError
 
 
-def unanswerable(task: Task, model: LabelScheme) -> UserError:
+def unanswerable(task: Corpus, model: LabelScheme) -> UserError:
     cure = "Take it out of --eval_tasks."
     if not (task.labels.multi_label or model.multi_label):
-        is_mapped = isinstance(task, OwnTask) and bool(task.own.label_map)
+        is_mapped = bool(task.own.label_map)
         cure = how_to_map(task.labels, model, either_way=not is_mapped)
     return UserError(
         f"A model that answers {listed(model.names)} cannot be scored on {task.name}, "
@@ -61,7 +61,7 @@ def regroup(scored: Scored, test: TestSet) -> Scored:
     )
 
 
-def _require_answers(task: Task, model: LabelScheme, answers: Mapping[str, str]) -> None:
+def _require_answers(task: Corpus, model: LabelScheme, answers: Mapping[str, str]) -> None:
     names, harmless = task.labels.names, task.labels.harmless
     if harmless is None:
         raise UserError(

@@ -14,10 +14,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from offenselab.data import Example, Task
+from offenselab.data import Corpus, Example
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.moderation.learnt_corpora import Corpora
-from offenselab.data.own.tasks import OwnTask
 from offenselab.data.posts import wording_hashes
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
@@ -57,14 +56,14 @@ class Learnt:
 
     def after(
         self,
-        task: Task,
+        task: Corpus,
         splits: Sequence[str],
         posts: Iterable[Example],
         spared: Iterable[Example] = (),
     ) -> "Learnt":
         """Adds a stage that trains on `posts`, which are from these `splits` of `task`."""
         origin = "+".join(task.parts)
-        if _has_files(task) or task.is_mixture:
+        if task.own.files or task.is_mixture:
             origin = _ELSEWHERE
         elif "test" in splits:
             origin = f"all of {task.name}"
@@ -77,7 +76,7 @@ class Learnt:
         return (self.inherited() if is_repeated else self) | stage
 
     def among(
-        self, posts: Sequence[Example], task: Task | None, data_dir: Path | None
+        self, posts: Sequence[Example], task: Corpus | None, data_dir: Path | None
     ) -> np.ndarray:
         """Boolean `[posts]`: which of these dev or test posts of `task` were learnt.
 
@@ -87,7 +86,7 @@ class Learnt:
         wordings = wording_hashes(post.text for post in posts)
         is_learnt = np.isin(wordings, learnt_corpora.hashes(self.corpora, data_dir))
         is_learnt &= ~np.isin(wordings, self.spared)
-        public = task if task and not _has_files(task) else None
+        public = task if task and not task.own.files else None
         for origin, hashes in self.hashes.items():
             shared = np.isin(wordings, hashes)
             is_chance = shared.sum() <= max(2, _CHANCE_OVERLAP * len(posts))
@@ -96,7 +95,7 @@ class Learnt:
         return is_learnt
 
     def left_out_of(
-        self, posts: Sequence[Example], task: Task | None, split: str, data_dir: Path | None
+        self, posts: Sequence[Example], task: Corpus | None, split: str, data_dir: Path | None
     ) -> tuple[list[Example], list[str]]:
         """The posts that can judge the model, and a note that counts the others, if any."""
         is_learnt = self.among(posts, task, data_dir)
@@ -139,9 +138,5 @@ class Learnt:
         return cls(hashes, corpora, spared)
 
 
-def _has_files(task: Task) -> bool:
-    return isinstance(task, OwnTask) and bool(task.own.files)
-
-
-def _is_of(origin: str, task: Task) -> bool:
+def _is_of(origin: str, task: Corpus) -> bool:
     return not task.parts.keys().isdisjoint(origin.split("+"))

@@ -3,21 +3,20 @@
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import DataSummary, Task
+from offenselab.data import Corpus, DataSummary
 from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
-from offenselab.data.own.tasks import OwnTask
 from offenselab_lite.plurals import counted
 
 _FEW_TEST_POSTS = 10
 
 
-def file_facts(*tasks: Task, test_only: bool = False) -> list[dict[str, Any]]:
+def file_facts(*tasks: Corpus, test_only: bool = False) -> list[dict[str, Any]]:
     """Names and counts, and no path or post."""
     files: dict[str, LabelledFile] = {}
     for task in tasks:
-        files |= read_files(task, test_only=test_only) if isinstance(task, OwnTask) else {}
+        files |= read_files(task, test_only=test_only)
     return [
         {
             "split": split,
@@ -33,7 +32,7 @@ def file_facts(*tasks: Task, test_only: bool = False) -> list[dict[str, Any]]:
     ]
 
 
-def show_files(task: Task, *, test_only: bool = False) -> None:
+def show_files(task: Corpus, *, test_only: bool = False) -> None:
     for facts in file_facts(task, test_only=test_only):
         log.info(
             f"{facts['name']}: {counted(facts['rows'], 'row')}, "
@@ -45,11 +44,11 @@ def show_files(task: Task, *, test_only: bool = False) -> None:
         if count := facts["without_text"]:
             fate = "scored like any other" if facts["split"] == "test" else "left out"
             log.info(f"  {counted(count, 'row')} without text: {fate}.")
-    if isinstance(task, OwnTask) and task.own.label_map:
+    if task.own.label_map:
         log.info(f"Labels of {task.name} are mapped: {task.own.label_map}.")
 
 
-def show_labels(task: OwnTask, summary: DataSummary) -> None:
+def show_labels(task: Corpus, summary: DataSummary) -> None:
     """Comes after the table of posts by split and label."""
     files = read_files(task)
     if missing := [split for split in ("dev", "test") if files and split not in files]:
@@ -62,7 +61,7 @@ def show_labels(task: OwnTask, summary: DataSummary) -> None:
         _warn_of_rare_labels(task, summary)
 
 
-def _warn_of_rare_labels(task: OwnTask, summary: DataSummary) -> None:
+def _warn_of_rare_labels(task: Corpus, summary: DataSummary) -> None:
     counts = summary.label_counts
     for split in filter(summary.rows.get, counts):
         pairs = zip(task.labels.names, counts[split], strict=True)

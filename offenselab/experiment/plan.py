@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, LabelScheme, Task
+from offenselab.data import TASKS, Corpus, LabelScheme
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless
-from offenselab.data.own.tasks import OwnTask
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.cookbook import default_recipe_name
 from offenselab.runs.identity import short_hash
@@ -21,14 +20,14 @@ from offenselab_lite.manifests import find_folder
 class Stage:
     """Training on one task."""
 
-    task: Task
+    task: Corpus
     labels: LabelScheme  # The task's own, unless they are converted to the target's.
     recipe_name: str
     named_recipe: Recipe  # As the cookbook has it.
     recipe: Recipe  # With the user's overrides.
     warmup_is_given: bool = False  # The user's own number of steps is never shortened.
     is_source: bool = False
-    held_out: tuple[Task, ...] = ()  # It trains on no dev or test post of these.
+    held_out: tuple[Corpus, ...] = ()  # It trains on no dev or test post of these.
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -194,7 +193,7 @@ class Plan:
         public = [task.labels for task in TASKS.values()]
         own = None
         for stage in self.stages:
-            if isinstance(stage.task, OwnTask) or stage.labels not in public:
+            if stage.task.is_own or stage.labels not in public:
                 earlier, part = own or NO_OWN_DATA, getattr(stage.task, "own", NO_OWN_DATA)
                 own = dataclasses.replace(
                     part if part.files else earlier,

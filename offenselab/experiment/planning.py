@@ -5,17 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, LabelScheme, Task
+from offenselab.data import TASKS, Corpus, LabelScheme
 from offenselab.data.conversions import require_convertible
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import listed
-from offenselab.data.own.tasks import (
-    OwnTask,
-    has_custom,
-    how_to_map,
-    require_known_names,
-    resolve_task,
-)
+from offenselab.data.own.tasks import has_custom, how_to_map, require_known_names, resolve_task
 from offenselab.experiment import held_out
 from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Plan, Stage
@@ -139,7 +133,7 @@ def _refuse_settings_for_sources(spec: Spec) -> None:
             raise UserError(f"--{name} is for an earlier stage. Add --source_task.")
 
 
-def _with_sources(plan: Plan, unseen: tuple[Task, ...]) -> Plan:
+def _with_sources(plan: Plan, unseen: tuple[Corpus, ...]) -> Plan:
     spec, overrides = plan.spec, plan.spec.overrides
     like = None if spec.adaptation == "standard" else plan.target.labels
     tasks = [
@@ -183,7 +177,7 @@ def _with_sources(plan: Plan, unseen: tuple[Task, ...]) -> Plan:
 
 
 def _overrides_for_source(
-    overrides: Mapping[str, Any], task: Task, labels: LabelScheme, *, is_first: bool
+    overrides: Mapping[str, Any], task: Corpus, labels: LabelScheme, *, is_first: bool
 ) -> dict[str, Any]:
     """Returns those of the user's settings that reach this source's stage."""
     reaches = {
@@ -199,8 +193,8 @@ def _overrides_for_source(
     }
 
 
-def _require_two_labels(task: Task) -> None:
-    if isinstance(task, OwnTask) and len(task.labels.names) < 2 and not task.labels.multi_label:
+def _require_two_labels(task: Corpus) -> None:
+    if task.is_own and len(task.labels.names) < 2 and not task.labels.multi_label:
         suspect = "--label_map" if task.own.label_map else "--label_column"
         raise UserError(
             f"Every post of {task.name} has the label {task.labels.names[0]!r}, and a model needs "
@@ -208,9 +202,9 @@ def _require_two_labels(task: Task) -> None:
         )
 
 
-def _refuse_half_a_map(source: Task, target: Task) -> None:
+def _refuse_half_a_map(source: Corpus, target: Corpus) -> None:
     """With a name missing from the map, the head would be dropped and nobody would notice."""
-    is_mapped = any(isinstance(task, OwnTask) and task.own.label_map for task in (source, target))
+    is_mapped = any(task.own.label_map for task in (source, target))
     if is_mapped and source.labels != target.labels and not source.labels.multi_label:
         raise UserError(
             f"With --label_map, {source.name} has the labels {listed(source.labels.names)}, and "
@@ -220,7 +214,7 @@ def _refuse_half_a_map(source: Task, target: Task) -> None:
 
 
 def _stage(
-    task: Task,
+    task: Corpus,
     labels: LabelScheme,
     model: ModelSpec,
     recipes: Mapping[str, Recipe],

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import SPLITS, TASKS, Example, LabelScheme, Task, TaskData
+from offenselab.data import SPLITS, TASKS, Corpus, Example, LabelScheme, TaskData, load
+from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.recorded import recorded_own_data
-from offenselab.data.own.tasks import has_custom, load, resolve_task
+from offenselab.data.own.tasks import has_custom, resolve_task
 from offenselab.data.posts import wording_hashes
-from offenselab.data.tasks import has_moderation_labels
 from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.stage_data import Selection
@@ -34,7 +34,7 @@ def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
     return list(itertools.compress(dev, ~is_learnt))
 
 
-def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Task, TaskData]:
+def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Corpus, TaskData]:
     """Returns the posts of a run's last stage. An ensemble has all the posts of its task."""
     record = folder.read_record()
     settings = record.settings
@@ -60,7 +60,7 @@ def _selection(folder: RunFolder) -> Selection:
     return Selection(spec, trained_on, record.settings.get("max_dev_examples"))
 
 
-def _held_out(record: Record) -> tuple[Task, ...]:
+def _held_out(record: Record) -> tuple[Corpus, ...]:
     names = record.spec.overrides.get("held_out_tasks")
     return held_out.named(names, OwnData.from_settings(record.settings))
 
@@ -185,7 +185,7 @@ def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
 
 def _reload_task(
     record: Record, name: str, data_dir: Path | None, like: LabelScheme | None = None
-) -> tuple[Task, TaskData]:
+) -> tuple[Corpus, TaskData]:
     own = recorded_own_data(record.settings, record.files)
     if has_custom([name]):
         require_unchanged(own, record.checksums)

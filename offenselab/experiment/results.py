@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import LabelScheme, Task
+from offenselab.data import Corpus, LabelScheme
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.figures import Metrics
@@ -40,7 +40,7 @@ def find_test_tasks(
     *,
     individuals_hateful: bool,
     own: OwnData = NO_OWN_DATA,
-) -> list[Task]:
+) -> list[Corpus]:
     """Refuses a task that a model with these labels cannot answer."""
     tasks = [
         resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)

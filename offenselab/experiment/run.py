@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import Task
+from offenselab.data import Corpus
 from offenselab.data.own.description import CUSTOM
 from offenselab.evaluation.figures import Metrics
 from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
@@ -111,7 +111,7 @@ def _source_folder(target: RunFolder, plan: Plan, record: Record) -> RunFolder:
     return RunFolder(parent / SOURCES_FOLDER / f"{name}-{identity_hash(plan, record)}")
 
 
-def _test_set(task: Task, target: StageRun, data_dir: Path | None) -> TestSet:
+def _test_set(task: Corpus, target: StageRun, data_dir: Path | None) -> TestSet:
     if task == target.plan.target.task:
         test = test_sets.own_test_set(target.plan, target.posts, data_dir)
     else:
@@ -121,12 +121,12 @@ def _test_set(task: Task, target: StageRun, data_dir: Path | None) -> TestSet:
     return test
 
 
-def _tests_of(stage: StageRun, tests: Mapping[Task, TestSet]) -> list[TestSet]:
+def _tests_of(stage: StageRun, tests: Mapping[Corpus, TestSet]) -> list[TestSet]:
     return [test for task, test in tests.items() if task.labels == stage.plan.target.labels]
 
 
 def _train(
-    stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet], work: RunFolder
+    stage: StageRun, resources: Resources, tests: Mapping[Corpus, TestSet], work: RunFolder
 ) -> Path:
     """Trains the stage in the folder `work`, unless that is done, and returns its model."""
     stage = dataclasses.replace(stage, folder=work)
@@ -149,7 +149,7 @@ def _train(
     return stage.folder.model
 
 
-def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Task, TestSet]) -> None:
+def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Corpus, TestSet]) -> None:
     """A source stage is a run of its own. Runs that share it take turns."""
     train = functools.partial(_train, stage, resources, tests)
     own_tests = _tests_of(stage, tests)

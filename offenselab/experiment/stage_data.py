@@ -10,16 +10,16 @@ from typing import Any
 
 from offenselab.data import (
     SPLITS,
+    Corpus,
     DataSummary,
     Example,
-    Task,
     TaskData,
+    load,
     load_as_source,
     sample,
     summarize,
 )
 from offenselab.data.examples import stratum
-from offenselab.data.own.tasks import OwnTask, load
 from offenselab.data.posts import Stream, repeat_key
 from offenselab.data.sampling import hold_out_fold
 from offenselab.data.splits import mix
@@ -122,7 +122,11 @@ def _untaught(data: TaskData) -> tuple[str, ...]:
 
 
 def without_held_out(
-    task: Task, data: TaskData, splits: Sequence[str], others: Sequence[Task], data_dir: Path | None
+    task: Corpus,
+    data: TaskData,
+    splits: Sequence[str],
+    others: Sequence[Corpus],
+    data_dir: Path | None,
 ) -> tuple[TaskData, tuple[str, ...]]:
     """Takes the dev and test posts of `others` out of these splits, and gives their ids too."""
     if not others:
@@ -140,7 +144,7 @@ def without_held_out(
 
 
 def select(
-    task: Task, data: TaskData, selection: Selection
+    task: Corpus, data: TaskData, selection: Selection
 ) -> tuple[TaskData, DataSummary, DataSummary]:
     """The posts that are taken, their summary, and the summary before sampling."""
     key, spec = _repeat_key(task), selection.spec
@@ -157,13 +161,13 @@ def select(
     return data, summarize(splits_of(data), key) if samples else whole, whole
 
 
-def _repeat_key(task: Task) -> Callable[[str], str]:
+def _repeat_key(task: Corpus) -> Callable[[str], str]:
     """In public tasks only the very same text is a repeat, so that their folds stay the same."""
-    return repeat_key if isinstance(task, OwnTask) and task.own.files else str
+    return repeat_key if task.own.files else str
 
 
 def _with_replay(
-    task: Task, posts: StageData, earlier: Sequence[StageData], rows: int, seed: int
+    task: Corpus, posts: StageData, earlier: Sequence[StageData], rows: int, seed: int
 ) -> StageData:
     """Mixes in one fixed sample of the earlier stages' posts, an equal share from each."""
     share = math.ceil(rows / len(earlier))

@@ -5,15 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import (
-    Example,
-    Task,
-    TaskData,
-    sample,
-)
+from offenselab.data import Corpus, Example, TaskData, load, sample
 from offenselab.data.examples import stratum
 from offenselab.data.own.labels import listed
-from offenselab.data.own.tasks import OwnTask, load
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData
@@ -29,7 +23,7 @@ class TestSet:
     examples: list[Example]
     checksums: Mapping[str, str]
     notes: list[str]
-    task: Task | None = None
+    task: Corpus | None = None
     # The label that each of the model's counts as, if they are not the task's.
     answers: Mapping[str, str] = dataclasses.field(default_factory=dict)
     is_sample: bool = False
@@ -37,14 +31,14 @@ class TestSet:
     @property
     def own_data(self) -> dict[str, Any] | None:
         """For run.json: what it takes, besides the name, to read these posts again."""
-        if not isinstance(self.task, OwnTask):
+        if not (self.task and self.task.is_own):
             return None
         labels = {"labels": list(self.task.labels.names), "answers": dict(self.answers)}
         kind = {"multi_label": True} if self.task.labels.multi_label else {}
         return self.task.own.for_test().settings | labels | kind
 
 
-def load_test_set(task: Task, max_examples: int | None, data_dir: Path | None) -> TestSet:
+def load_test_set(task: Corpus, max_examples: int | None, data_dir: Path | None) -> TestSet:
     data = load(task, data_dir, test_only=True)
     return _test_set(task, data, list(data.deviations), max_examples)
 
@@ -55,9 +49,7 @@ def own_test_set(plan: Plan, posts: StageData, data_dir: Path | None) -> TestSet
     if plan.fold:
         return held_out_fold(plan, posts)
     # A test set that comes from the training files is at hand. Any other has its own checksums.
-    if isinstance(task, OwnTask) or any(
-        splits.train.sets != splits.test.sets for splits in task.parts.values()
-    ):
+    if task.is_own or any(splits.train.sets != splits.test.sets for splits in task.parts.values()):
         return load_test_set(task, plan.max_eval_examples, data_dir)
     notes = list(posts.data.deviations)
     return _test_set(task, posts.data, notes, plan.max_eval_examples, posts.whole.rows["test"])
@@ -68,13 +60,13 @@ def held_out_fold(plan: Plan, posts: StageData) -> TestSet:
     return fold_as_test_set(plan.target.task, posts.data, plan.fold, plan.max_eval_examples)
 
 
-def fold_as_test_set(task: Task, data: TaskData, fold: Fold, max_examples: int | None) -> TestSet:
+def fold_as_test_set(task: Corpus, data: TaskData, fold: Fold, max_examples: int | None) -> TestSet:
     note = f"Fold {fold.number} of {fold.of} is scored in place of the test set."
     return _test_set(task, data, [note], max_examples)
 
 
 def _test_set(
-    task: Task, data: TaskData, notes: list[str], max_examples: int | None, whole: int = 0
+    task: Corpus, data: TaskData, notes: list[str], max_examples: int | None, whole: int = 0
 ) -> TestSet:
     """`whole` is the number of test posts, if `data` has only a sample of them."""
     examples = list(data.test)
@@ -86,7 +78,7 @@ def _test_set(
         is_sample = True
         notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
         examples = list(sample(examples, max_examples, TEST_SAMPLE_SEED))
-    if isinstance(task, OwnTask):
+    if task.is_own:
         answers = zip(*{stratum(post.target) for post in examples}, strict=True)
         pairs = zip(task.labels.names, answers, strict=True)
         if absent := [name for name, seen in pairs if False in seen and True not in seen]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import LabelScheme, Task
+from offenselab.data import Corpus, LabelScheme
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, key
 from offenselab.data.own.tasks import (
@@ -148,7 +148,7 @@ def _find_tasks(
     label_map: LabelMap,
     own: OwnData,
     individuals_hateful: bool,
-) -> list[Task]:
+) -> list[Corpus]:
     """In the model's labels, or in what `label_map` makes of them."""
     if model.multi_label:
         tasks = [

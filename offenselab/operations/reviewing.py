@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import log, progress
-from offenselab.data import Example, LabelScheme, TaskData, summarize
+from offenselab.data import Example, LabelScheme, TaskData, load, summarize
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data.own.tasks import resolve_task
 from offenselab.data.posts import repeat_key
 from offenselab.data.sampling import hold_out_fold
 from offenselab.evaluation.doubts import label_doubt, without_near_repeats

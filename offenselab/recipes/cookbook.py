@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from offenselab.data import LabelScheme, Task
+from offenselab.data import Corpus, LabelScheme
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.theses import SINGH_SOURCE_RATES, thesis_recipes, was_run
 from offenselab.recipes.tuned import tuned_recipe
 from offenselab.settings.recipe import Recipe, TransformerRecipe
 
 
-def default_recipe_name(task: Task, model: ModelSpec) -> str:
+def default_recipe_name(task: Corpus, model: ModelSpec) -> str:
     """The default is `thesis` wherever a thesis ran this kind of model on this task."""
     return "thesis" if was_run(task.name, model) else "tuned"
 
 
-def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
+def source_recipes(task: Corpus, labels: LabelScheme, model: ModelSpec) -> dict[str, Recipe]:
     """Returns the recipes of a stage that comes before another, and is trained under `labels`."""
     recipes = recipes_for(replace(task, labels=labels), model, is_source=True)
     if task.is_mixture:  # No thesis has a mixture, and one recipe lets all targets share its stage.
@@ -28,7 +28,7 @@ def source_recipes(task: Task, labels: LabelScheme, model: ModelSpec) -> dict[st
     return recipes
 
 
-def recipes_for(task: Task, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
+def recipes_for(task: Corpus, model: ModelSpec, *, is_source: bool = False) -> dict[str, Recipe]:
     recipes = thesis_recipes(task.name, model)
     recipes["tuned"] = tuned_recipe(task, model, is_source=is_source)
     if task.labels.multi_label:  # A post with several labels has no one class to balance by.

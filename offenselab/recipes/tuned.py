@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from offenselab.data import Task
-from offenselab.data.own.tasks import OwnTask
+from offenselab.data import Corpus
 from offenselab.models.catalog import ModelSpec
 from offenselab.settings.recipe import CnnRecipe, LinearRecipe, Recipe, TransformerRecipe
 
@@ -69,9 +68,9 @@ _FOR_THE_MIXTURE: dict[str, Any] = {
 }
 
 
-def tuned_recipe(task: Task, model: ModelSpec, *, is_source: bool) -> Recipe:
+def tuned_recipe(task: Corpus, model: ModelSpec, *, is_source: bool) -> Recipe:
     recipe = replace(_TUNED[model.parts.architecture], **model.preset.tuned)
-    if task.is_for_moderation or (isinstance(task, OwnTask) and task.own.files and not is_source):
+    if task.is_for_moderation or (task.own.files and not is_source):
         recipe = replace(recipe, **{**_FOR_ANY_POSTS, **model.preset.tuned})
     if "+" in task.name or len(task.parts) > 1:
         recipe = replace(recipe, equal_tasks=True)

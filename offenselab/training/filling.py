@@ -10,8 +10,8 @@ import dataclasses
 import numpy as np
 
 from offenselab.data import TaskData
+from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.summary import one_sided
-from offenselab.data.tasks import has_moderation_labels
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.scoring import score
 from offenselab.training import linear

@@ -12,9 +12,9 @@ from core_tf.config import HeadConfig
 from core_tf.family import EncoderFamily
 from core_tf.network import Network
 from offenselab.console import log
+from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.own.labels import find
 from offenselab.data.sources import data_root
-from offenselab.data.tasks import has_moderation_labels
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab.models.stored_weights import read_weights

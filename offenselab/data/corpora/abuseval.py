@@ -4,11 +4,13 @@ from functools import partial
 
 from core_tf.credit import Credit
 from offenselab.data.corpora import olid
+from offenselab.data.corpus import Corpus
 from offenselab.data.posts import PostSet, Published, read_labelled
 from offenselab.data.sources import SourceFile, on_github
 from offenselab.data.splits import Split, Splits
+from offenselab_lite.labels import LabelScheme
 
-CREDIT = Credit("AbuseEval", "Caselli et al. 2020", "CC BY-NC-SA 4.0")
+_CREDIT = Credit("AbuseEval", "Caselli et al. 2020", "CC BY-NC-SA 4.0")
 
 LABELS = ("NOTABU", "EXP", "IMP")
 
@@ -40,8 +42,16 @@ _TEST = PostSet(
     Published(860, "fb68bcda 55bdc146 4a948563"),
 )
 
-SPLITS = Splits(
+_SPLITS = Splits(
     train=Split((_TRAINING, olid.TRAINING), partial(olid.hold_out, dev=False)),
     dev=Split((_TRAINING, olid.TRAINING), partial(olid.hold_out, dev=True)),
     test=Split((_TEST,)),
+)
+CORPUS = Corpus.published(
+    "abuseval",
+    LabelScheme(LABELS, harmless="NOTABU"),
+    "OLID's tweets, labelled for explicit and implicit abuse",
+    _SPLITS,
+    _CREDIT,
+    olid.CREDIT,
 )

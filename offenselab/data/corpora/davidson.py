@@ -5,6 +5,7 @@ from pathlib import Path
 
 from core_tf.credit import Credit
 from offenselab.console import log
+from offenselab.data.corpus import Corpus
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Post, PostSet, Published, mapped, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
@@ -18,10 +19,12 @@ from offenselab.data.tables import (
     read_table,
 )
 from offenselab.tabular.names import keyword
+from offenselab_lite.labels import LabelScheme
 
-CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
+_CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
 
 LABELS = ("hateful", "offensive", "neither")
+THREE_CLASSES = LabelScheme(LABELS, harmless="neither")
 
 _FILE = SourceFile(
     "davidson",
@@ -66,13 +69,6 @@ def _count(cell: str) -> int:
     return int(digits)
 
 
-SPLITS = cut_60_20_20(
-    PostSet(
-        "Davidson's corpus", ((_FILE,),), _read, Published(24_783, "7261e0c3 475720c3 64991f0b")
-    )
-)
-
-
 def with_votes(data: TaskData, data_dir: Path | None) -> TaskData:
     """Gives Davidson's train and dev posts soft targets, which are the annotators' votes."""
     if data.labels.names != LABELS or _CHECKSUM_NAME not in data.checksums:
@@ -85,3 +81,11 @@ def with_votes(data: TaskData, data_dir: Path | None) -> TaskData:
         return post._replace(target=shares)
 
     return dataclasses.replace(data, train=mapped(voted, data.train), dev=mapped(voted, data.dev))
+
+
+_POSTS = PostSet(
+    "Davidson's corpus", ((_FILE,),), _read, Published(24_783, "7261e0c3 475720c3 64991f0b")
+)
+CORPUS = Corpus.published(
+    "davidson", THREE_CLASSES, "Davidson's tweets (D)", cut_60_20_20(_POSTS), _CREDIT
+)

@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.corpora.davidson import LABELS
+from offenselab.data.corpora.davidson import LABELS, THREE_CLASSES
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import SPLITS
 from offenselab.data.posts import Post, PostSet, read_by_id, relabel
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import Split, Splits
 from offenselab.data.tables import ID, TEXT, label_column
 
-CREDIT = Credit(
+_CREDIT = Credit(
     "The demo posts", "Model-written and model-labelled", "Apache-2.0. They are no benchmark"
 )
 
 _FILE = SourceFile("demo", "demo_posts.tsv", shipped=True)
-_SPLITS = ("train", "dev", "test")
-_COLUMNS = (ID, TEXT, label_column(("split",), _SPLITS), label_column(("label",), LABELS))
+_COLUMNS = (ID, TEXT, label_column(("split",), SPLITS), label_column(("label",), LABELS))
 
 
 def _read(path: Path) -> list[Post]:
@@ -23,7 +24,7 @@ def _read(path: Path) -> list[Post]:
     return [Post(id_, text, f"{split}/{label}") for id_, (text, split, label) in rows]
 
 
-_POSTS = PostSet("The demo", ((_FILE,),), _read, compare=lambda _: None)
+_POSTS = PostSet("The demo", ((_FILE,),), _read)
 
 
 def _split(name: str) -> Split:
@@ -31,4 +32,10 @@ def _split(name: str) -> Split:
     return Split((_POSTS,), lambda posts: relabel(posts, labels))
 
 
-SPLITS = Splits(*map(_split, _SPLITS))
+CORPUS = Corpus.published(
+    "demo",
+    THREE_CLASSES,
+    "Model-written posts that ship with the package",
+    Splits(*map(_split, SPLITS)),
+    _CREDIT,
+)

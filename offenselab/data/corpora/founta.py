@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from core_tf.credit import Credit
+from offenselab.data.corpora.davidson import THREE_CLASSES
+from offenselab.data.corpus import Corpus
 from offenselab.data.posts import Post, PostSet, read_recovered
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import cut_60_20_20
 from offenselab.data.tables import TEXT, label_column
+from offenselab_lite.labels import LabelScheme
 
-CREDIT = Credit("Founta's tweets", "Founta et al. 2018", "The text may not be passed on")
+_CREDIT = Credit("Founta's tweets", "Founta et al. 2018", "The text may not be passed on")
 
 LABELS = ("abusive", "hateful", "normal", "spam")
 
@@ -48,7 +51,13 @@ def _describe(counts: Mapping[str, int]) -> str:
 
 _POSTS = PostSet("Founta's corpus", ((_FILE,),), _read, _compare)
 
-SPLITS = cut_60_20_20(_POSTS)
-WITHOUT_SPAM = cut_60_20_20(
-    _POSTS, {"hateful": "hateful", "abusive": "offensive", "normal": "neither"}
+CORPUS = Corpus.published(
+    "founta", LabelScheme(LABELS, "normal"), "Founta's tweets (F)", cut_60_20_20(_POSTS), _CREDIT
+)
+WITHOUT_SPAM = Corpus.published(
+    "founta_star",
+    THREE_CLASSES,
+    "Founta's tweets without spam (F*)",
+    cut_60_20_20(_POSTS, {"hateful": "hateful", "abusive": "offensive", "normal": "neither"}),
+    _CREDIT,
 )

@@ -6,15 +6,27 @@ from functools import partial
 from pathlib import Path
 
 from core_tf.credit import Credit
+from offenselab.data.corpus import Corpus
 from offenselab.data.posts import Post, PostSet, Published, read_by_id, read_labelled, relabel
 from offenselab.data.sources import SourceFile, on_github
 from offenselab.data.splits import Split, Splits
 from offenselab.data.tables import ID, TEXT, label_column
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 CREDIT = Credit("OLID", "Zampieri et al. 2019", "Research use, with citation; no licence stated")
 
 LABELS = {"a": ("NOT", "OFF"), "b": ("TIN", "UNT"), "c": ("IND", "GRP", "OTH")}
+SCHEMES = {
+    "a": LabelScheme(LABELS["a"], harmless="NOT"),
+    "b": LabelScheme(LABELS["b"]),
+    "c": LabelScheme(LABELS["c"]),
+}
+QUESTIONS = {
+    "a": "is a tweet offensive?",
+    "b": "is the offence targeted?",
+    "c": "is the target an individual, a group or other?",
+}
 HIERARCHY = ("NOT", "OFF/UNT", "OFF/TIN/IND", "OFF/TIN/GRP", "OFF/TIN/OTH")
 
 _SHA256 = {
@@ -96,11 +108,13 @@ def train_and_dev(labels: Mapping[str, str]) -> tuple[Split, Split]:
     )
 
 
-def splits(level: str) -> Splits:
+def on_level(level: str) -> Corpus:
     test = PostSet(
         f"OLID's level {level.upper()} test set",
         ((source_file(f"testset-level{level}.tsv"), source_file(f"labels-level{level}.csv")),),
         partial(read_labelled, LABELS[level]),
         _PUBLISHED_TESTS[level],
     )
-    return Splits(*train_and_dev(labels_on(level)), Split((test,)))
+    splits = Splits(*train_and_dev(labels_on(level)), Split((test,)))
+    description = f"OLID level {level.upper()}: {QUESTIONS[level]}"
+    return Corpus.published(f"olid_{level}", SCHEMES[level], description, splits, CREDIT)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from core_tf.credit import Credit
 from offenselab.data.corpora import olid
+from offenselab.data.corpora.davidson import THREE_CLASSES
+from offenselab.data.corpus import Corpus
 from offenselab.data.posts import (
     Post,
     PostSet,
@@ -20,7 +22,7 @@ from offenselab.data.sources import Layout, SourceFile, on_github
 from offenselab.data.splits import Split, Splits
 from offenselab.data.tables import ID, TEXT, Column, label_column, probability
 
-CREDIT = Credit("SOLID", "Rosenthal et al. 2020", "With citation")
+_CREDITS = olid.CREDIT, Credit("SOLID", "Rosenthal et al. 2020", "With citation")
 
 _ADDRESS = "https://zenodo.org/record/3950379"
 _TRAINING_ROWS = {"a": 9_089_140, "b": 188_974, "c": 149_549}  # Zampieri et al. 2020.
@@ -74,22 +76,26 @@ _MIRRORS = {
 }
 
 
-def splits(level: str) -> Splits:
+def on_level(level: str) -> Corpus:
     labels = olid.labels_on(level)
-    return Splits(
+    splits = Splits(
         train=Split((_training_set(level),)),
         dev=Split((olid.TRAINING,), lambda posts: relabel(posts, labels)),
         test=Split((_test_set(level),)),
         dev_is_trained_on_by=f"olid_{level}",
     )
+    description = f"SOLID level {level.upper()}: {olid.QUESTIONS[level]}"
+    return Corpus.published(f"solid_{level}", olid.SCHEMES[level], description, splits, *_CREDITS)
 
 
-def three_classes(*, individuals_hateful: bool) -> Splits:
-    """Bulukin's O* to train on and S to test on."""
+def three_classes(*, individuals_hateful: bool) -> Corpus:
+    """Returns Bulukin's task, which trains on OLID (his O*) and tests on SOLID (his S)."""
     targets = ("GRP", "IND") if individuals_hateful else ("GRP",)
     labels = {full: "hateful" if full.endswith(targets) else "offensive" for full in olid.HIERARCHY}
     test = Split(tuple(map(_test_set, olid.LABELS)), partial(_join_levels, targets))
-    return Splits(*olid.train_and_dev(labels | {"NOT": "neither"}), test)
+    splits = Splits(*olid.train_and_dev(labels | {"NOT": "neither"}), test)
+    description = "Three classes, trained on OLID (O*) and tested on SOLID (S)"
+    return Corpus.published("solid", THREE_CLASSES, description, splits, *_CREDITS)
 
 
 def _join_levels(

@@ -4,12 +4,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 from core_tf.credit import Credit
+from offenselab.data.corpus import Corpus
 from offenselab.data.posts import Post, PostSet, Published, read_by_id
 from offenselab.data.sources import SourceFile
 from offenselab.data.splits import cut_60_20_20
 from offenselab.data.tables import ID, TEXT, label_column
+from offenselab_lite.labels import LabelScheme
 
-CREDIT = Credit("Toxic comments", "Jigsaw 2018", "CC0, text CC BY-SA 3.0")
+_CREDIT = Credit("Toxic comments", "Jigsaw 2018", "CC0, text CC BY-SA 3.0")
 
 LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
 
@@ -26,7 +28,14 @@ def _read(path: Path) -> list[Post]:
 
 _POSTS = PostSet("The Toxcom corpus", ((_FILE,),), _read, Published(159_571))
 
-SPLITS = cut_60_20_20(_POSTS)
+CORPUS = Corpus.published(
+    "toxcom",
+    LabelScheme(LABELS, multi_label=True),
+    "Wikipedia comments with six independent labels",
+    cut_60_20_20(_POSTS),
+    _CREDIT,
+    whole_as_source=True,
+)
 
 
 def olid_label(labels: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""What a corpus of the ready model declares, and how its rows become splits."""
+"""Turns what a reader yields into a `Corpus` with the ready model's nine labels."""
 
 import dataclasses
 import functools
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from core_tf.credit import Credit
+from offenselab.data.corpus import ABUSE_LABELS, Corpus
 from offenselab.data.examples import SPLITS, UNKNOWN
 from offenselab.data.posts import Post, PostSet, Published, repeat_key
 from offenselab.data.sources import Layout, SourceFile, on_github
@@ -16,7 +17,6 @@ from offenselab.data.splits import Split, Splits
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
-ABUSE_LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual")
 LABELS = LabelScheme((*ABUSE_LABELS, "self_harm", "spam"), multi_label=True)
 
 
@@ -28,36 +28,33 @@ class Judged(NamedTuple):
     known: Mapping[str, float]  # A label that is not here is unknown.
 
 
-@dataclasses.dataclass(frozen=True)
-class Corpus:
-    name: str
-    description: str
-    credit: Credit
-    layouts: tuple[Layout, ...]
-    read: Callable[..., Iterable[Judged]]  # Takes the paths of a layout.
-    published_posts: int | None = None  # Where copies of other sizes are about.
-    language: str = "en"  # As in ISO 639-1.
+def moderation_corpus(
+    name: str,
+    description: str,
+    credit: Credit,
+    layouts: tuple[Layout, ...],
+    read: Callable[..., Iterable[Judged]],
+    *,
+    published_posts: int | None = None,
+    language: str = "en",
+) -> Corpus:
+    """`read` takes a layout's paths. Give `published_posts` if copies of other sizes exist."""
+    posts = PostSet(f"The corpus {name}", layouts, functools.partial(_read_posts, read))
+    if published_posts:
+        posts = dataclasses.replace(posts, compare=Published(published_posts))
+    splits = Splits(*(Split((posts,), functools.partial(of_split, split)) for split in SPLITS))
+    return Corpus.published(name, LABELS, description, splits, credit, language=language)
 
-    @functools.cached_property
-    def posts(self) -> PostSet:
-        return PostSet(f"The corpus {self.name}", self.layouts, self._posts, self._difference)
 
-    @property
-    def splits(self) -> Splits:
-        return Splits(*(Split((self.posts,), functools.partial(of_split, s)) for s in SPLITS))
-
-    def _posts(self, *paths: Path) -> list[Post]:
-        posts = [
-            Post(f"{split}-{number}", text, tuple(known.get(n, UNKNOWN) for n in LABELS.names))
-            for number, (split, text, known) in enumerate(self.read(*paths), 1)
-            if known and text.strip()
-        ]
-        if not posts:
-            raise UserError(f"{paths[0]} holds no labelled post. Replace it with a whole copy.")
-        return posts
-
-    def _difference(self, posts: list[Post]) -> str | None:
-        return Published(self.published_posts)(posts) if self.published_posts else None
+def _read_posts(read: Callable[..., Iterable[Judged]], *paths: Path) -> list[Post]:
+    posts = [
+        Post(f"{split}-{number}", text, tuple(known.get(n, UNKNOWN) for n in LABELS.names))
+        for number, (split, text, known) in enumerate(read(*paths), 1)
+        if known and text.strip()
+    ]
+    if not posts:
+        raise UserError(f"{paths[0]} holds no labelled post. Replace it with a whole copy.")
+    return posts
 
 
 def of_split(split: str, posts: list[Post]) -> list[Post]:

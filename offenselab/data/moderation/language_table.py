@@ -4,7 +4,7 @@ import functools
 
 from core_tf.credit import Credit
 from offenselab.data.moderation import language_readers, readers
-from offenselab.data.moderation.corpus import Corpus, files_on_github
+from offenselab.data.moderation.corpus import files_on_github, moderation_corpus
 
 # Our code for a language, Tatoeba's code for it, and its file's checksum.
 _TATOEBA = (
@@ -25,7 +25,7 @@ _TATOEBA = (
 )
 
 ROWS = (
-    Corpus(
+    moderation_corpus(
         "told_br",
         "Brazilian tweets, with shares of votes for swearing, insult and hate",
         Credit("ToLD-Br", "Leite et al. 2020", "CC BY-SA 4.0"),
@@ -39,7 +39,7 @@ ROWS = (
         language_readers.told_br,
         language="pt",
     ),
-    Corpus(
+    moderation_corpus(
         "tupy",
         "Brazilian tweets: aggressive or hateful, and against whom",
         Credit("TuPy", "Oliveira et al. 2023", "MIT"),
@@ -55,7 +55,7 @@ ROWS = (
         language_readers.tupy,
         language="pt",
     ),
-    Corpus(
+    moderation_corpus(
         "offenseval_tr",
         "Turkish tweets, offensive or not",
         Credit("OffensEval 2020 Turkish", "Çöltekin 2020", "CC BY 2.0"),
@@ -77,7 +77,7 @@ ROWS = (
         language_readers.offenseval_tr,
         language="tr",
     ),
-    Corpus(
+    moderation_corpus(
         "cold",
         "Chinese posts on race, gender and region, offensive or not",
         Credit("COLD", "Deng et al. 2022", "Apache-2.0"),
@@ -93,7 +93,7 @@ ROWS = (
         language_readers.cold,
         language="zh",
     ),
-    Corpus(
+    moderation_corpus(
         "kmhas",
         "Korean news comments: swearing, and seven types of hate",
         Credit("K-MHaS", "Lee et al. 2022", "CC BY-SA 4.0"),
@@ -112,7 +112,7 @@ ROWS = (
         language_readers.kmhas,
         language="ko",
     ),
-    Corpus(
+    moderation_corpus(
         "beep",
         "Korean news comments: hateful, offensive or neither",
         Credit("BEEP!", "Moon et al. 2020", "CC BY-SA 4.0"),
@@ -127,7 +127,7 @@ ROWS = (
         language_readers.beep,
         language="ko",
     ),
-    Corpus(
+    moderation_corpus(
         "gahd",
         "German posts that fooled classifiers, hateful or not",
         Credit("GAHD", "Goldzycher et al. 2024", "CC BY 4.0"),
@@ -143,7 +143,7 @@ ROWS = (
         language_readers.gahd,
         language="de",
     ),
-    Corpus(
+    moderation_corpus(
         "germeval2018",
         "German tweets: swearing, insult, abuse or none",
         Credit("GermEval 2018", "Wiegand et al. 2018", "CC BY 4.0"),
@@ -163,7 +163,7 @@ ROWS = (
         language="de",
     ),
     *(
-        Corpus(
+        moderation_corpus(
             f"mlma_{code}",
             f"{language} tweets, hostile or not, with noisy labels",
             Credit("MLMA", "Ousidhoum et al. 2019", "MIT"),
@@ -181,7 +181,7 @@ ROWS = (
         )
         for code, language in (("ar", "Arabic"), ("fr", "French"))
     ),
-    Corpus(
+    moderation_corpus(
         "mpold",
         "Arabic news comments: offensive, vulgar or hateful",
         Credit("MPOLD", "Chowdhury et al. 2020", "Apache-2.0"),
@@ -198,7 +198,7 @@ ROWS = (
         language_readers.mpold,
         language="ar",
     ),
-    Corpus(
+    moderation_corpus(
         "uli_hi",
         "Hindi posts: aggression, and abuse for gender",
         Credit("Uli", "Arora et al. 2024", "CC BY 4.0"),
@@ -223,7 +223,7 @@ ROWS = (
         language_readers.uli_hi,
         language="hi",
     ),
-    Corpus(
+    moderation_corpus(
         "ru_distorted",
         "Russian comments, toxic or not, some in disguised spelling",
         Credit("Russian distorted toxicity", "Gorbunova 2022", "MIT"),
@@ -240,7 +240,7 @@ ROWS = (
         language_readers.ru_distorted,
         language="ru",
     ),
-    Corpus(
+    moderation_corpus(
         "toxifrench",
         "French forum posts, toxic or not",
         Credit("ToxiFrench", "Delaval et al. 2025", "MIT"),
@@ -257,7 +257,7 @@ ROWS = (
         language="fr",
     ),
     *(
-        Corpus(
+        moderation_corpus(
             f"tatoeba_{language}",
             f"Everyday sentences in the language {language}, presumed harmless",
             Credit("Tatoeba", "Tatoeba's contributors", "CC BY 2.0 FR"),

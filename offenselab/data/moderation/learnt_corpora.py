@@ -66,7 +66,7 @@ def _training_splits(names: Iterable[str]) -> Corpora:
 
 def _by_split(name: str, data_dir: Path | None) -> dict[str, np.ndarray]:
     # The task toxcom reads jigsaw2018's training file, from a folder of its own.
-    copies = (CORPORA[name].posts, *(toxcom.SPLITS.train.sets if name == "jigsaw2018" else ()))
+    copies = (CORPORA[name].posts, *([toxcom.CORPUS.posts] if name == "jigsaw2018" else []))
     for posts in copies:
         if paths := on_disk(posts.layouts, data_dir):
             return _read(posts, posts is not copies[0], paths, tuple(map(version_of, paths)))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from random import Random
 
+from offenselab.data.corpus import Corpus
 from offenselab.data.disguises import disguise
 from offenselab.data.examples import SPLITS, UNKNOWN, stratum
 from offenselab.data.moderation.corpus import LABELS, not_held_out, of_split
@@ -122,3 +123,11 @@ def _surrounded(post: Post, before: Post, after: Post, random: Random) -> Post:
 
 _SETS = tuple(CORPORA[name].posts for name in WEIGHTS)
 MIXTURE = Splits(*(Split(_SETS, functools.partial(_select, split)) for split in SPLITS))
+CORPUS = Corpus.published(
+    "moderation",
+    LABELS,
+    "The ready model's mixture of corpora, each with some of the labels",
+    MIXTURE,
+    *dict.fromkeys(CORPORA[name].credit for name in WEIGHTS),
+    scored_on=tuple(WEIGHTS),
+)

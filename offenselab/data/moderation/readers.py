@@ -8,15 +8,9 @@ from pathlib import Path
 from statistics import fmean
 
 from offenselab.data.corpora import davidson as davidson_corpus
+from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.examples import SPLITS
-from offenselab.data.moderation.corpus import (
-    ABUSE_LABELS,
-    LABELS,
-    Judged,
-    free_of,
-    hate,
-    split_by_text,
-)
+from offenselab.data.moderation.corpus import LABELS, Judged, free_of, hate, split_by_text
 from offenselab.data.tables import (
     ID,
     TEXT,
@@ -177,8 +171,8 @@ def identity_sentences(path: Path) -> Iterator[Judged]:
 
 def davidson(path: Path) -> Iterator[Judged]:
     """In the splits of the task `davidson`."""
-    splits = davidson_corpus.SPLITS
-    posts = splits.train.sets[0].read(path)
+    splits = davidson_corpus.CORPUS.splits
+    posts = davidson_corpus.CORPUS.posts.read(path)
     for split in SPLITS:
         for _, text, label in getattr(splits, split).select(posts):
             yield Judged(

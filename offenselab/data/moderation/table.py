@@ -1,9 +1,9 @@
-"""The table of the ready model's corpora. Their terms allow a model for any use, with credit."""
+"""The ready model's rows of the table of tasks. Their terms allow any use, with credit."""
 
 from core_tf.credit import Credit
 from offenselab.data.corpora import davidson, toxcom
 from offenselab.data.moderation import language_table, readers, written
-from offenselab.data.moderation.corpus import Corpus, files_on_github
+from offenselab.data.moderation.corpus import files_on_github, moderation_corpus
 from offenselab.data.sources import SourceFile, on_github
 
 _JIGSAW_FILES = tuple(
@@ -23,22 +23,22 @@ _DYNAHATE_FILE = SourceFile(
 )
 
 _ENGLISH = (
-    Corpus(
+    moderation_corpus(
         "jigsaw2018",
         "Wikipedia comments, with six labels of abuse",
-        toxcom.CREDIT,
+        toxcom.CORPUS.credit,
         (_JIGSAW_FILES, _JIGSAW_FILES[:2]),
         readers.jigsaw,
         published_posts=159_571 + 63_978,
     ),
-    Corpus(
+    moderation_corpus(
         "dynahate",
         "Posts that were written to fool classifiers, hateful or not",
         Credit("DynaHate", "Vidgen et al. 2021", "MIT or CC BY 4.0"),
         ((_DYNAHATE_FILE,),),
         readers.dynahate,
     ),
-    Corpus(
+    moderation_corpus(
         "civil_comments",
         "News comments, with shares of votes for the seven labels of abuse",
         Credit("Civil Comments", "Borkan et al. 2019", "CC0"),
@@ -53,7 +53,7 @@ _ENGLISH = (
         ),
         readers.civil_comments,
     ),
-    Corpus(
+    moderation_corpus(
         "toxic_spans",
         "Toxic news comments, with the types that were marked in them",
         Credit("Toxic Spans", "Pavlopoulos et al. 2021", "CC0"),
@@ -72,7 +72,7 @@ _ENGLISH = (
         ),
         readers.toxic_spans,
     ),
-    Corpus(
+    moderation_corpus(
         "hatemoji",
         "Hateful and harmless posts with emoji",
         Credit("HatemojiBuild", "Kirk et al. 2022", "CC BY 4.0"),
@@ -89,7 +89,7 @@ _ENGLISH = (
         ),
         readers.hateful_or_not,
     ),
-    Corpus(
+    moderation_corpus(
         "measuring_hate_speech",
         "Social-media posts, hateful or not",
         Credit("Measuring Hate Speech", "Kennedy et al. 2020", "CC BY 4.0"),
@@ -109,7 +109,7 @@ _ENGLISH = (
         ),
         readers.hateful_or_not,
     ),
-    Corpus(
+    moderation_corpus(
         "hatexplain",
         "Posts of Twitter and Gab: hateful, offensive or normal",
         Credit("HateXplain", "Mathew et al. 2021", "MIT"),
@@ -125,7 +125,7 @@ _ENGLISH = (
         ),
         readers.hatexplain,
     ),
-    Corpus(
+    moderation_corpus(
         "cad",
         "Reddit posts: abuse of a group or a person, and counter-speech",
         Credit("Contextual Abuse Dataset", "Vidgen et al. 2021", "CC BY 4.0"),
@@ -147,7 +147,7 @@ _ENGLISH = (
         ),
         readers.cad,
     ),
-    Corpus(
+    moderation_corpus(
         "edos",
         "Sexist posts",
         Credit("EDOS", "Kirk et al. 2023", "CC0"),
@@ -162,7 +162,7 @@ _ENGLISH = (
         ),
         readers.edos,
     ),
-    Corpus(
+    moderation_corpus(
         "convabuse",
         "Messages to chatbots: abusive or sexual",
         Credit("ConvAbuse", "Cercas Curry et al. 2021", "CC BY 4.0"),
@@ -177,7 +177,7 @@ _ENGLISH = (
         ),
         readers.convabuse,
     ),
-    Corpus(
+    moderation_corpus(
         "sbic",
         "Posts of Reddit and Gab: offensive or lewd",
         Credit("Social Bias Inference Corpus", "Sap et al. 2020", "CC BY 4.0"),
@@ -195,7 +195,7 @@ _ENGLISH = (
         ),
         readers.sbic,
     ),
-    Corpus(
+    moderation_corpus(
         "identity_sentences",
         "Harmless Wikipedia sentences that name an identity",
         Credit("Identity sentences", "Dixon et al. 2018", "Apache-2.0, text CC BY-SA 3.0"),
@@ -211,14 +211,14 @@ _ENGLISH = (
         ),
         readers.identity_sentences,
     ),
-    Corpus(
+    moderation_corpus(
         "davidson_toxic",
         "Davidson's tweets, as toxic and hateful",
-        davidson.CREDIT,
-        davidson.SPLITS.train.sets[0].layouts,
+        davidson.CORPUS.credit,
+        davidson.CORPUS.posts.layouts,
         readers.davidson,
     ),
-    Corpus(
+    moderation_corpus(
         "sms_spam",
         "Text messages, spam or not",
         Credit("SMS Spam Collection", "Almeida et al. 2011", "Free to use, with credit"),
@@ -234,7 +234,7 @@ _ENGLISH = (
         ),
         readers.sms_spam,
     ),
-    Corpus(
+    moderation_corpus(
         "goemotions",
         "Reddit comments, presumed harmless unless they are hostile or swear",
         Credit("GoEmotions", "Demszky et al. 2020", "CC BY 4.0"),
@@ -249,7 +249,7 @@ _ENGLISH = (
         ),
         readers.goemotions,
     ),
-    Corpus(
+    moderation_corpus(
         "topical_chat",
         "Friendly chat messages, presumed harmless",
         Credit("Topical-Chat", "Gopalakrishnan et al. 2019", "CDLA-Sharing-1.0"),

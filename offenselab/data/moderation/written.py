@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core_tf.credit import Credit
-from offenselab.data.moderation.corpus import LABELS, Corpus, Judged
+from offenselab.data.moderation.corpus import LABELS, Judged, moderation_corpus
 from offenselab.data.sources import SourceFile
 
 LANGUAGES = tuple("en es pt fr de it nl pl ru tr ar hi id zh ko".split())  # noqa: SIM905
@@ -28,7 +28,7 @@ def _read(path: Path) -> Iterator[Judged]:
 
 
 ROWS = tuple(
-    Corpus(
+    moderation_corpus(
         f"written_{language}",
         "Model-written posts like a site's, with all nine labels",
         _CREDIT,

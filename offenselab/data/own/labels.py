@@ -7,12 +7,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
-from offenselab_lite.labels import LabelScheme
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NAME = r"(?:\\.|[^\\,=])*"
 _PAIR = re.compile(rf"({_NAME})=({_NAME})")
 
@@ -56,17 +53,6 @@ def guess_harmless(names: Sequence[str], column: str = "") -> str | None:
             return find(no, names) if asks_for_harm else None
     found = [name for name in names if _HARMLESS.fullmatch(key(name))]
     return found[0] if len(found) == 1 else None
-
-
-def scheme_of(names: Iterable[str], column: str = "") -> LabelScheme:
-    """In a public task's order if they are its labels; else numbers first, then alphabetical."""
-    by_key = {key(name): name for name in reversed(list(names))}
-    public = ([key(name) for name in task.labels.names] for task in TASKS.values())
-    order = next((keys for keys in public if set(keys) == by_key.keys()), None) or sorted(
-        by_key, key=lambda name: (float(name) if _NUMBER.fullmatch(name) else float("inf"), name)
-    )
-    ordered = tuple(by_key[each] for each in order)
-    return LabelScheme(ordered, guess_harmless(ordered, column))
 
 
 def find(name: str, names: Iterable[str]) -> str | None:

@@ -1,53 +1,23 @@
-"""From an `OwnTask` to its examples."""
+"""Turns the user's files into examples, and gives published posts the user's labels."""
 
-import dataclasses
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from offenselab.data.corpus import Corpus
 from offenselab.data.examples import MAJORITY, SPLITS, UNKNOWN, Example, Target, TaskData
-from offenselab.data.loading import load_task
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
 from offenselab.data.own.splitting import TRAIN, split_off
-from offenselab.data.own.tasks import OwnTask, how_to_map
+from offenselab.data.own.tasks import how_to_map
 from offenselab.data.posts import Stream, mapped
-from offenselab.data.splits import mix
-from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
 
-def load_own_task(task: OwnTask, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
-    """`test_only` needs only the test set's files, and leaves train and dev empty."""
-    is_merge = "+" in task.name
-    alike = defaultdict(list)  # Loaded together, since some merges leave out a dev set.
-    for part in task.parts:
-        alike[TASKS[part].labels].append(part)
-    parts = []
-    for names in alike.values():
-        data = load_task(
-            "+".join(names),
-            data_dir,
-            individuals_hateful=task.individuals_hateful,
-            test_only=test_only,
-        )
-        parts.append(_relabelled(data, task, f"{data.name}:" * (is_merge and len(names) == 1)))
-    if task.own.files:
-        parts.append(_load_files(task, f"{CUSTOM}:" * is_merge, test_only))
-    if len(parts) == 1:
-        return dataclasses.replace(parts[0], name=task.name)
-    train, dev, test = (mix([getattr(part, split) for part in parts]) for split in SPLITS)
-    checksums = {name: value for part in parts for name, value in part.checksums.items()}
-    deviations = tuple(sentence for part in parts for sentence in part.deviations)
-    return TaskData(task.name, task.labels, train, dev, test, checksums, deviations)
-
-
-def read_files(task: OwnTask, *, test_only: bool = False) -> dict[str, LabelledFile]:
+def read_files(task: Corpus, *, test_only: bool = False) -> dict[str, LabelledFile]:
     """By the split that each was given for."""
     own = task.own.for_test() if test_only else task.own
     return {
@@ -56,7 +26,7 @@ def read_files(task: OwnTask, *, test_only: bool = False) -> dict[str, LabelledF
     }
 
 
-def _load_files(task: OwnTask, prefix: str, test_only: bool) -> TaskData:
+def load_files(task: Corpus, prefix: str, test_only: bool) -> TaskData:
     files = read_files(task, test_only=test_only)
     for file in files.values():
         _require_known_labels(file, task)
@@ -95,7 +65,7 @@ def _choose_rows(files: Mapping[str, LabelledFile]) -> dict[str, tuple[LabelledF
     return rows
 
 
-def _require_known_labels(file: LabelledFile, task: OwnTask) -> None:
+def _require_known_labels(file: LabelledFile, task: Corpus) -> None:
     known = task.labels.names
     if task.labels.multi_label == (file.shares is None):
         raise UserError(
@@ -117,12 +87,12 @@ def _require_known_labels(file: LabelledFile, task: OwnTask) -> None:
         )
 
 
-def _targets(names: Sequence[str], task: OwnTask) -> list[tuple[float, ...]]:
+def _targets(names: Sequence[str], task: Corpus) -> list[tuple[float, ...]]:
     found = (labels.find(task.own.label_map(name), task.labels.names) for name in names)
     return [tuple(float(name == label) for name in task.labels.names) for label in found]
 
 
-def _retargeting(names: Sequence[str], task: OwnTask) -> Callable[[Sequence[float]], Target]:
+def _retargeting(names: Sequence[str], task: Corpus) -> Callable[[Sequence[float]], Target]:
     """From a target in `names` to the task's. Of independent labels, those it lacks are unknown."""
     if not task.labels.multi_label:
         targets = _targets(names, task)
@@ -141,9 +111,7 @@ def _highest(shares: Sequence[float]) -> float:
     return max(known) if is_decided else UNKNOWN
 
 
-def _examples(
-    file: LabelledFile, places: np.ndarray, task: OwnTask, prefix: str
-) -> Stream[Example]:
+def _examples(file: LabelledFile, places: np.ndarray, task: Corpus, prefix: str) -> Stream[Example]:
     names = file.names if file.shares is None else list(map(task.own.label_map, file.names))
     retargeted = _retargeting(names, task)
     one_hot = np.eye(len(file.names)).tolist()
@@ -156,7 +124,7 @@ def _examples(
     return Stream(rows, len(places))
 
 
-def _relabelled(data: TaskData, task: OwnTask, prefix: str) -> TaskData:
+def relabelled(data: TaskData, task: Corpus, prefix: str) -> TaskData:
     retargeted = _retargeting(data.labels.names, task)
 
     def changed(post: Example) -> Example:

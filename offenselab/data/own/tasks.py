@@ -1,18 +1,16 @@
 """Tasks that hold the user's files, or whose labels are renamed to agree with others."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from offenselab.data.examples import TaskData
-from offenselab.data.loading import load_task
-from offenselab.data.moderation.corpus import ABUSE_LABELS
+from offenselab.data.corpus import ABUSE_LABELS, Corpus
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import LabelMap, listed
-from offenselab.data.tasks import TASKS, Task, find_task
+from offenselab.data.tasks import TASKS, find_task
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.labels import LabelScheme
 
@@ -20,13 +18,7 @@ if TYPE_CHECKING:
     from offenselab.data.own.labelled_file import LabelledFile
 
 _MOST_DOUBTS_SHOWN = 5
-
-
-@dataclasses.dataclass(frozen=True)
-class OwnTask(Task):
-    """Its `parts` are the public ones."""
-
-    own: OwnData = dataclasses.field(default_factory=OwnData)  # Only what bears on this task.
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def parts_of(name: str) -> list[str]:
@@ -40,8 +32,8 @@ def has_custom(names: Iterable[str]) -> bool:
 
 def resolve_task(
     name: str, own: OwnData, *, like: LabelScheme | None = None, individuals_hateful: bool = False
-) -> Task:
-    """Like `find_task`, with `custom` and the label map. It reads the user's files for the labels.
+) -> Corpus:
+    """Extends `find_task` with `custom` and the label map. It reads the user's files for labels.
 
     A task whose labels are all among those of `like` takes that scheme.
     """
@@ -74,27 +66,16 @@ def resolve_task(
         harmless_label=scheme.harmless or "",
     )
     if len(original) == 1 and public:  # In other labels, it is still the same task.
-        return OwnTask(**vars(dataclasses.replace(public[0], labels=scheme)), own=own)
+        return dataclasses.replace(public[0], labels=scheme, own=own)
     is_merge = len(original) > 1
     description = f"{' + '.join(original)}, merged and shuffled" if is_merge else "your own posts"
-    return OwnTask(
+    return Corpus(
         "+".join(original),
         scheme,
         description,
         {part: splits for task in public for part, splits in task.parts.items()},
-        any(task.individuals_hateful for task in public),
-        own,
-    )
-
-
-def load(task: Task, data_dir: Path | None, *, test_only: bool = False) -> TaskData:
-    """Like `load_task`, for whatever `resolve_task` gives."""
-    if isinstance(task, OwnTask):
-        from offenselab.data.own.loading import load_own_task  # It imports NumPy.
-
-        return load_own_task(task, data_dir, test_only=test_only)
-    return load_task(
-        task.name, data_dir, individuals_hateful=task.individuals_hateful, test_only=test_only
+        own=own,
+        individuals_hateful=any(task.individuals_hateful for task in public),
     )
 
 
@@ -178,7 +159,7 @@ def _files(own: OwnData) -> list["LabelledFile"]:
 
 def _labels_in(own: OwnData) -> list[LabelScheme]:
     return [
-        labels.scheme_of(file.names, file.label_column)
+        scheme_of(file.names, file.label_column)
         if file.shares is None
         else LabelScheme(file.names, multi_label=True)
         for file in _files(own)
@@ -196,13 +177,24 @@ def _renamable(schemes: Iterable[LabelScheme], in_files: Iterable[LabelScheme] =
     return [name for scheme in (*classes, *in_files) for name in scheme.names]
 
 
+def scheme_of(names: Iterable[str], column: str = "") -> LabelScheme:
+    """Orders labels as a public task that has them does, or else numbers first, then by name."""
+    by_key = {labels.key(name): name for name in reversed(list(names))}
+    public = ([labels.key(name) for name in task.labels.names] for task in TASKS.values())
+    order = next((keys for keys in public if set(keys) == by_key.keys()), None) or sorted(
+        by_key, key=lambda name: (float(name) if _NUMBER.fullmatch(name) else float("inf"), name)
+    )
+    ordered = tuple(by_key[each] for each in order)
+    return LabelScheme(ordered, labels.guess_harmless(ordered, column))
+
+
 def rename(scheme: LabelScheme, label_map: LabelMap) -> LabelScheme:
     if not label_map.within(scheme.names):
         return scheme
     if scheme.multi_label:
         by_key = {labels.key(name): name for name in map(label_map, scheme.names)}
         return LabelScheme(tuple(by_key.values()), multi_label=True)
-    renamed = labels.scheme_of(map(label_map, scheme.names))
+    renamed = scheme_of(map(label_map, scheme.names))
     if renamed.harmless or not scheme.harmless:
         return renamed
     return dataclasses.replace(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offenselab.data import Example, HateCheck, LabelScheme, TaskData
-from offenselab.data.moderation.corpus import ABUSE_LABELS
+from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.evaluation.audits.findings import Cases, HateCheckScores, ImplicitScores, Rate
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score

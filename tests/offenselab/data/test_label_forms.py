@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import offenselab
+from offenselab.data import load
 from offenselab.data.own.splitting import split_off
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data.own.tasks import resolve_task
 from offenselab.operations.rescoring import evaluate
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv

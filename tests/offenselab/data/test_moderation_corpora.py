@@ -8,7 +8,8 @@ import pytest
 
 import offenselab
 from offenselab.data import SPLITS, TASKS, load_as_source, load_task
-from offenselab.data.moderation.corpus import ABUSE_LABELS, LABELS
+from offenselab.data.corpus import ABUSE_LABELS
+from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_posts
@@ -44,7 +45,7 @@ def read(tmp_path):
     """Writes a corpus's files, in the order of its layout. Gives each text's known labels."""
 
     def read(name, *contents, splits=SPLITS):
-        for file, content in zip(CORPORA[name].layouts[0], contents, strict=True):
+        for file, content in zip(CORPORA[name].posts.layouts[0], contents, strict=True):
             path = tmp_path / file.corpus / file.name
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -315,7 +316,7 @@ def test_a_run_with_seven_labels_is_scored_again_and_its_posts_reloaded(invented
     ],
 )
 def test_the_published_files(real_data_dir, name, rows, test_rows):
-    files = CORPORA[name].layouts[0]
+    files = CORPORA[name].posts.layouts[0]
     paths = [real_data_dir / file.corpus / file.name for file in files]
     assert list(map(sha256, paths)) == [file.sha256 for file in files]
     posts = CORPORA[name].posts.read(*paths)

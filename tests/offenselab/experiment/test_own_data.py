@@ -9,8 +9,8 @@ import pytest
 import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison import SavedRun, compare
-from offenselab.data import TASKS
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data import TASKS, load
+from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.label_matching import regroup, with_answers

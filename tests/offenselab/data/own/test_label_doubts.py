@@ -7,7 +7,8 @@ import shlex
 import pytest
 
 import offenselab
-from offenselab.data.own.tasks import load, require_known_names, resolve_task
+from offenselab.data import load
+from offenselab.data.own.tasks import require_known_names, resolve_task
 from offenselab.experiment.reloading import reload_dev
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError

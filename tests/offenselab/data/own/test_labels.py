@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from offenselab.data import TASKS
 from offenselab.data.own import labels
 from offenselab.data.own.labels import LabelMap
+from offenselab.data.own.tasks import scheme_of
 from offenselab_lite.errors import UserError
 
 NAMES = st.text("abcé01 ,=\\/<>\t\"'", min_size=1).map(labels.spelling).filter(bool)
@@ -32,13 +33,13 @@ def test_the_spelling_shown_is_that_of_most_rows_or_else_lower_case():
 @given(st.lists(NAMES, min_size=1, unique_by=labels.key), st.randoms())
 def test_the_order_of_labels_is_not_that_of_the_rows(names, random):
     shuffled = random.sample(names, len(names))
-    assert labels.scheme_of(shuffled) == labels.scheme_of(names)
-    assert sorted(labels.scheme_of(names).names) == sorted(names)
+    assert scheme_of(shuffled) == scheme_of(names)
+    assert sorted(scheme_of(names).names) == sorted(names)
 
 
 def test_numbers_go_by_size_and_public_labels_keep_their_order():
-    assert labels.scheme_of(["b", "10", "A", "2", "-1"]).names == ("-1", "2", "10", "A", "b")
-    assert labels.scheme_of(["Neither", "Hateful", "Offensive"]).names[1] == "Offensive"
+    assert scheme_of(["b", "10", "A", "2", "-1"]).names == ("-1", "2", "10", "A", "b")
+    assert scheme_of(["Neither", "Hateful", "Offensive"]).names[1] == "Offensive"
 
 
 @pytest.mark.parametrize(

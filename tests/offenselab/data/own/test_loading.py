@@ -5,8 +5,8 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from offenselab.data import TASKS, LabelScheme, load_task
-from offenselab.data.own.tasks import load, require_known_names, resolve_task
+from offenselab.data import TASKS, LabelScheme, load, load_task
+from offenselab.data.own.tasks import require_known_names, resolve_task
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
 
