@@ -21,7 +21,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
     packages=find_packages(
-        include=["albert_tf", "baselines", "core_tf", "ernie_tf", "offenselab*", "roberta_tf"]
+        include=["albert_tf", "baselines", "bert_tf", "core_tf", "ernie_tf", "offenselab*"]
     ),
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
@@ -51,7 +51,7 @@ setup(
         f"numpy<2.6; {TF_220}",  # The last beside which that TensorFlow imports.
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.
         f"onnx>=1.17; {TF_220}",
-        "openpyxl>=3.1",
+        "openpyxl>=3.1,<3.2",  # workbooks.py wraps its private `_get_row`.
         "pandas>=2.0",
         "platformdirs>=3",
         f"pyarrow>=15,<26; {TF_215}",  # The last to import beside NumPy 1.

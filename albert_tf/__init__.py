@@ -1,9 +1,8 @@
-"""ALBERT in Keras: its tokenizer, pretrained encoder and optimizers.
+"""ALBERT in Keras: its classifier, tokenizer, pretrained weights and optimizers.
 
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """
 
-from albert_tf import aliases as aliases
-from offenselab_common.lazy import attach
+from core_tf.lazy import attach
 
 __getattr__, __dir__, __all__ = attach(__name__, __file__)

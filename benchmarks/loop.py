@@ -17,7 +17,7 @@ from offenselab.data.sources import locate
 from offenselab.evaluation.doubts import label_doubt
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.policies import PolicyAim, Traffic
-from offenselab.experiment.reviewing import out_of_fold
+from offenselab.operations.reviewing import out_of_fold
 from offenselab.plain_tables import table
 from offenselab_lite.errors import UserError
 from offenselab_lite.text.censored import LISTED_WORDS
@@ -96,7 +96,7 @@ def wrong_labels(peers: str, _: Path) -> str:
 def explanations(_: str, __: Path) -> str:
     """Character F1, as in SemEval-2021 task 5, on short test posts that most annotators marked."""
     comments, annotations, spans = map(
-        pd.read_csv, locate([CORPORA["toxic_spans"].layouts], None)[0].values()
+        pd.read_csv, locate([CORPORA["toxic_spans"].posts.layouts], None)[0].values()
     )
     votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for (comment, _annotation), marks in spans.merge(annotations).groupby(

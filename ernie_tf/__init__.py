@@ -1,9 +1,8 @@
-"""ERNIE 2.0 and BERT in Keras: their tokenizer, pretrained encoders and weight converter.
+"""ERNIE 2.0 in Keras: its classifier, tokenizer, pretrained weights and weight converter.
 
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """
 
-from ernie_tf import aliases as aliases
-from offenselab_common.lazy import attach
+from core_tf.lazy import attach
 
 __getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -7,16 +7,15 @@ from itertools import islice
 from pathlib import Path
 
 from offenselab.cli import sheets
-from offenselab.cli.arguments import path
-from offenselab.cli.own_data_arguments import add_file_options, own_data_from
+from offenselab.cli.arguments import add_file_options, own_data_from, path
 from offenselab.console import log
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import require_known_names
-from offenselab.experiment.reviewing import doubtful_labels, worth_labelling
+from offenselab.operations.reviewing import doubtful_labels, worth_labelling
 from offenselab.tabular import Posts, cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
-from offenselab.tabular.options import unpacked_name
 from offenselab.tabular.plain_lines import is_fasttext
+from offenselab.tabular.source import unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL, model_path
 from offenselab_lite.plurals import counted

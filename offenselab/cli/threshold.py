@@ -6,9 +6,9 @@ from offenselab.cli.arguments import add_derived_run, path
 from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.policy_setting import set_policy
-from offenselab.experiment.thresholding import set_threshold
-from offenselab.tabular import FileOptions
+from offenselab.operations.policy_setting import set_policy
+from offenselab.operations.thresholding import set_threshold
+from offenselab.settings.files import FileOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

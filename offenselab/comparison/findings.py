@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.theses.published import Published
+from offenselab.recipes.published import Published
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,11 +18,13 @@ class Score:
     published: Published | None
     notes: list[str]  # Samples, and other departures from the published experiment.
     signatures: list[str]  # One a run.
+    marks: frozenset[str | None]  # Scores on the same posts have the same marks.
+    is_sample: bool  # Whether any run was trained or scored on a sample.
 
 
 @dataclasses.dataclass(frozen=True)
-class Row:
-    """Runs that differ in nothing but seed or fold."""
+class GroupResult:
+    """The scores of a group of runs that differ in nothing but seed or fold."""
 
     name: str  # What sets it apart from the other rows. Unique.
     model: str
@@ -70,7 +72,7 @@ class TTest:
 @dataclasses.dataclass(frozen=True)
 class Comparison:
     shared: str  # What all rows have in common and their names leave out. May be empty.
-    rows: list[Row]
+    rows: list[GroupResult]
     tests: list[str]  # Every test set that some row has.
     matrices: list[Matrix]  # One a model.
     skipped: list[str]  # A sentence on each folder that was left out.

@@ -12,8 +12,8 @@ from offenselab.data.own.description import CUSTOM
 from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score
+from offenselab.settings.recipe import Recipe
 from offenselab.training.job import Job
-from offenselab.training.recipes import Recipe
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended
 from offenselab_lite.predictor import Calibrated, Predictor, Shifted
@@ -116,6 +116,3 @@ def _with_equal_tasks(dev: Scored, tasks: Tasks) -> Scored:
         return dev
     most = max(map(len, tasks))
     return dev.of_rows(np.concatenate([np.resize(rows, most) for rows in tasks]))
-
-
-ruled = with_rule  # Its released name.

@@ -7,14 +7,14 @@ from typing import IO
 
 from offenselab.console import log
 from offenselab.data import SPLITS, Example
-from offenselab.data.votes import with_votes
+from offenselab.data.corpora.davidson import with_votes
 from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.models import families
 from offenselab.plain_tables import table
-from offenselab.training.recipes import CnnRecipe, NetworkRecipe
+from offenselab.settings.recipe import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import text

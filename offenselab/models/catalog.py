@@ -5,19 +5,17 @@ from typing import Any, cast
 
 import albert_tf
 import baselines
+import bert_tf
 import ernie_tf
-import roberta_tf
 from core_tf.family import Family, NetworkFamily, Preset
 from offenselab_lite.errors import choose
 
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
-        albert_tf.FAMILY,
-        ernie_tf.FAMILY,
-        ernie_tf.MINILM_FAMILY,
-        ernie_tf.MULTILINGUAL_FAMILY,
-        roberta_tf.FAMILY,
+        *albert_tf.FAMILIES,
+        *ernie_tf.FAMILIES,
+        *bert_tf.FAMILIES,
         baselines.LINEAR_FAMILY,
         baselines.CNN_FAMILY,
     )

@@ -14,9 +14,9 @@ from offenselab.data import LabelScheme
 from offenselab.models.catalog import network_family, tokenizer_class
 from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
-from offenselab_lite.arrays import Arrays
+from offenselab_lite.arrays import Arrays, write_arrays
+from offenselab_lite.networks import score_posts
 from offenselab_lite.predictor import Description
-from offenselab_lite.tokenized import score_posts
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 
@@ -34,7 +34,7 @@ class NetworkPredictor:
         self._scorer = Scorer(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arrays = weights.snapshot(self.network.variables)
+        arrays = weights.snapshot(self.network.named_variables)
         return self._rebuilt, (self._description, self.labels, self.tokenizer, arrays, "a pickle")
 
     @classmethod
@@ -53,8 +53,8 @@ class NetworkPredictor:
     ) -> "NetworkPredictor":
         refuse_if_forked()
         family = saved["family"]
-        network = network_family(family).rebuild(saved["network"])
-        weights.assign(network.variables, arrays, origin)
+        network = network_family(family).network_class.from_description(saved["network"])
+        weights.assign(network.named_variables, arrays, origin)
         return cls(labels, family, tokenizer, network, saved["max_seq_length"], saved["long_posts"])
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -71,7 +71,7 @@ class NetworkPredictor:
 
     def save(self, folder: Path) -> Description:
         self.tokenizer.save(folder)
-        weights.write_arrays(folder / WEIGHTS_FILE, self.network.variables)
+        write_arrays(folder / WEIGHTS_FILE, self.network.named_variables)
         return self._description
 
     @property

@@ -9,9 +9,9 @@ from typing import IO
 
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
-from offenselab.tabular import FileOptions, open_posts
-from offenselab.tabular.options import format_by_name, is_gzip_name, unpacked_name
-from offenselab.tabular.source import is_pipe
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
+from offenselab.tabular.source import format_by_name, is_gzip_name, is_pipe, unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import check_output
 
@@ -101,6 +101,3 @@ def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-Job = PredictionJob  # Its released name.

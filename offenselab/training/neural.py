@@ -11,9 +11,10 @@ from core_tf.network import Network
 from core_tf.runtime import tf
 from core_tf.sparse_embeddings import SparseEmbeddings
 from offenselab.console import log
-from offenselab.data.votes import with_votes
+from offenselab.data.corpora.davidson import with_votes
 from offenselab.evaluation.scoring import score
 from offenselab.models.neural import NetworkPredictor
+from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training import transfer, workers
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints
@@ -24,7 +25,6 @@ from offenselab.training.job import CHECKPOINT_FILE, Job, Pace, Trained
 from offenselab.training.loop import EarlyStopping, Loop
 from offenselab.training.optimizers import build_optimizer
 from offenselab.training.reading import for_raw_text
-from offenselab.training.recipes import NetworkRecipe
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point
@@ -118,8 +118,10 @@ def _stepper(job: Job[NetworkRecipe], network: Network, rate: Any, cluster: Clus
     if bfloat16 and cluster.lacks_bfloat16:
         log.warning("This CPU has no bfloat16 instructions, so --bfloat16 makes training slower.")
     with cluster.strategy.scope():
-        frozen = frozen_names(recipe.freeze, network.variables)
-        trainable = {name: value for name, value in network.trainable.items() if name not in frozen}
+        frozen = frozen_names(recipe.freeze, network.named_variables)
+        trainable = {
+            name: value for name, value in network.named_trainable.items() if name not in frozen
+        }
         optimizer = build_optimizer(
             recipe.optimizer, rate, list(trainable.values()), bias_correction=recipe.bias_correction
         )

@@ -13,14 +13,13 @@ import numpy as np
 
 import offenselab_lite
 from ernie_tf import paddle_files
-from offenselab.data.columns import ID, TEXT, Column, label_column, probability
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.data.tables import read_table
+from offenselab.data.tables import ID, TEXT, Column, label_column, probability, read_table
 from offenselab.prediction import PredictionJob
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.scoring import score_rows
 from offenselab.prediction.survey import survey
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove, sha256

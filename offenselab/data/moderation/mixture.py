@@ -6,15 +6,15 @@ import math
 from collections.abc import Iterator
 from random import Random
 
+from offenselab.data.corpus import Corpus
 from offenselab.data.disguises import disguise
-from offenselab.data.examples import SPLITS
+from offenselab.data.examples import SPLITS, UNKNOWN, stratum
 from offenselab.data.moderation.corpus import LABELS, not_held_out, of_split
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS, Weights
 from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
-from offenselab.data.targets import UNKNOWN, stratum
 
 # Harmless and toxic posts alike, so that no disguise, length or group becomes a label.
 _DISGUISED_SHARE = 0.1
@@ -123,3 +123,11 @@ def _surrounded(post: Post, before: Post, after: Post, random: Random) -> Post:
 
 _SETS = tuple(CORPORA[name].posts for name in WEIGHTS)
 MIXTURE = Splits(*(Split(_SETS, functools.partial(_select, split)) for split in SPLITS))
+CORPUS = Corpus.published(
+    "moderation",
+    LABELS,
+    "The ready model's mixture of corpora, each with some of the labels",
+    MIXTURE,
+    *dict.fromkeys(CORPORA[name].credit for name in WEIGHTS),
+    scored_on=tuple(WEIGHTS),
+)

@@ -7,9 +7,9 @@ Whole topics are held out, and the same ones in every language.
 from collections.abc import Iterator
 from pathlib import Path
 
-from offenselab.data.moderation.corpus import LABELS, Corpus, Row
+from core_tf.credit import Credit
+from offenselab.data.moderation.corpus import LABELS, Judged, moderation_corpus
 from offenselab.data.sources import SourceFile
-from offenselab_common.credit import Credit
 
 LANGUAGES = tuple("en es pt fr de it nl pl ru tr ar hi id zh ko".split())  # noqa: SIM905
 HELD_OUT_TOPICS = {
@@ -20,15 +20,15 @@ HELD_OUT_TOPICS = {
 _CREDIT = Credit("The written posts", "Model-written and model-labelled", "Apache-2.0")
 
 
-def _read(path: Path) -> Iterator[Row]:
+def _read(path: Path) -> Iterator[Judged]:
     for line in path.read_text("utf-8").splitlines()[1:]:
         topic, given, text = line.split("\t")
         known = {name: float(name in given.split(",")) for name in LABELS.names}
-        yield Row(HELD_OUT_TOPICS.get(topic, "train"), text.replace("\\n", "\n"), known)
+        yield Judged(HELD_OUT_TOPICS.get(topic, "train"), text.replace("\\n", "\n"), known)
 
 
 ROWS = tuple(
-    Corpus(
+    moderation_corpus(
         f"written_{language}",
         "Model-written posts like a site's, with all nine labels",
         _CREDIT,

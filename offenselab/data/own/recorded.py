@@ -8,7 +8,7 @@ from typing import Any
 
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
-from offenselab.tabular import FileOptions
+from offenselab.settings.files import FileOptions
 from offenselab.tabular.decoding import is_utf_8
 from offenselab_lite.errors import UserError
 

@@ -15,14 +15,15 @@ from offenselab.comparison import SavedRun, compare
 from offenselab.console import log
 from offenselab.data import load_task
 from offenselab.evaluation.thresholds import Aim
-from offenselab.experiment.cascading import build_cascade
-from offenselab.experiment.planning import Transfer, make_plan
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
-from offenselab.experiment.thresholding import set_threshold
+from offenselab.operations.cascading import build_cascade
+from offenselab.operations.rescoring import evaluate
+from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import Record
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
+from tests.plans import plan_of
 
 DEMO = load_task("demo")
 TEXTS = [post.text for post in DEMO.dev]
@@ -31,7 +32,7 @@ RECALL = Aim("hateful", "recall", 0.8)
 
 
 def trained(folder, model="svm", recipe="tuned", **overrides):
-    run(make_plan("demo", model, recipe, overrides), folder / model)
+    run(plan_of("demo", model, recipe, overrides), folder / model)
     return folder / model
 
 
@@ -64,9 +65,7 @@ def tainted(tmp_path_factory, tiny_albert):
     settings |= dict.fromkeys(
         ("blend_linear", "calibrate", "decision_offsets", "early_stopping"), False
     )
-    plan = make_plan(
-        "custom", "albert_base", "tuned", settings, transfer=Transfer(["demo"]), own=files
-    )
+    plan = plan_of("custom", "albert_base", "tuned", settings, source_task=["demo"], own=files)
     run(plan, folder / "run", eval_tasks=[])
     return folder / "run"
 
@@ -144,21 +143,21 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(svm, tmp_path):
 def test_another_kind_of_run_in_the_output_dir_is_not_taken_for_the_result(svm, tmp_path):
     evaluate(svm, None, tmp_path / "scored")
     for other in (tmp_path / "scored", shutil.copytree(svm, tmp_path / "copy")):
-        with pytest.raises(UserError, match="threshold was None, and is now recall"):
+        with pytest.raises(UserError, match=r"its kind was \w+, and is now threshold"):
             set_threshold(svm, RECALL, other)
 
 
 def test_a_stage_that_trained_on_every_split_is_refused(svm, tmp_path):
     stage = RunFolder(shutil.copytree(svm, tmp_path / "stage"))
-    (facts,) = stage.read_run()["stages"]
-    stage.update_run(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
+    (facts,) = stage.read_record().stages
+    stage.update_record(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
     with pytest.raises(UserError, match="held out no dev posts"):
         set_threshold(stage.path, RECALL)
 
 
 def test_thresholds_of_several_seeds_are_repeats_even_without_their_parents(tmp_path):
     for seed in (1, 2):
-        run(make_plan("demo", "nb", "tuned", seed=seed), tmp_path / f"{seed}")
+        run(plan_of("demo", "nb", "tuned", seed=seed), tmp_path / f"{seed}")
         set_threshold(tmp_path / f"{seed}", RECALL, tmp_path / f"made/{seed}")
     assert len(compare([tmp_path / "made"]).rows) == 1
     assert len(compare([tmp_path]).rows) == 2
@@ -168,7 +167,7 @@ def test_learnt_test_posts_stay_left_out(tmp_path):
     file = write_csv(
         tmp_path / "seen.csv", [*demo_rows(DEMO.labels.names, mark=""), ("a new post", "neither")]
     )
-    before = run(make_plan("demo", "nb", "tuned", own=own(test_file=str(file))), tmp_path / "nb")
+    before = run(plan_of("demo", "nb", "tuned", own=own(test_file=str(file))), tmp_path / "nb")
     notes = set_threshold(tmp_path / "nb", RECALL)["custom"]["notes"]
     assert notes == before["custom"]["notes"]
     assert any("390 of 391 posts" in note for note in notes)
@@ -178,9 +177,9 @@ def test_an_unfinished_run_from_before_a_setting_says_that_it_takes_it_up(tmp_pa
     folder, warnings = RunFolder(tmp_path), []
     monkeypatch.setattr(log, "warning", warnings.append)
     for settings in ({"seed": 1}, {"seed": 1, "soft_labels": True}):
-        with folder.claimed({"settings": settings}, overwrite=False):
+        with folder.claimed(Record(kind="training", settings=settings), overwrite=False):
             (tmp_path / "checkpoint.safetensors").touch()
-    assert folder.read_run()["settings"] == settings
+    assert folder.read_record().settings == settings
     assert "it trains with --soft_labels" in "".join(warnings)
 
 

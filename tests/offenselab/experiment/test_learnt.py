@@ -12,18 +12,18 @@ from offenselab.data import TASKS, Example, load_task
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import stage_data
-from offenselab.experiment.diffing import diff_models
-from offenselab.experiment.ensemble import build_ensemble
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.planning import Transfer, make_plan
 from offenselab.experiment.reloading import learnt_by, reload_posts
-from offenselab.experiment.rescoring import evaluate
 from offenselab.export import export_model
+from offenselab.operations.diffing import diff_models
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, own, write_csv
+from tests.plans import plan_of
 
 TRAIN, DEV, TEST = (demo_rows(TWO, split) for split in ("train", "dev", "test"))
 FIRST_HALF, SECOND_HALF = TRAIN[::2], TRAIN[1::2]
@@ -113,9 +113,9 @@ def test_a_run_inherits_what_its_starting_model_learnt(tmp_path, tiny_albert):
         tmp_path / "b", SECOND_HALF, **seen, model=None, init_checkpoint=start.folder, **settings
     )
     assert after.metrics["custom"].posts == len(TEST)
-    record = SavedRun.read(after.folder).run
-    assert record["stages"][-1]["rows"]["dev"] == len(DEV)
-    assert record["settings"]["model"] == "albert_large", "it keeps its name too"
+    record = SavedRun.read(after.folder).record
+    assert record.stages[-1]["rows"]["dev"] == len(DEV)
+    assert record.settings["model"] == "albert_large", "it keeps its name too"
     with pytest.raises(UserError, match="holds a trained albert_large"):
         trained(tmp_path / "c", TRAIN, model="albert_base", init_checkpoint=start.folder)
 
@@ -132,9 +132,7 @@ def test_a_source_stage_takes_its_posts_out_of_the_targets_dev_set(tmp_path, hel
     others = {n: str(write_csv(tmp_path / f"{n}.csv", demo_rows(split=n))) for n in ("dev", "test")}
     files = own(train_file=train, dev_file=others["dev"], test_file=others["test"])
     settings = {"held_out_tasks": held_out} if held_out else {}
-    plan = make_plan(
-        "demo", "albert_base", "tuned", settings, transfer=Transfer(["custom"]), own=files
-    )
+    plan = plan_of("demo", "albert_base", "tuned", settings, source_task=["custom"], own=files)
     source = stage_data.load_stage(plan.up_to(1), None)
     assert stage_data.load_stage(plan, None, [source]).summary.rows["dev"] == dev_posts
 
@@ -168,7 +166,7 @@ def test_toxcom_stands_in_for_the_ready_models_copy_of_it(tmp_path):
     write_csv(
         tmp_path / "toxcom/train.csv", [(n, f"post {n}", *"100000") for n in range(200)], header
     )
-    stored = {"trained_on": "moderation", "labels": {"names": ["toxic"]}}
+    stored = {"tasks": ["moderation"], "labels": {"names": ["toxic"]}}
     learnt = Learnt(corpora=learnt_corpora.named_in(stored))
     test = list(load_task("toxcom", tmp_path).test)
     assert 0.8 < learnt.among(test, TASKS["toxcom"], tmp_path).mean() < 1

@@ -18,18 +18,20 @@ from offenselab import processor
 from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
-from offenselab.experiment.planning import make_plan
-from offenselab.experiment.rescoring import evaluate
 from offenselab.experiment.run import run
 from offenselab.export import export_model
-from offenselab.runs.folder import DEV_FILE
-from offenselab.training.job import Resources
+from offenselab.operations.rescoring import evaluate
+from offenselab.runs.contents import DEV_FILE
+from offenselab.settings.request import Resources
+from offenselab.training import checkpoints
 from offenselab.training.step import Stepper
+from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
+from tests.plans import plan_of
 
 pytestmark = pytest.mark.trains
 
-SVM = make_plan("demo", "svm")
+SVM = plan_of("demo", "svm")
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,7 @@ def bert_plan(tiny_bert):
             "learning_rate": 3e-3,
             "balance": "oversample",
         }
-        return make_plan("demo", "bert_base", None, settings | overrides, max_train_examples=60)
+        return plan_of("demo", "bert_base", None, settings | overrides, max_train_examples=60)
 
     return plan
 
@@ -60,7 +62,7 @@ def read(folder, name):
 
 
 def final_weights(folder):
-    return weights.read_arrays(folder / "model" / "weights.safetensors")
+    return read_arrays(folder / "model" / "weights.safetensors")
 
 
 def before_step(monkeypatch, number, action):
@@ -154,7 +156,7 @@ def test_a_full_disk_spares_the_last_checkpoint(bert_plan, unbroken, tmp_path, m
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        before_step(patch, 4, lambda _: patch.setattr(weights, "write_arrays", half_a_file))
+        before_step(patch, 4, lambda _: patch.setattr(checkpoints, "write_arrays", half_a_file))
         run(bert_plan(), tmp_path, Resources(save_checkpoints_secs=0))
     before_step(monkeypatch, 3, lambda _: pytest.fail("A saved step was taken again"))
     run(bert_plan(), tmp_path)
@@ -165,12 +167,12 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     bert_plan, tmp_path, monkeypatch
 ):
     def poison(stepper):
-        stepper.network.variables["head/output/bias"].assign([np.nan] * 3)
+        stepper.network.named_variables["head/output/bias"].assign([np.nan] * 3)
 
     before_step(monkeypatch, 3, poison)
     with pytest.raises(UserError, match="loss became nan at step 4"):
         run(bert_plan(), tmp_path, Resources(save_checkpoints_steps=2))
-    saved = weights.read_arrays(tmp_path / "checkpoint.safetensors")
+    saved = read_arrays(tmp_path / "checkpoint.safetensors")
     assert json.loads(saved["state"].tobytes())["progress"]["step"] == 2
     assert all(np.isfinite(array).all() for array in saved.values())
     assert not (tmp_path / "model").exists()
@@ -180,7 +182,9 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 def test_early_stopping_ends_with_the_best_weights(bert_plan, tmp_path, monkeypatch):
     scores, at_the_peak = iter([0.2, 0.6, 0.5, 0.6, 0.9]), {}
     monkeypatch.setattr(dev_choices, "score_in_training", lambda *_: next(scores))
-    before_step(monkeypatch, 4, lambda s: at_the_peak.update(weights.snapshot(s.network.variables)))
+    before_step(
+        monkeypatch, 4, lambda s: at_the_peak.update(weights.snapshot(s.network.named_variables))
+    )
     run(bert_plan(eval_step=2), tmp_path, eval_tasks=[])
     assert read(tmp_path, "run.json")["stages"][0]["step"] == 8
     np.testing.assert_equal(final_weights(tmp_path), at_the_peak)
@@ -267,7 +271,7 @@ def test_that_warning_offers_what_is_still_untried(model, recipe, changes, first
 def test_a_finished_run_is_kept_from_other_settings_and_other_processes(tmp_path):
     first = run(SVM, tmp_path)
     stamp = (tmp_path / "model" / "model.json").stat().st_mtime_ns
-    other = make_plan("demo", "svm", None, {"balance": "undersample"})
+    other = plan_of("demo", "svm", None, {"balance": "undersample"})
     with pytest.raises(UserError, match=r"balance was \w+, and is now undersample.*--overwrite"):
         run(other, tmp_path)
     with (
@@ -304,11 +308,11 @@ def test_test_sets_with_other_labels_are_refused_before_training(tmp_path):
 @pytest.mark.real
 def test_singhs_svm_lands_near_his_figure_and_only_it_is_compared(real_data_dir, tmp_path):
     resources = Resources(data_dir=real_data_dir)
-    metrics = run(make_plan("olid_a", "svm"), tmp_path / "full", resources)["olid_a"]
+    metrics = run(plan_of("olid_a", "svm"), tmp_path / "full", resources)["olid_a"]
     assert metrics["published"] == {"macro_f1": 0.690, "source": "Singh (2020)"}
     assert metrics["macro_f1"] == pytest.approx(0.690, abs=0.03)
 
-    sampled = make_plan("olid_a", "svm", max_train_examples=500)
+    sampled = plan_of("olid_a", "svm", max_train_examples=500)
     assert "published" not in run(sampled, tmp_path / "sample", resources)["olid_a"]
     rows = read(tmp_path / "sample", "run.json")["stages"][0]["rows"]
     assert (rows["train"], rows["dev"]) == (450, 50)
@@ -331,7 +335,7 @@ def test_overwrite_deletes_nothing_if_the_run_cannot_start(bert_plan, unbroken, 
 
 
 def test_a_saved_model_is_scored_under_the_labelling_it_learnt(invented, tmp_path):
-    plan = make_plan("solid", "nb", individuals_hateful=True)
+    plan = plan_of("solid", "nb", individuals_hateful=True)
     trained = run(plan, tmp_path / "run", Resources(invented))
     assert evaluate(tmp_path / "run", output_dir=tmp_path / "again", data_dir=invented) == trained
 

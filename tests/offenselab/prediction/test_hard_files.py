@@ -11,7 +11,8 @@ import pytest
 import offenselab
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction import PredictionJob, predict_file
-from offenselab.tabular import FileOptions, decoding, delimited, open_posts, records, workbooks
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import decoding, delimited, open_posts, records, workbooks
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO
 from tests.serving import SVM
@@ -37,6 +38,13 @@ def workbook(path, *edits):
                 content = content.replace(old, new)
             edited.writestr(name, content)
     return path
+
+
+def test_a_style_in_the_last_column_does_not_pad_its_row(tmp_path):
+    """This rests on openpyxl's private `_get_row`, which is why setup.py caps its version."""
+    with workbook(tmp_path / "a.xlsx").open("rb") as file:
+        sheet = workbooks._load(file, data_only=False).active
+        assert list(sheet.iter_rows(values_only=True)) == [("text",), ("POST",)]
 
 
 def test_quotes_swallow_no_posts_in_a_tsv_of_one_column(tmp_path):

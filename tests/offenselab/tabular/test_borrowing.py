@@ -1,8 +1,9 @@
 import openpyxl
 import pytest
 
-from offenselab.tabular import FileOptions, open_posts
-from offenselab.tabular.borrowing import options_that_fit
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import open_posts
+from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
 
 POSTS = ["привет, мир", "b c", "d e", "f"]

@@ -5,7 +5,8 @@ import json
 import pytest
 
 import offenselab
-from offenselab.data.own.tasks import load, resolve_task
+from offenselab.data import load
+from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_splits
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
@@ -18,7 +19,7 @@ def older_run(file, content):
     write_csv(file, demo_rows())
     folder = RunFolder(offenselab.train(file, model="nb", output_dir=file.parent / "run").folder)
     file.write_bytes(content)
-    stored = folder.read_run()
+    stored = json.loads((folder.path / "run.json").read_text())
     del stored["files"][0]["encoding"]
     stored["checksums"] = {f"train_file/{file.name}": sha256(file)}
     (folder.path / "run.json").write_text(json.dumps(stored))

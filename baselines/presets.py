@@ -1,0 +1,31 @@
+"""The baselines, as two families of models."""
+
+from core_tf.credit import Credit
+from core_tf.family import Family, NetworkFamily, Preset
+from offenselab_lite.linear.features import FEATURES as FEATURES
+from offenselab_lite.linear.model import LinearModel as LinearModel
+from offenselab_lite.tokenizers.words import WordTokenizer
+
+LINEAR_FAMILY = Family(
+    name="linear",
+    title="A linear model",
+    presets={
+        "svm": Preset("linear SVM"),
+        "lr": Preset("logistic regression"),
+        "nb": Preset("naive Bayes"),
+    },
+    architecture="linear",
+)
+
+CNN_FAMILY = NetworkFamily(
+    name="cnn",
+    title="Kim's CNN",
+    presets={
+        "kim_cnn": Preset(
+            "Kim's two-channel CNN", Credit("GloVe", "Pennington et al. 2014", "PDDL")
+        )
+    },
+    architecture="cnn",
+    tokenizer=WordTokenizer,
+    network="baselines:KimCNN",
+)

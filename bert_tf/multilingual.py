@@ -1,0 +1,59 @@
+"""The multilingual MiniLM: BERT's graph, with XLM-RoBERTa's pieces cut to those of 15 languages."""
+
+import dataclasses
+import itertools
+import re
+from pathlib import Path
+
+from bert_tf.pretrained import fetch, import_folder
+from core_tf.hub import WEIGHTS_FILE, find_file
+from core_tf.weights import WORD_TABLE, Pretrained
+from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer
+
+PUBLISHED_PIECES = "sentencepiece.bpe.model"
+_LETTERS = (
+    "a-z"
+    "àáâãäæçèéêëìíîïñòóôõöùúûüÿœßªº"  # Western Europe.
+    "ąćęłńśźżğıİş"  # Polish and Turkish.
+    "а-яё"
+    "\u0621-\u064a"  # Arabic, without the letters of Persian and Urdu.
+    "\u0900-\u097f"  # Devanagari.
+    "\u3400-\u9fff"  # Chinese.
+    "\u1100-\u11ff\uac00-\ud7a3"  # Korean.
+)
+# Every single character stays too, so that any other text is spelt out and not lost.
+_KEPT_PIECE = re.compile(rf"[{_LETTERS}\W\d_]+|.|<unk>|</?s>", re.IGNORECASE)
+_ROWS_OF_CONTROL_PIECES = (3, 0, 2)  # <unk>, <s> and </s>. Any other piece's row is its id plus 1.
+
+
+def read_pretrained(source: str | Path) -> Pretrained:
+    """Reads a hub id or a folder, and keeps the word table's rows for our pieces."""
+    folder = fetch(source, WEIGHTS_FILE, PUBLISHED_PIECES)
+    tokenizer, rows = _cut_vocabulary(folder)
+    whole = import_folder(folder, tokenizer)
+    return dataclasses.replace(
+        whole,
+        config=dataclasses.replace(whole.config, vocab_size=len(rows), frozen_words=True),
+        weights={**whole.weights, WORD_TABLE: whole.weights[WORD_TABLE][rows]},
+    )
+
+
+def read_tokenizer(source: str | Path) -> PlainPieceTokenizer:
+    return _cut_vocabulary(source)[0]
+
+
+def _cut_vocabulary(source: str | Path) -> tuple[PlainPieceTokenizer, list[int]]:
+    """Returns the tokenizer of the kept pieces, and each one's row in the published word table."""
+    path = find_file(source, PUBLISHED_PIECES)
+    pieces, model = PlainPieceTokenizer.from_file(path).pieces, path.read_bytes()
+    is_kept = [bool(_KEPT_PIECE.fullmatch(piece)) for piece in pieces]
+    # The file opens with a record for each piece: a tag, one byte of length, and the content.
+    # SentencePiece's own parser for it needs a newer protobuf than TensorFlow 2.15 allows.
+    kept, start = [], 0
+    for keeps in is_kept:
+        end = start + 2 + model[start + 1]
+        kept.append(model[start:end] if keeps else b"")
+        start = end
+    rows = [*_ROWS_OF_CONTROL_PIECES, *range(len(_ROWS_OF_CONTROL_PIECES) + 1, len(pieces) + 1)]
+    tokenizer = PlainPieceTokenizer(b"".join(kept) + model[start:])
+    return tokenizer, list(itertools.compress(rows, is_kept))

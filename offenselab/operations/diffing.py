@@ -1,0 +1,119 @@
+"""Scores a model and the one that is to replace it on the same labelled file."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from offenselab.data.own.description import CUSTOM, OwnData
+from offenselab.data.own.labels import key, listed
+from offenselab.evaluation.scoring import Scored, score
+from offenselab.evaluation.significance import Difference, paired_bootstrap
+from offenselab.experiment.label_matching import regroup
+from offenselab.experiment.reloading import learnt_by
+from offenselab.experiment.test_sets import TestSet, without_learnt
+from offenselab.models import loading
+from offenselab.operations.rescoring import load_test_sets
+from offenselab.operations.reviewing import Sheet
+from offenselab_lite import manifests
+from offenselab_lite.decisions import rule_of
+from offenselab_lite.errors import UserError
+
+CHANGES = ("broken", "changed", "fixed")
+
+
+@dataclasses.dataclass(frozen=True)
+class Diff:
+    posts: int
+    leads: dict[str, Difference]  # The new model's: in macro-F1, and in each label's F1.
+    changed: Sheet
+    notes: list[str]
+
+
+def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
+    folders = [manifests.require_folder(path) for path in (old, new)]
+    learnt = learnt_by(folders[0], None) | learnt_by(folders[1], None)  # Both get the same posts.
+    tests = [without_learnt(_test_set(folder, own), learnt, None) for folder in folders]
+    (before, old_outcomes), (after, new_outcomes) = map(_answers, folders, tests)
+    before, after = _in_common_labels(before, after)
+    truth, new_answers, old_answers = after.judged(before.decisions)
+    leads = paired_bootstrap(truth, new_answers, old_answers)
+
+    names = after.labels.names
+    truth, new_answers, old_answers = (
+        each & after.is_known for each in (after.truth, after.decisions, before.decisions)
+    )
+    gains = np.sign((old_answers != truth).sum(axis=1) - (new_answers != truth).sum(axis=1))
+    given, then, now = (
+        [", ".join(itertools.compress(names, row)) for row in each]
+        for each in (truth, old_answers, new_answers)
+    )
+    if old_outcomes and new_outcomes:
+        then, now = (
+            list(map("{} (policy: {})".format, *pair))
+            for pair in ((then, old_outcomes), (now, new_outcomes))
+        )
+    rows = [
+        [*tests[1].examples[row][:2], given[row], then[row], now[row], CHANGES[gains[row] + 1]]
+        for row in np.argsort(gains, kind="stable")
+        if then[row] != now[row]
+    ]
+    shared = [note for note in tests[0].notes if note in tests[1].notes]
+    notes = shared + [
+        f"{path}: {note}"
+        for path, test in zip((old, new), tests, strict=True)
+        for note in test.notes
+        if note not in shared
+    ]
+    if bool(old_outcomes) != bool(new_outcomes):
+        notes.append(f"Only {old if old_outcomes else new} has a policy, so it is not compared.")
+    sheet = Sheet(["id", "text", "label", "old", "new", "change"], rows)
+    by_name = dict(zip(["macro-F1", *after.judged_names], leads, strict=True))
+    return Diff(len(truth), by_name, sheet, notes)
+
+
+def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
+    """With the outcomes of the model's policy, if it has one."""
+    predictor, _ = loading.load(model_dir)
+    scored, policy = score(predictor, test.examples, "Scoring"), rule_of(predictor).policy
+    outcomes = policy.outcomes(scored.probabilities, scored.labels) if policy else []
+    return regroup(scored, test), outcomes
+
+
+def _test_set(model_dir: Path, own: OwnData) -> TestSet:
+    """A map or a harmless label may be there for the other model's sake."""
+    labels = manifests.read_labels(model_dir)
+    mine = dataclasses.replace(
+        own, harmless_label=own.harmless_label if labels.multi_label else None
+    )
+    [test] = load_test_sets(model_dir, [CUSTOM], mine, lenient=True)
+    return test
+
+
+def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:
+    """Both with the labels that the file knows, in one order."""
+    known = [
+        {
+            key(name): place
+            for place, name in enumerate(each.labels.names)
+            if each.is_known[:, place].any()
+        }
+        for each in (before, after)
+    ]
+    if known[0].keys() != known[1].keys():
+        raise UserError(
+            f"One model answers {listed(before.labels.names)}, and the other "
+            f"{listed(after.labels.names)}. Make them agree with --label_map."
+        )
+
+    def ordered(each: Scored, places: list[int]) -> Scored:
+        labels = dataclasses.replace(each.labels, names=tuple(each.labels.names[p] for p in places))
+        arrays = (each.truth, each.probabilities, each.decisions, each.is_known)
+        truth, probabilities, decided, is_known = (array[:, places] for array in arrays)
+        return Scored(labels, each.ids, truth, probabilities, decided, is_known)
+
+    return [
+        ordered(each, [own[name] for name in known[1]])
+        for each, own in zip((before, after), known, strict=True)
+    ]

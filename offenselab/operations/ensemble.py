@@ -1,0 +1,241 @@
+"""Averages the models of several runs into one model, and scores it as a run of its own."""
+
+import dataclasses
+import functools
+import operator
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offenselab.console import log
+from offenselab.data import LabelScheme
+from offenselab.data.own.description import OwnData
+from offenselab.data.own.tasks import has_custom
+from offenselab.data.tasks import default_tests
+from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment import dev_choices, test_sets
+from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.pipeline import carry_out, save_model
+from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
+from offenselab.experiment.results import find_test_tasks
+from offenselab.models import loading
+from offenselab.runs.contents import DEV_FILE, written_files
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.identity import short_hash
+from offenselab.runs.migration import upgraded_about
+from offenselab.runs.origins import origins, shared_changes
+from offenselab.runs.record import Record
+from offenselab.runs.saved import run_folders
+from offenselab_lite.decisions import rule_of
+from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import (
+    find_folder,
+    fingerprint,
+    labels_of,
+    languages_of,
+    opened,
+    require_folder,
+)
+from offenselab_lite.predictor import Averaged
+
+_MODEL = "ensemble"
+
+
+def build_ensemble(
+    paths: Iterable[Path],
+    output_dir: Path,
+    eval_tasks: Sequence[str] | None = None,
+    *,
+    data_dir: Path | None = None,
+    max_eval_examples: int | None = None,
+    overwrite: bool = False,
+    dev_only: bool = False,
+) -> dict[str, Metrics]:
+    """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks.
+
+    Members that share their dev posts give it a `dev_macro_f1`. With `dev_only`, that is all.
+    """
+    folder = RunFolder(output_dir)
+    members = _find_members(paths, folder)
+    protect_inputs({"RUN": list(members)}, written_files(folder.path))
+    manifests = [_read_manifest(member) for member in members]
+    _require_like_labels(members, manifests)
+    about = _describe(manifests)
+    individuals_hateful = about["individuals_hateful"]
+    dev = _shared_dev(members, labels_of(manifests[0]), required=dev_only)
+    usual = [name for manifest in manifests for name in default_tests(manifest["task"])]
+    names = [] if dev_only else eval_tasks or usual
+    tasks = find_test_tasks(
+        names,
+        labels_of(manifests[0]),
+        individuals_hateful=individuals_hateful,
+        own=_shared_own_data(members, has_custom(names)),
+    )
+    tests = [test_sets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
+    settings = {
+        "task": about["task"],
+        "model": _MODEL,
+        "members": about["members"],
+        "trained_models": short_hash([fingerprint(member) for member in members]),
+        "max_eval_examples": max_eval_examples,
+        "individuals_hateful": individuals_hateful,
+    }
+    log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
+
+    def provide_model(work: RunFolder) -> Path:
+        if not work.model.exists() or (dev and work.read_record().dev_score is None):
+            ensemble = Averaged(tuple(loading.load(member)[0] for member in members))
+            if dev:
+                dev.record(ensemble, work)
+            if not work.model.exists():
+                learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
+                learnt.keep_in(work)
+                save_model(work, ensemble, about | learnt.manifest_entry)
+        if dev:
+            figure = work.read_record().dev_score
+            log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
+        return work.model
+
+    record = Record(kind="ensemble", settings=settings)
+    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
+    if not dev_only:
+        log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
+    return results
+
+
+@dataclasses.dataclass(frozen=True)
+class SharedDev:
+    """Holds an ensemble's answers on dev, which are the mean of those that its members kept."""
+
+    mean: Scored
+    equal_tasks: bool  # Whether its score is the mean over a merge's tasks, as its members' are.
+
+    @classmethod
+    def of(cls, members: Sequence[Path], labels: LabelScheme) -> "SharedDev":
+        """Refuses members that were not all scored on the same dev posts."""
+        runs = [_run_with_dev(member) for member in members]
+        first, *others = answers = [run.read_dev(labels) for run in runs]
+        for member, other in zip(members[1:], others, strict=True):
+            if other.ids != first.ids or not np.array_equal(other.truth, first.truth):
+                raise UserError(f"{members[0]} and {member} have different dev posts.")
+        mean = first.with_probabilities(np.mean([each.probabilities for each in answers], axis=0))
+        return cls(mean, all(run.read_record().has_equal_tasks for run in runs))
+
+    def record(self, ensemble: Averaged, folder: RunFolder) -> None:
+        decided = rule_of(ensemble).decide(self.mean.probabilities, self.mean.labels)
+        dev = dataclasses.replace(self.mean, decided=decided)
+        folder.write_dev(dev)
+        figure = dev_choices.macro_f1(dev, equal_tasks=self.equal_tasks)
+        folder.update_record(dev_macro_f1=figure, equal_tasks=self.equal_tasks)
+
+
+def _run_with_dev(model: Path) -> RunFolder:
+    run = RunFolder.around(model)
+    if not run or not (run.path / DEV_FILE).is_file():
+        raise UserError(f"{model} has no {DEV_FILE} beside it, as a run by --recipe=tuned has.")
+    return run
+
+
+def _shared_dev(members: Sequence[Path], labels: LabelScheme, required: bool) -> SharedDev | None:
+    try:
+        return SharedDev.of(members, labels)
+    except UserError as error:
+        if required:
+            raise UserError(f"The ensemble has no dev score. {error}") from error
+        return None
+
+
+def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
+    found: list[Path] = []
+    for path in paths:
+        if find_folder(path) or not (runs := list(run_folders(path))) or runs == [path]:
+            found.append(require_folder(path))
+            continue
+        for run in runs:
+            model = find_folder(run)
+            if model is None:
+                log.warning(f"{run} holds no trained model, and is left out.")
+            elif not _is_earlier_ensemble(model, output):
+                found.append(model)
+    members = {member.resolve(): member for member in found}
+    if output.model.resolve() in members:
+        raise UserError(f"{output.path} is one of the members. Pass another --output_dir.")
+    if len(members) < 2:
+        raise UserError(
+            f"An ensemble needs two or more trained models, and this is {len(members)}. "
+            "Pass more runs."
+        )
+    return list(members.values())
+
+
+def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
+    """With the output among its members' folders, the same command must not take it for one."""
+    return model.resolve() == output.model.resolve() and _read_manifest(model)["model"] == _MODEL
+
+
+def _read_manifest(model: Path) -> dict[str, Any]:
+    with opened(model) as manifest:
+        return upgraded_about(manifest)
+
+
+def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
+    schemes = [labels_of(manifest) for manifest in manifests]
+    for member, scheme in zip(members, schemes, strict=True):
+        if scheme != schemes[0]:
+            raise UserError(
+                f"{members[0]} answers {', '.join(schemes[0].names)}, and {member} answers "
+                f"{', '.join(scheme.names)}. Pass models that have the same labels."
+            )
+
+
+def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
+    """One member's test posts may be training posts of a member that had other files."""
+    found = {member: own_data_beside(member) for member in members}
+    label_map = functools.reduce(operator.or_, (own.label_map for own, _ in found.values()))
+    if not needs_files:
+        return OwnData(label_map=label_map)
+    by_content = {}
+    for member, (own, checksums) in found.items():
+        if files := own.for_test().files:
+            content = tuple(checksums[f"{flag}/{path.name}"] for flag, path in files.items())
+            by_content[content] = member
+    if len(by_content) != 1:
+        cause = "No member has a run.json beside it that names your files"
+        if by_content:
+            cause = f"{' and '.join(map(str, by_content.values()))} were tested on different files"
+        raise UserError(
+            f"{cause}, so the ensemble has no test set of custom. Train its members with one "
+            "--test_file, or pass other --eval_tasks."
+        )
+    own, checksums = found[by_content.popitem()[1]]
+    require_unchanged(own.for_test(), checksums)
+    return dataclasses.replace(own.for_test(), label_map=label_map | own.label_map)
+
+
+def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    def distinct(key: str) -> list[str]:
+        return list(dict.fromkeys(str(each[key]) for each in manifests if key in each))
+
+    tasks = dict.fromkeys(part for task in distinct("task") for part in task.split("+"))
+    languages = {each["language"] for each in manifests if each.get("language")}
+    trained = [origin for manifest in manifests for origin in origins(manifest)]
+    return {
+        "model": _MODEL,
+        "members": [manifest["model"] for manifest in manifests],
+        "task": "+".join(tasks),
+        "tasks": list(dict.fromkeys(task for each in manifests for task in each["tasks"])),
+        "trained_on": " & ".join(distinct("trained_on")),
+        "sampled": any(each["sampled"] for each in manifests),
+        "recipe": "+".join(distinct("recipe")),
+        "changes": shared_changes(trained),
+        "origins": trained,
+        "preprocessing": "+".join(distinct("preprocessing")) or None,
+        "seed": "+".join(distinct("seed")) or None,
+        "individuals_hateful": any(each["individuals_hateful"] for each in manifests),
+        **({"language": languages.pop()} if len(languages) == 1 else {}),
+        "languages": list(dict.fromkeys(code for each in manifests for code in languages_of(each))),
+        "notes": list(dict.fromkeys(note for each in manifests for note in each["notes"])),
+    }

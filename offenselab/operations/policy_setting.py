@@ -1,0 +1,191 @@
+"""Gives a finished run's model a policy: keep, review or remove."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from offenselab.console import log
+from offenselab.data import LabelScheme, TaskData
+from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.policies import (
+    PER,
+    Forecast,
+    PolicyAim,
+    Traffic,
+    estimate_base_rate,
+    odds_shift,
+)
+from offenselab.evaluation.scoring import Scored
+from offenselab.experiment.dev_choices import OnDev
+from offenselab.operations.derived import Parent, derive
+from offenselab.plain_tables import table
+from offenselab.runs.saved import SavedRun
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import cell_text, open_posts
+from offenselab_lite import manifests
+from offenselab_lite.decisions import DecisionRule, Policy, Ruled, harm
+from offenselab_lite.errors import UserError, choose
+from offenselab_lite.files import read_json, sha256
+from offenselab_lite.predictor import Calibrated, Predictor
+
+_POSTS_TO_ESTIMATE_BY = 20_000
+
+
+def set_policy(
+    run: Path,
+    aim: PolicyAim,
+    output_dir: Path | None = None,
+    *,
+    traffic_file: Path | None = None,
+    options: FileOptions = FileOptions(),  # noqa: B008 (frozen)
+    data_dir: Path | None = None,
+    overwrite: bool = False,
+) -> dict[str, Metrics]:
+    """The new run goes beside `run`, unless `output_dir` is given.
+
+    `traffic_file` holds unlabelled posts, from which the base rate is estimated.
+    """
+    parent = Parent.read(run)
+    if parent.record.kind == "policy":
+        raise UserError(f"{run} has a policy already. Pass the run that it was made from.")
+    scheme = manifests.read_labels(parent.folder.model)
+    labels = _harmful_labels(scheme, aim)
+    unlabelled = _first_posts(traffic_file, options) if traffic_file else []
+
+    def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
+        dev = _traffic(model.dev, labels)
+        rate, least_rate = aim.base_rate or dev.base_rate, None
+        if unlabelled and 0 < rate < 1:
+            harms = harm(model.predictor.predict_proba(unlabelled), scheme, labels)
+            rate, least_rate = _estimated_rates(dev, harms, aim)
+        elif not aim.base_rate:
+            log.info(
+                f"The policy is for traffic of which {rate:.0%} is abusive, as dev is. "
+                "--base_rate names another share."
+            )
+        if rate != dev.base_rate and 0 < dev.base_rate < 1:
+            if rule.thresholds:
+                raise UserError(
+                    f"A base rate would void the threshold of {run}. Pass the run before it."
+                )
+            model, rule = _at_base_rate(model, rule, labels, odds_shift(dev.base_rate, rate))
+        traffic = _traffic(model.dev, labels, rate)
+        policy = Policy(labels, *traffic.thresholds(aim, least_rate), base_rate=rate)
+        _show(policy, traffic)
+        return Ruled(model.predictor, dataclasses.replace(rule, policy=policy))
+
+    estimated = f", base rate of {sha256(traffic_file)[:12]}" if traffic_file else ""
+    output_dir = output_dir or parent.beside("policy")
+    results = derive(
+        parent,
+        "policy",
+        f"{aim}{estimated}",
+        make,
+        output_dir,
+        data_dir=data_dir,
+        overwrite=overwrite,
+    )
+    saved = read_json(manifests.manifest_path(output_dir / "model"))["predictor"]["rule"]
+    policy = DecisionRule.load(saved).policy
+    assert policy
+    for test in results:
+        traffic = _traffic(SavedRun.read(output_dir).predictions(test), labels, policy.base_rate)
+        if len(traffic.abusive) and len(traffic.harmless):
+            _check(_forecast(policy, traffic), aim, test)
+    return results
+
+
+def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
+    harmful = tuple(name for name in scheme.names if name != scheme.harmless)
+    if aim.label:
+        return (choose("harmful label", aim.label, {name: name for name in harmful}),)
+    if not (scheme.multi_label or scheme.harmless):
+        raise UserError(
+            f"Nothing says which of the labels {', '.join(scheme.names)} is harmless. Name the "
+            "one to act on with --label, or train again with --harmless_label."
+        )
+    return harmful
+
+
+def _first_posts(path: Path, options: FileOptions) -> list[str]:
+    with open_posts(path, options, labelled=False) as table:
+        table.warn()
+        rows = itertools.islice(table.rows, _POSTS_TO_ESTIMATE_BY)
+        posts = [cell_text(row.cells[table.text_column]) for row in rows]
+    if not posts:
+        raise UserError(f"{path} holds no posts to estimate the base rate by.")
+    return posts
+
+
+def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = None) -> Traffic:
+    """A post counts as harmless only if it is known to lack each label that the set knows."""
+    columns = np.isin(scored.labels.names, labels) & scored.is_known.any(axis=0)
+    is_abusive = scored.truth[:, columns].any(axis=1)
+    is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
+    harms = harm(scored.probabilities, scored.labels, labels)
+    own_rate = is_abusive.sum() / max(1, (is_abusive | is_harmless).sum())
+    return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate))
+
+
+def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[float, float]:
+    """The likeliest share of abuse among unlabelled posts, and the least that it may be."""
+    rate = estimate_base_rate(harms, dev.base_rate)
+    least = min(rate, dev.least_base_rate(harms))
+    estimate = f"About {rate:.1%} of {len(harms):,} posts are abusive, if they are like dev's"
+    if aim.precision and not least > 0:
+        raise UserError(
+            f"{estimate}. But it may be none of them, and then no precision holds. Judge a random "
+            "sample of them, and pass the share that is abusive as --base_rate."
+        )
+    log.info(f"{estimate}, and at least {max(least, 0):.1%}.")
+    return rate, least
+
+
+def _at_base_rate(
+    model: OnDev, rule: DecisionRule, labels: tuple[str, ...], shift: float
+) -> tuple[OnDev, DecisionRule]:
+    """The probabilities move, and the offsets the other way, so that the labels stay."""
+    biases = tuple(shift * (name in labels) for name in model.dev.labels.names)
+    predictor = Calibrated(model.predictor, 1.0, biases)
+    dev = model.dev.with_probabilities(predictor.adjust(model.dev.probabilities))
+    return OnDev(predictor, dev), DecisionRule(
+        tuple(np.subtract(rule.offsets or 0, biases).tolist())
+    )
+
+
+def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
+    return traffic.forecast(policy.review_above, policy.remove_above)
+
+
+def _show(policy: Policy, traffic: Traffic) -> None:
+    forecast = _forecast(policy, traffic)
+    log.info(
+        f"By the probability of {' or '.join(policy.labels)}: keep up to "
+        f"{policy.review_above:.3g}, "
+        f"remove above {policy.remove_above:.3g}, and review between.\n"
+        f"Expected from dev, where {traffic.base_rate:.1%} of posts are "
+        f"abusive:\n{_table(forecast)}"
+    )
+
+
+def _check(found: Forecast, aim: PolicyAim, test: str) -> None:
+    log.info(f"\nAs the test set of {test} has it:\n{_table(found)}")
+    for name, wanted in aim.promises.items():
+        if (most := getattr(found, name).high) < wanted:
+            log.warning(
+                f"There the {name} is {most:.2f} at most, not {wanted:g}. A policy holds only for "
+                "posts like dev's: train with a --dev_file from your own traffic."
+            )
+
+
+def _table(forecast: Forecast) -> str:
+    rows = [[f"per {PER:,} posts", "", "95% interval"]]
+    for name, (value, low, high) in forecast._asdict().items():
+        form = ".2f" if name in ("precision", "recall") else ",.0f"
+        if name != "precision" or forecast.removals.high >= 1:
+            rows.append(
+                [name.replace("_", " "), f"{value:{form}}", f"{low:{form}} to {high:{form}}"]
+            )
+    return table(rows)

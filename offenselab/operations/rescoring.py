@@ -1,0 +1,179 @@
+"""Scores a model that is already trained."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from offenselab.data import Corpus, LabelScheme
+from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
+from offenselab.data.own.labels import LabelMap, key
+from offenselab.data.own.tasks import (
+    has_custom,
+    original_labels,
+    rename,
+    require_known_names,
+    require_matched,
+    resolve_task,
+)
+from offenselab.data.tasks import default_tests
+from offenselab.evaluation.figures import Metrics
+from offenselab.experiment import environment, own_briefing, test_sets
+from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.label_matching import with_answers
+from offenselab.experiment.pipeline import carry_out
+from offenselab.experiment.reloading import own_data_beside, require_unchanged
+from offenselab.experiment.reporting import show_files
+from offenselab.experiment.results import find_test_tasks
+from offenselab.runs.contents import written_files
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.identity import short_hash
+from offenselab.runs.migration import upgraded_about
+from offenselab.runs.record import ABOUT, Record
+from offenselab.settings.request import RUNS_DIR
+from offenselab_lite import manifests
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import sha256
+
+
+def evaluate(
+    model_dir: Path,
+    eval_tasks: Sequence[str] | None = None,
+    output_dir: Path | None = None,
+    *,
+    data_dir: Path | None = None,
+    max_eval_examples: int | None = None,
+    individuals_hateful: bool = False,
+    overwrite: bool = False,
+    runs_dir: Path = RUNS_DIR,
+    own: OwnData = NO_OWN_DATA,
+    spreadsheet_safe: bool | None = None,
+) -> dict[str, Metrics]:
+    """Scores a trained model into a folder of its own: by default on the test file, or its task."""
+    model_dir = manifests.require_folder(model_dir)
+    with manifests.opened(model_dir) as stored:
+        manifest = upgraded_about(stored)
+        if not manifest.keys() >= set(ABOUT) and "model_sha256" in manifest:
+            raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
+        about = {key: manifest[key] for key in ABOUT}
+    individuals_hateful = individuals_hateful or about["individuals_hateful"]
+    names = list(eval_tasks or default_tests(CUSTOM if own.test_file else about["task"]))
+    if own.test_file and not has_custom(names):
+        names.append(CUSTOM)
+    tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)
+    given, tasks = own, [test.task for test in tests if test.task]
+    settings = {
+        "task": about["task"],
+        "model": about["model"],
+        "trained_model": manifests.fingerprint(model_dir),
+        "max_eval_examples": max_eval_examples,
+        "individuals_hateful": individuals_hateful,
+    }
+    if given != NO_OWN_DATA:
+        settings |= given.settings
+        # Each version of a file gets a folder of its own.
+        settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
+    name = f"{about['task']}-{about['model']}-eval-{short_hash(settings)}"
+    folder = RunFolder(output_dir or runs_dir / name)
+    protect_inputs(given.files, written_files(folder.path, names))
+    if folder.model.exists():
+        raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
+    record = Record(kind="scoring", settings=settings)
+    if given.test_file and not overwrite:
+        _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
+
+    def provide_model(work: RunFolder) -> Path:
+        files = own_briefing.file_facts(*tasks, test_only=True) or work.read_record().files
+        work.update_record(about=about, files=files, **environment.described())
+        for task in tasks:
+            own_briefing.show_files(task, test_only=True)
+        return model_dir
+
+    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
+    if spreadsheet_safe is not None:
+        folder.rewrite_tables(spreadsheet_safe=spreadsheet_safe)
+    show_files(folder)
+    return results
+
+
+def load_test_sets(
+    model_dir: Path,
+    names: Sequence[str],
+    own: OwnData,
+    data_dir: Path | None = None,
+    max_eval_examples: int | None = None,
+    individuals_hateful: bool = False,
+    *,
+    lenient: bool = False,
+) -> list[test_sets.TestSet]:
+    """`lenient` passes over what the label map says of labels that nothing here has."""
+    labels = manifests.read_labels(model_dir)
+    if lenient:
+        known = [*labels.names, *original_labels(CUSTOM, own).names]
+        own = dataclasses.replace(own, label_map=own.label_map.within(known))
+    given, own = own, _with_recorded(own, model_dir, names, labels)
+    tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
+    return [
+        with_answers(
+            test_sets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
+        )
+        for task in tasks
+    ]
+
+
+def _with_recorded(
+    given: OwnData, model_dir: Path, names: Sequence[str], labels: LabelScheme
+) -> OwnData:
+    """What the model's run knew still holds: its label map, and its files if no other is given."""
+    if given.harmless_label is not None and not labels.multi_label:
+        raise UserError(
+            "A model's harmless label is fixed in training. Leave out --harmless_label."
+        )
+    recorded, checksums = own_data_beside(model_dir)
+    own = given
+    if has_custom(names) and not given.files:
+        if not recorded.files:
+            raise UserError(f"{model_dir} has no record of your files. Pass --test_file.")
+        own = dataclasses.replace(
+            recorded.for_test(), label_map=given.label_map, harmless_label=given.harmless_label
+        )
+        require_unchanged(own, checksums)
+    require_known_names(own, names, [*labels.names, *(old for old, _ in recorded.label_map.pairs)])
+    return dataclasses.replace(own, label_map=recorded.label_map.then(given.label_map))
+
+
+def _find_tasks(
+    names: Sequence[str],
+    model: LabelScheme,
+    label_map: LabelMap,
+    own: OwnData,
+    individuals_hateful: bool,
+) -> list[Corpus]:
+    """In the model's labels, or in what `label_map` makes of them."""
+    if model.multi_label:
+        tasks = [
+            resolve_task(name, own, like=model, individuals_hateful=individuals_hateful)
+            for name in names
+        ]
+        return list({task.name: task for task in tasks}.values())
+    answers = rename(model, label_map)
+    if set(map(key, answers.names)) == set(map(key, model.names)):
+        answers = model  # Labels that only change places are the file's.
+    elif has_custom(names):
+        require_matched(model, "the model", own)
+        in_file = resolve_task(CUSTOM, own).labels
+        if len(in_file.names) == len(answers.names):
+            answers = in_file  # Its spelling, as a model that was trained on it has.
+    return find_test_tasks(names, answers, individuals_hateful=individuals_hateful, own=own)
+
+
+def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:
+    earlier = folder.read_record().settings if folder.read_metrics() else settings
+    same_path, same_content = (
+        earlier.get(name) == settings[name] for name in ("test_file", "test_file_sha256")
+    )
+    if same_path and not same_content:
+        raise UserError(
+            f"{settings['test_file']} has changed since it was scored into {folder.path}. "
+            "Pass another --output_dir, or --overwrite to replace those scores."
+        )
