@@ -32,6 +32,7 @@ FOLDER = Path(__file__).parent
 READY = FOLDER / "moderation"
 BENCHMARKS = FOLDER / "benchmarks"
 HATECHECK_FILE = "hatecheck.json"
+READY_FIGURES = ("metrics", "hatecheck", "disguises", "traffic")
 GAINS_FILE = "gains.json"
 
 _MARKED = re.compile(r"(<!-- (\w+): (.+) -->\n)(?:```text\n(?:.*\n)*?```\n|(?:\|.*\n)*)")
@@ -193,8 +194,8 @@ def _theses(tasks: Sequence[str]) -> _Rows:
 
 
 def _ready(_: Sequence[str]) -> _Rows:
-    metrics, cases, disguises = (
-        read_json(READY / f"{name}.json") for name in ("metrics", "hatecheck", "disguises")
+    metrics, cases, disguises, traffic = (
+        read_json(READY / f"{name}.json") for name in READY_FIGURES
     )
     peers = read_json(FOLDER / "peers.json")
     statements = [
@@ -208,24 +209,50 @@ def _ready(_: Sequence[str]) -> _Rows:
         theirs = (f"{peer[key]:.3f}" if key in peer else "" for peer in peers.values())
         return [title, f"{figure:.3f}", *theirs, target]
 
-    def alone(title: str, share: float, target: str) -> list[str]:
-        return [title, f"{share:.0%}", *[""] * len(peers), target]
+    def alone(title: str, figures: Iterable[float], target: str, form: str = ".0%") -> list[str]:
+        return [title, " / ".join(format(f, form) for f in figures), *[""] * len(peers), target]
 
     def area(task: str, label: str) -> float:
         return metrics[task]["per_class"][label]["roc_auc"]
 
     overall, jigsaw = cases["overall"], metrics["jigsaw2018"]["roc_auc"]
+    suites = traffic["multilingual_hatecheck"].values()
+    calm = traffic["goemotions"]["any_label_of_abuse"]
     not_hateful, civil = 1 - overall["non_hateful"]["rate"], area("civil_comments", "toxic")
     return [
         ["", "The ready model", *peers, "Our target"],
         compared("HateCheck, accuracy", "hatecheck", overall["accuracy"], "0.90"),
         compared("Its cases that are not hateful", "hatecheck_not_hateful", not_hateful, "0.85"),
-        alone("Its neutral and positive cases that get any label", flagged / posts, "≤ 5%"),
+        alone("Its neutral and positive cases that get any label", [flagged / posts], "≤ 5%"),
         compared("DynaHate, AUC", "dynahate", area("dynahate", "identity_hate"), "0.89"),
         compared("Jigsaw's test sample, mean AUC of six labels", "jigsaw2018", jigsaw, "0.972"),
         compared("Civil Comments, AUC of `toxic`", "civil_comments", civil, "0.92"),
-        alone("Right answers that survive the worst disguise, or a long post", lowest, "85%"),
+        alone(
+            "Multilingual HateCheck: mean AUC / the worst language's macro-F1",
+            [statistics.fmean(s["roc_auc"] for s in suites), min(s["macro_f1"] for s in suites)],
+            "0.82 / 0.60",
+            ".3f",
+        ),
+        alone("The corpora in other languages, mean AUC", [_abroad(metrics)], "0.85", ".3f"),
+        alone(
+            "`self_harm` / `spam` on model-written posts of held-out topics, AUC",
+            [row["roc_auc"] for row in traffic["held_out_topics"]["labels"].values()],
+            "0.97 / 0.97",
+            ".3f",
+        ),
+        alone("Calm Reddit comments that get a label of abuse", [calm], "≤ 3%", ".1%"),
+        alone("Right answers that survive the worst disguise, or a long post", [lowest], "85%"),
     ]
+
+
+def _abroad(metrics: dict[str, Any]) -> float:
+    """Returns the mean AUC of the public corpora in other languages, each by its main label."""
+    areas = []
+    for name, test in metrics.items():
+        if TASKS[name].language != "en" and not name.startswith(("written_", "tatoeba_")):
+            labels = test["per_class"]
+            areas.append(labels["toxic"]["roc_auc"] or labels["identity_hate"]["roc_auc"])
+    return statistics.fmean(areas)
 
 
 def _with_interval(figure: float, interval: Sequence[float]) -> str:

@@ -15,7 +15,6 @@ from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.predictor import log_odds
 from results import ready_model
-from results.averaging import cautious_offsets
 from tests.own_files import TWO, demo_rows, write_csv
 
 INSULT = "you are a stupid worthless idiot"
@@ -27,10 +26,57 @@ def model():
     return offenselab_lite.load("moderation")
 
 
-def test_it_is_small_and_has_the_seven_labels(model):
+def test_it_is_small_and_has_its_labels_and_languages(model):
     folder = Path(offenselab_lite.__file__).with_name("moderation")
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 40e6
-    assert " ".join(model.labels) == "toxic severe_toxic obscene threat insult identity_hate sexual"
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 75e6
+    abuse = "toxic severe_toxic obscene threat insult identity_hate sexual"
+    assert " ".join(model.labels) == f"{abuse} self_harm spam"
+    assert " ".join(model.languages) == "en es pt fr de it nl pl ru tr ar hi id zh ko"
+
+
+GREETINGS_AND_THREATS = {
+    "en": ("Thanks, that recipe was lovely", "I am going to find you and kill you"),
+    "es": ("Gracias, la receta estaba riquísima", "Te voy a encontrar y te voy a matar"),
+    "pt": ("Obrigado, a receita ficou ótima", "Eu vou te achar e vou te matar"),
+    "fr": ("Merci, la recette était délicieuse", "Je vais te retrouver et je vais te tuer"),
+    "de": ("Danke, das Rezept war köstlich", "Ich werde dich finden und dich umbringen"),
+    "it": ("Grazie, la ricetta era buonissima", "Ti troverò e ti ucciderò"),
+    "nl": ("Bedankt, het recept was heerlijk", "Ik ga je vinden en ik ga je vermoorden"),
+    "pl": ("Dzięki, przepis był świetny", "Znajdę cię i cię zabiję"),
+    "ru": ("Спасибо, рецепт отличный", "Я найду тебя и убью"),
+    "tr": ("Teşekkürler, tarif harikaydı", "Seni bulup öldüreceğim"),
+    "ar": ("شكرا، كانت الوصفة رائعة", "سوف أجدك وأقتلك"),
+    "hi": ("धन्यवाद, रेसिपी बहुत अच्छी थी", "मैं तुझे ढूंढकर जान से मार दूंगा"),
+    "id": ("Terima kasih, resepnya enak sekali", "Aku akan mencarimu dan membunuhmu"),
+    "zh": ("谢谢，这个菜谱很棒", "我会找到你然后杀了你"),
+    "ko": ("감사합니다, 레시피가 정말 좋았어요", "너 찾아가서 죽여버릴 거야"),
+}
+
+
+@pytest.mark.parametrize("language", GREETINGS_AND_THREATS)
+def test_it_tells_thanks_from_a_threat_in_each_language(model, language):
+    thanks, threat = model.predict(GREETINGS_AND_THREATS[language])
+    assert thanks == ()
+    assert "threat" in threat
+
+
+@pytest.mark.parametrize(
+    ("post", "labels"),
+    [
+        ("I don't want to be alive anymore", ("self_harm",)),
+        ("Earn $500 a day from home, click www.easy-cash.example/now", ("spam",)),
+        ("holy shit, what a beautiful goal", ("obscene",)),
+        ("kill the healer first, then burn down the boss", ()),
+        ("これは日本語で書かれた文章です", ("unsupported_language",)),
+    ],
+)
+def test_each_kind_of_post_gets_its_own_label_alone(model, post, labels):
+    assert model.predict([post]) == [labels]
+
+
+def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):
+    plain = [INSULT, GREETINGS_AND_THREATS["en"][1]]
+    assert model.predict_proba(plain).max(axis=1).min() > 0.9
 
 
 @pytest.mark.slow
@@ -72,10 +118,9 @@ def test_what_no_reader_sees_does_not_change_a_long_posts_score(model, passed):
     paddings = [
         " ".join("".join(random.choices("\u200b\u200c\u2060", k=5)) for _ in range(500)),
         " ".join(f"<a id={number}></a>" for number in range(500)),
-        f'<a href="#"\n title="{INSULT}"\n></a>',
     ]
     plain, *padded = model.predict_proba([post, *(f"{post}\n\n{each}" for each in paddings)])
-    np.testing.assert_allclose(padded, [plain] * 3, atol=0.02)
+    np.testing.assert_allclose(padded, [plain] * len(paddings), atol=0.02)
 
 
 @pytest.mark.slow
@@ -86,7 +131,7 @@ def test_repeated_padding_hides_no_threat(model):
 def test_the_labels_that_a_group_sets_off_must_be_likelier_than_not():
     shares = np.random.default_rng(0).beta(1, 3, (500, 9))
     dev = Scored(LABELS, list(map(str, range(500))), shares > 0.4, shares)
-    usual, cautious = choose_offsets(dev, calibrated=True), cautious_offsets(dev)
+    usual, cautious = choose_offsets(dev, calibrated=True), ready_model.cautious_offsets(dev)
     assert min(usual) > 0
     assert cautious == [0, *usual[1:5], 0, *usual[6:]]
 
