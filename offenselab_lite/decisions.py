@@ -21,6 +21,7 @@ from offenselab_lite.predictor import (
 )
 
 OUTCOMES = ("keep", "review", "remove")
+SELF_HARM = "self_harm"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,15 +32,20 @@ class Policy:
     base_rate: float | None = None  # The share of abuse in the traffic that it was set for.
 
     def outcomes(self, probabilities: np.ndarray, scheme: LabelScheme) -> list[str]:
-        harms = harm(probabilities, scheme, self.labels)
-        places = np.searchsorted([self.review_above, self.remove_above], harms)
+        """Self-harm alone gives review at most: a person in distress is not removed."""
+        abuse = [label for label in self.labels if label != SELF_HARM]
+        is_flagged = harm(probabilities, scheme, self.labels) > self.review_above
+        is_removed = harm(probabilities, scheme, abuse) > self.remove_above
+        places = np.where(is_removed, 2, is_flagged)
         return [OUTCOMES[place] for place in places]
 
 
 def harm(probabilities: np.ndarray, scheme: LabelScheme, labels: Sequence[str]) -> np.ndarray:
     """`[posts]`: that a post has any of `labels`. Of independent labels, the likeliest counts."""
     shares = probabilities[:, [scheme.names.index(label) for label in labels]]
-    return shares.max(axis=1) if scheme.multi_label else np.minimum(shares.sum(axis=1), 1)
+    return (
+        shares.max(axis=1, initial=0) if scheme.multi_label else np.minimum(shares.sum(axis=1), 1)
+    )
 
 
 @dataclasses.dataclass(frozen=True)

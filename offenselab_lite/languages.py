@@ -76,12 +76,6 @@ def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
     return next((code for code in found if code not in expected), found[0] if found else None)
 
 
-def unsupported_language(post: str, supported: Collection[str]) -> str | None:
-    """None too where nothing is known of the supported languages."""
-    language = language_of(post, supported) if supported else None
-    return None if language in supported else language
-
-
 def languages_learnt(posts: Sequence[str]) -> list[str]:
     """Each that a model would see enough of in these training posts, from the most used."""
     sample = posts[:: len(posts) // _POSTS_SAMPLED + 1]

@@ -10,7 +10,7 @@ from offenselab_lite import explanations
 from offenselab_lite.decisions import Policy, rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.languages import unsupported_language
+from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.predictor import Predictor
@@ -24,9 +24,14 @@ class Verdict:
 
     scores: dict[str, float]  # The probability of each label.
     labels: tuple[str, ...]
-    flagged: bool | None  # Whether any label is harm. None if no label is known to be harmless.
-    outcome: str | None  # Of the model's policy, if it has one.
+    # Under a policy, whether the outcome is not "keep". Otherwise whether any label is harm, or
+    # None if no label is known to be harmless.
+    flagged: bool | None
+    outcome: str | None  # Of the policy, if there is one.
     unsupported_language: str | None  # The post's language, if the model lacks it.
+    flagged_for: tuple[str, ...]  # The labels behind `flagged`.
+    decided_by: tuple[str, ...]  # "model", or each rule that had a say, such as "policy.review".
+    language: str | None  # None if the post is too short to tell, or the model names no languages.
 
 
 class Model:
@@ -93,11 +98,12 @@ class Model:
         return self._predictor.predict_proba(_as_list(texts))
 
     def judge(self, texts: Iterable[str]) -> list[Verdict]:
-        """Each text's `scores`, `labels`, `flagged`, `outcome` and `unsupported_language`.
+        """Each text's `scores`, `labels`, `flagged`, `outcome`, and what it was `decided_by`.
 
         A post in a language that the model lacks is never harmless: it gets the label
         "unsupported_language" after any label of harm, and from a policy at least "review".
-        Otherwise `flagged` is None for a model of classes that has no `harmless_label`.
+        Under a policy, a post is `flagged` exactly if its outcome is not "keep". Without one,
+        `flagged` is None for a model of classes that has no `harmless_label`.
 
         Args:
             texts: The raw posts.
@@ -117,12 +123,25 @@ class Model:
     ) -> Verdict:
         labels = (given,) if isinstance(given, str) else given
         harms = tuple(label for label in labels if label != self.harmless_label)
-        if language := unsupported_language(post, self.languages):
-            labels = harms = (*harms, UNSUPPORTED_LANGUAGE)
+        scores, causes = dict(zip(self.labels, row, strict=True)), []
+        flagged_for = harms
+        if policy := self.policy:
+            causes.append(f"policy.{outcome}")
+            counted = tuple(label for label in harms if label in policy.labels)
+            highest = max(policy.labels, key=scores.__getitem__)
+            flagged_for = () if outcome == "keep" else counted or (highest,)
+        language = language_of(post, self.languages) if self.languages else None
+        if unsupported := None if language in self.languages else language:
+            labels = (*harms, UNSUPPORTED_LANGUAGE)
+            flagged_for += (UNSUPPORTED_LANGUAGE,)
+            causes = [*(cause for cause in causes if cause != "policy.keep"), UNSUPPORTED_LANGUAGE]
             outcome = "review" if outcome == "keep" else outcome
-        scores = dict(zip(self.labels, row, strict=True))
-        can_tell = self.multi_label or self.harmless_label or language
-        return Verdict(scores, labels, bool(harms) if can_tell else None, outcome, language)
+        can_tell = self.multi_label or self.harmless_label or unsupported or policy
+        flagged = bool(flagged_for) if can_tell else None
+        decided_by = tuple(causes or ["model"])
+        return Verdict(
+            scores, labels, flagged, outcome, unsupported, flagged_for, decided_by, language
+        )
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
         """Each text's label; for a multi-label model, the tuple of the labels that apply.

@@ -19,5 +19,5 @@ class Keywords:
 
 
 def keyword_model():
-    rule = DecisionRule(policy=Policy(("toxic", "threat"), 0.5, 0.9))
+    rule = DecisionRule(policy=Policy(("toxic", "threat", "self_harm"), 0.5, 0.9))
     return Model(Ruled(Keywords(), rule), {"languages": LANGUAGES})

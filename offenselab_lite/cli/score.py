@@ -110,7 +110,9 @@ def _from_json(line: str, number: int) -> str:
 def _answer(verdict: Verdict, multi_label: bool) -> dict[str, Any]:
     fields = {
         "prediction": verdict.labels if multi_label else verdict.labels[0],
+        "flagged": verdict.flagged,
         "outcome": verdict.outcome,
+        "decided_by": verdict.decided_by,
         "unsupported_language": verdict.unsupported_language,
         "probabilities": verdict.scores,
     }

@@ -33,9 +33,12 @@ class Classified(BaseModel):
     scores: dict[str, float] = Field(description="The probability of each label.")
     labels: list[str] = Field(description="Those that the model decides on.")
     flagged: bool | None = Field(
-        description="Whether any of them is not the harmless one. Null if the model was trained "
-        "without one: --harmless_label names it."
+        description="Under a policy, whether the outcome is not keep. Otherwise whether any label "
+        "is harm, or null if the model was trained without a --harmless_label."
     )
+    flagged_for: list[str] = Field(description="The labels behind `flagged`.")
+    decided_by: list[str] = Field(description="model, or each rule that had a say.")
+    language: str | None = Field(None, description="The post's language, if it can be told.")
     outcome: str | None = Field(
         None, description="keep, review or remove, if the model has a policy."
     )

@@ -84,7 +84,7 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
     def result(verdict: Verdict) -> Json:
         row, language = np.array(list(verdict.scores.values())), verdict.unsupported_language
         categories = {
-            category: any(label in verdict.labels for name in names for label in known[name])
+            category: any(label in verdict.flagged_for for name in names for label in known[name])
             for category, names in behind.items()
         }
         return {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from offenselab.api import dataframes
 from offenselab_lite import languages
 from offenselab_lite.cli import score
-from offenselab_lite.languages import languages_learnt, unsupported_language
+from offenselab_lite.languages import languages_learnt
 from offenselab_lite.model import Model
 from tests.keyword_model import JAPANESE, LANGUAGES, Keywords, keyword_model
 
@@ -20,6 +20,10 @@ GERMAN = [
     "Wo ist denn der Bahnhof",
 ]
 ENGLISH = ["Thanks for the lovely recipe today", "The train was late again this morning"]
+
+
+def unsupported_language(post, supported):
+    return Model(Keywords(), {"languages": supported}).judge([post])[0].unsupported_language
 
 
 @pytest.mark.parametrize(
