@@ -47,7 +47,7 @@ def write_run_page(
         history=_history(stages, run.metrics),
         tests=[_test(run, name, texts.get(name, {})) for name in run.metrics],
         why_missing=without_folders(dict(why_missing or {})),
-        has_widget=_has_mapped_labels(each["labels"] for each in run.metrics.values()),
+        has_widget=_has_mapped_labels(run.metrics),
     )
 
 
@@ -61,7 +61,7 @@ def write_comparison_page(comparison: Comparison, path: Path, *, overwrite: bool
         by_test={test: _scores_on(test, comparison) for test in comparison.tests},
         matrices=[each for each in comparison.matrices if sum(map(len, each.cells)) > 1],
         span=(min(each.macro_f1 for each in scores), max(each.macro_f1 for each in scores)),
-        has_widget=_has_mapped_labels(score.per_class for score in scores),
+        has_widget=_has_mapped_labels(comparison.tests),
     )
 
 
@@ -97,6 +97,6 @@ def _scores_on(test: str, comparison: Comparison) -> dict[str, Score]:
     return {row.name: row.scores[test] for row in comparison.rows if test in row.scores}
 
 
-def _has_mapped_labels(schemes: Iterable[Iterable[str]]) -> bool:
-    """Whether any are the labels that OLID's hierarchy is mapped to."""
-    return any({"hateful", "offensive"}.issubset(labels) for labels in schemes)
+def _has_mapped_labels(tests: Iterable[str]) -> bool:
+    """Only SOLID's test set, alone or in a merge, has classes mapped from OLID's hierarchy."""
+    return any("solid" in name.split("+") for name in tests)

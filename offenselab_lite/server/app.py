@@ -26,12 +26,12 @@ from offenselab_lite.server.service import Service
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
+_STATIC = Path(__file__).parent / "static"
 _PAGES = {
     "/": ("index.html", "text/html"),
     "/docs": ("docs.html", "text/html"),
-    "/app.js": ("app.js", "text/javascript"),
-    "/docs.js": ("docs.js", "text/javascript"),
     "/style.css": ("style.css", "text/css"),
+    **{f"/{script.name}": (script.name, "text/javascript") for script in _STATIC.glob("*.js")},
 }
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -85,7 +85,7 @@ def create_app(service: Service) -> Starlette:
         Route("/openapi.json", _always(JSONResponse(openapi_document()))),
     ]
     for path, (name, kind) in _PAGES.items():
-        content = (Path(__file__).parent / "static" / name).read_bytes()
+        content = (_STATIC / name).read_bytes()
         routes.append(Route(path, _always(Response(content, 200, _PAGE_HEADERS, kind))))
     return Starlette(
         routes=routes,

@@ -33,7 +33,14 @@ class _Message(BaseModel):
         )
 
 
+def _requiring(*fields: str) -> ConfigDict:
+    """Shows fields as required. They have defaults so that a lack gets Perspective's own error."""
+    return ConfigDict(json_schema_extra={"required": list(fields)})
+
+
 class TextEntry(_Message):
+    model_config = _requiring("text")
+
     text: str = ""
     type: Literal["PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED"] = "PLAIN_TEXT"
 
@@ -60,12 +67,16 @@ class _AboutAComment(_Message):
 
 
 class AnalyzeCommentRequest(_AboutAComment):
+    model_config = _requiring("comment", "requestedAttributes")
+
     requested_attributes: dict[str, AttributeParameters] = Field(
         default_factory=dict, max_length=50
     )
-    span_annotations: bool = False
+    span_annotations: bool = Field(False, description="Score each sentence too.")
     do_not_store: bool = False
-    drop_unsupported_attributes: bool = False
+    drop_unsupported_attributes: bool = Field(
+        False, description="Leave out attributes that cannot be scored, in place of an error."
+    )
 
 
 class Score(_Message):
@@ -92,6 +103,8 @@ class AnalyzeCommentResponse(_Message):
 
 
 class SuggestCommentScoreRequest(_AboutAComment):
+    model_config = _requiring("comment", "attributeScores")
+
     attribute_scores: dict[str, AttributeScores] = Field(default_factory=dict, max_length=50)
 
 

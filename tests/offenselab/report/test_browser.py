@@ -32,7 +32,7 @@ def fits_the_screen(browser):
 
 
 def test_the_widget_gives_the_values_of_the_thesis(browser, make_run):
-    visit(browser, write_run_page(*make_run()))
+    visit(browser, write_run_page(*make_run(tests=("solid",))))
     sliders = {each.accessible_name.split()[0]: each for each in select(browser, "[type=range]")}
     (result,) = select(browser, "output")
     assert {name: slider.get_property("value") for name, slider in sliders.items()} == {
@@ -76,7 +76,8 @@ def test_a_post_is_folded_away_and_stays_text(browser, make_run, post, shown):
 
     assert quote.is_displayed()
     assert quote.get_property("textContent") == (shown or post)
-    assert quote.size["height"] < 200
+    for box in quote, select(browser, ".mistakes ol")[0]:
+        assert box.get_property("scrollHeight") == box.get_property("clientHeight")
     assert not select(browser, "script, img")
     assert fits_the_screen(browser)
 

@@ -63,11 +63,18 @@ def test_forgetting_shows(make_run, two_stages):
     assert text.count("Step Training loss") == text.count("Step Dev macro-F1") == 2
 
 
-@pytest.mark.parametrize("task", ["davidson", "olid_b", "toxcom"])
-def test_the_widget_comes_only_with_the_labels_it_is_about(make_run, task):
+@pytest.mark.parametrize("task", ["davidson", "solid", "olid_b", "toxcom"])
+def test_the_widget_comes_only_with_the_task_it_is_about(make_run, task):
     page = write_run_page(*make_run(labels=TASKS[task].labels, tests=(task,)))
-    assert ("<script" in page.read_text(encoding="utf-8")) == (task == "davidson")
+    assert ("<script" in page.read_text(encoding="utf-8")) == (task == "solid")
     assert ("Mean ROC AUC" in words(page)) == (task == "toxcom")
+
+
+@pytest.mark.parametrize("train_on_dev", [True, False])
+def test_the_page_says_when_dev_was_trained_on(make_run, two_stages, train_on_dev):
+    settings = {"task": "demo", "model": "svm", "train_on_dev": train_on_dev}
+    page = write_run_page(*make_run(stages=two_stages[1:], settings=settings))
+    assert ("The dev posts were trained on too." in words(page)) == train_on_dev
 
 
 def test_a_comparison_page_gives_every_score_and_test(make_run, tmp_path):

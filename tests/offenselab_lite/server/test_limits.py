@@ -16,13 +16,13 @@ from offenselab_lite.model import Model
 from offenselab_lite.server.app import create_app
 from offenselab_lite.server.lanes import Lanes
 from offenselab_lite.server.refusals import Refusal
-from offenselab_lite.server.routes import openapi_document
+from offenselab_lite.server.routes import OPERATIONS, openapi_document
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
 from tests.serving import LITE, SVM, serving
 
 API = openapi_document()
-POSTS = [path for path, methods in API["paths"].items() if "post" in methods]
+POSTS = [operation.path for operation in OPERATIONS if operation.request]
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(),
     lambda inner: (
