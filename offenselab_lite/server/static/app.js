@@ -28,13 +28,13 @@ function showWords(post, { words = [], labels, scores, flagged }) {
   byId("words").replaceChildren(...highlighted(post, words));
   byId("caption").textContent =
     `The deeper the shade, the more a word speaks for “${label}”. ` +
-    `Without it, the log-odds fall by: ${[...weights].join(", ")}.`;
+    `Weights, in log-odds: ${[...weights].join(", ")}.`;
 }
 
 function scoreRow(result, label, value) {
   return element(
     "tr",
-    { className: result.flagged && result.labels.includes(label) ? "flagged" : "" },
+    { className: result.flagged_for.includes(label) ? "flagged" : "" },
     element("th", { scope: "row" }, label),
     element("td", { className: "bar" }, element("progress", { value, max: 1, ariaLabel: label })),
     element("td", {}, value.toFixed(2)),

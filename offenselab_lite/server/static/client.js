@@ -57,7 +57,7 @@ function adopt(model) {
   byId("key-form").hidden = true;
   if (JSON.stringify(model) === JSON.stringify(server.model)) return;
   Object.assign(server, { model, needsKey: Boolean(storedKey()) });
-  byId("model").textContent = model.model;
+  byId("model").textContent = [model.model, model.checksum?.slice(0, 8)].filter(Boolean).join(" · ");
   server.dispatchEvent(new Event("change"));
 }
 

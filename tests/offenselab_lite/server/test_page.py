@@ -154,11 +154,12 @@ def test_the_page_outlasts_its_server_and_follows_the_next_model(browser):
         command = sys.executable, "-c", SERVE_KEYWORDS
         servers.enter_context(serving(f"--port={first.port}", command=command))
         assert text_of(browser, "#decision") == "remove: threat"
+        assert text_of(browser, "#reasons") == "Decided by the policy."
         assert not shown(browser, "#problem")
         assert ranked(browser) == ["toxic", JAPANESE, NICE, RUDE]
         foreign = shown(browser, ".verdict")[1].text
         assert "review: unsupported_language" in foreign
-        assert "does not read Japanese" in foreign
+        assert "Japanese, which the model does not read" in foreign
 
 
 @pytest.mark.parametrize(
