@@ -13,6 +13,8 @@ MAX_SHEET_COLUMNS = 16_384
 MAX_LABELS = 100
 
 # Requests.
+MAX_HEADER_BYTES = 65_536
+MAX_PIPELINED = 100  # Requests that one connection has sent ahead of their answers.
 MAX_BODY_BYTES = 2_097_152
 MAX_NESTING = 20
 MAX_VALUES = 10_000  # Strings, brackets and commas.

@@ -1,37 +1,88 @@
-"""How long a client may keep a connection without a request being answered on it."""
+"""How long a client may keep a connection, and how much it may send, before it has a request."""
 
 import asyncio
+import collections
 
-import h11
-from uvicorn.protocols.http.h11_impl import H11Protocol
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from offenselab_lite import limits
 
 
-class ImpatientProtocol(H11Protocol):
-    """Drops a client that idles too long, or takes too long from its first byte to its headers.
+class ImpatientProtocol(HttpToolsProtocol):
+    """Drops a client that idles too long, or whose headers are too slow or too large.
 
-    uvicorn would wait for headers for ever, and has no public hook for this. So requirements.txt
-    allows only the releases of uvicorn on which `conn` and `cycle` work as they are used here.
+    uvicorn would read headers for ever, and has no public hook for this. So requirements.txt
+    allows only the releases of uvicorn on which `parser` and `cycle` work as they are used here.
     """
 
     _deadline: asyncio.TimerHandle | None = None
     _waiting_for: object = None
+    _is_receiving = False
+    _header_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._unanswered: collections.deque[RequestResponseCycle] = collections.deque()
         self._update_deadline()
 
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        self._header_bytes += len(data)  # The parser's callbacks clear it as the request goes on.
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            self._read_without_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            self.send_400_response("Invalid HTTP request received.")
+        else:
+            if self._header_bytes > limits.MAX_HEADER_BYTES:
+                self.send_400_response(f"The headers are over {limits.MAX_HEADER_BYTES:,} bytes.")
         self._update_deadline()
 
+    def _read_without_upgrade(self, rest: bytes) -> None:
+        """Java's client offers HTTP/2 with each request, and the parser then skips the body."""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+        lines += [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.data_received(b"\r\n".join([*lines, b"", rest]))
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._is_receiving = True
+
+    def on_headers_complete(self) -> None:
+        """An error that is raised here reaches `data_received` as the parser's own."""
+        hosts = sum(name == b"host" for name, _ in self.headers)
+        if hosts > 1 or (not hosts and self.parser.get_http_version() != "1.0"):
+            raise ValueError("A request names one host.")
+        if self.parser.get_method() == b"CONNECT" or len(self._unanswered) >= limits.MAX_PIPELINED:
+            raise ValueError("This server is no tunnel, and keeps few requests of a connection.")
+        self._header_bytes = 0
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+            self._unanswered.append(self.cycle)
+
+    def on_body(self, body: bytes) -> None:
+        super().on_body(body)
+        self._header_bytes = 0
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
+            self._is_receiving = False
+
     def on_response_complete(self) -> None:
+        self._unanswered.popleft()
         super().on_response_complete()
         self._update_deadline()
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
+        for cycle in self._unanswered:  # uvicorn tells only the last, and the first is at work.
+            cycle.disconnected = True
+            cycle.message_event.set()
         if self._deadline:
             self._deadline.cancel()
 
@@ -46,7 +97,6 @@ class ImpatientProtocol(H11Protocol):
         self._deadline = self.loop.call_later(seconds, self.transport.abort) if seconds else None
 
     def _seconds_allowed(self) -> float | None:
-        if self.conn.our_state in (h11.SEND_RESPONSE, h11.SEND_BODY):
+        if self._unanswered:
             return None  # The application has the request, and times its body itself.
-        is_idle = self.conn.their_state is h11.IDLE and not self.conn.trailing_data[0]
-        return limits.SECONDS_IDLE if is_idle else limits.SECONDS_TO_SEND
+        return limits.SECONDS_TO_SEND if self._is_receiving else limits.SECONDS_IDLE

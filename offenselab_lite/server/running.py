@@ -35,6 +35,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         language_of("Das lädt die Daten des Spracherkenners")
         config = uvicorn.Config(
             create_app(service),
+            loop="auto",  # uvloop, which is installed everywhere but on Windows.
             http=ImpatientProtocol,
             timeout_keep_alive=limits.SECONDS_IDLE,
             ws="none",

@@ -1,6 +1,8 @@
 """The deadlines of a connection, on the real uvicorn but with a clock that the test moves."""
 
 import asyncio
+import http.client
+import json
 import socket
 import sys
 
@@ -12,6 +14,7 @@ from offenselab_lite.server.settings import Settings
 
 GET = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
 REFUSED = b"POST /nowhere HTTP/1.1\r\nHost: localhost\r\nContent-Length: 3\r\n\r\n"
+CLASSIFY = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\n"
 
 
 @pytest.fixture
@@ -60,10 +63,35 @@ def converse(model, monkeypatch):
         pytest.param([REFUSED, 6, b"a", 6], 1, False, id="trickled body after a refusal"),
         pytest.param([REFUSED, b"abc", 70, GET], 2, True, id="reused after a refusal"),
         pytest.param([REFUSED, b"abc", 76], 1, False, id="idle after a refusal"),
+        pytest.param([GET, 70, b"\r\n", 6], 1, False, id="kept open by blank lines"),
+        pytest.param([GET * 3, 70], 3, True, id="pipelined"),
+        pytest.param([GET[:-2] + b"A: ", *[b"a" * 30_000] * 3], 1, False, id="endless header"),
+        pytest.param([GET[:-2], *[b"A: a\r\n" * 5000] * 3], 1, False, id="endless headers"),
+        pytest.param([GET * 101], 1, False, id="endless pipeline"),
+        pytest.param([b"GET /healthz HTTP/1.1\r\n\r\n"], 1, False, id="no host"),
+        pytest.param([GET[:-2] + b"Host: other\r\n\r\n"], 1, False, id="two hosts"),
+        pytest.param([GET.replace(b"GET", b"CONNECT")], 1, False, id="tunnel"),
     ],
 )
 def test_deadlines(converse, steps, answers, is_open):
     assert converse(steps) == (answers, is_open)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        b'Content-Length: 17\r\n\r\n{"posts": ["hi"]}',
+        b'Transfer-Encoding: chunked\r\n\r\n11\r\n{"posts": ["hi"]}\r\n0\r\n\r\n',
+    ],
+)
+def test_an_offer_of_http2_is_passed_over(server, ending):
+    offer = b"Authorization: Bearer first\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), 60) as link:
+        for _ in range(2):
+            link.sendall(CLASSIFY + offer + ending)
+            response = http.client.HTTPResponse(link)
+            response.begin()
+            assert len(json.load(response)["results"]) == 1
 
 
 @pytest.mark.parametrize(("platform", "reuses"), [("linux", True), ("win32", False)])
