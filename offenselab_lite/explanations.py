@@ -11,7 +11,9 @@ from offenselab_lite.pairs import Cascade
 from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
-_WORDS_AT_MOST = 60  # The work grows with the square of a passage's length.
+# The work grows with the square of a passage's length.
+_WORDS_AT_MOST, _CHARACTERS_AT_MOST = 60, 600
+_LONGEST_WORD = 100  # A longer one counts as so long, or one link would leave each word alone.
 _LEAST_WEIGHT = 0.01
 _MARKS = ".,;:!?\"'()[]“”‘’…"
 
@@ -52,9 +54,7 @@ def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]
 
     is_long = len(text.split()) > _WORDS_AT_MOST
     parts = [part for part, _ in lines_and_sentences(text)] if is_long else [text]
-    passages = [
-        cut for part in parts for cut in windows.cut(part.split(), _WORDS_AT_MOST, "windows")
-    ]
+    passages = [passage for part in parts for passage in _passages(part.split())]
     strengths = evidence(passages)
     words = passages[strengths.argmax()]
     # A word's repeats go together, or each would cover for the others.
@@ -64,6 +64,17 @@ def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]
     falls = strengths.max() - evidence([[w for w in words if _key(w) != key] for key in spellings])
     ranked = sorted(zip(spellings.values(), falls.tolist(), strict=True), key=lambda pair: -pair[1])
     return [(word, fall) for word, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
+
+
+def _passages(words: list[str]) -> list[list[str]]:
+    """Overlapping runs of the words. Where the words are long, a run has fewer."""
+    size = _WORDS_AT_MOST
+    while True:
+        passages = windows.cut(words, size, "windows")
+        lengths = (sum(min(len(word), _LONGEST_WORD) for word in each) for each in passages)
+        if max(lengths) <= _CHARACTERS_AT_MOST:
+            return passages
+        size //= 2
 
 
 def _answerer(predictor: Predictor, text: str) -> Predictor:

@@ -13,6 +13,7 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
+from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Predictor
 
 UNSUPPORTED_LANGUAGE = "unsupported_language"
@@ -116,7 +117,7 @@ class Model:
         posts = _as_list(texts)
         rows = self.predict_proba(posts)
         outcomes = self.outcomes(rows) if self.policy else [None] * len(posts)
-        return list(map(self._verdict, posts, rows.tolist(), self.decide(rows), outcomes))
+        return list(map(self._verdict, paced(posts), rows.tolist(), self.decide(rows), outcomes))
 
     def _verdict(
         self, post: str, row: list[float], given: str | tuple[str, ...], outcome: str | None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab_lite import windows
+from offenselab_lite import pacing, windows
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
@@ -28,9 +28,13 @@ def score_posts(
     long_posts: str,
 ) -> np.ndarray:
     """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
-    encoded, size = tokenizer.encode(texts), max_seq_length - 2
-    posts = [windows.cut(ids, size, long_posts) for ids in encoded]
-    logits = scorer([framed(ids, tokenizer, max_seq_length) for post in posts for ids in post])
+    encoded, posts, size = [], [], max_seq_length - 2
+    for text in pacing.paced(texts):
+        encoded += tokenizer.encode([text])
+        posts.append(windows.cut(encoded[-1], size, long_posts))
+        pacing.expect(sum(map(len, posts[-1])))
+    sequences = [framed(ids, tokenizer, max_seq_length) for post in posts for ids in post]
+    logits = np.concatenate([scorer(part) for part in pacing.slices(sequences)])
     if logits.shape[1:] != (len(labels.names),):
         raise UserError("The model is damaged: its outputs do not fit its labels. Copy it again.")
     if not np.isfinite(logits).all():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab_lite import windows
+from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Cleaned, Description, Wrapper
 from offenselab_lite.text import PROFILES, clean
 from offenselab_lite.text.characters import mend_surrogates, resolve_entities
@@ -41,14 +42,14 @@ class ByPassages(Wrapper):
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         if rewrite_lines := PROFILES[self.inner.profile].rewrite_lines:
-            cleaned = (rewrite_lines(mend_surrogates(post)) for post in texts)
+            cleaned = (rewrite_lines(mend_surrogates(post)) for post in paced(texts))
             posts = [list(self._cleaned_passages(post)) for post in cleaned]
         else:
-            posts = [list(self._raw_passages(post)) for post in texts]
+            posts = [list(self._raw_passages(post)) for post in paced(texts)]
         score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
         scored = score([passage for post in posts for passage, _ in post])
         rows, combined = iter(scored), np.empty((len(texts), len(self.labels.names)))
-        for place, post in enumerate(posts):
+        for place, post in enumerate(paced(posts)):
             each = [windows.worst(next(rows)[None], self.labels, spans) for _, spans in post]
             combined[place] = windows.worst(np.array(each), self.labels, spans=1)
         return combined

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import mmh3
 import numpy as np
 
+from offenselab_lite import pacing
 from offenselab_lite.linear.features import Features
 
 _BUCKETS = 1 << 20  # For each analyzer.
@@ -38,7 +39,8 @@ def count_terms(features: Features, texts: Sequence[str]) -> SparseRows:
     """`[texts, buckets]`: how often the terms of each bucket occur, as in `FeatureHasher`."""
     hashes: list[int] = []
     sizes = []
-    for text in texts:
+    for text in pacing.paced(texts):
+        pacing.expect(text.count(" ") + 1)
         for analyze in features.analyzers:
             terms = analyze(text)
             # UTF-8 cannot hold a lone surrogate, which NLTK also makes out of `&#55357;`.

@@ -10,8 +10,6 @@ from offenselab_lite.server.service import Answer, Service
 
 Post = Annotated[str, Field(max_length=MAX_POST_CHARACTERS)]
 
-_PASSES_TO_EXPLAIN = 20  # A post is scored again without each of its words.
-
 
 class ClassifyRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -74,7 +72,7 @@ async def classify(service: Service, request: ClassifyRequest) -> Answer:
         for verdict in await service.judge(posts)
     ]
     if request.explain:
-        found = await service.lanes.run(model.highlight, posts, _PASSES_TO_EXPLAIN)
+        found = await service.lanes.run(model.highlight, posts)
         for result, words in zip(results, found, strict=True):
             result["words"] = [word._asdict() for word in words]
     return Answer({"model": model.name, "results": results})

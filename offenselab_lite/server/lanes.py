@@ -1,113 +1,140 @@
 """Shares the model between requests, so that a long one holds up no short one.
 
-Requests queue by their size, in lanes with threads of their own, and the larger lanes yield the
-cores. Within a lane they take turns, a few posts at a time.
+Each request works on a thread of its own, and waits in the lane for its size. Those at the head
+of a lane do one slice of their work, and then go to its end. A request's size is first guessed
+from its characters, and it moves to a larger lane if cleaning leaves it more tokens than that.
 """
 
 import asyncio
-import collections
-import concurrent.futures
-import contextlib
+import contextvars
 import dataclasses
-import os
-import queue
-import sys
+import math
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
+from offenselab_lite import limits
 from offenselab_lite.cores import thread_count
+from offenselab_lite.pacing import PACER
 from offenselab_lite.server.refusals import Refusal
 
-Work = Callable[[list[str]], Sequence[Any]]  # One result for each post.
+Result = TypeVar("Result")
 
-_CHARACTERS_A_POST = 50  # What any post costs, beside its length.
-_POSTS_A_TURN, _CHARACTERS_A_TURN = 8, 4000
-_SHORT, _MIDDLING = 1_500, 10_000
+_SHORT, _MIDDLING = 1_000, 25_000  # In tokens. The second holds a forum's longest post, of 20 KB.
+_SLICE_TOKENS_A_CORE = 256
+_CHARACTERS_A_TOKEN, _TOKENS_A_POST = 2, 25  # For the first guess.
 
 
 @dataclasses.dataclass
-class _Job:
-    work: Work
-    waiting: collections.deque[str]
-    results: list[Any] = dataclasses.field(default_factory=list)
-    done: concurrent.futures.Future = dataclasses.field(default_factory=concurrent.futures.Future)
-    is_wanted: bool = True
+class _Lane:
+    most_tokens: float
+    capacity: int
+    turns: int  # How many of its jobs may work at once.
+    jobs: list["_Job"] = dataclasses.field(default_factory=list)
 
-    def take_turn(self) -> None:
-        posts = [self.waiting.popleft()]
-        while self.waiting and len(posts) < _POSTS_A_TURN and _size(posts) < _CHARACTERS_A_TURN:
-            posts.append(self.waiting.popleft())
-        self.results.extend(self.work(posts))
+    def require_room(self) -> None:
+        if len(self.jobs) >= self.capacity:
+            raise Refusal(503, "overloaded", "The queue is full. Try again soon.", retry_after=1)
+
+    def give_turns(self) -> None:
+        for job in self.jobs[: self.turns]:
+            job.may_go_on.set()
 
 
 class Lanes:
-    """To be called from the event loop alone."""
-
     def __init__(self, max_queue: int) -> None:
-        self._by_size = {
-            _SHORT: _Lane(max_queue, thread_count(), niceness=0),
-            _MIDDLING: _Lane(max(1, max_queue // 2), threads=1, niceness=3),
-            sys.maxsize: _Lane(max(1, max_queue // 8), threads=1, niceness=10),
-        }
+        self.slice_tokens = _SLICE_TOKENS_A_CORE * thread_count()
+        self.is_closed = False
+        # One turn is enough in the larger lanes, since the engine spreads a slice over the cores.
+        self._lanes = (
+            _Lane(_SHORT, max_queue, turns=thread_count()),
+            _Lane(_MIDDLING, max(1, max_queue // 2), turns=1),
+            _Lane(math.inf, max(1, max_queue // 8), turns=1),
+        )
+        self._lock = threading.RLock()
+        self._threads = ThreadPoolExecutor(sum(lane.capacity for lane in self._lanes))
 
     @property
     def waiting(self) -> int:
-        return sum(lane.open_jobs for lane in self._by_size.values())
+        return sum(len(lane.jobs) for lane in self._lanes)
+
+    def close(self) -> None:
+        """Every job is refused at its next pause."""
+        self.is_closed = True
 
     def refuse_early(self, body_bytes: int) -> None:
         """In a flood, parsing what will be refused would starve what was accepted."""
         if 0 < body_bytes <= _SHORT:
-            self._by_size[_SHORT].require_room()
+            self._lanes[0].require_room()
 
-    async def run(self, work: Work, posts: Sequence[str], passes: int = 1) -> list[Any]:
-        """`passes` is about how often `work` scores each post."""
-        if not posts:
-            return []
-        size = passes * _size(posts)
-        lane = next(lane for most, lane in self._by_size.items() if size <= most)
-        return await lane.run(_Job(work, collections.deque(posts)))
-
-
-def _size(posts: Sequence[str]) -> int:
-    return sum(len(post) + _CHARACTERS_A_POST for post in posts)
-
-
-class _Lane:
-    def __init__(self, capacity: int, threads: int, niceness: int) -> None:
-        self.open_jobs, self._capacity = 0, capacity
-        self._jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
-        for _ in range(threads):
-            threading.Thread(target=self._serve, args=(niceness,), daemon=True).start()
-
-    def require_room(self) -> None:
-        if self.open_jobs >= self._capacity:
-            raise Refusal(503, "overloaded", "The queue is full. Try again soon.", retry_after=1)
-
-    async def run(self, job: _Job) -> list[Any]:
-        self.require_room()
-        self.open_jobs += 1
-        job.done.set_running_or_notify_cancel()
-        self._jobs.put(job)
+    async def run(self, work: Callable[[Sequence[str]], Result], posts: Sequence[str]) -> Result:
+        """If the caller is cancelled, `work` stops at its next pause."""
+        job = _Job(self, sum(len(post) // _CHARACTERS_A_TOKEN + _TOKENS_A_POST for post in posts))
+        self.line_up(job)
+        done = self._threads.submit(contextvars.Context().run, job.do, lambda: work(posts))
+        done.add_done_callback(lambda _: self._leave(job))
         try:
-            return await asyncio.wrap_future(job.done)
+            return await asyncio.wrap_future(done)
         finally:
-            self.open_jobs -= 1
-            job.is_wanted = False  # If its caller has left, the rest is not scored.
+            job.is_wanted = False
+            job.may_go_on.set()
 
-    def _serve(self, niceness: int) -> None:
-        if sys.platform == "linux":  # Elsewhere it would slow the whole process.
-            with contextlib.suppress(OSError):
-                os.nice(niceness)
-        while True:
-            if not (job := self._jobs.get()).is_wanted:
-                continue
-            try:
-                job.take_turn()
-            except Exception as error:  # The lane must outlive whatever one turn does.
-                job.done.set_exception(error)
-            else:
-                if job.waiting:
-                    self._jobs.put(job)
-                else:
-                    job.done.set_result(job.results)
+    def lane_for(self, job: "_Job") -> _Lane:
+        return next(lane for lane in self._lanes if max(job.guess, job.tokens) <= lane.most_tokens)
+
+    def line_up(self, job: "_Job") -> None:
+        """Puts it at the end of the lane for its size."""
+        with self._lock:
+            if (lane := self.lane_for(job)) is not job.lane:
+                lane.require_room()
+            self._leave(job)
+            job.may_go_on.clear()
+            job.lane = lane
+            lane.jobs.append(job)
+            lane.give_turns()
+
+    def _leave(self, job: "_Job") -> None:
+        with self._lock:
+            if job.lane:
+                job.lane.jobs.remove(job)
+                job.lane.give_turns()
+
+
+class _Job:
+    """The pacer of one request. Its methods run on that request's thread."""
+
+    def __init__(self, lanes: Lanes, guess: int) -> None:
+        self.guess, self.tokens, self.slice_tokens = guess, 0, lanes.slice_tokens
+        self.lane: _Lane | None = None
+        self.may_go_on, self.is_wanted = threading.Event(), True
+        self._lanes, self._spent_this_turn = lanes, 0
+
+    def do(self, work: Callable[[], Result]) -> Result:
+        PACER.set(self)
+        self._wait()
+        return work()
+
+    def expect(self, tokens: int) -> None:
+        self.tokens += tokens
+        if self.tokens > limits.MAX_TOKENS:
+            message = f"The model would read over {limits.MAX_TOKENS:,} tokens. Send fewer posts."
+            raise Refusal(413, "too_many_tokens", message)
+        if self._lanes.lane_for(self) is not self.lane:
+            self._pause()
+
+    def spend(self, tokens: int) -> None:
+        if self._spent_this_turn + tokens > self.slice_tokens:
+            self._pause()
+        self._spent_this_turn += tokens
+
+    def _pause(self) -> None:
+        self._spent_this_turn = 0
+        self._lanes.line_up(self)
+        self._wait()
+
+    def _wait(self) -> None:
+        if self.is_wanted:
+            self.may_go_on.wait()
+        if self._lanes.is_closed or not self.is_wanted:
+            raise Refusal(503, "stopping", "The server is stopping.", retry_after=1)

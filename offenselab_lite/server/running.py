@@ -1,5 +1,6 @@
-"""Starts a server, and stops it once it has answered what it took."""
+"""Starts a server, and stops it within a few seconds of a signal."""
 
+import asyncio
 import ipaddress
 import signal
 import socket
@@ -21,6 +22,7 @@ from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
 
 # Between them, they reach every table that cleaning loads on first use.
 _WARM_UP = ["#warmup 😀 h3ll0 thеre", "Das ist ein Satz in einer anderen Sprache."]
+_SECONDS_TO_REFUSE = 2
 
 
 def serve(load: Callable[[], Model], settings: Settings) -> None:
@@ -62,6 +64,17 @@ class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: Any) -> None:
         self._service.is_stopping = True
         super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Unfinished work is refused in time, and then no slow client is waited for."""
+        loop = asyncio.get_running_loop()
+        loop.call_later(limits.SECONDS_TO_FINISH, self._service.lanes.close)
+        loop.call_later(limits.SECONDS_TO_FINISH + _SECONDS_TO_REFUSE, self._drop_connections)
+        await super().shutdown(sockets)
+
+    def _drop_connections(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 def _bound(settings: Settings) -> socket.socket:

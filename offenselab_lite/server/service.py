@@ -46,9 +46,9 @@ class Service:
 
     async def score(self, posts: Sequence[str]) -> np.ndarray:
         """`[posts, labels]`, as the library gives them."""
-        rows = await self.lanes.run(self.model.predict_proba, posts)  # type: ignore[arg-type]
+        rows = await self.lanes.run(self.model.predict_proba, posts)
         self._posts.inc(len(posts))
-        return np.reshape(rows, (len(posts), len(self.model.labels)))
+        return rows
 
     async def judge(self, posts: Sequence[str]) -> list[Verdict]:
         verdicts = await self.lanes.run(self.model.judge, posts)

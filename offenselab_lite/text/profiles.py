@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from offenselab_lite.errors import choose
+from offenselab_lite.pacing import paced
 from offenselab_lite.text import multilingual, reader, theses, tuned
 from offenselab_lite.text.characters import mend_surrogates
 
@@ -68,7 +69,7 @@ def clean(texts: Iterable[str], profile: str) -> list[str]:
         ['you idiot']
     """
     rewrite = choose("preprocessing profile", profile, PROFILES).rewrite
-    return [rewrite(mend_surrogates(text)) for text in texts]
+    return [rewrite(mend_surrogates(text)) for text in paced(texts)]
 
 
 def library_versions(profile: str = "tuned") -> dict[str, str]:

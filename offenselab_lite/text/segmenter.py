@@ -68,6 +68,8 @@ class _LanguageModel:
                 steps_here.append((log10(probability) + rest[0], end, rest))
                 known_here.append((" " + word, end - start, rest))
             best[start] = max(steps_here)
+            if (passed := start + len(self._unknown_scores)) <= size:  # No word reaches it now.
+                steps[passed], known[passed] = [], []
         return _words_along(best[0], letters)
 
 

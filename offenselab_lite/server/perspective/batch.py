@@ -50,6 +50,7 @@ async def batch(
     scores = await service.score([p for o in outcomes if isinstance(o, Analysis) for p in o.posts])
     boundary, replies, unscored = f"batch_{uuid.uuid4().hex}", [], set[str]()
     for content_id, outcome in zip(ids, outcomes, strict=True):
+        await asyncio.sleep(0)
         if isinstance(outcome, Analysis):
             count = len(outcome.posts)
             outcome, scores = outcome.answer(scores[:count]), scores[count:]

@@ -1,9 +1,7 @@
-import asyncio
 import json
 import socket
 import subprocess
 import sys
-import threading
 
 import jsonschema
 import pytest
@@ -11,14 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 
-from offenselab_lite import store
-from offenselab_lite.model import Model
-from offenselab_lite.server.app import create_app
-from offenselab_lite.server.lanes import Lanes
-from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.routes import OPERATIONS, openapi_document
-from offenselab_lite.server.service import Service
-from offenselab_lite.server.settings import Settings
 from tests.serving import LITE, SVM, serving
 
 API = openapi_document()
@@ -158,65 +149,3 @@ def test_other_machines_need_keys(monkeypatch):
         [*LITE, "serve", SVM, "--host=0.0.0.0"], capture_output=True, text=True, timeout=60
     )
     assert (done.returncode, "--allow_no_keys" in done.stderr) == (1, True)
-
-
-def test_what_a_client_abandons_is_not_scored_and_a_flood_is_refused_unparsed():
-    started, release, scored = threading.Event(), threading.Event(), []
-
-    class Slow(Model):
-        def predict_proba(self, texts):
-            scored.extend(texts)
-            started.set()
-            release.wait(60)
-            return super().predict_proba(texts)
-
-    async def call(app, body):
-        """The messages that the client may go on to send, and its eventual status."""
-        inbox, sent = asyncio.Queue(), asyncio.Queue()
-        inbox.put_nowait({"type": "http.request", "body": body})
-        scope = {"type": "http", "method": "POST", "path": "/v1/classify", "query_string": b""}
-        scope["headers"] = [(b"content-length", b"%d" % len(body))]
-
-        async def status():
-            await app(scope, inbox.get, sent.put)
-            return (await sent.get())["status"]
-
-        return inbox, asyncio.create_task(status())
-
-    async def scenario():
-        app = create_app(Service(Slow(*store.load(SVM / "model")), Settings(max_queue=1)))
-        inbox, abandoned = await call(app, json.dumps({"posts": ["a"] * 20}).encode())
-        await asyncio.to_thread(started.wait, 60)
-        assert await (await call(app, b"no JSON"))[1] == 503
-        inbox.put_nowait({"type": "http.disconnect"})
-        assert await abandoned == 408
-        release.set()
-        assert await (await call(app, b'{"posts": ["b"]}'))[1] == 200
-
-    asyncio.run(scenario())
-    assert scored == ["a"] * 8 + ["b"]
-
-
-def test_a_full_queue_refuses_a_long_post_stalls_nothing_and_a_failure_passes():
-    release = threading.Event()
-
-    def stuck(posts):
-        release.wait(60)
-        raise ValueError("broken")
-
-    async def scenario():
-        lanes = Lanes(max_queue=8)
-        long = asyncio.create_task(lanes.run(stuck, ["x" * 20_000] * 3))
-        await asyncio.sleep(0)
-        with pytest.raises(Refusal) as caught:
-            await lanes.run(list, ["y" * 20_000])
-        assert (caught.value.status, caught.value.headers) == (503, {"Retry-After": "1"})
-        short = [[f"{job} {post}" for post in range(job + 1)] for job in range(8)]
-        assert await asyncio.gather(*(lanes.run(list, posts) for posts in short)) == short
-        release.set()
-        with pytest.raises(ValueError, match="broken"):
-            await long
-        assert await lanes.run(list, ["y" * 20_000]) == ["y" * 20_000]
-        assert lanes.waiting == 0
-
-    asyncio.run(scenario())

@@ -1,0 +1,60 @@
+"""The points at which long scoring can pause for other work, or be stopped.
+
+A server sets a pacer for each request. Without one, nothing here has any effect. A pause comes
+only between posts or windows, which are scored apart anyway, so it changes no score.
+"""
+
+from collections.abc import Iterable, Iterator, Sized
+from contextvars import ContextVar
+from typing import Protocol, TypeVar
+
+Item = TypeVar("Item", bound=Sized)
+
+_CHARACTERS_A_TOKEN = 8  # Going through so many costs less than a network spends on one token.
+
+
+class Pacer(Protocol):
+    """Either method may wait, or raise an error to end the work. Hold no lock when calling one."""
+
+    @property
+    def slice_tokens(self) -> int:
+        """How much work may be done between pauses."""
+
+    def expect(self, tokens: int) -> None:
+        """The model will have to read so many more."""
+
+    def spend(self, tokens: int) -> None:
+        """Work that is worth so many is about to begin."""
+
+
+PACER: ContextVar[Pacer | None] = ContextVar("pacer", default=None)
+
+
+def expect(tokens: int) -> None:
+    if pacer := PACER.get():
+        pacer.expect(tokens)
+
+
+def paced(texts: Iterable[Item]) -> Iterator[Item]:
+    """Each text, perhaps after a pause."""
+    pacer = PACER.get()
+    for text in texts:
+        if pacer:
+            pacer.spend(1 + len(text) // _CHARACTERS_A_TOKEN)
+        yield text
+
+
+def slices(sequences: list[list[int]]) -> Iterator[list[list[int]]]:
+    """The sequences of ids in their order, in runs with a pause before each."""
+    if not (pacer := PACER.get()):
+        yield sequences
+        return
+    start = 0
+    while start < len(sequences):
+        end, tokens = start, 0
+        while end < len(sequences) and tokens < pacer.slice_tokens:
+            tokens += len(sequences[end])
+            end += 1
+        pacer.spend(tokens)
+        yield sequences[start:end]
+        start = end

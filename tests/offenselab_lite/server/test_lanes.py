@@ -1,0 +1,243 @@
+"""The bounds on a request's work. They are counted in tokens, and never timed."""
+
+import asyncio
+import json
+import random
+import socket
+import sys
+import threading
+import types
+
+import numpy as np
+import pytest
+
+from offenselab_lite import limits
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.model import Model
+from offenselab_lite.networks import ExportedNetwork
+from offenselab_lite.passages import ByPassages
+from offenselab_lite.predictor import Cleaned
+from offenselab_lite.server.app import create_app
+from offenselab_lite.server.service import Service
+from offenselab_lite.server.settings import Settings
+from tests.serving import LITE, SVM, serving
+
+SLICE = 256 + 128  # On one core. A slice ends with a whole window.
+SWELLING = "\ufdfa" * 1000  # Cleaning writes this sign out in 18 characters.
+
+
+def prose(characters, seed=0):
+    chance, words = random.Random(seed), ["we", "saw", "many", "green", "boats", "there", "today."]
+    return " ".join(chance.choices(words, k=characters))[:characters]
+
+
+class Engine:
+    """Notes the tokens of each call. While it is held, a call waits for a permit."""
+
+    def __init__(self):
+        self.calls, self.is_held = [], False
+        self.entered, self.permits = threading.Semaphore(0), threading.Semaphore(0)
+
+    def __call__(self, sequences):
+        self.calls.append(sum(map(len, sequences)))
+        if self.is_held:
+            self.entered.release()
+            assert self.permits.acquire(timeout=60)
+        return np.array([[sum(ids) % 97 / 10] for ids in sequences])
+
+    async def next_call(self):
+        assert await asyncio.to_thread(self.entered.acquire, timeout=60)
+
+    def release(self):
+        self.is_held = False
+        self.permits.release(10)
+
+
+@pytest.fixture
+def engine():
+    return Engine()
+
+
+@pytest.fixture
+def service(engine, monkeypatch):
+    """Its model has a token for each character, and the ready model's passages and cleaning."""
+    monkeypatch.setenv("OFFENSELAB_THREADS", "1")
+    tokenizer = types.SimpleNamespace(
+        cls_id=0, sep_id=1, encode=lambda texts: [list(map(ord, text)) for text in texts]
+    )
+    labels = LabelScheme(("toxic",), multi_label=True)
+    saved = {"max_seq_length": 128, "long_posts": "worst"}
+    cleaned = Cleaned(ExportedNetwork(labels, tokenizer, engine, saved), "multilingual")
+    return Service(Model(ByPassages(cleaned, words=96)), Settings(max_queue=2))
+
+
+class Call:
+    """A request to /v1/classify that has been sent."""
+
+    def __init__(self, service, *posts, body=None, **fields):
+        body = body or json.dumps({"posts": posts, **fields}).encode()
+        self._inbox, self._sent = asyncio.Queue(), asyncio.Queue()
+        self._inbox.put_nowait({"type": "http.request", "body": body})
+        scope = {"type": "http", "method": "POST", "path": "/v1/classify", "query_string": b""}
+        scope["headers"] = [(b"content-length", b"%d" % len(body))]
+        self._task = asyncio.create_task(
+            create_app(service)(scope, self._inbox.get, self._sent.put)
+        )
+
+    def hang_up(self):
+        self._inbox.put_nowait({"type": "http.disconnect"})
+
+    async def status(self):
+        await asyncio.wait_for(self._task, 60)
+        return (await self._sent.get())["status"]
+
+
+async def until(is_done):
+    for _ in range(60_000):
+        if is_done():
+            return
+        await asyncio.sleep(0.001)
+    pytest.fail("It never happened.")
+
+
+@pytest.mark.parametrize("method", ["judge", "highlight"])
+def test_work_is_sliced_and_its_results_are_the_librarys(service, engine, method):
+    posts, work = (
+        ["hi", prose(5000), "", SWELLING, "hi", prose(900, 1)],
+        getattr(service.model, method),
+    )
+    whole = work(posts)
+    unsliced, engine.calls = engine.calls, []
+    assert asyncio.run(service.lanes.run(work, posts)) == whole
+    assert max(engine.calls) <= SLICE < max(unsliced)
+    assert sum(engine.calls) == sum(unsliced)
+
+
+@pytest.mark.parametrize(
+    ("posts", "explain"),
+    [([SWELLING], False), ([prose(2000, seed) for seed in range(30)], False), (["hi"], True)],
+    ids=["swelling", "many", "short"],
+)
+def test_a_short_post_waits_for_one_slice_at_most(service, engine, posts, explain):
+    async def scenario():
+        engine.is_held = True
+        first = Call(service, *posts, explain=explain)
+        await engine.next_call()
+        short = Call(service, "hello")
+        await until(lambda: service.lanes.waiting == 2)
+        if explain:  # Only this one shares the short lane. The others do not even need to go on.
+            engine.permits.release()
+        await engine.next_call()
+        assert engine.calls[1] == len("hello") + 2
+        engine.release()
+        assert (await short.status(), await first.status()) == (200, 200)
+
+    asyncio.run(scenario())
+
+
+def test_requests_of_one_lane_take_turns_slice_by_slice(engine, service):
+    service, order = Service(service.model, Settings()), []
+
+    async def scenario():
+        engine.is_held = True
+        first = Call(service, "ab" * 3000 + "c")
+        await engine.next_call()
+        second = Call(service, prose(3000))
+        await until(lambda: service.lanes.waiting == 2)
+        engine.release()
+        assert (await first.status(), await second.status()) == (200, 200)
+
+    class Calls(list):
+        def append(self, _):
+            order.append(threading.get_ident())
+
+    engine.calls = Calls()
+    asyncio.run(scenario())
+    began = order.index(next(thread for thread in order if thread != order[0]))
+    assert order[began : began + 20] == [order[began], order[0]] * 10
+
+
+@pytest.mark.parametrize("explain", [False, True])
+def test_work_stops_within_a_slice_when_its_client_leaves(service, engine, explain):
+    async def scenario():
+        await service.judge([prose(3000)])
+        slices_to_judge, engine.calls, engine.is_held = len(engine.calls), [], True
+        call = Call(service, prose(3000), explain=explain)
+        for _ in range(slices_to_judge if explain else 1):
+            await engine.next_call()
+            engine.permits.release()
+        await engine.next_call()
+        begun = len(engine.calls)
+        call.hang_up()
+        assert await call.status() == 408
+        engine.release()
+        await until(lambda: service.lanes.waiting == 0)
+        assert len(engine.calls) == begun
+
+    asyncio.run(scenario())
+
+
+def test_too_many_tokens_are_refused_before_any_is_scored(service, engine, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TOKENS", 10_000)
+
+    async def scenario():
+        assert (await Call(service, SWELLING).status(), engine.calls) == (413, [])
+        assert await Call(service, prose(len(SWELLING))).status() == 200
+
+    asyncio.run(scenario())
+
+
+def test_long_words_are_explained_for_a_few_times_the_cost_of_a_score(service, engine):
+    post = " ".join(prose(55, seed).replace(" ", "-").replace(".", "") for seed in range(60))
+    service.model.judge([post])
+    to_score, engine.calls = sum(engine.calls), []
+    assert service.model.explain([post])[0]
+    assert sum(engine.calls) < 3 * to_score
+
+
+def test_a_full_lane_refuses_and_a_flood_is_not_parsed(service, engine):
+    async def scenario():
+        engine.is_held = True
+        taken = [Call(service, prose(3000))]
+        await engine.next_call()
+        assert await Call(service, SWELLING[:200]).status() == 503
+        taken += [Call(service, "a"), Call(service, "b")]
+        await until(lambda: service.lanes.waiting == 3)
+        assert await Call(service, body=b"no JSON").status() == 503
+        engine.release()
+        assert [await call.status() for call in taken] == [200] * 3
+
+    asyncio.run(scenario())
+
+
+def test_a_failure_frees_its_place(service):
+    async def scenario():
+        for _ in range(3):
+            with pytest.raises(ValueError, match="invalid literal"):
+                await service.lanes.run(lambda posts: int(posts[0]), ["a"])
+        assert service.lanes.waiting == 0
+
+    asyncio.run(scenario())
+
+
+def test_sigterm_refuses_endless_work_and_waits_for_no_slow_client():
+    endless = (
+        "import itertools; from offenselab_lite import limits, model, pacing;"
+        "limits.SECONDS_TO_FINISH, limits.SECONDS_TO_SEND = 0.1, 600;"
+        "model.Model.judge = lambda *_: all(pacing.paced(itertools.repeat('post')));"
+    )
+    body = b'{"posts": ["hello"]}'
+    head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+    with (
+        serving(SVM, command=[sys.executable, "-c", endless + LITE[-1], "serve"]) as server,
+        socket.create_connection(("127.0.0.1", server.port), 60) as working,
+        socket.create_connection(("127.0.0.1", server.port), 60) as slow,
+    ):
+        for link in (working, slow):
+            link.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
+            assert link.recv(100).startswith(b"HTTP/1.1 100")
+        working.sendall(body)
+        server.process.terminate()
+        assert working.recv(100).startswith(b"HTTP/1.1 503")
+        assert server.process.wait(60) == 0
+        assert "Traceback" not in server.process.stderr.read()
