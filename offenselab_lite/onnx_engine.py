@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from offenselab_lite import pacing
 from offenselab_lite.cores import thread_count
 from offenselab_lite.errors import UserError
 
@@ -52,7 +53,8 @@ class OnnxEngine:
         try:
             if len(sequences) > 1:
                 return self._side_by_side(sequences)
-            is_alone = len(self._callers) == 1  # Then its one post may have several cores.
+            # Several cores answer one post sooner, but spend more on it.
+            is_alone = len(self._callers) == 1 and not pacing.others_wait()
             return self._run(sequences[0], self._threads_a_post if is_alone else 1)
         finally:
             self._callers.discard(caller)

@@ -14,11 +14,15 @@ _CHARACTERS_A_TOKEN = 8  # Going through so many costs less than a network spend
 
 
 class Pacer(Protocol):
-    """Either method may wait, or raise an error to end the work. Hold no lock when calling one."""
+    """`expect` and `spend` may wait, or end the work with an error. Call them with no lock held."""
 
     @property
     def slice_tokens(self) -> int:
         """How much work may be done between pauses."""
+
+    @property
+    def others_wait(self) -> bool:
+        """Whether other work needs the cores too."""
 
     def expect(self, tokens: int) -> None:
         """The model will have to read so many more."""
@@ -28,6 +32,11 @@ class Pacer(Protocol):
 
 
 PACER: ContextVar[Pacer | None] = ContextVar("pacer", default=None)
+
+
+def others_wait() -> bool:
+    pacer = PACER.get()
+    return pacer is not None and pacer.others_wait
 
 
 def expect(tokens: int) -> None:

@@ -110,6 +110,10 @@ class _Job:
         self.may_go_on, self.is_wanted = threading.Event(), True
         self._lanes, self._spent_this_turn = lanes, 0
 
+    @property
+    def others_wait(self) -> bool:
+        return self._lanes.waiting > 1
+
     def do(self, work: Callable[[], Result]) -> Result:
         PACER.set(self)
         self._wait()

@@ -15,6 +15,7 @@ from offenselab_lite import limits
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
 from offenselab_lite.networks import ExportedNetwork
+from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Cleaned
 from offenselab_lite.server.app import create_app
@@ -206,6 +207,23 @@ def test_a_full_lane_refuses_and_a_flood_is_not_parsed(service, engine):
         assert await Call(service, body=b"no JSON").status() == 503
         engine.release()
         assert [await call.status() for call in taken] == [200] * 3
+
+    asyncio.run(scenario())
+
+
+def test_a_post_gets_several_cores_only_while_no_other_request_waits(service, engine, monkeypatch):
+    monkeypatch.setenv("OFFENSELAB_THREADS", "2")
+    monkeypatch.setattr(OnnxEngine, "_run", lambda _, ids, threads: threads)
+    onnx = OnnxEngine(b"")
+
+    async def scenario():
+        assert await service.lanes.run(onnx, ["a"]) == 2
+        engine.is_held = True
+        other = Call(service, prose(3000))
+        await engine.next_call()
+        assert await service.lanes.run(onnx, ["a"]) == 1
+        engine.release()
+        assert await other.status() == 200
 
     asyncio.run(scenario())
 
