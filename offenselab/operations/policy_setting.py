@@ -23,7 +23,7 @@ from offenselab.operations.derived import Parent, derive
 from offenselab.plain_tables import table
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import cell_text, open_posts
+from offenselab.tabular import open_posts
 from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
@@ -113,7 +113,7 @@ def _first_posts(path: Path, options: FileOptions) -> list[str]:
     with open_posts(path, options, labelled=False) as table:
         table.warn()
         rows = itertools.islice(table.rows, _POSTS_TO_ESTIMATE_BY)
-        posts = [cell_text(row.cells[table.text_column]) for row in rows]
+        posts = [table.text(row) for row in rows]
     if not posts:
         raise UserError(f"{path} holds no posts to estimate the base rate by.")
     return posts

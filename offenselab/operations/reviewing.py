@@ -41,6 +41,7 @@ _CANDIDATES = 100_000
 # A sheet keeps the file's columns and labels, so it is read with the same flags for those.
 _KEPT_FLAGS = (
     "text_column",
+    "text_columns",
     "label_column",
     "label_columns",
     "label_separator",
@@ -113,7 +114,7 @@ def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: in
     with open_posts(path, options, labelled=False) as table:
         table.warn()
         for row in table.rows:
-            length = len(cell_text(row.cells[table.text_column]))
+            length = len(table.text(row))
             if length > MAX_POST_CHARACTERS:
                 too_long.append(row)
             elif length and len(candidates) <= _CANDIDATES:
@@ -123,12 +124,13 @@ def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: in
     if len(candidates) > _CANDIDATES:
         log.warning(f"Posts are chosen from the first {_CANDIDATES:,} of {path}.")
         candidates.pop()
-    texts = [cell_text(row.cells[table.text_column]) for row in candidates]
+    texts = [table.text(row) for row in candidates]
     chosen = [(row, UNSCORED) for row in too_long]
     chosen += [(candidates[at], label) for at, label in _least_certain(predictor, texts, count)]
 
     labels = predictor.labels
-    flags = [f"--text_column={options.text_column}"] * bool(options.text_column)
+    flags = [f"--text_column{'s' * bool(options.text_columns)}={table.text_name}"]
+    flags *= bool(options.text_fields)
     if labels.multi_label:
         blank = [name for name in labels.names if not matches(table.columns, name, ())]
         flags.append(f"--label_columns={','.join(labels.names)}")

@@ -86,7 +86,8 @@ def _check_destination(job: PredictionJob, path: Path, overwrite: bool) -> None:
 
 def _format_to_write(path: Path) -> str:
     file_format = format_by_name(path)
-    if file_format is None or (file_format in _COMPRESSED_FORMATS and is_gzip_name(path)):
+    can_be_packed = is_gzip_name(path) and file_format not in _COMPRESSED_FORMATS
+    if file_format is None or (unpacked_name(path).name != path.name and not can_be_packed):
         raise UserError(
             f"{path} names no format that can be written. End --predictions_file with .xlsx or "
             ".parquet, or with .csv, .tsv or .jsonl, which may have .gz after them."

@@ -15,7 +15,7 @@ from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.output import Output
 from offenselab.prediction.survey import Survey
 from offenselab.prediction.workspace import Answer, Journal
-from offenselab.tabular import Posts, Row, cell_text, open_posts
+from offenselab.tabular import Posts, Row, open_posts
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.source import name_of
 from offenselab.tabular.writing import open_writer
@@ -122,14 +122,14 @@ def score_rows(
             progress("Scoring", len(found.rows) if found else None, " posts", done)
         )
         for row in islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows:
-            batch.add(row, cell_text(row.cells[posts.text_column]))
+            batch.add(row, posts.text(row))
         batch.flush()
     file.flush()
     return tally
 
 
 def _announce(job: PredictionJob, posts: Posts, done: int) -> None:
-    column = f"the column {posts.columns[posts.text_column]!r}"
+    column = f"the column {posts.text_name!r}"
     part = "each line" if posts.file_format == "lines" else column
     shard = f", shard {job.shard_index} of 0 to {job.num_shards - 1}" * (job.num_shards > 1)
     log.info(f"Scoring {part} of {job.source or 'standard input'}{shard}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from offenselab.console import progress
 from offenselab.prediction.job import PredictionJob
-from offenselab.tabular import cell_text, open_posts
+from offenselab.tabular import open_posts
 from offenselab.tabular.cells import widened
 from offenselab.tabular.source import name_of
 from offenselab_lite.errors import UserError
@@ -31,15 +31,15 @@ def survey(job: PredictionJob, path: Path | None) -> Survey:
         needs_kinds = output_format == "parquet" and posts.schema is None
         for row in posts.rows:
             count += 1
-            has_text = has_text or bool(cell_text(row.cells[posts.text_column]).strip())
+            has_text = has_text or bool(posts.text(row).strip())
             bar.update()
             if needs_kinds:
                 for place, cell in enumerate(row.cells):
                     kinds[place] = widened(kinds.get(place), cell)
     rows, columns = job.shard(count), posts.columns
-    if count and not has_text and len(columns) > 1 and not job.options.text_column:
+    if count and not has_text and len(columns) > 1 and not job.options.text_fields:
         raise UserError(
-            f"The column {columns[posts.text_column]!r} of {name_of(job.source)} is empty in every "
+            f"The column {posts.text_name!r} of {name_of(job.source)} is empty in every "
             f"row. Pass --text_column. The columns are: {', '.join(columns[:40])}."
         )
     if output_format == "xlsx":

@@ -8,7 +8,7 @@ from offenselab.settings.fields import ONE_LIST, Mode, Range, Settings, setting
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.limits import MAX_SHEET_ROWS
 
-FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "lines")
+FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "xml", "lines")
 _SEPARATOR_BY_NAME = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -23,10 +23,11 @@ class FileOptions(Settings):
     """An option that is None is worked out from the file."""
 
     text_column: str | None = _of_any_file(
-        "The column with the posts. Default: the obvious one.", takes_one="column"
+        "The column with the posts, or a path such as message.body. Default: the obvious one.",
+        takes_one="column. For several, pass --text_columns=a,b",
     )
     label_column: str | None = _of_labels(
-        "The column with the labels. Default: the obvious one.",
+        "The column with the labels, or a path. Default: the obvious one.",
         takes_one="column. For several, pass --label_columns=a,b",
     )
     encoding: str | None = _of_any_file(
@@ -40,6 +41,11 @@ class FileOptions(Settings):
     sheet: str | None = _of_any_file("The name of a workbook's sheet. Default: the one with posts.")
     file_format: str | None = _of_any_file(
         "Default: told from the file's name and start.", choices=FORMATS
+    )
+    text_columns: str | None = _of_any_file(
+        "Columns that are read together as one post, as in title,body.",
+        older=None,
+        takes_one=ONE_LIST,
     )
     label_columns: str | None = _of_labels(
         "A column for each label: 0/1, yes/no or a share. Empty is unknown.",
@@ -69,6 +75,8 @@ class FileOptions(Settings):
             raise UserError("--header_row counts from 1. Pass 0 if there is no header.")
         if self.header_row is not None and self.header_row > MAX_SHEET_ROWS:
             raise UserError(f"--header_row may be {MAX_SHEET_ROWS:,} at most.")
+        if self.text_columns and (self.text_column or not self.text_fields):
+            raise UserError("Pass either --text_column, or --text_columns as in title,body.")
         if self.label_columns and (self.label_column or self.label_separator):
             raise UserError(
                 "--label_columns goes with neither --label_column nor --label_separator."
@@ -87,6 +95,12 @@ class FileOptions(Settings):
             ) from None
 
     @property
+    def text_fields(self) -> list[str]:
+        """The names that `text_column` or `text_columns` gives."""
+        several = map(str.strip, (self.text_columns or "").split(","))
+        return list(filter(None, [self.text_column, *several]))
+
+    @property
     def delimiter(self) -> str | None:
         """The character that `separator` stands for."""
         return self.separator and _SEPARATOR_BY_NAME.get(self.separator.lower(), self.separator)
@@ -99,6 +113,7 @@ class FileOptions(Settings):
             "header_row": file_format in ("csv", "tsv", "xlsx"),
             "encoding": file_format not in ("xlsx", "parquet"),
             "text_column": file_format != "lines",
+            "text_columns": file_format != "lines",
             "file_format": self.file_format
             in (file_format, *["csv", "tsv"] * (file_format in ("csv", "tsv"))),
         }

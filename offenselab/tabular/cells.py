@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from offenselab_lite.limits import MAX_JSON_KEYS
+from offenselab_lite.limits import MAX_JSON_KEYS, MAX_JSON_NESTING
 
 _MOST_ROWS_NAMED = 20
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -38,6 +38,9 @@ class Table:
     sample: list[Row]  # The first rows, which `rows` yields too.
     rows: Iterator[Row]
     schema: Any = None  # Arrow's, if the file has one.
+    within: Sequence[str] = ()  # The path of the list that the rows came from, in JSON or XML.
+    warnings: Sequence[str] = ()
+    shown: Callable[[str], str] = str  # Turns a post as it is stored into what a reader sees.
 
 
 class RowList:
@@ -75,6 +78,17 @@ class SpelledFloat(float):
 
 def is_missing(cell: Any) -> bool:
     return cell is None or cell is Absent.KEY or (isinstance(cell, float) and math.isnan(cell))
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_NESTING):
+        if not (nested := [each for each in level if isinstance(each, dict | list)]):
+            return False
+        level = [
+            part for each in nested for part in (each.values() if isinstance(each, dict) else each)
+        ]
+    return True
 
 
 def cell_text(cell: Any) -> str:

@@ -2,21 +2,31 @@
 
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table, cell_text, filled_width
-from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, TEXT_NAMES, matches
+from offenselab.tabular.fields import Field, columns_of, is_in_pieces, joined_text, nested_fields
+from offenselab.tabular.names import (
+    ID_NAMES,
+    LABEL_NAMES,
+    NUMBER_OR_LINK,
+    TEXT_NAMES,
+    matches,
+    with_samples,
+)
+from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 
 _TITLE_ROWS = 3  # At most, where their width does not set them apart from the table.
 
 _TWEET_ID = re.compile(r"\d{15,20}")
-_NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
 _JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:.*[}\]]', re.DOTALL)
 _HAVE_HEADER_ROWS = ("csv", "tsv", "xlsx")
 _MOST_COLUMNS_LISTED = 40
+# A labelling tool keeps a model's guesses and unfinished work beside the labels.
+_NOT_JUDGED = re.compile(r"(^|\.)(prediction|suggestion|draft)s?(\.|$)")
 
 
 def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
@@ -49,9 +59,9 @@ def _outranks(later: Row, row: Row, options: FileOptions) -> bool:
 
 def names_text(row: Row, options: FileOptions) -> bool:
     names = [cell_text(cell) for cell in row.cells]
-    if options.text_column is None and names and names[0].strip().isdecimal():
+    if not options.text_fields and names and names[0].strip().isdecimal():
         return False  # A row such as `1,comment,hello`.
-    return bool(matches(names, options.text_column, TEXT_NAMES))
+    return bool(matches(names, next(iter(options.text_fields), None), TEXT_NAMES))
 
 
 def names_more(row: Row, options: FileOptions) -> bool:
@@ -72,149 +82,217 @@ def column_names(name: str, header: Row | None, width: int, options: FileOptions
     return names + [""] * (width - len(names))
 
 
-def find_columns(
-    name: str, table: Table, options: FileOptions, labelled: bool
-) -> tuple[int, int | None, int | None]:
-    """The places of the text, the label and the id."""
-    if not table.columns:
-        raise UserError(f"{name} is empty. Replace it with a whole copy.")
-    text = _text_column(name, table, options)
-    label = None
-    if labelled and not options.label_columns:
-        found = _places(table, options.label_column, LABEL_NAMES, options)
-        label = _only(name, table, "label", found, options.label_column, options)
-        if label == text:
+class Fields:
+    """Finds the text, the labels and the id among a table's columns, and inside their cells."""
+
+    def __init__(self, name: str, table: Table, options: FileOptions) -> None:
+        if not table.columns:
+            raise UserError(f"{name} is empty. Replace it with a whole copy.")
+        self._name, self._table, self._options = name, table, options
+        self._columns = columns_of(table)
+        self._nested = [] if table.file_format == "lines" else nested_fields(table)
+        self._all = self._columns + self._nested
+
+    def texts(self) -> list[Field]:
+        # Plain lines have no columns to choose from, so the flags are meant for another file.
+        if self._table.file_format == "lines" or not self._options.text_fields:
+            return [self._only("text", self._obvious_texts())]
+        if given := self._options.text_column:
+            found = [self._only("text", self._named(given), given)]
+        else:
+            found = self._each_named("text_columns", self._options.text_fields)
+        for field in found:
+            if _is_nested(self._table, field):
+                raise self._not_posts(field)
+        return found
+
+    def label(self, texts: Sequence[Field]) -> Votes:
+        given = self._options.label_column
+        field = self._only("label", self._named(given) if given else self._obvious_labels(), given)
+        if field in texts:
             raise UserError(
-                f"The column {table.columns[text]!r} of {name} cannot be both the text and the "
+                f"The column {field.name!r} of {self._name} cannot be both the text and the "
                 "label. Check --text_column and --label_column."
             )
-    ids = [place for place in matches(table.columns, None, ID_NAMES) if place not in (text, label)]
-    return text, label, ids[0] if len(ids) == 1 else None
+        return self._votes(field)
 
+    def labels(self) -> list[Votes]:
+        wanted = [name.strip() for name in (self._options.label_columns or "").split(",")]
+        if not any(wanted):
+            raise UserError("--label_columns names no column. Write it as in toxic,threat.")
+        return list(map(self._votes, self._each_named("label_columns", [*filter(None, wanted)])))
 
-def find_label_columns(name: str, table: Table, options: FileOptions) -> list[int]:
-    wanted = filter(None, map(str.strip, (options.label_columns or "").split(",")))
-    places = []
-    for column in wanted:
-        if len(found := _places(table, column, (), options)) != 1:
-            raise UserError(
-                f"{name} has {len(found) or 'no'} columns named {column!r}. Its columns are "
-                f"{_listed(table.columns)}. Check --label_columns."
+    def id_place(self, taken: Sequence[Field]) -> int | None:
+        ids = [each for each in _matching(self._columns, None, ID_NAMES) if each not in taken]
+        return ids[0].place if len(ids) == 1 else None
+
+    def _votes(self, field: Field) -> Votes:
+        return Votes(field, self._table, self._all)
+
+    def _named(self, given: str) -> list[Field]:
+        within = self._table.within
+        above = (".".join(within[start:]) + "." for start in range(len(within)))
+        for name in (given, *map(given.removeprefix, above)):
+            if found := _matching(self._columns, name, ()) or _matching(self._nested, name, ()):
+                return found
+        # A number is taken only once the header is known, or a first post might pass for one.
+        if given.isdecimal() and not _header_is_guessed(self._table, self._options):
+            return (
+                [self._columns[int(given) - 1]] if 1 <= float(given) <= len(self._columns) else []
             )
-        places += found
-    if options.label_columns and not places:
-        raise UserError("--label_columns names no column. Write it as in toxic,threat.")
-    return list(dict.fromkeys(places))
+        return []
 
+    def _each_named(self, flag: str, names: Sequence[str]) -> list[Field]:
+        fields = []
+        for name in names:
+            if len(found := self._named(name)) != 1:
+                raise UserError(
+                    f"{self._name} has {len(found) or 'no'} columns named {name!r}. Its columns "
+                    f"are {_listed([field.name for field in self._all])}. Check --{flag}."
+                )
+            fields += found
+        return list(dict.fromkeys(fields))
 
-def _holds_json(table: Table, place: int) -> bool:
-    cells = [cell_text(cell).strip() for cell in _sampled(table, place)]
-    return 2 * sum(bool(_JSON.fullmatch(cell)) for cell in cells) > len(cells)
+    def _by_depth(self) -> Iterator[list[Field]]:
+        for depth in sorted({len(field.keys) for field in self._nested}):
+            yield [field for field in self._nested if len(field.keys) == depth]
 
-
-def _text_column(name: str, table: Table, options: FileOptions) -> int:
-    # Plain lines have no columns to choose from, so the flag is meant for another file.
-    given = None if table.file_format == "lines" else options.text_column
-    columns = table.columns
-    found = _places(table, given, TEXT_NAMES, options)
-    if found and all(_is_nested(table, place) for place in found):
-        raise UserError(
-            f"The column {columns[found[0]]!r} of {name} holds objects or lists, not posts. Give "
-            "each post a row, with its text at the top level (in pandas, `json_normalize` and "
-            "`to_json(orient='records', lines=True)`), or pass another --text_column."
-        )
-    if given is None:
-        if table.file_format != "lines" and len(found) == 1 and _holds_json(table, found[0]):
+    def _obvious_texts(self) -> list[Field]:
+        table = self._table
+        plain = [field for field in self._columns if not _is_nested(table, field)]
+        found = _matching(plain, None, TEXT_NAMES)
+        if _header_is_guessed(table, self._options):
+            found = found if names_text(Row(0, table.columns), self._options) else []
+        elif len(table.columns) == 1:
+            found = plain
+        spelled = [f for f in found if table.file_format != "lines" and _holds_json(table, f)]
+        found = [f for f in found if f not in spelled and _could_hold_posts(table, f)]
+        for level in self._by_depth():
+            if not found:
+                named = (f for f in level if _obvious([f], TEXT_NAMES) and f.sampled(table))
+                usable = [f for f in named if _could_hold_posts(table, f)]
+                found = _obvious(usable, TEXT_NAMES)
+        if spelled and not found:
             raise UserError(
-                f"The column {columns[found[0]]!r} of {name} holds JSON. Take the text out of it, "
-                "or name the column with --text_column to have it read as it is."
+                f"The column {spelled[0].name!r} of {self._name} holds JSON. Pass the path of the "
+                "text as --text_column, or name the column to have it read as it is."
             )
-        if _header_is_guessed(table, options):
-            found = found if names_text(Row(0, columns), options) else []
-        elif len(columns) == 1:
-            found = [0]
-        found = [place for place in found if _could_hold_posts(table, place)]
+        if not found and (nested := set(_matching(self._columns, None, TEXT_NAMES)) - set(plain)):
+            raise self._not_posts(min(nested))
         if _holds_only_ids(table, found):
             raise UserError(
-                f"{name} holds ids, but no text: its columns are {_listed(columns)}. Tweet "
-                "datasets are often shared so. Ask the publisher for the text (Founta's is at "
-                "https://zenodo.org/record/3706866), or pass --text_column if one column has it."
+                f"{self._name} holds ids, but no text: its columns are {_listed(table.columns)}. "
+                "Tweet datasets are often shared so. Ask the publisher for the text (Founta's "
+                "is at https://zenodo.org/record/3706866), or pass --text_column if one has it."
             )
-    return _only(name, table, "text", found, given, options)
+        return found
+
+    def _obvious_labels(self) -> list[Field]:
+        if found := _matching(self._columns, None, LABEL_NAMES):
+            return found
+        for level in (self._columns, *self._by_depth()):
+            judged = [field for field in level if not _NOT_JUDGED.search(field.name)]
+            votes = [field for field in judged if self._votes(field).are_signed]
+            if found := _obvious(votes, LABEL_NAMES) or votes or _obvious(judged, LABEL_NAMES):
+                return found
+        return []
+
+    def _not_posts(self, field: Field) -> UserError:
+        inside = [each for each in self._nested if each.name.startswith(f"{field.name}.")]
+        paths = f", such as {self._with_samples(inside)}" if inside else ""
+        return UserError(
+            f"The column {field.name!r} of {self._name} holds objects or lists, not posts. Pass "
+            f"the path of the text as --text_column{paths}. Or give each post a row, as pandas "
+            "does with `to_json(orient='records', lines=True)`."
+        )
+
+    def _with_samples(self, fields: Sequence[Field]) -> str:
+        firsts = (next(iter(field.sampled(self._table)), "") for field in fields)
+        return with_samples(zip((f.name for f in fields), map(cell_text, firsts), strict=True))
+
+    def _only(self, role: str, found: list[Field], given: str | None = None) -> Field:
+        if len(found) == 1:
+            return found[0]
+        cure = f"Pass --{role}_column"
+        if any(field.keys for field in found):
+            problem = f"could have its {role} in any of {self._with_samples(found)}"
+        elif found:
+            problem = f"could have its {role} in {' or '.join(repr(f.name) for f in found)}"
+        else:
+            problem = f"has no column named {given!r}" if given else f"has no obvious {role} column"
+        if _header_is_guessed(self._table, self._options):
+            if not found:
+                cure += ". If those are not its column names, pass --header_row (0 if it has none, "
+                cure += "and then a column's number), --separator or --file_format"
+            elif len({field.name for field in found}) == 1:
+                cure += " with the column's number, and --header_row"
+        names = _listed([field.name for field in (self._columns if found else self._all)])
+        raise UserError(f"{self._name} {problem}. Its columns are {names}. {cure}.")
 
 
-def _places(
-    table: Table, given: str | None, obvious: Sequence[set[str]], options: FileOptions
-) -> list[int]:
-    places = matches(table.columns, given, obvious)
-    # A number is taken only once the header is known, or a first post might pass for one.
-    if not places and given and given.isdecimal() and not _header_is_guessed(table, options):
-        return [int(given) - 1] if 1 <= float(given) <= len(table.columns) else []
-    return places
+def _matching(fields: list[Field], given: str | None, obvious: Sequence[set[str]]) -> list[Field]:
+    return [fields[at] for at in matches([field.name for field in fields], given, obvious)]
 
 
-def _only(
-    name: str, table: Table, role: str, places: list[int], given: str | None, options: FileOptions
-) -> int:
-    if len(places) == 1:
-        return places[0]
-    cure = f"Pass --{role}_column"
-    if places:
-        rivals = " or ".join(repr(table.columns[place]) for place in places)
-        problem = f"could have its {role} in {rivals}"
-    else:
-        problem = f"has no column named {given!r}" if given else f"has no obvious {role} column"
-    if _header_is_guessed(table, options):
-        if not places:
-            cure += ". If those are not its column names, pass --header_row (0 if it has none, "
-            cure += "and then a column's number), --separator or --file_format"
-        elif len({table.columns[place] for place in places}) == 1:
-            cure += " with the column's number, and --header_row"
-    raise UserError(f"{name} {problem}. Its columns are {_listed(table.columns)}. {cure}.")
+def _obvious(fields: list[Field], names: Sequence[set[str]]) -> list[Field]:
+    """A nested field goes by its last key."""
+    return [fields[at] for at in matches([_path(f)[-1] for f in fields], None, names)]
+
+
+def _path(field: Field) -> tuple[str, ...]:
+    return tuple(field.name.split(".")) if field.keys else (field.name,)
+
+
+def _holds_json(table: Table, field: Field) -> bool:
+    cells = [cell.strip() if isinstance(cell, str) else "" for cell in field.sampled(table)]
+    return 2 * sum(bool(_JSON.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _header_is_guessed(table: Table, options: FileOptions) -> bool:
     return table.file_format in _HAVE_HEADER_ROWS and options.header_row is None
 
 
-def _sampled(table: Table, place: int) -> list[Any]:
-    cells = (row.cells[place] for row in table.sample if place < len(row.cells))
-    return [cell for cell in cells if cell_text(cell)]
+def _is_nested(table: Table, field: Field) -> bool:
+    cells = field.sampled(table)
+    return bool(cells) and not any(_is_post(table, field, cell) for cell in cells)
 
 
-def _is_nested(table: Table, place: int) -> bool:
-    cells = _sampled(table, place)
-    return bool(cells) and all(isinstance(cell, dict | list) for cell in cells)
-
-
-def _could_hold_posts(table: Table, place: int) -> bool:
-    cells = _sampled(table, place)
-    if any(isinstance(cell, dict | list) for cell in cells):
-        return False
-    if len(table.columns) == 1:
+def _is_post(table: Table, field: Field, cell: Any) -> bool:
+    if not isinstance(cell, dict | list):
         return True
-    texts = [cell_text(cell).strip() for cell in cells]
+    # A lone object with a list of strings is a table that was saved column by column.
+    is_column = len(table.sample) == 1 and all(isinstance(piece, str) for piece in cell)
+    return not is_column and is_in_pieces(_path(field), cell)
+
+
+def _could_hold_posts(table: Table, field: Field) -> bool:
+    cells = field.sampled(table)
+    if not all(_is_post(table, field, cell) for cell in cells):
+        return False
+    if len(table.columns) == 1 and not field.keys:
+        return True
+    texts = [joined_text(cell).strip() for cell in cells]
     # `comments` may count them, and `post` may link to one.
-    is_plainly_named = matches([table.columns[place]], None, TEXT_NAMES[:1])
-    if not is_plainly_named and len(texts) > 1 and all(map(_NUMBER_OR_LINK.fullmatch, texts)):
+    is_plainly_named = _obvious([field], TEXT_NAMES[:1])
+    if not is_plainly_named and len(texts) > 1 and all(map(NUMBER_OR_LINK.fullmatch, texts)):
         return False
     # In a column of words like "comment", the name is only the first of them.
     kinds = sum(bool(matches([text], None, TEXT_NAMES)) for text in texts)
     return kinds <= max(1, len(texts) / 2)
 
 
-def _holds_only_ids(table: Table, text_places: list[int]) -> bool:
-    def texts(place: int) -> list[str]:
-        return [cell_text(cell).strip() for cell in _sampled(table, place)]
+def _holds_only_ids(table: Table, found: list[Field]) -> bool:
+    def texts(field: Field) -> list[str]:
+        return [cell_text(cell).strip() for cell in field.sampled(table)]
 
-    def are_ids(place: int) -> bool:
-        return len(texts(place)) > 1 and all(map(_TWEET_ID.fullmatch, texts(place)))
+    def are_ids(field: Field) -> bool:
+        return len(texts(field)) > 1 and all(map(_TWEET_ID.fullmatch, texts(field)))
 
-    if text_places:
-        return all(map(are_ids, text_places))
-    everywhere = range(len(table.columns))
+    if found:
+        return all(map(are_ids, found))
+    everywhere = columns_of(table)
     has_ids = any(map(are_ids, everywhere)) or bool(matches(table.columns, None, ID_NAMES))
-    has_prose = any(" " in text for place in everywhere for text in texts(place))
+    has_prose = any(" " in text for field in everywhere for text in texts(field))
     return has_ids and bool(table.sample) and not has_prose
 
 

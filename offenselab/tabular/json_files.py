@@ -1,4 +1,4 @@
-"""Reads JSON Lines, an array of objects, or an object that holds one such array."""
+"""Reads JSON Lines, an array of objects, or a document that holds the posts in a list."""
 
 import json
 import re
@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from offenselab.tabular.cells import Absent, Row, SpelledFloat, Table
-from offenselab.tabular.names import TEXT_NAMES, matches
+from offenselab.settings.files import FileOptions
+from offenselab.tabular.cells import Absent, Row, SpelledFloat, Table, is_too_deep
+from offenselab.tabular.fields import Keys, is_in_pieces, joined_text
+from offenselab.tabular.lists import Leaf, choose_list
+from offenselab.tabular.names import with_samples
 from offenselab.tabular.records import HEAD_LINES, LineError
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_JSON_CHARACTERS, MAX_JSON_KEYS, MAX_JSON_NESTING
@@ -23,18 +26,35 @@ def is_json(head: list[str]) -> bool:
     return start.startswith(('{"', '[{"'))
 
 
-def read_json_lines(
-    name: str, head: list[str], rest: Iterator[str], text_column: str | None = None
-) -> Table:
+def read_json_lines(name: str, head: list[str], rest: Iterator[str], options: FileOptions) -> Table:
     filled = [line for line in head if line.strip()]
     if filled and (filled[0].lstrip().startswith("[") or _OPEN_END.search(filled[0][-20:])):
-        found = _array(name, _document(name, chain(head, rest)), text_column)
-        sample = list(islice(found, HEAD_LINES))
+        document = _document(name, chain(head, rest))
+        top_is_list = isinstance(document, list)
+        found = _array(name, document if top_is_list else [document])
+        first = list(islice(found, HEAD_LINES))
     else:
-        sample, found = list(_lines(head, 1)), _lines(rest, len(head) + 1)
-        if len(sample) == 1 and len(head) < HEAD_LINES and _is_a_wrapper(sample[0][1], text_column):
-            found = _array(name, sample[0][1], text_column)
-            sample = list(islice(found, HEAD_LINES))
+        first, found = list(_lines(head, 1)), _lines(rest, len(head) + 1)
+        top_is_list = len(first) != 1 or len(head) >= HEAD_LINES
+    leaves: dict[Keys, Leaf] = {}
+    for _, fields in first:
+        _note_leaves(fields, (), (), leaves)
+    lists = {leaf.records for leaf in leaves.values()}
+    plain = (leaf for leaf in leaves.values() if leaf.path not in lists)
+    path, warnings = choose_list(name, plain, options, top_is_list=top_is_list)
+    if path is None and not top_is_list:
+        path = _only_list(name, list(leaves.values()))
+    if not path:
+        return table_of("jsonl", found, first, warnings=warnings)
+    inner = (each for _, fields in chain(first, found) for each in _objects_at(fields, path))
+    return table_of("jsonl", enumerate(inner, 1), within=path, warnings=warnings)
+
+
+def table_of(
+    file_format: str, found: Objects, first: list[Any] | None = None, **details: Any
+) -> Table:
+    """Gives each key a column. `first` holds the objects that were taken from `found` already."""
+    sample = list(islice(found, HEAD_LINES)) if first is None else first
     columns: list[str] = []
 
     def rows(objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Row]:
@@ -48,7 +68,7 @@ def read_json_lines(
             yield Row(number, [fields.get(key, Absent.KEY) for key in columns])
 
     list(rows(sample))  # So that the first rows have each other's keys.
-    return Table("jsonl", columns, list(rows(sample)), rows(chain(sample, found)))
+    return Table(file_format, columns, list(rows(sample)), rows(chain(sample, found)), **details)
 
 
 def _lines(lines: Iterable[str], first_number: int) -> Objects:
@@ -83,37 +103,47 @@ def _parsed(text: str, number: int, cure: str) -> Any:
         cause = error.msg.removesuffix(" at") if hasattr(error, "msg") else error
         line = number + min(getattr(error, "lineno", 1) - 1, text.rstrip().count("\n"))
         raise LineError(line, f"this is not valid JSON ({cause}). {cure}") from None
-    level = [value] * (text.count("[") + text.count("{") > MAX_JSON_NESTING)
-    for _ in range(MAX_JSON_NESTING):
-        if not (nested := [each for each in level if isinstance(each, dict | list)]):
-            return value
-        level = [
-            part for each in nested for part in (each.values() if isinstance(each, dict) else each)
-        ]
-    raise too_deep
+    if text.count("[") + text.count("{") > MAX_JSON_NESTING and is_too_deep(value):
+        raise too_deep
+    return value
 
 
-def _is_a_wrapper(fields: dict[str, Any], text_column: str | None) -> bool:
-    """As against the only row of a file, which has a text of its own."""
-    plain = [key for key, value in fields.items() if not isinstance(value, dict | list)]
-    return any(map(_holds_objects, fields.values())) and not matches(plain, text_column, TEXT_NAMES)
-
-
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
-
-
-def _array(name: str, document: Any, text_column: str | None) -> Objects:
-    if isinstance(document, dict) and not _is_a_wrapper(document, text_column):
-        document = [document]
-    elif isinstance(document, dict):
-        arrays = [key for key, value in document.items() if _holds_objects(value)]
-        if len(arrays) > 1:
-            raise UserError(
-                f"{name} holds several arrays of objects: {', '.join(map(repr, arrays[:9]))}. Save "
-                "the one with the posts by itself, as `jq .NAME` does."
-            )
-        document = document[arrays[0]]
-    if document and not _holds_objects(document):
+def _array(name: str, items: list[Any]) -> Objects:
+    if not all(isinstance(item, dict) for item in items):
         raise UserError(f'{name} is a JSON array, but not of objects such as {{"text": "hello"}}.')
-    return enumerate(document, 1)
+    return enumerate(items, 1)
+
+
+def _note_leaves(value: Any, path: Keys, records: Keys, leaves: dict[Keys, Leaf]) -> None:
+    """Adds the plain fields in `value`, each with its first value that is not empty."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            _note_leaves(inner, (*path, key), records, leaves)
+        return
+    is_plain = not isinstance(value, list) or is_in_pieces(path, value[:HEAD_LINES])
+    if is_plain and not (path in leaves and leaves[path].sample):
+        leaves[path] = Leaf(path, records, joined_text(value).strip())
+    for item in value[:HEAD_LINES] if isinstance(value, list) else ():
+        if isinstance(item, dict | list):
+            _note_leaves(item, path, records if is_plain else path, leaves)
+
+
+def _only_list(name: str, leaves: list[Leaf]) -> Keys:
+    """Where no field is known to be the text, the columns of the only list are the choice."""
+    lists = {leaf.records for leaf in leaves if leaf.records}
+    outermost = min(lists, key=len, default=())
+    if any(path[: len(outermost)] != outermost for path in lists):
+        longest = sorted((leaf for leaf in leaves if leaf.records), key=lambda x: -len(x.sample))
+        raise UserError(
+            f"{name} holds several lists, and none with a known text field. They have "
+            f"{with_samples((leaf.name, leaf.sample) for leaf in longest)}. Pass --text_column."
+        )
+    return outermost
+
+
+def _objects_at(value: Any, path: Keys) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _objects_at(item, path)
+    elif isinstance(value, dict):
+        yield from _objects_at(value.get(path[0]), path[1:]) if path else [value]

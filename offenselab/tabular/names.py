@@ -1,10 +1,13 @@
 """Names of columns and labels, however they are spelled, and the names that are obvious."""
 
+import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
+NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
+_MOST_PATHS_LISTED = 12
 _LONGEST_NAME = 500  # Any cell may be tried as a name, however long a post it holds.
 
 _POSTS = ("tweet", "comment", "message", "post", "review")
@@ -12,10 +15,12 @@ _POSTS = ("tweet", "comment", "message", "post", "review")
 TEXT_NAMES = (
     {"text", "fulltext", *(post + part for post in _POSTS for part in ("text", "body", "content"))},
     {*_POSTS, "body", "content", "sentence", "texts", "tweets", "comments", "messages", "posts"},
+    {"selftext", "cooked", "postraw", "textoriginal", "contents"},
 )
 LABEL_NAMES = (
     {"label", "labels", "goldlabel", "labelgold"},
     {"class", "verdict", "category", "target", "annotation", "classification", "decision"},
+    {"accept"},
 )
 ID_NAMES = ({"id"}, {f"{post}id" for post in _POSTS}, {"idstr", "statusid", "uuid"})
 
@@ -39,12 +44,20 @@ def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str
     """The places of the columns that best fit the name given, or else the obvious names."""
     if given in columns:
         return [place for place, column in enumerate(columns) if column == given]
-    keys = [_key(column) for column in columns]
-    for rank in obvious if given is None else [{_key(given)}]:
+    keys = [_key(column[:_LONGEST_NAME]) for column in columns]
+    for rank in obvious if given is None else [{_key(given[:_LONGEST_NAME])}]:
         if places := [place for place, key in enumerate(keys) if key in rank]:
             return places
     return []
 
 
+def with_samples(fields: Iterable[tuple[str, str]]) -> str:
+    """Lists paths for a message, each with the start of a value."""
+    shown = [f"{path[:80]!r} ({sample[:30]!r})" for path, sample in fields]
+    more = len(shown) - _MOST_PATHS_LISTED
+    return ", ".join(shown[:_MOST_PATHS_LISTED]) + f" and {more:,} more" * (more > 0)
+
+
+@functools.lru_cache(maxsize=4096)
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", column_name(name[:_LONGEST_NAME]))
+    return re.sub(r"[\s_-]", "", column_name(name))

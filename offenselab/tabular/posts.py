@@ -14,40 +14,51 @@ from offenselab.console import log
 from offenselab.escaping import from_spreadsheet
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Row, Table
-from offenselab.tabular.columns import find_columns, find_label_columns
+from offenselab.tabular.columns import Fields
 from offenselab.tabular.decoding import detect_encoding, is_unicode, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
+from offenselab.tabular.fields import Field, names_text
 from offenselab.tabular.json_files import is_json, read_json_lines
-from offenselab.tabular.names import TEXT_NAMES, matches
+from offenselab.tabular.names import matches
 from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
-from offenselab.tabular.source import Source, format_by_name, name_of, open_source
+from offenselab.tabular.source import Source, format_by_name, name_of, open_source, unpacked_name
+from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import version_of
 
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
+_XML = re.compile(r"\ufeff?\s*<\?xml\b")
+_PAGE_OR_SHEET = re.compile(r"[^<]*(<[?!][^>]*>\s*)*<(html|table|(ss:)?workbook)\b", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as a plain .xlsx",
     b"%PDF-": "a PDF. Export the posts as CSV",
-    b"BZh91AY": "packed with bzip2. Unpack it first",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
 }
 
 
 @dataclass(frozen=True)
 class Posts:
     columns: list[str]  # In JSON Lines it grows, as later rows bring new keys.
-    text_column: int
-    label_column: int | None
+    text_fields: Sequence[Field]
+    label: Votes | None
     id_column: int | None
     rows: Iterator[Row]
     file_format: str
     schema: Any  # Arrow's, if the file has one.
-    label_columns: Sequence[int] = ()  # In place of `label_column`, where each label has its own.
+    label_columns: Sequence[Votes] = ()  # In place of `label`, where each label has its own.
     warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
     encoding: str | None = None  # None for xlsx and Parquet.
+    shown: Callable[[str], str] = str
+
+    @property
+    def text_name(self) -> str:
+        return ",".join(field.name for field in self.text_fields)
+
+    def text(self, row: Row) -> str:
+        """Returns the row's post. Several fields are joined as paragraphs."""
+        parts = [self.shown(field.text(row)) for field in self.text_fields]
+        return parts[0] if len(parts) == 1 else "\n\n".join(filter(str.strip, parts))
 
     def warn(self) -> None:
         for warning in self.warnings:
@@ -72,7 +83,7 @@ def open_posts(
         source = stack.enter_context(open_source(path, name, on_pause))
         if not source.head and path is not None:
             raise UserError(f"{name} is empty. Replace it with a whole copy.")
-        file_format = options.file_format or (format_by_name(path) if path else None)
+        file_format = options.file_format or format_by_name(source.file_name)
         encoding = None
         # The first bytes outrank the name: exports are often misnamed.
         for signature, description in _OTHER_FILES.items():
@@ -89,28 +100,57 @@ def open_posts(
         else:
             encoding = options.encoding or detect_encoding(source)
             with naming_lines(name):
-                table = _read_text(source, encoding, file_format, options, labelled)
-        text, label, id_ = find_columns(name, table, options, labelled)
-        rows = _rows(name, table)
-        several = find_label_columns(name, table, options) if labelled else ()
+                if _is_xml(source, encoding, options):
+                    from offenselab.tabular.xml_files import read_xml
+
+                    table = read_xml(stack.enter_context(source.on_disk()), encoding, options)
+                else:
+                    table = _read_text(source, encoding, file_format, options, labelled)
+        fields = Fields(name, table, options)
+        texts = fields.texts()
+        label = fields.label(texts) if labelled and not options.label_columns else None
+        several = fields.labels() if labelled and options.label_columns else ()
         warnings = [
             f"--{option} does nothing for {name}, which is read as {table.file_format}."
             for option in options.unused_in(table.file_format)
         ]
+        warnings += [*table.warnings, *_title_left_out(name, table, texts, options)]
         if encoding and not (options.encoding or encoding.startswith("utf")):
             warnings.append(f"{name} is read as {encoding}. --encoding names another.")
         yield Posts(
             table.columns,
-            text,
+            texts,
             label,
-            id_,
-            rows,
+            fields.id_place([*texts, label.field] if label else texts),
+            _rows(name, table),
             table.file_format,
             table.schema,
             several,
             warnings,
             encoding,
+            table.shown,
         )
+
+
+def _is_xml(source: Source, encoding: str, options: FileOptions) -> bool:
+    if options.file_format:
+        return options.file_format == "xml"
+    start = source.head[:1000].decode("latin-1" if options.encoding else encoding, "ignore")
+    is_named = unpacked_name(source.file_name).suffix.lower() == ".xml"
+    return bool(is_named or _XML.match(start)) and not _PAGE_OR_SHEET.match(start)
+
+
+def _title_left_out(name: str, table: Table, texts: list[Field], options: FileOptions) -> list[str]:
+    """A post that is only a title would pass as harmless."""
+    if options.text_fields or all(texts[0].text(row) for row in table.sample):
+        return []
+    titles = [Field(table.columns[at], at) for at in matches(table.columns, "title", ())]
+    return [
+        f"Some posts of {name} have only a title. --text_columns={title.name},{texts[0].name} "
+        "reads both."
+        for title in titles
+        if len(title.sampled(table)) == len(table.sample)
+    ]
 
 
 def _read_text(
@@ -127,14 +167,14 @@ def _read_text(
         )
     if options.file_format is None and _MARKUP.match("".join(head[:3])):
         raise UserError(
-            f"{source.name} is a web page or XML, as some exports named .xls are. Save it as xlsx "
-            "or CSV, or pass --file_format=lines if each line is one post."
+            f"{source.name} is a web page or an XML sheet, as some exports named .xls are. Save "
+            "it as xlsx or CSV, or pass --file_format=lines if each line is one post."
         )
     if file_format == "jsonl" or (options.file_format is None and is_json(head)):
-        return read_json_lines(source.name, head, lines, options.text_column)
+        return read_json_lines(source.name, head, lines, options)
     if labelled and file_format is None and is_fasttext(head):
         return read_fasttext(head, lines)
-    has_columns = options.text_column or options.separator or options.header_row is not None
+    has_columns = options.text_fields or options.separator or options.header_row is not None
     if file_format == "lines" or not (
         file_format or labelled or has_columns or is_table(head, options)
     ):
@@ -178,7 +218,8 @@ def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object)
     if options.encoding and is_unicode(path):
         options = dataclasses.replace(options, encoding=None)
     if options.header_row == 0:
-        named = dataclasses.replace(options, header_row=None, text_column=None, label_column=None)
+        unset = dict.fromkeys(["header_row", "text_column", "text_columns", "label_column"])
+        named = dataclasses.replace(options, **unset)
         if (posts := _opened(path, named, labelled)) and posts.file_format != "lines":
             return named
     given = [name for name, value in dataclasses.asdict(options).items() if value is not None]
@@ -187,7 +228,9 @@ def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object)
             fewer = dataclasses.replace(options, **dict.fromkeys(dropped))
             posts = _opened(path, fewer, labelled)
             # Under a wrong --header_row, any post would do as the name of the only column.
-            if posts and (fewer.text_column or matches(posts.columns, None, TEXT_NAMES)):
+            if posts and (
+                fewer.text_fields or names_text([*posts.columns, *posts.text_fields[0].keys])
+            ):
                 return fewer
     return options
 

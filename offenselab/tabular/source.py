@@ -1,19 +1,28 @@
-"""A file or a pipe: what its name says about its format, and its bytes, unzipped."""
+"""A file or a pipe: what its name says about its format, and its bytes, unpacked."""
 
+import bz2
 import contextlib
+import dataclasses
 import gzip
 import io
+import lzma
+import re
 import select
 import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from backports import zstd
+
 from offenselab_lite.errors import UserError
+from offenselab_lite.limits import MAX_PACKING_RATIO, UNPACKED_BYTES_AT_ANY_RATIO
 
 _HEAD_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.
@@ -28,6 +37,15 @@ _FORMAT_BY_SUFFIX = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
+_PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_LARGEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps need 2 GB.
+_UNPACKERS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
+    (b"\xfd7zXZ\0",): lzma.open,
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(zstd.open, options=_LARGEST_WINDOW),
+}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,7 @@ class Source:
     stream: IO[bytes]  # From the first byte.
     paused: bool  # The head is all that a pipe has sent so far.
     path: Path | None = None  # None for a pipe, which can be read only once.
+    file_name: Path = Path()  # It may tell the format. In a zip archive, it is the table's.
 
     def blocks(self) -> Iterator[bytes]:
         """Looks ahead without using `stream` up. Of a pipe, only the head can be seen."""
@@ -56,12 +75,24 @@ class Source:
             shutil.copyfileobj(self.stream, copy)
             yield copy
 
+    @contextlib.contextmanager
+    def on_disk(self) -> Iterator["Source"]:
+        """Copies a pipe, so that `blocks` can read all of it, and more than once."""
+        if self.path is not None:
+            yield self
+            return
+        with tempfile.NamedTemporaryFile() as copy:
+            shutil.copyfileobj(self.stream, copy)
+            copy.flush()
+            yield dataclasses.replace(self, path=Path(copy.name))
+
 
 class _Stream(io.RawIOBase):
     """Bytes that were read already, and then the rest."""
 
     def __init__(self, head: bytes, read: Callable[[int], bytes]) -> None:
         self._head, self._read = io.BytesIO(head), read
+        self.bytes_read = 0
 
     def readable(self) -> bool:
         return True
@@ -69,6 +100,7 @@ class _Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         block = self._head.read(len(buffer)) or self._read(len(buffer))
         buffer[: len(block)] = block
+        self.bytes_read += len(block)
         return len(block)
 
 
@@ -94,14 +126,23 @@ def open_bytes(path: Path | None) -> io.FileIO:
 
 @contextlib.contextmanager
 def open_source(path: Path | None, name: str, on_pause: Callable[[], None]) -> Iterator[Source]:
-    with open_bytes(path) as file:
+    with open_bytes(path) as file, contextlib.ExitStack() as stack:
         if path is not None and not is_pipe(path):
             head = file.read(_HEAD_BYTES)
             file.seek(0)
             source = Source(name, head, io.BufferedReader(file), paused=False, path=path)
         else:
             source = _piped(file, name, on_pause)
-        yield _unzipped(source) if source.head.startswith(b"\x1f\x8b") else source
+        source = dataclasses.replace(source, file_name=path or Path())
+        for signatures, unpack in _UNPACKERS.items():
+            if source.head.startswith(signatures):
+                packed = _Stream(b"", source.stream.read)
+                source = _unpacked(source, unpack(packed), partial(getattr, packed, "bytes_read"))
+                break
+        if source.head.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(source.seekable())
+            source = _table_in_zip(dataclasses.replace(source, stream=archive))
+        yield source
 
 
 def _piped(file: io.FileIO, name: str, on_pause: Callable[[], None]) -> Source:
@@ -123,21 +164,55 @@ def _piped(file: io.FileIO, name: str, on_pause: Callable[[], None]) -> Source:
     return Source(name, head, io.BufferedReader(_Stream(head, read)), paused)
 
 
-def _unzipped(source: Source) -> Source:
-    file = gzip.GzipFile(fileobj=source.stream)
+def _table_in_zip(source: Source) -> Source:
+    """A workbook is a zip archive too. Its reader gets it whole, and also any damaged archive."""
+    try:
+        archive = zipfile.ZipFile(source.stream)
+    except (*_DAMAGE, NotImplementedError, ValueError):
+        archive = None
+    if archive is None or "[Content_Types].xml" in archive.namelist():
+        source.stream.seek(0)
+        return source
+    files = [each for each in archive.namelist() if not re.search(r"(^|/)\.[^./]|/$", each)]
+    tables = [
+        each for each in files if format_by_name(Path(each)) or each.endswith(".xml")
+    ] or files
+    if len(tables) != 1:
+        raise UserError(
+            f"{source.name} should hold one table, but holds {len(tables)}: {tables[:9]}. Unpack "
+            "it, and pass the file with the posts."
+        )
+    try:
+        member = archive.open(tables[0])
+    except (*_DAMAGE, RuntimeError, ValueError) as error:  # A password, or an unknown method.
+        raise UserError(f"Cannot unpack {source.name} ({error}). Unpack it first.") from error
+    source = dataclasses.replace(source, file_name=Path(tables[0]))
+    return _unpacked(source, member, lambda: archive.getinfo(tables[0]).compress_size)
+
+
+def _unpacked(source: Source, file: IO[bytes], packed_bytes: Callable[[], int]) -> Source:
+    total = 0
 
     def read(size: int) -> bytes:
-        try:
-            return file.read(size)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        nonlocal total
+        if total > max(UNPACKED_BYTES_AT_ANY_RATIO, MAX_PACKING_RATIO * packed_bytes()):
             raise UserError(
-                f"{source.name} is a gzip file that is cut short or damaged ({error}). "
+                f"{source.name} unpacks to over {MAX_PACKING_RATIO:,} times its size, which no "
+                "export of posts does. If you trust it, unpack it first."
+            )
+        try:
+            block = file.read(size)
+        except _DAMAGE as error:
+            raise UserError(
+                f"{source.name} is a packed file that is cut short or damaged ({error}). "
                 "Replace it with a whole copy."
             ) from error
+        total += len(block)
+        return block
 
     head = read(_HEAD_BYTES)
     stream = io.BufferedReader(_Stream(head, read))
-    return Source(source.name, head, stream, paused=False, path=source.path)
+    return dataclasses.replace(source, head=head, stream=stream, paused=False)
 
 
 def is_gzip_name(path: Path) -> bool:
@@ -145,7 +220,7 @@ def is_gzip_name(path: Path) -> bool:
 
 
 def unpacked_name(path: Path) -> Path:
-    return Path(path.stem if is_gzip_name(path) else path.name)
+    return Path(path.stem if path.suffix.lower() in _PACKED_SUFFIXES else path.name)
 
 
 def format_by_name(path: Path) -> str | None:

@@ -49,7 +49,8 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     body = [row for row in head if row.number > start and filled_width(row.cells)]
     width = max((filled_width(row.cells) for row in head if row.number >= start), default=0)
     columns = column_names(name, header, width, options)
-    texts = matches(columns, options.text_column, TEXT_NAMES)
+    wanted: list[str | None] = [*options.text_fields] or [None]
+    texts = [place for given in wanted for place in matches(columns, given, TEXT_NAMES)]
     rows = _fitted(name, _computed(name, file, sheet, texts), start, columns)
     return Table("xlsx", columns, body, _rejoined(rows, rests) if rests else rows)
 
@@ -80,8 +81,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl and zipfile have no one error for a damaged file.
         raise UserError(
-            f"{name} is not a whole xlsx workbook ({error}). If it is a zip archive, unpack it; "
-            "otherwise save it again as xlsx or CSV."
+            f"{name} is not a whole xlsx workbook or zip archive ({error}). Save it again."
         ) from error
 
 

@@ -1,7 +1,5 @@
 """Gathers a file's labels row by row, from one column or from a column for each label."""
 
-import ast
-import contextlib
 import math
 import re
 from array import array
@@ -19,12 +17,12 @@ from offenselab.settings.files import FileOptions
 from offenselab.tabular import Posts, Row, cell_text
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.names import keyword
+from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS
 
 _SHARES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _UNKNOWN = {"", "na", "n/a", "nan", "null", "<na>", "-1"}  # Jigsaw writes -1.
-_LONGEST_LIST = 2000
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
 _ONLY_TICKS = (
     "no cell of --label_columns says no, and all are empty in {}. An empty cell means unknown. "
@@ -45,18 +43,17 @@ class Gathered(NamedTuple):
 
 class LabelColumns:
     def __init__(self, path: Path, table: Posts) -> None:
-        self._path, self._places = path, table.label_columns
-        self._names = tuple(labels.spelling(table.columns[place]) for place in self._places)
+        self._path, self._columns = path, table.label_columns
+        self._names = tuple(labels.spelling(column.field.name) for column in self._columns)
         self._shares, self.title = array("f"), ",".join(self._names)
-        self._blank = RowList()
+        self._blank, self.ties = RowList(), RowList()
+        self._last_tie = 0
         if len(self._names) > MAX_LABELS:
             raise UserError(f"--label_columns may name {MAX_LABELS} columns at most.")
 
     def add(self, row: Row) -> bool:
         """Whether anything is known of the row."""
-        shares = [
-            self._share(row, *column) for column in zip(self._places, self._names, strict=True)
-        ]
+        shares = [self._share(row, column) for column in self._columns]
         if is_known := not all(map(math.isnan, shares)):
             self._shares.extend(shares)
         else:
@@ -71,30 +68,39 @@ class LabelColumns:
         doubts = (Doubt("", _ONLY_TICKS.format(self._blank)),) if only_ticks else ()
         return _independent(self._names, shares, doubts)
 
-    def _share(self, row: Row, place: int, name: str) -> float:
+    def _share(self, row: Row, column: Votes) -> float:
         try:
-            return _parse_share(row.cells[place])
+            votes = [vote for vote in map(_parse_share, column.of(row)) if not math.isnan(vote)]
         except ValueError:
             raise UserError(
-                f"{self._path}, row {row.number:,}: {name} is "
-                f"{cell_text(row.cells[place])[:40]!r}. "
+                f"{self._path}, row {row.number:,}: {column.field.name} is "
+                f"{cell_text(column.field.value(row))[:40]!r}. "
                 "A column of --label_columns holds 0 or 1, true or false, yes or no, a share from "
                 "0 to 1, or nothing."
             ) from None
+        if len(votes) < 2:
+            return votes[0] if votes else math.nan
+        if 2 * sum(votes) != len(votes):
+            return float(2 * sum(votes) > len(votes))
+        if row.number != self._last_tie:
+            self.ties.add(row.number)
+        self._last_tie = row.number
+        return math.nan
 
 
 class LabelColumn:
     """Labels are classes, unless a row has two, or none where no class is the harmless one."""
 
     def __init__(self, path: Path, table: Posts, options: FileOptions) -> None:
-        assert table.label_column is not None
-        self._path, self._table, self._place = path, table, table.label_column
-        self._separator, self.title = options.label_separator, table.columns[self._place]
+        assert table.label is not None
+        self._path, self._table, self._votes = path, table, table.label
+        self._separator, self.title = options.label_separator, table.label.field.name
         self._spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._missing = set(map(labels.key, (options.missing_labels or "").split(","))) - {""}
         self._rows_of: defaultdict[str, RowList] = defaultdict(RowList)
-        self._blank = RowList()
-        self._sets: dict[frozenset[str], int] = {}
+        self._blank, self.ties = RowList(), RowList()
+        # Each set of labels, with those on which the votes were tied.
+        self._sets: dict[tuple[frozenset[str], frozenset[str]], int] = {}
         self._rows = array("I")
         self._class_names: list[str] = []
         if table.schema is not None:
@@ -104,22 +110,26 @@ class LabelColumn:
 
     def add(self, row: Row) -> bool:
         """Returns whether the row is labelled."""
-        cell = self._named(row.cells[self._place])
-        if self._missing and labels.key(cell_text(cell)) in self._missing:
+        cells = list(map(self._named, self._votes.of(row)))
+        given = [cell for cell in cells if not self._stands_for_missing(cell)]
+        votes = [names for cell in given if (names := _names_in(cell, self._separator)) is not None]
+        if not votes:
+            if given:
+                self._blank.add(row.number)
             return False
-        names = _names_in(cell, self._separator)
-        if names is None:
-            self._blank.add(row.number)
-            return False
-        if self._missing.intersection(map(labels.key, names)):
-            return False
-        for name in names:
+        names, tied = _majority(votes)
+        if tied:
+            self.ties.add(row.number)
+            if not names:
+                return False
+        for name in names + tied:
             self._spellings[labels.key(name)][name] += 1
             self._rows_of[labels.key(name)].add(row.number)
         if len(self._spellings) > MAX_LABELS:
             self._refuse_shares()
             raise self._no_labels(f"over {MAX_LABELS} different values")
-        self._rows.append(self._sets.setdefault(frozenset(map(labels.key, names)), len(self._sets)))
+        both = frozenset(map(labels.key, names)), frozenset(map(labels.key, tied))
+        self._rows.append(self._sets.setdefault(both, len(self._sets)))
         return True
 
     def finished(self) -> Gathered:
@@ -130,8 +140,9 @@ class LabelColumn:
         if len(keys) > max(_ALWAYS_PLAUSIBLE_LABELS, len(rows) / 2):
             raise self._no_labels(f"{len(keys)} different values in {len(rows)} rows")
         names = tuple(labels.usual_spelling(self._spellings[key]) for key in keys)
-        has = np.array([[key in each for key in keys] for each in self._sets])
-        sizes, harmless = has.sum(axis=1), labels.guess_harmless(names)
+        has = np.array([[key in each for key in keys] for each, _ in self._sets])
+        tied = np.array([[key in each for key in keys] for _, each in self._sets])
+        sizes, harmless = (has | tied).sum(axis=1), labels.guess_harmless(names)
         doubts = tuple(find_doubts({name: self._rows_of[labels.key(name)] for name in names}))
         if sizes.max() == 1 and (sizes.min() == 1 or harmless):
             classes = np.where(sizes, has.argmax(axis=1), names.index(harmless or names[0]))
@@ -145,8 +156,14 @@ class LabelColumn:
         harms = [name != harmless for name in names]
         if has[:, harms].any(axis=1).all() and self._blank.count and "empty" not in self._missing:
             doubts += (Doubt("", _ONLY_BLANKS.format(self._blank)),)
-        shares = has[:, harms][rows].astype("f")
+        shares = np.where(tied, np.nan, has).astype("f")[:, harms][rows]
         return _independent(tuple(np.array(names)[harms].tolist()), shares, doubts)
+
+    def _stands_for_missing(self, cell: Any) -> bool:
+        if not self._missing:
+            return False
+        spellings = [cell_text(cell), *(_names_in(cell, self._separator) or ())]
+        return not self._missing.isdisjoint(map(labels.key, spellings))
 
     def _named(self, cell: Any) -> Any:
         if self._class_names and isinstance(cell, list):
@@ -178,6 +195,21 @@ def _independent(names: tuple[str, ...], shares: np.ndarray, doubts: tuple[Doubt
     return Gathered(names, numbers, shares, doubts)
 
 
+def _majority(votes: list[list[str]]) -> tuple[list[str], list[str]]:
+    """Returns the labels that win, and those that are tied. Each vote is a list of labels."""
+    if len(votes) == 1:
+        return votes[0], []
+    names = {labels.key(name): name for vote in votes for name in vote}
+    counts = Counter(names[key] for vote in votes for key in dict.fromkeys(map(labels.key, vote)))
+    if all(len(vote) == 1 for vote in votes):
+        leaders = [name for name in counts if counts[name] == max(counts.values())]
+        return (leaders, []) if len(leaders) == 1 else ([], leaders)
+    winners = [name for name in counts if 2 * counts[name] > len(votes)]
+    if not winners and 2 * votes.count([]) <= len(votes):
+        return [], list(counts)  # Most saw some label, so the post is not known to be harmless.
+    return winners, [name for name in counts if 2 * counts[name] == len(votes)]
+
+
 def _parse_share(cell: Any) -> float:
     """Returns NaN for unknown. Anything but yes, no or a share of votes is a ValueError."""
     word = keyword(cell_text(cell))
@@ -193,11 +225,6 @@ def _parse_share(cell: Any) -> float:
 
 def _names_in(cell: Any, separator: str | None) -> list[str] | None:
     """Returns the labels in a cell, or None if it is empty. An empty list stays a list."""
-    if isinstance(cell, str) and re.fullmatch(
-        r"""\[\s*(["'\d].*)?\]""", cell.strip()[:_LONGEST_LIST]
-    ):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError):  # A list, as CSV holds it.
-            cell = ast.literal_eval(cell.strip())
     if isinstance(cell, list | tuple):
         parts = list(map(cell_text, cell))
     elif text := labels.spelling(cell_text(cell)):

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from offenselab.console import progress
+from offenselab.console import log, progress
 from offenselab.data.own import labels
 from offenselab.data.own.label_doubts import Doubt
 from offenselab.data.own.label_readers import LabelColumn, LabelColumns
@@ -28,6 +28,7 @@ from offenselab.tabular import cell_text, open_posts
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256, version_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
+from offenselab_lite.plurals import counted
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
             if not found.add(row):
                 without_label += 1
                 continue
-            text = cell_text(row.cells[table.text_column])
+            text = table.text(row)
             if len(text) > MAX_POST_CHARACTERS:
                 too_long.append(row.number)
                 text = text[:MAX_POST_CHARACTERS]
@@ -109,12 +110,17 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
             id_keys.append(hash(id_))
             spool.append([row.number, id_, text])
 
+    if found.ties.count:
+        log.warning(
+            f"{path.name}: the votes are tied in {counted(found.ties.count, 'row')} "
+            f"({found.ties}). A label without a majority is unknown."
+        )
     names, numbers, shares, doubts = found.finished()
     ids = np.unique(np.asarray(id_keys))
     file = LabelledFile(
         path,
         sha256(path),
-        table.columns[table.text_column],
+        table.text_name,
         found.title,
         without_label,
         names,

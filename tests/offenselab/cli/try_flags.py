@@ -29,6 +29,7 @@ _VALUES = {
     "separator": ";",
     "label_separator": "e",
     "label_columns": "label",
+    "text_columns": "text,label",
     "missing_labels": "hateful",
     "file_format": "lines",
     "export_format": "onnx",

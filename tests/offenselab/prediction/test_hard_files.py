@@ -20,7 +20,7 @@ from tests.serving import SVM
 
 def posts(path):
     with open_posts(path, FileOptions(), labelled=False) as table:
-        return [row.cells[table.text_column] for row in table.rows]
+        return [table.text(row) for row in table.rows]
 
 
 def workbook(path, *edits):
@@ -124,7 +124,7 @@ def test_what_is_refused_before_scoring(tmp_path, content, output, cause):
 
 def test_json_in_cells_is_refused_and_an_idle_option_is_warned_of(tmp_path, warnings_logged):
     paths = tmp_path / "a.csv", tmp_path / "b.csv"
-    paths[0].write_text('id,text\n1,"{""text"": ""hi""}"\n')
+    paths[0].write_text('id,text\n1,"{""words"": ""hi""}"\n')
     with pytest.raises(UserError, match=r"holds JSON.*--text_column"):
         predict_file(SVM, PredictionJob(*paths))
     predict_file(SVM, PredictionJob(*paths, FileOptions("text", sheet="May")))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 
 import openpyxl
 
@@ -24,6 +25,14 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
 def table(found):
     posts, rows = found
     return [posts.columns, *([cell_text(cell) for cell in row.cells] for row in rows)]
@@ -31,4 +40,4 @@ def table(found):
 
 def texts(found):
     posts, rows = found
-    return [cell_text(row.cells[posts.text_column]) for row in rows]
+    return list(map(posts.text, rows))

@@ -16,7 +16,7 @@ TABLE = f"user;text\n{HEADLESS}"
 def texts(path, **flags):
     options = options_that_fit(FileOptions(**flags), path, labelled=False)
     with open_posts(path, options, labelled=False) as posts:
-        return [row.cells[posts.text_column] for row in posts.rows]
+        return list(map(posts.text, posts.rows))
 
 
 @pytest.mark.parametrize(

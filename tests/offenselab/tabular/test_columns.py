@@ -14,7 +14,7 @@ from tests.offenselab.tabular.contents import texts
 )
 def test_obvious_columns_are_found(read, header, expected):
     posts, _ = read(f"{header}\n", labelled=True)
-    assert (posts.id_column, posts.text_column, posts.label_column) == expected
+    assert (posts.id_column, posts.text_fields[0].place, posts.label.field.place) == expected
 
 
 def test_a_count_of_comments_is_no_rival_to_the_text(read):

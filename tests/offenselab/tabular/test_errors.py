@@ -1,21 +1,11 @@
 import gzip
-import io
 import random
-import zipfile
 
 import pytest
 
 from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
-from tests.offenselab.tabular.contents import delimited, workbook
-
-
-def zipped(content):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("posts.csv", content)
-    return file.getvalue()
-
+from tests.offenselab.tabular.contents import delimited, workbook, zipped
 
 MANY = delimited([["id", "text"], *((n, f"post {n * n}") for n in range(20_000))]).encode()
 ERRORS = {
@@ -32,16 +22,20 @@ ERRORS = {
     "one column": ("a.csv", 'text\n"so" he said\n', r"line 2: .*\(text follows it\)"),
     "array": ("a.json", '[\n "a"\n]', "is a JSON array, but not of objects"),
     "bad JSON": ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is not valid JSON"),
-    "nested": ("a.jsonl", '{"n": 1, "post": {"text": "a b"}}', "objects or lists, not posts"),
+    "nested": ("a.jsonl", '{"n": 1, "post": {"words": "a b"}}', "not posts.*post.words"),
     "by column": ("a.json", '{"text": {"0": "a", "1": "b"}}', "objects or lists.*records"),
     "counts": ("a.csv", "comments,caption\n5,a b\n0,c d\n", "no obvious text column"),
     "links": ("a.csv", "post,words\nhttp://a.b/1,a b\nhttp://a.b/2,c\n", "no obvious text column"),
     "web page": ("a.xls", "\n<html><table><tr><td>text", "is a web page"),
     "cut gzip": ("a.csv.gz", gzip.compress(MANY)[:-500], "cut short"),
     "cut xlsx": ("a.xlsx", workbook(a=[["text"]])[:-500], "not a whole xlsx"),
-    "zip of the future": ("a.xlsx", zipped("a").replace(b"\x03\x14", b"\x03\xce"), "not a whole"),
+    "zip of the future": (
+        "a.xlsx",
+        zipped({"a": ""}).replace(b"\x03\x14", b"\x03\xce"),
+        "not a whole",
+    ),
     "cut Parquet": ("a.parquet", b"PAR1\x15\x04", "not valid Parquet"),
-    "zip": ("a.zip", zipped("text\na\n"), "unpack it"),
+    "zip": ("a.zip", zipped({"a.csv": "", "b.json": ""}), "a.csv.*b.json.*Unpack it"),
     "xls": ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old .xls"),
     "binary": ("a.csv", random.Random(0).randbytes(2000), "is not text"),
     "sheets": ("a.xlsx", workbook(a=[["text"]], b=[["text"]]), "'a', 'b'. Pass --sheet"),
