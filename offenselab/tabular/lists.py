@@ -8,7 +8,10 @@ from offenselab.tabular.fields import Keys, names_text
 from offenselab.tabular.names import NUMBER_OR_LINK, TEXT_NAMES, matches, with_samples
 from offenselab_lite.errors import UserError
 
-_LISTS_OF_POSTS = (*TEXT_NAMES, {"replies", "reply", "answers"})
+_LISTS_OF_POSTS = (
+    *TEXT_NAMES,
+    {"replies", "reply", "answers", "data", "items", "results", "children"},
+)
 
 
 class Leaf(NamedTuple):

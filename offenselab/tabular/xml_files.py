@@ -67,11 +67,13 @@ def _leaves(source: Source, encoding: str) -> list[Leaf]:
     # An element with an id is a record, even where it has no sibling.
     with_ids = {path[:-1] for path in samples if matches(path[-1:], None, ID_NAMES)}
     parents = {path[:-1] for path in samples}
+    around_lists = {path[:-1] for path in lists}  # Their own fields describe the document.
 
     def leaf(path: Keys) -> Leaf:
         above = (path[:end] for end in range(len(path), 0, -1))
         records = (at for at in above if at in lists or (at in with_ids and at != path))
-        return Leaf(path, next(records, path[:-1]), samples[path])
+        only = () if path[:-1] in around_lists else path[:-1]
+        return Leaf(path, next(records, only), samples[path])
 
     return [leaf(path) for path in samples if path and (samples[path] or path not in parents)]
 

@@ -97,6 +97,15 @@ def test_rival_lists_are_named_and_a_flag_settles_them(read, top):
     assert texts(read(content, "a.json", text_column="comments.text")) == POSTS
 
 
+def test_an_envelopes_message_is_not_taken_for_the_post(read):
+    content = json.dumps({"message": "ok", "data": each(lambda n, p: {"id": n, "text": p})})
+    with pytest.raises(UserError, match=r"several lists.*'data.text'"):
+        read(content, "a.json")
+    items = "".join(each(lambda _, post: f"<item><about>{post}</about></item>"))
+    content = f"<rss><channel><about>A site</about>{items}</channel></rss>"
+    assert texts(read(content, "a.xml", text_column="about")) == POSTS
+
+
 def test_replies_that_are_left_out_are_warned_of(read):
     content = lines(each(lambda n, p: {"text": "top", "replies": [{"id": n, "text": p}]}))
     assert "--text_column=replies.text" in read(content, "a.jsonl")[0].warnings[0]
