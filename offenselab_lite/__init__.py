@@ -15,12 +15,15 @@ __version__ = "0.1.0"
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
-def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
+def load(
+    folder: str | os.PathLike[str] = "moderation", rules: str | os.PathLike[str] | None = None
+) -> "Model":
     """Opens a model without TensorFlow. It works offline, and runs no stored code.
 
     Args:
         folder: An ONNX export, a linear model or its run, or "moderation" for the ready model.
             A model folder of that name wins.
+        rules: A TOML file of allowed phrases, denied words, thresholds and a policy.
 
     Example:
         >>> model = offenselab_lite.load("moderation")
@@ -29,7 +32,7 @@ def load(folder: str | os.PathLike[str] = "moderation") -> "Model":
     """
     from offenselab_lite import manifests, model, store
 
-    return model.Model(*store.load(manifests.model_path(folder)))
+    return model.Model(*store.load(manifests.model_path(folder)), rules)
 
 
 def __getattr__(name: str) -> Any:

@@ -78,6 +78,12 @@ class DecisionRule:
             return np.abs(scores).min(axis=1)
         return np.diff(np.sort(scores, axis=1))[:, -1]
 
+    def lead(self, probabilities: np.ndarray, labels: LabelScheme, of: Sequence[str]) -> np.ndarray:
+        """`[texts]`: above 0 where any of these labels beats having none, in logits."""
+        scores = self._scores(probabilities, labels)
+        harmless = scores[:, labels.names.index(labels.harmless)] if labels.harmless else 0
+        return scores[:, [labels.names.index(name) for name in of]].max(axis=1) - harmless
+
     def _scores(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
         scores = to_logits(probabilities, labels) + (self.offsets or 0)
         for name, threshold in self.thresholds.items():

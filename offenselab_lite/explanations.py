@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offenselab_lite import windows
-from offenselab_lite.decisions import rule_of, without_rule
+from offenselab_lite.decisions import DecisionRule, without_rule
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
@@ -25,20 +25,29 @@ class Highlight(NamedTuple):
     weight: float
 
 
-def locate(text: str, words: list[tuple[str, float]]) -> list[Highlight]:
-    weights, found = {_key(word): weight for word, weight in words}, []
+def locate(
+    text: str, words: list[tuple[str, float]], denied: list[tuple[int, int]]
+) -> list[Highlight]:
+    """Finds the words. Those at the places in `denied` need no spaces around them."""
+    weights, found, taken = {_key(word): weight for word, weight in words}, [], set[int]()
+    for start, end in denied:
+        if (key := _key(text[start:end])) in weights and taken.isdisjoint(range(start, end)):
+            found.append(Highlight(start, end, text[start:end], weights[key]))
+            taken.update(range(start, end))
     for chunk in re.finditer(r"\S+", text):
-        if (key := _key(chunk[0])) in weights:
+        if (key := _key(chunk[0])) in weights and taken.isdisjoint(range(*chunk.span())):
             word = chunk[0].strip(_MARKS) or chunk[0]
             start = chunk.start() + chunk[0].index(word)
             found.append(Highlight(start, start + len(word), word, weights[key]))
-    return found
+    return sorted(found)
 
 
-def explain(predictor: Predictor, text: str, top: int) -> list[tuple[str, float]]:
+def explain(
+    predictor: Predictor, rule: DecisionRule, text: str, top: int
+) -> list[tuple[str, float]]:
     """Each word with how far the predicted label's log-odds fall without it, largest first."""
     probabilities = predictor.predict_proba([text])
-    decided = rule_of(predictor).decide(probabilities, predictor.labels)
+    decided = rule.decide(probabilities, predictor.labels)
     if not decided.any():
         return []
     label = np.where(decided, probabilities, -1).argmax()

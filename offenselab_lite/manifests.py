@@ -73,7 +73,8 @@ def checksums(folder: Path) -> dict[str, str]:
 
 def sealed(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """With a checksum of all in it that shapes the answers."""
-    description = json.dumps([manifest[key] for key in ("labels", "predictor", "files")])
+    keys = ["labels", "predictor", "files", *manifest.keys() & {"rules"}]
+    description = json.dumps([manifest[key] for key in keys])
     return {**manifest, _SEAL: hashlib.sha256(description.encode()).hexdigest()}
 
 

@@ -1,12 +1,16 @@
 """A trained model, as programs use it."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from offenselab_lite import explanations
+from offenselab_lite import explanations, masking
 from offenselab_lite.decisions import Policy, rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
@@ -15,8 +19,10 @@ from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Predictor
+from offenselab_lite.rules import Reading, Rules
 
 UNSUPPORTED_LANGUAGE = "unsupported_language"
+_DENIED_WEIGHT = 100.0  # A score of 1 has infinite log-odds, which JSON cannot hold.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Verdict:
     outcome: str | None  # Of the policy, if there is one.
     unsupported_language: str | None  # The post's language, if the model lacks it.
     flagged_for: tuple[str, ...]  # The labels behind `flagged`.
-    decided_by: tuple[str, ...]  # "model", or each rule that had a say, such as "policy.review".
+    decided_by: tuple[str, ...]  # "model", or each rule that had a say, as in "deny.insult: noob*".
     language: str | None  # None if the post is too short to tell, or the model names no languages.
 
 
@@ -47,9 +53,31 @@ class Model:
         [('toxic', 'insult')]
     """
 
-    def __init__(self, predictor: Predictor, about: Mapping[str, Any] | None = None) -> None:
-        """`about` is the model's manifest."""
+    def __init__(
+        self,
+        predictor: Predictor,
+        about: Mapping[str, Any] | None = None,
+        rules: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """`about` is the model's manifest. The file `rules` replaces any rules that it holds."""
         self._predictor, self._about = predictor, about or {}
+        self._rules: Rules | None = None
+        if rules is not None:
+            self._rules = Rules.read(rules, self.scheme)
+        elif "rules" in self._about:
+            self._rules = Rules(self._about["rules"], self.scheme)
+        self._rule = self._rules.over(rule_of(predictor)) if self._rules else rule_of(predictor)
+
+    @property
+    def rules(self) -> str | None:
+        """The text of the rules that it follows, if there are any."""
+        return self._rules.source if self._rules else None
+
+    @functools.cached_property
+    def checksum(self) -> str:
+        """A SHA-256 of the model and its rules. It changes when either does."""
+        described = json.dumps([self._about, self.rules], sort_keys=True)
+        return hashlib.sha256(described.encode()).hexdigest()
 
     @property
     def name(self) -> str:
@@ -87,7 +115,7 @@ class Model:
         return self._predictor.labels.multi_label
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """An array `[texts, labels]` of probabilities.
+        """An array `[texts, labels]` of probabilities. A denied word sets its label's to 1.
 
         Args:
             texts: The raw posts.
@@ -96,7 +124,20 @@ class Model:
             >>> model.predict_proba(["lovely day"]).shape
             (1, 7)
         """
-        return self._predictor.predict_proba(_as_list(texts))
+        return self._scores(self._read(texts))
+
+    def _read(self, texts: Iterable[str]) -> list[Reading]:
+        posts, rules = _as_list(texts), self._rules
+        return [rules.apply(post) if rules else Reading(post, [], []) for post in paced(posts)]
+
+    def _scores(self, readings: list[Reading]) -> np.ndarray:
+        rows = self._predictor.predict_proba([reading.text for reading in readings])
+        for row, (_, _, denied) in zip(rows, readings, strict=True):
+            if denied and self.multi_label:
+                row[[self.labels.index(label) for label, _ in denied]] = 1
+            elif denied:  # Classes share one whole, which the first denied word takes.
+                row[:] = [label == denied[0][0] for label in self.labels]
+        return rows
 
     def judge(self, texts: Iterable[str]) -> list[Verdict]:
         """Each text's `scores`, `labels`, `flagged`, `outcome`, and what it was `decided_by`.
@@ -114,24 +155,25 @@ class Model:
             >>> verdict.flagged, verdict.unsupported_language
             (True, 'ja')
         """
-        posts = _as_list(texts)
-        rows = self.predict_proba(posts)
+        readings = self._read(posts := _as_list(texts))
+        rows = self._scores(readings) if self._rules else self.predict_proba(posts)
         outcomes = self.outcomes(rows) if self.policy else [None] * len(posts)
-        return list(map(self._verdict, paced(posts), rows.tolist(), self.decide(rows), outcomes))
+        decided = self.decide(rows)
+        return list(map(self._verdict, paced(readings), rows.tolist(), decided, outcomes))
 
     def _verdict(
-        self, post: str, row: list[float], given: str | tuple[str, ...], outcome: str | None
+        self, reading: Reading, row: list[float], given: str | tuple[str, ...], outcome: str | None
     ) -> Verdict:
         labels = (given,) if isinstance(given, str) else given
         harms = tuple(label for label in labels if label != self.harmless_label)
-        scores, causes = dict(zip(self.labels, row, strict=True)), []
-        flagged_for = harms
+        scores = dict(zip(self.labels, row, strict=True))
+        causes, flagged_for = self._rules_that_acted(reading, row, labels), harms
         if policy := self.policy:
             causes.append(f"policy.{outcome}")
             counted = tuple(label for label in harms if label in policy.labels)
             highest = max(policy.labels, key=scores.__getitem__)
             flagged_for = () if outcome == "keep" else counted or (highest,)
-        language = language_of(post, self.languages) if self.languages else None
+        language = language_of(reading.text, self.languages) if self.languages else None
         if unsupported := None if language in self.languages else language:
             labels = (*harms, UNSUPPORTED_LANGUAGE)
             flagged_for += (UNSUPPORTED_LANGUAGE,)
@@ -143,6 +185,18 @@ class Model:
         return Verdict(
             scores, labels, flagged, outcome, unsupported, flagged_for, decided_by, language
         )
+
+    def _rules_that_acted(
+        self, reading: Reading, row: list[float], labels: tuple[str, ...]
+    ) -> list[str]:
+        causes = [f"deny.{label}: {found.phrase}" for label, found in reading.denied]
+        causes += [f"allow: {found.phrase}" for found in reading.allowed]
+        if self._rules and self._rules.thresholds:
+            [usual] = rule_of(self._predictor).decide(np.array([row]), self.scheme)
+            for label in self._rules.thresholds:
+                if usual[self.labels.index(label)] != (label in labels):
+                    causes.append(f"thresholds.{label}")
+        return list(dict.fromkeys(causes))
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
         """Each text's label; for a multi-label model, the tuple of the labels that apply.
@@ -172,14 +226,14 @@ class Model:
             [()]
         """
         scheme, rows = self._predictor.labels, self._checked(probabilities)
-        decisions = rule_of(self._predictor).decide(rows, scheme)
+        decisions = self._rule.decide(rows, scheme)
         chosen = [tuple(self.labels[label] for label in np.flatnonzero(row)) for row in decisions]
         return chosen if scheme.multi_label else [only for (only,) in chosen]
 
     @property
     def policy(self) -> Policy | None:
-        """What `offenselab threshold` set, if anything."""
-        return rule_of(self._predictor).policy
+        """What the rules or `offenselab threshold` set, if anything."""
+        return self._rule.policy
 
     def moderate(self, texts: Iterable[str]) -> list[str]:
         """For each text, "keep", "review" or "remove". The model must have a policy.
@@ -208,7 +262,9 @@ class Model:
 
     def _require_policy(self) -> Policy:
         if not self.policy:
-            raise UserError("This model has no policy. `offenselab threshold` sets one.")
+            raise UserError(
+                "This model has no policy. `offenselab threshold` sets one, as do rules."
+            )
         return self.policy
 
     def _checked(self, probabilities: np.ndarray) -> np.ndarray:
@@ -222,7 +278,8 @@ class Model:
     def explain(self, texts: Iterable[str], top: int = 5) -> list[list[tuple[str, float]]]:
         """For each text, up to `top` words that speak for its label, each with its weight.
 
-        A word's weight is how far the label's log-odds fall when the word is left out.
+        A word's weight is how far the label's log-odds fall when the word is left out. Denied
+        words come first, with a weight of 100.
 
         Args:
             texts: The raw posts.
@@ -232,10 +289,15 @@ class Model:
             >>> [word for word, weight in model.explain(["you absolute clown"], top=1)[0]]
             ['clown']
         """
-        posts = _as_list(texts)
+        readings = self._read(texts)
         if top < 1:
             raise ValueError(f"top is {top}, and must be 1 or more.")
-        return [explanations.explain(self._predictor, post, top) for post in posts]
+        return [self._explained(reading, top) for reading in readings]
+
+    def _explained(self, reading: Reading, top: int) -> list[tuple[str, float]]:
+        denied = {reading.text[start:end]: _DENIED_WEIGHT for _, (start, end, _) in reading.denied}
+        words = explanations.explain(self._predictor, self._rule, reading.text, top)
+        return [*denied.items(), *(pair for pair in words if pair[0] not in denied)][:top]
 
     def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
         """Each place where a word of `explain` stands, as `(start, end, word, weight)`.
@@ -249,7 +311,39 @@ class Model:
             [(13, 18, 'clown')]
         """
         posts = _as_list(texts)
-        return list(map(explanations.locate, posts, self.explain(posts, top)))
+        return [
+            explanations.locate(text, words, [(found.start, found.end) for _, found in denied])
+            for (text, _, denied), words in zip(
+                self._read(posts), self.explain(posts, top), strict=True
+            )
+        ]
+
+    def mask(self, texts: Iterable[str]) -> list[str]:
+        """The texts, with the words behind their labels starred out. All else stays as it was.
+
+        Those are the denied words, and the words without which the model gives no label.
+
+        Args:
+            texts: The raw posts.
+
+        Example:
+            >>> model.mask(["lovely day"])
+            ['lovely day']
+        """
+        posts = _as_list(texts)
+        if not (self.multi_label or self.harmless_label):
+            raise UserError("To mask posts, train the model with a --harmless_label.")
+        return list(map(self._masked, posts, self._read(posts)))
+
+    def _masked(self, post: str, reading: Reading) -> str:
+        def lead(texts: Sequence[str]) -> np.ndarray:
+            rows = self._predictor.predict_proba(texts)
+            return self._rule.lead(rows, self.scheme, self.scheme.harms)
+
+        spans = [(found.start, found.end) for _, found in reading.denied]
+        if lead([rest := masking.starred(reading.text, spans, " ")])[0] > 0:
+            spans += masking.words_behind(rest, lead)
+        return masking.starred(post, spans)
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

@@ -9,12 +9,16 @@ from offenselab.prediction.answers import PostScorer
 from offenselab.tabular import cell_text
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import version_of
 from offenselab_lite.model import Model
 from offenselab_lite.once import once
 
 
 def score_dask(
-    frame: Any, model_dir: str | os.PathLike[str] = "moderation", text_column: str = "text"
+    frame: Any,
+    model_dir: str | os.PathLike[str] = "moderation",
+    text_column: str = "text",
+    rules: str | os.PathLike[str] | None = None,
 ) -> Any:
     """Adds the columns of a scored file to a Dask DataFrame. Nothing is computed yet.
 
@@ -22,6 +26,7 @@ def score_dask(
         frame: A Dask DataFrame.
         model_dir: A path that every worker can read, or "moderation". Each loads it once.
         text_column: The column with the posts.
+        rules: A file of rules that every worker can read.
 
     Example:
         >>> posts = dask.dataframe.from_dict({"text": ["you absolute clown"]}, npartitions=1)
@@ -32,12 +37,17 @@ def score_dask(
     folder, is_ready = manifests.require_folder(path), path == Path(manifests.READY_MODEL)
     # By name, since a worker's copy of the package may lie elsewhere.
     place = manifests.READY_MODEL if is_ready else str(folder.resolve())
-    arguments = place, text_column, manifests.fingerprint(folder)
+    rules = None if rules is None else Path(rules).expanduser().resolve()
+    arguments = place, text_column, manifests.fingerprint(folder), rules
     return frame.map_partitions(score_frame, *arguments, meta=score_frame(frame._meta, *arguments))
 
 
 def score_frame(
-    frame: Any, model_dir: str = "moderation", text_column: str = "text", version: str = ""
+    frame: Any,
+    model_dir: str = "moderation",
+    text_column: str = "text",
+    version: str = "",
+    rules: str | os.PathLike[str] | None = None,
 ) -> Any:
     """Adds the columns of a scored file to a copy of a pandas DataFrame.
 
@@ -46,6 +56,7 @@ def score_frame(
         model_dir: A model's path, or "moderation". A process loads it once.
         text_column: The column with the posts.
         version: Change it to have a replaced model loaded again.
+        rules: A file of rules. It is read again when it has changed.
 
     Example:
         >>> posts = pandas.DataFrame({"body": ["you absolute clown"]})
@@ -58,7 +69,8 @@ def score_frame(
         raise UserError(
             f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
         )
-    scorer = PostScorer(_loaded(model_dir, version), explain=False)
+    edition = version_of(Path(rules).expanduser()) if rules else None
+    scorer = PostScorer(_loaded(model_dir, rules, (version, edition)), explain=False)
     posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
     answers = scorer.answer(list(map(cell_text, posts)))
     names = scorer.columns(list(map(str, frame.columns)))
@@ -70,5 +82,5 @@ def score_frame(
 
 
 @once
-def _loaded(model_dir: str, _version: str) -> Model:
-    return load(model_dir)
+def _loaded(model_dir: str, rules: str | os.PathLike[str] | None, _version: object) -> Model:
+    return load(model_dir, rules)

@@ -123,6 +123,8 @@ def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
         predicting.check(command)
         tests = [task.name for task in tasks_to_score(plan, None)]
         predicting.require_outside(command, folder, tests)
+    if command.rules and not command.rules.is_file():
+        raise UserError(f"--rules is {command.rules}, and there is no such file.")
     model_dir = RunFolder(folder).model
     if command.export_dir and (command.overwrite or not model_dir.exists()):
         check_export(plan.model.family, model_dir, command.export_dir, overwrite=command.overwrite)
@@ -137,6 +139,7 @@ def _use(command: ClassifierCommand, model_dir: Path) -> None:
             command.export_dir,
             export_format=command.export_format,
             quantize=command.quantize,
+            rules=command.rules,
             data_dir=command.resources.data_dir,
             overwrite=command.overwrite,
         )

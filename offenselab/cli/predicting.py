@@ -25,7 +25,7 @@ _FOR_FILES = ("predict_file", "predictions_file", "num_shards", "shard_index")
 
 def is_wanted(command: ClassifierCommand) -> bool:
     """A stray --predictions_file counts too, so that `check` gets to say what is missing."""
-    return bool(command.text or command.explain or _given_for_a_file(command))
+    return bool(command.text or command.explain or command.mask or _given_for_a_file(command))
 
 
 def check(command: ClassifierCommand) -> None:
@@ -65,6 +65,8 @@ def predict(command: ClassifierCommand, model_dir: Path) -> None:
                 command.text or (),
                 explain=command.explain,
                 label_map=_label_map(command),
+                rules=command.rules,
+                mask=command.mask,
             )
             print(table, flush=True)
         else:
@@ -102,6 +104,8 @@ def _job(command: ClassifierCommand) -> PredictionJob:
         command.explain,
         *shards,
         _label_map(command),
+        command.rules,
+        command.mask,
     )
 
 

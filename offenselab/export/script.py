@@ -46,7 +46,7 @@ def requirements(saved: Description, parts: Parts) -> str:
             pinned[library] = metadata.version(library)
     # Every model needs these to tell a post's language, whatever its preprocessing.
     others += {"confusable-homoglyphs", "emoji", "wordsegment"} - pinned.keys()
-    others.append("py3langid>=0.2.2,<0.4")
+    others += ["py3langid>=0.2.2,<0.4", "ahocorasick-rs>=0.22", "tomli>=2"]
     if parts.is_onnx:
         others += ["onnxruntime>=1.20", "safetensors>=0.4"]
     if needs_tensorflow:

@@ -20,6 +20,7 @@ from offenselab_lite.errors import choose
 from offenselab_lite.files import read_json, staged, without_folders, write_json, write_text
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.predictor import Predictor
+from offenselab_lite.rules import Rules
 
 DevPosts = Callable[[], Sequence[Example]] | None
 Written = tuple[Predictor, dict[str, Any]]  # The model, and what its manifest says of the format.
@@ -32,6 +33,7 @@ def export_model(
     overwrite: bool,
     export_format: str = "saved_model",
     dev_posts: DevPosts = None,
+    rules: Path | None = None,
 ) -> None:
     """Writes the folder whole or not at all.
 
@@ -39,12 +41,19 @@ def export_model(
         overwrite: Lets it replace an earlier export.
         export_format: What networks become: "saved_model" or "onnx".
         dev_posts: Gives the posts by which ONNX's int8 is judged. Without any, it stays float32.
+        rules: A file of rules. The manifest takes its text, and the export then follows it.
     """
     write_networks = choose("export format", export_format, FORMATS)
     source = manifests.require_folder(model_dir).resolve()
     target = export_dir.expanduser().resolve()
     destination.require_apart(source, export_dir)
     identity = {"model_sha256": manifests.fingerprint(source)}
+    with manifests.opened(source) as manifest:
+        about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
+    if "rules" in manifest:
+        identity["rules"] = manifest["rules"]
+    if rules:
+        identity["rules"] = Rules.read(rules, manifests.labels_of(manifest)).source
     if export_format == "onnx":
         identity["onnx"] = "int8 where close" if dev_posts else "float32"
     if not overwrite and _holds(target, identity):
@@ -52,8 +61,6 @@ def export_model(
         return
     destination.require_free(export_dir, overwrite=overwrite)
 
-    with manifests.opened(source) as manifest:
-        about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
     with staged(target, overwrite=overwrite) as scratch:
         _copy_all_but_networks(source, manifest, scratch)
         predictor, facts = write_networks(source, scratch, dev_posts)
@@ -73,7 +80,7 @@ def export_model(
 
 def _holds(folder: Path, identity: Mapping[str, str]) -> bool:
     earlier = destination.earlier_export(folder)
-    if not earlier or any(earlier.get(k) != identity.get(k) for k in ("model_sha256", "onnx")):
+    if not earlier or any(earlier.get(k) != identity.get(k) for k in _IDENTITY):
         return False
     return set(earlier["contents"]) <= set(destination.contents(folder))
 
@@ -126,5 +133,6 @@ def _scores(model: Path) -> dict[str, Any]:
 
 
 FORMATS = {"saved_model": _write_saved_models, "onnx": _write_graphs}
+_IDENTITY = ("model_sha256", "onnx", "rules")
 _CHOSEN = ("quantization", "early_exit")
 _OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", *_CHOSEN)

@@ -19,6 +19,7 @@ def export_run(
     *,
     export_format: str,
     quantize: bool = True,
+    rules: Path | None = None,
     data_dir: Path | None = None,
     overwrite: bool = False,
 ) -> None:
@@ -38,6 +39,7 @@ def export_run(
         overwrite=overwrite,
         export_format=export_format,
         dev_posts=dev_posts if quantize else None,
+        rules=rules,
     )
 
 

@@ -1,6 +1,6 @@
 """The columns that scoring adds, and their cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any
 
@@ -17,7 +17,9 @@ UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 
 class PostScorer:
-    def __init__(self, model: Model, *, explain: bool, label_map: LabelMap | None = None) -> None:
+    def __init__(
+        self, model: Model, *, explain: bool, mask: bool = False, label_map: LabelMap | None = None
+    ) -> None:
         """With `label_map`, the model decides among its own labels, and its answer is renamed."""
         self._new_names = {
             label: label_map(label) if label_map else label for label in model.labels
@@ -30,11 +32,13 @@ class PostScorer:
         self._counts_as = np.array(
             [[new == name for name in names] for new in self._new_names.values()]
         )
-        self._model, self._explain = model, explain
+        self.model = model
         self._kinds: dict[str, type] = {
             "prediction": str,
             **{f"p_{label}": float for label in names},
             **({"outcome": str} if model.policy else {}),
+            **({"decided_by": str} if model.rules is not None else {}),
+            **({"masked": str} if mask else {}),
             **({"explanation": str} if explain else {}),
         }
         self._outcome_column = 1 + len(names)
@@ -44,7 +48,7 @@ class PostScorer:
         return list(self._kinds.values())
 
     def outcome(self, answer: Answer) -> str | None:
-        return answer[self._outcome_column] if self._model.policy else None
+        return answer[self._outcome_column] if self.model.policy else None
 
     def columns(self, taken: Sequence[str] = ()) -> list[str]:
         """If one name is taken, all get a number, so that it is plain which belong together."""
@@ -70,18 +74,21 @@ class PostScorer:
     def _score(self, texts: list[str]) -> list[Answer]:
         if not texts:
             return []
-        verdicts = self._model.judge(texts)
+        verdicts = self.model.judge(texts)
         probabilities = np.array([list(verdict.scores.values()) for verdict in verdicts])
         parts = probabilities[:, :, None] * self._counts_as
-        shares = parts.max(axis=1) if self._model.multi_label else parts.sum(axis=1)
+        shares = parts.max(axis=1) if self.model.multi_label else parts.sum(axis=1)
         answers: list[Answer] = [
             [self._renamed(verdict.labels), *(f"{share:.6f}" for share in row)]
             for verdict, row in zip(verdicts, shares.tolist(), strict=True)
         ]
-        if self._model.policy:
-            for answer, verdict in zip(answers, verdicts, strict=True):
-                answer.append(verdict.outcome)
-        if self._explain:
-            for answer, words in zip(answers, self._model.explain(texts), strict=True):
-                answer.append(", ".join(word for word, _ in words))
+        words: dict[str, Callable[[], Iterable[str | None]]] = {
+            "outcome": lambda: (verdict.outcome for verdict in verdicts),
+            "decided_by": lambda: ("; ".join(verdict.decided_by) for verdict in verdicts),
+            "masked": lambda: self.model.mask(texts),
+            "explanation": lambda: (", ".join(dict(each)) for each in self.model.explain(texts)),
+        }
+        for name in filter(self._kinds.__contains__, words):
+            for answer, cell in zip(answers, words[name](), strict=True):
+                answer.append(cell)
         return answers

@@ -28,6 +28,8 @@ class PredictionJob:
     num_shards: int = 1
     shard_index: int = 0
     label_map: LabelMap = field(default_factory=LabelMap)
+    rules: Path | None = None
+    mask: bool = False
 
     def output_format(self, input_format: str) -> str:
         if self.destination is not None:

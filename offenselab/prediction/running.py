@@ -44,7 +44,7 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
     stamp, identity = file_stamp(source), _identity(model_dir, job, source)
     found = survey(job, source)
     scorer = _scorer(model_dir, job)
-    journal = workspace.journal(identity, overwrite=overwrite)
+    journal = workspace.journal(identity | {"--rules": scorer.model.rules}, overwrite=overwrite)
     with workspace.output() as file:
         tally = score_rows(job, source, found, scorer, file, journal)
         if file_stamp(source) != stamp:
@@ -54,7 +54,8 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
 
 
 def _scorer(model_dir: Path, job: PredictionJob) -> PostScorer:
-    return PostScorer(Model(*loading.load(model_dir)), explain=job.explain, label_map=job.label_map)
+    model = Model(*loading.load(model_dir), job.rules)
+    return PostScorer(model, explain=job.explain, mask=job.mask, label_map=job.label_map)
 
 
 def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, Any]:
@@ -63,6 +64,7 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
         "input": sha256(source),
         "shard": [job.shard_index, job.num_shards],
         "--explain": job.explain,
+        "--mask": job.mask or None,
         **{f"--{flag}": value for flag, value in dataclasses.asdict(job.options).items()},
         "--label_map": str(job.label_map) or None,
         "version of offenselab": __version__,

@@ -109,7 +109,7 @@ def score_rows(
             file.flush()
         bar.update(len(fresh))
 
-    batch = _Batch(_BATCH_ROWS_TO_EXPLAIN if job.explain else _BATCH_ROWS, answer)
+    batch = _Batch(_BATCH_ROWS_TO_EXPLAIN if job.explain or job.mask else _BATCH_ROWS, answer)
     name = name_of(job.source)
     with contextlib.ExitStack() as stack:
         posts = stack.enter_context(

@@ -19,10 +19,16 @@ def predict_texts(
     *,
     explain: bool = False,
     label_map: LabelMap | None = None,
+    rules: Path | None = None,
+    mask: bool = False,
 ) -> str:
-    scorer = PostScorer(Model(*loading.load(model_dir)), explain=explain, label_map=label_map)
+    model = Model(*loading.load(model_dir), rules)
+    scorer = PostScorer(model, explain=explain, label_map=label_map)
     rows: list[list[object]] = [["text", *scorer.columns()]]
-    for text, answer in zip(texts, scorer.answer([cell_text(t) for t in texts]), strict=True):
+    posts = [cell_text(text) for text in texts]
+    for text, answer in zip(
+        model.mask(posts) if mask else texts, scorer.answer(posts), strict=True
+    ):
         rows.append([_shortened(text), *scorer.cells(answer)])
     if explain:  # Words to the left, and figures to the right.
         rows = [[text, label, words, *figures] for text, label, *figures, words in rows]

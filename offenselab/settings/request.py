@@ -102,6 +102,16 @@ class ClassifierCommand(Request):
         "Add a column with the words that drove each prediction.",
         acts_in=Mode.PREDICT_FILE | Mode.TEXT,
     )
+    mask: bool = setting(
+        False,
+        "Add a column in which the words behind each post's labels are starred out.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
+    rules: Path | None = setting(
+        None,
+        "A TOML file of allowed phrases, denied words, thresholds and a policy.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT,
+    )
     num_shards: int = setting(
         1, "How many jobs share the --predict_file.", Range(1), acts_in=Mode.PREDICT_FILE
     )

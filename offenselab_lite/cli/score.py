@@ -15,8 +15,12 @@ from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model, Verdict
 
+Loader = Callable[[str, str | None], Model]  # It takes a model's folder and a file of rules.
+
+RULES_HELP = "A TOML file of allowed phrases, denied words, thresholds and a policy."
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
+_NOT_EVIDENT = ("allow", "deny", "thresholds")  # A table's row shows the other causes anyway.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -26,6 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model_dir",
         default=READY_MODEL,
         help="A run, a model or an export. Default: %(default)s, the ready model.",
+    )
+    parser.add_argument("--rules", help=RULES_HELP)
+    parser.add_argument(
+        "--mask", action="store_true", help="Star out the words behind each post's labels."
     )
     parser.add_argument(
         "--format",
@@ -50,12 +58,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(refuse=parser.error)
 
 
-def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
-    batches, model = read_batches(arguments), load(arguments.model_dir)
+def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> None:
+    batches, model = read_batches(arguments), load(arguments.model_dir, arguments.rules)
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
     for posts in batches:
-        print_answers(model, posts, arguments.format)
+        print_answers(model, posts, arguments.format, mask=arguments.mask)
 
 
 def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
@@ -73,12 +81,16 @@ def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
     return iter(lambda: list(itertools.islice(posts, batch_size)), [])
 
 
-def print_answers(model: Model, posts: Sequence[str], form: str = "jsonl") -> None:
-    verdicts = model.judge(posts)
-    if form == "table":
-        lines = list(map(_table_row, posts, verdicts))
-    else:
-        lines = [json.dumps(_answer(verdict, model.multi_label)) for verdict in verdicts]
+def print_answers(
+    model: Model, posts: Sequence[str], form: str = "jsonl", *, mask: bool = False
+) -> None:
+    lines = []
+    for verdict, post in zip(model.judge(posts), model.mask(posts) if mask else posts, strict=True):
+        if form == "table":
+            lines.append(_table_row(post, verdict, len(post) if mask else _SHOWN_CHARACTERS))
+        else:
+            masked = {"masked": post} if mask else {}
+            lines.append(json.dumps(_answer(verdict, model.multi_label) | masked))
     print(*lines, sep="\n", flush=True)
 
 
@@ -119,11 +131,13 @@ def _answer(verdict: Verdict, multi_label: bool) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _table_row(post: str, verdict: Verdict) -> str:
+def _table_row(post: str, verdict: Verdict, most: int) -> str:
     cells = [f"{share:{len(label)}.2f}" for label, share in verdict.scores.items()]
     named = ", ".join(verdict.labels) or "none"
     if verdict.outcome:
         named = f"{verdict.outcome} ({named})"
+    if rules := [cause for cause in verdict.decided_by if cause.startswith(_NOT_EVIDENT)]:
+        named += f" [{'; '.join(rules)}]"
     # `repr` keeps a post's control characters away from the terminal.
-    shown = repr(post[:_SHOWN_CHARACTERS]) + "..." * (len(post) > _SHOWN_CHARACTERS)
+    shown = repr(post[:most]) + "..." * (len(post) > most)
     return "  ".join([*cells, f"{named}: {shown}"])

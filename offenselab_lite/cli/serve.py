@@ -3,14 +3,13 @@
 import argparse
 import math
 import os
-from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import offenselab_lite
+from offenselab_lite.cli.score import RULES_HELP, Loader
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
-from offenselab_lite.model import Model
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings, origin_of
 
 
@@ -22,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=READY_MODEL,
         help="A run, a model or an export. Default: the ready model.",
     )
+    flag("--rules", help=f"{RULES_HELP} SIGHUP loads it and the model again.")
     flag("--host", default=Settings.host, help="The address to listen on. Default: %(default)s.")
     flag(
         "--port", type=int, default=Settings.port, help="0 takes a free one. Default: %(default)s."
@@ -76,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab_lite.load) -> None:
+def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> None:
     if not 0 <= arguments.port <= 65535:
         raise UserError(f"--port is {arguments.port}, and must be from 0 to 65535.")
     for name in ("rate_limit", "max_queue"):
@@ -99,7 +99,7 @@ def run(arguments: argparse.Namespace, load: Callable[[str], Model] = offenselab
 
     from offenselab_lite.server.running import serve  # Not for --help to wait for.
 
-    serve(lambda: load(arguments.model), settings)
+    serve(lambda: load(arguments.model, arguments.rules), settings)
 
 
 def _keys(file: Path | None) -> tuple[str, ...]:

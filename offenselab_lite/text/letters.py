@@ -62,7 +62,7 @@ def own_letters(text: str) -> str:
         return text
     text = _OVERRIDDEN.sub(lambda found: found[1][::-1], text)
     text = _without_regional_letters(_DECORATION.sub("", _BLANK.sub(" ", text)))
-    text = _INVISIBLE.sub("", _MAY_BE_STYLED.sub(lambda found: _unstyled(found[0]), text))
+    text = _INVISIBLE.sub("", _MAY_BE_STYLED.sub(lambda found: unstyled(found[0]), text))
     text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
     if _MARK.search(text):
         text = _WORD.sub(lambda w: unicodedata.normalize("NFC", _without_stray_marks(w[0])), text)
@@ -77,7 +77,7 @@ def _without_regional_letters(text: str) -> str:
     from emoji import is_emoji
 
     def spelt(run: str) -> str:
-        return "".join(map(_unstyled, run))
+        return "".join(map(unstyled, run))
 
     def are_flags(run: str) -> bool:
         is_word = len(run) > 2 and is_everyday([spelt(run)])
@@ -133,7 +133,7 @@ def plain_letters(text: str) -> str:
     if text.isascii():
         return text
     parts = _FLAG.split(_BLANK.sub(" ", text))
-    parts[::2] = (_WIDE.sub(lambda found: _unstyled(found[0]), part) for part in parts[::2])
+    parts[::2] = (_WIDE.sub(lambda found: unstyled(found[0]), part) for part in parts[::2])
     text = _PIECE.sub(
         lambda p: unicodedata.normalize("NFC", p[0]), _INVISIBLE.sub("", "".join(parts))
     )
@@ -160,7 +160,7 @@ def _towards_latin(text: str) -> str:
 
 
 @functools.lru_cache(1 << 12)
-def _unstyled(character: str) -> str:
+def unstyled(character: str) -> str:
     name = unicodedata.name(character, "")
     if styled := _STYLED_NAME.fullmatch(name):
         return (styled[1] or styled[2]).lower()
@@ -186,14 +186,14 @@ def _is_latin(letter: str) -> bool:
 
 def _as_latin(word: str) -> str | None:
     """None unless every letter is Latin or looks it."""
-    letters = [letter if _is_latin(letter) else _lookalike(letter) for letter in word]
+    letters = [letter if _is_latin(letter) else lookalike(letter) for letter in word]
     return "".join(letters) if all(letters) else None
 
 
 @functools.lru_cache(1 << 12)
-def _lookalike(letter: str) -> str:
+def lookalike(letter: str) -> str:
     from confusable_homoglyphs.confusables import confusables_data
 
-    alike = ("".join(map(_unstyled, each["c"])) for each in confusables_data.get(letter, ()))
+    alike = ("".join(map(unstyled, each["c"])) for each in confusables_data.get(letter, ()))
     found = next((each for each in alike if each.isascii() and each.isalpha()), "")
     return _MORE_LOOKALIKES.get(letter, found)

@@ -87,7 +87,7 @@ def test_the_copied_code_imports_no_further_library(svm_export):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
     required = {"confusable_homoglyphs", "emoji", "mmh3", "numpy", "safetensors", "wordsegment"}
-    required.add("py3langid")
+    required |= {"py3langid", "ahocorasick_rs", "tomli"}
     for_networks = {"onnxruntime", "sentencepiece", "tensorflow", "tokenizers"}
     assert imported - sys.stdlib_module_names == {PACKAGE} | required | for_networks
 

@@ -1,0 +1,72 @@
+"""Stars out the words behind a post's labels. It works for any predictor."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from offenselab_lite.phrases import UNSPACED
+
+Span = tuple[int, int]
+Lead = Callable[[Sequence[str]], np.ndarray]  # For each text, above 0 if it still has a label.
+
+# A word may hold any disguise, but no punctuation at its ends. Without spaces, a sign is a word.
+_EDGE = rf"[^\s{UNSPACED}.,;:!?\"'()\[\]“”‘’«»…¿¡。，、！？；：（）「」،؟।]"
+_WORD = re.compile(rf"[{UNSPACED}]|{_EDGE}(?:[^\s{UNSPACED},。，、！？]*{_EDGE})?")
+_SENTENCE = re.compile(r"\S.*?(?:[.!?؟](?=\s)|[。！？।]|$)", re.MULTILINE)
+_WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
+_MOST_PASSAGES = 20  # Beyond so many with a label, the others are starred out whole.
+
+
+def starred(post: str, spans: Iterable[Span], star: str = "*") -> str:
+    characters = list(post)
+    for start, end in spans:
+        characters[start:end] = (each if each.isspace() else star for each in post[start:end])
+    return "".join(characters)
+
+
+def words_behind(post: str, lead: Lead) -> list[Span]:
+    """Returns the places of the words without which the post loses its labels."""
+    passages = [_words(post, 0, len(post))]
+    if len(passages[0]) > _WORDS_AT_ONCE:
+        sentences = (_words(post, *found.span()) for found in _SENTENCE.finditer(post))
+        passages = [
+            words[first : first + _WORDS_AT_ONCE]
+            for words in sentences
+            for first in range(0, len(words), _WORDS_AT_ONCE)
+        ]
+    if not (passages := list(filter(None, passages))):
+        return []
+    leads = lead([post[words[0][0] : words[-1][1]] for words in passages])
+    worst = [passages[place] for place in np.argsort(-leads)[: max(1, np.sum(leads > 0))]]
+    spans = [span for words in worst[:_MOST_PASSAGES] for span in _needed(post, words, lead)]
+    return spans + [span for words in worst[_MOST_PASSAGES:] for span in words]
+
+
+def _words(post: str, start: int, end: int) -> list[Span]:
+    return [found.span() for found in _WORD.finditer(post, start, end)]
+
+
+def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
+    """Takes out the worst words until no label is left, and then puts back those that it can."""
+    offset = words[0][0]
+    passage = post[offset : words[-1][1]].replace("\0", " ")
+    places: dict[str, list[Span]] = {}
+    for start, end in words:  # A word's repeats go together, or each would cover for the others.
+        places.setdefault(post[start:end].casefold(), []).append((start - offset, end - offset))
+
+    def without(keys: Iterable[str]) -> str:
+        spans = (span for key in keys for span in places[key])
+        return starred(passage, spans, "\0").replace("\0", "")
+
+    # Two insults cover for each other, so a word is also judged alone.
+    weights = lead(list(places)) - lead([without([key]) for key in places])
+    taken: list[str] = []
+    for _, key in sorted(zip(weights.tolist(), places, strict=True), reverse=True):
+        taken.append(key)
+        if lead([without(taken)])[0] <= 0:
+            break
+    for key in reversed(taken[1:]):
+        if lead([without(others := [each for each in taken if each != key])])[0] <= 0:
+            taken = others
+    return [(start + offset, end + offset) for key in taken for start, end in places[key]]
