@@ -13,6 +13,7 @@ Lead = Callable[[Sequence[str]], np.ndarray]  # For each text, above 0 if it sti
 # A word may hold any disguise, but no punctuation at its ends. Without spaces, a sign is a word.
 _EDGE = rf"[^\s{UNSPACED}.,;:!?\"'()\[\]“”‘’«»…¿¡。，、！？；：（）「」،؟।]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_EDGE}(?:[^\s{UNSPACED},。，、！？]*{_EDGE})?")
+_PAIR = re.compile(f"[{UNSPACED}]{{2}}")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?؟](?=\s)|[。！？।]|$)", re.MULTILINE)
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
 _MOST_PASSAGES = 20  # Beyond so many with a label, the others are starred out whole.
@@ -60,7 +61,8 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
         return starred(passage, spans, "\0").replace("\0", "")
 
     # Two insults cover for each other, so a word is also judged alone.
-    weights = lead(list(places)) - lead([without([key]) for key in places])
+    alone = lead(list(places))
+    weights = alone - lead([without([key]) for key in places])
     taken: list[str] = []
     for _, key in sorted(zip(weights.tolist(), places, strict=True), reverse=True):
         taken.append(key)
@@ -69,4 +71,16 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     for key in reversed(taken[1:]):
         if lead([without(others := [each for each in taken if each != key])])[0] <= 0:
             taken = others
-    return [(start + offset, end + offset) for key in taken for start, end in places[key]]
+    taken += [key for key, own in zip(places, alone, strict=True) if own > 0]
+    spans = {_whole(passage, span, lead) for key in taken for span in places[key]}
+    return [(start + offset, end + offset) for start, end in spans]
+
+
+def _whole(passage: str, span: Span, lead: Lead) -> Span:
+    """Without spaces, most words have two signs. A neighbour joins if the pair is the worse."""
+    start, end = span
+    pairs = [(at, at + 2) for at in (start - 1, start) if at >= 0 and _PAIR.match(passage, at)]
+    if end - start > 1 or not pairs:
+        return span
+    choices = [span, *pairs]
+    return choices[lead([passage[first:last] for first, last in choices]).argmax()]

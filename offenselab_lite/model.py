@@ -37,7 +37,9 @@ class Verdict:
     outcome: str | None  # Of the policy, if there is one.
     unsupported_language: str | None  # The post's language, if the model lacks it.
     flagged_for: tuple[str, ...]  # The labels behind `flagged`.
-    decided_by: tuple[str, ...]  # "model", or each rule that had a say, as in "deny.insult: noob*".
+    decided_by: tuple[
+        str, ...
+    ]  # "model", and each rule that had a say, as in "deny.insult: noob*".
     language: str | None  # None if the post is too short to tell, or the model names no languages.
 
 
@@ -173,6 +175,8 @@ class Model:
             counted = tuple(label for label in harms if label in policy.labels)
             highest = max(policy.labels, key=scores.__getitem__)
             flagged_for = () if outcome == "keep" else counted or (highest,)
+        elif not reading.denied:
+            causes.append("model")
         language = language_of(reading.text, self.languages) if self.languages else None
         if unsupported := None if language in self.languages else language:
             labels = (*harms, UNSUPPORTED_LANGUAGE)
@@ -181,9 +185,8 @@ class Model:
             outcome = "review" if outcome == "keep" else outcome
         can_tell = self.multi_label or self.harmless_label or unsupported or policy
         flagged = bool(flagged_for) if can_tell else None
-        decided_by = tuple(causes or ["model"])
         return Verdict(
-            scores, labels, flagged, outcome, unsupported, flagged_for, decided_by, language
+            scores, labels, flagged, outcome, unsupported, flagged_for, tuple(causes), language
         )
 
     def _rules_that_acted(

@@ -46,7 +46,7 @@ def create_app(service: Service) -> Starlette:
             service.lanes.refuse_early(int(request.headers.get("content-length", 0)))
             body = await read_body(request)
             given = operation.request and parse(body, operation.request)
-            answer = await unless_abandoned(request, operation.handle(service, given))
+            answer = await unless_abandoned(request, operation.handle(request.state.service, given))
             return JSONResponse(answer.body, headers=answer.headers)
 
         return endpoint
@@ -54,7 +54,7 @@ def create_app(service: Service) -> Starlette:
     async def in_parts(request: Request) -> Response:
         kind, body = request.headers.get("content-type", ""), await read_body(request)
         key = key_in(request.query_params, request.headers)
-        return await unless_abandoned(request, batch(service, kind, body, key))
+        return await unless_abandoned(request, batch(request.state.service, kind, body, key))
 
     async def discovery(request: Request) -> Response:
         document = discovery_document(public_root(request, service.settings.public_url))
@@ -66,7 +66,7 @@ def create_app(service: Service) -> Starlette:
         return JSONResponse({"status": "ready"})
 
     async def metrics(_: Request) -> Response:
-        text = prometheus.generate_latest(service.registry)
+        text = prometheus.generate_latest(service.metrics.registry)
         return Response(text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     calls = [
@@ -104,17 +104,19 @@ def _always(response: Response) -> Endpoint:
 def _guarded(service: Service, path: str, call: Endpoint) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         started = time.perf_counter()
+        request.state.service = pinned = service.pinned()
         service.open_requests += 1
         try:
             if service.open_requests > MAX_OPEN_REQUESTS:
                 raise Refusal(503, "overloaded", "Too many requests are open.", retry_after=1)
             response = await call(request)
+            response.headers["X-Offenselab-Checksum"] = pinned.model.checksum
         except Exception as error:
             response = await _refused(request, error)
         finally:
             service.open_requests -= 1
-        service.requests.labels(path, response.status_code).inc()
-        service.seconds.labels(path).observe(time.perf_counter() - started)
+        service.metrics.requests.labels(path, response.status_code).inc()
+        service.metrics.seconds.labels(path).observe(time.perf_counter() - started)
         return response
 
     return endpoint

@@ -6,7 +6,7 @@ import numpy as np
 
 from offenselab_lite.decisions import harm
 from offenselab_lite.errors import UserError, choose
-from offenselab_lite.model import Model
+from offenselab_lite.model import Model, Verdict
 
 _USUAL_LABELS = {
     "TOXICITY": "toxic",
@@ -38,8 +38,9 @@ class Attributes:
             raise UserError(f"The model scores {scored[0]}. Take it out of --neutral_attributes.")
         self._scheme = model.scheme
 
-    def score(self, name: str, probabilities: np.ndarray) -> float:
-        return float(harm(probabilities[None], self._scheme, self.labels[name])[0])
+    def score(self, name: str, verdict: Verdict) -> float:
+        row = np.array([list(verdict.scores.values())])
+        return float(harm(row, self._scheme, self.labels[name])[0])
 
 
 def plain_name(requested: str) -> str:

@@ -18,6 +18,7 @@ class ClassifyRequest(BaseModel):
     explain: bool = Field(
         False, description=f"Add `words`, for up to {MAX_POSTS_TO_EXPLAIN} posts."
     )
+    mask: bool = Field(False, description=f"Add `masked`, for up to {MAX_POSTS_TO_EXPLAIN} posts.")
 
 
 class Word(BaseModel):
@@ -35,24 +36,25 @@ class Classified(BaseModel):
         "is harm, or null if the model was trained without a --harmless_label."
     )
     flagged_for: list[str] = Field(description="The labels behind `flagged`.")
-    decided_by: list[str] = Field(description="model, or each rule that had a say.")
+    decided_by: list[str] = Field(description="model, and each rule that had a say.")
     language: str | None = Field(None, description="The post's language, if it can be told.")
-    outcome: str | None = Field(
-        None, description="keep, review or remove, if the model has a policy."
-    )
+    outcome: str | None = Field(None, description="keep, review or remove, if there is a policy.")
     unsupported_language: str | None = Field(
         None, description="The post's language, if the model lacks it. Such a post is flagged."
     )
     words: list[Word] | None = Field(None, description="Those that drove the decision.")
+    masked: str | None = Field(None, description="The post, with the words behind it starred out.")
 
 
 class ClassifyResponse(BaseModel):
     model: str
+    checksum: str = Field(description="Of the model and the rules that decided.")
     results: list[Classified]
 
 
 class ModelResponse(BaseModel):
     model: str
+    checksum: str
     labels: list[str]
     multi_label: bool
     harmless_label: str | None
@@ -63,9 +65,11 @@ class ModelResponse(BaseModel):
 
 async def classify(service: Service, request: ClassifyRequest) -> Answer:
     model, posts = service.model, request.posts
-    if request.explain and len(posts) > MAX_POSTS_TO_EXPLAIN:
-        message = f"Up to {MAX_POSTS_TO_EXPLAIN} posts can be explained at once."
+    if (request.explain or request.mask) and len(posts) > MAX_POSTS_TO_EXPLAIN:
+        message = f"Up to {MAX_POSTS_TO_EXPLAIN} posts can be explained or masked at once."
         raise Refusal(400, "too_many_posts", message, "posts")
+    if request.mask and not (model.multi_label or model.harmless_label):
+        raise Refusal(400, "unsupported_model", "Masking needs a --harmless_label.", "mask")
     results = [
         {name: value for name, value in vars(verdict).items() if value is not None}
         | {"flagged": verdict.flagged}
@@ -75,13 +79,16 @@ async def classify(service: Service, request: ClassifyRequest) -> Answer:
         found = await service.lanes.run(model.highlight, posts)
         for result, words in zip(results, found, strict=True):
             result["words"] = [word._asdict() for word in words]
-    return Answer({"model": model.name, "results": results})
+    if request.mask:
+        for result, masked in zip(results, await service.lanes.run(model.mask, posts), strict=True):
+            result["masked"] = masked
+    return Answer({"model": model.name, "checksum": model.checksum, "results": results})
 
 
 async def describe(service: Service, _: None) -> Answer:
     model = service.model
     facts = {
         name: getattr(model, name)
-        for name in ("labels", "multi_label", "harmless_label", "language", "languages")
+        for name in ("checksum", "labels", "multi_label", "harmless_label", "language", "languages")
     }
     return Answer({"model": model.name, **facts, "attributes": service.attributes.labels})

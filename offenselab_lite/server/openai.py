@@ -3,7 +3,6 @@
 import uuid
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
@@ -82,7 +81,7 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
         raise Refusal(400, "unsupported_model", message, "model")
 
     def result(verdict: Verdict) -> Json:
-        row, language = np.array(list(verdict.scores.values())), verdict.unsupported_language
+        language = verdict.unsupported_language
         categories = {
             category: any(label in verdict.flagged_for for name in names for label in known[name])
             for category, names in behind.items()
@@ -91,7 +90,9 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
             "flagged": any(categories.values()) or bool(language),
             "categories": categories,
             "category_scores": {
-                category: max((service.attributes.score(name, row) for name in names), default=0.0)
+                category: max(
+                    (service.attributes.score(name, verdict) for name in names), default=0.0
+                )
                 for category, names in behind.items()
             },
             "category_applied_input_types": {c: ["text"] * bool(n) for c, n in behind.items()},

@@ -35,7 +35,7 @@ class OriginGuard:
             allow_methods=["GET", "POST"],
             allow_headers=["*"],  # Clients such as OpenAI's add many of their own.
             allow_private_network=True,
-            expose_headers=["Retry-After", "X-Offenselab-Unscored"],
+            expose_headers=["Retry-After", "X-Offenselab-Unscored", "X-Offenselab-Checksum"],
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

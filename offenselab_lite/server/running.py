@@ -2,9 +2,11 @@
 
 import asyncio
 import ipaddress
+import queue
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -30,9 +32,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
     with _bound(settings) as listener:
         if settings.suggestions_file:
             require_writable(settings.suggestions_file)
-        service = Service(load(), settings)
-        for posts in (_WARM_UP, _WARM_UP[:1]):
-            service.model.predict_proba(posts)
+        service = Service(_warmed_up(load()), settings)
         # English would not load the detector.
         language_of("Das lädt die Daten des Spracherkenners")
         config = uvicorn.Config(
@@ -51,9 +51,40 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         server = _Server(config, service)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        if sys.platform != "win32":
+            signal.signal(signal.SIGHUP, _reloader(service, load))
         listener.listen(config.backlog)
         _announce(service, listener)
         server.run([listener])
+
+
+def _warmed_up(model: Model) -> Model:
+    for posts in (_WARM_UP, _WARM_UP[:1]):
+        model.predict_proba(posts)
+    return model
+
+
+def _reloader(service: Service, load: Callable[[], Model]) -> Callable[..., None]:
+    """Returns a signal's handler. It only writes to a queue, since a lock could hang it."""
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+
+    def reload_on_each() -> None:
+        while signals.get():
+            _reload(service, load)
+
+    threading.Thread(target=reload_on_each, daemon=True).start()
+    return lambda number, _: signals.put(number)
+
+
+def _reload(service: Service, load: Callable[[], Model]) -> None:
+    """The old model answers until the new one is ready, and stays if that has any fault."""
+    try:
+        service.use(_warmed_up(load()))
+        result, message = "ok", "Reloaded. Now serving"
+    except Exception as error:
+        result, message = "failed", f"Not reloaded: {error}\nStill serving"
+    service.metrics.reloads.labels(result).inc()
+    print(f"{message} {service.model.name}, {service.model.checksum}.", file=sys.stderr, flush=True)
 
 
 class _Server(uvicorn.Server):
@@ -113,5 +144,6 @@ def _announce(service: Service, listener: socket.socket) -> None:
         f"  Perspective  {address}/v1alpha1/comments:analyze",
         f"  OpenAI       {address}/v1/moderations",
         f"  Attributes   {attributes}",
+        f"  Checksum     {service.model.checksum}",
     ]
     print(*lines, sep="\n", file=sys.stderr, flush=True)

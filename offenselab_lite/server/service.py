@@ -1,15 +1,15 @@
 """What the routes of one server share."""
 
+import copy
 import dataclasses
 from collections.abc import Sequence
-
-import numpy as np
-import prometheus_client as prometheus
+from typing import NamedTuple
 
 from offenselab_lite.model import Model, Verdict
 from offenselab_lite.server.access import Gate
 from offenselab_lite.server.attributes import Attributes
 from offenselab_lite.server.lanes import Lanes
+from offenselab_lite.server.metrics import Metrics
 from offenselab_lite.server.refusals import Json
 from offenselab_lite.server.settings import Settings
 
@@ -24,33 +24,41 @@ class Answer:
         return {"X-Offenselab-Unscored": ", ".join(self.unscored)} if self.unscored else {}
 
 
+class _Scorer(NamedTuple):
+    model: Model
+    attributes: Attributes
+
+
 class Service:
     def __init__(self, model: Model, settings: Settings) -> None:
-        self.model, self.settings = model, settings
-        self.attributes = Attributes(model, settings.attributes, settings.neutral_attributes)
+        self.settings = settings
         self.gate = Gate(settings.keys, settings.rate_limit)
         self.lanes = Lanes(settings.max_queue)
         self.open_requests, self.is_stopping = 0, False
 
-        self.registry = registry = prometheus.CollectorRegistry()
-        prometheus.ProcessCollector(registry=registry)
-        self.requests = prometheus.Counter(
-            "offenselab_requests", "Requests answered.", ["route", "status"], registry=registry
-        )
-        self.seconds = prometheus.Histogram(
-            "offenselab_request_seconds", "Time to answer.", ["route"], registry=registry
-        )
-        self._posts = prometheus.Counter("offenselab_posts", "Posts scored.", registry=registry)
-        queue = prometheus.Gauge("offenselab_queue", "Requests in the queue.", registry=registry)
-        queue.set_function(lambda: self.lanes.waiting)
+        self.metrics = Metrics(lambda: self.lanes.waiting)
+        self.use(model)
 
-    async def score(self, posts: Sequence[str]) -> np.ndarray:
-        """`[posts, labels]`, as the library gives them."""
-        rows = await self.lanes.run(self.model.predict_proba, posts)
-        self._posts.inc(len(posts))
-        return rows
+    def use(self, model: Model) -> None:
+        """Serves this model from now on. If it does not fit the settings, nothing changes."""
+        attributes = Attributes(model, self.settings.attributes, self.settings.neutral_attributes)
+        self._scorer = _Scorer(model, attributes)
+        self.metrics.model.info({"name": model.name, "checksum": model.checksum})
 
-    async def judge(self, posts: Sequence[str]) -> list[Verdict]:
+    def pinned(self) -> "Service":
+        """Returns a view for one request, which keeps its model through a reload."""
+        return copy.copy(self)
+
+    @property
+    def model(self) -> Model:
+        return self._scorer.model
+
+    @property
+    def attributes(self) -> Attributes:
+        return self._scorer.attributes
+
+    async def judge(self, posts: Sequence[str], *, counted: bool = True) -> list[Verdict]:
         verdicts = await self.lanes.run(self.model.judge, posts)
-        self._posts.inc(len(posts))
+        for verdict in verdicts if counted else ():
+            self.metrics.count(verdict)
         return verdicts

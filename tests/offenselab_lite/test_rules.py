@@ -95,14 +95,14 @@ def test_a_denied_word_scores_one_and_an_allowed_phrase_nothing(rules):
     assert model.predict(posts) == [("threat",), ("spam",), (), ("toxic",)]
     assert model.predict_proba(posts)[1].tolist() == [0.05, 0.05, 0.05, 1]
     causes = [verdict.decided_by for verdict in model.judge(posts[:2])]
-    assert causes == [("allow: toxic waste",), ("deny.spam: zorb",)]
+    assert causes == [("allow: toxic waste", "model"), ("deny.spam: zorb",)]
     assert model.highlight(["a Z0RB"]) == [[(2, 6, "Z0RB", 100)]]
     assert model.mask(posts) == ["toxic waste ******", "a ****", "zorb ball", "***** toxic waste"]
 
 
 def test_thresholds_decide_labels_and_the_policy_outcomes(rules):
     [verdict] = Model(Keywords(), rules=rules("[thresholds]\ntoxic = 0.99")).judge(["toxic spam"])
-    assert (verdict.labels, verdict.decided_by) == (("spam",), ("thresholds.toxic",))
+    assert (verdict.labels, verdict.decided_by) == (("spam",), ("thresholds.toxic", "model"))
     path = rules('[deny]\nspam = ["zorb"]\nself_harm = ["blue"]\n[policy]\nreview=0.96\nremove=1')
     verdicts = Model(Keywords(), rules=path).judge(["toxic", "zorb", "blue"])
     assert [(each.labels, each.flagged, each.outcome) for each in verdicts] == [

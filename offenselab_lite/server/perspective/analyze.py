@@ -4,8 +4,7 @@ import itertools
 import math
 import re
 
-import numpy as np
-
+from offenselab_lite.model import Verdict
 from offenselab_lite.server.attributes import plain_name
 from offenselab_lite.server.perspective.messages import (
     AnalyzeCommentRequest,
@@ -25,7 +24,7 @@ _MOST_SPANS = 200  # More sentences are joined to their neighbours.
 
 async def analyze(service: Service, request: AnalyzeCommentRequest) -> Answer:
     analysis = Analysis(service, request)
-    return analysis.answer(await service.score(analysis.posts))
+    return analysis.answer(await service.judge(analysis.posts, counted=False))
 
 
 class Analysis:
@@ -43,8 +42,10 @@ class Analysis:
         whole_and_parts = [text, *self._spans] if len(self._spans) > 1 else [text]
         self.posts = whole_and_parts if self._names else []
 
-    def answer(self, probabilities: np.ndarray) -> Answer:
-        scores = {name: self._scores(name, probabilities) for name in self._names}
+    def answer(self, verdicts: list[Verdict]) -> Answer:
+        if verdicts:  # The others are for its sentences, which are no posts.
+            self._service.metrics.count(verdicts[0])
+        scores = {name: self._scores(name, verdicts) for name in self._names}
         fields = {
             "attributeScores": {name: each for name, each in scores.items() if each},
             "languages": self._languages,
@@ -71,12 +72,12 @@ class Analysis:
             },
         )
 
-    def _scores(self, name: str, probabilities: np.ndarray) -> Json:
+    def _scores(self, name: str, verdicts: list[Verdict]) -> Json:
         attributes, plain = self._service.attributes, plain_name(name)
         least = self._request.requested_attributes[name].score_threshold
         values = [
-            0.0 if plain in attributes.neutral else attributes.score(plain, row)
-            for row in probabilities
+            0.0 if plain in attributes.neutral else attributes.score(plain, verdict)
+            for verdict in verdicts
         ]
         ends = list(
             itertools.accumulate(len(span.encode("utf-16-le")) // 2 for span in self._spans)

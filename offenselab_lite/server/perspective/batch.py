@@ -47,13 +47,14 @@ async def batch(
         except Refusal as refusal:
             outcomes.append(refusal)
 
-    scores = await service.score([p for o in outcomes if isinstance(o, Analysis) for p in o.posts])
+    posts = [post for each in outcomes if isinstance(each, Analysis) for post in each.posts]
+    verdicts = await service.judge(posts, counted=False)
     boundary, replies, unscored = f"batch_{uuid.uuid4().hex}", [], set[str]()
     for content_id, outcome in zip(ids, outcomes, strict=True):
         await asyncio.sleep(0)
         if isinstance(outcome, Analysis):
             count = len(outcome.posts)
-            outcome, scores = outcome.answer(scores[:count]), scores[count:]
+            outcome, verdicts = outcome.answer(verdicts[:count]), verdicts[count:]
             unscored.update(outcome.unscored)
         elif isinstance(outcome, SuggestCommentScoreRequest):
             try:  # Only now, or a batch that is refused and sent again would be stored twice.
