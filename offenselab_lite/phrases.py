@@ -218,8 +218,9 @@ def _spelling_goes_on(text: str, start: int, end: int) -> bool:
 
 def _is_another_word(shown: str, spelling: str) -> bool:
     """Whether a likeness is chance: a number, or a short word with other accents or script."""
-    letters = [letter for letter in shown if _plain(letter).isalpha()]
-    if not letters:
+    if shown.endswith("!") and not shown.endswith("!!"):  # "Foo!" is no "fool".
+        return True
+    if not any(_plain(letter).isalpha() for letter in shown):
         return spelling.isalpha() and not {"@", "$"} & set(shown)
     if len(spelling) > _SHORT:
         return False

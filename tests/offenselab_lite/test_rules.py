@@ -41,6 +41,7 @@ FOUND = {
 OTHER_WORDS = {
     "ass": "class|assist|as|455|c l a s s|as s|ass\u200bist",
     "hell": "he'll|hello|heil|shell",
+    "fool": "foo!",
     "god": "good|go d",
     "ano": "año",
     "göt": "got",
