@@ -160,8 +160,8 @@ class Model:
         readings = self._read(posts := _as_list(texts))
         rows = self._scores(readings) if self._rules else self.predict_proba(posts)
         outcomes = self.outcomes(rows) if self.policy else [None] * len(posts)
-        each = zip(paced(posts), readings, rows.tolist(), self.decide(rows), outcomes, strict=True)
-        return [self._verdict(*found) for _, *found in each]
+        in_turn = (reading for reading, _ in zip(readings, paced(posts), strict=True))
+        return list(map(self._verdict, in_turn, rows.tolist(), self.decide(rows), outcomes))
 
     def _verdict(
         self, reading: Reading, row: list[float], given: str | tuple[str, ...], outcome: str | None
