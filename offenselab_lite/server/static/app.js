@@ -4,13 +4,16 @@ import { decision, reasons, tone } from "./verdicts.js";
 import "./ranking.js";
 
 const PAUSE_MS = 250;
+const DENIED_WEIGHT = 100; // The server gives it to a word that the rules deny.
+
+const weightInWords = (weight) => (weight === DENIED_WEIGHT ? "(denied)" : weight.toFixed(2));
 
 function highlighted(post, words) {
   const characters = Array.from(post); // Offsets count code points.
   const pieces = [];
   let done = 0;
   for (const { start, end, weight } of words) {
-    const mark = element("mark", { title: `Weight ${weight.toFixed(2)}` }, characters.slice(start, end).join(""));
+    const mark = element("mark", { title: weightInWords(weight) }, characters.slice(start, end).join(""));
     mark.style.setProperty("--strength", weight / (weight + 1));
     pieces.push(characters.slice(done, start).join(""), mark);
     done = end;
@@ -24,7 +27,7 @@ function showWords(post, { words = [], labels, scores, flagged }) {
   byId("explanation").hidden = !words.length || !label || flagged === false || label === server.model.harmless_label;
   if (byId("explanation").hidden) return byId("words").replaceChildren();
   const strongestFirst = [...words].sort((one, other) => other.weight - one.weight);
-  const weights = new Set(strongestFirst.map(({ word, weight }) => `${word} ${weight.toFixed(2)}`));
+  const weights = new Set(strongestFirst.map(({ word, weight }) => `${word} ${weightInWords(weight)}`));
   byId("words").replaceChildren(...highlighted(post, words));
   byId("caption").textContent =
     `The deeper the shade, the more a word speaks for “${label}”. ` +

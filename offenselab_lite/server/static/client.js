@@ -57,14 +57,14 @@ function adopt(model) {
   byId("key-form").hidden = true;
   if (JSON.stringify(model) === JSON.stringify(server.model)) return;
   Object.assign(server, { model, needsKey: Boolean(storedKey()) });
-  byId("model").textContent = [model.model, model.checksum?.slice(0, 8)].filter(Boolean).join(" · ");
+  byId("model").textContent = `${model.model} · ${model.checksum.slice(0, 8)}`;
   server.dispatchEvent(new Event("change"));
 }
 
 // Gives results of `server.model`. If another model answered, "change" aborts the caller's work.
 export async function classify(body, signal, notice) {
   const answer = await call("v1/classify", body, signal, notice);
-  if (answer.model !== server.model?.model || answer.checksum !== server.model.checksum) {
+  if (answer.checksum !== server.model?.checksum) {
     adopt(await call("v1/model", undefined, signal, notice));
   }
   signal.throwIfAborted();

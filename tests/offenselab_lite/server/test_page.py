@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import signal
 import subprocess
 import sys
 
@@ -160,6 +161,23 @@ def test_the_page_outlasts_its_server_and_follows_the_next_model(browser):
         foreign = shown(browser, ".verdict")[1].text
         assert "review: unsupported_language" in foreign
         assert "Japanese, which the model does not read" in foreign
+
+
+def test_the_page_names_the_rules_that_decided_and_follows_a_reload(browser, tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text('[deny]\noffensive = ["noob*"]\n[policy]\nreview = 0.9\nremove = 0.99')
+    with serving(SVM, f"--rules={rules}") as server:
+        visit(browser, server.address)
+        fill(browser, "#post", "nice day, n00bs")
+        assert text_of(browser, "#decision") == "remove: offensive"
+        assert "the denied word “noob*” (offensive)" in text_of(browser, "#reasons")
+        assert "n00bs (denied)" in text_of(browser, "#caption")
+        before = text_of(browser, "#model")
+
+        rules.write_text('allow = ["n00bs"]')
+        server.process.send_signal(signal.SIGHUP)
+        until(browser, lambda: text_of(browser, "#model") != before)
+        assert "the allowed phrase “n00bs”" in text_of(browser, "#reasons")
 
 
 @pytest.mark.parametrize(
