@@ -28,9 +28,11 @@ function showWords(post, { words = [], labels, scores, flagged }) {
   if (byId("explanation").hidden) return byId("words").replaceChildren();
   const strongestFirst = [...words].sort((one, other) => other.weight - one.weight);
   const weights = new Set(strongestFirst.map(({ word, weight }) => `${word} ${weightInWords(weight)}`));
+  // Beside a denied word, the model's own words may speak for another label.
+  const subject = strongestFirst[0].weight === DENIED_WEIGHT ? "the verdict" : `“${label}”`;
   byId("words").replaceChildren(...highlighted(post, words));
   byId("caption").textContent =
-    `The deeper the shade, the more a word speaks for “${label}”. ` +
+    `The deeper the shade, the more a word speaks for ${subject}. ` +
     `Weights, in log-odds: ${[...weights].join(", ")}.`;
 }
 
