@@ -5,7 +5,5 @@ from .embeddings import glove_embeddings as glove_embeddings
 from .embeddings import random_embeddings as random_embeddings
 from .linear_training import train_linear as train_linear
 from .presets import CNN_FAMILY as CNN_FAMILY
-from .presets import FEATURES as FEATURES
 from .presets import LINEAR_FAMILY as LINEAR_FAMILY
-from .presets import LinearModel as LinearModel
 from .presets import WordTokenizer as WordTokenizer

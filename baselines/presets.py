@@ -2,8 +2,6 @@
 
 from core_tf.credit import Credit
 from core_tf.family import Family, NetworkFamily, Preset
-from offenselab_lite.linear.features import FEATURES as FEATURES
-from offenselab_lite.linear.model import LinearModel as LinearModel
 from offenselab_lite.tokenizers.words import WordTokenizer
 
 LINEAR_FAMILY = Family(

@@ -124,7 +124,7 @@ class Model:
 
         Example:
             >>> model.predict_proba(["lovely day"]).shape
-            (1, 7)
+            (1, 9)
         """
         return self._scores(self._read(texts))
 

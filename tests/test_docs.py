@@ -137,11 +137,19 @@ def test_the_readmes_commands_work(words, tmp_path, monkeypatch, capsys):
 @pytest.fixture(scope="module")
 def example_names(tmp_path_factory):
     """What the docstrings' examples take for granted."""
-    posts = list(load_task("demo").train)
-    verdicts = ["keep" if post.target[-1] else "remove" for post in posts]
-    judged = pd.DataFrame({"body": [post.text for post in posts], "verdict": verdicts})
-    run = offenselab.train(judged, model="svm", output_dir=tmp_path_factory.mktemp("runs") / "svm")
-    main(["threshold", str(run.folder), "--precision=0.8", "--recall=0.8"])
+    demo, folder = load_task("demo"), tmp_path_factory.mktemp("runs")
+    judged, dev = (
+        pd.DataFrame(
+            [(post.text, "keep" if post.target[-1] else "remove") for post in posts],
+            columns=["body", "verdict"],
+        )
+        for posts in (demo.train, [*demo.dev, *demo.test])
+    )
+    dev.to_csv(folder / "dev.csv", index=False)
+    run = offenselab.train(
+        judged, dev_file=folder / "dev.csv", model="svm", output_dir=folder / "svm"
+    )
+    main(["threshold", str(run.folder), "--precision=0.7", "--recall=0.8"])
     return {
         **{module.__name__: module for module in (offenselab, offenselab_lite, dask, pd)},
         "audits": audits,

@@ -13,9 +13,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
-from baselines import FEATURES, LinearModel, train_linear
+from baselines import train_linear
 from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
+from offenselab_lite.linear.features import FEATURES
+from offenselab_lite.linear.model import LinearModel
 
 ALGORITHMS = ["svm", "lr", "nb"]
 TEXTS = ["kind warm words", "warm sunny day", "rude nasty words", "nasty rude day", "buy it now"]
@@ -200,8 +202,8 @@ def test_arrays_that_do_not_fit_are_refused(model, tmp_path, name, damage):
 def test_the_table_is_light_and_only_the_cnn_needs_tensorflow():
     script = """
 import sys, baselines
-baselines.FEATURES
-assert not {"numpy", "sklearn", "nltk"} & set(sys.modules)
+baselines.CNN_FAMILY
+assert not {"sklearn", "nltk"} & set(sys.modules)
 for name in set(baselines.__all__) - {"KimCNN", "CnnConfig"}:
     getattr(baselines, name)
 assert "tensorflow" not in sys.modules

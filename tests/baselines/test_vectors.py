@@ -4,8 +4,8 @@ from nltk.tokenize import TweetTokenizer
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from baselines import FEATURES
 from baselines.vectors import Weighting, count_terms
+from offenselab_lite.linear.features import FEATURES
 
 TRAIN = [
     "@ann What a LOVELY day :-) #sun",
