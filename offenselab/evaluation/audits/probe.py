@@ -11,6 +11,7 @@ from offenselab.data import TaskData, sample
 from offenselab.evaluation.audits.findings import Probe, ProbeScore
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers, words
 from offenselab_lite.errors import UserError
+from offenselab_lite.linear.model import LinearModel
 
 _Texts = dict[str, list[str]]  # By task.
 
@@ -89,7 +90,7 @@ def _draw(datasets: Sequence[TaskData], split: str, size: int, seed: int) -> _Te
     }
 
 
-def _train(posts: _Texts, rewrite: Callable[[str], str], seed: int) -> baselines.LinearModel:
+def _train(posts: _Texts, rewrite: Callable[[str], str], seed: int) -> LinearModel:
     targets = np.eye(len(posts)).tolist()
     return baselines.train_linear(
         (
@@ -105,9 +106,7 @@ def _train(posts: _Texts, rewrite: Callable[[str], str], seed: int) -> baselines
     )
 
 
-def _score(
-    model: baselines.LinearModel, posts: _Texts, rewrite: Callable[[str], str]
-) -> ProbeScore:
+def _score(model: LinearModel, posts: _Texts, rewrite: Callable[[str], str]) -> ProbeScore:
     recall = {
         name: float(np.mean(model.predict_proba(list(map(rewrite, texts))).argmax(1) == place))
         for place, (name, texts) in enumerate(posts.items())
