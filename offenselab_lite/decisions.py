@@ -84,6 +84,11 @@ class DecisionRule:
         harmless = scores[:, labels.names.index(labels.harmless)] if labels.harmless else 0
         return scores[:, [labels.names.index(name) for name in of]].max(axis=1) - harmless
 
+    def lowest_level(self, labels: LabelScheme) -> float:
+        """Returns the least probability of harm at which a threshold or the policy acts, or 1."""
+        levels = [1 - at if name == labels.harmless else at for name, at in self.thresholds.items()]
+        return min([*levels, self.policy.review_above if self.policy else 1])
+
     def _scores(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
         scores = to_logits(probabilities, labels) + (self.offsets or 0)
         for name, threshold in self.thresholds.items():

@@ -17,6 +17,7 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
+from offenselab_lite.networks import without_early_exit
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Predictor
 from offenselab_lite.rules import Reading, Rules
@@ -69,6 +70,10 @@ class Model:
         elif "rules" in self._about:
             self._rules = Rules(self._about["rules"], self.scheme)
         self._rule = self._rules.over(rule_of(predictor)) if self._rules else rule_of(predictor)
+        # An exit head only tells that a score is under the limit, and not how far under.
+        early_exit = self._about.get("early_exit")
+        if early_exit and self._rule.lowest_level(self.scheme) < early_exit["limit"]:
+            self._predictor = without_early_exit(predictor)
 
     @property
     def rules(self) -> str | None:

@@ -10,7 +10,7 @@ from offenselab_lite import pacing, windows
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
-from offenselab_lite.predictor import Description, to_probabilities
+from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, to_probabilities
 from offenselab_lite.tokenizers.protocol import Tokenizer, framed
 from offenselab_lite.tokenizers.saved import load_tokenizer
 
@@ -83,6 +83,20 @@ class ExportedNetwork:
         if self.engine.table:
             (folder / TABLE_FILE).write_bytes(self.engine.table)
         return self.saved
+
+
+def without_early_exit(predictor: Predictor) -> Predictor:
+    """Returns a copy in which every post passes through all layers."""
+    match predictor:
+        case ExportedNetwork(engine=OnnxEngine(graph=graph, table=table)):
+            return dataclasses.replace(
+                predictor, engine=OnnxEngine(graph, table, exits_early=False)
+            )
+        case Averaged():
+            return Averaged(tuple(map(without_early_exit, predictor.members)))
+        case Wrapper():
+            return dataclasses.replace(predictor, inner=without_early_exit(predictor.inner))
+    return predictor
 
 
 def load_onnx(folder: Path, saved: Description, labels: LabelScheme) -> ExportedNetwork:

@@ -31,17 +31,17 @@ _FATAL_ONLY = 4
 class OnnxEngine:
     """From sequences of ids to logits. Threads may share it, and it survives pickles and forks."""
 
-    def __init__(self, graph: bytes, table: bytes = b"") -> None:
+    def __init__(self, graph: bytes, table: bytes = b"", exits_early: bool = True) -> None:
         self.graph, self.table = graph, table
         self._threads = thread_count()
         self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
-        self._exits_early = os.environ.get(EARLY_EXIT_VARIABLE) != "0"
+        self._exits_early = exits_early and os.environ.get(EARLY_EXIT_VARIABLE) != "0"
         self._sessions: dict[int, Any] = {}
         self._forget_threads()
         _ENGINES.add(self)
 
-    def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes, bytes]]:
-        return OnnxEngine, (self.graph, self.table)
+    def __reduce__(self) -> tuple[type["OnnxEngine"], tuple[bytes, bytes, bool]]:
+        return OnnxEngine, (self.graph, self.table, self._exits_early)
 
     def replace_graph(self, graph: bytes) -> None:
         self.graph, self._sessions = graph, {}

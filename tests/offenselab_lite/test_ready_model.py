@@ -1,5 +1,6 @@
 """The shipped model, on model-written posts."""
 
+import pickle
 from pathlib import Path
 from random import Random
 
@@ -72,6 +73,26 @@ def test_it_tells_thanks_from_a_threat_in_each_language(model, language):
 )
 def test_each_kind_of_post_gets_its_own_label_alone(model, post, labels):
     assert model.predict([post]) == [labels]
+
+
+@pytest.mark.parametrize(
+    ("rules", "exits"),
+    [
+        ("[policy]\nreview = 0.001", False),
+        ("[thresholds]\nself_harm = 0.001", False),
+        ("[policy]\nreview = 0.5", True),
+    ],
+)
+def test_a_level_under_the_exits_limit_is_judged_by_all_layers(
+    model, tmp_path, monkeypatch, rules, exits
+):
+    posts = [thanks for thanks, _ in GREETINGS_AND_THREATS.values()]
+    (tmp_path / "rules.toml").write_text(rules)
+    ruled = pickle.loads(pickle.dumps(offenselab_lite.load("moderation", tmp_path / "rules.toml")))
+    monkeypatch.setenv("OFFENSELAB_EARLY_EXIT", "0")
+    whole, early = (m.predict_proba(posts) for m in (offenselab_lite.load("moderation"), model))
+    assert not np.array_equal(whole, early)
+    assert np.array_equal(ruled.predict_proba(posts), early if exits else whole)
 
 
 def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):

@@ -59,7 +59,10 @@ def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
 
     at_risk = {post: flags for post, flags in _flags(model, list(posts)).items() if flags}
     flagged = len(at_risk)
-    for limit in _LIMITS if flagged >= _FEWEST_FLAGS else ():
+    # Under a higher limit, posts would leave with scores that the rule takes for harm.
+    highest = rule_of(model).lowest_level(model.labels)
+    limits = [limit for limit in _LIMITS if limit <= highest]
+    for limit in limits if flagged >= _FEWEST_FLAGS else ():
         set_limit(float(log_odds(np.array(limit))))
         # A post that keeps its flags under one limit keeps them under a lower one.
         kept = _flags(model, list(at_risk))
