@@ -19,7 +19,7 @@ from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.files import without_folders
 from offenselab_lite.linear.model import LinearPredictor
-from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.manifests import READY_MODEL, languages_of
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
@@ -56,6 +56,7 @@ def model_card(
         },
         later={title: str(changes[key]) for key, title in _LATER.items() if key in changes},
         labels=predictor.labels,
+        languages=languages_of(manifest),
         steps=list(_steps(predictor)),
         rule=rule_of(predictor),
         parts=parts,

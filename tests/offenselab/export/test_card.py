@@ -41,6 +41,11 @@ def test_it_gives_the_scores_of_the_run(stored, svm_export):
     assert "There is none, since the model has no network" in text
 
 
+def test_it_names_the_languages_that_the_model_reads(linear):
+    assert "It reads es, ko." in card(linear, languages=["es", "ko"])
+    assert "It reads" not in card(linear)
+
+
 def test_a_tuned_ready_model_credits_all_that_the_ready_model_learnt_from(linear):
     about = {"model": "minilm_l6", "trained_on": "custom"}
     text = card(linear, **about, changes={"init_checkpoint": "moderation"})
