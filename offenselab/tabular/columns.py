@@ -11,11 +11,12 @@ from offenselab.tabular.fields import Field, columns_of, is_in_pieces, joined_te
 from offenselab.tabular.names import (
     ID_NAMES,
     LABEL_NAMES,
-    NUMBER_OR_LINK,
     TEXT_NAMES,
+    could_be_text,
     matches,
     with_samples,
 )
+from offenselab.tabular.threads import leads_to_replies
 from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 
@@ -96,7 +97,10 @@ class Fields:
     def texts(self) -> list[Field]:
         # Plain lines have no columns to choose from, so the flags are meant for another file.
         if self._table.file_format == "lines" or not self._options.text_fields:
-            return [self._only("text", self._obvious_texts())]
+            text = self._only("text", self._obvious_texts())
+            # Reddit's `selftext` is only what follows the title.
+            title = text.name.removesuffix("selftext") + "title"
+            return [*(self._named(title) if text.path[-1] == "selftext" else []), text]
         if given := self._options.text_column:
             found = [self._only("text", self._named(given), given)]
         else:
@@ -171,7 +175,7 @@ class Fields:
             if not found:
                 named = (f for f in level if _obvious([f], TEXT_NAMES) and f.sampled(table))
                 usable = [f for f in named if _could_hold_posts(table, f)]
-                found = _obvious(usable, TEXT_NAMES)
+                found = _obvious([f for f in usable if not _gathers_replies(table, f)], TEXT_NAMES)
         if spelled and not found:
             raise UserError(
                 f"The column {spelled[0].name!r} of {self._name} holds JSON. Pass the path of the "
@@ -236,11 +240,14 @@ def _matching(fields: list[Field], given: str | None, obvious: Sequence[set[str]
 
 def _obvious(fields: list[Field], names: Sequence[set[str]]) -> list[Field]:
     """A nested field goes by its last key."""
-    return [fields[at] for at in matches([_path(f)[-1] for f in fields], None, names)]
+    return [fields[at] for at in matches([f.path[-1] for f in fields], None, names)]
 
 
-def _path(field: Field) -> tuple[str, ...]:
-    return tuple(field.name.split(".")) if field.keys else (field.name,)
+def _gathers_replies(table: Table, field: Field) -> bool:
+    """Pieces of one post, as in `body.children.text`, are no replies."""
+    if not leads_to_replies(field.path[:-1]) or is_in_pieces(field.path[:-1], []):
+        return False
+    return all(isinstance(value, list) for value in field.sampled(table))
 
 
 def _holds_json(table: Table, field: Field) -> bool:
@@ -262,7 +269,7 @@ def _is_post(table: Table, field: Field, cell: Any) -> bool:
         return True
     # A lone object with a list of strings is a table that was saved column by column.
     is_column = len(table.sample) == 1 and all(isinstance(piece, str) for piece in cell)
-    return not is_column and is_in_pieces(_path(field), cell)
+    return not is_column and is_in_pieces(field.path, cell)
 
 
 def _could_hold_posts(table: Table, field: Field) -> bool:
@@ -272,9 +279,7 @@ def _could_hold_posts(table: Table, field: Field) -> bool:
     if len(table.columns) == 1 and not field.keys:
         return True
     texts = [joined_text(cell).strip() for cell in cells]
-    # `comments` may count them, and `post` may link to one.
-    is_plainly_named = _obvious([field], TEXT_NAMES[:1])
-    if not is_plainly_named and len(texts) > 1 and all(map(NUMBER_OR_LINK.fullmatch, texts)):
+    if len(texts) > 1 and not any(could_be_text(field.path[-1], text) for text in texts):
         return False
     # In a column of words like "comment", the name is only the first of them.
     kinds = sum(bool(matches([text], None, TEXT_NAMES)) for text in texts)

@@ -24,6 +24,11 @@ class Field(NamedTuple):
     place: int  # The column's.
     keys: Keys = ()  # The way down from the cell.
 
+    @property
+    def path(self) -> Keys:
+        """The column's name, and then the keys."""
+        return (self.name.removesuffix(".".join(["", *self.keys])), *self.keys)
+
     def cell(self, row: Row) -> Any:
         return row.cells[self.place] if self.place < len(row.cells) else None
 
@@ -92,11 +97,14 @@ def is_in_pieces(path: Keys, value: Any) -> bool:
     """Tells the parts of one post, such as plain and bold runs, from a list of posts."""
     if not isinstance(value, list) or (names_text(path[-1:]) and path[-1].lower().endswith("s")):
         return False
-    styled = [piece for piece in value if isinstance(piece, dict)]
-    if any(matches(list(map(str, piece)), None, ID_NAMES) for piece in styled):
+    if path[-1:] in _PIECES:
+        return True
+    if value and all(
+        isinstance(item, dict) and matches(list(map(str, item)), None, ID_NAMES) for item in value
+    ):
         return False
     is_named = any(names_text([key]) and not key.lower().endswith("s") for key in path[-2:])
-    return is_named or path[-1:] in _PIECES or any(isinstance(piece, str) for piece in value)
+    return is_named or any(isinstance(piece, str) for piece in value)
 
 
 def names_text(names: Sequence[str]) -> bool:

@@ -9,9 +9,10 @@ from typing import Any
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.cells import Absent, Row, SpelledFloat, Table, is_too_deep
 from offenselab.tabular.fields import Keys, is_in_pieces, joined_text
-from offenselab.tabular.lists import Leaf, choose_list
-from offenselab.tabular.names import with_samples
+from offenselab.tabular.lists import Leaf, choose_list, thread_start
+from offenselab.tabular.names import REPLY_NAMES, with_samples
 from offenselab.tabular.records import HEAD_LINES, LineError
+from offenselab.tabular.threads import with_replies
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_JSON_CHARACTERS, MAX_JSON_KEYS, MAX_JSON_NESTING
 
@@ -40,21 +41,27 @@ def read_json_lines(name: str, head: list[str], rest: Iterator[str], options: Fi
     for _, fields in first:
         _note_leaves(fields, (), (), leaves)
     lists = {leaf.records for leaf in leaves.values()}
-    plain = (leaf for leaf in leaves.values() if leaf.path not in lists)
-    path, warnings = choose_list(name, plain, options, top_is_list=top_is_list)
+    plain = [leaf for leaf in leaves.values() if leaf.path not in lists]
+    replies = frozenset() if options.text_fields else REPLY_NAMES
+    path = thread_start(plain) if replies and not top_is_list else None
+    warnings: list[str] = []
+    if path is None:
+        path, warnings = choose_list(name, plain, options, replies, top_is_list=top_is_list)
     if path is None and not top_is_list:
         path = _only_list(name, list(leaves.values()))
     if not path:
-        return table_of("jsonl", found, first, warnings=warnings)
+        # No more than the head is waited for, since a pipe may have fallen silent.
+        count = sum(1 for _ in with_replies(first, replies))
+        threads = with_replies(chain(first, found), replies)
+        return table_of("jsonl", threads, min(count, HEAD_LINES), warnings=warnings)
     inner = (each for _, fields in chain(first, found) for each in _objects_at(fields, path))
-    return table_of("jsonl", enumerate(inner, 1), within=path, warnings=warnings)
+    threads = with_replies(enumerate(inner, 1), replies)
+    return table_of("jsonl", threads, within=path, warnings=warnings)
 
 
-def table_of(
-    file_format: str, found: Objects, first: list[Any] | None = None, **details: Any
-) -> Table:
-    """Gives each key a column. `first` holds the objects that were taken from `found` already."""
-    sample = list(islice(found, HEAD_LINES)) if first is None else first
+def table_of(file_format: str, found: Objects, sampled: int = HEAD_LINES, **details: Any) -> Table:
+    """Gives each key a column."""
+    sample = list(islice(found, sampled))
     columns: list[str] = []
 
     def rows(objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
-NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
+_NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
 _MOST_PATHS_LISTED = 12
 _LONGEST_NAME = 500  # Any cell may be tried as a name, however long a post it holds.
 
@@ -15,8 +15,9 @@ _POSTS = ("tweet", "comment", "message", "post", "review")
 TEXT_NAMES = (
     {"text", "fulltext", *(post + part for post in _POSTS for part in ("text", "body", "content"))},
     {*_POSTS, "body", "content", "sentence", "texts", "tweets", "comments", "messages", "posts"},
-    {"selftext", "cooked", "postraw", "textoriginal", "contents"},
+    {"selftext", "cooked", "postraw", "textoriginal", "contents", "rendered"},
 )
+REPLY_NAMES = frozenset({"replies", "comments", "answers", "children"})
 LABEL_NAMES = (
     {"label", "labels", "goldlabel", "labelgold"},
     {"class", "verdict", "category", "target", "annotation", "classification", "decision"},
@@ -49,6 +50,11 @@ def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str
         if places := [place for place, key in enumerate(keys) if key in rank]:
             return places
     return []
+
+
+def could_be_text(name: str, value: str) -> bool:
+    """A field such as `comments` may count them, and `post` may link to one."""
+    return not _NUMBER_OR_LINK.fullmatch(value) or bool(matches([name], None, TEXT_NAMES[:1]))
 
 
 def with_samples(fields: Iterable[tuple[str, str]]) -> str:

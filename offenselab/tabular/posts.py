@@ -19,10 +19,10 @@ from offenselab.tabular.decoding import detect_encoding, is_unicode, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
 from offenselab.tabular.fields import Field, names_text
 from offenselab.tabular.json_files import is_json, read_json_lines
-from offenselab.tabular.names import matches
 from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
 from offenselab.tabular.source import Source, format_by_name, name_of, open_source, unpacked_name
+from offenselab.tabular.threads import text_in_place_of
 from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import version_of
@@ -50,6 +50,7 @@ class Posts:
     warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
     encoding: str | None = None  # None for xlsx and Parquet.
     shown: Callable[[str], str] = str
+    is_text_named: bool = True  # If so, no other field is ever read in its place.
 
     @property
     def text_name(self) -> str:
@@ -58,7 +59,11 @@ class Posts:
     def text(self, row: Row) -> str:
         """Returns the row's post. Several fields are joined as paragraphs."""
         parts = [self.shown(field.text(row)) for field in self.text_fields]
-        return parts[0] if len(parts) == 1 else "\n\n".join(filter(str.strip, parts))
+        post = parts[0] if len(parts) == 1 else "\n\n".join(filter(str.strip, parts))
+        if self.is_text_named or post.strip():
+            return post
+        fields = zip(self.columns, row.cells, strict=False)
+        return self.shown(text_in_place_of(self.text_fields[-1].path, fields)) or post
 
     def warn(self) -> None:
         for warning in self.warnings:
@@ -98,6 +103,7 @@ def open_posts(
 
             table = read_parquet(name, stack.enter_context(source.seekable()))
         else:
+            source.refuse_overpacked()
             encoding = options.encoding or detect_encoding(source)
             with naming_lines(name):
                 if _is_xml(source, encoding, options):
@@ -114,7 +120,7 @@ def open_posts(
             f"--{option} does nothing for {name}, which is read as {table.file_format}."
             for option in options.unused_in(table.file_format)
         ]
-        warnings += [*table.warnings, *_title_left_out(name, table, texts, options)]
+        warnings += table.warnings
         if encoding and not (options.encoding or encoding.startswith("utf")):
             warnings.append(f"{name} is read as {encoding}. --encoding names another.")
         yield Posts(
@@ -129,6 +135,7 @@ def open_posts(
             warnings,
             encoding,
             table.shown,
+            bool(options.text_fields),
         )
 
 
@@ -138,19 +145,6 @@ def _is_xml(source: Source, encoding: str, options: FileOptions) -> bool:
     start = source.head[:1000].decode("latin-1" if options.encoding else encoding, "ignore")
     is_named = unpacked_name(source.file_name).suffix.lower() == ".xml"
     return bool(is_named or _XML.match(start)) and not _PAGE_OR_SHEET.match(start)
-
-
-def _title_left_out(name: str, table: Table, texts: list[Field], options: FileOptions) -> list[str]:
-    """A post that is only a title would pass as harmless."""
-    if options.text_fields or all(texts[0].text(row) for row in table.sample):
-        return []
-    titles = [Field(table.columns[at], at) for at in matches(table.columns, "title", ())]
-    return [
-        f"Some posts of {name} have only a title. --text_columns={title.name},{texts[0].name} "
-        "reads both."
-        for title in titles
-        if len(title.sampled(table)) == len(table.sample)
-    ]
 
 
 def _read_text(
@@ -229,7 +223,7 @@ def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object)
             posts = _opened(path, fewer, labelled)
             # Under a wrong --header_row, any post would do as the name of the only column.
             if posts and (
-                fewer.text_fields or names_text([*posts.columns, *posts.text_fields[0].keys])
+                fewer.text_fields or names_text([*posts.columns, *posts.text_fields[-1].keys])
             ):
                 return fewer
     return options

@@ -25,6 +25,8 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_PACKING_RATIO, UNPACKED_BYTES_AT_ANY_RATIO
 
 _HEAD_BYTES = 1 << 16
+_READ_AHEAD_BYTES = 1 << 19  # No unpacker takes more than this before it gives anything.
+_ODD_PACKING_RATIO = 100
 _PAUSE_SECONDS = 0.05  # A pipe that is silent for this long has sent all it has for now.
 
 _FORMAT_BY_SUFFIX = {
@@ -56,6 +58,7 @@ class Source:
     paused: bool  # The head is all that a pipe has sent so far.
     path: Path | None = None  # None for a pipe, which can be read only once.
     file_name: Path = Path()  # It may tell the format. In a zip archive, it is the table's.
+    position: Callable[[], int] = int  # How far the file on disk has been read.
 
     def blocks(self) -> Iterator[bytes]:
         """Looks ahead without using `stream` up. Of a pipe, only the head can be seen."""
@@ -64,6 +67,15 @@ class Source:
             return
         with open_source(self.path, self.name, lambda: None) as again:
             yield from iter(lambda: again.stream.read(_HEAD_BYTES), b"")
+
+    def refuse_overpacked(self) -> None:
+        """Unpacks ahead for as long as the ratio is odd, which is far quicker than reading rows."""
+        if self.path is None:
+            return
+        with open_source(self.path, self.name, lambda: None) as again:
+            allowed = _READ_AHEAD_BYTES
+            while again.position() < allowed and again.stream.read(_HEAD_BYTES):
+                allowed += _HEAD_BYTES // _ODD_PACKING_RATIO
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -130,7 +142,7 @@ def open_source(path: Path | None, name: str, on_pause: Callable[[], None]) -> I
         if path is not None and not is_pipe(path):
             head = file.read(_HEAD_BYTES)
             file.seek(0)
-            source = Source(name, head, io.BufferedReader(file), paused=False, path=path)
+            source = Source(name, head, io.BufferedReader(file), False, path, position=file.tell)
         else:
             source = _piped(file, name, on_pause)
         source = dataclasses.replace(source, file_name=path or Path())

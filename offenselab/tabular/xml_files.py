@@ -14,27 +14,30 @@ from offenselab.tabular.cells import Table
 from offenselab.tabular.fields import Keys
 from offenselab.tabular.json_files import table_of
 from offenselab.tabular.lists import Leaf, choose_list
-from offenselab.tabular.names import ID_NAMES, matches, with_samples
+from offenselab.tabular.names import ID_NAMES, REPLY_NAMES, matches, with_samples
 from offenselab.tabular.source import Source
+from offenselab.tabular.threads import with_replies
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_JSON_KEYS, MAX_JSON_NESTING, MAX_LINE_CHARACTERS
 from offenselab_lite.text.characters import resolve_entities
 from offenselab_lite.text.markup import without_markup
 
 _HTML_TAG = re.compile("[abipsu]|br|div|span|em|strong|blockquote|[ou]l|li|pre|img|h[1-6]")
+_REPLY_TAGS = REPLY_NAMES | {"reply", "comment", "answer"}
 _SAMPLE_CHARACTERS = 200
 
 
 def read_xml(source: Source, encoding: str, options: FileOptions) -> Table:
     leaves = _leaves(source, encoding)
-    path, warnings = choose_list(source.name, leaves, options, top_is_list=False)
+    replies = frozenset() if options.text_fields else _REPLY_TAGS
+    path, warnings = choose_list(source.name, leaves, options, replies, top_is_list=False)
     if path is None:
         raise UserError(
             f"{source.name} has no {(options.text_fields or ['obvious text'])[0]} field. It has "
             f"{with_samples((leaf.name, leaf.sample) for leaf in leaves)}. Pass --text_column."
         )
     elements = (each for at, each in _elements(source, encoding, whole=path) if at == path)
-    records = enumerate(map(_record, elements), 1)
+    records = with_replies(enumerate(map(_record, elements), 1), replies)
     return table_of("xml", records, within=path, warnings=warnings, shown=_as_shown)
 
 

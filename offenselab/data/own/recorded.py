@@ -17,7 +17,8 @@ def recorded_own_data(settings: Mapping[str, Any], files: Sequence[Mapping[str, 
     """`files` is run.json's list of facts about them.
 
     A run that names no encoding there took every legacy encoding for Windows-1252, kept the
-    apostrophes before formulas, and among classes left the rows with an empty list out.
+    apostrophes before formulas, and among classes left the rows with an empty list out. It read
+    no replies and no titles.
     """
     own = OwnData.from_settings(settings)
     older = {f"{facts['split']}_file": facts for facts in files if "encoding" not in facts}
@@ -26,6 +27,10 @@ def recorded_own_data(settings: Mapping[str, Any], files: Sequence[Mapping[str, 
             path = own.files[flag]
             if flag == next(iter(own.files)) and not own.options.encoding:
                 own = _with(own, encoding=_older_encoding(path, own.options))
+            file = read_labelled_file(path, own.options_for(flag))
+            rows = len(file.has_text) + file.without_label
+            if rows > older[flag]["rows"] or (~file.has_text).sum() < older[flag]["without_text"]:
+                own = _with(own, text_column=older[flag]["text_column"])
             options = own.options_for(flag)
             file = read_labelled_file(path, options)
             if file.without_label < older[flag]["without_label"]:

@@ -58,6 +58,9 @@ JSON_SHAPES = {
     },
     "runs": each(lambda n, p: {"message": {"runs": [{"text": p[:2]}, {"text": p[2:]}]}}),
     "a count of comments": each(lambda n, p: {"comments": n, "data": {"text": p}}),
+    "a piece with an id": each(lambda n, p: {"text": [p[:2], {"id": 5, "text": p[2:]}]}),
+    "rich text": each(lambda n, p: {"body": {"children": [{"text": p[:2]}, {"text": p[2:]}]}}),
+    "rendered": each(lambda n, p: {"id": n, "content": {"rendered": p}}),
     "words": each(lambda n, p: {"text": p.split()}),
 }
 
@@ -106,10 +109,69 @@ def test_an_envelopes_message_is_not_taken_for_the_post(read):
     assert texts(read(content, "a.xml", text_column="about")) == POSTS
 
 
-def test_replies_that_are_left_out_are_warned_of(read):
+def test_a_flag_reads_one_path_and_warns_of_the_replies(read):
     content = lines(each(lambda n, p: {"text": "top", "replies": [{"id": n, "text": p}]}))
-    assert "--text_column=replies.text" in read(content, "a.jsonl")[0].warnings[0]
+    found = read(content, "a.jsonl", text_column="text")
+    assert texts(found) == ["top", "top"]
+    assert "--text_column=replies.text" in found[0].warnings[0]
     assert texts(read(content, "a.jsonl", text_column="replies.text")) == POSTS
+
+
+THREAD_SHAPES = {
+    "a list": lambda post, replies: {"text": post, "replies": replies},
+    "an edge": lambda post, replies: {"id": post, "message": post, "comments": {"data": replies}},
+    "a view": lambda post, replies: {"post": {"record": {"text": post}}, "replies": replies},
+    "a listing": lambda post, replies: {
+        "data": {"id": post, "body": post, "replies": {"data": {"children": replies}}}
+    },
+}
+TREES = st.recursive(st.just([]), lambda inner: st.lists(inner, max_size=3), max_leaves=6)
+
+
+@pytest.mark.parametrize("shape", [*THREAD_SHAPES, "xml"])
+@given(tree=TREES)
+def test_replies_follow_their_post_at_any_depth(read, shape, tree):
+    written = []
+
+    def post(replies):
+        written.append(text := f"post {len(written)}")
+        inner = list(map(post, replies))
+        if shape == "xml":
+            return f'<comment id="1"><text>{text}</text>{"".join(inner)}</comment>'
+        return THREAD_SHAPES[shape](text, inner)
+
+    posts = [post(tree), post([])]
+    if shape == "xml":
+        found = read(f"<all>{''.join(posts)}</all>", "a.xml")
+    else:
+        found = read(lines(posts), "a.jsonl")
+    assert texts(found) == written
+    assert [row.number for row in found[1]] == list(range(1, len(written) + 1))
+    assert not found[0].warnings
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"thread": {"text": POSTS[0], "replies": [{"text": POSTS[1]}, {"id": "a stub"}]}},
+        {"title": POSTS[0], "text": None, "children": [{"id": 1, "text": POSTS[1]}]},
+        [{"top": {"text": POSTS[0]}, "replies": {"comments": [{"body": POSTS[1]}]}}],
+    ],
+)
+def test_a_threads_first_post_is_read_whatever_its_shape(read, document):
+    assert texts(read(json.dumps(document), "a.json")) == POSTS
+
+
+def test_a_title_is_read_where_it_belongs_to_the_post(read):
+    rows = [["a", ""], ["b", "c"]]
+    assert texts(read(delimited([["title", "selftext"], *rows]))) == ["a", "b\n\nc"]
+    assert texts(read(delimited([["title", "body"], *rows]))) == ["a", "c"]
+    assert texts(read(delimited([["title", "body"], *rows]), text_column="body")) == ["", "c"]
+
+
+def test_an_empty_post_does_not_take_the_text_that_it_quotes(read):
+    content = lines({"text": text, "quoted": {"text": "other"}} for text in ("", None, "own"))
+    assert texts(read(content, "a.jsonl")) == ["", "", "own"]
 
 
 def test_a_path_leads_into_json_in_a_cell(read):
@@ -120,7 +182,6 @@ def test_a_path_leads_into_json_in_a_cell(read):
 def test_several_fields_are_one_post(read):
     rows = [["title", "selftext"], ["a", ""], ["b", "c"]]
     assert texts(read(delimited(rows), text_columns="title,selftext")) == ["a", "b\n\nc"]
-    assert "--text_columns=title,selftext" in read(delimited(rows))[0].warnings[0]
     with pytest.raises(UserError, match=r"no columns named 'body'.*--text_columns"):
         read(delimited(rows), text_columns="title,body")
 
@@ -209,6 +270,16 @@ def test_packed_files_are_read_whole_or_refused(read, monkeypatch, suffix):
     monkeypatch.setattr(source, "MAX_PACKING_RATIO", 100)
     with pytest.raises(UserError, match="over 100 times its size"):
         read(PACKERS[suffix](b"\n" * 500_000), f"a.{suffix}")
+
+
+def test_a_file_that_unpacks_too_far_is_refused_before_its_first_row(tmp_path):
+    path = tmp_path / "a.zst"
+    path.write_bytes(zstd.compress("é\n".encode() * 1_000_000) * 20)
+    with (
+        pytest.raises(UserError, match="times its size"),
+        open_posts(path, FileOptions(), labelled=False),
+    ):
+        pass
 
 
 def test_zstd_may_have_a_large_window_and_several_frames(read):

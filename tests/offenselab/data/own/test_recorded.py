@@ -35,6 +35,17 @@ def test_apostrophes_before_formulas_stay_and_so_does_the_split(tmp_path):
     assert [post.text for post in reload_splits(folder, None)[1].dev] == [p.text for p in wanted]
 
 
+def test_a_post_that_was_only_a_title_stays_out(tmp_path):
+    rows = [(text * bool(n % 5), label, text) for n, (text, label) in enumerate(demo_rows())]
+    file = write_csv(tmp_path / "a.csv", rows, ["text", "label", "title"])
+    wanted = load(resolve_task("custom", own(train_file=str(file), text_column="text")), None).dev
+    folder = older_run(file, file.read_bytes())
+    stored = json.loads((folder.path / "run.json").read_text())
+    stored["files"][0]["without_text"] = len(rows[::5])
+    (folder.path / "run.json").write_text(json.dumps(stored))
+    assert [post.text for post in reload_splits(folder, None)[1].dev] == [p.text for p in wanted]
+
+
 @pytest.mark.parametrize("legacy_rows", [1, 99])
 def test_a_file_in_two_encodings_is_not_read_as_other_posts(tmp_path, legacy_rows):
     encodings = ["cp1252"] * legacy_rows + ["utf-8"] * (100 - legacy_rows)
