@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import shlex
-from itertools import islice
 from pathlib import Path
 
 from offenselab.cli import sheets
@@ -12,9 +11,9 @@ from offenselab.console import log
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import require_known_names
 from offenselab.operations.reviewing import doubtful_labels, worth_labelling
-from offenselab.tabular import Posts, cell_text, open_posts
+from offenselab.settings.files import FileOptions
+from offenselab.tabular import cell_text, open_posts
 from offenselab.tabular.names import LABEL_NAMES, matches
-from offenselab.tabular.plain_lines import is_fasttext
 from offenselab.tabular.source import unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL, model_path
@@ -53,8 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output or source.with_name(f"{unpacked_name(source).stem}.review.xlsx")
     inputs = {"FILE": source, "model_dir": arguments.model_dir}
     sheets.check_destination(output, inputs, arguments)
-    with open_posts(source, own.options, labelled=False) as table:
-        has_labels = not arguments.model_dir and _has_labels(table)
+    has_labels = not arguments.model_dir and _has_labels(source, own.options)
     if is_whole := has_labels or own.options.label_column or own.options.label_columns:
         if arguments.model_dir:
             log.warning("--model_dir does nothing here: labels are judged by cross-validation.")
@@ -79,9 +77,14 @@ def run(arguments: argparse.Namespace) -> None:
     )
 
 
-def _has_labels(table: Posts) -> bool:
-    if table.file_format == "lines":
-        return is_fasttext([row.cells[0] for row in islice(table.rows, 3)])
-    places = matches(table.columns, None, LABEL_NAMES)
-    cells = (cell for row in table.rows for cell in row.cells[places[0] : places[0] + 1])
-    return bool(places) and any(cell_text(cell).strip() for cell in cells)
+def _has_labels(source: Path, options: FileOptions) -> bool:
+    with open_posts(source, options, labelled=False) as table:
+        is_named = bool(matches(table.columns, None, LABEL_NAMES))
+    try:
+        with open_posts(source, options, labelled=True) as table:
+            votes = (vote for row in table.rows if table.label for vote in table.label.of(row))
+            return any(cell_text(vote).strip() for vote in votes)
+    except UserError:
+        if is_named:  # There are labels, and the error says how to choose among them.
+            raise
+        return False

@@ -147,6 +147,15 @@ def test_the_labels_of_a_fasttext_file_are_checked_into_a_sheet_of_its_own_name(
     assert sorted(row[1:3] for row in sheet) == sorted(rows)
 
 
+def test_labels_inside_annotations_are_checked_without_a_flag(tmp_path):
+    rows = demo_rows(TWO)[:60]
+    votes = [(text, json.dumps([{"user": 1, "value": label}])) for text, label in rows]
+    main(["review", str(write_csv(tmp_path / "log.csv", votes, ["text", "responses"]))])
+    _, *sheet = openpyxl.load_workbook(tmp_path / "log.review.xlsx").active.values
+    assert sorted(row[1:3] for row in sheet) == sorted(votes)
+    assert {row[3] for row in sheet} == {label for _, label in rows}
+
+
 def test_unlabelled_posts_come_by_doubt_without_near_repeats(trained, tmp_path):
     posts = [text for text, _ in demo_rows(TWO, "dev")]
     file = write_csv(
