@@ -52,6 +52,8 @@ def ship(run: Path) -> None:
     early_exit = let_posts_exit(model, (post.text for post in dev))
     with manifests.opened(folder) as manifest:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
+    # Its first run has the same corpora. Named here, it would count as a start of unknown terms.
+    about["changes"].pop("init_checkpoint", None)
     about |= ready_model_entry() | {
         "language": LANGUAGES[0],
         "languages": LANGUAGES,
