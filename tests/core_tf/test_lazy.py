@@ -17,7 +17,7 @@ sys.modules["numpy"] = types.ModuleType("numpy")
         ("albert_tf", "load_pretrained"),
         ("ernie_tf", "load_pretrained"),
         ("bert_tf", "load_pretrained"),
-        ("baselines", "LinearModel"),
+        ("baselines", "random_embeddings"),
     ],
 )
 def test_a_failing_import_names_its_cause_and_a_missing_name_stays_missing(package, name):
