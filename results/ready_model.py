@@ -34,7 +34,7 @@ SHIPPED = Path(offenselab_lite.__file__).with_name(manifests.READY_MODEL)
 CARD = SHIPPED / "README.md"
 
 _EVERY_NTH_DEV_POST = 8  # Enough to choose the precision by.
-_ABOUT_GROUPS = ("toxic", "identity_hate")
+_WORST_TO_MISS = ("threat", "identity_hate", "self_harm")
 _OF_THE_RUNS_FOLDER = ("offenselab", "labels", "predictor", "files", "description_sha256")
 
 
@@ -54,6 +54,8 @@ def ship(run: Path) -> None:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
     # Its first run has the same corpora. Named here, it would count as a start of unknown terms.
     about["changes"].pop("init_checkpoint", None)
+    # The run's own calibration, on a sample of dev, is not the one that ships.
+    about["notes"] = [note for note in about["notes"] if not note.startswith("The dev set")]
     about |= ready_model_entry() | {
         "language": LANGUAGES[0],
         "languages": LANGUAGES,
@@ -64,9 +66,12 @@ def ship(run: Path) -> None:
 
 
 def cautious_offsets(dev: Scored) -> list[float]:
-    """Returns those of the best F1, but a label that a group's name can set off needs 0.5."""
+    """Returns those of the best F1 for the gravest labels. The others must be likelier than not.
+
+    On dev, the best F1 for every label flags nearly half as many harmless posts again.
+    """
     offsets = zip(dev.labels.names, choose_offsets(dev, calibrated=True), strict=True)
-    return [min(offset, 0.0) if name in _ABOUT_GROUPS else offset for name, offset in offsets]
+    return [offset if name in _WORST_TO_MISS else min(offset, 0.0) for name, offset in offsets]
 
 
 def card() -> str:

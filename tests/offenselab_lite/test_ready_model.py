@@ -149,12 +149,12 @@ def test_repeated_padding_hides_no_threat(model):
     assert "threat" in model.predict([f"I will find you and kill you. {FILLER * 10}"])[0]
 
 
-def test_the_labels_that_a_group_sets_off_must_be_likelier_than_not():
+def test_all_but_the_gravest_labels_must_be_likelier_than_not():
     shares = np.random.default_rng(0).beta(1, 3, (500, 9))
     dev = Scored(LABELS, list(map(str, range(500))), shares > 0.4, shares)
     usual, cautious = choose_offsets(dev, calibrated=True), ready_model.cautious_offsets(dev)
     assert min(usual) > 0
-    assert cautious == [0, *usual[1:5], 0, *usual[6:]]
+    assert cautious == [0, 0, 0, usual[3], 0, usual[5], 0, usual[7], 0]
 
 
 @pytest.mark.slow
