@@ -45,8 +45,12 @@ def held_out_posts(manifest: Mapping[str, Any]) -> Iterator[str]:
 def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
     """Sets the highest safe limit in the model's graphs, unless `posts` are too few to show one."""
     networks = (cast(ExportedNetwork, each.predictor) for each in parts_of(model).networks)
-    engines = [cast(OnnxEngine, each.engine) for each in networks]
+    with_heads = (
+        each for each in networks if each.saved["network"].get("head", {}).get("exit_layers")
+    )
+    engines = [cast(OnnxEngine, each.engine) for each in with_heads]
     graphs = {each: onnx.load_from_string(each.graph) for each in engines}
+    # Without a harmless label, a graph has the heads but no limit to set.
     graphs = {engine: graph for engine, graph in graphs.items() if len(graph.graph.input) > 1}
     if not graphs:
         return None
