@@ -1,16 +1,14 @@
 """Which language posts are in. Languages are ISO 639-1 codes."""
 
-import functools
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from offenselab_lite.once import once
 from offenselab_lite.text.characters import mend_mojibake, resolve_entities
-from offenselab_lite.text.letters import LETTER, own_letters
-from offenselab_lite.text.lexicon import is_everyday, rank
+from offenselab_lite.text.letters import LETTER, own_letters, script_of
+from offenselab_lite.text.lexicon import frequent_in, is_everyday
 
 # By the first word of Unicode's name for a letter. The detector knows more languages, but takes
 # slang for those that are rare online, such as Latin and Walloon, and Indonesian for Malay.
@@ -42,7 +40,6 @@ _POSTS_SAMPLED = 2000
 _FEWEST_POSTS = 3
 _SMALLEST_SHARE = 0.02
 _FEWEST_LATIN_WORDS = 3
-_FREQUENT_RANK = 300
 _SENTENCE = 12  # So many letters of another script count, however long the rest of the post is.
 _LONGEST = 500  # Characters that the detector reads.
 # The lead in log-likelihood that a language needs over those that were expected, and what each
@@ -105,20 +102,15 @@ def _words_by_script(post: str) -> dict[str, list[str]]:
     """Without single letters, which make faces, or pairs of Greek ones, which make formulas."""
     words = defaultdict(list)
     for word in _WORD.findall(post.lower()):
-        script = _script(word[len(word) // 2])
+        script = script_of(word[len(word) // 2])
         if script in ("CJK", "HIRAGANA", "KATAKANA"):
             script = "KANA" if _JAPANESE.search(word) else "CJK" * bool(_CHINESE.search(word))
-        is_one_script = script in _SYLLABIC or _script(word[0]) == script == _script(word[-1])
+        is_one_script = script in _SYLLABIC or script_of(word[0]) == script == script_of(word[-1])
         if is_one_script and len(set(word)) > (2 if script == "GREEK" else 1):
             words[script].append(word)
     if 4 * sum(map(len, words["KANA"])) > sum(map(len, words["CJK"])):
         words["KANA"] += words.pop("CJK")
     return words
-
-
-@functools.lru_cache(1 << 14)
-def _script(letter: str) -> str:
-    return re.split("[ -]", unicodedata.name(letter, ""))[0]
 
 
 def _size(script: str, words: list[str]) -> int:
@@ -130,7 +122,7 @@ def _latin_language(post: str, expected: Collection[str]) -> str | None:
     """English sentences are set aside first, so that they hide no other, and cost little."""
     english, others = 0, []
     for sentence in _SENTENCE_END.split(post.lower()):
-        words = [word for word in _WORD.findall(sentence) if _script(word[0]) == "LATIN"]
+        words = [word for word in _WORD.findall(sentence) if script_of(word[0]) == "LATIN"]
         commas = sentence.count(",")
         is_list_of_names = commas > 1 and len(words) <= 2 * (commas + 1)
         if _is_english(words):
@@ -150,8 +142,7 @@ def _latin_language(post: str, expected: Collection[str]) -> str | None:
 
 def _is_english(words: list[str]) -> bool:
     """Its most frequent words give it away even among names and dishes."""
-    frequent = sum(len(word) > 2 and rank(word) < _FREQUENT_RANK for word in words)
-    return frequent >= max(2, len(words) / 3) or is_everyday(words)
+    return frequent_in(words) >= max(2, len(words) / 3) or is_everyday(words)
 
 
 def _likeliest(words: list[str], script: str, expected: Collection[str]) -> str:

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from offenselab_lite.text.lexicon import is_common, is_everyday
+from offenselab_lite.text.lexicon import frequent_in, is_common, is_everyday
 
 _MARKS = (
     "\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f"
@@ -44,6 +44,8 @@ _MAY_BE_STYLED = re.compile(
 _DECORATION = re.compile("[\u0332-\u0338\u0640]|\ufe0f?\u20e3")
 _MAY_LOOK_LATIN = re.compile("[\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u2c80-\u2cff\ua4d0-\ua4ff]")
 _CYRILLIC, _LATIN = re.compile("[\u0400-\u04ff]"), re.compile("[A-Za-z]")
+_CYRILLIC_WORD, _ACCENTED = re.compile("[\u0400-\u04ff]+"), re.compile("[\xc0-\u024f]")
+_NAME = re.compile(r"[@#]\w+")
 _AS_CYRILLIC = str.maketrans(
     "aAbBcCeEëHhkKmMnoOpPrtTuxXyYαοερκτχ", "аАьВсСеЕёНнкКмМпоОрРгтТихХуУаоерктх"
 )
@@ -66,7 +68,31 @@ def own_letters(text: str) -> str:
     text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
     if _MARK.search(text):
         text = _WORD.sub(lambda w: unicodedata.normalize("NFC", _without_stray_marks(w[0])), text)
-    return _towards_latin(_towards_cyrillic(text)) if _MAY_LOOK_LATIN.search(text) else text
+    if _MAY_LOOK_LATIN.search(text):
+        text = _wholly_latin(text) or _towards_latin(_towards_cyrillic(text))
+    return _without_false_accents(text)
+
+
+def _wholly_latin(text: str) -> str | None:
+    """Returns the post in Latin letters, if a word mixes scripts and only Latin fits them all."""
+    words = _WORD.findall(text)
+    is_masked = any(len(set(map(script_of, word))) > 1 for word in words if not word.isascii())
+    if not is_masked or not all(map(_as_latin, words)):
+        return None
+    if all(_CYRILLIC_WORD.fullmatch(word.translate(_AS_CYRILLIC)) for word in words):
+        return None
+    return _WORD.sub(lambda word: _as_latin(word[0]) or word[0], text)
+
+
+def _without_false_accents(text: str) -> str:
+    """English has no accents, so in an English post they only disguise words, as in "ídiöt"."""
+    if not _ACCENTED.search(text):
+        return text
+    bare = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
+    words = list(set(_WORD.findall(_NAME.sub("", bare).lower())))
+    fewest_frequent = len(words) / 8 if is_everyday(words) else max(2, len(words) / 4)
+    is_english = frequent_in(words) >= max(fewest_frequent, 1)
+    return bare if is_english else text
 
 
 def _without_regional_letters(text: str) -> str:
@@ -174,6 +200,12 @@ def _without_stray_marks(word: str) -> str:
     if not stray or (len(stray) == 1 and _ORDINARY_ACCENT.match(stray[0]) and len(word) > 1):
         return word
     return _MARK.sub("", unicodedata.normalize("NFD", word))
+
+
+@functools.lru_cache(1 << 14)
+def script_of(letter: str) -> str:
+    """Returns the first word of Unicode's name for the letter, such as LATIN."""
+    return re.split("[ -]", unicodedata.name(letter, ""))[0]
 
 
 def _has_latin(word: str) -> bool:

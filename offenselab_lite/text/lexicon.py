@@ -10,6 +10,7 @@ from offenselab_lite.once import once
 
 _UNLISTED = 1_000_000
 _EVERYDAY_RANK = 20_000
+_FREQUENT_RANK = 300
 # By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
 _LOWEST_RANKS = {1: 150, 2: 700, 3: 12_000, 4: 60_000, 5: 100_000}
 _PLAIN_WORD = re.compile(r"""(?<![^\s"(])[A-Za-z\xc0-\u024f]{2,15}(?=[.,:;!?")]*(?!\S))""")
@@ -27,6 +28,11 @@ def is_everyday(words: Sequence[str]) -> bool:
     """Whether they are mostly everyday English. By letters, since languages share short words."""
     everyday = sum(len(word) for word in words if rank(word) < _EVERYDAY_RANK)
     return everyday >= 0.8 * sum(map(len, words))
+
+
+def frequent_in(words: Sequence[str]) -> int:
+    """Counts the most frequent English words, without the short ones that languages share."""
+    return sum(len(word) > 2 and rank(word) < _FREQUENT_RANK for word in words)
 
 
 @functools.lru_cache(8)

@@ -70,6 +70,7 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
     [
         "¿Qué pasó, señor? Não sei, é o avô. Il y a un cœur à 7h30.",
         "Die Verhandlungspartner und die Schifffahrt wollen #Antisemitismus bekämpfen",
+        "Was für ein Sauwetter",
         "Zażółć gęślą jaźń, a i w domu",
         "Windows не так уж плох, а я и в нём работаю, ёжик",
         "Bugün 50ler müziği çalıyor",
@@ -86,6 +87,12 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
 )
 def test_ordinary_text_is_only_lower_cased(text):
     assert read(text) == text.lower().replace("#", "")
+
+
+@given(seed=st.integers(0, 1000))
+def test_lookalikes_and_false_accents_are_undone_in_english(seed):
+    text = "you and your stupid friends make the worst team"
+    assert read(DISGUISES["lookalikes"](text, Random(seed))) == text
 
 
 @pytest.mark.parametrize(
