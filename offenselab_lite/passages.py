@@ -24,6 +24,7 @@ _ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！
 # Chinese and Japanese have no spaces, and about two signs to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
 _LONGEST_SENTENCE, _STRETCH = 40, 16  # In words. A longer one is also read in such stretches.
+_STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". Chosen on dev.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
 _MOST_ALLOWANCE = 8
 
@@ -55,15 +56,12 @@ class ByPassages(Wrapper):
         return combined
 
     def _cleaned_passages(self, post: str) -> Iterator[Passage]:
-        """A short post is read whole. So is each text that was inside its markup."""
+        """A short post is read whole, and a long one by sentences. Text in markup is read alone."""
         shown, *asides = post.split(ASIDE)
-        allowances = dict.fromkeys(_stretches(shown), _MOST_ALLOWANCE)
+        allowances = dict.fromkeys(_stretches(shown), _STRETCH_ALLOWANCE)
         allowances |= dict.fromkeys(filter(_is_message, asides), _SENTENCE_ALLOWANCE)
-        if len(_WORD.findall(post)) <= self.words:
-            allowances[post] = 1
-        else:
-            for part, is_sentence in lines_and_sentences(post, _WORD.findall, _ANY_SENTENCE_END):
-                allowances[part] = _SENTENCE_ALLOWANCE if is_sentence else 1
+        is_short = len(_WORD.findall(post)) <= self.words
+        allowances |= dict.fromkeys([post] if is_short else _sentences_and_their_lines(post), 1)
         spans = self._cleaned_spans(post)
         for part, allowance in allowances.items():
             for_length = allowance * spans / self._cleaned_spans(part)
@@ -98,14 +96,19 @@ class ByPassages(Wrapper):
 
 
 def lines_and_sentences(
-    text: str,
-    words_in: Callable[[str], list[str]] = str.split,
-    sentence_end: re.Pattern[str] = _SENTENCE_END,
+    text: str, words_in: Callable[[str], list[str]] = str.split
 ) -> Iterator[tuple[str, bool]]:
     """Each different one, with whether it is a sentence that is not a whole line."""
     lines = dict.fromkeys(_joining_short(text.splitlines(), words_in), False)
-    sentences = _joining_short(sentence_end.split(text), words_in)
+    sentences = _joining_short(_SENTENCE_END.split(text), words_in)
     yield from (dict.fromkeys(sentences, True) | lines).items()
+
+
+def _sentences_and_their_lines(post: str) -> Iterator[str]:
+    """On dev, reading whole paragraphs as well ranked long posts worse, at twice the cost."""
+    for sentence in _joining_short(_ANY_SENTENCE_END.split(post), _WORD.findall):
+        yield sentence
+        yield from _joining_short(sentence.splitlines(), _WORD.findall)
 
 
 def _is_message(aside: str) -> bool:
