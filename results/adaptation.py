@@ -45,7 +45,7 @@ def keep_seeds(paths: Iterable[Path], folder: Path) -> None:
             both = compare([*seeds[name], *seeds[plain]], bootstrap=True)
             overall = next(each for each in both.bootstraps if each.test == both.rows[0].task)
             gains[name] = dataclasses.asdict(overall)
-    destinations = [folder / f"{_name(run)}-seed{run.about['seed']}" for run in runs]
+    destinations = [folder / f"{_name(run)}-seed{run.about.seed}" for run in runs]
     for run, destination in zip(runs, destinations, strict=True):
         keep(run.path, destination)
     for name in seeds:
@@ -56,7 +56,7 @@ def keep_seeds(paths: Iterable[Path], folder: Path) -> None:
 
 def _require_the_recipe(run: SavedRun) -> None:
     """Any gain is credited to the adaptation, so all else must be alike: the recipe, corrected."""
-    changed = [*run.about["changes"], *filter(run.settings.get, _OF_THE_DATA)]
+    changed = [*run.about.changes, *filter(run.settings.get, _OF_THE_DATA)]
     if flags := [flag for flag in changed if flag not in _WITHIN_THE_RECIPE]:
         raise UserError(f"{run.path} departs from its recipe in {', '.join(flags)}.")
     if not run.settings.get("bias_correction"):
@@ -64,7 +64,7 @@ def _require_the_recipe(run: SavedRun) -> None:
 
 
 def _plain_name(run: SavedRun) -> str:
-    return "{task}-{model}-{recipe}".format_map(run.about)
+    return "{task}-{model}-{recipe}".format_map(dict(run.about))
 
 
 def _name(run: SavedRun) -> str:

@@ -36,13 +36,13 @@ def keep(searches: Iterable[Path], destination: Path) -> None:
 def _trial(folder: RunFolder) -> dict[str, Any]:
     record = folder.read_record()
     settings = record.settings
-    if not record.stages or record.stages[-1]["task"] != settings["task"]:
+    if not (record.about and record.stages) or record.stages[-1].task != settings["task"]:
         raise UserError(f"{folder.path} is not finished. Its search's command resumes it.")
     return {
         "task": settings["task"],
         "seed": settings["seed"],
         "flags": {name: settings[name] for name in _BESIDE_THE_RECIPE if settings.get(name)}
-        | record.about["changes"],
+        | record.about.changes,
         "dev_macro_f1": record.dev_score,
         "hardware": record.hardware,
     }

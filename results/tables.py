@@ -102,16 +102,16 @@ def contenders(task: str) -> list[SavedRun]:
 
 def has_pooled_dev(run: SavedRun) -> bool:
     """Such a score cannot be compared with the mean over a merge's tasks."""
-    return "+" in run.about["task"] and not run.record.has_equal_tasks
+    return "+" in run.about.task and not run.record.has_equal_tasks
 
 
 def _model(run: SavedRun) -> str:
-    if members := run.about.get("members"):
+    if members := run.about.members:
         counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
         return "An ensemble of " + " and ".join(counted)
-    model = f"`{run.about['model']}`"
+    model = f"`{run.about.model}`"
     model += " after the mixture" * bool(run.settings.get("source_task"))
-    changes = run.about["changes"]
+    changes = run.about.changes
     model += " from the ready model" * bool(changes.get("init_checkpoint"))
     epochs = changes.get("num_train_epochs")
     return f"{model}, {epochs:g} epoch{'s' * (epochs != 1)}" if epochs else model

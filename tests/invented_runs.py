@@ -8,6 +8,7 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.results import assess, scored_set
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.migration import about_of
 from offenselab.runs.record import Record
 
 BEYOND_THE_RECIPE = ("folds", "fold", "source_task", "adaptation", "max_train_examples")
@@ -32,7 +33,7 @@ def write_run(tmp_path):
         beyond = {key: options.pop(key, None) for key in BEYOND_THE_RECIPE}
         known = {"model": model, "task": task, "recipe": "thesis", "seed": seed}
         about = known | {"trained_on": task, "preprocessing": "none"}
-        about |= {"changes": options, "notes": notes, "tasks": [task], "sampled": False}
+        about = about_of(about | {"changes": options, "notes": notes})
         settings = known | {"learning_rate": 2e-5} | beyond | options
         kind = "scoring" if "trained_model" in options else "training"
         folder = RunFolder(tmp_path / name)

@@ -32,7 +32,7 @@ def compare(
         shared,
         rows,
         _tests(rows),
-        [_matrix([group for group in groups if group.about["model"] == name]) for name in models],
+        [_matrix([group for group in groups if group.about.model == name]) for name in models],
         skipped,
         paired.bootstraps(runs, rows) if bootstrap else [],
         paired.t_tests(*t_test, runs, rows) if t_test else [],
@@ -43,9 +43,9 @@ def _row(name: str, group: Group) -> GroupResult:
     tests = dict.fromkeys(test for run in group.runs for test in run.metrics)
     return GroupResult(
         name,
-        group.about["model"],
-        group.about["task"],
-        group.about["trained_on"],
+        group.about.model,
+        group.about.task,
+        group.about.trained_on,
         [run.path for run in group.runs],
         {test: _score([run for run in group.runs if test in run.metrics], test) for test in tests},
     )

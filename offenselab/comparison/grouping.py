@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data.own.description import NO_OWN_DATA
+from offenselab.runs.record import About
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab_lite.files import sha256
@@ -29,12 +30,12 @@ class Group:
     is_copy: bool = False  # Another group has these runs' settings and seeds.
 
     @property
-    def about(self) -> dict[str, Any]:
+    def about(self) -> About:
         return self.runs[0].about
 
     @property
     def origin(self) -> tuple[str, str, str]:
-        return self.about["model"], self.about["trained_on"], self.about["recipe"]
+        return self.about.model, self.about.trained_on, self.about.recipe
 
 
 def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
@@ -80,7 +81,7 @@ def name_training(groups: Sequence[Group]) -> list[str]:
     described = [_describe(group, groups)[2:] for group in groups]
     shared = set(described[0]).intersection(*described)
     names = [
-        ", ".join([group.about["trained_on"], *(part for part in parts if part not in shared)])
+        ", ".join([group.about.trained_on, *(part for part in parts if part not in shared)])
         for group, parts in zip(groups, described, strict=True)
     ]
     return _unique(names, groups)
@@ -95,7 +96,7 @@ def _describe(group: Group, groups: Sequence[Group]) -> list[str]:
 def _chosen(group: Group, groups: Sequence[Group]) -> dict[str, Any]:
     """The settings that a person chose, as against those that follow from model, task or recipe."""
     peers = [other.settings for other in groups if other.origin == group.origin]
-    changes = group.about["changes"]
+    changes = group.about.changes
     return {
         name: value
         for name, value in (changes | group.settings).items()

@@ -35,7 +35,7 @@ def _content(run: SavedRun, test: str) -> str | None:
     facts = run.scored_set(test)
     if not facts.own_data:
         return None
-    if run.settings.get("folds") and test == run.about["task"]:  # Folds are one test between them.
+    if run.settings.get("folds") and test == run.about.task:  # Folds are one test between them.
         return short_hash([sorted(facts.checksums.values()), facts.own_data])
     return short_hash([f"test:{run.whole_test(test)}", run.metrics[test]["labels"]])
 

@@ -2,14 +2,11 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
 
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.migration import older_defaults
 from offenselab.training.job import CHECKPOINT_FILE
-
-_OLDER_DEFAULTS = {"preprocessing": "tuned", "long_posts": "windows"}  # For the user's own files.
-_DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
 
 
 def default_folder(plan: Plan, runs_dir: Path) -> Path:
@@ -34,26 +31,15 @@ def _with_uncorrected_recipe(stage: Stage) -> Stage:
 
 
 def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
-    """A run that began under other defaults keeps those that cannot change midway.
-
-    They are the cleaning and windows of own files, and the measure of the dev scores so far.
-    """
+    """Gives a run that began under other defaults those that cannot change midway."""
     is_midway = (folder.path / CHECKPOINT_FILE).exists()
     if not ((plan.own_files or is_midway) and folder.holds_a_run):
         return plan
-    stage, then = plan.target, folder.read_record().settings
-    if any(then.get(name) != plan.settings[name] for name in ("model", "recipe")):
+    stage, record = plan.target, folder.read_record()
+    if any(record.settings.get(name) != plan.settings[name] for name in ("model", "recipe")):
         return plan
-    kept: dict[str, Any] = {}
-    if plan.own_files:
-        kept |= {
-            name: then.get(name)
-            for name, default in _OLDER_DEFAULTS.items()
-            if name not in stage.changes and then.get(name) in (default, None)
-        }
-    if is_midway:
-        kept |= {name: False for name in _DEV_SCORE_SETTINGS if name not in then}
-    kept = stage.recipe.applicable(kept)
+    then = older_defaults(record, own_files=bool(plan.own_files), is_midway=is_midway)
+    kept = stage.recipe.applicable({n: v for n, v in then.items() if n not in stage.changes})
     named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
     target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
     return dataclasses.replace(plan, stages=(*plan.sources, target))

@@ -1,33 +1,31 @@
 """What a person is told of their own files, and what run.json keeps of it."""
 
-from typing import Any
-
 from offenselab.console import log
 from offenselab.data import Corpus, DataSummary
 from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
+from offenselab.runs.record import FileFacts
 from offenselab_lite.plurals import counted
 
 _FEW_TEST_POSTS = 10
 
 
-def file_facts(*tasks: Corpus, test_only: bool = False) -> list[dict[str, Any]]:
-    """Names and counts, and no path or post."""
+def file_facts(*tasks: Corpus, test_only: bool = False) -> list[FileFacts]:
     files: dict[str, LabelledFile] = {}
     for task in tasks:
         files |= read_files(task, test_only=test_only)
     return [
-        {
-            "split": split,
-            "name": file.path.name,
-            "text_column": file.text_column,
-            "label_column": file.label_column,
-            "encoding": file.encoding,
-            "rows": len(file.has_text) + file.without_label,
-            "without_label": file.without_label,
-            "without_text": int((~file.has_text).sum()),
-        }
+        FileFacts(
+            split=split,
+            name=file.path.name,
+            text_column=file.text_column,
+            label_column=file.label_column,
+            encoding=file.encoding,
+            rows=len(file.has_text) + file.without_label,
+            without_label=file.without_label,
+            without_text=int((~file.has_text).sum()),
+        )
         for split, file in files.items()
     ]
 
@@ -35,14 +33,14 @@ def file_facts(*tasks: Corpus, test_only: bool = False) -> list[dict[str, Any]]:
 def show_files(task: Corpus, *, test_only: bool = False) -> None:
     for facts in file_facts(task, test_only=test_only):
         log.info(
-            f"{facts['name']}: {counted(facts['rows'], 'row')}, "
-            f"with the text in {facts['text_column']!r} "
-            f"and the label in {facts['label_column']!r}."
+            f"{facts.name}: {counted(facts.rows, 'row')}, "
+            f"with the text in {facts.text_column!r} "
+            f"and the label in {facts.label_column!r}."
         )
-        if count := facts["without_label"]:
+        if count := facts.without_label:
             log.info(f"  {counted(count, 'row')} without a label: left out.")
-        if count := facts["without_text"]:
-            fate = "scored like any other" if facts["split"] == "test" else "left out"
+        if count := facts.without_text:
+            fate = "scored like any other" if facts.split == "test" else "left out"
             log.info(f"  {counted(count, 'row')} without text: {fate}.")
     if task.own.label_map:
         log.info(f"Labels of {task.name} are mapped: {task.own.label_map}.")

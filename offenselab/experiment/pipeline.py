@@ -1,6 +1,6 @@
 """The steps that every kind of run takes: claim a folder, get a model, score it and report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from offenselab.experiment.reporting import write_report
 from offenselab.experiment.results import score_into
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.record import Record
+from offenselab.runs.record import About, Record
 from offenselab_lite import store
 from offenselab_lite.predictor import Predictor
 
@@ -38,9 +38,7 @@ def carry_out(
     return results
 
 
-def save_model(
-    folder: RunFolder, predictor: Predictor, about: Mapping[str, Any], **facts: Any
-) -> None:
+def save_model(folder: RunFolder, predictor: Predictor, about: About, **facts: Any) -> None:
     """Adds `facts` to the record, and then saves the model, which marks this step as done."""
     folder.update_record(about=about, **facts, **environment.described())
-    store.save(predictor, folder.model, about)
+    store.save(predictor, folder.model, about.model_dump(exclude_defaults=True))

@@ -10,7 +10,7 @@ from offenselab.data import SPLITS, TASKS, Corpus, Example, LabelScheme, TaskDat
 from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
-from offenselab.data.own.recorded import recorded_own_data, require_readable
+from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.own.tasks import has_custom, resolve_task
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import held_out, stage_data, test_sets
@@ -18,7 +18,7 @@ from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.stage_data import Selection
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import upgraded_about
+from offenselab.runs.migration import about_of, recorded_own_data
 from offenselab.runs.record import Record, ScoredSet
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -92,14 +92,14 @@ def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
     if folder and (kept := Learnt.kept_in(folder)):
         return kept
     with manifests.opened(model_dir) as manifest:
-        about = upgraded_about(manifest)
-        named = Learnt(corpora=learnt_corpora.named_in(about))
+        tasks = about_of(manifest).tasks
+        named = Learnt(corpora=learnt_corpora.named_in(manifest | {"tasks": tasks}))
     try:
         if not folder:
             raise UserError("Its run knows them: pass that in its place.")
         return _learnt_by_stages(folder, named, data_dir)
     except UserError as error:
-        if has_custom(about["tasks"]):
+        if has_custom(tasks):
             log.warning(f"{model_dir} has no record of which of your posts it learnt. {error}")
         return named
 
@@ -117,7 +117,8 @@ def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -
         return learnt
     selection = _selection(folder)
     target, last = reload_splits(folder, data_dir)
-    took_dev = record.about["changes"].get("train_on_dev", spec.recipe != "tuned")
+    changes = record.about.changes if record.about else {}
+    took_dev = changes.get("train_on_dev", spec.recipe != "tuned")
     unseen = _held_out(record)
     for name in spec.source_task:
         if _is_mixture(name):
@@ -143,7 +144,7 @@ def _posts_of(data: TaskData, splits: Iterable[str]) -> Iterable[Example]:
 
 def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[Example]:
     """Posts among which are all that were scored as `test`. Only a fold needs training files."""
-    if record.spec.fold and test == record.about["task"]:
+    if record.spec.fold and record.about and test == record.about.task:
         _, data = _reload_task(record, test, data_dir)
         return itertools.chain(data.train, data.dev)
     return _reload_test(record, test, None, data_dir).examples
@@ -156,11 +157,9 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
     record = folder.read_record()
     records = [(record.settings, record.checksums)]
     records += [(test.own_data, test.checksums) for test in record.tests.values() if test.own_data]
-    own, checksums, files = NO_OWN_DATA, {}, record.files
-    if not (files or Learnt.kept_in(folder)):  # An older ensemble has no facts about its files.
-        files = [{"split": split, "without_label": 0} for split in SPLITS]
+    own, checksums = NO_OWN_DATA, {}
     for settings, sums in records:
-        found = recorded_own_data(settings, files)
+        found = recorded_own_data(record, settings)
         label_map = found.label_map | own.label_map
         if found.files and not own.files:
             own, checksums = found, sums
@@ -177,7 +176,14 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             raise UserError(
                 f"{path}, the --{flag} of the run, has changed since. Put the earlier version back."
             )
-    require_readable(own)
+        try:
+            read_labelled_file(path, own.options_for(flag))
+        except UserError as error:  # The file is unchanged, so only our reading can be at fault.
+            raise UserError(
+                f"The run's posts cannot be rebuilt, since an earlier offenselab read {path} in "
+                "another way. Its model still scores posts, and any other --test_file. For more, "
+                f"mend the file and train again. {error}"
+            ) from error
 
 
 def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
@@ -189,7 +195,7 @@ def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
 def _reload_task(
     record: Record, name: str, data_dir: Path | None, like: LabelScheme | None = None
 ) -> tuple[Corpus, TaskData]:
-    own = recorded_own_data(record.settings, record.files)
+    own = recorded_own_data(record, record.settings)
     if has_custom([name]):
         require_unchanged(own, record.checksums)
     task = resolve_task(name, own, like=like, individuals_hateful=record.spec.individuals_hateful)
@@ -208,7 +214,7 @@ def _reload_test(
     facts = record.tests.get(name, ScoredSet())
     own = NO_OWN_DATA
     if recorded := facts.own_data:
-        own = recorded_own_data(recorded, record.files)
+        own = recorded_own_data(record, recorded)
         like = LabelScheme(
             tuple(recorded["labels"]),
             recorded["harmless_label"] or None,

@@ -17,7 +17,6 @@ from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import f1_by_label
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.evaluation.signature import posts_mark, signature
 from offenselab.experiment.label_matching import regroup, unanswerable
 from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.test_sets import TestSet, without_learnt
@@ -26,8 +25,9 @@ from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import upgraded_about
-from offenselab.runs.record import ScoredSet
+from offenselab.runs.migration import about_of
+from offenselab.runs.record import About, ScoredSet
+from offenselab.runs.signature import posts_mark, signature
 from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended
@@ -70,16 +70,15 @@ def score_into(
         if not (metrics and is_same):
             unseen = without_learnt(test, learnt(), data_dir)
             predictor, manifest = load()
-            started = time.monotonic()
+            about, started = about_of(manifest), time.monotonic()
             scored = score(predictor, unseen.examples, f"Scoring {test.name}")
-            untaught = tuple(manifest.get("untaught", ()))
-            scored = regroup(dataclasses.replace(scored, untaught=untaught), test)
+            scored = regroup(dataclasses.replace(scored, untaught=tuple(about.untaught)), test)
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, unseen, upgraded_about(manifest))
+            metrics = assess(scored, unseen, about)
             metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
             folder.update_record(tests=earlier | {test.name: scored_set(test, unseen, seconds)})
-            _warn_of_one_label(scored, manifest)
+            _warn_of_one_label(scored, about)
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
@@ -111,20 +110,20 @@ def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
     return kept
 
 
-def assess(scored: Scored, test: TestSet, manifest: dict) -> Metrics:
+def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
     measured = scored.measured()
-    notes = list(dict.fromkeys([*manifest["notes"], *test.notes]))
+    notes = list(dict.fromkeys([*about.notes, *test.notes]))
     metrics = Metrics(
         {
             "macro_f1": measured.macro_f1,
             "interval": list(macro_f1_interval(*scored.judged())),
-            "signature": signature(test.name, test.examples, manifest, sampled=test.is_sample),
+            "signature": signature(test.name, test.examples, about, sampled=test.is_sample),
             **measured,
             "notes": notes,
         }
     )
-    run = (manifest["model"], manifest["recipe"], manifest["trained_on"], test.name)
-    published = find_published(*run, manifest["changes"])
+    run = (about.model, about.recipe, about.trained_on, test.name)
+    published = find_published(*run, about.changes)
     if published and not notes:
         metrics["published"] = published._asdict()
     elif nearest := published or find_published(*run):
@@ -148,31 +147,31 @@ def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> dict[
     return {"network_alone": figures}
 
 
-def _warn_of_one_label(scored: Scored, manifest: dict) -> None:
+def _warn_of_one_label(scored: Scored, about: About) -> None:
     answers = np.unique(scored.decisions, axis=0)
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
         label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
-        cure = ", ".join([*_transformer_cures(manifest), "more training posts"])
+        cure = ", ".join([*_transformer_cures(about), "more training posts"])
         log.warning(
             f"The model gives every post the same answer ({label}). "
             f"Try {cure}, or --balance=weights."
         )
 
 
-def _transformer_cures(manifest: dict) -> list[str]:
-    model = MODELS.get(manifest["model"])
+def _transformer_cures(about: About) -> list[str]:
+    model = MODELS.get(about.model)
     if not model or model.parts.architecture != "transformer":
         return []
     gentler = ["a longer warm-up", "a lower --learning_rate"]
-    if manifest["recipe"] == "tuned":
+    if about.recipe == "tuned":
         return gentler
-    if model.family == "albert" and _lacks_bias_correction(manifest):
+    if model.family == "albert" and _lacks_bias_correction(about):
         return ["--bias_correction", "--recipe=tuned", *gentler]
     return ["--recipe=tuned", *gentler]
 
 
-def _lacks_bias_correction(manifest: dict) -> bool:
+def _lacks_bias_correction(about: About) -> bool:
     """Bulukin's recipes give ALBERT one of Google's two optimizers, which have none."""
-    changes, is_singhs = manifest["changes"], manifest.get("preprocessing") == "singh"
+    changes, is_singhs = about.changes, about.preprocessing == "singh"
     is_googles = changes.get("optimizer", "adamw") in ("adamw", "lamb")
     return is_googles and not changes.get("bias_correction", is_singhs)

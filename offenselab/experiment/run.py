@@ -5,7 +5,6 @@ import dataclasses
 import functools
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from offenselab.console import log
 from offenselab.data import Corpus
@@ -24,7 +23,7 @@ from offenselab.experiment.stages import StageRun, identity_hash, record_of
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
-from offenselab.runs.record import Record
+from offenselab.runs.record import Record, StageFacts
 from offenselab.settings.request import RUNS_DIR, Resources
 from offenselab.training import workers
 from offenselab_lite import manifests
@@ -65,7 +64,7 @@ def run(
 
     def provide_model(work: RunFolder) -> Path:
         if files := own_briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
-            work.update_record(files=files)
+            work.update_record(files=files, older_reader=False)
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if work.model.exists() and not all(source.folder.model.exists() for source in sources):
             return _train(target, resources, tests, work)
@@ -157,10 +156,10 @@ def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Corpus, Te
     log.info("")
 
 
-def _history(source: RunFolder, scored: Container[str | None]) -> dict[str, Any]:
+def _history(source: RunFolder, scored: Container[str | None]) -> StageFacts:
     """A source's entry in the target's run.json, without the scores that other runs asked for."""
     metrics = {test: each for test, each in source.read_metrics().items() if test in scored}
-    return source.read_record().stages[-1] | {"metrics": metrics}
+    return source.read_record().stages[-1].model_copy(update={"metrics": metrics})
 
 
 def _assist(stages: Sequence[StageRun], resources: Resources, overwrite: bool) -> None:

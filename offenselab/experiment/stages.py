@@ -15,7 +15,7 @@ from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.runs.record import ABOUT, Record
+from offenselab.runs.record import About, Record, StageFacts
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
@@ -73,7 +73,7 @@ class StageRun:
         """Trains, calibrates and saves. Only worker 0 calls this."""
         recipe, started = self.plan.target.recipe, time.monotonic()
         trained = self.fit(resources, tests)
-        facts = {"seconds": time.monotonic() - started} | trained.facts
+        facts: dict[str, Any] = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
         predictor = for_raw_text(trained.predictor, recipe)
         if recipe.scores_dev:
@@ -85,27 +85,32 @@ class StageRun:
             log.info(f"Macro-F1 on the dev set{tuned}{mean}: {figure:.3f}.")
             self.folder.write_dev(dev)
 
-        own = {"task": self.posts.data.name, **dataclasses.asdict(self.posts.summary), **facts}
-        save_model(self.folder, predictor, self._about, stages=[own])
+        own = StageFacts(task=self.posts.data.name, **vars(self.posts.summary), **facts)
+        save_model(self.folder, predictor, self._about(), stages=[own])
         remove(self.folder.path / CHECKPOINT_FILE)
 
-    @functools.cached_property
-    def _about(self) -> dict[str, Any]:
-        notes = [note for run in (*self.earlier, self) for note in run.posts.notes]
+    def _about(self) -> About:
+        plan, runs, languages = self.plan, (*self.earlier, self), self._languages()
+        notes = [note for run in runs for note in run.posts.notes]
         if not self.posts.whole.rows["test"]:
             notes.append(f"Trained on all of {self.posts.data.name}, its test set included.")
-        known = self.plan.settings | {
-            "tasks": [stage.task.name for stage in self.plan.stages],
-            "trained_on": self.plan.trained_on,
-            "sampled": any(run.posts.is_sample for run in (*self.earlier, self)),
-            "changes": self.plan.changes,
-            "notes": list(dict.fromkeys(notes)),
-        }
-        languages = self._languages()
         spoken = {"language": next(iter(languages), None), "languages": languages}
-        untaught = {"untaught": list(self.posts.untaught)} if self.posts.untaught else {}
-        about = {key: known[key] for key in ABOUT}
-        return about | spoken | untaught | self.posts.learnt.manifest_entry
+        others: dict[str, Any] = spoken | self.posts.learnt.manifest_entry
+        return About(
+            model=plan.model.name,
+            task=plan.target.task.name,
+            tasks=[stage.task.name for stage in plan.stages],
+            trained_on=plan.trained_on,
+            sampled=any(run.posts.is_sample for run in runs),
+            recipe=plan.target.recipe_name,
+            preprocessing=plan.target.recipe.preprocessing,
+            seed=plan.seed,
+            individuals_hateful=plan.settings["individuals_hateful"],
+            changes=plan.changes,
+            notes=list(dict.fromkeys(notes)),
+            untaught=list(self.posts.untaught),
+            **others,
+        )
 
     def _languages(self) -> list[str]:
         """Returns those of its posts, from the most used, and those of the model before it."""

@@ -13,8 +13,7 @@ from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
 from offenselab.models.catalog import FAMILIES, MODELS
 from offenselab.models.served import SAVED_MODEL
-from offenselab.runs.migration import upgraded_about
-from offenselab.runs.origins import origins
+from offenselab.runs.migration import about_of
 from offenselab_lite import __version__
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.files import without_folders
@@ -46,8 +45,9 @@ def model_card(
     environment.filters["without_folders"] = without_folders
     template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
-    starts = {origin["changes"].get("init_checkpoint", "") for origin in origins(manifest)}
-    tasks = [*(upgraded_about(manifest)["tasks"] or [CUSTOM]), *scores, *starts & {READY_MODEL}]
+    about = about_of(manifest)
+    starts = {origin.changes.get("init_checkpoint", "") for origin in about.all_origins}
+    tasks = [*(about.tasks or [CUSTOM]), *scores, *starts & {READY_MODEL}]
     return environment.from_string(template).render(
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
@@ -62,8 +62,8 @@ def model_card(
         parts=parts,
         scores=scores,
         data=credits.data_credits(tasks),
-        start_is_unknown=not all(map(credits.has_known_start, origins(manifest))),
-        pretrained=credits.pretrained_credits(manifest),
+        start_is_unknown=not all(map(credits.has_known_start, about.all_origins)),
+        pretrained=credits.pretrained_credits(about),
         saved_model=SAVED_MODEL,
         graph_file=GRAPH_FILE,
         package=PACKAGE,

@@ -1,13 +1,12 @@
 """Whom a model owes credit to, and on what terms. docs/data.md says the same."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from core_tf.credit import Credit
 from offenselab.data import TASKS
 from offenselab.data.own.tasks import parts_of
 from offenselab.models.catalog import MODELS
-from offenselab.runs.origins import Origin, origins
+from offenselab.runs.record import About, Origin
 from offenselab_lite.manifests import READY_MODEL
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
@@ -28,17 +27,17 @@ def data_credits(tasks: Iterable[str]) -> list[Credit]:
     return list(dict.fromkeys(credits))
 
 
-def pretrained_credits(manifest: Mapping[str, Any]) -> list[Credit]:
-    starts = [_start(origin) for origin in origins(manifest) if has_known_start(origin)]
+def pretrained_credits(about: About) -> list[Credit]:
+    starts = [_start(origin) for origin in about.all_origins if has_known_start(origin)]
     credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
     return [credit for credit in PRETRAINED.values() if credit in credits]
 
 
 def has_known_start(origin: Origin) -> bool:
-    return origin["changes"].get("init_checkpoint") in (None, "None", READY_MODEL)
+    return origin.changes.get("init_checkpoint") in (None, "None", READY_MODEL)
 
 
 def _start(origin: Origin) -> str:
     """Word vectors may be another model's, or nobody's."""
-    vectors = origin["changes"].get("embeddings", "glove")
-    return origin["model"] if vectors == "glove" else vectors
+    vectors = origin.changes.get("embeddings", "glove")
+    return origin.model if vectors == "glove" else vectors

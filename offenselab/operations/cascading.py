@@ -32,7 +32,7 @@ def build_cascade(
     require_level("tolerance", tolerance, usual=DEFAULT_TOLERANCE)
     parent = Parent.read(run)
     spec = parent.record.spec
-    if not find_model(parent.record.about["model"]).is_network:
+    if not find_model(parent.about.model).is_network:
         raise UserError(f"{run} is a linear model, and fast already. Pass the run of a network.")
     if parent.record.kind == "cascade":
         raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")

@@ -17,7 +17,7 @@ from offenselab.experiment.reporting import show_files
 from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.record import Kind, Record
+from offenselab.runs.record import About, Kind, Record
 from offenselab_lite import manifests
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
@@ -28,12 +28,13 @@ from offenselab_lite.predictor import Calibrated, Predictor
 class Parent:
     folder: RunFolder
     record: Record
+    about: About
 
     @classmethod
     def read(cls, path: Path) -> "Parent":
         """`path` is a run's folder, or the model in it."""
         folder = RunFolder.around(manifests.require_folder(path))
-        if not folder or not (record := folder.read_record()).stages:
+        if not (folder and (record := folder.read_record()).stages and record.about):
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
                 "trained, with its run.json."
@@ -43,9 +44,9 @@ class Parent:
                 f"{path} was trained on its dev set, which therefore cannot judge it. "
                 "Train with --recipe=tuned or --notrain_on_dev."
             )
-        if not record.stages[-1]["rows"]["dev"]:  # As a source, Toxcom is trained on whole.
+        if not record.stages[-1].rows["dev"]:  # As a source, Toxcom is trained on whole.
             raise UserError(f"{path} held out no dev posts to choose by. Pass a run that did.")
-        return cls(folder, record)
+        return cls(folder, record, record.about)
 
     def beside(self, suffix: str) -> Path:
         path = self.folder.path.with_name(f"{self.folder.path.name}-{suffix}")
@@ -83,10 +84,10 @@ def derive(
 
     def provide_model(work: RunFolder) -> Path:
         if predictor:
-            before = parent.record
-            about = before.about | {"changes": before.about["changes"] | {kind: aim}}
+            about = parent.about.model_copy(update={"changes": parent.about.changes | {kind: aim}})
+            facts = parent.record.model_dump(include={"stages", "files", "older_reader"})
             learnt_by(parent.folder.model, data_dir).keep_in(work)
-            save_model(work, predictor, about, stages=before.stages, files=before.files)
+            save_model(work, predictor, about, **facts)
         return work.model
 
     results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)

@@ -25,9 +25,8 @@ from offenselab.models import loading
 from offenselab.runs.contents import DEV_FILE, written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.runs.migration import upgraded_about
-from offenselab.runs.origins import origins, shared_changes
-from offenselab.runs.record import Record
+from offenselab.runs.migration import about_of
+from offenselab.runs.record import About, Record
 from offenselab.runs.saved import run_folders
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
@@ -64,9 +63,9 @@ def build_ensemble(
     manifests = [_read_manifest(member) for member in members]
     _require_like_labels(members, manifests)
     about = _describe(manifests)
-    individuals_hateful = about["individuals_hateful"]
+    individuals_hateful = about.individuals_hateful
     dev = _shared_dev(members, labels_of(manifests[0]), required=dev_only)
-    usual = [name for manifest in manifests for name in default_tests(manifest["task"])]
+    usual = [name for manifest in manifests for name in default_tests(about_of(manifest).task)]
     names = [] if dev_only else eval_tasks or usual
     tasks = find_test_tasks(
         names,
@@ -76,9 +75,9 @@ def build_ensemble(
     )
     tests = [test_sets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
     settings = {
-        "task": about["task"],
+        "task": about.task,
         "model": _MODEL,
-        "members": about["members"],
+        "members": about.members,
         "trained_models": short_hash([fingerprint(member) for member in members]),
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
@@ -93,7 +92,7 @@ def build_ensemble(
             if not work.model.exists():
                 learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
                 learnt.keep_in(work)
-                save_model(work, ensemble, about | learnt.manifest_entry)
+                save_model(work, ensemble, about.model_copy(update=learnt.manifest_entry))
         if dev:
             figure = work.read_record().dev_score
             log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
@@ -178,7 +177,7 @@ def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
 
 def _read_manifest(model: Path) -> dict[str, Any]:
     with opened(model) as manifest:
-        return upgraded_about(manifest)
+        return manifest
 
 
 def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
@@ -215,27 +214,36 @@ def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
     return dataclasses.replace(own.for_test(), label_map=label_map | own.label_map)
 
 
-def _describe(manifests: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    def distinct(key: str) -> list[str]:
-        return list(dict.fromkeys(str(each[key]) for each in manifests if key in each))
+def _describe(manifests: Sequence[dict[str, Any]]) -> About:
+    members = list(map(about_of, manifests))
 
-    tasks = dict.fromkeys(part for task in distinct("task") for part in task.split("+"))
-    languages = {each["language"] for each in manifests if each.get("language")}
-    trained = [origin for manifest in manifests for origin in origins(manifest)]
-    return {
-        "model": _MODEL,
-        "members": [manifest["model"] for manifest in manifests],
-        "task": "+".join(tasks),
-        "tasks": list(dict.fromkeys(task for each in manifests for task in each["tasks"])),
-        "trained_on": " & ".join(distinct("trained_on")),
-        "sampled": any(each["sampled"] for each in manifests),
-        "recipe": "+".join(distinct("recipe")),
-        "changes": shared_changes(trained),
-        "origins": trained,
-        "preprocessing": "+".join(distinct("preprocessing")) or None,
-        "seed": "+".join(distinct("seed")) or None,
-        "individuals_hateful": any(each["individuals_hateful"] for each in manifests),
-        **({"language": languages.pop()} if len(languages) == 1 else {}),
-        "languages": list(dict.fromkeys(code for each in manifests for code in languages_of(each))),
-        "notes": list(dict.fromkeys(note for each in manifests for note in each["notes"])),
+    def distinct(name: str) -> list[str]:
+        values = (getattr(member, name) for member in members)
+        return list(dict.fromkeys(str(value) for value in values if value is not None))
+
+    origins = [origin for member in members for origin in member.all_origins]
+    spoken: dict[str, Any] = {
+        "languages": list(dict.fromkeys(code for each in manifests for code in languages_of(each)))
     }
+    if len(languages := {each["language"] for each in manifests if each.get("language")}) == 1:
+        spoken["language"] = languages.pop()
+    return About(
+        model=_MODEL,
+        members=[member.model for member in members],
+        task="+".join(dict.fromkeys(part for task in distinct("task") for part in task.split("+"))),
+        tasks=list(dict.fromkeys(task for member in members for task in member.tasks)),
+        trained_on=" & ".join(distinct("trained_on")),
+        sampled=any(member.sampled for member in members),
+        recipe="+".join(distinct("recipe")),
+        changes={
+            name: value
+            for name, value in origins[0].changes.items()
+            if all((name, value) in origin.changes.items() for origin in origins)
+        },
+        origins=origins,
+        preprocessing="+".join(distinct("preprocessing")) or None,
+        seed="+".join(distinct("seed")) or None,
+        individuals_hateful=any(member.individuals_hateful for member in members),
+        notes=list(dict.fromkeys(note for member in members for note in member.notes)),
+        **spoken,
+    )

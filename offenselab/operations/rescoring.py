@@ -28,8 +28,8 @@ from offenselab.experiment.results import find_test_tasks
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.identity import short_hash
-from offenselab.runs.migration import upgraded_about
-from offenselab.runs.record import ABOUT, Record
+from offenselab.runs.migration import about_of
+from offenselab.runs.record import Record
 from offenselab.settings.request import RUNS_DIR
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -51,20 +51,19 @@ def evaluate(
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = manifests.require_folder(model_dir)
-    with manifests.opened(model_dir) as stored:
-        manifest = upgraded_about(stored)
-        if not manifest.keys() >= set(ABOUT) and "model_sha256" in manifest:
-            raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
-        about = {key: manifest[key] for key in ABOUT}
-    individuals_hateful = individuals_hateful or about["individuals_hateful"]
-    names = list(eval_tasks or default_tests(CUSTOM if own.test_file else about["task"]))
+    with manifests.opened(model_dir) as manifest:
+        about = about_of(manifest)
+    if not about.task:
+        raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
+    individuals_hateful = individuals_hateful or about.individuals_hateful
+    names = list(eval_tasks or default_tests(CUSTOM if own.test_file else about.task))
     if own.test_file and not has_custom(names):
         names.append(CUSTOM)
     tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)
     given, tasks = own, [test.task for test in tests if test.task]
     settings = {
-        "task": about["task"],
-        "model": about["model"],
+        "task": about.task,
+        "model": about.model,
         "trained_model": manifests.fingerprint(model_dir),
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
@@ -73,7 +72,7 @@ def evaluate(
         settings |= given.settings
         # Each version of a file gets a folder of its own.
         settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
-    name = f"{about['task']}-{about['model']}-eval-{short_hash(settings)}"
+    name = f"{about.task}-{about.model}-eval-{short_hash(settings)}"
     folder = RunFolder(output_dir or runs_dir / name)
     protect_inputs(given.files, written_files(folder.path, names))
     if folder.model.exists():
@@ -83,8 +82,9 @@ def evaluate(
         _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
 
     def provide_model(work: RunFolder) -> Path:
-        files = own_briefing.file_facts(*tasks, test_only=True) or work.read_record().files
-        work.update_record(about=about, files=files, **environment.described())
+        work.update_record(about=about, **environment.described())
+        if files := own_briefing.file_facts(*tasks, test_only=True):
+            work.update_record(files=files, older_reader=False)
         for task in tasks:
             own_briefing.show_files(task, test_only=True)
         return model_dir

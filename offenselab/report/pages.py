@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from offenselab.comparison import Comparison, SavedRun, Score
 from offenselab.evaluation.figures import Metrics
 from offenselab.report.calibration import Calibration, calibrate
 from offenselab.report.mistakes import Mistake, surest_mistakes
 from offenselab.report.rendering import write_page
+from offenselab.runs.record import StageFacts
 from offenselab_lite.files import without_folders
 
 
@@ -36,15 +36,15 @@ def write_run_page(
     mistakes, and with its sentence from `why_missing`.
     """
     run = SavedRun.read(folder)
-    stages = run.record.stages
+    shown = without_folders(run.record.as_json())
     return write_page(
         "run.html",
         folder / "report.html",
         overwrite=True,
-        about=without_folders(run.about),
-        run=without_folders(run.record.as_json()),
-        stages=stages,
-        history=_history(stages, run.metrics),
+        about=shown["about"],
+        run=shown,
+        stages=shown.get("stages", []),
+        history=_history(run.record.stages, run.metrics),
         tests=[_test(run, name, texts.get(name, {})) for name in run.metrics],
         why_missing=without_folders(dict(why_missing or {})),
         has_widget=_has_mapped_labels(run.metrics),
@@ -81,15 +81,15 @@ def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
 
 
 def _history(
-    stages: list[dict[str, Any]], final: Mapping[str, Metrics]
+    stages: list[StageFacts], final: Mapping[str, Metrics]
 ) -> dict[str, list[tuple[int, str, float]]]:
     """(stage number, its task, macro-F1) for each test set that a source stage was scored on."""
     history: dict[str, list[tuple[int, str, float]]] = {}
     for number, stage in enumerate(stages, 1):
         is_last = number == len(stages)
-        for test, metrics in (final if is_last else stage.get("metrics", {})).items():
+        for test, metrics in (final if is_last else stage.metrics or {}).items():
             if test in history or not is_last:
-                history.setdefault(test, []).append((number, stage["task"], metrics["macro_f1"]))
+                history.setdefault(test, []).append((number, stage.task, metrics["macro_f1"]))
     return history
 
 

@@ -174,7 +174,7 @@ class RunFolder:
                 "offenselab wrote it, upgrade; otherwise pass another --output_dir."
             )
         try:
-            return Record(**upgraded_run(stored, self.read_metrics))
+            return upgraded_run(stored, self.read_metrics)
         except (pydantic.ValidationError, TypeError, AttributeError) as error:
             raise UserError(
                 f"{path} is damaged, or a newer offenselab wrote it. Copy the run again, or "

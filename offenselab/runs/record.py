@@ -12,20 +12,61 @@ Kind = Literal["training", "threshold", "cascade", "policy", "ensemble", "scorin
 # Runs of these kinds add one choice to a trained run, and keep it under the kind's name among
 # their settings. They can follow each other only in this order.
 AFTER_TRAINING: tuple[Kind, ...] = ("threshold", "cascade", "policy")
-# These entries of `about` say how a model came to be. Its model.json has them too.
-ABOUT = (
-    "model",
-    "task",
-    "tasks",  # The task of each stage, or of each member.
-    "trained_on",  # The same for people to read, as in "toxcom → olid_b (SA)".
-    "sampled",  # Whether any stage was trained on a sample of its posts.
-    "recipe",
-    "preprocessing",
-    "seed",
-    "individuals_hateful",
-    "changes",
-    "notes",
-)
+
+
+class Origin(pydantic.BaseModel, frozen=True):
+    """Names one trained model, and the changes that were made to its recipe."""
+
+    model: str
+    changes: dict[str, Any]
+
+
+class About(pydantic.BaseModel, frozen=True, extra="allow"):
+    """Says how a model came to be. Its model.json has the same entries."""
+
+    model: str
+    task: str
+    tasks: list[str]  # The task of each stage, or of each member.
+    trained_on: str  # The same for people to read, as in "toxcom → olid_b (SA)".
+    sampled: bool  # Whether any stage was trained on a sample of its posts.
+    recipe: str
+    preprocessing: str | None
+    seed: int | str | None  # An ensemble has its members' seeds, as in "1+2".
+    individuals_hateful: bool
+    changes: dict[str, Any]  # The settings that differ from the named recipe.
+    notes: list[str]
+    untaught: list[str] = []  # The labels that the model has learnt nothing of.
+    members: list[str] = []  # Only an ensemble has this and `origins`.
+    origins: list[Origin] = []
+
+    @property
+    def all_origins(self) -> list[Origin]:
+        """The origin of the model itself, or of each model in an ensemble."""
+        changes = {k: v for k, v in self.changes.items() if k not in AFTER_TRAINING}
+        models = self.members or [self.model]
+        return self.origins or [Origin(model=model, changes=changes) for model in models]
+
+
+class FileFacts(pydantic.BaseModel, frozen=True):
+    """Says how one of the user's files was read. It holds no path and no post."""
+
+    split: str
+    name: str
+    text_column: str
+    label_column: str
+    encoding: str | None = None
+    rows: int
+    without_label: int
+    without_text: int
+
+
+class StageFacts(pydantic.BaseModel, frozen=True, extra="allow"):
+    """Describes one stage of training. Each trainer adds its own counts, curves and times."""
+
+    task: str
+    rows: dict[str, int]  # The number of posts in each split.
+    dev_macro_f1: float | None = None
+    metrics: dict[str, Any] | None = None  # A source stage has its scores here, by test set.
 
 
 class ScoredSet(pydantic.BaseModel, frozen=True):
@@ -52,9 +93,10 @@ class Record(pydantic.BaseModel, frozen=True, extra="allow"):
     checksums: dict[str, str] = {}  # Of the files that the last stage trains on.
     lineage: dict[str, Any] = {}  # Whatever else decides the model, such as its source stage.
 
-    files: list[dict[str, Any]] = []  # The names and counts of the user's files.
-    about: dict[str, Any] = {}  # It is empty until there is a model.
-    stages: list[dict[str, Any]] = []  # The counts, curves and times of each stage of training.
+    files: list[FileFacts] = []
+    older_reader: bool = False  # Whether the user's files were read by the rules of version 0.1.0.
+    about: About | None = None  # It is None until there is a model.
+    stages: list[StageFacts] = []
     dev_macro_f1: float | None = None  # Only an ensemble has this and `equal_tasks`.
     equal_tasks: bool | None = None
     libraries: dict[str, str] = {}
@@ -78,7 +120,7 @@ class Record(pydantic.BaseModel, frozen=True, extra="allow"):
     @property
     def dev_score(self) -> float | None:
         """The macro-F1 on the dev set, if that was measured."""
-        return self.stages[-1].get("dev_macro_f1") if self.stages else self.dev_macro_f1
+        return self.stages[-1].dev_macro_f1 if self.stages else self.dev_macro_f1
 
     @property
     def has_equal_tasks(self) -> bool:

@@ -11,7 +11,7 @@ from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
 from offenselab.runs.predictions import read_predictions
-from offenselab.runs.record import Record, ScoredSet
+from offenselab.runs.record import About, Record, ScoredSet
 from offenselab_lite.errors import UserError
 
 
@@ -19,6 +19,7 @@ from offenselab_lite.errors import UserError
 class SavedRun:
     path: Path
     record: Record
+    about: About
     metrics: dict[str, Metrics]  # metrics.json: by test set.
     renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # A key's name on disk.
 
@@ -33,7 +34,7 @@ class SavedRun:
             if folder.model.exists():
                 cure = "Run its command again, without what kept it from scoring a test set."
             raise UserError(f"{path} has no scores yet. {cure}")
-        return cls(path, record, metrics)
+        return cls(path, record, record.about, metrics)
 
     @property
     def name(self) -> str:
@@ -45,10 +46,6 @@ class SavedRun:
         return self.path.resolve().relative_to(shared).as_posix()
 
     @property
-    def about(self) -> dict[str, Any]:
-        return self.record.about
-
-    @property
     def settings(self) -> dict[str, Any]:
         return self.record.settings
 
@@ -56,7 +53,7 @@ class SavedRun:
         """The answers on `test`, which is a key of `metrics`."""
         path = self.path / "predictions" / f"{self.renamed.get(test, test)}.tsv"
         metrics = self.metrics[test]
-        scored = read_predictions(path, _labels(metrics), Metrics(metrics).posts)
+        scored = read_predictions(path, _labels(metrics), metrics.posts)
         return dataclasses.replace(scored, untaught=tuple(metrics.get("untaught", ())))
 
     def scored_set(self, test: str) -> ScoredSet:
@@ -64,7 +61,7 @@ class SavedRun:
 
     def is_sample(self, test: str) -> bool:
         """Whether the model was trained, or `test` was scored, on only a sample of the posts."""
-        return self.about["sampled"] or self.scored_set(test).sampled
+        return self.about.sampled or self.scored_set(test).sampled
 
     def whole_test(self, test: str) -> str | None:
         """Returns the mark that `test` would have, had no learnt posts been left out."""
@@ -108,6 +105,6 @@ def run_folders(path: Path) -> Iterator[Path]:
 
 
 def _labels(metrics: Metrics) -> LabelScheme:
-    names, multi_label = tuple(metrics["labels"]), Metrics(metrics).multi_label
+    names, multi_label = tuple(metrics["labels"]), metrics.multi_label
     known = {task.labels.names: task.labels.harmless for task in TASKS.values()}
     return LabelScheme(names, known.get(names), multi_label)

@@ -67,4 +67,4 @@ def test_a_run_records_the_commit_that_it_got(publish, tiny_albert, tmp_path):
     publish(tiny_albert)
     settings = {"init_checkpoint": "nobody/tiny@v1", "train_step": 1}
     run(plan_of("demo", "albert_base", "tuned", settings), tmp_path / "run", eval_tasks=[])
-    assert RunFolder(tmp_path / "run").read_record().stages[-1]["hub_revision"] == COMMITS["v1"]
+    assert RunFolder(tmp_path / "run").read_record().stages[-1].hub_revision == COMMITS["v1"]

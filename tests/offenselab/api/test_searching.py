@@ -23,7 +23,7 @@ def test_trials_are_ranked_on_dev_resume_and_score_no_test_set(tmp_path, capsys)
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[-4:]]
 
     runs = [RunFolder(tmp_path / f"{row[0]}-seed42") for row in rows]
-    scores = [run.read_record().stages[0]["dev_macro_f1"] for run in runs]
+    scores = [run.read_record().stages[0].dev_macro_f1 for run in runs]
     assert [row[3] for row in rows] == [f"{score:.3f}" for score in sorted(scores, reverse=True)]
     assert len({tuple(row[1:3]) for row in rows}) == 4
     assert not any(run.read_metrics() for run in runs)

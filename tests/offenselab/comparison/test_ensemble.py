@@ -51,7 +51,7 @@ def test_it_tells_how_its_members_departed_from_their_recipes(tmp_path):
     build_ensemble([tmp_path / "two", members[1]], tmp_path / "nested")
     two, nested = SavedRun.read(tmp_path / "two"), SavedRun.read(tmp_path / "nested")
     assert "|recipe:tuned,features=counts|" in two.metrics["demo"]["signature"]
-    assert [(each["model"], len(each["changes"])) for each in nested.about["origins"]] == [
+    assert [(each.model, len(each.changes)) for each in nested.about.origins] == [
         ("lr", 2),
         ("nb", 1),
         ("nb", 1),

@@ -150,7 +150,7 @@ def test_another_kind_of_run_in_the_output_dir_is_not_taken_for_the_result(svm, 
 def test_a_stage_that_trained_on_every_split_is_refused(svm, tmp_path):
     stage = RunFolder(shutil.copytree(svm, tmp_path / "stage"))
     (facts,) = stage.read_record().stages
-    stage.update_record(stages=[facts | {"rows": {"train": 600, "dev": 0, "test": 0}}])
+    stage.update_record(stages=[dict(facts) | {"rows": {"train": 600, "dev": 0, "test": 0}}])
     with pytest.raises(UserError, match="held out no dev posts"):
         set_threshold(stage.path, RECALL)
 

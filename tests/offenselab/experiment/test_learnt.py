@@ -114,7 +114,7 @@ def test_a_run_inherits_what_its_starting_model_learnt(tmp_path, tiny_albert):
     )
     assert after.metrics["custom"].posts == len(TEST)
     record = SavedRun.read(after.folder).record
-    assert record.stages[-1]["rows"]["dev"] == len(DEV)
+    assert record.stages[-1].rows["dev"] == len(DEV)
     assert record.settings["model"] == "albert_large", "it keeps its name too"
     with pytest.raises(UserError, match="holds a trained albert_large"):
         trained(tmp_path / "c", TRAIN, model="albert_base", init_checkpoint=start.folder)

@@ -155,7 +155,7 @@ def test_the_old_run_stays_whole_until_the_new_one_is(folder, step, error, monke
     offenselab.train(task="demo", model="svm", output_dir=folder, overwrite=not has_model)
     assert files_in(folder).keys() == before.keys()
     saved = SavedRun.read(folder)
-    assert saved.about["model"] == "svm" and "model:svm" in saved.metrics["demo"]["signature"]
+    assert saved.about.model == "svm" and "model:svm" in saved.metrics["demo"]["signature"]
     assert json.loads((folder / "model/model.json").read_text())["model"] == "svm"
 
 
@@ -177,7 +177,7 @@ def test_a_derived_run_that_fails_leaves_the_old_one(command, tmp_path, monkeypa
         main(arguments)
     assert save.called and files_in(tmp_path) == before
     main(arguments)
-    assert SavedRun.read(tmp_path / "old").about["model"] != "nb"
+    assert SavedRun.read(tmp_path / "old").about.model != "nb"
 
 
 @pytest.mark.parametrize(

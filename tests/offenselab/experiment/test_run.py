@@ -22,6 +22,7 @@ from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import DEV_FILE
+from offenselab.runs.migration import about_of
 from offenselab.settings.request import Resources
 from offenselab.training import checkpoints
 from offenselab.training.step import Stepper
@@ -264,7 +265,7 @@ def test_that_warning_offers_what_is_still_untried(model, recipe, changes, first
     collapsed = Scored(load_task("demo").labels, list("abc"), truth, np.eye(3)[[0, 0, 0]])
     manifest = {"model": model, "recipe": recipe, "changes": changes}
     with caplog.at_level(logging.WARNING, "offenselab"):
-        results._warn_of_one_label(collapsed, manifest)
+        results._warn_of_one_label(collapsed, about_of(manifest))
     assert f"Try {first_cure}, " in caplog.text
 
 

@@ -88,7 +88,7 @@ def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
     assert list(metrics.per_class) == ["toxic", "identity_hate"]
     assert metrics == json.loads((folder / "metrics.json").read_text())["dynahate"]
     assert SavedRun.read(folder).predictions("dynahate").macro_f1 == metrics.macro_f1
-    [note] = [n for n in SavedRun.read(folder).about["notes"] if "both sides" in n]
+    [note] = [n for n in SavedRun.read(folder).about.notes if "both sides" in n]
     assert "of toxic, severe_toxic, obscene, threat, insult, sexual," in note
     trained = offenselab.load(folder)
     assert trained.predict_proba(["what a nice day"])[0, 0] > 0.9

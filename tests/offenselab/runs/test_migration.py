@@ -11,7 +11,7 @@ from offenselab.operations.ensemble import build_ensemble
 from offenselab.operations.rescoring import evaluate
 from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import upgraded_about
+from offenselab.runs.migration import about_of
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
@@ -52,7 +52,7 @@ def test_an_unfinished_run_gets_its_kind(tmp_path, settings, kind):
     ],
 )
 def test_a_model_gets_its_tasks(trained_on, tasks):
-    assert upgraded_about({"trained_on": trained_on})["tasks"] == tasks
+    assert about_of({"trained_on": trained_on}).tasks == tasks
 
 
 def test_every_entry_of_every_kept_run_stays():
@@ -86,12 +86,14 @@ def test_the_migration_recovers_what_a_run_of_today_records(tmp_path):
     for kind, sampled in samples.items():
         record = RunFolder(tmp_path / kind).read_record()
         assert record.kind == kind
-        assert (record.about["sampled"], record.tests["demo"].sampled) == sampled
+        assert (record.about.sampled, record.tests["demo"].sampled) == sampled
         old = read_json(tmp_path / kind / "run.json")
         del old["kind"], old["about"]["tasks"], old["about"]["sampled"]
         del old["tests"]["demo"]["mark"]
         old["tests"]["demo"].pop("sampled", None)
-        assert stored(tmp_path / kind, **old).read_record() == record
+        assert stored(tmp_path / kind, **old).read_record() == record.model_copy(
+            update={"older_reader": kind == "ensemble"}
+        )
 
 
 def test_a_record_holds_the_spec_with_its_recipe_filled_in(tmp_path):

@@ -105,6 +105,6 @@ def test_a_stored_run_that_left_empty_lists_out_gets_its_dev_set_back(tmp_path):
     run = offenselab.train(file, model="nb", missing_labels="[]", output_dir=tmp_path / "run")
     dev = reload_dev(RunFolder(run.folder), None)
     stored = json.loads((run.folder / "run.json").read_text())
-    del stored["settings"]["missing_labels"], stored["files"][0]["encoding"]
+    del stored["kind"], stored["settings"]["missing_labels"], stored["files"][0]["encoding"]
     (run.folder / "run.json").write_text(json.dumps(stored))
     assert reload_dev(RunFolder(run.folder), None) == dev

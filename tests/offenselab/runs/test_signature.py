@@ -1,6 +1,7 @@
 import pytest
 
-from offenselab.evaluation.signature import signature
+from offenselab.runs.migration import about_of
+from offenselab.runs.signature import signature
 
 
 @pytest.mark.parametrize(
@@ -15,5 +16,5 @@ from offenselab.evaluation.signature import signature
 def test_a_checkpoint_is_named_without_its_private_folders(start, shown):
     changes = {"init_checkpoint": start, "train_step": 2}
     about = {"model": "bert_base", "trained_on": "demo", "recipe": "tuned", "changes": changes}
-    fields = signature("demo", [], about | {"sampled": False}, sampled=False).split("|")
+    fields = signature("demo", [], about_of(about), sampled=False).split("|")
     assert f"recipe:tuned,init_checkpoint={shown},train_step=2" in fields

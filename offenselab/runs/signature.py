@@ -2,31 +2,27 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from offenselab.data import Example
 from offenselab.evaluation.intervals import RESAMPLES
+from offenselab.runs.record import About
 from offenselab_lite import __version__
 from offenselab_lite.files import without_folders
 
 
-def signature(
-    test: str, posts: Sequence[Example], about: Mapping[str, Any], *, sampled: bool
-) -> str:
-    """`about` is the model's manifest, and `sampled` says whether `posts` are only a sample."""
-    members = f"({'+'.join(about['members'])})" if "members" in about else ""
-    changes = "".join(
-        f",{flag}={value}" for flag, value in without_folders(about["changes"]).items()
-    )
+def signature(test: str, posts: Sequence[Example], about: About, *, sampled: bool) -> str:
+    """Returns the signature of a score on `posts`. `sampled` says whether they are a sample."""
+    members = f"({'+'.join(about.members)})" if about.members else ""
+    changes = "".join(f",{flag}={value}" for flag, value in without_folders(about.changes).items())
     fields = {
         "test": posts_mark(test, posts),
         "posts": str(len(posts)) + "(sample)" * sampled,
-        "model": about["model"] + members,
-        "train": about["trained_on"] + "(sample)" * about["sampled"],
-        "recipe": about["recipe"] + changes,
-        "prep": about.get("preprocessing"),
-        "seed": about.get("seed"),
+        "model": about.model + members,
+        "train": about.trained_on + "(sample)" * about.sampled,
+        "recipe": about.recipe + changes,
+        "prep": about.preprocessing,
+        "seed": about.seed,
         "resamples": RESAMPLES,
         "version": __version__,
     }

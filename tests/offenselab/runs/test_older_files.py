@@ -8,6 +8,8 @@ import offenselab
 from offenselab.data import load
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_splits
+from offenselab.operations.ensemble import build_ensemble
+from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
@@ -20,7 +22,7 @@ def older_run(file, content):
     folder = RunFolder(offenselab.train(file, model="nb", output_dir=file.parent / "run").folder)
     file.write_bytes(content)
     stored = json.loads((folder.path / "run.json").read_text())
-    del stored["files"][0]["encoding"]
+    del stored["kind"], stored["files"][0]["encoding"]
     stored["checksums"] = {f"train_file/{file.name}": sha256(file)}
     (folder.path / "run.json").write_text(json.dumps(stored))
     return folder
@@ -60,3 +62,15 @@ def test_naming_zero_as_harmless_keeps_the_default_folder(tmp_path):
     file = write_csv(tmp_path / "a.csv", demo_rows(("2", "1", "0")))
     run = offenselab.train(file, model="nb", harmless_label="0", runs_dir=tmp_path)
     assert (run.folder.name, run.model.harmless_label) == ("custom-nb", "0")
+
+
+def test_an_older_ensemble_is_scored_again_on_its_members_file(tmp_path):
+    file = write_csv(tmp_path / "a.csv", demo_rows())
+    runs = [offenselab.train(file, model=name, runs_dir=tmp_path).folder for name in ("nb", "svm")]
+    both = tmp_path / "both"
+    then = build_ensemble(runs, both)["custom"]
+    stored = json.loads((both / "run.json").read_text())
+    del stored["kind"]
+    (both / "run.json").write_text(json.dumps(stored))
+    (both / "learnt_posts.safetensors").unlink()
+    assert evaluate(both, runs_dir=tmp_path)["custom"].macro_f1 == then.macro_f1
