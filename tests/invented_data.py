@@ -108,9 +108,14 @@ def _write_moderation_corpora(write):
         lambda n: ("{}", *[n % 5 / 4] * 7),
         count=range(1510),
     )
-    table("toxic_spans/comments.csv", "comment_id comment_text", lambda n: (n, "{}"))
+    spanned = "Rude {0}. And the rest of {0} is calm."
+    table("toxic_spans/comments.csv", "comment_id comment_text", lambda n: (n, spanned))
     table("toxic_spans/annotations.csv", "annotation comment_id", lambda n: (n, n))
-    table("toxic_spans/spans.csv", "annotation type", lambda n: (n, ("Threat", "")[n % 2]))
+    table(
+        "toxic_spans/spans.csv",
+        "annotation type start end",
+        lambda n: (n, ("Threat", "")[n % 2], 0, 4),
+    )
     table(
         "dynahate/dynahate.csv",
         "text label split",

@@ -18,7 +18,7 @@ from offenselab.data.splits import Split, Splits
 
 # Harmless and toxic posts alike, so that no disguise, length or group becomes a label.
 _DISGUISED_SHARE = 0.1
-_SURROUNDED_SHARE = 0.05
+_SURROUNDED_SHARE = 0.07
 _REGROUPED_SHARE = 0.4
 _MOST_WORDS_SURROUNDED, _MOST_WORDS_BEFORE = 25, 45  # The post must not be cut off.
 _EVERYDAY_SHARE = 0.02

@@ -11,6 +11,7 @@ from offenselab.data.corpora import davidson as davidson_corpus
 from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.examples import SPLITS
 from offenselab.data.moderation.corpus import LABELS, Judged, free_of, hate, split_by_text
+from offenselab.data.posts import wording_key
 from offenselab.data.tables import (
     ID,
     TEXT,
@@ -26,6 +27,10 @@ from offenselab.data.tables import (
 from offenselab_lite.errors import UserError
 
 _SPLIT = label_column(("split",), SPLITS)
+_COMMENT, _ANNOTATION = (Column((name,), identifier) for name in ("comment_id", "annotation"))
+_SENTENCE = re.compile(r".+?(?:[.!?]\s+|\n\s*|$)", re.DOTALL)
+_FEWEST_UNMARKED_WORDS = 6
+_HEATED_BUT_CIVIL = {"toxic": 0.2, "insult": 0.15, "obscene": 0.0}  # Some would still object.
 _JIGSAW_LABELS = ABUSE_LABELS[:6]
 _CIVIL_COLUMNS = (
     "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit".split()  # noqa: SIM905
@@ -89,15 +94,49 @@ def civil_comments(path: Path) -> Iterator[Judged]:
 
 def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Judged]:
     """A type counts if half of a comment's annotators marked it. Unmarked, it is unknown."""
-    comment, annotation = (Column((name,), identifier) for name in ("comment_id", "annotation"))
-    comment_of = {key: id_ for key, id_ in read_table(annotations, (annotation, comment))}  # noqa: C416
+    comment_of = _comment_of_each(annotations)
     annotators = Counter(comment_of.values())
-    marks = set(map(tuple, read_table(spans, (annotation, Column(("type",), str.strip)))))
+    marks = set(map(tuple, read_table(spans, (_ANNOTATION, Column(("type",), str.strip)))))
     votes = Counter((comment_of.get(key), kind) for key, kind in marks)
-    for id_, text in read_table(comments, (comment, TEXT)):
+    for id_, text in read_table(comments, (_COMMENT, TEXT)):
         needed = max(1, annotators[id_] / 2)
         marked = [label for kind, label in _SPAN_TYPES.items() if votes[id_, kind] >= needed]
-        yield Judged(split_by_text(text, 0.05, 0.05), text, dict.fromkeys(["toxic", *marked], 1.0))
+        yield Judged(_spans_split(text), text, dict.fromkeys(["toxic", *marked], 1.0))
+
+
+def unmarked_sentences(
+    comments: Path, annotations: Path, spans: Path, civil_sample: Path
+) -> Iterator[Judged]:
+    """Yields harmless twins of toxic comments, so that a news site's style is no sign of abuse.
+
+    A comment counts if most of its annotators found the harm in certain words. One that is also
+    in `civil_comments` is left out, since it may be held out there.
+    """
+    comment_of = _comment_of_each(annotations)
+    annotators, marks = Counter(comment_of.values()), defaultdict(list)
+    places = (Column((name,), int) for name in ("start", "end"))
+    for key, start, end in read_table(spans, (_ANNOTATION, *places)):
+        marks[comment_of.get(key)].append((key, start, end))
+    sampled = {wording_key(post.text) for post in civil_comments(civil_sample)}
+    for id_, text in read_table(comments, (_COMMENT, TEXT)):
+        markers = {key for key, _, _ in marks[id_]}
+        if len(markers) <= annotators[id_] / 2 or wording_key(text) in sampled:
+            continue
+        rest = "".join(
+            sentence[0]
+            for sentence in _SENTENCE.finditer(text)
+            if all(end <= sentence.start() or sentence.end() <= at for _, at, end in marks[id_])
+        )
+        if len(rest.split()) >= _FEWEST_UNMARKED_WORDS:
+            yield Judged(_spans_split(text), rest.strip(), _HEATED_BUT_CIVIL)
+
+
+def _comment_of_each(annotations: Path) -> dict[str, str]:
+    return {key: id_ for key, id_ in read_table(annotations, (_ANNOTATION, _COMMENT))}  # noqa: C416
+
+
+def _spans_split(comment: str) -> str:
+    return split_by_text(comment, 0.05, 0.05)
 
 
 def dynahate(path: Path) -> Iterator[Judged]:

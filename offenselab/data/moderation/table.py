@@ -21,6 +21,21 @@ _DYNAHATE_FILE = SourceFile(
     "6e0aa7e598ab5b648cb1f0b48626a3e5f2e39a5abbd9fee998efa5a0b6cab4ca",
     other_names=("Dynamically Generated Hate Dataset v0.2.3.csv",),
 )
+[_CIVIL_FILES] = files_on_github(
+    "civil_comments",
+    "SprocketLab/CARE@72f5b29a822d9934d31777c10a5c38369884c9dc:data/binary",
+    {"civilcomments.csv": ("f36d38c94ddb12d8d001efc61f8ca200e0b62fbb7952f99a4123f64829cfc453")},
+)
+[_SPANS_FILES] = files_on_github(
+    "toxic_spans",
+    "ipavlopoulos/toxic_spans@beaf170538df8275c3447b2e26070f2f82e55272:data",
+    {
+        "comments.csv": ("76cd6ebd10a890d269c0a7e5e451f3da12375219906f314fd9cfb1e18b1a905f"),
+        "annotations.csv": ("f67725aa9de73cd4ef9050222f6ae985ef0e33e8da89cb8137ffeb9a1d0fc32b"),
+        "spans.csv": "389c6964db5d96d79ecfe038aa4ffe04abafd64b6d6427fbad4ec7fb2c7672aa",
+    },
+)
+_SPANS_CREDIT = Credit("Toxic Spans", "Pavlopoulos et al. 2021", "CC0")
 
 _ENGLISH = (
     moderation_corpus(
@@ -42,35 +57,22 @@ _ENGLISH = (
         "civil_comments",
         "News comments, with shares of votes for the seven labels of abuse",
         Credit("Civil Comments", "Borkan et al. 2019", "CC0"),
-        files_on_github(
-            "civil_comments",
-            "SprocketLab/CARE@72f5b29a822d9934d31777c10a5c38369884c9dc:data/binary",
-            {
-                "civilcomments.csv": (
-                    "f36d38c94ddb12d8d001efc61f8ca200e0b62fbb7952f99a4123f64829cfc453"
-                )
-            },
-        ),
+        (_CIVIL_FILES,),
         readers.civil_comments,
     ),
     moderation_corpus(
         "toxic_spans",
         "Toxic news comments, with the types that were marked in them",
-        Credit("Toxic Spans", "Pavlopoulos et al. 2021", "CC0"),
-        files_on_github(
-            "toxic_spans",
-            "ipavlopoulos/toxic_spans@beaf170538df8275c3447b2e26070f2f82e55272:data",
-            {
-                "comments.csv": (
-                    "76cd6ebd10a890d269c0a7e5e451f3da12375219906f314fd9cfb1e18b1a905f"
-                ),
-                "annotations.csv": (
-                    "f67725aa9de73cd4ef9050222f6ae985ef0e33e8da89cb8137ffeb9a1d0fc32b"
-                ),
-                "spans.csv": "389c6964db5d96d79ecfe038aa4ffe04abafd64b6d6427fbad4ec7fb2c7672aa",
-            },
-        ),
+        _SPANS_CREDIT,
+        (_SPANS_FILES,),
         readers.toxic_spans,
+    ),
+    moderation_corpus(
+        "unmarked_sentences",
+        "What is left of toxic_spans' comments without the marked sentences, presumed harmless",
+        _SPANS_CREDIT,
+        (_SPANS_FILES + _CIVIL_FILES,),
+        readers.unmarked_sentences,
     ),
     moderation_corpus(
         "hatemoji",

@@ -32,15 +32,16 @@ class Weights:
         return max((self.rare.get(name, self.flagged) for name in labels), default=self.harmless)
 
 
-_ONLY_WRITTEN = {"self_harm": 3, "spam": 3, "threat": 3}  # Hardly any corpus has these.
+_ONLY_WRITTEN = {"self_harm": 2, "spam": 2, "threat": 2}  # Hardly any corpus has these.
 
 WEIGHTS = {
-    "written_en": Weights(2, 2, (170, 500), _ONLY_WRITTEN),
-    **{f"written_{each}": Weights(2, 2, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
-    "jigsaw2018": Weights(1.2, 0.5, (330, 900), {"threat": 2, "identity_hate": 1.5}),
+    "written_en": Weights(1.6, 1.8, (170, 500), _ONLY_WRITTEN),
+    **{f"written_{each}": Weights(1.6, 1.8, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
+    "jigsaw2018": Weights(1.2, 0.75, (330, 900), {"threat": 2, "identity_hate": 1.5}),
     "dynahate": Weights(1.65, 1.95, (450, 500), teaches_toxic=False),
-    "civil_comments": Weights(1.5, 2, (120, 266), {"threat": 2, "sexual": 2}),
-    "toxic_spans": Weights(0.22, 0, (0, 0), {"threat": 1.5}),
+    "civil_comments": Weights(1.5, 1.7, (120, 266), {"threat": 2, "sexual": 2}),
+    "toxic_spans": Weights(0.5, 0, (0, 0), {"threat": 1.5}),
+    "unmarked_sentences": Weights(0, 1.3, (0, 0)),
     "hatemoji": Weights(0.8, 0.8, (30, 80), teaches_toxic=False),
     "measuring_hate_speech": Weights(0.15, 0.2, (30, 100), teaches_toxic=False),
     "hatexplain": Weights(0.2, 0.25, (30, 100)),
@@ -51,7 +52,7 @@ WEIGHTS = {
     "identity_sentences": Weights(0, 0.35, (0, 200)),
     "davidson_toxic": Weights(0.06, 0.6, (20, 100), {"identity_hate": 0.5}),
     "sms_spam": Weights(0.8, 0.2, (30, 150)),
-    "goemotions": Weights(0, 0.35, (0, 2200)),
+    "goemotions": Weights(0, 0.5, (0, 2200)),
     "topical_chat": Weights(0, 0.25, (0, 400)),
     "told_br": Weights(0.8, 0.32, (40, 160), {"identity_hate": 2}),
     "tupy": Weights(1, 0.25, (20, 100), {"identity_hate": 2}),
@@ -65,7 +66,7 @@ WEIGHTS = {
     "mlma_fr": Weights(0.25, 1, (15, 60), {"identity_hate": 1.2}),
     "mpold": Weights(2, 1, (40, 160)),
     "uli_hi": Weights(0.7, 1.1, (50, 200)),
-    "ru_distorted": Weights(2.5, 1, (50, 200)),
+    "ru_distorted": Weights(2, 1, (50, 200)),
     "toxifrench": Weights(1.5, 2.5, (25, 78)),
     **{f"tatoeba_{language}": Weights(0, 0.6, (0, 50)) for language in LANGUAGES[1:]},
 }

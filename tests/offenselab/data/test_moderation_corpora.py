@@ -74,6 +74,25 @@ def test_told_br_gives_shares_and_swearing_alone_is_not_toxic(read):
     }
 
 
+def test_unmarked_sentences_are_those_in_which_nobody_marked_a_word(read):
+    calm = "The new bridge will open next spring."
+    comments = csv_text(
+        "comment_id comment_text",
+        f"1,You fool! {calm} What a clown.",
+        "2,You fool! Only one of three annotators marked a word here.",
+        "3,You fool! This comment is in the other sample as well.",
+    )
+    annotations = csv_text("annotation comment_id", "a,1", "b,1", "c,2", "d,2", "e,2", "f,3")
+    spans = csv_text("annotation start end", "a,4,8", "b,55,60", "c,4,8", "f,4,8")
+    sample = csv_text(
+        "text toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit",
+        "You fool! This comment is in the other sample as well.,1,0,0,0,1,0,0",
+    )
+    assert read("unmarked_sentences", comments, annotations, spans, sample) == {
+        calm: {"toxic": 0.2, "insult": 0.15, "obscene": 0}
+    }
+
+
 def test_tupy_hate_counts_only_against_a_protected_group(read):
     rows = (
         "calm,0,0,0,0,0,0,0,0",
