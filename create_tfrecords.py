@@ -27,22 +27,9 @@ def create(given: Mapping[str, Any]) -> None:
         raise UserError(f"--shard_index counts from 0, so it must be below {command.num_shards}.")
     plan, data_dir = plan_request(request), request.resources.data_dir
     if command.format == "tfrecord":
-        export_records(
-            plan,
-            command.output_dir,
-            data_dir,
-            command.num_shards,
-            command.shard_index,
-            overwrite=command.overwrite,
-        )
+        export_records(plan, command, data_dir)
     elif command.num_shards == 1:
-        export_tsv(
-            plan,
-            command.output_dir,
-            data_dir,
-            overwrite=command.overwrite,
-            spreadsheet_safe=command.spreadsheet_safe is not False,
-        )
+        export_tsv(plan, command, data_dir)
     else:
         raise UserError("--format=tsv writes one file a split. Leave out --num_shards.")
 

@@ -61,6 +61,7 @@ setup(
         "requests>=2.31",
         "scikit-learn>=1.4",
         "scipy>=1.11",
+        "tabulate>=0.10",
         "tqdm>=4.66",
         "urllib3>=2",  # The first to notice a download that was cut off.
     ],

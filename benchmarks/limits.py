@@ -153,7 +153,8 @@ def _capped(work: Callable[[Path], object]) -> Work:
 
 
 def score(model: str) -> Work:
-    from offenselab.prediction import PredictionJob, predict_file
+    from offenselab.prediction.job import PredictionJob
+    from offenselab.prediction.running import predict_file
 
     return _capped(
         lambda path: predict_file(

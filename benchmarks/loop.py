@@ -14,10 +14,9 @@ import offenselab
 from offenselab.data import Example, load_task
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.sources import locate
-from offenselab.evaluation.doubts import label_doubt
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.policies import PolicyAim, Traffic
-from offenselab.operations.reviewing import out_of_fold
+from offenselab.operations.reviewing import label_doubt, out_of_fold
 from offenselab.plain_tables import table
 from offenselab_lite.errors import UserError
 from offenselab_lite.text.censored import LISTED_WORDS

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.turns import Work, serve
 from offenselab.data import load_task
+from offenselab.settings.request import RecordsCommand
 from offenselab_lite import text
 
 
@@ -52,7 +53,9 @@ def records() -> Work:
     plan = make_plan(
         Spec(task="solid_a", model="albert_base", overrides={"preprocessing": "bulukin"})
     )
-    return lambda folder: export_records(plan, Path(folder, "records"), Path(folder))
+    return lambda folder: export_records(
+        plan, RecordsCommand(output_dir=Path(folder, "records")), Path(folder)
+    )
 
 
 def input_pipeline() -> Work:

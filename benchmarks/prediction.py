@@ -52,7 +52,8 @@ def _write_posts(path: Path, size: int) -> None:
 
 
 def job(model: str) -> Work:
-    from offenselab.prediction import PredictionJob, predict_file
+    from offenselab.prediction.job import PredictionJob
+    from offenselab.prediction.running import predict_file
 
     def score(name: str) -> None:
         source = Path(name)

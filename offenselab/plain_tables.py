@@ -1,20 +1,30 @@
-"""Tables for the terminal."""
+"""Tables as text."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "  ", left: int = 1) -> str:
-    """The first `left` columns to the left, and the others to the right."""
-    cells = [[cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = (
-        "  ".join([*map(str.ljust, row[:left], widths), *map(str.rjust, row[left:], widths[left:])])
-        for row in cells
+    """Lays out rows for the terminal, with numbers rounded and control characters spelled out."""
+    return textwrap.indent(laid_out([list(map(cell, row)) for row in rows], "plain", left), indent)
+
+
+def laid_out(rows: list[list[str]], style: str, left: int, headings: Sequence[str] = ()) -> str:
+    """Aligns the first `left` columns to the left, and the others to the right."""
+    from tabulate import tabulate  # Importing it would slow down the commands that print no table.
+
+    return tabulate(
+        rows,
+        headings,
+        style,
+        colglobalalign="right",
+        colalign=["left"] * left,
+        disable_numparse=True,
+        preserve_whitespace=True,
     )
-    return "\n".join(indent + line.rstrip() for line in lines)
 
 
 def cell(value: object) -> str:

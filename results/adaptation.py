@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offenselab.cli.entry import guarded
-from offenselab.comparison import SavedRun, compare, find_runs
+from offenselab.comparison.comparing import compare
+from offenselab.runs.saved import SavedRun, find_runs
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json
 from results.keep import keep

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from offenselab.cli.entry import guarded
-from offenselab.comparison import SavedRun
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.files import read_json, without_folders, write_json
 from results.tables import FOLDER, HATECHECK_FILE
 

@@ -17,6 +17,7 @@ from offenselab.data.sources import on_disk
 from offenselab.evaluation import audits
 from offenselab.evaluation.scoring import score
 from offenselab.operations.rescoring import evaluate
+from offenselab.settings.request import Request
 from offenselab_lite import store
 from offenselab_lite.files import write_json
 from offenselab_lite.model import Model
@@ -34,7 +35,10 @@ _FILLER_POSTS = 4
 
 def measure(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        evaluate(folder, output_dir=Path(scratch), max_eval_examples=_MOST_TEST_POSTS)
+        evaluate(
+            folder,
+            Request.from_dict({"output_dir": scratch, "max_eval_examples": _MOST_TEST_POSTS}),
+        )
         keep(Path(scratch), READY)
     predictor, manifest = store.load(folder)
     model, suite = Model(predictor, manifest), load_hatecheck()

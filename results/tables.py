@@ -20,11 +20,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.comparison import SavedRun
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab.recipes.theses import SINGH_TASKS
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.files import read_json
 from results import searches
 

@@ -14,7 +14,7 @@ from offenselab.api.training import request_of, train
 from offenselab.console import log
 from offenselab.experiment.planning import plan_request
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.identity import short_hash
+from offenselab.runs.record import short_hash
 from offenselab.settings.spec import DEFAULT_SEED
 from offenselab_lite.errors import UserError
 

@@ -11,12 +11,12 @@ from offenselab.api import load
 from offenselab.api.errors import flags_as_arguments
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS
 from offenselab.data.own.labels import escaped
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
 from offenselab.models.families import model_for
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.identity import short_hash
+from offenselab.runs.record import short_hash
 from offenselab.settings.request import RUNS_DIR, Request
 from offenselab.settings.spec import DEFAULT_MODEL
 from offenselab_lite.errors import UserError

@@ -39,10 +39,6 @@ def add_settings(parser: argparse._ActionsContainer, *names: str) -> None:
         )
 
 
-def add_data_dir(parser: argparse._ActionsContainer) -> None:
-    add_settings(parser, "data_dir")
-
-
 def add_file_options(parser: argparse._ActionsContainer) -> None:
     add_settings(parser, "label_map", *FileOptions.declared())
 
@@ -72,7 +68,7 @@ def add_derived_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output_dir", type=path, metavar="DIR", help="The new run's folder. Default: beside RUN."
     )
-    add_data_dir(parser)
+    add_settings(parser, "data_dir")
     add_overwrite(parser)
 
 

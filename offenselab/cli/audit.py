@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.cli.arguments import add_data_dir, add_own_data, at_least, own_data_from
+from offenselab.cli.arguments import add_own_data, add_settings, at_least, own_data_from
 from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
@@ -14,7 +14,7 @@ from offenselab.data.own.tasks import has_custom, require_known_names, resolve_t
 from offenselab.evaluation import audits
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.models import loading
-from offenselab.report.audits import (
+from offenselab.report.terminal import (
     Figures,
     show_hatecheck,
     show_implicit,
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command = kinds.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(audit=audit, show=show)
         group = command.add_argument_group("for every audit")
-        add_data_dir(group)
+        add_settings(group, "data_dir")
         common = group.add_argument
         common("--output", type=Path, metavar="FILE", help="Also write the figures as JSON.")
         common("--overwrite", action="store_true", help="Replace the file at --output.")

@@ -7,7 +7,6 @@ from typing import Any
 from offenselab.cli import predicting
 from offenselab.console import log
 from offenselab.data import TASKS, find_task
-from offenselab.data.own.description import OwnData
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import plan_runs
@@ -83,31 +82,20 @@ def _train_and_score(command: ClassifierCommand) -> None:
         if command.spreadsheet_safe is not None and workers.is_chief():
             RunFolder(folder).rewrite_tables(spreadsheet_safe=command.spreadsheet_safe)
     if len(runs) > 1 and do_eval and workers.is_chief():
-        from offenselab.report.tables import terminal_table
+        from offenselab.comparison.comparing import compare
+        from offenselab.report.tables import render
 
-        print(f"\n{terminal_table(list(runs))}")
+        print(f"\n{render(compare(runs), 'terminal')}")
     if workers.is_chief():
         _use(command, RunFolder(folder).model)
 
 
 def _score_trained(command: ClassifierCommand, model_dir: Path) -> None:
-    spec = command.spec
     if _predicts(command):
         predicting.check(command)
         predicting.require_model_untouched(command, require_folder(model_dir))
     if _evaluates(command):
-        evaluate(
-            model_dir,
-            command.eval_tasks or ([spec.task] if spec.task else None),
-            command.output_dir,
-            data_dir=command.resources.data_dir,
-            max_eval_examples=spec.max_eval_examples,
-            individuals_hateful=spec.individuals_hateful,
-            overwrite=command.overwrite,
-            runs_dir=command.runs_dir,
-            own=OwnData.from_settings(spec.to_dict()),
-            spreadsheet_safe=command.spreadsheet_safe,
-        )
+        evaluate(model_dir, command, spreadsheet_safe=command.spreadsheet_safe)
     _use(command, model_dir)
 
 

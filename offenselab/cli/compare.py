@@ -3,7 +3,7 @@
 import argparse
 
 from offenselab.cli.arguments import add_overwrite, path
-from offenselab.comparison import compare
+from offenselab.comparison.comparing import compare
 from offenselab.console import log
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.report.formats import FORMATS

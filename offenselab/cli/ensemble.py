@@ -2,7 +2,7 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_data_dir, add_overwrite, at_least, path
+from offenselab.cli.arguments import add_overwrite, add_settings, at_least, path
 from offenselab.operations.ensemble import build_ensemble
 from offenselab_lite.manifests import model_path
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="The test sets to score. Default: those of the members' tasks.",
     )
-    add_data_dir(parser)
+    add_settings(parser, "data_dir")
     parser.add_argument(
         "--max_eval_examples",
         type=at_least(1),

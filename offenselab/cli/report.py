@@ -2,13 +2,13 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_data_dir, path
-from offenselab.experiment.reporting import write_report
+from offenselab.cli.arguments import add_settings, path
+from offenselab.experiment.pipeline import write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=path, metavar="RUN", help="A finished run's folder.")
-    add_data_dir(parser)
+    add_settings(parser, "data_dir")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import argparse
 from offenselab.cli.arguments import add_derived_run, path
 from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim
-from offenselab.evaluation.thresholds import Aim
+from offenselab.evaluation.promises import Aim
 from offenselab.operations.policy_setting import set_policy
 from offenselab.operations.thresholding import set_threshold
 from offenselab.settings.files import FileOptions

@@ -7,8 +7,13 @@ from pathlib import Path
 
 from offenselab.comparison import paired
 from offenselab.comparison.findings import Comparison, GroupResult, Matrix, Score
-from offenselab.comparison.grouping import Group, group_runs, name_groups, name_training
-from offenselab.comparison.own_tests import tell_tests_apart
+from offenselab.comparison.grouping import (
+    Group,
+    group_runs,
+    name_groups,
+    name_training,
+    tell_tests_apart,
+)
 from offenselab.recipes.published import Published
 from offenselab.runs.saved import SavedRun, find_runs
 

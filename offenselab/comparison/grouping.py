@@ -1,4 +1,4 @@
-"""Which runs are repeats of one experiment, and what to call each experiment."""
+"""Finds which runs repeat one experiment, and names each experiment and each test set."""
 
 import dataclasses
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data.own.description import NO_OWN_DATA
-from offenselab.runs.record import About
+from offenselab.runs.record import About, short_hash
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab_lite.files import sha256
@@ -144,3 +144,41 @@ def _unique(names: Sequence[str], groups: Sequence[Group]) -> list[str]:
         return f"{name} ({folder})" if name else folder
 
     return [unique(name, run) for name, run in zip(names, firsts, strict=True)]
+
+
+def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:
+    """Renames own or relabelled test sets that share a name with others, and not their posts."""
+    names: list[dict[str, str]] = [{} for _ in runs]
+    for test in {test for run in runs for test in run.metrics}:
+        contents = {n: _content(run, test) for n, run in enumerate(runs) if test in run.metrics}
+        if len(set(contents.values())) == 1:
+            continue
+        titles = {content: _title(runs[n], test) for n, content in contents.items() if content}
+        for n, content in contents.items():
+            if content:
+                is_unique = list(titles.values()).count(titles[content]) == 1
+                names[n][test] = f"{test} ({titles[content]}{'' if is_unique else f' {content}'})"
+    return [
+        dataclasses.replace(
+            run,
+            metrics={new.get(test, test): each for test, each in run.metrics.items()},
+            renamed={name: test for test, name in new.items()},
+        )
+        for run, new in zip(runs, names, strict=True)
+    ]
+
+
+def _content(run: SavedRun, test: str) -> str | None:
+    """None for a public test set as it is published."""
+    facts = run.scored_set(test)
+    if not facts.own_data:
+        return None
+    if run.settings.get("folds") and test == run.about.task:  # Folds are one test between them.
+        return short_hash([sorted(facts.checksums.values()), facts.own_data])
+    return short_hash([f"test:{run.whole_test(test)}", run.metrics[test]["labels"]])
+
+
+def _title(run: SavedRun, test: str) -> str:
+    own = run.scored_set(test).own_data or {}
+    path = own["test_file"] or own["train_file"]
+    return Path(path).name if path else "/".join(own["labels"])

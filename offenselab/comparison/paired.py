@@ -7,8 +7,8 @@ import numpy as np
 
 from offenselab.comparison.findings import GroupResult, PairedBootstrap, Score, TTest
 from offenselab.comparison.grouping import group_runs
+from offenselab.evaluation.intervals import paired_bootstrap, paired_t_test
 from offenselab.evaluation.scoring import Scored
-from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.plurals import counted

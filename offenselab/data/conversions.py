@@ -72,7 +72,7 @@ def load_as_source(task: Corpus, labels: LabelScheme, data_dir: Path | None = No
     """
     data = load(task, data_dir)
     if task.whole_as_source:
-        rows = list(itertools.chain(data.train, data.dev, data.test))
+        rows = list(data.posts_in(data.splits))
         if labels != task.labels:
             abusive = [row for row in rows if any(row.target)]
             clean = [row for row in rows if not any(row.target)]
@@ -81,9 +81,7 @@ def load_as_source(task: Corpus, labels: LabelScheme, data_dir: Path | None = No
         data = dataclasses.replace(data, train=rows, dev=[], test=[])
     if labels == task.labels:
         return data
-    train, dev, test = (
-        convert(split, task.labels, labels) for split in (data.train, data.dev, data.test)
-    )
+    train, dev, test = (convert(split, task.labels, labels) for split in data.splits.values())
     return dataclasses.replace(data, labels=labels, train=train, dev=dev, test=test)
 
 

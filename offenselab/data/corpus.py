@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from core_tf.credit import Credit
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
@@ -39,24 +40,13 @@ class Corpus:
         cls,
         name: str,
         labels: LabelScheme,
-        description: str,
+        about: str,
         splits: Splits,
         *credits: Credit,
-        language: str = "en",
-        whole_as_source: bool = False,
-        scored_on: tuple[str, ...] = (),
+        **facts: Any,
     ) -> "Corpus":
-        """Returns a row for the table of tasks."""
-        return cls(
-            name,
-            labels,
-            description,
-            {name: splits},
-            credits,
-            language=language,
-            whole_as_source=whole_as_source,
-            scored_on=scored_on,
-        )
+        """Returns a row for the table of tasks. `facts` are the fields that go by keyword."""
+        return cls(name, labels, about, {name: splits}, credits, **facts)
 
     @property
     def splits(self) -> Splits:

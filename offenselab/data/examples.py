@@ -6,7 +6,7 @@ A target is a share from 0 to 1 for each label, or unknown. Unknown never counts
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,3 +52,10 @@ class TaskData:
     test: Iterable[Example]
     checksums: Mapping[str, str]  # SHA-256 of each source file, by "corpus/name".
     deviations: tuple[str, ...] = ()  # Sentences on how the data differs from the published data.
+
+    @property
+    def splits(self) -> dict[str, Iterable[Example]]:
+        return {"train": self.train, "dev": self.dev, "test": self.test}
+
+    def posts_in(self, splits: Iterable[str]) -> Iterator[Example]:
+        return itertools.chain.from_iterable(self.splits[split] for split in splits)

@@ -1,14 +1,19 @@
-"""How far a score could move on another test set of the same size: the percentile bootstrap."""
+"""How far a score could move on another test set, and whether one model really beats another."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from offenselab.evaluation.metrics import f1_by_label
 
 RESAMPLES = 10_000
 SEED = 0
 
 _PERCENTILES = (2.5, 97.5)
 _COUNTS_AT_ONCE = 1 << 20
+
+_ROUNDING = 1e-12
 
 
 def macro_f1_interval(truth: np.ndarray, decisions: np.ndarray) -> tuple[float, float]:
@@ -56,3 +61,56 @@ def _kinds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keys = packed.view(f"S{packed.shape[1]}").ravel()
     _, places, counts = np.unique(keys, return_index=True, return_counts=True)
     return rows[places].astype(float), counts
+
+
+class Difference(NamedTuple):
+    scores: tuple[float, float]
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+def paired_bootstrap(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> list[Difference]:
+    """The first's lead in macro-F1, then in each label's F1, from boolean `[posts, labels]`.
+
+    A system may be `[seeds, posts, labels]`. Its score is then the mean, and its seeds are
+    resampled as the posts are: the Multi-Bootstrap of Sellam et al. (2022), with seeds unpaired.
+    p is twice the share of resamples on the rarer side of zero, so it agrees with the interval.
+    """
+    systems = [system.reshape(-1, *truth.shape) for system in (first, second)]
+    observed = [_with_macro(f1_by_label(truth, seeds)).mean(axis=0) for seeds in systems]
+    by_seed = _with_macro(resampled_f1(truth, list(np.concatenate(systems))))
+    random = np.random.default_rng(SEED + 1)  # Independent of the posts' draws.
+    ahead, behind = (
+        _mean_of_drawn_seeds(seeds, random) for seeds in np.split(by_seed, [len(systems[0])], 1)
+    )
+    results = []
+    for ours, theirs, leads in zip(*observed, (ahead - behind).T, strict=True):
+        rarer = min(np.sum(leads <= _ROUNDING), np.sum(leads >= -_ROUNDING))
+        p_value = min(1.0, 2 * (int(rarer) + 1) / (len(leads) + 1))
+        scores = float(ours), float(theirs)
+        results.append(Difference(scores, scores[0] - scores[1], central_interval(leads), p_value))
+    return results
+
+
+def paired_t_test(
+    first: np.ndarray, second: np.ndarray
+) -> tuple[float, float | None, float | None]:
+    """The mean difference, t and two-tailed p, from a score a dataset (Bulukin 2021, §8.1.3)."""
+    from scipy import stats
+
+    differences = first - second
+    if np.ptp(differences) < _ROUNDING:  # With no spread, t is undefined.
+        return float(differences.mean()), None, None
+    result = stats.ttest_rel(first, second)
+    return float(differences.mean()), float(result.statistic), float(result.pvalue)
+
+
+def _mean_of_drawn_seeds(f1: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """`[resamples, seeds, figures]` to `[resamples, figures]`."""
+    seeds = f1.shape[1]
+    return np.take_along_axis(f1, random.integers(seeds, size=(RESAMPLES, seeds, 1)), 1).mean(1)
+
+
+def _with_macro(f1: np.ndarray) -> np.ndarray:
+    return np.concatenate([f1.mean(axis=-1, keepdims=True), f1], axis=-1)

@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, gammaincinv
 
-from offenselab_lite.errors import UserError
+from offenselab.evaluation.scoring import Scored
+from offenselab_lite.errors import UserError, choose
 
 RISK = 0.05  # The share of policies that may fall short of any of their promises.
 RISK_OF_ONE = RISK / 2  # A policy makes two promises at most.
@@ -136,3 +137,31 @@ def more_posts(posts: float, growth: float) -> str:
 def _is_above(level: float, hits: np.ndarray, misses: np.ndarray, risk: float) -> np.ndarray:
     """Whether Clopper and Pearson's exact lower bound on the share of hits reaches `level`."""
     return (hits > 0) & (betainc(np.maximum(hits, 1), misses + 1, level) <= risk)
+
+
+@dataclasses.dataclass(frozen=True)
+class Aim:
+    label: str
+    measure: str  # "precision" or "recall".
+    level: float
+
+    def __post_init__(self) -> None:
+        choose("measure", self.measure, dict.fromkeys(("precision", "recall")))
+        require_level(self.measure, self.level)
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.level:g} on {self.label}"
+
+
+def choose_threshold(dev: Scored, aim: Aim) -> float:
+    """Of the thresholds that dev shows to meet the aim, the best by the other measure."""
+    label = choose("label", aim.label, {name: n for n, name in enumerate(dev.labels.names)})
+    dev = dev.of_label(label)
+    scores, is_label = dev.probabilities[:, 0], dev.truth[:, 0]
+    if not is_label.any():
+        raise UserError(f"No dev post is labelled {aim.label}. Train with a --dev_file of some.")
+    cuts = Cuts.of(scores[is_label], scores[~is_label])
+    if aim.measure == "precision":
+        return float(cuts.thresholds[cuts.for_precision(aim.level)])
+    precision = cuts.caught / np.maximum(cuts.caught + cuts.alarms, 1)
+    return float(cuts.thresholds[precision[: cuts.for_recall(aim.level) + 1].argmax()])

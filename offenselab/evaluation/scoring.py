@@ -9,8 +9,7 @@ import numpy as np
 from offenselab.console import progress
 from offenselab.data import Example, LabelScheme
 from offenselab.data.examples import MAJORITY
-from offenselab.evaluation.figures import Metrics
-from offenselab.evaluation.metrics import f1_by_label, judged_labels, measure, where_known
+from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.predictor import Predictor, decide
 
@@ -33,11 +32,16 @@ class Scored:
         """`known`, always as an array."""
         return np.ones(self.truth.shape, bool) if self.known is None else self.known
 
-    @property
-    def _counted(self) -> np.ndarray:
-        """The known cells of the labels that were taught, or of all if there are no such."""
+    def _counted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the cells that macro-F1 counts, and the labels that it is the mean of.
+
+        A label that was not taught, or that no post has, says nothing of the model. Such labels
+        count only where there are no others.
+        """
         taught = self.is_known & [name not in self.untaught for name in self.labels.names]
-        return taught if taught.any() else self.is_known
+        cells = taught if taught.any() else self.is_known
+        is_present = (self.truth & cells).any(axis=0)
+        return cells, is_present if is_present.any() else cells.any(axis=0)
 
     @property
     def decisions(self) -> np.ndarray:
@@ -51,17 +55,58 @@ class Scored:
     @property
     def judged_names(self) -> list[str]:
         """The labels of the columns that `judged` gives."""
-        return list(itertools.compress(self.labels.names, judged_labels(self.truth, self._counted)))
+        return list(itertools.compress(self.labels.names, self._counted()[1]))
 
     def judged(self, *others: np.ndarray) -> list[np.ndarray]:
         """The truth, the decisions and any other model's, as far as the truth is known."""
-        return where_known(self._counted, self.truth, self.decisions, *others)
+        cells, labels = self._counted()  # F1 ignores a cell that is False in truth and decision.
+        return [(each & cells)[:, labels] for each in (self.truth, self.decisions, *others)]
 
     def measured(self) -> Metrics:
-        metrics = measure(self.truth, self.probabilities, self.labels, self.decisions, self.known)
+        """Returns precision, recall, F1 and confusion, over the cells whose truth is known."""
+        names, known = self.labels.names, self.is_known
+        truth, decisions = self.truth & known, self.decisions & known
+        hits, support = (truth & decisions).sum(axis=0), truth.sum(axis=0)
+        columns = {
+            "precision": hits / np.maximum(decisions.sum(axis=0), 1),
+            "recall": hits / np.maximum(support, 1),
+            "f1": f1_by_label(truth, decisions),
+            "support": support,
+        }
+        metrics = Metrics(
+            macro_f1=self.macro_f1,
+            weighted_f1=float(columns["f1"] @ support / max(support.sum(), 1)),
+            accuracy=float((truth == decisions).all(axis=1).mean()),
+            labels=list(names),
+            confusion=(truth.T.astype(int) @ decisions).tolist(),
+            per_class={
+                names[label]: {name: values[label].item() for name, values in columns.items()}
+                for label in np.flatnonzero(known.any(axis=0))
+            },
+        )
+        if self.labels.multi_label:
+            self._add_figures_of_each_label(metrics)
+        if self.known is not None:
+            metrics["posts"] = len(truth)
         if self.untaught:
-            metrics.update(macro_f1=self.macro_f1, untaught=list(self.untaught))
+            metrics["untaught"] = list(self.untaught)
         return metrics
+
+    def _add_figures_of_each_label(self, metrics: Metrics) -> None:
+        from sklearn.metrics import average_precision_score, roc_auc_score
+
+        rankings = {"roc_auc": roc_auc_score, "average_precision": average_precision_score}
+        metrics["confusion"] = []
+        for label, name in enumerate(self.labels.names):
+            one = self.of_label(label)
+            has, given, shares = one.truth[:, 0], one.decisions[:, 0], one.probabilities[:, 0]
+            counts = np.bincount(2 * has + given, minlength=4)
+            metrics["confusion"].append(counts.reshape(2, 2).tolist())
+            is_defined = has.any() and not has.all()
+            for key, rank in rankings.items() if len(has) else ():
+                metrics["per_class"][name][key] = float(rank(has, shares)) if is_defined else None
+        areas = [each.roc_auc for each in metrics.per_class.values() if each.roc_auc is not None]
+        metrics["roc_auc"] = float(np.mean(areas)) if areas else None
 
     def of_label(self, label: int) -> "Scored":
         """One independent label, on the posts that it is known for."""
@@ -95,12 +140,5 @@ def score(predictor: Predictor, examples: Iterable[Example], description: str) -
     labels, probabilities = predictor.labels, np.concatenate(parts)
     decided = rule_of(predictor).decide(probabilities, labels)
     shares = np.array(targets, float)
-    known = ~np.isnan(shares)
-    return Scored(
-        labels,
-        list(ids),
-        shares >= MAJORITY,
-        probabilities,
-        decided,
-        None if known.all() else known,
-    )
+    known = ~np.isnan(shares) if np.isnan(shares).any() else None
+    return Scored(labels, list(ids), shares >= MAJORITY, probabilities, decided, known)

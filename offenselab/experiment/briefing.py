@@ -1,19 +1,25 @@
-"""What a person is told before and during training."""
+"""What a person is told of the plan, the posts and their own files, and of the time to go."""
 
 import textwrap
 from pathlib import Path
 
 from offenselab.console import duration, log
-from offenselab.data import SPLITS
-from offenselab.experiment import own_briefing
+from offenselab.data import SPLITS, Corpus, DataSummary
+from offenselab.data.own.labelled_file import LabelledFile
+from offenselab.data.own.labels import listed
+from offenselab.data.own.loading import read_files
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.experiment.stage_data import StageData
 from offenselab.plain_tables import table
+from offenselab.runs.record import FileFacts
 from offenselab.training.job import Pace
+from offenselab_lite.plurals import counted
 
 _SCORING_SPEEDUP = 3  # A training step is a forward pass, and a backward pass of twice the work.
 _LONG_RUN_SECONDS = 20 * 60
 _SHORT_RUN_SECONDS = 10 * 60
+
+_FEW_TEST_POSTS = 10
 
 
 def show_plan(plan: Plan, folder: Path) -> None:
@@ -46,14 +52,14 @@ def show_data(stage: Stage, posts: StageData) -> None:
     summary, trained_on = posts.summary, stage.recipe.training_splits
     names = {"dev": "dev (trained on)"} if "dev" in trained_on else {}
     rows = [[names.get(s, s), summary.rows[s], *summary.label_counts[s]] for s in SPLITS]
-    own_briefing.show_files(stage.task)
+    show_own_files(stage.task)
     log.info(f"\n{table([[stage.task.name, 'posts', *stage.labels.names], *rows])}\n")
     log.info(
         f"Test posts that are also in train or dev: {summary.shared_with_test:,}. "
         f"Texts with conflicting labels: {summary.conflicting:,}."
     )
     if stage.task.is_own:
-        own_briefing.show_labels(stage.task, summary)
+        _show_labels(stage.task, summary)
     for note in posts.notes:
         log.info(f"Note: {note}")
 
@@ -92,3 +98,68 @@ def as_flags(settings: dict[str, object]) -> str:
         return f"--{name}={value:g}" if isinstance(value, float) else f"--{name}={value}"
 
     return " ".join(flag(name, value) for name, value in settings.items() if value is not None)
+
+
+def file_facts(*tasks: Corpus, test_only: bool = False) -> list[FileFacts]:
+    files: dict[str, LabelledFile] = {}
+    for task in tasks:
+        files |= read_files(task, test_only=test_only)
+    return [
+        FileFacts(
+            split=split,
+            name=file.path.name,
+            text_column=file.text_column,
+            label_column=file.label_column,
+            encoding=file.encoding,
+            rows=len(file.has_text) + file.without_label,
+            without_label=file.without_label,
+            without_text=int((~file.has_text).sum()),
+        )
+        for split, file in files.items()
+    ]
+
+
+def show_own_files(task: Corpus, *, test_only: bool = False) -> None:
+    for facts in file_facts(task, test_only=test_only):
+        log.info(
+            f"{facts.name}: {counted(facts.rows, 'row')}, "
+            f"with the text in {facts.text_column!r} "
+            f"and the label in {facts.label_column!r}."
+        )
+        if count := facts.without_label:
+            log.info(f"  {counted(count, 'row')} without a label: left out.")
+        if count := facts.without_text:
+            fate = "scored like any other" if facts.split == "test" else "left out"
+            log.info(f"  {counted(count, 'row')} without text: {fate}.")
+    if task.own.label_map:
+        log.info(f"Labels of {task.name} are mapped: {task.own.label_map}.")
+
+
+def _show_labels(task: Corpus, summary: DataSummary) -> None:
+    """Comes after the table of posts by split and label."""
+    files = read_files(task)
+    if missing := [split for split in ("dev", "test") if files and split not in files]:
+        log.info(f"Split off {files['train'].path.name}, by label: {' and '.join(missing)}.")
+    if harmless := task.labels.harmless:
+        log.info(f"The harmless label is {harmless!r}. --harmless_label names another.")
+    elif not task.labels.multi_label:
+        log.info("No label is known to be the harmless one. If one is, pass --harmless_label.")
+    if files:
+        _warn_of_rare_labels(task, summary)
+
+
+def _warn_of_rare_labels(task: Corpus, summary: DataSummary) -> None:
+    counts = summary.label_counts
+    for split in filter(summary.rows.get, counts):
+        pairs = zip(task.labels.names, counts[split], strict=True)
+        if lacking := [name for name, count in pairs if not count]:
+            log.warning(
+                f"No {split} post has the label {listed(lacking)}. A label needs posts in every "
+                "split. Add some, or join it to another label with --label_map."
+            )
+    pairs = zip(task.labels.names, counts["test"], strict=False)
+    if rare := [name for name, count in pairs if 0 < count < _FEW_TEST_POSTS]:
+        log.warning(
+            f"Fewer than {_FEW_TEST_POSTS} test posts have the label {listed(rare)}, so the scores "
+            "will be rough. --folds=5 scores every post of train and dev."
+        )

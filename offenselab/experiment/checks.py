@@ -13,8 +13,8 @@ from offenselab.data.own.tasks import (
     resolve_task,
 )
 from offenselab.data.tasks import default_tests
+from offenselab.experiment.label_matching import find_test_tasks
 from offenselab.experiment.plan import Plan
-from offenselab.experiment.results import find_test_tasks
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import Record

@@ -15,6 +15,7 @@ from offenselab.experiment.plan import Plan
 from offenselab.models import families
 from offenselab.plain_tables import table
 from offenselab.settings.recipe import CnnRecipe, NetworkRecipe
+from offenselab.settings.request import RecordsCommand
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import text
@@ -22,37 +23,27 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import check_output, open_output
 
 
-def export_records(
-    plan: Plan,
-    folder: Path,
-    data_dir: Path | None = None,
-    num_shards: int = 1,
-    shard_index: int = 0,
-    *,
-    overwrite: bool = False,
-) -> None:
+def export_records(plan: Plan, command: RecordsCommand, data_dir: Path | None = None) -> None:
     """Writes the records that training by `plan` would, and the dev and test sets' too."""
-    stage, recipe = plan.target, plan.target.recipe
+    stage, recipe, folder = plan.target, plan.target.recipe, command.output_dir
     if not isinstance(recipe, NetworkRecipe):
         raise UserError(f"--model={plan.model.name} reads text, not records. Pass a neural model.")
     posts = stage_data.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    splits = stage_data.splits_of(
-        with_votes(posts.data, data_dir) if recipe.soft_labels else posts.data
-    )
+    data = with_votes(posts.data, data_dir) if recipe.soft_labels else posts.data
     if isinstance(recipe, CnnRecipe):
         tokenizer = families.fit_word_tokenizer(posts.trained_on, recipe.preprocessing)
     else:
         tokenizer = families.load_tokenizer(plan.model, vars(recipe)["init_checkpoint"])
     records = build_records(
-        splits,
+        data.splits,
         Encoding.for_recipe(recipe, stage.task.labels, tokenizer),
         folder,
         about={"task": stage.task.name, "notes": posts.notes},
         total_rows=sum(posts.summary.rows.values()),
-        num_jobs=num_shards,
-        job_index=shard_index,
-        overwrite=overwrite,
+        num_jobs=command.num_shards,
+        job_index=command.shard_index,
+        overwrite=command.overwrite,
     )
     if records is None:
         log.info(f"This job's share is in {folder}. The last job to finish writes the manifest.")
@@ -67,28 +58,21 @@ def export_records(
     log.info(f"\nThe records are in {folder}. Train from them with --records_dir={folder}.")
 
 
-def export_tsv(
-    plan: Plan,
-    folder: Path,
-    data_dir: Path | None = None,
-    *,
-    overwrite: bool = False,
-    spreadsheet_safe: bool = True,
-) -> None:
+def export_tsv(plan: Plan, command: RecordsCommand, data_dir: Path | None = None) -> None:
     """Writes `text_a` and `label` columns, as Bulukin did for Paddle's ERNIE."""
-    stage = plan.target
+    stage, folder = plan.target, command.output_dir
     if stage.task.labels.multi_label:
         raise UserError(f"Paddle's TSV holds one label a post, and {stage.task.name} has several.")
     files = {split: folder / f"{split}.tsv" for split in SPLITS}
     protect_inputs(plan.own.files, files.values())
     for path in files.values():
-        check_output(path, overwrite=overwrite)
+        check_output(path, overwrite=command.overwrite)
     posts = stage_data.load_stage(plan, data_dir)
     briefing.show_data(stage, posts)
-    guard = for_spreadsheet if spreadsheet_safe else str
+    guard = str if command.spreadsheet_safe is False else for_spreadsheet
     with contextlib.ExitStack() as stack:  # No file is replaced until all three are whole.
-        for split, examples in stage_data.splits_of(posts.data).items():
-            file = stack.enter_context(open_output(files[split], overwrite=overwrite))
+        for split, examples in posts.data.splits.items():
+            file = stack.enter_context(open_output(files[split], overwrite=command.overwrite))
             _write_tsv(file, examples, stage.recipe.preprocessing, guard)
     numbers = ", ".join(f"{number} {name}" for number, name in enumerate(stage.task.labels.names))
     log.info(f"\ntrain.tsv, dev.tsv and test.tsv are in {folder}. Labels: {numbers}.")

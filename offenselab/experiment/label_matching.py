@@ -1,13 +1,14 @@
 """Scores a model on posts whose labels are coarser than its own, or have other names."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from offenselab.data import Corpus, LabelScheme
+from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
-from offenselab.data.own.tasks import how_to_map
+from offenselab.data.own.tasks import how_to_map, resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.test_sets import TestSet
 from offenselab_lite.errors import UserError
@@ -74,3 +75,21 @@ def _require_answers(task: Corpus, model: LabelScheme, answers: Mapping[str, str
             f"{task.name}. Name those that do, as in "
             f"--label_map={model.names[0]}={escaped(lacking[0])}."
         )
+
+
+def find_test_tasks(
+    names: Sequence[str],
+    labels: LabelScheme,
+    *,
+    individuals_hateful: bool,
+    own: OwnData = NO_OWN_DATA,
+) -> list[Corpus]:
+    """Refuses a task that a model with these labels cannot answer."""
+    tasks = [
+        resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
+        for name in names
+    ]
+    for task in tasks:
+        if task.labels.names != labels.names:
+            raise unanswerable(task, labels)
+    return list({task.name: task for task in tasks}.values())

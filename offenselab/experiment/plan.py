@@ -10,7 +10,7 @@ from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless, key
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.cookbook import default_recipe_name
-from offenselab.runs.identity import short_hash
+from offenselab.runs.record import short_hash
 from offenselab.settings.recipe import Recipe
 from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
 from offenselab_lite.manifests import find_folder
@@ -55,14 +55,6 @@ class Plan:
         return self.spec.fold
 
     @property
-    def max_train_examples(self) -> int | None:
-        return self.spec.max_train_examples
-
-    @property
-    def max_eval_examples(self) -> int | None:
-        return self.spec.max_eval_examples
-
-    @property
     def target(self) -> Stage:
         return self.stages[-1]
 
@@ -95,7 +87,7 @@ class Plan:
             adaptation=self.adaptation if earlier else None,
             source_learning_rate=self.spec.source_learning_rate if earlier else None,
             seed=self.seed if asked["source_seed"] is None else asked["source_seed"],
-            max_train_examples=asked["max_source_examples"] or self.max_train_examples,
+            max_train_examples=asked["max_source_examples"] or self.spec.max_train_examples,
             fold=None,
         )
         dev_size = asked["max_source_dev_examples"] if last.recipe.scores_dev else None
@@ -181,8 +173,8 @@ class Plan:
     @property
     def _data_settings(self) -> Mapping[str, Any]:
         return {
-            "max_train_examples": self.max_train_examples,
-            "max_eval_examples": self.max_eval_examples,
+            "max_train_examples": self.spec.max_train_examples,
+            "max_eval_examples": self.spec.max_eval_examples,
             "individuals_hateful": any(stage.task.individuals_hateful for stage in self.stages),
             **({"max_dev_examples": self.max_dev_examples} if self.max_dev_examples else {}),
         }

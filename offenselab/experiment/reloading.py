@@ -129,17 +129,13 @@ def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -
         splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
         others = unseen + held_out.implied(task, target)
         data, _ = stage_data.without_held_out(task, data, splits, others, data_dir)
-        learnt = learnt.after(task, splits, _posts_of(data, splits))
-    return learnt.after(target, selection.trained_on, _posts_of(last, selection.trained_on))
+        learnt = learnt.after(task, splits, data.posts_in(splits))
+    return learnt.after(target, selection.trained_on, last.posts_in(selection.trained_on))
 
 
 def _is_mixture(name: str) -> bool:
     """A mixture is not read again, since the manifest tells which corpora it had at the time."""
     return name in TASKS and TASKS[name].is_mixture
-
-
-def _posts_of(data: TaskData, splits: Iterable[str]) -> Iterable[Example]:
-    return itertools.chain.from_iterable(getattr(data, split) for split in splits)
 
 
 def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[Example]:

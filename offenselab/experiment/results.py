@@ -10,14 +10,10 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import Corpus, LabelScheme
-from offenselab.data.own.description import NO_OWN_DATA, OwnData
-from offenselab.data.own.tasks import resolve_task
-from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.intervals import macro_f1_interval
-from offenselab.evaluation.metrics import f1_by_label
+from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.experiment.label_matching import regroup, unanswerable
+from offenselab.experiment.label_matching import regroup
 from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.test_sets import TestSet, without_learnt
 from offenselab.models import loading
@@ -32,24 +28,6 @@ from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended
 from offenselab_lite.predictor import Predictor
-
-
-def find_test_tasks(
-    names: Sequence[str],
-    labels: LabelScheme,
-    *,
-    individuals_hateful: bool,
-    own: OwnData = NO_OWN_DATA,
-) -> list[Corpus]:
-    """Refuses a task that a model with these labels cannot answer."""
-    tasks = [
-        resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
-        for name in names
-    ]
-    for task in tasks:
-        if task.labels.names != labels.names:
-            raise unanswerable(task, labels)
-    return list({task.name: task for task in tasks}.values())
 
 
 def score_into(

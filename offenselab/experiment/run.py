@@ -9,16 +9,15 @@ from pathlib import Path
 from offenselab.console import log
 from offenselab.data import Corpus
 from offenselab.data.own.description import CUSTOM
-from offenselab.evaluation.figures import Metrics
-from offenselab.experiment import briefing, own_briefing, stage_data, test_sets
+from offenselab.evaluation.metrics import Metrics
+from offenselab.experiment import briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.older_runs import default_folder, with_defaults_it_began_with
-from offenselab.experiment.pipeline import carry_out
+from offenselab.experiment.pipeline import carry_out, show_files
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.reloading import learnt_by
-from offenselab.experiment.reporting import show_files
 from offenselab.experiment.stages import StageRun, identity_hash, record_of
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.contents import written_files
@@ -63,7 +62,7 @@ def run(
         return {}
 
     def provide_model(work: RunFolder) -> Path:
-        if files := own_briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
+        if files := briefing.file_facts(*(stage.task for stage in plan.stages), *tests):
             work.update_record(files=files, older_reader=False)
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if work.model.exists() and not all(source.folder.model.exists() for source in sources):
@@ -114,7 +113,7 @@ def _test_set(task: Corpus, target: StageRun, data_dir: Path | None) -> TestSet:
     if task == target.plan.target.task:
         test = test_sets.own_test_set(target.plan, target.posts, data_dir)
     else:
-        test = test_sets.load_test_set(task, target.plan.max_eval_examples, data_dir)
+        test = test_sets.load_test_set(task, target.plan.spec.max_eval_examples, data_dir)
     # This refuses a test set that is learnt whole, before any time goes into training.
     test_sets.without_learnt(test, target.posts.learnt, data_dir)
     return test
@@ -133,7 +132,7 @@ def _train(
     briefing.show_data(stage.plan.target, stage.posts)
     for task in tests:
         if task.name == CUSTOM and not stage.plan.own_files and not stage.plan.target.is_source:
-            own_briefing.show_files(task, test_only=True)
+            briefing.show_own_files(task, test_only=True)
     if not (stage.folder.model.exists() and Learnt.kept_in(stage.folder)):
         stage.posts.learnt.keep_in(stage.folder)
     if stage.folder.model.exists():

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, filterfalse
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +80,7 @@ def load_stage(
     # After sampling, so that targets share a source unless they differ over a post of the sample.
     data, taken_out = without_held_out(task, data, trained_on, stage.held_out, data_dir)
     if taken_out:
-        summary = summarize(splits_of(data), _repeat_key(task))
+        summary = summarize(data.splits, _repeat_key(task))
         posts_of_others = counted(len(taken_out), "dev or test post")
         notes.append(f"Left out of {task.name}: {posts_of_others} of other tasks.")
     _require_enough(stage, summary)
@@ -97,7 +97,7 @@ def load_stage(
             f"The training posts of {task.name} do not show both sides of {', '.join(untaught)}. "
             "The model has not learnt those, and macro-F1 leaves them out."
         )
-    own = Stream(lambda: chain.from_iterable(getattr(data, split) for split in trained_on), used)
+    own = Stream(lambda: data.posts_in(trained_on), used)
     before = earlier[-1].learnt if earlier else (start or Learnt()).inherited()
     splits = trained_on if whole.rows["test"] else SPLITS
     spared = held_out.posts(stage.held_out if task.is_mixture else (), data_dir)
@@ -106,7 +106,7 @@ def load_stage(
         dev, left_out = learnt.left_out_of(list(data.dev), task, "dev", data_dir)
         if left_out:
             data, notes = dataclasses.replace(data, dev=dev), notes + left_out
-            summary = summarize(splits_of(data), _repeat_key(task))
+            summary = summarize(data.splits, _repeat_key(task))
     posts = StageData(data, summary, whole, own, notes, taken_out, learnt, untaught, is_sample)
     replay = getattr(stage.recipe, "replay", 0)
     return _with_replay(task, posts, earlier, round(replay * used), plan.seed) if replay else posts
@@ -135,7 +135,7 @@ def without_held_out(
     taken_out: list[str] = []
     kept: dict[str, Any] = {}
     for split in splits:
-        posts = getattr(data, split)
+        posts = data.splits[split]
         if ids := [post.id for post in filter(is_held_out, posts)]:
             rest = functools.partial(filterfalse, is_held_out, posts)
             kept[split] = Stream(rest, sum(1 for _ in posts) - len(ids))
@@ -150,15 +150,13 @@ def select(
     key, spec = _repeat_key(task), selection.spec
     if fold := spec.fold:
         data = hold_out_fold(data, fold.number - 1, fold.of, key)
-    whole = summarize(splits_of(data), key)
+    whole = summarize(data.splits, key)
     samples = {
-        split: sample(
-            getattr(data, split), size, TEST_SAMPLE_SEED if split == "test" else spec.seed
-        )
+        split: sample(data.splits[split], size, TEST_SAMPLE_SEED if split == "test" else spec.seed)
         for split, size in _sample_sizes(selection, whole.rows).items()
     }
     data = dataclasses.replace(data, **samples)  # type: ignore[arg-type]
-    return data, summarize(splits_of(data), key) if samples else whole, whole
+    return data, summarize(data.splits, key) if samples else whole, whole
 
 
 def _repeat_key(task: Corpus) -> Callable[[str], str]:
@@ -177,12 +175,8 @@ def _with_replay(
     data = dataclasses.replace(
         posts.data, train=mix([own if isinstance(own, Stream) else list(own), replayed])
     )
-    summary = summarize(splits_of(data), _repeat_key(task))
+    summary = summarize(data.splits, _repeat_key(task))
     return dataclasses.replace(posts, data=data, summary=summary, notes=[*posts.notes, note])
-
-
-def splits_of(data: TaskData) -> dict[str, Iterable[Example]]:
-    return {split: getattr(data, split) for split in SPLITS}
 
 
 def full_steps(stage: Stage, whole: DataSummary) -> int | None:

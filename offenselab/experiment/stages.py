@@ -14,8 +14,7 @@ from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.identity import short_hash
-from offenselab.runs.record import About, Record, StageFacts
+from offenselab.runs.record import About, Record, StageFacts, short_hash
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained

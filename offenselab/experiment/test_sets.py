@@ -45,19 +45,13 @@ def load_test_set(task: Corpus, max_examples: int | None, data_dir: Path | None)
 
 def own_test_set(plan: Plan, posts: StageData, data_dir: Path | None) -> TestSet:
     """The fold that the last stage held out, or else the test set of its task."""
-    task = plan.target.task
+    task, most = plan.target.task, plan.spec.max_eval_examples
     if plan.fold:
-        return held_out_fold(plan, posts)
+        return fold_as_test_set(task, posts.data, plan.fold, most)
     # A test set that comes from the training files is at hand. Any other has its own checksums.
     if task.is_own or any(splits.train.sets != splits.test.sets for splits in task.parts.values()):
-        return load_test_set(task, plan.max_eval_examples, data_dir)
-    notes = list(posts.data.deviations)
-    return _test_set(task, posts.data, notes, plan.max_eval_examples, posts.whole.rows["test"])
-
-
-def held_out_fold(plan: Plan, posts: StageData) -> TestSet:
-    assert plan.fold
-    return fold_as_test_set(plan.target.task, posts.data, plan.fold, plan.max_eval_examples)
+        return load_test_set(task, most, data_dir)
+    return _test_set(task, posts.data, list(posts.data.deviations), most, posts.whole.rows["test"])
 
 
 def fold_as_test_set(task: Corpus, data: TaskData, fold: Fold, max_examples: int | None) -> TestSet:
@@ -73,11 +67,10 @@ def _test_set(
     if not examples:
         raise UserError(f"The test set of {data.name} is empty. Check its files.")
     whole = whole or len(examples)
-    is_sample = False
-    if max_examples and max_examples < whole:
-        is_sample = True
-        notes.append(f"Scored on a sample: {max_examples:,} of the {whole:,} test posts.")
-        examples = list(sample(examples, max_examples, TEST_SAMPLE_SEED))
+    most = max_examples or whole
+    if is_sample := most < whole:
+        notes.append(f"Scored on a sample: {most:,} of the {whole:,} test posts.")
+        examples = list(sample(examples, most, TEST_SAMPLE_SEED))
     if task.is_own:
         answers = zip(*{stratum(post.target) for post in examples}, strict=True)
         pairs = zip(task.labels.names, answers, strict=True)

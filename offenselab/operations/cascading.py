@@ -5,7 +5,7 @@ from pathlib import Path
 from offenselab.console import log
 from offenselab.data import TaskData, summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.promises import require_level
 from offenselab.evaluation.scoring import score
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule

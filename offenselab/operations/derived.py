@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from offenselab.data import TaskData
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import score
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.pipeline import carry_out, save_model
+from offenselab.experiment.pipeline import carry_out, save_model, show_files
 from offenselab.experiment.reloading import learnt_by, own_data_beside, reload_posts
-from offenselab.experiment.reporting import show_files
 from offenselab.models import loading
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder

@@ -8,8 +8,8 @@ import numpy as np
 
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import key, listed
+from offenselab.evaluation.intervals import Difference, paired_bootstrap
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.evaluation.significance import Difference, paired_bootstrap
 from offenselab.experiment.label_matching import regroup
 from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.test_sets import TestSet, without_learnt

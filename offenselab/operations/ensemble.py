@@ -14,19 +14,18 @@ from offenselab.data import LabelScheme
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, test_sets
 from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.label_matching import find_test_tasks
 from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
-from offenselab.experiment.results import find_test_tasks
 from offenselab.models import loading
 from offenselab.runs.contents import DEV_FILE, written_files
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.identity import short_hash
 from offenselab.runs.migration import about_of
-from offenselab.runs.record import About, Record
+from offenselab.runs.record import About, Record, short_hash
 from offenselab.runs.saved import run_folders
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError

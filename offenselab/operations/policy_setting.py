@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab.console import log
 from offenselab.data import LabelScheme, TaskData
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.policies import (
     PER,
     Forecast,

@@ -17,37 +17,24 @@ from offenselab.data.own.tasks import (
     resolve_task,
 )
 from offenselab.data.tasks import default_tests
-from offenselab.evaluation.figures import Metrics
-from offenselab.experiment import environment, own_briefing, test_sets
+from offenselab.evaluation.metrics import Metrics
+from offenselab.experiment import briefing, environment, test_sets
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.label_matching import with_answers
-from offenselab.experiment.pipeline import carry_out
+from offenselab.experiment.label_matching import find_test_tasks, with_answers
+from offenselab.experiment.pipeline import carry_out, show_files
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
-from offenselab.experiment.reporting import show_files
-from offenselab.experiment.results import find_test_tasks
 from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.identity import short_hash
 from offenselab.runs.migration import about_of
-from offenselab.runs.record import Record
-from offenselab.settings.request import RUNS_DIR
+from offenselab.runs.record import Record, short_hash
+from offenselab.settings.request import Request
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
 
 def evaluate(
-    model_dir: Path,
-    eval_tasks: Sequence[str] | None = None,
-    output_dir: Path | None = None,
-    *,
-    data_dir: Path | None = None,
-    max_eval_examples: int | None = None,
-    individuals_hateful: bool = False,
-    overwrite: bool = False,
-    runs_dir: Path = RUNS_DIR,
-    own: OwnData = NO_OWN_DATA,
-    spreadsheet_safe: bool | None = None,
+    model_dir: Path, request: Request, *, spreadsheet_safe: bool | None = None
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
     model_dir = manifests.require_folder(model_dir)
@@ -55,38 +42,45 @@ def evaluate(
         about = about_of(manifest)
     if not about.task:
         raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
-    individuals_hateful = individuals_hateful or about.individuals_hateful
-    names = list(eval_tasks or default_tests(CUSTOM if own.test_file else about.task))
+    spec, own = request.spec, OwnData.from_settings(request.spec.to_dict())
+    data_dir, most, overwrite = (
+        request.resources.data_dir,
+        spec.max_eval_examples,
+        request.overwrite,
+    )
+    individuals_hateful = spec.individuals_hateful or about.individuals_hateful
+    usual = [spec.task] if spec.task else default_tests(CUSTOM if own.test_file else about.task)
+    names = list(request.eval_tasks or usual)
     if own.test_file and not has_custom(names):
         names.append(CUSTOM)
-    tests = load_test_sets(model_dir, names, own, data_dir, max_eval_examples, individuals_hateful)
-    given, tasks = own, [test.task for test in tests if test.task]
+    tests = load_test_sets(model_dir, names, own, data_dir, most, individuals_hateful)
+    tasks = [test.task for test in tests if test.task]
     settings = {
         "task": about.task,
         "model": about.model,
         "trained_model": manifests.fingerprint(model_dir),
-        "max_eval_examples": max_eval_examples,
+        "max_eval_examples": most,
         "individuals_hateful": individuals_hateful,
     }
-    if given != NO_OWN_DATA:
-        settings |= given.settings
+    if own != NO_OWN_DATA:
+        settings |= own.settings
         # Each version of a file gets a folder of its own.
-        settings["test_file_sha256"] = given.test_file and sha256(Path(given.test_file))
+        settings["test_file_sha256"] = own.test_file and sha256(Path(own.test_file))
     name = f"{about.task}-{about.model}-eval-{short_hash(settings)}"
-    folder = RunFolder(output_dir or runs_dir / name)
-    protect_inputs(given.files, written_files(folder.path, names))
+    folder = RunFolder(request.output_dir or request.runs_dir / name)
+    protect_inputs(own.files, written_files(folder.path, names))
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
     record = Record(kind="scoring", settings=settings)
-    if given.test_file and not overwrite:
+    if own.test_file and not overwrite:
         _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
 
     def provide_model(work: RunFolder) -> Path:
         work.update_record(about=about, **environment.described())
-        if files := own_briefing.file_facts(*tasks, test_only=True):
+        if files := briefing.file_facts(*tasks, test_only=True):
             work.update_record(files=files, older_reader=False)
         for task in tasks:
-            own_briefing.show_files(task, test_only=True)
+            briefing.show_own_files(task, test_only=True)
         return model_dir
 
     results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)

@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from offenselab.data.own.loading import posts_by_row
 from offenselab.data.own.tasks import resolve_task
 from offenselab.data.posts import repeat_key
 from offenselab.data.sampling import hold_out_fold
-from offenselab.evaluation.doubts import label_doubt, without_near_repeats
 from offenselab.evaluation.scoring import score
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
@@ -48,6 +48,9 @@ _KEPT_FLAGS = (
     "missing_labels",
     "label_map",
 )
+
+_NEAR_REPEAT = 0.7  # The share of two posts' words that both have.
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -178,3 +181,22 @@ def _sheet(
 
 def _named(decision: np.ndarray, labels: LabelScheme) -> str:
     return ", ".join(itertools.compress(labels.names, decision))
+
+
+def label_doubt(targets: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
+    """`[posts]`, from 0 to 1, by a model that has not seen them. An unknown label raises none."""
+    if labels.multi_label:
+        return np.nan_to_num(np.abs(probabilities - targets)).max(axis=1)
+    return 1 - (probabilities * targets).sum(axis=1)
+
+
+def without_near_repeats(order: Iterable[int], posts: Sequence[str]) -> Iterator[int]:
+    """Those of `order` that are unlike every earlier one. `posts` are cleaned."""
+    chosen: list[set[str]] = []
+    for place in order:
+        words = set(_WORD.findall(posts[place].lower())) or set(posts[place].split())
+        if words and all(
+            len(words & other) < _NEAR_REPEAT * len(words | other) for other in chosen
+        ):
+            chosen.append(words)
+            yield place

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from offenselab.console import log
 from offenselab.data import TaskData
-from offenselab.evaluation.figures import Metrics
 from offenselab.evaluation.intervals import rate_interval
-from offenselab.evaluation.thresholds import Aim, choose_threshold
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.promises import Aim, choose_threshold
 from offenselab.experiment.dev_choices import OnDev, with_rule
 from offenselab.operations.derived import Parent, derive
 from offenselab_lite import manifests

@@ -1,21 +1,27 @@
-"""Runs a job: to standard output as the rows come, or into a file that can be resumed."""
+"""Scores a few texts, or runs a job: to standard output, or into a file that can be resumed."""
 
 import dataclasses
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab.data.own.labels import LabelMap
 from offenselab.models import loading
+from offenselab.plain_tables import table
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.job import PredictionJob, check_job
+from offenselab.prediction.output import survey
 from offenselab.prediction.scoring import Tally, score_rows
-from offenselab.prediction.survey import survey
 from offenselab.prediction.workspace import Workspace, file_stamp
+from offenselab.tabular import cell_text
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
 from offenselab_lite import __version__, manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 from offenselab_lite.model import Model
+
+_CHARACTERS_SHOWN = 50
 
 
 def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False) -> None:
@@ -69,3 +75,31 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
         "--label_map": str(job.label_map) or None,
         "version of offenselab": __version__,
     }
+
+
+def predict_texts(
+    model_dir: Path,
+    texts: Sequence[str],
+    *,
+    explain: bool = False,
+    label_map: LabelMap | None = None,
+    rules: Path | None = None,
+    mask: bool = False,
+) -> str:
+    model = Model(*loading.load(model_dir), rules)
+    scorer = PostScorer(model, explain=explain, label_map=label_map)
+    rows: list[list[object]] = [["text", *scorer.columns()]]
+    posts = [cell_text(text) for text in texts]
+    for text, answer in zip(
+        model.mask(posts) if mask else texts, scorer.answer(posts), strict=True
+    ):
+        rows.append([_shortened(text), *scorer.cells(answer)])
+    if explain:  # Words to the left, and figures to the right.
+        rows = [[text, label, words, *figures] for text, label, *figures, words in rows]
+    return table(rows, indent="", left=3 if explain else 2)
+
+
+def _shortened(text: str) -> str:
+    """On one line, and with nothing that a terminal would act on."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

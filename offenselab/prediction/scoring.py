@@ -12,8 +12,7 @@ from offenselab.console import log, progress
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import UNSCORED, PostScorer
 from offenselab.prediction.job import PredictionJob
-from offenselab.prediction.output import Output
-from offenselab.prediction.survey import Survey
+from offenselab.prediction.output import Output, Survey
 from offenselab.prediction.workspace import Answer, Journal
 from offenselab.tabular import Posts, Row, open_posts
 from offenselab.tabular.cells import RowList

@@ -40,6 +40,10 @@ class Table:
     notes: list[str]
     signatures: Sequence[str] = ()
 
+    def laid_out(self, style: str, escape: Callable[[object], str]) -> str:
+        rows = [list(map(escape, row)) for row in self.rows]
+        return plain_tables.laid_out(rows, style, _NAME_COLUMNS, list(map(escape, self.headings)))
+
 
 class Marks:
     """Letters for footnotes: the same note always gets the same one."""
@@ -70,17 +74,10 @@ def _terminal(table: Table) -> str:
 
 
 def _markdown(table: Table) -> str:
-    rule = ["---"] * _NAME_COLUMNS + ["---:"] * (len(table.headings) - _NAME_COLUMNS)
-    rows = [
-        map(for_markdown, table.headings),
-        rule,
-        *(map(for_markdown, row) for row in table.rows),
-    ]
-    body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     # Indented lines are code, in which nothing is markup.
     signatures = "\n    ".join(["Signatures:\n", *map(one_line, table.signatures)])
     below = [*map(for_markdown, table.notes), *[signatures] * bool(table.signatures)]
-    return "\n\n".join([for_markdown(table.title), body, *below])
+    return "\n\n".join([for_markdown(table.title), table.laid_out("pipe", for_markdown), *below])
 
 
 def _latex(table: Table) -> str:
@@ -90,21 +87,11 @@ def _latex(table: Table) -> str:
         text = re.sub(r"-(?=-)", "-{}", one_line(value).translate(_LATEX))  # No ligature.
         return re.sub(r"(?<!\S)-(?=\d)", "$-$", text)
 
-    def line(cells: Sequence[object]) -> str:
-        return " & ".join(map(escape, cells)) + r" \\"
-
-    columns = "l" * _NAME_COLUMNS + "r" * (len(table.headings) - _NAME_COLUMNS)
     lines = [
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escape(table.title)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        line(table.headings),
-        r"\hline",
-        *map(line, table.rows),
-        r"\hline",
-        r"\end{tabular}",
+        table.laid_out("latex_raw", escape),
         *(rf"\par{{\footnotesize {escape(note)}\par}}" for note in table.notes),
         r"\end{table}",
         # Too wide for a page, so they stay with the source.

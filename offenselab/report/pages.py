@@ -1,16 +1,52 @@
 """The HTML page of a run, and of a comparison."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from offenselab.comparison import Comparison, SavedRun, Score
-from offenselab.evaluation.figures import Metrics
+import numpy as np
+
+from offenselab.comparison.findings import Comparison, Score
+from offenselab.evaluation.metrics import Metrics
+from offenselab.evaluation.scoring import Scored
 from offenselab.report.calibration import Calibration, calibrate
-from offenselab.report.mistakes import Mistake, surest_mistakes
 from offenselab.report.rendering import write_page
 from offenselab.runs.record import StageFacts
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.files import without_folders
+
+_SHOWN = 20
+
+
+class Mistake(NamedTuple):
+    id: str
+    text: str
+    labels: list[str]
+    predictions: list[str]
+    confidence: float
+
+
+def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
+    """Surest first. A multi-label post counts as its surest wrong label, set or missed."""
+    decisions = scored.decisions
+    wrong = (decisions != scored.truth) & scored.is_known
+    if scored.labels.multi_label:
+        confidence = (np.maximum(scored.probabilities, 1 - scored.probabilities) * wrong).max(1)
+    else:
+        confidence = (scored.probabilities * decisions).sum(axis=1)
+    rows = np.flatnonzero(wrong.any(axis=1))
+    return [
+        Mistake(
+            scored.ids[row],
+            texts[scored.ids[row]],
+            list(itertools.compress(scored.labels.names, scored.truth[row])),
+            list(itertools.compress(scored.labels.names, decisions[row])),
+            float(confidence[row]),
+        )
+        for row in rows[np.argsort(-confidence[rows], kind="stable")[:_SHOWN]]
+    ]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """A comparison, laid out as a table: rounded and footnoted for people, or as records for CSV."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from offenselab.comparison import Comparison, PairedBootstrap, Score, TTest, compare
+from offenselab.comparison.findings import Comparison, PairedBootstrap, Score, TTest
 from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.report.formats import FORMATS, Marks, Table
 from offenselab_lite.errors import UserError
@@ -11,11 +10,6 @@ from offenselab_lite.errors import UserError
 Record = dict[str, object]  # A row's cells, by heading.
 
 _MEANS = "± is the standard deviation over runs that differ only in seed or fold."
-
-
-def terminal_table(paths: Iterable[Path]) -> str:
-    """What `offenselab compare` prints for these runs' folders."""
-    return render(compare(paths), "terminal")
 
 
 def render(

@@ -10,7 +10,7 @@ import filelock
 import pydantic
 
 from offenselab.console import log
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents
 from offenselab.runs.contents import DEV_FILE

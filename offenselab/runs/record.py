@@ -1,5 +1,7 @@
 """The record of a run, which its folder keeps as run.json."""
 
+import hashlib
+import json
 from typing import Any, Literal
 
 import pydantic
@@ -129,3 +131,8 @@ class Record(pydantic.BaseModel, frozen=True, extra="allow"):
 
     def as_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **self.model_dump(exclude_defaults=True)}
+
+
+def short_hash(value: object) -> str:
+    """Returns six characters that tell one run from another in a folder's name."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data import TASKS, LabelScheme
-from offenselab.evaluation.figures import Metrics
+from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
 from offenselab.runs.predictions import read_predictions

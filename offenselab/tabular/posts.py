@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 from pathlib import Path
-from typing import Any
 
 from offenselab.console import log
 from offenselab.escaping import from_spreadsheet
@@ -37,20 +36,16 @@ _OTHER_FILES = {
 }
 
 
-@dataclass(frozen=True)
-class Posts:
-    columns: list[str]  # In JSON Lines it grows, as later rows bring new keys.
+@dataclass(frozen=True, kw_only=True)
+class Posts(Table):
+    """A table in which the text, the labels and the id have been found."""
+
     text_fields: Sequence[Field]
     label: Votes | None
+    label_columns: Sequence[Votes]  # These replace `label` where each label has its own column.
     id_column: int | None
-    rows: Iterator[Row]
-    file_format: str
-    schema: Any  # Arrow's, if the file has one.
-    label_columns: Sequence[Votes] = ()  # In place of `label`, where each label has its own.
-    warnings: Sequence[str] = ()  # For whoever reads the file in earnest, and not on trial.
-    encoding: str | None = None  # None for xlsx and Parquet.
-    shown: Callable[[str], str] = str
-    is_text_named: bool = True  # If so, no other field is ever read in its place.
+    encoding: str | None  # It is None for xlsx and Parquet.
+    is_text_named: bool  # If the user named the text, no other field is ever read in its place.
 
     @property
     def text_name(self) -> str:
@@ -124,18 +119,13 @@ def open_posts(
         if encoding and not (options.encoding or encoding.startswith("utf")):
             warnings.append(f"{name} is read as {encoding}. --encoding names another.")
         yield Posts(
-            table.columns,
-            texts,
-            label,
-            fields.id_place([*texts, label.field] if label else texts),
-            _rows(name, table),
-            table.file_format,
-            table.schema,
-            several,
-            warnings,
-            encoding,
-            table.shown,
-            bool(options.text_fields),
+            **vars(dataclasses.replace(table, rows=_rows(name, table), warnings=warnings)),
+            text_fields=texts,
+            label=label,
+            label_columns=several,
+            id_column=fields.id_place([*texts, label.field] if label else texts),
+            encoding=encoding,
+            is_text_named=bool(options.text_fields),
         )
 
 

@@ -15,10 +15,10 @@ import offenselab_lite
 from ernie_tf import paddle_files
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.tables import ID, TEXT, Column, label_column, probability, read_table
-from offenselab.prediction import PredictionJob
 from offenselab.prediction.answers import PostScorer
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.output import survey
 from offenselab.prediction.scoring import score_rows
-from offenselab.prediction.survey import survey
 from offenselab.settings.files import FileOptions
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError

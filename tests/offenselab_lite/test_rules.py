@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import offenselab
 import offenselab_lite
 from offenselab.export import export_model
-from offenselab.prediction import PredictionJob, predict_file
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.running import predict_file
 from offenselab_lite import UserError
 from offenselab_lite.cli.main import main
 from offenselab_lite.model import Model

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import offenselab
-from offenselab.evaluation.thresholds import Aim
+from offenselab.evaluation.promises import Aim
 from offenselab.experiment.run import run
 from offenselab.operations.cascading import build_cascade
 from offenselab.operations.ensemble import build_ensemble

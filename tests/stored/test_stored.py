@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import offenselab
-from offenselab.comparison import compare
+from offenselab.comparison.comparing import compare
 from offenselab.experiment import run as running
-from offenselab.experiment.reporting import write_report
+from offenselab.experiment.pipeline import write_report
 from tests.plans import plan_of
 
 RUNS = sorted(path.parent for path in Path(__file__).parent.glob("format_*/*/run.json"))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from core_tf.credit import Credit
 from offenselab.data.posts import Post, Published, read_by_id
 from offenselab.data.sources import SourceFile, locate, on_github
 from offenselab.data.tables import Column, identifier, label_column
@@ -62,7 +61,6 @@ _COLUMNS = (
 )
 _PUBLISHED = Published(3_728, "02e29327 b5e0a54b 86e53d5a")
 
-MULTILINGUAL_CREDIT = Credit("Multilingual HateCheck", "Röttger et al. 2022", "CC BY 4.0")
 # For each language, its name in its file's name, and that file's checksum.
 _MULTILINGUAL_FILES = {
     "ar": ("arabic", "134d39c3b691801e24ab53fb14d3214fea69eb2b3c5288b3f00e31ca0ece1bee"),

@@ -141,5 +141,5 @@ def relabelled(data: TaskData, task: Corpus, prefix: str) -> TaskData:
     deviations = data.deviations
     if (label_map := task.own.label_map.within(data.labels.names)) and not data.labels.multi_label:
         deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
-    train, dev, test = (mapped(changed, getattr(data, split)) for split in SPLITS)
+    train, dev, test = (mapped(changed, posts) for posts in data.splits.values())
     return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)

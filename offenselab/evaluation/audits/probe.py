@@ -85,7 +85,7 @@ def probe_datasets(
 
 def _draw(datasets: Sequence[TaskData], split: str, size: int, seed: int) -> _Texts:
     return {
-        data.name: [example.text for example in sample(getattr(data, split), size, seed)]
+        data.name: [example.text for example in sample(data.splits[split], size, seed)]
         for data in datasets
     }
 

@@ -66,7 +66,7 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Re
 
 
 def _posts(data: TaskData) -> Iterator[tuple[str, Example]]:
-    return ((split, example) for split in SPLITS for example in getattr(data, split))
+    return ((split, example) for split in SPLITS for example in data.splits[split])
 
 
 def _hash_posts(data: TaskData) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:

@@ -117,8 +117,7 @@ def _pattern(term: str) -> re.Pattern[str]:
 
 
 def _labelled_texts(data: TaskData, splits: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    by_name = {split: getattr(data, split) for split in SPLITS}
-    chosen = [choose("split", split, by_name) for split in dict.fromkeys(splits)]
+    chosen = [choose("split", split, data.splits) for split in dict.fromkeys(splits)]
     with progress(f"Reading {data.name}", None, " posts") as bar:
         for _, text, target in itertools.chain(*chosen):
             yield text, labels_given(target, data.labels.names)

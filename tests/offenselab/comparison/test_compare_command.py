@@ -5,8 +5,9 @@ import pytest
 
 from offenselab import console
 from offenselab.cli.main import main
-from offenselab.comparison import SavedRun
-from offenselab.report.tables import terminal_table
+from offenselab.comparison import comparing
+from offenselab.report.tables import render
+from offenselab.runs.saved import SavedRun
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_the_table_marks_samples_and_shows_published_figures(write_run, tmp_path
     assert svm.endswith(" a")
     assert note.startswith("  (a) Trained on a sample")
     assert f"Skipped: {tmp_path / 'c'}" in err
-    assert out == terminal_table([tmp_path]) + "\n"
+    assert out == render(comparing.compare([tmp_path]), "terminal") + "\n"
 
 
 def test_csv_holds_the_exact_figures(write_run, tmp_path, command):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.comparing import compare
 from offenselab.recipes.published import find_published
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
 
 

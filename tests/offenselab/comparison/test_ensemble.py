@@ -6,16 +6,16 @@ from sklearn.metrics import f1_score
 
 import offenselab
 from offenselab.cli.main import main
-from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.comparing import compare
 from offenselab.data import load_task
 from offenselab.experiment.run import run
 from offenselab.operations.derived import Parent
 from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.rescoring import evaluate
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 from offenselab_lite.manifests import sealed
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 POSTS = ["what a lovely day", "you absolute fool", ""]
 

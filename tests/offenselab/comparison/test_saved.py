@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from offenselab.comparison import SavedRun, find_runs
 from offenselab.data import find_task
-from offenselab.evaluation.metrics import measure
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.saved import SavedRun, find_runs
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import decide
 
@@ -26,7 +25,7 @@ def test_predictions_give_back_the_stored_score(write_run, task):
 def test_rounding_does_not_change_an_answer(write_run):
     path, labels = write_run("run"), find_task("olid_a").labels
     scored = Scored(labels, ["1"], np.array([[False, True]]), 0.5 + np.array([[-1e-9, 1e-9]]))
-    metrics = measure(scored.truth, scored.probabilities, labels) | {"notes": []}
+    metrics = scored.measured() | {"notes": []}
     RunFolder(path).add_results("olid_a", scored, metrics)
     assert SavedRun.read(path).predictions("olid_a").decisions.argmax() == 1
 

@@ -12,9 +12,9 @@ import offenselab
 from offenselab.data import load
 from offenselab.data.own.splitting import split_off
 from offenselab.data.own.tasks import resolve_task
-from offenselab.operations.rescoring import evaluate
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
+from tests.plans import evaluate
 
 
 def read(tmp_path, name, content, **settings):

@@ -13,13 +13,13 @@ from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_posts
-from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 from offenselab_lite.labels import LabelScheme
 from tests import invented_data
 from tests.own_files import own
+from tests.plans import evaluate
 
 
 def zeros(names):

@@ -12,10 +12,9 @@ from sklearn.metrics import f1_score
 from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
-from offenselab.evaluation.metrics import macro_f1
 from offenselab.evaluation.offsets import choose_offsets
+from offenselab.evaluation.promises import Aim, choose_threshold
 from offenselab.evaluation.scoring import Scored
-from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Calibrated, to_logits, to_probabilities
@@ -142,10 +141,7 @@ def test_offsets_chosen_on_dev_rescue_a_rare_class_on_other_posts(labels):
     offsets, test = choose_offsets(timid_model(0)), timid_model(1)
     shifted = to_probabilities(to_logits(test.probabilities, labels) + offsets, labels)
     assert offsets[0] - offsets[2] > 1
-    assert (
-        macro_f1(test.truth, shifted, labels)
-        > macro_f1(test.truth, test.probabilities, labels) + 0.1
-    )
+    assert test.with_probabilities(shifted).macro_f1 > test.macro_f1 + 0.1
 
 
 def test_a_model_that_is_right_is_left_alone():

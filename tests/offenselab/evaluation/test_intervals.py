@@ -8,9 +8,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from offenselab.evaluation.intervals import macro_f1_interval
+from offenselab.evaluation.intervals import macro_f1_interval, paired_bootstrap, paired_t_test
 from offenselab.evaluation.metrics import f1_by_label
-from offenselab.evaluation.significance import paired_bootstrap, paired_t_test
 
 
 def answers(multi_label, error_rates=(0.3,), posts=300, labels=3):

@@ -5,10 +5,14 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from offenselab.data import LabelScheme
-from offenselab.evaluation.metrics import measure
+from offenselab.evaluation.scoring import Scored
 
 THREE = LabelScheme(("a", "b", "c"))
 MULTI = LabelScheme(("a", "b", "c"), multi_label=True)
+
+
+def measure(truth, probabilities, labels):
+    return Scored(labels, list(map(str, range(len(truth)))), truth, probabilities).measured()
 
 
 def assert_matches_scikit_learn(metrics, true, predicted):

@@ -10,8 +10,8 @@ from scipy.stats import norm
 from offenselab.data import LabelScheme
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.policies import PolicyAim, Traffic
+from offenselab.evaluation.promises import Aim, choose_threshold
 from offenselab.evaluation.scoring import Scored
-from offenselab.evaluation.thresholds import Aim, choose_threshold
 from offenselab_lite.errors import UserError
 
 TWO = LabelScheme(("no", "yes"))

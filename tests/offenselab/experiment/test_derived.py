@@ -11,19 +11,19 @@ from sklearn.metrics import precision_score, recall_score
 
 import offenselab
 from offenselab.cli.main import main
-from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.comparing import compare
 from offenselab.console import log
 from offenselab.data import load_task
-from offenselab.evaluation.thresholds import Aim
+from offenselab.evaluation.promises import Aim
 from offenselab.experiment.run import run
 from offenselab.operations.cascading import build_cascade
-from offenselab.operations.rescoring import evaluate
 from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import Record
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 DEMO = load_task("demo")
 TEXTS = [post.text for post in DEMO.dev]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import offenselab
-from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.comparing import compare
 from offenselab.data import TASKS, Example, load_task
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
@@ -17,13 +17,13 @@ from offenselab.experiment.reloading import learnt_by, reload_posts
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
 from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.saved import SavedRun
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, own, write_csv
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 TRAIN, DEV, TEST = (demo_rows(TWO, split) for split in ("train", "dev", "test"))
 FIRST_HALF, SECOND_HALF = TRAIN[::2], TRAIN[1::2]

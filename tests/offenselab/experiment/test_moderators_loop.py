@@ -18,7 +18,8 @@ from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
-from offenselab.prediction import PredictionJob, predict_file
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.running import predict_file
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving
 

@@ -9,10 +9,12 @@ from offenselab.cli.main import main
 from offenselab.experiment.export_records import export_tsv
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.export import export_model
-from offenselab.prediction import PredictionJob, predict_file
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.running import predict_file
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.files import FileOptions
+from offenselab.settings.request import RecordsCommand
 from offenselab.tabular import cell_text, open_posts
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
@@ -89,7 +91,7 @@ def test_paddles_files_replace_none_of_the_users(name, message, tmp_path):
     before = write_csv(tmp_path / name, demo_rows()).read_bytes()
     plan = plan_of("custom", "albert_base", own=own(train_file=str(log)))
     with pytest.raises(UserError, match=f"would be {message}"):
-        export_tsv(plan, tmp_path)
+        export_tsv(plan, RecordsCommand(output_dir=tmp_path))
     assert (tmp_path / name).read_bytes() == before
 
 

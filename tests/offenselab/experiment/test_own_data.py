@@ -8,22 +8,22 @@ import pytest
 
 import offenselab
 from offenselab.cli.main import main
-from offenselab.comparison import SavedRun, compare
+from offenselab.comparison.comparing import compare
 from offenselab.data import TASKS, load
 from offenselab.data.own.tasks import resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.label_matching import regroup, with_answers
+from offenselab.experiment.pipeline import write_report
 from offenselab.experiment.reloading import reload_posts
-from offenselab.experiment.reporting import write_report
 from offenselab.experiment.run import run
 from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.saved import SavedRun
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 ODD = ("<b>hate</b>/slur", "rude,\tmild", "None")
 QUICK = {"features": "counts", "preprocessing": "none"}

@@ -20,7 +20,6 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
 from offenselab.experiment.run import run
 from offenselab.export import export_model
-from offenselab.operations.rescoring import evaluate
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.migration import about_of
 from offenselab.settings.request import Resources
@@ -28,7 +27,7 @@ from offenselab.training import checkpoints
 from offenselab.training.step import Stepper
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 pytestmark = pytest.mark.trains
 

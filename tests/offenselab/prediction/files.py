@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offenselab.prediction import PredictionJob, predict_file
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.running import predict_file
 
 STORED = Path(__file__).parents[2] / "stored/format_1"
 SVM = STORED / "svm"

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from offenselab.prediction import predict_texts
+from offenselab.prediction.running import predict_texts
 from offenselab_lite.model import Model
 from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
 

@@ -10,7 +10,8 @@ import pytest
 
 import offenselab
 from offenselab.data.own.labels import LabelMap
-from offenselab.prediction import PredictionJob, predict_file
+from offenselab.prediction.job import PredictionJob
+from offenselab.prediction.running import predict_file
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import decoding, delimited, open_posts, records, workbooks
 from offenselab_lite.errors import UserError

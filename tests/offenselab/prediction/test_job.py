@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.prediction import default_destination
+from offenselab.prediction.job import default_destination
 from offenselab_lite.errors import UserError
 from tests.offenselab.prediction.files import FRAME, rows_of, score, written
 

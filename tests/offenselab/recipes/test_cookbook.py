@@ -6,7 +6,7 @@ from offenselab.data import TASKS
 from offenselab.experiment.older_runs import default_folder
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
-from offenselab.runs.identity import short_hash
+from offenselab.runs.record import short_hash
 from offenselab_lite.errors import UserError
 from tests.plans import plan_of
 

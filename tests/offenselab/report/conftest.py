@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from offenselab.data import TASKS
-from offenselab.evaluation.metrics import measure
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import FORMAT_VERSION
@@ -34,8 +33,8 @@ def make_run(tmp_path):
             else:
                 truth = np.eye(shape[1], dtype=bool)[np.arange(len(ids)) % shape[1]]
                 probabilities = random.dirichlet(np.ones(shape[1]), len(ids))
-            metrics = measure(truth, probabilities, labels) | extra
-            folder.add_results(test, Scored(labels, ids, truth, probabilities), metrics)
+            scored = Scored(labels, ids, truth, probabilities)
+            folder.add_results(test, scored, scored.measured() | extra)
         return folder.path, {test: {id_: f"Text of {id_}." for id_ in ids} for test in tests}
 
     return make

@@ -4,7 +4,7 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from offenselab.comparison import compare
+from offenselab.comparison.comparing import compare
 from offenselab.data import TASKS, LabelScheme
 from offenselab.report.pages import write_comparison_page, write_run_page
 

@@ -25,7 +25,7 @@ def test_csv_keeps_text_and_starts_no_formula(name):
 
 @given(MARKUP)
 def test_markdown_leaves_no_markup_in_a_cell(name):
-    cell = lines("markdown", name).splitlines()[-1].removeprefix("| ").removesuffix(" | t | 1 |")
+    [cell] = re.findall(r"\| (.*?) *\| t +\| +1 \|$", lines("markdown", name))
     assert re.sub(r"\\(.)", r"\1", cell) == " ".join(name.split())
     assert not re.search(r"[|<>*`\[\]&$~]|\b_|_\b", re.sub(r"\\.", " ", cell))
 
@@ -39,5 +39,5 @@ def test_markdown_makes_no_link_or_mention_of_a_name():
 def test_latex_escapes_its_special_characters():
     assert (
         r"{[}a\_b{]} \& 5\% \textbackslash{}x\{\} $\rightarrow$ \$\# & t & $-$0.5 \\"
-        in lines("latex", r"[a_b] & 5% \x{} → $#", -0.5).splitlines()
+        in " ".join(lines("latex", r"[a_b] & 5% \x{} → $#", -0.5).split())
     )

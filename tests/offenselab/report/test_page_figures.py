@@ -8,7 +8,7 @@ from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
 from offenselab.report import charts
 from offenselab.report.calibration import calibrate
-from offenselab.report.mistakes import surest_mistakes
+from offenselab.report.pages import surest_mistakes
 
 
 @pytest.mark.parametrize("multi_label", [False, True])

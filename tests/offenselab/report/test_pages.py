@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from offenselab.cli.main import main
-from offenselab.comparison import compare
+from offenselab.comparison.comparing import compare
 from offenselab.data import TASKS, load_task
 from offenselab.report.pages import write_comparison_page, write_run_page
 

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.evaluation.thresholds import Aim
+from offenselab.evaluation.promises import Aim
 from offenselab.experiment.run import run
 from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.rescoring import evaluate
 from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
-from tests.plans import plan_of
+from tests.plans import evaluate, plan_of
 
 ROOT = Path(__file__).parents[3]
 

@@ -9,11 +9,11 @@ from offenselab.data import load
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import reload_splits
 from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.rescoring import evaluate
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 from tests.own_files import demo_rows, own, write_csv
+from tests.plans import evaluate
 
 
 def older_run(file, content):
