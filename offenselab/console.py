@@ -26,12 +26,12 @@ class _Handler(logging.Handler):
 
 
 class _ProgressLines(tqdm):
-    """For log files, where a bar that redraws itself would be one endless line."""
+    """Prints progress as lines, since in a log file a bar would be one endless line."""
 
     _printed_at = 0.0
 
     def clear(self, nolock: bool = False) -> None:
-        """Printed lines stay."""
+        """Does nothing, since a line in a log file cannot be taken back."""
 
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
         elapsed = self.format_dict["elapsed"]

@@ -62,7 +62,7 @@ def _start_worker(parent: int) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    """After `kill -9` on the parent, a worker would wait for its next job for ever."""
+    """Ends the worker with its parent. After `kill -9`, it would wait for its next job for ever."""
     while os.getppid() == parent:
         time.sleep(0.2)
     os._exit(1)

@@ -21,7 +21,7 @@ def as_device() -> str:
 
 
 def lacks_bfloat16() -> bool:
-    """False too where the system does not say."""
+    """Tells whether the CPU is known to lack bfloat16. Some systems do not say."""
     description = _description()
     return bool(description) and "bf16" not in description
 

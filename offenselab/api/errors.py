@@ -1,4 +1,4 @@
-"""Errors name a setting by its flag. To a program, it is an argument."""
+"""Rewrites errors for programs, which pass as arguments what a command passes as flags."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ _LITERAL = r"[0-9.e-]+|'.*'"
 
 @contextlib.contextmanager
 def flags_as_arguments(given: Iterable[Any] = ()) -> Iterator[None]:
-    """`given` holds the caller's values, which stay as they are even if they look like flags."""
+    """Rewrites the flags in an error as arguments, but leaves the values in `given` alone."""
     try:
         yield
     except UserError as error:

@@ -75,18 +75,18 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
-        """One of `classes_` for each post of `X`."""
+        """Returns one of `classes_` for each post of `X`."""
         probabilities = self.predict_proba(X)
         return self.classes_[np.array(self.model_.decide(probabilities), int)]
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
-        """An array `[posts, classes]`, with the columns in the order of `classes_`."""
+        """Returns an array `[posts, classes]`, with the columns in the order of `classes_`."""
         check_is_fitted(self)
         return self.model_.predict_proba(_posts(X))
 
 
 def _posts(given: Any) -> list[str]:
-    """A table of one column is that column, as a ColumnTransformer hands it over."""
+    """Returns the posts as a list. A ColumnTransformer hands them over as a table of one column."""
     if isinstance(given, str) or getattr(given, "shape", ())[1:] not in ((), (1,)):
         raise ValueError("X must be one column of posts.")
     return np.asarray(given, object).ravel().tolist() if hasattr(given, "shape") else list(given)

@@ -27,10 +27,10 @@ _NO_DEV_SCORE = (
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    settings: dict[str, Any]  # Those that vary.
+    settings: dict[str, Any]  # Only the settings that vary are here.
     scores: list[float]  # Dev macro-F1, by seed.
     folders: list[Path]  # Its runs, by seed.
-    name: str  # How their names begin.
+    name: str  # The names of its runs begin with this.
 
     @property
     def mean(self) -> float:

@@ -146,7 +146,7 @@ def _as_lines(name: str, frame: Any) -> str:
 
 
 def _kept(folder: Path, name: str, lines: str) -> str:
-    """Named after its content, so that other posts never replace those of a stored run."""
+    """Saves the posts under a hash of their content, so that they never replace other posts."""
     path = folder / "inputs" / f"{name}-{hashlib.sha256(lines.encode()).hexdigest()[:12]}.jsonl"
     if not path.exists():
         write_text(path, lines)

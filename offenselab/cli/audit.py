@@ -104,7 +104,7 @@ def _names(value: str) -> list[str]:
 
 
 def _load(flags: argparse.Namespace, splits: Sequence[str] = ()) -> list[TaskData]:
-    """The tasks that are named, and the user's files whether they are named or not."""
+    """Reads the tasks that are named, and the user's files whether they are named or not."""
     own = own_data_from(flags)
     names = list(filter(None, [flags.task] if "task" in flags else flags.tasks or []))
     if own.files and not has_custom(names):
@@ -121,7 +121,7 @@ def _load(flags: argparse.Namespace, splits: Sequence[str] = ()) -> list[TaskDat
 
 
 def _flagging(flags: argparse.Namespace, scheme: LabelScheme) -> list[str] | None:
-    """Of labels that the user made up, all but the harmless one flag a post."""
+    """Returns the labels that flag a post. Of a user's own, that is all but the harmless one."""
     public = {key(name) for task in TASKS.values() for name in task.labels.names}
     public -= {key("spam"), key("self_harm")}
     others = [name for name in scheme.names if name != scheme.harmless]

@@ -100,7 +100,7 @@ def _score_trained(command: ClassifierCommand, model_dir: Path) -> None:
 
 
 def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
-    """A slip in these flags must not come to light only after hours of training."""
+    """Checks the flags for predicting and exporting, before hours go into training."""
     (folder, plan), *others = runs.items()
     if others and (_predicts(command) or command.export_dir):
         raise UserError(

@@ -22,7 +22,7 @@ def start(
     main: Callable[[dict[str, Any]], None], usage: str | None, settings: Mapping[str, Setting]
 ) -> NoReturn:
     """Parses the flags of these settings, and calls `main` with the values that were passed."""
-    if usage and not sys.argv[0].endswith(".py"):  # Installed as a command.
+    if usage and not sys.argv[0].endswith(".py"):  # It was installed as a command.
         usage = re.sub(r"python (\w+)\.py", r"\1", usage)
 
     def parse(argv: list[str]) -> list[str]:
@@ -54,12 +54,12 @@ def guarded(main: Callable[[], None]) -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """Searching TensorFlow's many objects for cycles takes a quarter of a short run.
+    """Collects less often, since TensorFlow's many objects cost a quarter of a short run.
 
     It is not for the server, where cycles hold the bodies of refused requests.
     """
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)  # Spares the last search.
+    atexit.register(gc.freeze)  # Python then skips its last collection, at exit.
 
 
 def _describe(setting: Setting) -> str:

@@ -19,7 +19,8 @@ _DEFINERS: dict[type, Any] = {
     tuple: flags.DEFINE_list,
     list: flags.DEFINE_multi_string,
 }
-_NEVER_EMPTY = ("dev_file", "test_file", "predict_file")  # Other posts would stand in for them.
+# If one of these were dropped for being empty, other posts would silently be used.
+_NEVER_EMPTY = ("dev_file", "test_file", "predict_file")
 
 
 def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags.FLAGS) -> None:

@@ -19,7 +19,7 @@ _FOR_FILES = ("predict_file", "predictions_file", "num_shards", "shard_index")
 
 
 def is_wanted(command: ClassifierCommand) -> bool:
-    """A stray --predictions_file counts too, so that `check` gets to say what is missing."""
+    """Tells whether any flag asks for predictions, even if others that it needs are missing."""
     return bool(command.text or command.explain or command.mask or _given_for_a_file(command))
 
 
@@ -43,7 +43,7 @@ def require_model_untouched(command: ClassifierCommand, model_dir: Path) -> None
 
 
 def require_outside(command: ClassifierCommand, run: Path, tests: Sequence[str]) -> None:
-    """The files that a run is about to write are no place for the posts, nor for the answers."""
+    """Refuses posts or predictions in a file that the run is about to write."""
     if not command.predict_file:
         return
     job, own = _job(command), [run / "run.json", *written_files(run, tests)]
@@ -73,7 +73,7 @@ def predict(command: ClassifierCommand, model_dir: Path) -> None:
 
 
 def _given_for_a_file(command: ClassifierCommand) -> list[str]:
-    """Where there is a run, --spreadsheet_safe may be meant for the tables in its folder."""
+    """Returns the names of the given flags that make sense only with a --predict_file."""
     usual = ClassifierCommand()
     names = [name for name in _FOR_FILES if getattr(command, name) != getattr(usual, name)]
     has_run = _labelled_files(command) or command.spec.task or command.eval_tasks
@@ -105,7 +105,7 @@ def _job(command: ClassifierCommand) -> PredictionJob:
 
 
 def _label_map(command: ClassifierCommand) -> LabelMap:
-    """Beside labelled posts, the map is for their labels and not for the answers."""
+    """Returns the map for the answers. Where there are labelled posts, the map is for those."""
     has_labels = _labelled_files(command) or command.spec.task
     return LabelMap.parse(None if has_labels else command.spec.label_map)
 

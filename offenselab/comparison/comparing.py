@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
 def compare(
     paths: Iterable[Path], *, bootstrap: bool = False, t_test: tuple[str, str] | None = None
 ) -> Comparison:
-    """`paths` are runs' folders, or folders of them.
+    """Compares the runs in `paths`, which are runs' folders or folders of them.
 
     `bootstrap` tests two runs, or two rows of seeds, and `t_test` two models across datasets.
     """
@@ -78,7 +78,7 @@ def _score(runs: Sequence[SavedRun], test: str) -> Score:
 
 
 def _merge_notes(by_run: Iterable[Sequence[str]]) -> list[str]:
-    """Runs' notes that differ only in numbers become one: "fold 1", "fold 2" give "fold 1–2"."""
+    """Joins the notes that differ only in numbers: "fold 1" and "fold 2" give "fold 1–2"."""
     alike: dict[tuple[object, ...], list[list[str]]] = {}
     for notes in by_run:
         split = [_NUMBER.split(note) for note in notes]
@@ -94,7 +94,7 @@ def _merge_notes(by_run: Iterable[Sequence[str]]) -> list[str]:
 
 
 def _tests(rows: Sequence[GroupResult]) -> list[str]:
-    """In the order of the tasks trained on, which puts in-domain scores on a matrix's diagonal."""
+    """Orders the test sets like the training tasks, so that in-domain scores form a diagonal."""
     tests = dict.fromkeys(test for row in rows for test in row.scores)
     return list(dict.fromkeys([*(row.task for row in rows if row.task in tests), *tests]))
 

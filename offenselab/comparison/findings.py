@@ -11,13 +11,13 @@ class Score:
     """One run's result on one test set, or the mean over seeds or folds."""
 
     macro_f1: float
-    interval: tuple[float, float] | None  # 95%. A mean has a deviation instead.
+    interval: tuple[float, float] | None  # It covers 95%. A mean has a deviation instead.
     deviation: float | None  # The sample standard deviation over the runs.
     runs: int
     per_class: dict[str, float]  # F1 by label.
     published: Published | None
     notes: list[str]  # Samples, and other departures from the published experiment.
-    signatures: list[str]  # One a run.
+    signatures: list[str]  # Each run has one.
     marks: frozenset[str | None]  # Scores on the same posts have the same marks.
     is_sample: bool  # Whether any run was trained or scored on a sample.
 
@@ -74,12 +74,12 @@ class Comparison:
     shared: str  # What all rows have in common and their names leave out. May be empty.
     rows: list[GroupResult]
     tests: list[str]  # Every test set that some row has.
-    matrices: list[Matrix]  # One a model.
+    matrices: list[Matrix]  # Each model has one.
     skipped: list[str]  # A sentence on each folder that was left out.
     bootstraps: list[PairedBootstrap]  # Empty unless asked for, like `t_tests`.
     t_tests: list[TTest]
 
     @property
     def scores(self) -> list[Score]:
-        """Of every row, on every test set."""
+        """The scores of every row, on every test set."""
         return [score for row in self.rows for score in row.scores.values()]

@@ -39,7 +39,7 @@ class Group:
 
 
 def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
-    """A `--model_dir` scoring joins the run that trained its model, if that is among `runs`."""
+    """Groups the repeats. A `--model_dir` scoring joins the run that trained its model."""
     manifests = ((run.path / "model" / MANIFEST_FILE, run) for run in runs)
     trainers = {sha256(manifest): run for manifest, run in manifests if manifest.is_file()}
     groups: dict[tuple[str, int], Group] = {}
@@ -67,7 +67,7 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
 
 
 def name_groups(groups: Sequence[Group]) -> tuple[list[str], str]:
-    """A unique name for each group, made of what differs; and the rest, which they share."""
+    """Returns a unique name for each group, made of what differs, and the part that they share."""
     described = [_describe(group, groups) for group in groups]
     shared = [part for part in described[0] if all(part in parts for parts in described)]
     if len(groups) == 1:
@@ -77,7 +77,7 @@ def name_groups(groups: Sequence[Group]) -> tuple[list[str], str]:
 
 
 def name_training(groups: Sequence[Group]) -> list[str]:
-    """For one model's groups: what each was trained on, and whatever else differs."""
+    """Names each group of one model by what it was trained on, and by whatever else differs."""
     described = [_describe(group, groups)[2:] for group in groups]
     shared = set(described[0]).intersection(*described)
     names = [
@@ -94,7 +94,7 @@ def _describe(group: Group, groups: Sequence[Group]) -> list[str]:
 
 
 def _chosen(group: Group, groups: Sequence[Group]) -> dict[str, Any]:
-    """The settings that a person chose, as against those that follow from model, task or recipe."""
+    """Returns the settings that a person chose, and not those that the recipe or task implies."""
     peers = [other.settings for other in groups if other.origin == group.origin]
     changes = group.about.changes
     return {
@@ -133,7 +133,7 @@ def _flag(name: str, value: Any) -> str:
 
 
 def _unique(names: Sequence[str], groups: Sequence[Group]) -> list[str]:
-    """Where settings do not tell rows apart, their folders do."""
+    """Adds the run's folder to each name that does not tell its row from the others."""
     counts = Counter(names)
     firsts = [group.runs[0] for group in groups]
 
@@ -169,11 +169,11 @@ def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:
 
 
 def _content(run: SavedRun, test: str) -> str | None:
-    """None for a public test set as it is published."""
+    """Returns a hash of a test set's posts and labels, or None for an unchanged public set."""
     facts = run.scored_set(test)
     if not facts.own_data:
         return None
-    if run.settings.get("folds") and test == run.about.task:  # Folds are one test between them.
+    if run.settings.get("folds") and test == run.about.task:  # All folds count as one test.
         return short_hash([sorted(facts.checksums.values()), facts.own_data])
     return short_hash([f"test:{run.whole_test(test)}", run.metrics[test]["labels"]])
 

@@ -15,7 +15,7 @@ from offenselab_lite.plurals import counted
 
 
 def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[PairedBootstrap]:
-    """On each test set that two runs, or two rows of seeds, share: macro-F1, then each class."""
+    """Tests macro-F1 and each class, on every test set that two runs or two experiments share."""
     sides = [[run] for run in runs] if len(runs) == 2 else _seeds_of_two(runs)
     scored = [dict.fromkeys(test for run in side for test in run.metrics) for side in sides]
     tests = [test for test in scored[0] if test in scored[1]]
@@ -36,7 +36,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[Pa
 def t_tests(
     first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[GroupResult]
 ) -> list[TTest]:
-    """Over the in-domain scores of both models: macro-F1, then each class that recurs."""
+    """Tests two models' in-domain scores: macro-F1, and each class that several datasets have."""
     if first == second:
         raise UserError(f"A t-test is between two models, and {first} is named twice.")
     ours, theirs = (_in_domain(model, rows) for model in (first, second))
@@ -75,7 +75,7 @@ def t_tests(
 
 
 def _seeds_of_two(runs: Sequence[SavedRun]) -> list[list[SavedRun]]:
-    """The runs of each of two experiments, in the order given."""
+    """Returns the runs of each of two experiments, in the order given."""
     groups = group_runs(runs)
     if copy := next((group.runs[0] for group in groups if group.is_copy), None):
         raise UserError(
@@ -121,7 +121,7 @@ def _bootstrap(
 
 
 def _on_shared_posts(answers: list[Scored], runs: Sequence[SavedRun], test: str) -> list[Scored]:
-    """Where the runs left out different posts as learnt, all are judged without any of those."""
+    """Keeps only the posts that no run left out as learnt, so that all are judged alike."""
     shared = set.intersection(*(set(each.ids) for each in answers))
     left_out = any(run.scored_set(test).learnt_posts for run in runs)
     if not (shared and left_out and len({run.whole_test(test) for run in runs}) == 1):

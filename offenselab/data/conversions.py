@@ -65,7 +65,7 @@ def _lacking_for_toxcoms_table(own: LabelScheme, labels: LabelScheme) -> str:
 
 
 def load_as_source(task: Corpus, labels: LabelScheme, data_dir: Path | None = None) -> TaskData:
-    """`task` in `labels`, its own or ones that `require_convertible` accepts.
+    """Reads `task` in `labels`, which are its own or ones that `require_convertible` accepts.
 
     As in Singh (2020), every row of a `whole_as_source` task is for training, and once its labels
     are converted, the harmless comments are sampled down to the number of the others.

@@ -47,7 +47,7 @@ _STYLES = [
 
 
 def disguise(text: str, random: Random) -> str:
-    """The text in one of the `DISGUISES`, on a few of its words or on all.
+    """Returns the text in one of the `DISGUISES`, on a few of its words or on all.
 
     Most are those that preprocessing cannot undo, since only they are left for a model to learn.
     """

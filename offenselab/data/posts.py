@@ -43,12 +43,12 @@ def _named_target(label: str, labels: LabelScheme) -> Target:
 
 
 def wording_key(text: str) -> str:
-    """Corpora that share a tweet write its mentions, links and punctuation in their own ways."""
+    """Returns a post's words without mentions, links and punctuation, in which corpora differ."""
     return _NOT_THE_WORDING.sub("", html.unescape(text).casefold()) or repeat_key(text)
 
 
 def wording_hashes(texts: Iterable[str]) -> "np.ndarray":
-    """Eight bytes for each text's `wording_key`. Runs store them, so neither may ever change."""
+    """Hashes each text's `wording_key`. Runs store these hashes, so they must never change."""
     import numpy as np
 
     keys = (wording_key(text).encode(errors="replace") for text in texts)
@@ -57,7 +57,7 @@ def wording_hashes(texts: Iterable[str]) -> "np.ndarray":
 
 
 def repeat_key(text: str) -> str:
-    """The same for posts that differ only in case or spacing."""
+    """Returns a key that is the same for posts that differ only in case or spacing."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -76,7 +76,7 @@ class Stream(Generic[T]):
 
 
 def mapped(change: Callable[[T], U], rows: Iterable[T]) -> list[U] | Stream[U]:
-    """A stream stays a stream, and anything else becomes a list."""
+    """Changes each row. A stream stays a stream, and anything else becomes a list."""
     if isinstance(rows, Stream):
         return Stream(lambda: map(change, rows), len(rows))
     return list(map(change, rows))
@@ -116,7 +116,7 @@ class Published:
 
 
 def fingerprint(posts: Sequence[Post]) -> str:
-    """A CRC-32 each of the ids, the texts and the labels."""
+    """Returns three CRC-32 sums: of the ids, of the texts and of the labels."""
     fields = zip(*posts, strict=True)
     return " ".join(f"{zlib.crc32(chr(0).join(field).encode()):08x}" for field in fields)
 
@@ -129,7 +129,7 @@ def relabel(posts: Iterable[Post], labels: Mapping[str, str]) -> list[Post]:
 def read_by_id(
     path: Path, columns: Sequence[Column], *, header_optional: bool = False
 ) -> dict[str, list[Any]]:
-    """Each row's other values by its first, an id that must not repeat."""
+    """Returns each row's other values by its first, which is an id that must not repeat."""
     rows = list(read_table(path, columns, header_optional=header_optional))
     if not rows:
         raise UserError(f"{path} has a header and no rows. Replace it with a whole copy.")

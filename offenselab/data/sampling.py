@@ -14,7 +14,7 @@ _Stratum = tuple[bool | None, ...]
 
 
 def sample(examples: Iterable[Example], size: int, seed: int) -> Iterable[Example]:
-    """`size` examples, or all if there are no more, in their order and class proportions.
+    """Returns up to `size` examples, in their order and with the same share of each class.
 
     Every class keeps an example where `size` allows. Each set of labels is a stratum of its own.
     It takes two passes, and holds only the sample.
@@ -57,7 +57,7 @@ def _quotas(counts: Counter[_Stratum], size: int) -> dict[_Stratum, int]:
 
 
 def _covering(counts: Mapping[_Stratum, int]) -> list[_Stratum]:
-    """A few strata that between them have every class, the most useful first."""
+    """Returns a few strata that between them have every class, the most useful first."""
     # Having no label at all is a class too.
     uncovered = {
         target: {index for index, value in enumerate(target) if value} or {-1} for target in counts

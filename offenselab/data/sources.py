@@ -29,7 +29,7 @@ def on_github(repository: str, commit: str, path: str) -> str:
 def locate(
     needs: Sequence[Sequence[Layout]], data_dir: Path | None
 ) -> list[dict[SourceFile, Path]]:
-    """For each need, the paths of a layout that is on disk, or else of its first, downloaded."""
+    """Returns the paths of a layout for each need. If none is on disk, the first is downloaded."""
     root = data_root(data_dir)
     if root.is_file():
         raise UserError(f"The data folder {root} is a file. Give --data_dir a folder.")
@@ -39,7 +39,7 @@ def locate(
 
 
 def on_disk(layouts: Sequence[Layout], data_dir: Path | None) -> tuple[Path, ...]:
-    """The paths of the first layout whose files are all there, or else none."""
+    """Returns the paths of the first layout whose files are all there, or else none."""
     root = data_root(data_dir)
     paths = [_find(file, root) for file in _choose(layouts, root)]
     return tuple(filter(None, paths)) if all(paths) else ()

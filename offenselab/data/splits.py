@@ -10,7 +10,7 @@ from offenselab.data.posts import Post, PostSet, Stream, relabel
 
 T = TypeVar("T")
 
-_SEED = 42  # Bulukin's.
+_SEED = 42  # Bulukin used this seed.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Splits:
 
 
 def cut_60_20_20(posts: PostSet, labels: Mapping[str, str] | None = None) -> Splits:
-    """Bulukin's split. `labels` renames and drops classes before it is made."""
+    """Splits the posts as Bulukin did. `labels` renames and drops classes beforehand."""
 
     def share(start: float, stop: float) -> Split:
         def select(found: list[Post]) -> list[Post]:
@@ -53,7 +53,7 @@ def mix(parts: Sequence[list[T] | Stream[T]]) -> list[T] | Stream[T]:
 
 
 def _shuffled(rows: list[T]) -> list[T]:
-    """The order of pandas' `sample(frac=1, random_state=42)`."""
+    """Returns the order of pandas' `sample(frac=1, random_state=42)`."""
     import numpy as np
 
     return [rows[index] for index in np.random.RandomState(_SEED).permutation(len(rows))]

@@ -20,7 +20,7 @@ class DataSummary:
 
 
 def one_sided(examples: Iterable[Example]) -> list[int]:
-    """The places of the labels that some posts leave unknown, and on which the rest agree."""
+    """Returns the places of the labels that are partly unknown, and have one value where known."""
     sides = map(set, zip(*{stratum(example.target) for example in examples}, strict=True))
     return [place for place, seen in enumerate(sides) if None in seen and len(seen) < 3]
 
@@ -70,7 +70,7 @@ def summarize(
 def conflicting_texts(
     texts: "np.ndarray", numbers: "np.ndarray", targets: "np.ndarray"
 ) -> "np.ndarray":
-    """The texts that have a label in one row and are known to lack it in another.
+    """Returns the texts that have a label in one row and are known to lack it in another.
 
     Each row has an integer for its text, and the number of its target among `targets`.
     """

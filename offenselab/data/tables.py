@@ -39,7 +39,7 @@ class Column:
 
 
 def label_column(names: tuple[str, ...], labels: Mapping[str, str] | tuple[str, ...]) -> Column:
-    """A column that holds one of `labels`, or one of its keys if it maps codes to labels."""
+    """Returns a column that holds one of `labels`, or a code that `labels` maps to a label."""
     spellings = labels if isinstance(labels, Mapping) else {label: label for label in labels}
     by_keyword = {keyword(spelling): label for spelling, label in spellings.items()}
 

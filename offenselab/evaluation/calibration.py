@@ -13,7 +13,7 @@ _BIAS_DEVIATION = 2.0
 
 
 def fit_logits(devs: Sequence[Scored]) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """A positive weight for each model's logits and a bias for each label, by least log loss.
+    """Fits a positive weight for each model's logits and a bias for each label, by log loss.
 
     For one model, this is temperature scaling with biases, which also undoes class weights.
     """
@@ -44,6 +44,6 @@ def fit_logits(devs: Sequence[Scored]) -> tuple[tuple[float, ...], tuple[float, 
 
 
 def fit_each_label(dev: Scored) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """A scale and a bias for each independent label: Platt's method."""
+    """Fits a scale and a bias for each independent label, which is Platt's method."""
     fits = [fit_logits([dev.of_label(label)]) for label in range(len(dev.labels.names))]
     return tuple(scale for (scale,), _ in fits), tuple(bias for _, (bias,) in fits)

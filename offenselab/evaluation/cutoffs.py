@@ -9,7 +9,7 @@ from offenselab.evaluation.promises import RISK_OF_ONE, more_posts
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.errors import UserError
 
-_SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # Of the posts, for the slow model.
+_SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # The shares of posts that the slow model may get.
 _RESAMPLES = 2000
 
 
@@ -43,7 +43,7 @@ def choose_cutoff(
 
 
 def _most_lost(slow: Scored, decisions: np.ndarray) -> float:
-    """The upper bound of the paired bootstrap.
+    """Returns an upper bound on the macro-F1 that the cascade loses, by the paired bootstrap.
 
     A bootstrap takes a mistake that dev happens to lack for one that never occurs. So one post is
     added, of the rarest label, that only the cascade gets wrong.

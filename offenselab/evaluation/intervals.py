@@ -17,12 +17,12 @@ _ROUNDING = 1e-12
 
 
 def macro_f1_interval(truth: np.ndarray, decisions: np.ndarray) -> tuple[float, float]:
-    """The 95% interval, from boolean `[posts, labels]`."""
+    """Returns the 95% interval of macro-F1. Both arrays are boolean `[posts, labels]`."""
     return central_interval(resampled_f1(truth, [decisions])[:, 0].mean(axis=1))
 
 
 def rate_interval(hits: int, posts: int) -> tuple[float, float]:
-    """Wilson's 95% interval, which unlike the bootstrap's holds at rates near 0 and 1."""
+    """Returns Wilson's 95% interval, which unlike the bootstrap's holds at rates near 0 and 1."""
     from scipy.stats import binomtest
 
     low, high = binomtest(hits, posts).proportion_ci(0.95, method="wilson")
@@ -37,7 +37,7 @@ def central_interval(values: np.ndarray) -> tuple[float, float]:
 def resampled_f1(
     truth: np.ndarray, systems: Sequence[np.ndarray], resamples: int = RESAMPLES
 ) -> np.ndarray:
-    """`[resamples, systems, labels]`. Every system's decisions meet the same resamples.
+    """Returns F1 as `[resamples, systems, labels]`. All systems are scored on the same resamples.
 
     F1 depends only on how many posts there are of each kind (true labels and answers), and drawing
     posts with replacement makes those counts multinomial. So the counts are drawn directly, at a
@@ -56,7 +56,7 @@ def resampled_f1(
 
 
 def _kinds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows and their counts. Sorting each as a few bytes beats `unique(axis=0)`."""
+    """Returns the distinct rows and their counts. Sorting bytes is faster than `unique(axis=0)`."""
     packed = np.ascontiguousarray(np.packbits(rows, axis=1))
     keys = packed.view(f"S{packed.shape[1]}").ravel()
     _, places, counts = np.unique(keys, return_index=True, return_counts=True)
@@ -71,7 +71,7 @@ class Difference(NamedTuple):
 
 
 def paired_bootstrap(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> list[Difference]:
-    """The first's lead in macro-F1, then in each label's F1, from boolean `[posts, labels]`.
+    """Measures the lead of `first` in macro-F1 and in each F1, from boolean `[posts, labels]`.
 
     A system may be `[seeds, posts, labels]`. Its score is then the mean, and its seeds are
     resampled as the posts are: the Multi-Bootstrap of Sellam et al. (2022), with seeds unpaired.
@@ -96,7 +96,7 @@ def paired_bootstrap(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -
 def paired_t_test(
     first: np.ndarray, second: np.ndarray
 ) -> tuple[float, float | None, float | None]:
-    """The mean difference, t and two-tailed p, from a score a dataset (Bulukin 2021, §8.1.3)."""
+    """Returns the mean difference, t and two-tailed p over datasets (Bulukin 2021, §8.1.3)."""
     from scipy import stats
 
     differences = first - second
@@ -107,7 +107,7 @@ def paired_t_test(
 
 
 def _mean_of_drawn_seeds(f1: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """`[resamples, seeds, figures]` to `[resamples, figures]`."""
+    """Resamples the seeds of `[resamples, seeds, figures]`, and returns their mean."""
     seeds = f1.shape[1]
     return np.take_along_axis(f1, random.integers(seeds, size=(RESAMPLES, seeds, 1)), 1).mean(1)
 

@@ -26,7 +26,7 @@ class Metrics(dict[str, Any]):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Of macro-F1, at 95%."""
+        """The 95% interval of macro-F1."""
         return tuple(self["interval"]) if "interval" in self else None
 
     @property
@@ -43,7 +43,7 @@ class Metrics(dict[str, Any]):
 
     @property
     def per_class(self) -> dict[str, LabelFigures]:
-        """Without the labels that are unknown for every post."""
+        """The figures of each label, but for those that are unknown for every post."""
         return {label: LabelFigures(**figures) for label, figures in self["per_class"].items()}
 
     @property
@@ -74,7 +74,7 @@ class Metrics(dict[str, Any]):
 
 
 def f1_by_label(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
-    """From boolean `[..., posts, labels]`. A label that nobody uses scores 0.
+    """Returns each label's F1 from boolean `[..., posts, labels]`. An unused label scores 0.
 
     Probabilities in place of `truth` give the F1 that they lead one to expect.
     """

@@ -10,7 +10,7 @@ from offenselab_lite.predictor import decide, to_logits
 
 _CANDIDATES = np.linspace(-4, 4, 161)
 _NEIGHBOURS = 9  # Averaging over nearby offsets keeps a lucky spike from winning.
-_TIE_BREAK = 1e-4  # Of equally good offsets, the smallest.
+_TIE_BREAK = 1e-4  # Among equally good offsets, the smallest wins.
 _ROUNDS = 3
 _CELLS_A_BATCH = 5_000  # A dev set of more logits than this has its candidates tried in batches.
 
@@ -18,7 +18,7 @@ _CELLS_A_BATCH = 5_000  # A dev set of more logits than this has its candidates 
 def choose_offsets(
     dev: Scored, *, calibrated: bool = False, tasks: Sequence[np.ndarray] = ()
 ) -> tuple[float, ...]:
-    """Coordinate ascent over what to add to each label's logit.
+    """Finds what to add to each label's logit for the best macro-F1, by coordinate ascent.
 
     Calibrated probabilities stand in for the true labels. The macro-F1 that they lead one to expect
     is far less noisy than the one that a small dev set happens to give.

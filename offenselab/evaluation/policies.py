@@ -21,10 +21,10 @@ _ESTIMATION_ROUNDS = 500
 
 @dataclasses.dataclass(frozen=True)
 class PolicyAim:
-    precision: float | None = None  # Of removals.
+    precision: float | None = None  # The share of removals that are right.
     recall: float | None = None  # The share of abuse that is not kept.
-    review_share: float | None = None  # Of all traffic.
-    base_rate: float | None = None  # None is dev's own.
+    review_share: float | None = None  # The share of all posts that people review.
+    base_rate: float | None = None  # None takes the share of abuse in the dev set.
     label: str | None = None  # None is every label but the harmless one.
 
     def __post_init__(self) -> None:
@@ -51,12 +51,12 @@ class PolicyAim:
 
 class Estimate(NamedTuple):
     value: float
-    low: float  # Of the 95% interval.
+    low: float  # This and `high` are the ends of the 95% interval.
     high: float
 
 
 class Forecast(NamedTuple):
-    """All but the last two are per `PER` posts."""
+    """Says what a policy will do. The counts are for every `PER` posts."""
 
     removals: Estimate
     wrong_removals: Estimate
@@ -75,7 +75,7 @@ class Traffic:
     base_rate: float
 
     def thresholds(self, aim: PolicyAim, least_rate: float | None = None) -> tuple[float, float]:
-        """Above the first a post is reviewed, and above the second removed.
+        """Returns the score above which a post is reviewed, and the one above which it is removed.
 
         Where the base rate is an estimate, the precision holds down to `least_rate`.
         """
@@ -96,7 +96,7 @@ class Traffic:
         return float(cuts.thresholds[review]), float(cuts.thresholds[remove])
 
     def least_base_rate(self, unlabelled: np.ndarray) -> float:
-        """A lower bound on the share of abuse among posts with these scores.
+        """Returns a lower bound on the share of abuse among posts with these scores.
 
         Their mean score lies between that of harmless and of abusive posts, as far along as abuse
         is common. That is so whether or not the scores are calibrated.
@@ -111,7 +111,7 @@ class Traffic:
         random = np.random.default_rng(SEED)
 
         def outcomes(scores: np.ndarray, share: float) -> np.ndarray:
-            """`[keep, review, remove]`, each the expected value and then its resamples."""
+            """Returns the posts kept, reviewed and removed: the expected count, then resamples."""
             counts = np.bincount(np.searchsorted([review_above, remove_above], scores), minlength=3)
             is_possible = np.array([True, review_above < remove_above, remove_above < 1])
             weights = np.maximum((counts + _PRIOR_POSTS) * is_possible, 1e-9)
@@ -138,12 +138,12 @@ class Traffic:
 
 
 def odds_shift(rate_then: float, rate_now: float) -> float:
-    """What to add to calibrated log-odds when abuse has become more or less common."""
+    """Returns what to add to calibrated log-odds when abuse has become more or less common."""
     return float(np.log(rate_now / (1 - rate_now)) - np.log(rate_then / (1 - rate_then)))
 
 
 def estimate_base_rate(harms: np.ndarray, dev_rate: float) -> float:
-    """From calibrated scores of unlabelled posts, by Saerens et al.'s (2002) iteration."""
+    """Estimates the share of abuse from unlabelled posts' scores (Saerens et al. 2002)."""
     rate, least = dev_rate, 1 / (len(harms) + 2)
     for _ in range(_ESTIMATION_ROUNDS):
         raised = harms * np.exp(odds_shift(dev_rate, rate))

@@ -46,7 +46,7 @@ class Cuts:
     def for_precision(
         self, level: float, base_rate: float | None = None, risk: float = RISK
     ) -> int:
-        """The place of the threshold that catches the most. No `base_rate` means dev's own."""
+        """Returns the place of the threshold that catches the most. The default rate is dev's."""
         # What a false alarm on dev weighs beside a catch, once the label is as rare as in traffic.
         weight = (1 - base_rate) / base_rate * self.having / self.lacking if base_rate else 1.0
         where = f" where {base_rate:.1%} of posts are abusive" if base_rate else ""
@@ -58,11 +58,11 @@ class Cuts:
         return int(np.flatnonzero(self.caught == self.caught[place])[-1])
 
     def for_recall(self, level: float) -> int:
-        """The place of the highest threshold that still catches `level` of the posts."""
+        """Returns the place of the highest threshold that still catches `level` of the posts."""
         return self._kept(level, Cuts._highest_catching, f"a recall of {level:g}")
 
     def for_review_share(self, share: float, base_rate: float, remove: int) -> int:
-        """The place of the lowest threshold with at most `share` of traffic up to `remove`.
+        """Returns the place of the lowest threshold that sends at most `share` to review.
 
         The bound is Fay and Feuer's (1997), for a weighted sum of counts.
         """
@@ -101,7 +101,7 @@ class Cuts:
         return min(ends, default=None)
 
     def _kept(self, level: float, find: Callable[["Cuts", float], int | None], promise: str) -> int:
-        """The place that `find` gives, or an error that says what it would take to get one."""
+        """Returns the place that `find` gives, or else says in an error what it would take."""
         if (place := find(self, level)) is not None:
             return place
         most = next((low for low in _LEVELS[level > _LEVELS] if find(self, low) is not None), None)
@@ -119,13 +119,13 @@ class Cuts:
 
 
 def require_level(flag: str, level: float, usual: float = 0.9) -> None:
-    """The ends are left out, since no number of posts shows that nothing ever goes wrong."""
+    """Refuses 0 and 1 too, since no number of posts shows that nothing ever goes wrong."""
     if not 0 < level < 1:
         raise UserError(f"--{flag} is {level:g}, and must be above 0 and below 1, such as {usual}.")
 
 
 def more_posts(posts: float, growth: float) -> str:
-    """The advice where a dev set of `posts` must be `growth` times as large."""
+    """Returns advice for when a dev set of `posts` must be `growth` times as large."""
     more = np.ceil(posts * (growth - 1))
     step = 10 ** max(0, np.floor(np.log10(max(more, 1))) - 1)
     return (
@@ -135,7 +135,7 @@ def more_posts(posts: float, growth: float) -> str:
 
 
 def _is_above(level: float, hits: np.ndarray, misses: np.ndarray, risk: float) -> np.ndarray:
-    """Whether Clopper and Pearson's exact lower bound on the share of hits reaches `level`."""
+    """Tells whether Clopper and Pearson's lower bound on the share of hits reaches `level`."""
     return (hits > 0) & (betainc(np.maximum(hits, 1), misses + 1, level) <= risk)
 
 
@@ -154,7 +154,7 @@ class Aim:
 
 
 def choose_threshold(dev: Scored, aim: Aim) -> float:
-    """Of the thresholds that dev shows to meet the aim, the best by the other measure."""
+    """Returns the best threshold by the other measure, among those that dev shows to meet `aim`."""
     label = choose("label", aim.label, {name: n for n, name in enumerate(dev.labels.names)})
     dev = dev.of_label(label)
     scores, is_label = dev.probabilities[:, 0], dev.truth[:, 0]

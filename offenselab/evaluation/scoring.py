@@ -29,7 +29,7 @@ class Scored:
 
     @property
     def is_known(self) -> np.ndarray:
-        """`known`, always as an array."""
+        """The same as `known`, but always an array."""
         return np.ones(self.truth.shape, bool) if self.known is None else self.known
 
     def _counted(self) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +45,7 @@ class Scored:
 
     @property
     def decisions(self) -> np.ndarray:
-        """Boolean `[posts, labels]`."""
+        """The labels that each post was given, as boolean `[posts, labels]`."""
         return decide(self.probabilities, self.labels) if self.decided is None else self.decided
 
     @property
@@ -54,11 +54,11 @@ class Scored:
 
     @property
     def judged_names(self) -> list[str]:
-        """The labels of the columns that `judged` gives."""
+        """The labels of the columns that `judged` returns."""
         return list(itertools.compress(self.labels.names, self._counted()[1]))
 
     def judged(self, *others: np.ndarray) -> list[np.ndarray]:
-        """The truth, the decisions and any other model's, as far as the truth is known."""
+        """Returns the truth, the decisions and any other model's, where macro-F1 counts them."""
         cells, labels = self._counted()  # F1 ignores a cell that is False in truth and decision.
         return [(each & cells)[:, labels] for each in (self.truth, self.decisions, *others)]
 
@@ -109,7 +109,7 @@ class Scored:
         metrics["roc_auc"] = float(np.mean(areas)) if areas else None
 
     def of_label(self, label: int) -> "Scored":
-        """One independent label, on the posts that it is known for."""
+        """Returns one independent label alone, on the posts that it is known for."""
         rows = np.flatnonzero(self.is_known[:, label])
         truth, probabilities, decided = (
             each[rows, label, None] for each in (self.truth, self.probabilities, self.decisions)
@@ -119,14 +119,14 @@ class Scored:
         return Scored(scheme, ids, truth, probabilities, decided)
 
     def of_rows(self, rows: np.ndarray) -> "Scored":
-        """The posts at these places."""
+        """Returns the posts at these places."""
         arrays = (self.truth, self.probabilities, self.decisions, self.is_known)
         truth, probabilities, decided, known = (each[rows] for each in arrays)
         ids = [self.ids[row] for row in rows]
         return Scored(self.labels, ids, truth, probabilities, decided, known, self.untaught)
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
-        """Another model's answers on the same posts."""
+        """Returns the same posts with another model's answers."""
         return dataclasses.replace(self, probabilities=probabilities, decided=None)
 
 

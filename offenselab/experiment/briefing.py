@@ -78,7 +78,7 @@ def show_estimate(pace: Pace, dev_posts: int, test_posts: int) -> None:
 
 
 def short_run_flags(pace: Pace) -> str:
-    """The tuned recipe, because the theses' slow warm-ups and low rates need their full length."""
+    """Suggests the tuned recipe, since the theses' slow warm-ups and low rates need a full run."""
     posts = _SHORT_RUN_SECONDS / pace.seconds_per_post
     scored = posts * _SCORING_SPEEDUP / 8  # Dev and test share a quarter of the time.
     return as_flags(

@@ -25,7 +25,7 @@ from offenselab_lite.errors import UserError
 
 
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:
-    """Each must have the labels of some stage."""
+    """Returns the tasks to score the run on. Each must have the labels of some stage."""
     target, own = plan.target, plan.own
     individuals_hateful = plan.settings["individuals_hateful"]
     if names is None:

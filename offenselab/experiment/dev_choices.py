@@ -44,7 +44,7 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
 
 
 def score_in_training(recipe: Recipe, predictor: Predictor, dev: Scored) -> float:
-    """What early stopping goes by. The best weights without offsets need not be the best with."""
+    """Returns the score that early stopping goes by, with the offsets if the recipe says so."""
     if recipe.decision_offsets and vars(recipe).get("stop_on_offsets"):
         dev = _decided(OnDev(predictor, dev), recipe, _tasks(dev, recipe.equal_tasks)).dev
     return dev_score(dev, recipe)
@@ -55,7 +55,7 @@ def dev_score(dev: Scored, recipe: Recipe) -> float:
 
 
 def macro_f1(dev: Scored, *, equal_tasks: bool) -> float:
-    """With `equal_tasks`, its mean over the tasks of a merge."""
+    """Returns macro-F1, or with `equal_tasks` its mean over the tasks of a merge."""
     parts = [dev.of_rows(rows) for rows in _tasks(dev, equal_tasks)] or [dev]
     return float(np.mean([part.macro_f1 for part in parts]))
 
@@ -103,7 +103,7 @@ def _shifted(model: OnDev, tasks: Tasks) -> OnDev:
 
 
 def _tasks(dev: Scored, equal_tasks: bool) -> Tasks:
-    """A merge puts the task's name before each id."""
+    """Returns the dev rows of each task of a merge, which puts the task's name before each id."""
     names = np.array([post.partition(":")[0] for post in dev.ids])
     if not (equal_tasks and set(names) <= {*TASKS, CUSTOM}):
         return ()
@@ -111,7 +111,7 @@ def _tasks(dev: Scored, equal_tasks: bool) -> Tasks:
 
 
 def _with_equal_tasks(dev: Scored, tasks: Tasks) -> Scored:
-    """Each task's posts, repeated until they are as many as the largest's."""
+    """Repeats each task's posts until every task has as many as the largest."""
     if not tasks:
         return dev
     most = max(map(len, tasks))

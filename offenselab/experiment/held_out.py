@@ -11,17 +11,17 @@ from offenselab.data.posts import wording_key
 
 
 def named(names: str | None, own: OwnData) -> tuple[Corpus, ...]:
-    """The tasks of the setting `held_out_tasks`."""
+    """Returns the tasks of the setting `held_out_tasks`."""
     return tuple(resolve_task(name, own) for name in filter(None, (names or "").split(",")))
 
 
 def implied(source: Corpus, target: Corpus) -> tuple[Corpus, ...]:
-    """The moderation corpora were gathered from many places, the theses' own among them."""
+    """Holds the target's posts out of a moderation corpus, which may have been drawn from them."""
     return (target,) if source.is_for_moderation else ()
 
 
 def posts(tasks: Iterable[Corpus], data_dir: Path | None) -> Iterator[Example]:
-    """The dev and test posts of these tasks."""
+    """Returns the dev and test posts of these tasks."""
     for task in dict.fromkeys(tasks):
         data = load(task, data_dir)
         yield from chain(data.dev, data.test)

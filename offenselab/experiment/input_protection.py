@@ -14,7 +14,7 @@ Inputs = Mapping[str, Path | list[Path] | None]
 
 
 def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
-    """`inputs` go by flag, or by argument in capitals. A model stands for its whole run."""
+    """Refuses an output that is one of `inputs`, which go by flag, or by argument in capitals."""
     existing = [output for output in outputs if output and output.is_file()]
     if not existing:
         return
@@ -34,7 +34,7 @@ def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
 
 
 def _files_of(path: Path) -> list[Path]:
-    """A file, or a model with all that the run around it wrote or was trained on."""
+    """Returns a file, or a model's files with all that its run wrote or was trained on."""
     if path.is_file():
         return [path]
     model = manifests.find_folder(path) or path / "model"

@@ -42,7 +42,7 @@ def with_answers(test: TestSet, model: LabelScheme, label_map: LabelMap) -> Test
 
 
 def regroup(scored: Scored, test: TestSet) -> Scored:
-    """The model decides among its own labels, as it will in use, and its answer is renamed."""
+    """Renames the model's answers. It first decides among its own labels, as it will in use."""
     if not (test.answers and test.task):
         return scored
     answers, labels = test.answers, test.task.labels

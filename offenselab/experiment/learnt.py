@@ -50,7 +50,7 @@ class Learnt:
         return Learnt(hashes, corpora, np.intersect1d(spared[0], spared[-1]))
 
     def inherited(self) -> "Learnt":
-        """What a run knows of the model that it starts from, whose splits need not be its own."""
+        """Forgets the origins, since a run's splits need not be those of its starting model."""
         together = np.concatenate([_NONE, *self.hashes.values()])
         return dataclasses.replace(self, hashes={_ELSEWHERE: together})
 
@@ -78,7 +78,7 @@ class Learnt:
     def among(
         self, posts: Sequence[Example], task: Corpus | None, data_dir: Path | None
     ) -> np.ndarray:
-        """Boolean `[posts]`: which of these dev or test posts of `task` were learnt.
+        """Returns for each of these dev or test posts of `task` whether it was learnt.
 
         A public task keeps the repeats that its published split has, and the few that it shares
         with another public task by chance, since the published figures were measured with them.
@@ -97,7 +97,7 @@ class Learnt:
     def left_out_of(
         self, posts: Sequence[Example], task: Corpus | None, split: str, data_dir: Path | None
     ) -> tuple[list[Example], list[str]]:
-        """The posts that can judge the model, and a note that counts the others, if any."""
+        """Returns the posts that can judge the model, and a note that counts any others."""
         is_learnt = self.among(posts, task, data_dir)
         if not is_learnt.any():
             return list(posts), []

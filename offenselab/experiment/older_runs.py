@@ -10,7 +10,7 @@ from offenselab.training.job import CHECKPOINT_FILE
 
 
 def default_folder(plan: Plan, runs_dir: Path) -> Path:
-    """The plan's folder in `runs_dir`, under the name that it had when the run began.
+    """Returns the plan's folder in `runs_dir`, under the name that it had when the run began.
 
     A name tells how a run departs from its recipe, and Singh's once lacked bias correction.
     """
@@ -26,7 +26,7 @@ def default_folder(plan: Plan, runs_dir: Path) -> Path:
 def _with_uncorrected_recipe(stage: Stage) -> Stage:
     named = stage.named_recipe
     if stage.recipe_name != "tuned":
-        named = dataclasses.replace(named, **named.applicable({"bias_correction": False}))
+        named = named.with_applicable({"bias_correction": False})
     return dataclasses.replace(stage, named_recipe=named)
 
 
@@ -39,7 +39,7 @@ def with_defaults_it_began_with(plan: Plan, folder: RunFolder) -> Plan:
     if any(record.settings.get(name) != plan.settings[name] for name in ("model", "recipe")):
         return plan
     then = older_defaults(record, own_files=bool(plan.own_files), is_midway=is_midway)
-    kept = stage.recipe.applicable({n: v for n, v in then.items() if n not in stage.changes})
-    named, recipe = (dataclasses.replace(r, **kept) for r in (stage.named_recipe, stage.recipe))
+    kept = {name: value for name, value in then.items() if name not in stage.changes}
+    named, recipe = (each.with_applicable(kept) for each in (stage.named_recipe, stage.recipe))
     target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
     return dataclasses.replace(plan, stages=(*plan.sources, target))

@@ -49,7 +49,7 @@ def save_model(folder: RunFolder, predictor: Predictor, about: About, **facts: A
 
 
 def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet] = ()) -> Path:
-    """Test sets that are not `at_hand` are read from `data_dir`."""
+    """Writes report.html. The posts of test sets that are not `at_hand` are read again."""
     saved = SavedRun.read(folder)
     texts = {test.name: {post.id: post.text for post in test.examples} for test in at_hand}
     why_missing = {}
@@ -69,7 +69,7 @@ def show_files(folder: RunFolder) -> None:
 
 
 def _read_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
-    """Only the posts that were scored, since a fold may come from millions of rows."""
+    """Reads only the posts that were scored, since a fold may come from millions of rows."""
     wanted = set(saved.predictions(test).ids)
     examples = reload_scored(saved.record, test, data_dir)
     posts = {example.id: example.text for example in examples if example.id in wanted}

@@ -23,8 +23,8 @@ class Stage:
     task: Corpus
     labels: LabelScheme  # The task's own, unless they are converted to the target's.
     recipe_name: str
-    named_recipe: Recipe  # As the cookbook has it.
-    recipe: Recipe  # With the user's overrides.
+    named_recipe: Recipe  # This is the recipe as the cookbook has it.
+    recipe: Recipe  # This one has the user's overrides.
     warmup_is_given: bool = False  # The user's own number of steps is never shortened.
     is_source: bool = False
     held_out: tuple[Corpus, ...] = ()  # It trains on no dev or test post of these.
@@ -43,8 +43,8 @@ class Plan:
     model: ModelSpec
     stages: tuple[Stage, ...]
     adaptation: str | None = None  # "standard" gives each stage a new head, and "labels" keeps it.
-    own: OwnData = NO_OWN_DATA  # As given. Some of it may be only for the test sets.
-    max_dev_examples: int | None = None  # A source's. Its test sets stay the target's.
+    own: OwnData = NO_OWN_DATA  # Some of this may be only for the test sets.
+    max_dev_examples: int | None = None  # Only a source stage samples dev by this.
 
     @property
     def seed(self) -> int:
@@ -95,13 +95,13 @@ class Plan:
 
     @property
     def trained_on(self) -> str:
-        """Such as "davidson → solid", or "toxcom → olid_b (SA)" with Singh's abbreviations."""
+        """The stages in words, such as "toxcom → olid_b (SA)", with Singh's abbreviations."""
         route = " → ".join(stage.task.name for stage in self.stages)
         return f"{route} ({self._method})" if self._method else route
 
     @property
     def changes(self) -> dict[str, Any]:
-        """How the stages' recipes differ from the named ones."""
+        """The settings in which the stages' recipes differ from the named ones."""
         changes = self.target.changes
         for stage in self.sources:
             changes |= {
@@ -138,7 +138,7 @@ class Plan:
 
     @property
     def folder_name(self) -> str:
-        """`<task>-<model>`, and a suffix if anything differs, so that trials never collide."""
+        """The name `<task>-<model>`, with a suffix if anything differs, so that no two collide."""
         stage = self.target
         parts = [stage.task.name, self.model.name]
         if self.sources:
@@ -159,7 +159,7 @@ class Plan:
 
     @property
     def repeat(self) -> str:
-        """What tells this run from its siblings of other seeds and folds."""
+        """The part of a name that tells this run from those of other seeds and folds."""
         seed = f"seed{self.seed}" if self.seed != DEFAULT_SEED else ""
         fold = f"fold{self.fold.number}of{self.fold.of}" if self.fold else ""
         return "-".join(filter(None, [seed, fold]))
@@ -181,7 +181,7 @@ class Plan:
 
     @property
     def _own_settings(self) -> dict[str, Any]:
-        """Empty where only public data bears on the model, so that such runs stay the same runs."""
+        """The settings of the user's data. A run on public data alone has none."""
         public = [task.labels for task in TASKS.values()]
         own = None
         for stage in self.stages:

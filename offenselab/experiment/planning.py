@@ -203,7 +203,7 @@ def _require_two_labels(task: Corpus) -> None:
 
 
 def _refuse_half_a_map(source: Corpus, target: Corpus) -> None:
-    """With a name missing from the map, the head would be dropped and nobody would notice."""
+    """Refuses a map that lacks a label, since the head would be dropped without notice."""
     is_mapped = any(task.own.label_map for task in (source, target))
     if is_mapped and source.labels != target.labels and not source.labels.multi_label:
         raise UserError(
@@ -223,10 +223,7 @@ def _stage(
 ) -> Stage:
     usual = recipes.get(name)
     if _STEP_SETTINGS.intersection(overrides):  # Whoever counts in steps needs batches to stay put.
-        recipes = {
-            key: dataclasses.replace(each, **each.applicable({"min_epoch_steps": 0}))
-            for key, each in recipes.items()
-        }
+        recipes = {k: each.with_applicable({"min_epoch_steps": 0}) for k, each in recipes.items()}
     recipe = choose("recipe", name, recipes).overridden(overrides, model.name)
     if "patience" in overrides and "early_stopping" not in recipe.dev_uses:
         raise UserError("--patience does nothing without --early_stopping.")
@@ -234,14 +231,12 @@ def _stage(
     name = next((other for other in (name, *recipes) if recipes[other] == recipe), name)
     named = recipes[name]
     if usual and named == recipe and vars(usual).get("min_epoch_steps"):
-        named = dataclasses.replace(
-            named, **named.applicable({"min_epoch_steps": vars(usual)["min_epoch_steps"]})
-        )
+        named = named.with_applicable({"min_epoch_steps": vars(usual)["min_epoch_steps"]})
     return Stage(task, labels, name, named, recipe, "warmup_step" in overrides)
 
 
 def _absolute(setting: str, value: Any) -> Any:
-    """A run is the same run from whichever folder it is resumed."""
+    """Makes a path absolute, so that a run can be resumed from any folder."""
     may_be_path = setting == "init_checkpoint" or (
         setting == "embeddings" and value not in ("glove", "random")
     )

@@ -15,7 +15,6 @@ from offenselab.data.own.tasks import has_custom, resolve_task
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.stage_data import Selection
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of, recorded_own_data
@@ -26,7 +25,7 @@ from offenselab_lite.files import sha256
 
 
 def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
-    """The dev posts of a run that its model has not learnt."""
+    """Returns the dev posts of a run that its model has not learnt."""
     task, data = reload_splits(folder, data_dir)
     if not (dev := list(data.dev)):
         raise UserError(f"{folder.path} held out none.")
@@ -43,21 +42,18 @@ def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Corpus, Tas
     task, data = _reload_task(record, settings["task"], data_dir, _moderation_labels(folder))
     if record.lineage.get("labels") not in (None, ", ".join(task.labels.names)):
         raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
-    selection = _selection(folder)
-    data = stage_data.select(task, data, selection)[0]
+    trained_on, dev_size = _trained_on(folder, record), settings.get("max_dev_examples")
+    data, *_ = stage_data.select(task, data, record.spec, trained_on, dev_size)
     if not record.spec.source_task:  # Otherwise they are taken out of the sources.
-        unseen = _held_out(record)
-        data, _ = stage_data.without_held_out(task, data, selection.trained_on, unseen, data_dir)
+        data, _ = stage_data.without_held_out(task, data, trained_on, _held_out(record), data_dir)
     return task, data
 
 
-def _selection(folder: RunFolder) -> Selection:
-    record = folder.read_record()
+def _trained_on(folder: RunFolder, record: Record) -> tuple[str, ...]:
+    """Returns the names of the splits that the run's last stage was trained on."""
     if not record.has_training_posts:
         raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
-    spec = record.spec
-    trained_on = ("train", "dev") if spec.overrides["train_on_dev"] else ("train",)
-    return Selection(spec, trained_on, record.settings.get("max_dev_examples"))
+    return ("train", "dev") if record.spec.overrides["train_on_dev"] else ("train",)
 
 
 def _held_out(record: Record) -> tuple[Corpus, ...]:
@@ -66,13 +62,13 @@ def _held_out(record: Record) -> tuple[Corpus, ...]:
 
 
 def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
-    """The posts of the run's last stage, without any replayed ones, and its test sets.
+    """Returns the posts of the run's last stage, without any replayed ones, and its test sets.
 
     Dev is without the posts that the model has learnt.
     """
-    spec = _selection(folder).spec
+    record = folder.read_record()
     task, data = reload_splits(folder, data_dir)
-    record, fold, most = folder.read_record(), spec.fold, spec.max_eval_examples
+    fold, most = record.spec.fold, record.spec.max_eval_examples
     tests = [
         test_sets.fold_as_test_set(task, data, fold, most)
         if fold and name == task.name
@@ -115,7 +111,7 @@ def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -
             learnt |= learnt_by(model, data_dir).inherited()
     if _is_mixture(record.settings["task"]):
         return learnt
-    selection = _selection(folder)
+    trained_on = _trained_on(folder, record)
     target, last = reload_splits(folder, data_dir)
     changes = record.about.changes if record.about else {}
     took_dev = changes.get("train_on_dev", spec.recipe != "tuned")
@@ -130,7 +126,7 @@ def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -
         others = unseen + held_out.implied(task, target)
         data, _ = stage_data.without_held_out(task, data, splits, others, data_dir)
         learnt = learnt.after(task, splits, data.posts_in(splits))
-    return learnt.after(target, selection.trained_on, last.posts_in(selection.trained_on))
+    return learnt.after(target, trained_on, last.posts_in(trained_on))
 
 
 def _is_mixture(name: str) -> bool:
@@ -139,7 +135,7 @@ def _is_mixture(name: str) -> bool:
 
 
 def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[Example]:
-    """Posts among which are all that were scored as `test`. Only a fold needs training files."""
+    """Returns posts that include all those scored as `test`. Only a fold needs training files."""
     if record.spec.fold and record.about and test == record.about.task:
         _, data = _reload_task(record, test, data_dir)
         return itertools.chain(data.train, data.dev)
@@ -147,7 +143,7 @@ def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[
 
 
 def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
-    """The files and label map of the run that holds a model, and the files' checksums."""
+    """Returns the files and label map of the run that holds a model, and the files' checksums."""
     if not (folder := RunFolder.around(model_dir)):
         return NO_OWN_DATA, {}
     record = folder.read_record()
@@ -164,7 +160,7 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
 
 
 def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
-    """An edited file would be split another way, and its test set would hold training posts."""
+    """Refuses an edited file, which would split another way and put training posts in the test."""
     for flag, path in own.files.items():
         if not path.is_file():
             raise UserError(f"{path}, the --{flag} of the run, is gone. Put it back.")
@@ -183,7 +179,7 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
 
 
 def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
-    """A model of the moderation corpora may have only their labels of abuse."""
+    """Returns the model's labels if they are moderation labels. It may have only those of abuse."""
     labels = manifests.read_labels(folder.model) if folder.model.exists() else None
     return labels if labels and has_moderation_labels(labels) else None
 
@@ -224,7 +220,7 @@ def _reload_test(
 
 
 def _require_same(task: str, then: Mapping[str, str], now: Mapping[str, str]) -> None:
-    """In another copy of the data, the same id may be another post."""
+    """Refuses another copy of the data, in which the same id may be another post."""
     if any(then.get(name, checksum) != checksum for name, checksum in now.items()):
         raise UserError(
             f"The files of {task} are not those that the run was scored on. "

@@ -63,7 +63,7 @@ def score_into(
 
 
 def scored_set(test: TestSet, unseen: TestSet, seconds: float) -> ScoredSet:
-    """`unseen` is what remains of `test` without the posts that the model has learnt."""
+    """Describes a scored set. `unseen` is `test` without the posts that the model has learnt."""
     left_out = len(test.examples) - len(unseen.examples)
     return ScoredSet(
         posts=len(unseen.examples),
@@ -78,7 +78,7 @@ def scored_set(test: TestSet, unseen: TestSet, seconds: float) -> ScoredSet:
 
 
 def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
-    """A corpus may know only labels that the model lacks, such as `spam`."""
+    """Drops the test sets that know only labels that the model lacks, such as `spam`."""
     kept = [test for test in tests if not all(np.isnan(e.target).all() for e in test.examples)]
     if others := [test.name for test in tests if all(test is not each for each in kept)]:
         problem = f"The model has none of the labels that are known in {', '.join(others)}."
@@ -111,7 +111,7 @@ def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
 
 
 def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> dict[str, Any]:
-    """A blend's score says little about its network, so that gets a figure of its own."""
+    """Scores a blend's network alone, since the blend's score says little about it."""
     blend = without_rule(predictor)
     if not isinstance(blend, Blended) or test.answers or rule_of(predictor).thresholds:
         return {}  # The network has no answers of its own under a label map or a threshold.
@@ -149,7 +149,7 @@ def _transformer_cures(about: About) -> list[str]:
 
 
 def _lacks_bias_correction(about: About) -> bool:
-    """Bulukin's recipes give ALBERT one of Google's two optimizers, which have none."""
+    """Tells whether ALBERT ran one of Google's two optimizers without bias correction."""
     changes, is_singhs = about.changes, about.preprocessing == "singh"
     is_googles = changes.get("optimizer", "adamw") in ("adamw", "lamb")
     return is_googles and not changes.get("bias_correction", is_singhs)

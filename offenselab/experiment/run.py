@@ -86,7 +86,7 @@ def run(
 
 
 def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[StageRun]:
-    """All stages' data is read before any is trained."""
+    """Reads the data of every stage, before any stage is trained."""
     stages: list[StageRun] = []
     start = learnt_by(plan.starting_model, data_dir) if plan.starting_model else None
     for count in range(1, len(plan.stages) + 1):
@@ -100,7 +100,7 @@ def _load_stages(plan: Plan, folder: RunFolder, data_dir: Path | None) -> list[S
 
 
 def _source_folder(target: RunFolder, plan: Plan, record: Record) -> RunFolder:
-    """A finished run beside the target that is the very same, or else a folder in `sources/`."""
+    """Returns the very same run if it is finished beside the target, or a folder in `sources/`."""
     parent, name = target.path.resolve().parent, plan.folder_name
     sibling = RunFolder(parent / name)
     with contextlib.suppress(UserError):
@@ -148,7 +148,7 @@ def _train(
 
 
 def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Corpus, TestSet]) -> None:
-    """A source stage is a run of its own. Runs that share it take turns."""
+    """Carries out a source stage as a run of its own. Runs that share it take turns."""
     train = functools.partial(_train, stage, resources, tests)
     own_tests = _tests_of(stage, tests)
     carry_out(stage.folder, stage.record, train, own_tests, resources.data_dir, wait=True)
@@ -156,13 +156,13 @@ def _run_source(stage: StageRun, resources: Resources, tests: Mapping[Corpus, Te
 
 
 def _history(source: RunFolder, scored: Container[str | None]) -> StageFacts:
-    """A source's entry in the target's run.json, without the scores that other runs asked for."""
+    """Returns a source's entry for the target's record, without scores that other runs added."""
     metrics = {test: each for test, each in source.read_metrics().items() if test in scored}
     return source.read_record().stages[-1].model_copy(update={"metrics": metrics})
 
 
 def _assist(stages: Sequence[StageRun], resources: Resources, overwrite: bool) -> None:
-    """All that the workers other than the chief do: their share of the steps."""
+    """Takes a share of the training steps, which is all that workers other than worker 0 do."""
 
     def is_trained(stage: StageRun) -> bool:
         again = overwrite and not stage.plan.target.is_source

@@ -40,22 +40,13 @@ TEST_SAMPLE_SEED = 0
 class StageData:
     data: TaskData
     summary: DataSummary
-    whole: DataSummary  # Before sampling.
-    trained_on: Iterable[Example]  # Without any that are replayed.
+    whole: DataSummary  # It describes the posts before sampling.
+    trained_on: Iterable[Example]  # Replayed posts are not among these.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
     learnt: Learnt = dataclasses.field(default_factory=Learnt)  # By the end of this stage.
     untaught: tuple[str, ...] = ()  # Labels that the model has learnt nothing of.
     is_sample: bool = False  # Whether only a sample of the training posts is used.
-
-
-@dataclasses.dataclass(frozen=True)
-class Selection:
-    """Which of a task's posts a stage takes."""
-
-    spec: Spec  # It gives the seed, the fold and the sizes of the samples.
-    trained_on: tuple[str, ...]  # The names of splits.
-    max_dev_examples: int | None  # For the dev set, this replaces the spec's `max_eval_examples`.
 
 
 def load_stage(
@@ -64,7 +55,7 @@ def load_stage(
     earlier: Sequence[StageData] = (),
     start: Learnt | None = None,
 ) -> StageData:
-    """The posts of the plan's last stage.
+    """Returns the posts of the plan's last stage.
 
     `earlier` are those of the stages before it, and `start` is what a trained --init_checkpoint
     has learnt.
@@ -75,8 +66,7 @@ def load_stage(
     notes = list(data.deviations)
     if plan.fold:
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
-    selection = Selection(plan.spec, trained_on, plan.max_dev_examples)
-    data, summary, whole = select(task, data, selection)
+    data, summary, whole = select(task, data, plan.spec, trained_on, plan.max_dev_examples)
     # After sampling, so that targets share a source unless they differ over a post of the sample.
     data, taken_out = without_held_out(task, data, trained_on, stage.held_out, data_dir)
     if taken_out:
@@ -113,7 +103,7 @@ def load_stage(
 
 
 def _untaught(data: TaskData) -> tuple[str, ...]:
-    """The independent labels that no training post has, or that none is known to lack."""
+    """Returns the independent labels that no training post has, or that none is known to lack."""
     if not data.labels.multi_label:
         return ()
     sides = map(set, zip(*{stratum(post.target) for post in data.train}, strict=True))
@@ -144,23 +134,23 @@ def without_held_out(
 
 
 def select(
-    task: Corpus, data: TaskData, selection: Selection
+    task: Corpus, data: TaskData, spec: Spec, trained_on: Sequence[str], dev_size: int | None
 ) -> tuple[TaskData, DataSummary, DataSummary]:
-    """The posts that are taken, their summary, and the summary before sampling."""
-    key, spec = _repeat_key(task), selection.spec
+    """Returns the posts that are taken, their summary, and the summary before sampling."""
+    key = _repeat_key(task)
     if fold := spec.fold:
         data = hold_out_fold(data, fold.number - 1, fold.of, key)
     whole = summarize(data.splits, key)
     samples = {
         split: sample(data.splits[split], size, TEST_SAMPLE_SEED if split == "test" else spec.seed)
-        for split, size in _sample_sizes(selection, whole.rows).items()
+        for split, size in _sample_sizes(spec, trained_on, dev_size, whole.rows).items()
     }
     data = dataclasses.replace(data, **samples)  # type: ignore[arg-type]
     return data, summarize(data.splits, key) if samples else whole, whole
 
 
 def _repeat_key(task: Corpus) -> Callable[[str], str]:
-    """In public tasks only the very same text is a repeat, so that their folds stay the same."""
+    """Returns what tells repeats. Public tasks go by the exact text, so that their folds stay."""
     return repeat_key if task.own.files else str
 
 
@@ -180,7 +170,7 @@ def _with_replay(
 
 
 def full_steps(stage: Stage, whole: DataSummary) -> int | None:
-    """How many steps the named recipe takes on all the rows; None if the user set the warm-up."""
+    """Returns the named recipe's steps on all the rows, or None if the user set the warm-up."""
     recipe = stage.named_recipe
     if not isinstance(recipe, NetworkRecipe) or stage.warmup_is_given:
         return None
@@ -190,12 +180,13 @@ def full_steps(stage: Stage, whole: DataSummary) -> int | None:
     return recipe.total_steps(math.ceil(rows / recipe.train_batch_size))
 
 
-def _sample_sizes(selection: Selection, rows: Mapping[str, int]) -> dict[str, int]:
-    spec, trained_on = selection.spec, selection.trained_on
+def _sample_sizes(
+    spec: Spec, trained_on: Sequence[str], dev_size: int | None, rows: Mapping[str, int]
+) -> dict[str, int]:
     scored = {"dev"} if spec.fold else {"dev", "test"}  # A fold is sampled when it is scored.
     sizes = dict.fromkeys(scored.difference(trained_on), spec.max_eval_examples or math.inf)
-    if selection.max_dev_examples:
-        sizes["dev"] = selection.max_dev_examples
+    if dev_size:
+        sizes["dev"] = dev_size
     if wanted := spec.max_train_examples:
         # A dev set that is trained on gives its share of the sample.
         sizes["train"] = math.ceil(

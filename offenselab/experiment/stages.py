@@ -26,7 +26,7 @@ from offenselab_lite.languages import languages_learnt
 
 @dataclasses.dataclass(frozen=True)
 class StageRun:
-    plan: Plan  # Up to this stage.
+    plan: Plan  # It ends with this stage.
     posts: StageData
     earlier: tuple["StageRun", ...]
     folder: RunFolder
@@ -144,7 +144,7 @@ def record_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> Reco
 
 
 def identity_hash(plan: Plan, record: Record) -> str:
-    """Added settings count only if the user set them, so a command finds its stored stages."""
+    """Names a stage. Newer settings count only if they were set, so stored stages are found."""
     settings = {
         name: value
         for name, value in record.settings.items()
@@ -154,7 +154,7 @@ def identity_hash(plan: Plan, record: Record) -> str:
 
 
 def _trainer(plan: Plan) -> Any:
-    """Imported late, since the neural one starts TensorFlow."""
+    """Imports the trainer late, since the neural one starts TensorFlow."""
     if not plan.model.is_network:
         from offenselab.training import linear
 

@@ -17,7 +17,7 @@ from offenselab_lite.errors import UserError
 
 @dataclasses.dataclass(frozen=True)
 class TestSet:
-    __test__ = False  # Not pytest's.
+    __test__ = False  # Without this, pytest would take the class for a test.
 
     name: str
     examples: list[Example]
@@ -30,7 +30,7 @@ class TestSet:
 
     @property
     def own_data(self) -> dict[str, Any] | None:
-        """For run.json: what it takes, besides the name, to read these posts again."""
+        """The settings that read these posts again, if they are the user's. run.json keeps them."""
         if not (self.task and self.task.is_own):
             return None
         labels = {"labels": list(self.task.labels.names), "answers": dict(self.answers)}
@@ -44,7 +44,7 @@ def load_test_set(task: Corpus, max_examples: int | None, data_dir: Path | None)
 
 
 def own_test_set(plan: Plan, posts: StageData, data_dir: Path | None) -> TestSet:
-    """The fold that the last stage held out, or else the test set of its task."""
+    """Returns the fold that the last stage held out, or else the test set of its task."""
     task, most = plan.target.task, plan.spec.max_eval_examples
     if plan.fold:
         return fold_as_test_set(task, posts.data, plan.fold, most)
@@ -62,7 +62,7 @@ def fold_as_test_set(task: Corpus, data: TaskData, fold: Fold, max_examples: int
 def _test_set(
     task: Corpus, data: TaskData, notes: list[str], max_examples: int | None, whole: int = 0
 ) -> TestSet:
-    """`whole` is the number of test posts, if `data` has only a sample of them."""
+    """Makes the test set. `whole` is the number of test posts, if `data` has only a sample."""
     examples = list(data.test)
     if not examples:
         raise UserError(f"The test set of {data.name} is empty. Check its files.")

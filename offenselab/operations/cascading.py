@@ -28,7 +28,7 @@ def build_cascade(
     data_dir: Path | None = None,
     overwrite: bool = False,
 ) -> dict[str, Metrics]:
-    """`tolerance` is the macro-F1 that speed may cost. The new run goes beside `run` by default."""
+    """Makes the cascade, by default beside `run`. It may cost `tolerance` of macro-F1."""
     require_level("tolerance", tolerance, usual=DEFAULT_TOLERANCE)
     parent = Parent.read(run)
     spec = parent.record.spec

@@ -31,7 +31,7 @@ class Parent:
 
     @classmethod
     def read(cls, path: Path) -> "Parent":
-        """`path` is a run's folder, or the model in it."""
+        """Opens the run at `path`, which is its folder or the model in it."""
         folder = RunFolder.around(manifests.require_folder(path))
         if not (folder and (record := folder.read_record()).stages and record.about):
             raise UserError(
@@ -95,7 +95,7 @@ def derive(
 
 
 def _calibrated_parent(parent: Parent, data: TaskData) -> tuple[OnDev, DecisionRule]:
-    """The parent's model without its rule, and the rule that gives the parent's decisions."""
+    """Returns the parent's model without its rule, and a rule that makes the same decisions."""
     predictor, _ = loading.load(parent.folder.model)
     dev = score(predictor, data.dev, "Scoring dev")
     if isinstance(predictor, Ruled):

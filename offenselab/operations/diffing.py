@@ -74,7 +74,7 @@ def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
 
 
 def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
-    """With the outcomes of the model's policy, if it has one."""
+    """Returns the model's answers, and the outcomes of its policy if it has one."""
     predictor, _ = loading.load(model_dir)
     scored, policy = score(predictor, test.examples, "Scoring"), rule_of(predictor).policy
     outcomes = policy.outcomes(scored.probabilities, scored.labels) if policy else []
@@ -82,7 +82,7 @@ def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
 
 
 def _test_set(model_dir: Path, own: OwnData) -> TestSet:
-    """A map or a harmless label may be there for the other model's sake."""
+    """Reads the file for one model, and ignores the flags that are meant for the other."""
     labels = manifests.read_labels(model_dir)
     mine = dataclasses.replace(
         own, harmless_label=own.harmless_label if labels.multi_label else None
@@ -92,7 +92,7 @@ def _test_set(model_dir: Path, own: OwnData) -> TestSet:
 
 
 def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:
-    """Both with the labels that the file knows, in one order."""
+    """Returns both models' answers in one order of labels, without those that the file lacks."""
     known = [
         {
             key(name): place

@@ -52,7 +52,7 @@ def build_ensemble(
     overwrite: bool = False,
     dev_only: bool = False,
 ) -> dict[str, Metrics]:
-    """`paths` are runs, models or folders of runs. `eval_tasks` defaults to the members' tasks.
+    """Averages the runs, models or folders of runs in `paths`, and scores their tasks.
 
     Members that share their dev posts give it a `dev_macro_f1`. With `dev_only`, that is all.
     """
@@ -170,7 +170,7 @@ def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
 
 
 def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
-    """With the output among its members' folders, the same command must not take it for one."""
+    """Tells whether this is the command's own earlier output, which must not become a member."""
     return model.resolve() == output.model.resolve() and _read_manifest(model)["model"] == _MODEL
 
 
@@ -190,7 +190,7 @@ def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, 
 
 
 def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
-    """One member's test posts may be training posts of a member that had other files."""
+    """Returns the members' files. All must share a test file, or some may have learnt its posts."""
     found = {member: own_data_beside(member) for member in members}
     label_map = functools.reduce(operator.or_, (own.label_map for own, _ in found.values()))
     if not needs_files:

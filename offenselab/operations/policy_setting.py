@@ -43,7 +43,7 @@ def set_policy(
     data_dir: Path | None = None,
     overwrite: bool = False,
 ) -> dict[str, Metrics]:
-    """The new run goes beside `run`, unless `output_dir` is given.
+    """Makes a run that has the policy. It goes beside `run`, unless `output_dir` is given.
 
     `traffic_file` holds unlabelled posts, from which the base rate is estimated.
     """
@@ -120,7 +120,7 @@ def _first_posts(path: Path, options: FileOptions) -> list[str]:
 
 
 def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = None) -> Traffic:
-    """A post counts as harmless only if it is known to lack each label that the set knows."""
+    """Parts the scores by truth. A post is harmless only if it is known to lack every label."""
     columns = np.isin(scored.labels.names, labels) & scored.is_known.any(axis=0)
     is_abusive = scored.truth[:, columns].any(axis=1)
     is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
@@ -130,7 +130,7 @@ def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = 
 
 
 def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[float, float]:
-    """The likeliest share of abuse among unlabelled posts, and the least that it may be."""
+    """Returns the likeliest share of abuse among unlabelled posts, and the least that it may be."""
     rate = estimate_base_rate(harms, dev.base_rate)
     least = min(rate, dev.least_base_rate(harms))
     estimate = f"About {rate:.1%} of {len(harms):,} posts are abusive, if they are like dev's"
@@ -146,7 +146,7 @@ def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[f
 def _at_base_rate(
     model: OnDev, rule: DecisionRule, labels: tuple[str, ...], shift: float
 ) -> tuple[OnDev, DecisionRule]:
-    """The probabilities move, and the offsets the other way, so that the labels stay."""
+    """Shifts the probabilities, and the offsets the other way, so that no label changes."""
     biases = tuple(shift * (name in labels) for name in model.dev.labels.names)
     predictor = Calibrated(model.predictor, 1.0, biases)
     dev = model.dev.with_probabilities(predictor.adjust(model.dev.probabilities))

@@ -100,7 +100,7 @@ def load_test_sets(
     *,
     lenient: bool = False,
 ) -> list[test_sets.TestSet]:
-    """`lenient` passes over what the label map says of labels that nothing here has."""
+    """Reads test sets for a model. `lenient` ignores the map's entries for unknown labels."""
     labels = manifests.read_labels(model_dir)
     if lenient:
         known = [*labels.names, *original_labels(CUSTOM, own).names]
@@ -118,7 +118,7 @@ def load_test_sets(
 def _with_recorded(
     given: OwnData, model_dir: Path, names: Sequence[str], labels: LabelScheme
 ) -> OwnData:
-    """What the model's run knew still holds: its label map, and its files if no other is given."""
+    """Adds the label map of the model's run, and also its files if no others are given."""
     if given.harmless_label is not None and not labels.multi_label:
         raise UserError(
             "A model's harmless label is fixed in training. Leave out --harmless_label."
@@ -143,7 +143,7 @@ def _find_tasks(
     own: OwnData,
     individuals_hateful: bool,
 ) -> list[Corpus]:
-    """In the model's labels, or in what `label_map` makes of them."""
+    """Returns the tasks in the model's labels, or in what `label_map` makes of those."""
     if model.multi_label:
         tasks = [
             resolve_task(name, own, like=model, individuals_hateful=individuals_hateful)

@@ -87,7 +87,7 @@ def doubtful_labels(own: OwnData) -> Sheet:
 
 
 def out_of_fold(posts: Sequence[Example], labels: LabelScheme) -> np.ndarray:
-    """Each post's probabilities, from a linear model that saw neither it nor its repeats."""
+    """Scores each post with a linear model that saw neither it nor its repeats."""
     numbered = [post._replace(id=str(place)) for place, post in enumerate(posts)]
     if (
         len({repeat_key(post.text) for post in posts}) < 2 * FOLDS
@@ -158,7 +158,7 @@ def _least_certain(predictor: Predictor, texts: list[str], count: int) -> list[t
 
 
 def _has_room_for_labels(table: Posts, rows: Sequence[Row]) -> bool:
-    """A column such as `category` may hold something else, unless it is empty."""
+    """Tells whether there is a column for labels. One such as `category` must be empty."""
     if matches(table.columns, None, LABEL_NAMES[:1]):
         return True
     places = matches(table.columns, None, LABEL_NAMES)
@@ -184,14 +184,14 @@ def _named(decision: np.ndarray, labels: LabelScheme) -> str:
 
 
 def label_doubt(targets: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-    """`[posts]`, from 0 to 1, by a model that has not seen them. An unknown label raises none."""
+    """Returns each post's doubt from 0 to 1, by a model that has not seen it. Unknown adds none."""
     if labels.multi_label:
         return np.nan_to_num(np.abs(probabilities - targets)).max(axis=1)
     return 1 - (probabilities * targets).sum(axis=1)
 
 
 def without_near_repeats(order: Iterable[int], posts: Sequence[str]) -> Iterator[int]:
-    """Those of `order` that are unlike every earlier one. `posts` are cleaned."""
+    """Yields the places in `order` whose post is unlike all earlier ones. `posts` are cleaned."""
     chosen: list[set[str]] = []
     for place in order:
         words = set(_WORD.findall(posts[place].lower())) or set(posts[place].split())

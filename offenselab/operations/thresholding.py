@@ -23,7 +23,7 @@ def set_threshold(
     data_dir: Path | None = None,
     overwrite: bool = False,
 ) -> dict[str, Metrics]:
-    """The new run goes beside `run`, unless `output_dir` is given."""
+    """Makes a run that has the threshold. It goes beside `run`, unless `output_dir` is given."""
     parent = Parent.read(run)
     if parent.record.kind == "cascade":
         raise UserError(
@@ -72,7 +72,7 @@ def set_threshold(
 
 def _outcome(where: str, metrics: Metrics, aim: Aim) -> str:
     label, confusion = metrics["labels"].index(aim.label), metrics["confusion"]
-    if metrics.multi_label:  # One matrix a label.
+    if metrics.multi_label:  # Each label has a matrix of its own.
         label, confusion = 1, confusion[label]
     hits = confusion[label][label]
     totals = {"precision": sum(row[label] for row in confusion), "recall": sum(confusion[label])}

@@ -51,7 +51,7 @@ class PostScorer:
         return answer[self._outcome_column] if self.model.policy else None
 
     def columns(self, taken: Sequence[str] = ()) -> list[str]:
-        """If one name is taken, all get a number, so that it is plain which belong together."""
+        """Names the added columns. If one name is taken, all get a number, so that they match."""
         used = {name.strip().casefold() for name in taken}
         endings = (f"_{number}" if number > 1 else "" for number in count(1))
         choices = ([name + ending for name in self._kinds] for ending in endings)

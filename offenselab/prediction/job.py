@@ -39,13 +39,13 @@ class PredictionJob:
         return "tsv" if input_format in ("tsv", "lines") else "csv"
 
     def shard(self, rows: int) -> range:
-        """Shards are runs of rows, so that end to end they are in the input's order."""
+        """Returns this shard's rows. Shards are consecutive, so together they keep the order."""
         index, count = self.shard_index, self.num_shards
         return range(rows * index // count, rows * (index + 1) // count)
 
 
 def default_destination(source: Path | None, num_shards: int, shard_index: int) -> Path | None:
-    """`posts.csv.gz` gives `posts.predictions.csv.gz` beside it, and a pipe standard output."""
+    """Returns `posts.predictions.csv.gz` for `posts.csv.gz`, and None for a pipe."""
     if source is None or is_pipe(source):
         return None
     name = unpacked_name(source)
@@ -98,7 +98,7 @@ def _format_to_write(path: Path) -> str:
 
 
 def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:
-    """The same for a file, its links, and a standard stream that the shell has tied to it."""
+    """Identifies a file, whether it is reached by a link or through a standard stream."""
     try:
         status = os.fstat(standard.fileno()) if path is None else path.stat()
     except OSError:

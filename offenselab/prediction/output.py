@@ -16,13 +16,13 @@ from offenselab_lite.errors import UserError
 
 @dataclass(frozen=True)
 class Survey:
-    rows: range  # This shard's, counted from 0.
+    rows: range  # These are this shard's rows, counted from 0.
     columns: list[str]
     kinds: list[Any]  # Filled in only where Parquet is to be written from another format.
 
 
 def survey(job: PredictionJob, path: Path | None) -> Survey:
-    """It covers the whole file, so that all shards agree on the columns and their types."""
+    """Reads the whole file, so that a bad last row shows early and all shards agree on columns."""
     count, has_text = 0, False
     kinds: dict[int, Any] = {}
     with (

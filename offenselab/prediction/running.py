@@ -100,6 +100,6 @@ def predict_texts(
 
 
 def _shortened(text: str) -> str:
-    """On one line, and with nothing that a terminal would act on."""
+    """Cuts a text to one short line, with no character that a terminal would act on."""
     line = "".join(character if character.isprintable() else " " for character in text)
     return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

@@ -90,7 +90,7 @@ def score_rows(
     file: IO[bytes],
     journal: Journal | None,
 ) -> Tally:
-    """`found` is None for a pipe that is answered as it comes."""
+    """Scores and writes the rows. `found` is None for a pipe, which is answered as it comes."""
     tally, done = Tally(), journal.rows if journal else 0
     earlier: Iterator[Answer] = islice(journal.answers(), done) if journal else iter(())
 

@@ -57,7 +57,7 @@ class Workspace:
         self._journal_file = self._folder / "answers.jsonl"
 
     def may_replace(self) -> bool:
-        """Whether the unfinished job was begun with leave to replace the file that is there."""
+        """Tells whether the unfinished job was allowed to replace the file that is there."""
         replaces = self._job_file.is_file() and read_json(self._job_file)["replaces"]
         return bool(replaces) and replaces == self._stamp()
 
@@ -82,7 +82,7 @@ class Workspace:
                     shutil.rmtree(self._folder, ignore_errors=True)
 
     def keep_input(self, pipe: IO[bytes], name: str) -> Path:
-        """A copy of piped input, which can be counted, and recognised when it comes again."""
+        """Copies piped input, so that it can be counted, and recognised when it comes again."""
         copy = self._folder / "input" / name
         copy.parent.mkdir(exist_ok=True)
         with copy.open("wb") as file:
@@ -90,7 +90,7 @@ class Workspace:
         return copy
 
     def journal(self, identity: Mapping[str, Any], *, overwrite: bool) -> Journal:
-        """`identity` holds all that the answers depend on, by the names that a message may use."""
+        """Opens the journal. `identity` holds all that the answers depend on, by name."""
         if overwrite or not self._has_answers():
             remove(self._journal_file)
             replaces = self._stamp() if overwrite or self.may_replace() else None
@@ -106,7 +106,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def output(self) -> Iterator[IO[bytes]]:
-        """The file takes the destination's name only once it is whole, and on the disk."""
+        """Yields a file that takes the destination's name only once it is whole on the disk."""
         partial = self._folder / "output"
         with partial.open("wb") as file:
             yield file

@@ -101,11 +101,13 @@ def find_published(
     tested_on: str,
     changes: Mapping[str, Any] | None = None,
 ) -> Published | None:
-    """`changes` to the recipe leave a figure only where Singh's grids made the same ones."""
+    """Returns a thesis's figure for this run. A changed recipe has one only in Singh's grids."""
     changes = dict(changes or {})
     changes.pop("bfloat16", None)  # It changes only the rounding, as another device would.
     changes.pop("source_seed", None)
-    if tested_on in SINGH_TASKS and changes.get("bias_correction"):  # Stored runs name it.
+    if tested_on in SINGH_TASKS and changes.get(
+        "bias_correction"
+    ):  # Older runs list it as a change.
         del changes["bias_correction"]
     recipe = "thesis" if recipe == "thesis_code" else recipe  # Two readings of the same runs.
     for method, grid in _SINGH_GRIDS.items():

@@ -27,9 +27,9 @@ _BULUKIN_TASKS = (*_BULUKIN_ALBERT, *_PRELIMINARY_TASKS)
 SINGH_TASKS = ("olid_a", "olid_b", "olid_c")
 SINGH_RATE = 2e-5
 TOXCOM_RATES = {"SA": 1.5e-5, "LA": 0.25e-5}  # His best for the source stage.
-SINGH_SOURCE_RATES = dict.fromkeys(("toxcom", "jigsaw2018"), TOXCOM_RATES)  # One corpus, twice.
+SINGH_SOURCE_RATES = dict.fromkeys(("toxcom", "jigsaw2018"), TOXCOM_RATES)  # Both are one corpus.
 
-_KIM = CnnRecipe(
+KIM_CNN = CnnRecipe(
     preprocessing="singh",
     balance="weights",
     optimizer="adadelta",
@@ -54,9 +54,9 @@ def thesis_recipes(task: str, model: ModelSpec) -> dict[str, Recipe]:
 
 def _cnn(task: str, model: ModelSpec) -> dict[str, Recipe]:
     return {
-        "thesis": _KIM,
-        "thesis_unweighted": replace(_KIM, balance="none"),
-        "thesis_raw": replace(_KIM, balance="none", preprocessing="none"),
+        "thesis": KIM_CNN,
+        "thesis_unweighted": replace(KIM_CNN, balance="none"),
+        "thesis_raw": replace(KIM_CNN, balance="none", preprocessing="none"),
     }
 
 

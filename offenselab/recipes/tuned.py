@@ -5,7 +5,8 @@ from typing import Any
 
 from offenselab.data import Corpus
 from offenselab.models.catalog import ModelSpec
-from offenselab.settings.recipe import CnnRecipe, LinearRecipe, Recipe, TransformerRecipe
+from offenselab.recipes.theses import KIM_CNN
+from offenselab.settings.recipe import LinearRecipe, Recipe, TransformerRecipe
 
 # A blend and a cascade train their linear model with this recipe too.
 TUNED_LINEAR = LinearRecipe(
@@ -17,16 +18,10 @@ TUNED_LINEAR = LinearRecipe(
 )
 # These settings suit posts from anywhere. The theses' tasks keep those of their figures.
 _FOR_ANY_POSTS: dict[str, Any] = {"preprocessing": "reader", "long_posts": "worst"}
-_TUNED_CNN = CnnRecipe(
+_TUNED_CNN = replace(
+    KIM_CNN,
     preprocessing="tuned",
     balance="none",
-    optimizer="adadelta",
-    learning_rate=1.0,
-    schedule="constant",
-    train_batch_size=50,
-    num_train_epochs=25,
-    early_stopping=True,
-    patience=3,
     long_posts="windows",
     stop_on_offsets=True,
     decision_offsets=True,

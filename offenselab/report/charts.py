@@ -1,4 +1,4 @@
-"""Where the marks of a chart go.
+"""Works out the figures of a page's charts, and where their marks go.
 
 The templates draw them as SVG in percentages, not as a picture that is scaled. So a chart fits any
 width with text of one size, and takes its colours from the page's light or dark theme.
@@ -7,11 +7,51 @@ width with text of one size, and takes its colours from the page's light or dark
 import dataclasses
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from offenselab.report.calibration import Bin
+import numpy as np
+
+_BINS = 10
 
 _MOST_INTERVALS = 5
 _SHADES = 10
+
+
+class Bin(NamedTuple):
+    low: float
+    high: float
+    answers: int
+    confidence: float  # The mean probability that the model gave.
+    frequency: float  # How often it came true.
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibration:
+    bins: list[Bin]  # Without the empty ones.
+    expected_error: float
+
+
+def calibrate(truth: np.ndarray, probabilities: np.ndarray, *, multi_label: bool) -> Calibration:
+    """Bins each post's likeliest label; if multi-label, each label of each post."""
+    if multi_label:
+        claims, outcomes = probabilities.ravel(), truth.ravel()
+    else:
+        claims = probabilities.max(axis=1)
+        outcomes = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
+    edges = np.linspace(0, 1, _BINS + 1)
+    places = np.searchsorted(edges[1:-1], claims)
+    bins = [
+        Bin(
+            edges[place],
+            edges[place + 1],
+            int((inside := places == place).sum()),
+            float(claims[inside].mean()),
+            float(outcomes[inside].mean()),
+        )
+        for place in np.unique(places)
+    ]
+    gaps = sum(each.answers * abs(each.confidence - each.frequency) for each in bins)
+    return Calibration(bins, gaps / len(claims))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +59,7 @@ class Axis:
     ticks: list[float]
 
     def place(self, value: float) -> float:
-        """As a percentage of the way from the first tick to the last."""
+        """Returns the value's place, as a percentage of the way from the first tick to the last."""
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
 
 
@@ -36,7 +76,7 @@ class Plot:
 
 
 def curve(points: Sequence[Sequence[float]]) -> Plot:
-    """From [step, value] pairs."""
+    """Plots pairs of a step and a value."""
     steps, values = zip(*points, strict=True)
     x = round_axis(0, max(steps), least_interval=1)
     return Plot(x, round_axis(min(values), max(values), least_interval=0.01), points)
@@ -58,6 +98,6 @@ def round_axis(low: float, high: float, least_interval: float) -> Axis:
 
 
 def shade(value: float, low: float, high: float) -> str:
-    """The style class of a heat map's cell."""
+    """Returns the style class of a heat map's cell."""
     share = (value - low) / (high - low) if high > low else 0
     return f"shade-{round(share * _SHADES)}"

@@ -81,10 +81,10 @@ def _markdown(table: Table) -> str:
 
 
 def _latex(table: Table) -> str:
-    """Plain LaTeX, which needs no package."""
+    """Writes plain LaTeX, which needs no package."""
 
     def escape(value: object) -> str:
-        text = re.sub(r"-(?=-)", "-{}", one_line(value).translate(_LATEX))  # No ligature.
+        text = re.sub(r"-(?=-)", "-{}", one_line(value).translate(_LATEX))  # -- would be a dash.
         return re.sub(r"(?<!\S)-(?=\d)", "$-$", text)
 
     lines = [
@@ -101,7 +101,7 @@ def _latex(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    """The headings and rows alone, with an apostrophe before text that looks like a formula."""
+    """Writes the headings and rows, with an apostrophe before text that looks like a formula."""
 
     def escape(value: object) -> object:
         return for_spreadsheet(value) if isinstance(value, str) else value

@@ -11,7 +11,7 @@ import numpy as np
 from offenselab.comparison.findings import Comparison, Score
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
-from offenselab.report.calibration import Calibration, calibrate
+from offenselab.report.charts import Calibration, calibrate
 from offenselab.report.rendering import write_page
 from offenselab.runs.record import StageFacts
 from offenselab.runs.saved import SavedRun
@@ -29,7 +29,7 @@ class Mistake(NamedTuple):
 
 
 def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
-    """Surest first. A multi-label post counts as its surest wrong label, set or missed."""
+    """Returns the wrong answers, surest first. A multi-label post goes by its surest mistake."""
     decisions = scored.decisions
     wrong = (decisions != scored.truth) & scored.is_known
     if scored.labels.multi_label:
@@ -119,7 +119,7 @@ def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
 def _history(
     stages: list[StageFacts], final: Mapping[str, Metrics]
 ) -> dict[str, list[tuple[int, str, float]]]:
-    """(stage number, its task, macro-F1) for each test set that a source stage was scored on."""
+    """Returns each stage's number, task and macro-F1, on the test sets that a source scored."""
     history: dict[str, list[tuple[int, str, float]]] = {}
     for number, stage in enumerate(stages, 1):
         is_last = number == len(stages)
@@ -134,5 +134,5 @@ def _scores_on(test: str, comparison: Comparison) -> dict[str, Score]:
 
 
 def _has_mapped_labels(tests: Iterable[str]) -> bool:
-    """Only SOLID's test set, alone or in a merge, has classes mapped from OLID's hierarchy."""
+    """Tells whether SOLID is scored, since only its classes are mapped from OLID's hierarchy."""
     return any("solid" in name.split("+") for name in tests)

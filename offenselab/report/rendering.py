@@ -67,7 +67,7 @@ def _hash(source: str) -> str:
 
 
 def _spell_out_invisible(value: object) -> object:
-    """Applied to all that a template prints, since labels and ids are the user's text too."""
+    """Spells out invisible characters in all that a template prints, labels and ids too."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return _INVISIBLE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", value)
     return value

@@ -15,7 +15,7 @@ _MEANS = "± is the standard deviation over runs that differ only in seed or fol
 def render(
     comparison: Comparison, form: str, *, matrix: bool = False, per_class: bool = False
 ) -> str:
-    """The comparison's significance tests if it has any; else its matrix, or its scores."""
+    """Shows the comparison's significance tests if it has any, or else its matrix or scores."""
     exact = form == "csv"
     if comparison.bootstraps:
         shown = [result for result in comparison.bootstraps if per_class or result.label is None]
@@ -54,7 +54,7 @@ def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
 
 
 def _signatures(comparison: Comparison) -> list[str]:
-    """Those of a mean's runs are joined field by field, as in `seed:1;2;3`."""
+    """Returns a signature for each score. A mean joins its runs' fields, as in `seed:1;2;3`."""
     lines = []
     for test in comparison.tests:
         for row in comparison.rows:
@@ -183,7 +183,7 @@ def _table(
     keep_empty: bool,
     signatures: Sequence[str] = (),
 ) -> Table:
-    """Programs want the same columns every time, and people only those with something in them."""
+    """Makes the table. Programs get the same columns every time, and people only filled ones."""
     headings = [
         heading
         for heading in dict.fromkeys(heading for record in records for heading in record)

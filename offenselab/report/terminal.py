@@ -14,7 +14,7 @@ _POSTS_SHOWN = 4  # Of a group of repeats. The JSON has them all.
 
 
 def results(task: str, metrics: Metrics) -> str:
-    """The per-class table, the confusion matrix, and the thesis's figure where there is one."""
+    """Shows the figures by class, the confusion matrix, and any figure that a thesis reports."""
     per_class = metrics["per_class"]
     headings = {"f1": "F1", "roc_auc": "ROC AUC", "average_precision": "average precision"}
     columns = [headings.get(column, column) for column in next(iter(per_class.values()))]

@@ -36,7 +36,7 @@ _LEFT_BY_A_KILL = re.compile(r"\.(.+)\.\d+\.partial")
 
 
 def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
-    """Those that it has written, or will. `tests` are test sets that are still to be scored."""
+    """Yields the files that the run wrote or will write. `tests` are still to be scored."""
     yield from (folder / name for name in _FILES)
     yield from (path for path in (folder / "model").rglob("*") if path.name in _OF_A_MODEL)
     scored = {*tests, *_entry(folder / "metrics.json"), *_entry(folder / "run.json", "tests")}
@@ -89,7 +89,7 @@ def clear_partial(folder: Path) -> None:
 
 
 def _entry(path: Path, key: str | None = None) -> Iterable[str]:
-    """A damaged run must be replaceable too."""
+    """Returns the keys in a JSON file, or none if it is damaged, so that it can be replaced."""
     with contextlib.suppress(UserError):
         found = read_json(path).get(key) if key else read_json(path)
         return found if isinstance(found, dict) else ()

@@ -38,7 +38,7 @@ class RunFolder:
 
     @classmethod
     def around(cls, model: Path) -> "RunFolder | None":
-        """The run whose model this is. A copy under another name may be any model."""
+        """Returns the run whose model this is. A copy under another name may be any model."""
         run = cls(model.resolve().parent)
         return run if run.model == model.resolve() and run.holds_a_run else None
 
@@ -48,7 +48,7 @@ class RunFolder:
 
     @property
     def holds_a_run(self) -> bool:
-        """Finished or not."""
+        """Whether a run was begun here, even if it is not finished."""
         return (self.path / _RUN_FILE).is_file()
 
     @property
@@ -136,7 +136,7 @@ class RunFolder:
             self.update_record(settings=earlier | added)
 
     def continues(self, record: Record, *, overwrite: bool) -> bool:
-        """Whether the folder holds this run's work. Any other work in it is an error."""
+        """Tells whether the folder holds this run's work. Any other work in it is an error."""
         if not (self.path / _RUN_FILE).exists():
             if taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
                 raise UserError(

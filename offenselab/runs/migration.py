@@ -139,7 +139,7 @@ def _has_guards(path: Path, options: FileOptions) -> bool:
 
 
 def _older_encoding(path: Path, options: FileOptions) -> str | None:
-    """A file that mixes UTF-8 with legacy text gets UTF-8, in which reading it is an error."""
+    """Returns the encoding that was used then. A mixed file gets UTF-8, and so an error."""
     with contextlib.suppress(UserError):
         if (read_labelled_file(path, options).encoding or "utf").startswith("utf"):
             return None

@@ -55,7 +55,7 @@ def _read_table(path: Path) -> list[list[str]]:
 
 
 def read_predictions(path: Path, labels: LabelScheme, posts: int = -1) -> Scored:
-    """`posts` is how many it must hold, where that is known."""
+    """Reads the answers back. `posts` is how many the file must hold, where that is known."""
     try:
         return _read(path, labels, posts)
     except (OSError, ValueError, csv.Error) as error:

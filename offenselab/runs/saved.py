@@ -20,8 +20,8 @@ class SavedRun:
     path: Path
     record: Record
     about: About
-    metrics: dict[str, Metrics]  # metrics.json: by test set.
-    renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # A key's name on disk.
+    metrics: dict[str, Metrics]  # The entries of metrics.json, by test set.
+    renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # A test set's name on disk.
 
     @classmethod
     def read(cls, path: Path) -> "SavedRun":
@@ -50,7 +50,7 @@ class SavedRun:
         return self.record.settings
 
     def predictions(self, test: str) -> Scored:
-        """The answers on `test`, which is a key of `metrics`."""
+        """Returns the answers on `test`, which is a key of `metrics`."""
         path = self.path / "predictions" / f"{self.renamed.get(test, test)}.tsv"
         metrics = self.metrics[test]
         scored = read_predictions(path, _labels(metrics), metrics.posts)
@@ -60,7 +60,7 @@ class SavedRun:
         return self.record.tests.get(self.renamed.get(test, test), ScoredSet())
 
     def is_sample(self, test: str) -> bool:
-        """Whether the model was trained, or `test` was scored, on only a sample of the posts."""
+        """Tells whether the model was trained, or `test` was scored, on only a sample of posts."""
         return self.about.sampled or self.scored_set(test).sampled
 
     def whole_test(self, test: str) -> str | None:
@@ -73,7 +73,7 @@ class SavedRun:
 
 
 def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:
-    """The finished runs at or under `paths`, and a sentence on each that cannot be used."""
+    """Returns the finished runs at or under `paths`, and a sentence on each unusable one."""
     folders: dict[Path, Path] = {}
     runs, skipped = [], []
     for path in paths:
@@ -92,7 +92,7 @@ def find_runs(paths: Iterable[Path]) -> tuple[list[SavedRun], list[str]]:
 
 
 def run_folders(path: Path) -> Iterator[Path]:
-    """Those at or under `path`, finished or not."""
+    """Yields the runs' folders at or under `path`, finished or not."""
     if RunFolder(path).holds_a_run:
         yield path
     elif path.is_dir():

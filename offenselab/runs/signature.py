@@ -30,12 +30,12 @@ def signature(test: str, posts: Sequence[Example], about: About, *, sampled: boo
 
 
 def posts_mark(test: str, posts: Iterable[Example]) -> str:
-    """The signature's first field, which is the same for scores on the same posts."""
+    """Returns the signature's first field, which is the same for scores on the same posts."""
     return f"{test}@{_checksum(posts)}"
 
 
 def _checksum(posts: Iterable[Example]) -> str:
-    """Of the posts, not their files, so that it tells samples, folds and relabellings apart."""
+    """Hashes the posts and not their files, so that samples, folds and relabellings differ."""
     digest = hashlib.sha256()
     for post in posts:
         digest.update(json.dumps(post).encode())

@@ -20,7 +20,7 @@ _of_labels = functools.partial(_of_any_file, acts_in=Mode.OWN_FILES)
 
 @dataclass(frozen=True)
 class FileOptions(Settings):
-    """An option that is None is worked out from the file."""
+    """Says how to read a file. An option that is None is worked out from the file."""
 
     text_column: str | None = _of_any_file(
         "The column with the posts, or a path such as message.body. Default: the obvious one.",

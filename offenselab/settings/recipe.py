@@ -66,6 +66,10 @@ class Recipe(Settings):
     def applicable(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in overrides.items() if name in vars(self)}
 
+    def with_applicable(self: AnyRecipe, values: Mapping[str, Any]) -> AnyRecipe:
+        """Returns a copy with these values, and ignores those of other kinds of recipe."""
+        return dataclasses.replace(self, **self.applicable(values))
+
     def overridden(self: AnyRecipe, overrides: Mapping[str, Any], model: str) -> AnyRecipe:
         own = [field.name for field in dataclasses.fields(self)]
         if foreign := [name for name in overrides if name not in own]:
@@ -82,7 +86,7 @@ class Recipe(Settings):
         return dataclasses.replace(self, **(implied | dict(overrides)))
 
     def implied_off(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
-        """Switching off early stopping and offsets leaves dev alone, so its other uses go too."""
+        """Returns the other uses of dev, which go off with early stopping and the offsets."""
         asked = {**vars(self), **overrides}
         if asked.get("early_stopping") or asked["decision_offsets"]:
             return {}
@@ -93,7 +97,7 @@ class Recipe(Settings):
 class LinearRecipe(Recipe):
     features: str = setting(MISSING, "What a linear model counts.", choices=FEATURES)
     # These two are declared by `NetworkRecipe`, and have other defaults here.
-    num_train_epochs: float | None = None  # None suits the number to the rows.
+    num_train_epochs: float | None = None  # With None, the number of rows decides.
     long_posts: str | None = None  # None reads a post whole.
 
     def __post_init__(self) -> None:

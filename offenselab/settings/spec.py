@@ -135,6 +135,6 @@ class Spec(Settings):
         return dataclasses.replace(super().from_dict(values), overrides=overrides, fold=fold)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result is fit for JSON, and `from_dict` makes an equal spec of it."""
+        """Returns values that are fit for JSON, and of which `from_dict` makes an equal spec."""
         fold = {"fold": self.fold.number, "folds": self.fold.of} if self.fold else {}
         return {**super().to_dict(), **self.overrides, **fold}

@@ -92,7 +92,7 @@ def is_too_deep(value: Any) -> bool:
 
 
 def cell_text(cell: Any) -> str:
-    """A cell of any type as text. A missing one is empty."""
+    """Returns a cell of any type as text. A missing one is empty."""
     if isinstance(cell, str):
         # JSON can hold half of an emoji, which no encoding can.
         return cell if cell.isascii() else _LONE_SURROGATE.sub("\ufffd", cell)
@@ -129,7 +129,7 @@ def as_json(cell: Any) -> str:
 
 
 def filled_width(cells: Sequence[Any]) -> int:
-    """The number of cells, less the blank ones that spreadsheets leave at the end."""
+    """Counts the cells, without the blank ones that spreadsheets leave at the end."""
     width = len(cells)
     while width and not cell_text(cells[width - 1]).strip():
         width -= 1
@@ -174,7 +174,7 @@ def widened(kind: Any, cell: Any) -> Any:
 
 
 def conformed(kind: Any, cell: Any) -> Any:
-    """The cell as a value of a kind that it has widened."""
+    """Converts a cell to its column's kind, which `widened` has fitted to it."""
     if is_missing(cell):
         return None
     if kind in (str, {}):

@@ -31,7 +31,7 @@ _NOT_JUDGED = re.compile(r"(^|\.)(prediction|suggestion|draft)s?(\.|$)")
 
 
 def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
-    """The row that names the text column, or else the first that is as wide as the table."""
+    """Returns the row that names the text column, or else the first as wide as the table."""
     if options.header_row is not None:
         return next((row for row in head if row.number == options.header_row), None)
     rows = [row for row in head if filled_width(row.cells)]
@@ -49,7 +49,7 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Row | None:
 
 
 def _outranks(later: Row, row: Row, options: FileOptions) -> bool:
-    """A caption such as `Type,Comments`, or a band of merged cells, may stand above the header."""
+    """Tells whether `later` is the header, under a caption or a band of merged cells."""
 
     def filled(cells: Sequence[Any]) -> int:
         return sum(bool(cell_text(cell).strip()) for cell in cells[1:])  # An index has no name.
@@ -66,7 +66,7 @@ def names_text(row: Row, options: FileOptions) -> bool:
 
 
 def names_more(row: Row, options: FileOptions) -> bool:
-    """Whether the row names a label or an id, which leaves no doubt that it is the header."""
+    """Tells whether the row names a label or an id, which proves that it is the header."""
     names = [cell_text(cell) for cell in row.cells]
     label = options.label_column or (options.label_columns or "").partition(",")[0] or None
     return bool(matches(names, label, LABEL_NAMES) or matches(names, None, ID_NAMES))
@@ -239,12 +239,12 @@ def _matching(fields: list[Field], given: str | None, obvious: Sequence[set[str]
 
 
 def _obvious(fields: list[Field], names: Sequence[set[str]]) -> list[Field]:
-    """A nested field goes by its last key."""
+    """Returns the fields that have an obvious name. A nested field goes by its last key."""
     return [fields[at] for at in matches([f.path[-1] for f in fields], None, names)]
 
 
 def _gathers_replies(table: Table, field: Field) -> bool:
-    """Pieces of one post, as in `body.children.text`, are no replies."""
+    """Tells whether a field lists replies, and not pieces of one post, as `body.children.text`."""
     if not leads_to_replies(field.path[:-1]) or is_in_pieces(field.path[:-1], []):
         return False
     return all(isinstance(value, list) for value in field.sampled(table))

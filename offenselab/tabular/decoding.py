@@ -58,14 +58,14 @@ def detect_encoding(source: Source) -> str:
 
 
 def is_unicode(path: Path) -> bool:
-    """Whether the file is plainly in UTF-8, -16 or -32. Plain ASCII could be anything."""
+    """Tells whether the file is surely in UTF-8, -16 or -32. Plain ASCII could be anything."""
     with contextlib.suppress(UserError), open_source(path, str(path), lambda: None) as source:
         return bool(_sample(source)) and detect_encoding(source).startswith("utf")
     return False
 
 
 def _sample(source: Source) -> bytes:
-    """The first cells that are not plain ASCII. Ids and links would only dilute them."""
+    """Returns the first cells that are not plain ASCII. Ids and links would only dilute them."""
     if b"\0" in source.head[:4] or source.head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return source.head  # UTF-16 and UTF-32 cannot be cut into cells as bytes.
     sample = b""

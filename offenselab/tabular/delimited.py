@@ -37,7 +37,7 @@ class _Reading:
 
     @property
     def width(self) -> int:
-        """Unnamed columns at the end count if they hold anything."""
+        """The number of columns. Unnamed ones at the end count if they hold anything."""
         if self.header is None:
             return len(self.body[0].cells) if self.body else 0
         alike = (row for row in self.body if len(row.cells) == len(self.header.cells))
@@ -45,7 +45,7 @@ class _Reading:
 
     @property
     def is_regular(self) -> bool:
-        """A few bad rows are for the reader to report, with their lines."""
+        """Whether most rows fit the columns. The reader reports the others, with their lines."""
         width = self.width
         fitting = sum(filled_width(row.cells) <= width <= len(row.cells) for row in self.body)
         return width > 1 and fitting >= 0.8 * len(self.body)
@@ -54,13 +54,13 @@ class _Reading:
         return self.header is not None and names_text(self.header, options)
 
     def is_convincing(self, options: FileOptions) -> bool:
-        """Whether these are columns, and not posts that happen to hold the separator."""
+        """Tells whether these are columns, and not posts that happen to hold the separator."""
         if self.header is None or self.width < 2:
             return False
         is_named, is_at_top = self.names_text(options), self.start == 1
         if is_named and names_more(self.header, options):
             return is_at_top or self.is_regular
-        if self.dialect.padded:  # As commas are in prose.
+        if self.dialect.padded:  # Commas in prose are followed by a space too.
             return False
         return (is_named and is_at_top) or (self.is_regular and len(self.body) >= 2 - is_named)
 

@@ -21,7 +21,7 @@ class Field(NamedTuple):
     """A column, or a part of its cells."""
 
     name: str  # The dotted path.
-    place: int  # The column's.
+    place: int  # The place of its column.
     keys: Keys = ()  # The way down from the cell.
 
     @property

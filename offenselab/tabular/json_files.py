@@ -18,7 +18,7 @@ from offenselab_lite.limits import MAX_JSON_CHARACTERS, MAX_JSON_KEYS, MAX_JSON_
 
 Objects = Iterator[tuple[int, dict[str, Any]]]  # Each with its line, or its place in the array.
 
-_decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode  # Raw tabs pass.
+_decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode  # It allows tabs.
 _OPEN_END = re.compile(r"[\[{,]\s*$")
 
 
@@ -136,7 +136,7 @@ def _note_leaves(value: Any, path: Keys, records: Keys, leaves: dict[Keys, Leaf]
 
 
 def _only_list(name: str, leaves: list[Leaf]) -> Keys:
-    """Where no field is known to be the text, the columns of the only list are the choice."""
+    """Returns the document's only list, for when no field is known to be the text."""
     lists = {leaf.records for leaf in leaves if leaf.records}
     outermost = min(lists, key=len, default=())
     if any(path[: len(outermost)] != outermost for path in lists):

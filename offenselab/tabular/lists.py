@@ -96,5 +96,5 @@ def _is_text(leaf: Leaf) -> bool:
 
 
 def _shorter_names(leaf: Leaf) -> list[str]:
-    """A path may start at the record, or anywhere above it."""
+    """Returns the names of a leaf, whose path may start at its record or anywhere above."""
     return [".".join(leaf.path[start:]) for start in range(len(leaf.records) + 1)]

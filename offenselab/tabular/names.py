@@ -33,7 +33,7 @@ def bare(cell: str) -> str:
 
 
 def keyword(cell: str) -> str:
-    """One spelling for `Hateful`, `hateful ` and `HATEFUL`, or for `1` and `1.0`."""
+    """Returns one spelling for `Hateful`, `hateful ` and `HATEFUL`, or for `1` and `1.0`."""
     return bare(cell).casefold()
 
 
@@ -42,7 +42,7 @@ def column_name(cell: str) -> str:
 
 
 def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str]]) -> list[int]:
-    """The places of the columns that best fit the name given, or else the obvious names."""
+    """Returns the places of the columns that best fit the name given, or else the obvious names."""
     if given in columns:
         return [place for place, column in enumerate(columns) if column == given]
     keys = [_key(column[:_LONGEST_NAME]) for column in columns]
@@ -53,7 +53,7 @@ def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str
 
 
 def could_be_text(name: str, value: str) -> bool:
-    """A field such as `comments` may count them, and `post` may link to one."""
+    """Rules out numbers and links, since `comments` may count them and `post` may link to one."""
     return not _NUMBER_OR_LINK.fullmatch(value) or bool(matches([name], None, TEXT_NAMES[:1]))
 
 

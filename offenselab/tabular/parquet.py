@@ -85,7 +85,7 @@ class _Verbatim(str):
 
 
 def class_names(schema: pa.Schema, column: str) -> list[str]:
-    """What the numbers in a column stand for, if it is a ClassLabel of Hugging Face's."""
+    """Returns what a column's numbers stand for, if it is a ClassLabel of Hugging Face's."""
     with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
         feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]
         return list(map(str, feature.get("feature", feature)["names"]))
@@ -96,7 +96,7 @@ def class_names(schema: pa.Schema, column: str) -> list[str]:
 def parquet_writer(
     file: IO[bytes], columns: list[str], kinds: Sequence[Any], declared: pa.Schema | None
 ) -> Iterator[WriteRows]:
-    """`declared` types the first columns, and `kinds` the others."""
+    """Yields a writer. `declared` gives the first columns' types, and `kinds` the others'."""
     fields, names = list(declared or ()), distinct([cell_text(column) for column in columns])
     kept = len(fields)
     fields += [pa.field(names[p], _arrow_type(kinds[p])) for p in range(kept, len(columns))]

@@ -22,7 +22,7 @@ def read_plain_lines(head: list[str], rest: Iterator[str]) -> Table:
 
 
 def _up_to_line_feeds(lines: Iterable[str]) -> Iterator[str]:
-    """A stray carriage return in a post must not add a row."""
+    """Joins lines up to each line feed, so that a stray carriage return adds no row."""
     number, pieces, length = 1, [], 0
     for line in lines:
         pieces.append(line)

@@ -89,11 +89,12 @@ def require_width(row: Row, width: int) -> None:
 
 
 def repeats_header(cells: list[str], header: list[str]) -> bool:
-    """Files that were joined end to end do. `header` holds what `column_name` returns."""
+    """Tells whether a row repeats the header, as in joined files. `header` is normalised."""
     last = len(header) - 1
     return (
         last >= 0
-        and cells[last].strip()[:2].casefold().replace(" ", "_") == header[last][:2]  # A quick no.
+        and cells[last].strip()[:2].casefold().replace(" ", "_")
+        == header[last][:2]  # This is quick.
         and [column_name(cell) for cell in cells[: last + 1]] == header
     )
 
@@ -106,7 +107,7 @@ def _quoted_record(number: int, lines: Iterable[str], dialect: Dialect) -> list[
     reader = csv.reader(
         lines, delimiter=dialect.separator, skipinitialspace=dialect.padded, strict=True
     )
-    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)  # It is the whole process's.
+    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)  # The limit is global.
     try:
         return next(reader)
     except csv.Error as error:

@@ -79,7 +79,7 @@ class Source:
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        """xlsx and Parquet keep their index at the end, so a stream of one is copied first."""
+        """Yields a seekable file, since xlsx and Parquet keep their index at the end."""
         if self.stream.seekable():
             yield self.stream
             return
@@ -121,7 +121,7 @@ def name_of(path: Path | None) -> str:
 
 
 def is_pipe(path: Path | None) -> bool:
-    """Whether it can be read only once."""
+    """Tells whether the input can be read only once."""
     return path is None or path.is_fifo() or path.is_char_device()
 
 
@@ -177,7 +177,7 @@ def _piped(file: io.FileIO, name: str, on_pause: Callable[[], None]) -> Source:
 
 
 def _table_in_zip(source: Source) -> Source:
-    """A workbook is a zip archive too. Its reader gets it whole, and also any damaged archive."""
+    """Unpacks a zip's only table. A workbook or a damaged archive goes to the xlsx reader."""
     try:
         archive = zipfile.ZipFile(source.stream)
     except (*_DAMAGE, NotImplementedError, ValueError):

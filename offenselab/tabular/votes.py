@@ -74,7 +74,7 @@ def _signed(value: Any, keys: Keys) -> Iterator[tuple[dict[str, Any], Any]]:
 
 
 def _by_voter(signed: list[tuple[dict[str, Any], Any]]) -> list[Any]:
-    """One annotator's entries are one vote for several labels."""
+    """Returns a vote for each annotator, whose entries together may name several labels."""
     votes: dict[Any, list[Any]] = {}
     for place, (entry, value) in enumerate(signed):
         if not _is_withdrawn(entry) and not is_missing(answer := _answer(value)):
@@ -126,7 +126,7 @@ def _is_beside(other: Field, field: Field) -> bool:
 
 
 def _is_parallel(other: Field, field: Field, table: Table) -> bool:
-    """Whether the two hold lists that are equally long in each of the first rows."""
+    """Tells whether the two hold lists that are equally long in each of the first rows."""
     if not other.keys and other.name.startswith(f"{field.name}."):
         return True  # Its name says so, even if nobody has judged the first rows.
     pairs = [(decoded(other.value(row)), decoded(field.value(row))) for row in table.sample]

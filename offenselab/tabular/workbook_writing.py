@@ -82,7 +82,7 @@ def _add_rests(sheet: Any, rests: Sequence[str]) -> None:
 
 @contextlib.contextmanager
 def _temporary_files_beside(file: IO[bytes]) -> Iterator[None]:
-    """openpyxl's outlives a kill. Beside a job's output, it goes when the job is finished."""
+    """Puts openpyxl's temporary files beside the output, where a kill cannot strand them."""
     usual, name = tempfile.tempdir, getattr(file, "name", None)
     tempfile.tempdir = str(Path(name).parent) if isinstance(name, str) else usual
     try:
@@ -103,7 +103,7 @@ def _naming_full_disk() -> Iterator[None]:
 
 
 def _value(cell: Any) -> Any:
-    """The cell itself if a spreadsheet holds it without loss, and otherwise its text."""
+    """Returns the cell itself if a spreadsheet holds it without loss, and otherwise its text."""
     if is_missing(cell):
         return None
     if isinstance(cell, int | float):

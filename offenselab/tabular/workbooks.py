@@ -114,7 +114,7 @@ def _load(file: IO[bytes], *, data_only: bool) -> Any:
 
 
 def _without_empty_cells(get_row: Any, cells: list[dict[str, Any]], *rest: Any) -> Any:
-    """openpyxl pads a row up to its last cell, which may be a mere style in column XFD."""
+    """Drops empty cells, since openpyxl pads a row up to its last, even a style in column XFD."""
     return get_row([cell for cell in cells if cell["value"] is not None], *rest)
 
 
@@ -161,7 +161,7 @@ def _computed(name: str, file: IO[bytes], sheet: Any, text_columns: list[int]) -
 
 
 def _fitted(name: str, rows: Iterator[Row], last: int, columns: list[str]) -> Iterator[Row]:
-    """The rows below row `last`."""
+    """Returns the rows below row `last`."""
     width = len(columns)
     header = [column_name(column) for column in columns] if width > 1 else []
     with _blaming(name):

@@ -24,7 +24,7 @@ class Layout:
 
 @contextlib.contextmanager
 def open_writer(file: IO[bytes], layout: Layout) -> Iterator[WriteRows]:
-    """The table is complete once the block ends. The file stays open."""
+    """Yields a writer. The table is complete once the block ends, and the file stays open."""
     with contextlib.ExitStack() as stack:
         sink: Any = file
         if layout.gzipped:  # With no name or time in it, the same rows give the same bytes.

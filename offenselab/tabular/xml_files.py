@@ -120,7 +120,7 @@ def _elements(source: Source, encoding: str, whole: Keys | None) -> Iterator[tup
 
 
 def _record(element: Element) -> dict[str, Any]:
-    """Attributes and children become fields. A name that is repeated gives a list."""
+    """Turns attributes and children into fields. A name that is repeated gives a list."""
     attributes = {_local(key): value for key, value in element.items()}
     if _is_text(element):
         text = _inner_html(element)

@@ -91,7 +91,7 @@ def load_hatecheck(data_dir: Path | None = None) -> HateCheck:
 
 
 def load_multilingual_hatecheck(language: str, data_dir: Path | None = None) -> HateCheck:
-    """A fixed sample of one language's cases: 250 that are hateful, and 250 that are not."""
+    """Returns a fixed sample of one language's cases: 250 hateful ones, and 250 others."""
     name, checksum = choose("language", language, _MULTILINGUAL_FILES)
     name = f"hatecheck_cases_final_{name}.csv"
     address = on_github(

@@ -83,7 +83,7 @@ def labels_on(level: str) -> dict[str, str]:
 
 
 def _dev_ids(training: list[Post]) -> set[str]:
-    """A tenth of each full label, by a hash of the id, so that every task holds out the same."""
+    """Chooses a tenth of each label by a hash of the id, so that all tasks hold out the same."""
     chosen: set[str] = set()
     for label in HIERARCHY:
         ids = [post.id for post in training if post.label == label]
@@ -93,7 +93,7 @@ def _dev_ids(training: list[Post]) -> set[str]:
 
 
 def hold_out(posts: list[Post], training: list[Post], *, dev: bool) -> list[Post]:
-    """Those of `posts` that are in OLID dev, or those that are not."""
+    """Returns the posts that are in OLID's dev set, or without `dev` those that are not."""
     ids = _dev_ids(training)
     return [post for post in posts if (post.id in ids) == dev]
 

@@ -39,7 +39,7 @@ CORPUS = Corpus.published(
 
 
 def olid_label(labels: Collection[str]) -> str:
-    """Singh's Table 5: the place in OLID's hierarchy of a comment with these labels."""
+    """Returns the place in OLID's hierarchy of a comment with these labels (Singh's Table 5)."""
     if "identity_hate" in labels:
         return "OFF/TIN/GRP"
     if "insult" in labels or "threat" in labels:

@@ -1,4 +1,4 @@
-"""What the user said of their data."""
+"""The user's files, and the options and label map that they are read with."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ class OwnData:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "OwnData":
-        """From flags or from run.json, which have the same names."""
+        """Reads the flags' values, or the settings in run.json, which have the same names."""
         files = {
             flag: str(Path(path).expanduser().absolute())
             for flag in FILE_FLAGS
@@ -58,11 +58,11 @@ class OwnData:
 
     @property
     def files(self) -> dict[str, Path]:
-        """Those that were given, by flag."""
+        """The files that were given, by flag."""
         return {flag: Path(path) for flag in FILE_FLAGS if (path := getattr(self, flag))}
 
     def options_for(self, flag: str) -> FileOptions:
-        """The first file must fit every option, so that a slip in one is an error."""
+        """Returns the options for one file. The first must fit them all, so that slips show."""
         is_first = flag == next(iter(self.files))
         return (
             self.options
@@ -71,7 +71,7 @@ class OwnData:
         )
 
     def for_test(self) -> "OwnData":
-        """Without the files that the test set does not depend on."""
+        """Returns a copy without the files that the test set does not depend on."""
         if not self.test_file:
             return dataclasses.replace(self, dev_file=None)
         options = self.options_for("test_file")

@@ -22,7 +22,7 @@ class Doubt(NamedTuple):
 
 
 def find_doubts(rows: Mapping[str, RowList]) -> Iterator[Doubt]:
-    """`rows` holds the rows of each label."""
+    """Yields a doubt for each label that looks like a mistake. `rows` holds each label's rows."""
     for name in rows:
         others = {other: rows[other] for other in rows if other != name}
         if _may_be_missing(name, others):
@@ -44,14 +44,14 @@ def find_doubts(rows: Mapping[str, RowList]) -> Iterator[Doubt]:
 
 
 def _may_be_missing(name: str, others: Mapping[str, RowList]) -> bool:
-    """Python writes None for a missing label, but it is also a usual name of the harmless one."""
+    """Tells whether a label may stand for no label. "None" can also be the harmless one."""
     if labels.key(name) == "none":
         return labels.guess_harmless(list(others)) is not None
     return bool(_MISSING.fullmatch(labels.key(name)))
 
 
 def _may_be_slip(name: str, other: str, rows: Mapping[str, RowList]) -> bool:
-    """Whether the commoner `other` differs only by punctuation, or by one wrong key."""
+    """Tells whether the commoner `other` differs only by punctuation, or by one wrong key."""
     if (rows[name].count, other) > (rows[other].count, name):
         return False
     one, two = (re.findall(r"-?\d+|[^\W\d_]+", labels.key(each)) for each in (name, other))
@@ -65,7 +65,7 @@ def _may_be_slip(name: str, other: str, rows: Mapping[str, RowList]) -> bool:
 
 
 def _one_key_apart(one: str, two: str) -> bool:
-    """Short words, such as spam and scam, count only if they have the same letters."""
+    """Tells whether two words differ by one key. Short words must also have the same letters."""
 
     def shortened(word: str) -> set[str]:
         return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}

@@ -52,7 +52,7 @@ class LabelColumns:
             raise UserError(f"--label_columns may name {MAX_LABELS} columns at most.")
 
     def add(self, row: Row) -> bool:
-        """Whether anything is known of the row."""
+        """Takes the row's labels, and returns whether any of them is known."""
         shares = [self._share(row, column) for column in self._columns]
         if is_known := not all(map(math.isnan, shares)):
             self._shares.extend(shares)
@@ -188,7 +188,7 @@ class LabelColumn:
 
 
 def _independent(names: tuple[str, ...], shares: np.ndarray, doubts: tuple[Doubt, ...]) -> Gathered:
-    """A post goes by its rarest label, so that every split gets some of each."""
+    """Gathers independent labels. A post is split by its rarest, so that each split has some."""
     has = np.c_[shares >= MAJORITY, np.ones(len(shares), bool)]
     by_rarity = has.sum(axis=0).argsort(kind="stable")
     numbers = by_rarity[has[:, by_rarity].argmax(axis=1)].astype(np.uint8)
@@ -235,6 +235,6 @@ def _names_in(cell: Any, separator: str | None) -> list[str] | None:
 
 
 def _are_shares(names: Iterable[str]) -> bool:
-    """Up to three, such as 0, 0.5 and 1, may well be meant as classes."""
+    """Tells whether the labels look like shares. Up to three, such as 0, 0.5 and 1, are classes."""
     numbers = [name for name in names if re.fullmatch(r"[01]|0[.,]\d+", name)]
     return len(numbers) > 3 and numbers == list(names)

@@ -33,7 +33,7 @@ from offenselab_lite.plurals import counted
 
 @dataclasses.dataclass(frozen=True)
 class LabelledFile:
-    """Arrays have an entry for each row that has a label."""
+    """Holds one file's labels and posts. Each array has an entry for each labelled row."""
 
     path: Path
     checksum: str
@@ -41,8 +41,8 @@ class LabelledFile:
     label_column: str
     without_label: int
     names: tuple[str, ...]  # The labels, in the order of their keys.
-    label_numbers: np.ndarray  # Places in `names`.
-    repeat_keys: np.ndarray  # Hashed.
+    label_numbers: np.ndarray  # Each is a place in `names`.
+    repeat_keys: np.ndarray  # Each is a hash of the post's `repeat_key`.
     _has_ids: bool  # Whether every row has an id of its own.
     _spool: "_Spool"
     # `[rows, names]` if a post can have several labels, with NaN for unknown. `label_numbers` then
@@ -57,7 +57,7 @@ class LabelledFile:
         return self.repeat_keys != np.uint64(_digest(""))
 
     def posts(self, places: Iterable[int]) -> Iterator[tuple[str, str, int]]:
-        """Id, text and label number. Failing ids, a post goes by its row's number."""
+        """Yields each post's id, text and label number. Without ids, the row's number serves."""
         for place in places:
             row, id_, text = self._spool[place]
             yield id_ if self._has_ids else str(row), text, self.label_numbers[place]
@@ -142,7 +142,7 @@ def _read(path: Path, options: FileOptions, _version: object) -> LabelledFile:
 
 
 def _digest(text: str) -> int:
-    """Unlike `hash`, the same in every process."""
+    """Returns a hash that, unlike Python's own, is the same in every process."""
     digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little")
 

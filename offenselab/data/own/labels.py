@@ -27,19 +27,19 @@ _NO_AND_YES = (("0", "1"), ("no", "yes"), ("false", "true"))
 
 @functools.lru_cache(maxsize=1024)
 def spelling(cell: str) -> str:
-    """A label as it is shown: on one line, without spaces round it, and `1` for `1.0`."""
+    """Returns a label as it is shown: on one line, without outer spaces, and `1` for `1.0`."""
     text = " ".join(unicodedata.normalize("NFC", cell).lstrip("\ufeff").strip().splitlines())
     return whole[1] if (whole := _WHOLE_NUMBER_WITH_POINT.fullmatch(text)) else text
 
 
 @functools.lru_cache(maxsize=1024)
 def key(label: str) -> str:
-    """What all the spellings of one label share."""
+    """Returns a form of the label that is the same for all its spellings."""
     return re.sub(" +", " ", unicodedata.normalize("NFKC", spelling(label)).casefold())
 
 
 def usual_spelling(seen: Counter[str]) -> str:
-    """That of most rows, or else lower case, so that no one row decides."""
+    """Returns the spelling that most rows have, or else lower case, so that no one row decides."""
     [(commonest, rows)] = seen.most_common(1)
     return commonest if 2 * rows > seen.total() else min(seen).lower()
 
@@ -56,7 +56,7 @@ def guess_harmless(names: Sequence[str], column: str = "") -> str | None:
 
 
 def find(name: str, names: Iterable[str]) -> str | None:
-    """The spelling that `name` has among `names`."""
+    """Returns the spelling that `name` has among `names`."""
     return next((other for other in names if key(other) == key(name)), None)
 
 
@@ -65,7 +65,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def escaped(name: str) -> str:
-    """As a label map needs it."""
+    """Escapes the characters that have a meaning in a label map."""
     return re.sub(r"[\\,=]", r"\\\g<0>", name)
 
 
@@ -77,7 +77,7 @@ class LabelMap:
 
     @classmethod
     def parse(cls, text: str | None) -> "LabelMap":
-        """From `old=new,old=new`, in which a backslash keeps a comma or `=` inside a name."""
+        """Reads `old=new,old=new`, in which a backslash keeps a comma or `=` inside a name."""
         pairs: dict[str, tuple[str, str]] = {}
         for entry in filter(str.strip, re.findall(r"(?:\\.?|[^\\,])+", text or "")):
             sides = pair.groups() if (pair := _PAIR.fullmatch(entry)) else ("", "")
@@ -108,6 +108,6 @@ class LabelMap:
         return LabelMap(tuple((old, later(new)) for old, new in self.pairs)) | later
 
     def within(self, names: Sequence[str]) -> "LabelMap":
-        """The part that changes any of `names`."""
+        """Returns the part of the map that changes any of `names`."""
         pairs = ((old, new) for old, new in self.pairs if old != new)
         return LabelMap(tuple(pair for pair in pairs if find(pair[0], names)))

@@ -18,7 +18,7 @@ from offenselab_lite.labels import LabelScheme
 
 
 def read_files(task: Corpus, *, test_only: bool = False) -> dict[str, LabelledFile]:
-    """By the split that each was given for."""
+    """Reads the user's files, and returns them by the split that each was given for."""
     own = task.own.for_test() if test_only else task.own
     return {
         flag.removesuffix("_file"): read_labelled_file(path, own.options_for(flag))
@@ -49,7 +49,7 @@ def load_files(task: Corpus, prefix: str, test_only: bool) -> TaskData:
 
 
 def _choose_rows(files: Mapping[str, LabelledFile]) -> dict[str, tuple[LabelledFile, np.ndarray]]:
-    """An empty post teaches nothing, but one in a test file is scored like any other."""
+    """Returns each split's file and rows. Empty posts are kept only in a test file."""
     rows = {
         split: (file, np.flatnonzero(file.has_text | (split == "test")))
         for split, file in files.items()
@@ -81,18 +81,13 @@ def _require_known_labels(file: LabelledFile, task: Corpus) -> None:
             f"both the same form, with the labels {labels.listed(known)}."
         )
     strays = [name for name in file.names if not labels.find(task.own.label_map(name), known)]
-    if strays and task.labels.multi_label:
-        raise UserError(
-            f"{file.path} has labels that the training posts lack: {labels.listed(strays)}. "
-            f"{how_to_map(LabelScheme(tuple(strays)), task.labels)}"
-        )
-    if strays:
+    if not strays:
+        return
+    found, cure = labels.listed(strays), how_to_map(LabelScheme(tuple(strays)), task.labels)
+    if not task.labels.multi_label:
         found = ", ".join(f"{name!r} (first in row {file.first_row(name):,})" for name in strays)
-        cure = how_to_map(LabelScheme(tuple(strays)), task.labels)
-        raise UserError(
-            f"{file.path} has labels that the training posts lack: {found}. "
-            f"Correct those rows, or rename them. {cure}"
-        )
+        cure = f"Correct those rows, or rename them. {cure}"
+    raise UserError(f"{file.path} has labels that the training posts lack: {found}. {cure}")
 
 
 def _targets(names: Sequence[str], task: Corpus) -> list[tuple[float, ...]]:
@@ -101,7 +96,7 @@ def _targets(names: Sequence[str], task: Corpus) -> list[tuple[float, ...]]:
 
 
 def _retargeting(names: Sequence[str], task: Corpus) -> Callable[[Sequence[float]], Target]:
-    """From a target in `names` to the task's. Of independent labels, those it lacks are unknown."""
+    """Returns a function that turns a target in `names` into one in the task's labels."""
     if not task.labels.multi_label:
         targets = _targets(names, task)
         return lambda target: targets[target.index(1)]

@@ -6,11 +6,11 @@ HELD_OUT_SHARE = 0.15
 MOST_HELD_OUT = 20_000  # More would slow the scoring, and hardly narrow its interval.
 TRAIN = 0
 
-_LONE_VOICE = 5  # Outnumbered by more than this many to one.
+_LONE_VOICE = 5  # A repeat's label is ignored if it is outnumbered by more than this to one.
 
 
 def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarray:
-    """For each post, `TRAIN` or the number of the part that holds it out, from 1 to `parts`.
+    """Returns for each post `TRAIN`, or the number from 1 to `parts` of the part that has it.
 
     Posts with one key stay together. Each part takes its share of every label in the order of the
     keys, which are hashes, and part 1 is the same whatever the number of parts.
@@ -46,7 +46,7 @@ def split_off(repeat_keys: np.ndarray, labels: np.ndarray, parts: int) -> np.nda
 
 
 def _fill(sizes: np.ndarray, quota: int) -> list[int]:
-    """The first groups that fit, so that no flood of one post swamps a part. One is always left."""
+    """Chooses the first groups of repeats that fit the quota, and always leaves one to train on."""
     chosen: list[int] = []
     for place, size in enumerate(sizes):
         if not quota or len(chosen) == len(sizes) - 1:

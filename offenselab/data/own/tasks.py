@@ -26,7 +26,7 @@ def parts_of(name: str) -> list[str]:
 
 
 def has_custom(names: Iterable[str]) -> bool:
-    """Whether the user's files are among these tasks, or in a merge among them."""
+    """Tells whether the user's files are among these tasks, or in a merge among them."""
     return any(CUSTOM in parts_of(name) for name in names)
 
 
@@ -107,7 +107,7 @@ def require_known_names(own: OwnData, tasks: Iterable[str], others: Sequence[str
 
 
 def _require_no_doubts(own: OwnData, known: Sequence[str]) -> None:
-    """A label is settled once a flag names it, or a model or an earlier file has it."""
+    """Refuses a doubtful label, unless a flag names it, or a model or an earlier file has it."""
     settled = [*known, *(name for pair in own.label_map.pairs for name in pair)]
     settled += filter(None, [own.harmless_label])
     for file in _files(own):
@@ -120,7 +120,7 @@ def _require_no_doubts(own: OwnData, known: Sequence[str]) -> None:
 
 
 def require_matched(before: LabelScheme, title: str, own: OwnData) -> None:
-    """Labels that are mapped to those of the files must all arrive, or a slip would add a class."""
+    """Refuses a map that misses some of the files' labels, since a slip would add a class."""
     if not own.files or not own.label_map.within(before.names):
         return
     after = before if before.multi_label else rename(before, own.label_map)
@@ -136,7 +136,7 @@ def require_matched(before: LabelScheme, title: str, own: OwnData) -> None:
 
 
 def how_to_map(lacking: LabelScheme, wanted: LabelScheme, *, either_way: bool = False) -> str:
-    """The cure for labels that are not among those wanted."""
+    """Returns advice on how to map the labels that are not among those wanted."""
     cure = f"Add {_example(lacking, wanted)} to --label_map, choosing from {listed(wanted.names)}."
     back = _example(wanted, lacking) if either_way else ""
     return f"{cure} Or map the other way, with {back} in it." if back else cure
@@ -172,7 +172,7 @@ def _example(lacking: LabelScheme, wanted: LabelScheme) -> str:
 
 
 def _renamable(schemes: Iterable[LabelScheme], in_files: Iterable[LabelScheme] = ()) -> list[str]:
-    """A map renames classes and all labels of the user's files, but no other independent ones."""
+    """Returns the labels that a map may rename: any class, and all labels of the user's files."""
     classes = (scheme for scheme in schemes if not scheme.multi_label)
     return [name for scheme in (*classes, *in_files) for name in scheme.names]
 
@@ -209,14 +209,14 @@ def _fits(scheme: LabelScheme, within: LabelScheme | None) -> bool:
 
 
 def _needed(scheme: LabelScheme) -> tuple[str, ...]:
-    """The moderation corpora also serve a model or a file that has only the labels of abuse."""
+    """Returns the labels that a model must have. Of the moderation labels, those of abuse do."""
     return ABUSE_LABELS if scheme is MODERATION_LABELS else scheme.names
 
 
 def _common_scheme(
     original: dict[str, LabelScheme], renamed: dict[str, LabelScheme]
 ) -> LabelScheme:
-    """The labels of the part that the others are mapped to, so that a slip adds no class."""
+    """Returns the labels of the part that the others are mapped to, so that a slip adds none."""
 
     def claim(part: str) -> tuple[bool, int, bool]:
         if renamed[part] is original[part]:

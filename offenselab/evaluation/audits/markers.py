@@ -38,7 +38,7 @@ MARKERS: Mapping[str, Callable[[str], object]] = {
 
 
 def decode(text: str) -> str:
-    """One spelling for each character, however the dataset stored it."""
+    """Gives each character one spelling, however the dataset stored it."""
     return unicodedata.normalize("NFKC", mend_mojibake(resolve_entities(text))).translate(_STRAIGHT)
 
 
@@ -53,5 +53,5 @@ def strip_markers(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """A hashtag counts as a word, less its `#`."""
+    """Returns a post's words. A hashtag counts as a word, without its `#`."""
     return _WORD.findall(strip_markers(text))

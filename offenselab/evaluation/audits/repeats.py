@@ -21,7 +21,7 @@ _MATCHES: Mapping[str, Callable[[str], str]] = {
 
 
 def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Repeats:
-    """For each way to match texts, `counts` by split and the `top` largest `groups` of each kind.
+    """Counts repeated posts by split, and lists the largest groups, for each way to match texts.
 
     The first pass keeps only hashes of the texts. The second fetches the posts of those groups.
 
@@ -70,7 +70,7 @@ def _posts(data: TaskData) -> Iterator[tuple[str, Example]]:
 
 
 def _hash_posts(data: TaskData) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
-    """The posts' hashes by match, their targets' numbers, those targets, and their splits."""
+    """Returns the posts' hashes, their targets' numbers, the distinct targets and the splits."""
     hashes = {match: array("q") for match in _MATCHES}
     numbers, splits = array("I"), array("B")
     targets: dict[tuple[float, ...], int] = {}
@@ -99,7 +99,7 @@ def _count(
 def _largest_groups(
     texts: np.ndarray, first_rows: np.ndarray, candidates: np.ndarray, top: int
 ) -> list[np.ndarray]:
-    """The rows of the commonest `candidates`. Ties go by place, as hashes vary between runs."""
+    """Returns the rows of the commonest texts. Ties go by place, since hashes vary between runs."""
     sizes = np.bincount(texts)
     chosen = candidates[np.lexsort((first_rows[candidates], -sizes[candidates]))[:top]]
     rows = np.flatnonzero(np.isin(texts, chosen))

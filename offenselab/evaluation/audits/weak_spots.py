@@ -20,7 +20,7 @@ _ABUSIVE = (*_HATEFUL, "offensive", "abusive", *ABUSE_LABELS)
 def score_hatecheck(
     predictor: Predictor, suite: HateCheck, labels: Sequence[str] | None = None
 ) -> HateCheckScores:
-    """How many of HateCheck's cases the model flags, by test and by group.
+    """Counts how many of HateCheck's cases the model flags, by test and by group.
 
     Args:
         predictor: A saved model, as in the example.
@@ -67,7 +67,7 @@ def score_hatecheck(
 def score_implicit(
     predictor: Predictor, abuseval: TaskData, labels: Sequence[str] | None = None
 ) -> ImplicitScores:
-    """How many of each class of AbuseEval's test posts the model flags.
+    """Counts how many of AbuseEval's test posts the model flags, in each class.
 
     Args:
         predictor: A saved model, as in the example.

@@ -7,7 +7,7 @@ from sklearn.calibration import calibration_curve
 from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
 from offenselab.report import charts
-from offenselab.report.calibration import calibrate
+from offenselab.report.charts import calibrate
 from offenselab.report.pages import surest_mistakes
 
 
