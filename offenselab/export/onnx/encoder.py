@@ -1,5 +1,7 @@
 """A transformer encoder and its head, for one post: so there is no padding, and no mask."""
 
+import functools
+
 import numpy as np
 
 from core_tf.config import EncoderConfig, HeadConfig
@@ -20,20 +22,26 @@ def encoder_logits(
     encoder = _Encoder(graph, layers, EncoderConfig(**described["encoder"]))
     head = HeadConfig(**described["head"])
     harms = _harm_of_each_label(labels) if labels else None
+    layers.keep("head/exit_")  # Training may start from the graph, even if no post can leave it.
+    if harms is None or not head.exit_layers:
+        return _last_head(graph, layers, encoder, head)
 
-    def from_exit(number: int) -> str:
-        if number == len(head.exit_layers) or harms is None:
-            return _last_head(graph, layers, encoder, head)
-        layer = head.exit_layers[number]
+    def up_to_exit(layer: int | None) -> list[str]:
+        if layer is None:
+            return [_last_head(graph, layers, encoder, head), encoder.tokens]
         hidden = graph.op("Relu", layers.dense(encoder.run(layer), f"head/exit_{layer}/hidden"))
         scores = layers.dense(hidden, f"head/exit_{layer}/output")
-        logits = graph.op("ReduceLogSumExp", scores, axes=[1])
-        worst = graph.op("ReduceMax", graph.op("MatMul", logits, harms), keepdims=0)
-        limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
-        return graph.either(graph.op("Less", worst, limit), logits, lambda: from_exit(number + 1))
+        return [graph.op("ReduceLogSumExp", scores, axes=[1]), encoder.tokens]
 
-    layers.keep("head/exit_")  # Training may start from the graph, even if no post can leave it.
-    return from_exit(0)
+    # A post that has left keeps its logits, and so skips each later stage too. Were the stages
+    # nested, the runtime would hand all later weights down through each, at a millisecond a post.
+    limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
+    logits, _ = up_to_exit(head.exit_layers[0])
+    for layer in (*head.exit_layers[1:], None):
+        worst = graph.op("ReduceMax", graph.op("MatMul", logits, harms), keepdims=0)
+        has_left, go_on = graph.op("Less", worst, limit), functools.partial(up_to_exit, layer)
+        logits, encoder.tokens = graph.either(has_left, [logits, encoder.tokens], go_on)
+    return logits
 
 
 def _harm_of_each_label(labels: LabelScheme) -> np.ndarray | None:
@@ -71,7 +79,7 @@ class _Encoder:
 
     def __init__(self, graph: Graph, layers: Layers, config: EncoderConfig) -> None:
         self._graph, self._layers, self._config = graph, layers, config
-        self._tokens, self._layers_run = self._embed(), 0
+        self.tokens, self._layers_run = self._embed(), 0
 
     def all_tokens(self) -> str:
         return self.run(self._config.num_layers)
@@ -88,13 +96,13 @@ class _Encoder:
 
     def run(self, num_layers: int) -> str:
         """Returns the tokens after so many layers, going on from where the last call ended."""
-        tokens, layers = self._tokens, range(self._layers_run, num_layers)
+        tokens, layers = self.tokens, range(self._layers_run, num_layers)
         if self._config.shared_block and len(layers) > 1:
             tokens = self._graph.repeat(len(layers), lambda t: self._block(0, t, t), tokens)
         else:
             for layer in layers:
                 tokens = self._block(layer, tokens, tokens)
-        self._tokens, self._layers_run = tokens, num_layers
+        self.tokens, self._layers_run = tokens, num_layers
         return tokens
 
     def _embed(self) -> str:
@@ -132,6 +140,9 @@ class _Encoder:
         )
 
     def _add_and_norm(self, *terms: str, name: str) -> str:
+        """Centres and then scales, since ONNX Runtime's whole layer norms take 6 times as long."""
+        op, epsilon = self._graph.op, self._config.layer_norm_epsilon
         gamma, beta = (self._layers.array(f"{name}/{part}") for part in ("gamma", "beta"))
-        epsilon = self._config.layer_norm_epsilon
-        return self._graph.fused("SkipLayerNormalization", *terms, gamma, beta, epsilon=epsilon)
+        summed = op("Add", *terms)
+        centred = op("Sub", summed, op("ReduceMean", summed, axes=[-1]))
+        return op("Add", op("SimplifiedLayerNormalization", centred, gamma, epsilon=epsilon), beta)

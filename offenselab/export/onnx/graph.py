@@ -76,15 +76,17 @@ class Graph:
         self._nodes = outer
         return self.op("Loop", np.array(times, np.int64), "", start, body=body)
 
-    def either(self, condition: str, value: str, otherwise: Callable[[], str]) -> str:
-        """`value` if the condition holds. Only if it does not are the nodes of `otherwise` run."""
+    def either(
+        self, condition: str, values: list[str], otherwise: Callable[[], list[str]]
+    ) -> list[str]:
+        """`values` if the condition holds. Only if it does not are the nodes of `otherwise` run."""
         outer, branches = self._nodes, {}
-        for name, build in {"then_branch": lambda: value, "else_branch": otherwise}.items():
+        for name, build in {"then_branch": lambda: values, "else_branch": otherwise}.items():
             self._nodes = []
-            result = self.op("Identity", build())
-            branches[name] = helper.make_graph(self._nodes, self._name(name), [], [_typed(result)])
+            results = [_typed(self.op("Identity", each)) for each in build()]
+            branches[name] = helper.make_graph(self._nodes, self._name(name), [], results)
         self._nodes = outer
-        return self.op("If", condition, **branches)
+        return self.ops(len(values), "If", condition, **branches)
 
     def finished(self, logits: str, labels: int) -> onnx.ModelProto:
         flat = self.constant("one_row", np.array([1, labels], np.int64))

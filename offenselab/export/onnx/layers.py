@@ -63,7 +63,8 @@ class Layers:
             return graph.fused("DynamicQuantizeMatMul", inputs, *weights, "", bias)
         # In ALBERT a few tokens pass 100, and one scale for all would round the others to nothing.
         peaks = graph.op("Max", graph.op("ReduceMax", inputs, axes=[-1]), np.array(1, np.float32))
-        product = graph.fused("DynamicQuantizeMatMul", graph.op("Div", inputs, peaks), *weights)
+        scaled = graph.op("Mul", inputs, graph.op("Reciprocal", peaks))
+        product = graph.fused("DynamicQuantizeMatMul", scaled, *weights)
         return graph.op("Add", graph.op("Mul", product, peaks), bias)
 
     def _flat(self, name: str) -> np.ndarray:
