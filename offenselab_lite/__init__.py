@@ -16,7 +16,9 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def load(
-    folder: str | os.PathLike[str] = "moderation", rules: str | os.PathLike[str] | None = None
+    folder: str | os.PathLike[str] = "moderation",
+    rules: str | os.PathLike[str] | None = None,
+    early_exit: bool = True,
 ) -> "Model":
     """Opens a model without TensorFlow. It works offline, and runs no stored code.
 
@@ -24,6 +26,7 @@ def load(
         folder: An ONNX export, a linear model or its run, or "moderation" for the ready model.
             A model folder of that name wins.
         rules: A TOML file of allowed phrases, denied words, thresholds and a policy.
+        early_exit: With False, plainly harmless posts pass through all layers too.
 
     Example:
         >>> model = offenselab_lite.load("moderation")
@@ -32,7 +35,7 @@ def load(
     """
     from offenselab_lite import manifests, model, store
 
-    return model.Model(*store.load(manifests.model_path(folder)), rules)
+    return model.Model(*store.load(manifests.model_path(folder)), rules, early_exit)
 
 
 def __getattr__(name: str) -> Any:

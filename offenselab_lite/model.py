@@ -61,6 +61,7 @@ class Model:
         predictor: Predictor,
         about: Mapping[str, Any] | None = None,
         rules: str | os.PathLike[str] | None = None,
+        early_exit: bool = True,
     ) -> None:
         """`about` is the model's manifest. The file `rules` replaces any rules that it holds."""
         self._predictor, self._about = predictor, about or {}
@@ -71,9 +72,10 @@ class Model:
             self._rules = Rules(self._about["rules"], self.scheme)
         self._rule = self._rules.over(rule_of(predictor)) if self._rules else rule_of(predictor)
         # An exit head only tells that a score is under the limit, and not how far under.
-        early_exit = self._about.get("early_exit")
-        if early_exit and self._rule.lowest_level(self.scheme) < early_exit["limit"]:
+        exits = self._about.get("early_exit")
+        if not early_exit or (exits and self._rule.lowest_level(self.scheme) < exits["limit"]):
             self._predictor = without_early_exit(predictor)
+            self._about = {**self._about, "early_exit": None} if exits else self._about
 
     @property
     def rules(self) -> str | None:
@@ -82,7 +84,7 @@ class Model:
 
     @functools.cached_property
     def checksum(self) -> str:
-        """A SHA-256 of the model and its rules. It changes when either does."""
+        """A SHA-256 that changes with the model, its rules, and whether posts exit early."""
         described = json.dumps([self._about, self.rules], sort_keys=True)
         return hashlib.sha256(described.encode()).hexdigest()
 

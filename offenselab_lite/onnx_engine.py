@@ -21,7 +21,6 @@ from offenselab_lite.errors import UserError
 INPUT, OUTPUT = "input_ids", "logits"
 # An input that a graph with exit heads has a value for: the log-odds of harm at which posts stay.
 EXIT_LIMIT = "exit_limit"
-EARLY_EXIT_VARIABLE = "OFFENSELAB_EARLY_EXIT"  # With 0, every post passes through all layers.
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
 _MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
@@ -35,7 +34,7 @@ class OnnxEngine:
         self.graph, self.table = graph, table
         self._threads = thread_count()
         self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
-        self._exits_early = exits_early and os.environ.get(EARLY_EXIT_VARIABLE) != "0"
+        self._exits_early = exits_early
         self._sessions: dict[int, Any] = {}
         self._forget_threads()
         _ENGINES.add(self)

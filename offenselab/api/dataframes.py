@@ -19,6 +19,7 @@ def score_dask(
     model_dir: str | os.PathLike[str] = "moderation",
     text_column: str = "text",
     rules: str | os.PathLike[str] | None = None,
+    early_exit: bool = True,
 ) -> Any:
     """Adds the columns of a scored file to a Dask DataFrame. Nothing is computed yet.
 
@@ -27,6 +28,7 @@ def score_dask(
         model_dir: A path that every worker can read, or "moderation". Each loads it once.
         text_column: The column with the posts.
         rules: A file of rules that every worker can read.
+        early_exit: With False, plainly harmless posts pass through all layers too.
 
     Example:
         >>> posts = dask.dataframe.from_dict({"text": ["you absolute clown"]}, npartitions=1)
@@ -38,7 +40,7 @@ def score_dask(
     # By name, since a worker's copy of the package may lie elsewhere.
     place = manifests.READY_MODEL if is_ready else str(folder.resolve())
     rules = None if rules is None else Path(rules).expanduser().resolve()
-    arguments = place, text_column, manifests.fingerprint(folder), rules
+    arguments = place, text_column, manifests.fingerprint(folder), rules, early_exit
     return frame.map_partitions(score_frame, *arguments, meta=score_frame(frame._meta, *arguments))
 
 
@@ -48,6 +50,7 @@ def score_frame(
     text_column: str = "text",
     version: str = "",
     rules: str | os.PathLike[str] | None = None,
+    early_exit: bool = True,
 ) -> Any:
     """Adds the columns of a scored file to a copy of a pandas DataFrame.
 
@@ -57,6 +60,7 @@ def score_frame(
         text_column: The column with the posts.
         version: Change it to have a replaced model loaded again.
         rules: A file of rules. It is read again when it has changed.
+        early_exit: With False, plainly harmless posts pass through all layers too.
 
     Example:
         >>> posts = pandas.DataFrame({"body": ["you absolute clown"]})
@@ -70,7 +74,7 @@ def score_frame(
             f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
         )
     edition = version_of(Path(rules).expanduser()) if rules else None
-    scorer = PostScorer(_loaded(model_dir, rules, (version, edition)), explain=False)
+    scorer = PostScorer(_loaded(model_dir, rules, early_exit, (version, edition)), explain=False)
     posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
     answers = scorer.answer(list(map(cell_text, posts)))
     names = scorer.columns(list(map(str, frame.columns)))
@@ -82,5 +86,7 @@ def score_frame(
 
 
 @once
-def _loaded(model_dir: str, rules: str | os.PathLike[str] | None, _version: object) -> Model:
-    return load(model_dir, rules)
+def _loaded(
+    model_dir: str, rules: str | os.PathLike[str] | None, early_exit: bool, _version: object
+) -> Model:
+    return load(model_dir, rules, early_exit)

@@ -62,6 +62,7 @@ def predict(command: ClassifierCommand, model_dir: Path) -> None:
                 label_map=_label_map(command),
                 rules=command.rules,
                 mask=command.mask,
+                early_exit=command.early_exit,
             )
             print(table, flush=True)
         else:
@@ -101,6 +102,7 @@ def _job(command: ClassifierCommand) -> PredictionJob:
         _label_map(command),
         command.rules,
         command.mask,
+        command.early_exit,
     )
 
 

@@ -30,6 +30,7 @@ class PredictionJob:
     label_map: LabelMap = field(default_factory=LabelMap)
     rules: Path | None = None
     mask: bool = False
+    early_exit: bool = True
 
     def output_format(self, input_format: str) -> str:
         if self.destination is not None:

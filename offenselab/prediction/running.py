@@ -60,7 +60,7 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
 
 
 def _scorer(model_dir: Path, job: PredictionJob) -> PostScorer:
-    model = Model(*loading.load(model_dir), job.rules)
+    model = Model(*loading.load(model_dir), job.rules, job.early_exit)
     return PostScorer(model, explain=job.explain, mask=job.mask, label_map=job.label_map)
 
 
@@ -71,6 +71,7 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
         "shard": [job.shard_index, job.num_shards],
         "--explain": job.explain,
         "--mask": job.mask or None,
+        "--noearly_exit": not job.early_exit or None,
         **{f"--{flag}": value for flag, value in dataclasses.asdict(job.options).items()},
         "--label_map": str(job.label_map) or None,
         "version of offenselab": __version__,
@@ -85,8 +86,9 @@ def predict_texts(
     label_map: LabelMap | None = None,
     rules: Path | None = None,
     mask: bool = False,
+    early_exit: bool = True,
 ) -> str:
-    model = Model(*loading.load(model_dir), rules)
+    model = Model(*loading.load(model_dir), rules, early_exit)
     scorer = PostScorer(model, explain=explain, label_map=label_map)
     rows: list[list[object]] = [["text", *scorer.columns()]]
     posts = [cell_text(text) for text in texts]

@@ -112,6 +112,11 @@ class ClassifierCommand(Request):
         "A TOML file of allowed phrases, denied words, thresholds and a policy.",
         acts_in=Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT,
     )
+    early_exit: bool = setting(
+        True,
+        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
     num_shards: int = setting(
         1, "How many jobs share the --predict_file.", Range(1), acts_in=Mode.PREDICT_FILE
     )
@@ -145,6 +150,11 @@ class RecordsCommand(Settings):
 
     output_dir: Path = setting(Path("records"), "Where the files go.")
     format: str = setting("tfrecord", "tsv is for Paddle's ERNIE.", choices=("tfrecord", "tsv"))
+    early_exit: bool = setting(
+        True,
+        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
     num_shards: int = setting(1, "How many jobs of an array share the work.", Range(1))
     shard_index: int = setting(0, "Which of those jobs this is, from 0.", Range(0))
     overwrite: bool = setting(False, "Replace TSV files, or other records.")

@@ -15,7 +15,7 @@ from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model, Verdict
 
-Loader = Callable[[str, str | None], Model]  # It takes a model's folder and a file of rules.
+Loader = Callable[[str, str | None, bool], Model]  # It takes the arguments of `load`.
 
 RULES_HELP = "A TOML file of allowed phrases, denied words, thresholds and a policy."
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="A run, a model or an export. Default: %(default)s, the ready model.",
     )
     parser.add_argument("--rules", help=RULES_HELP)
+    add_exit_argument(parser)
     parser.add_argument(
         "--mask", action="store_true", help="Star out the words behind each post's labels."
     )
@@ -40,6 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["table", "jsonl"],
         default="table" if sys.stdout.isatty() else "jsonl",
         help="Default: a table at a terminal, and elsewhere a line of JSON for each post.",
+    )
+
+
+def add_exit_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--noearly_exit",
+        dest="early_exit",
+        action="store_false",
+        help="Send plainly harmless posts through all layers too. It is slower.",
     )
 
 
@@ -59,7 +69,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> None:
-    batches, model = read_batches(arguments), load(arguments.model_dir, arguments.rules)
+    batches = read_batches(arguments)
+    model = load(arguments.model_dir, arguments.rules, arguments.early_exit)
     if arguments.format == "table":
         print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
     for posts in batches:

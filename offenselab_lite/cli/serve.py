@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import offenselab_lite
-from offenselab_lite.cli.score import RULES_HELP, Loader
+from offenselab_lite.cli.score import RULES_HELP, Loader, add_exit_argument
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings, origin_of
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="A run, a model or an export. Default: the ready model.",
     )
     flag("--rules", help=f"{RULES_HELP} SIGHUP loads it and the model again.")
+    add_exit_argument(parser)
     flag("--host", default=Settings.host, help="The address to listen on. Default: %(default)s.")
     flag(
         "--port", type=int, default=Settings.port, help="0 takes a free one. Default: %(default)s."
@@ -99,7 +100,7 @@ def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> N
 
     from offenselab_lite.server.running import serve  # Not for --help to wait for.
 
-    serve(lambda: load(arguments.model, arguments.rules), settings)
+    serve(lambda: load(arguments.model, arguments.rules, arguments.early_exit), settings)
 
 
 def _keys(file: Path | None) -> tuple[str, ...]:

@@ -112,7 +112,7 @@ def test_tuning_an_export_leaves_its_word_table_byte_for_byte(trained, tmp_path)
 
 
 @pytest.mark.trains
-def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained, monkeypatch):
+def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained):
     model = store.load(trained / "export")[0]
     posts = [f"{post.text}{end}" for post in load_task("demo").train for end in ("", " ok")]
     whole = model.predict_proba(posts)
@@ -129,5 +129,5 @@ def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained, m
     first = has_left.argmax()
     assert np.array_equal(model.predict_proba([posts[first]])[0], early[first])
 
-    monkeypatch.setenv("OFFENSELAB_EARLY_EXIT", "0")
-    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(posts), whole)
+    in_full = pickle.loads(pickle.dumps(Model(model, early_exit=False)))
+    assert np.array_equal(in_full.predict_proba(posts), whole)

@@ -1,10 +1,14 @@
 """The shipped model, on model-written posts."""
 
+import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import offenselab
@@ -17,6 +21,7 @@ from offenselab.evaluation.scoring import Scored
 from offenselab_lite.predictor import log_odds
 from results import ready_model
 from tests.own_files import TWO, demo_rows, write_csv
+from tests.serving import LITE, serving
 
 INSULT = "you are a stupid worthless idiot"
 FILLER = "The committee met again to discuss the bridge, and agreed on its colour. " * 20
@@ -83,16 +88,36 @@ def test_each_kind_of_post_gets_its_own_label_alone(model, post, labels):
         ("[policy]\nreview = 0.5", True),
     ],
 )
-def test_a_level_under_the_exits_limit_is_judged_by_all_layers(
-    model, tmp_path, monkeypatch, rules, exits
-):
+def test_a_level_under_the_exits_limit_is_judged_by_all_layers(model, tmp_path, rules, exits):
     posts = [thanks for thanks, _ in GREETINGS_AND_THREATS.values()]
     (tmp_path / "rules.toml").write_text(rules)
     ruled = pickle.loads(pickle.dumps(offenselab_lite.load("moderation", tmp_path / "rules.toml")))
-    monkeypatch.setenv("OFFENSELAB_EARLY_EXIT", "0")
-    whole, early = (m.predict_proba(posts) for m in (offenselab_lite.load("moderation"), model))
+    in_full = offenselab_lite.load("moderation", early_exit=False)
+    assert in_full.checksum != model.checksum
+    whole, early = (m.predict_proba(posts) for m in (in_full, model))
     assert not np.array_equal(whole, early)
     assert np.array_equal(ruled.predict_proba(posts), early if exits else whole)
+
+
+def test_every_door_turns_early_exit_off(model, tmp_path):
+    posts = [thanks for thanks, _ in GREETINGS_AND_THREATS.values()]
+    whole = offenselab.load("moderation", early_exit=False).predict_proba(posts)[:, 0]
+    assert whole != pytest.approx(model.predict_proba(posts)[:, 0], abs=1e-4)
+
+    frame = offenselab.score_frame(pd.DataFrame({"text": posts}), early_exit=False)
+    frame[["text"]].to_csv(tmp_path / "posts.csv", index=False)
+    command = [sys.executable, "-m", "run_classifier", "--model_dir=moderation", "--noearly_exit"]
+    subprocess.run([*command, f"--predict_file={tmp_path / 'posts.csv'}"], check=True)
+    lines = subprocess.check_output([*LITE, "score", "--noearly_exit", *posts]).splitlines()
+    with serving("--noearly_exit") as server:
+        results = server.call("/v1/classify", {"posts": posts})[1]["results"]
+    for scores in (
+        frame.p_toxic,
+        pd.read_csv(tmp_path / "posts.predictions.csv").p_toxic,
+        [json.loads(line)["probabilities"]["toxic"] for line in lines],
+        [result["scores"]["toxic"] for result in results],
+    ):
+        assert list(scores) == pytest.approx(whole, abs=1e-4)
 
 
 def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):
