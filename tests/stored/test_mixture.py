@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.data import TASKS, load_task
+from offenselab.data import load_task
 
 STORED = Path(__file__).with_name("mixture.json")
 _WRITTEN = ("written_", "everyday")  # These posts ship with offenselab, and may grow.
@@ -31,21 +31,12 @@ def checksums(posts):
 
 def describe_mixture():
     mixture = load_task("moderation")
-    written = [load_task(name).dev for name in TASKS if name.startswith(_WRITTEN)]
-    return {
-        "written_dev_posts": sum(len(list(posts)) for posts in written),
-        "dev": checksums(mixture.dev),
-        "test": checksums(mixture.test),
-    }
+    return {"dev": checksums(mixture.dev), "test": checksums(mixture.test)}
 
 
 @pytest.mark.real
 def test_the_public_posts_of_dev_and_test_are_the_stored_ones(real_data_dir):
-    now, stored = describe_mixture(), json.loads(STORED.read_text())
-    assert now["test"] == stored["test"]
-    # One random stream samples every corpus for dev, and the written posts draw from it first.
-    assert now["written_dev_posts"] == stored["written_dev_posts"], "Dev is now another sample."
-    assert now["dev"] == stored["dev"]
+    assert describe_mixture() == json.loads(STORED.read_text())
 
 
 if __name__ == "__main__":

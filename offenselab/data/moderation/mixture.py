@@ -32,7 +32,8 @@ def _select(split: str, *corpora: list[Post]) -> list[Post]:
     for (name, weights), posts in zip(WEIGHTS.items(), corpora, strict=True):
         posts = of_split(split, posts)
         if split == "dev":
-            posts = _dev_sample(posts, weights, random)
+            # Each corpus has its own seed, so that more written posts change no other sample.
+            posts = _dev_sample(posts, weights, Random(name))
         if split == "train":
             posts = list(filter(is_free, _drawn(posts, weights, random)))
             posts = _with_fewer_lone_zeros([_with_implied(p, weights) for p in posts], random)

@@ -35,8 +35,8 @@ class Weights:
 _ONLY_WRITTEN = {"self_harm": 2, "spam": 2, "threat": 2}  # Hardly any corpus has these.
 
 WEIGHTS = {
-    "written_en": Weights(1.6, 1.8, (170, 500), _ONLY_WRITTEN),
-    **{f"written_{each}": Weights(1.6, 1.8, (25, 100), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
+    "written_en": Weights(1.6, 1.8, (220, 600), _ONLY_WRITTEN),
+    **{f"written_{each}": Weights(1.6, 1.8, (50, 120), _ONLY_WRITTEN) for each in LANGUAGES[1:]},
     "jigsaw2018": Weights(1.2, 0.75, (330, 900), {"threat": 2, "identity_hate": 1.5}),
     "dynahate": Weights(1.65, 1.95, (450, 500), teaches_toxic=False),
     "civil_comments": Weights(1.5, 1.7, (120, 266), {"threat": 2, "sexual": 2}),
