@@ -18,6 +18,7 @@ MANIFEST_FILE = "model.json"
 EXPORT_FILE = "export.json"  # An export's manifest.
 READY_MODEL = "moderation"
 
+_KEYED_BY_LABEL = ("thresholds", "counts_as")
 _SEAL = "description_sha256"  # The first release wrote none.
 _NAMES = ("task", "model", "trained_on")
 _LARGEST = 1e15  # Above any fitted number, and far below overflow.
@@ -160,9 +161,9 @@ def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
     for key, value in saved.items():
         if not _fits(key, value, names, is_rule="kind" not in saved):
             yield f"{key} is {value!r:.80} for {len(names)} labels"
-        elif key == "members" or (isinstance(value, dict) and key != "thresholds"):
+        elif key == "members" or (isinstance(value, dict) and key not in _KEYED_BY_LABEL):
             for part in value if key == "members" else [value]:
-                yield from _misfits(part, names)
+                yield from _misfits(part, tuple(saved.get("counts_as", names)))
 
 
 def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
@@ -183,6 +184,8 @@ def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
             return value == len(names)
         case "labels":
             return bool(value) and set(value) <= set(names)
+        case "counts_as":
+            return isinstance(value, dict) and set(value.values()) - {None} == set(names)
         case "members":
             return bool(value)
         case "profile" | "long_posts":

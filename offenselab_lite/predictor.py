@@ -163,6 +163,44 @@ class Calibrated(Wrapper):
 
 
 @dataclasses.dataclass(frozen=True)
+class Grouping:
+    """Joins a model's classes into fewer, on the condition that the post is in one of those."""
+
+    labels: LabelScheme
+    counts_as: tuple[str | None, ...]  # For each of the model's classes, one of `labels` or None.
+
+    @property
+    def membership(self) -> np.ndarray:
+        """Boolean `[the model's classes, labels]`."""
+        return np.array([[each == name for name in self.labels.names] for each in self.counts_as])
+
+    def adjust(self, probabilities: np.ndarray) -> np.ndarray:
+        return softmax(_log(probabilities @ self.membership))
+
+
+@dataclasses.dataclass(frozen=True)
+class Grouped(Wrapper):
+    """Answers in the labels of a grouping, such as one level of a hierarchy of classes."""
+
+    grouping: Grouping
+
+    @property
+    def labels(self) -> LabelScheme:
+        return self.grouping.labels
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.grouping.adjust(self.inner.predict_proba(texts))
+
+    def save(self, folder: Path) -> Description:
+        return {
+            "kind": "grouped",
+            "counts_as": dict(zip(self.inner.labels.names, self.grouping.counts_as, strict=True)),
+            "inner_harmless": self.inner.labels.harmless,
+            "inner": self.inner.save(folder),
+        }
+
+
+@dataclasses.dataclass(frozen=True)
 class Averaged:
     """The mean of its members' probabilities. Each member keeps its own preprocessing."""
 

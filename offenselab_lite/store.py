@@ -29,6 +29,8 @@ from offenselab_lite.predictor import (
     Calibrated,
     Cleaned,
     Description,
+    Grouped,
+    Grouping,
     Predictor,
     Shifted,
     Windowed,
@@ -98,6 +100,10 @@ def load_predictor(
         case "cascade":
             rule = DecisionRule.load(saved["rule"])
             return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"])
+        case "grouped":
+            finer = LabelScheme(tuple(saved["counts_as"]), saved["inner_harmless"])
+            inner = load_predictor(folder, saved["inner"], finer, load_network)
+            return Grouped(inner, Grouping(labels, tuple(saved["counts_as"].values())))
         case "averaged":
             members = (
                 load_predictor(member_folder(folder, place), member, labels, load_network)

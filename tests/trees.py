@@ -11,7 +11,7 @@ from offenselab.models.families import tokenizer_class
 from offenselab.models.neural import NetworkPredictor
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended, Cascade
-from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Shifted
+from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Grouping, Shifted
 from tests import networks
 
 LENGTH = 24
@@ -53,9 +53,11 @@ def build_trees(stored):
     blended = Blended(calibrated, linear, (0.8, 0.5), (0.1, 0.0, -0.1))
     rule = DecisionRule(OFFSETS, {"hateful": 0.3})
     cutoff = float(np.median(rule.margins(linear.predict_proba(POSTS), labels))) + 1e-3
+    two_of_three = Grouping(LabelScheme(("hate", "offence")), ("hate", "offence", None))
     return {
         "albert": Shifted(Calibrated(Cleaned(albert, "bulukin"), SCALE, BIASES), OFFSETS),
         "bert": Ruled(Calibrated(Cleaned(bert, "singh"), SCALE, BIASES), DecisionRule(OFFSETS)),
         "cascade": Ruled(Cascade(blended, linear, rule, cutoff), rule),
+        "grouped": Calibrated(Grouped(blended, two_of_three), SCALE, BIASES[:2]),
         "ensemble": Averaged((Cleaned(cnn, "none"), linear, Ruled(blended, rule))),
     }

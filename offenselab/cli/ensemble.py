@@ -18,6 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output_dir", required=True, type=path, metavar="DIR", help="The ensemble's own folder."
     )
+    parser.add_argument(
+        "--task",
+        help="Calibrate it and fit its offsets for this task, on the members' pooled held-out "
+        "answers. Runs of olid can also take olid_a, olid_b, olid_c, solid and solid's levels.",
+    )
     scored = parser.add_mutually_exclusive_group()
     scored.add_argument(
         "--dev_only", action="store_true", help="Give its score on dev, and leave the tests alone."
@@ -47,4 +52,5 @@ def run(arguments: argparse.Namespace) -> None:
         max_eval_examples=arguments.max_eval_examples,
         overwrite=arguments.overwrite,
         dev_only=arguments.dev_only,
+        task=arguments.task,
     )

@@ -34,6 +34,8 @@ class Corpus:
     whole_as_source: bool = field(default=False, repr=False, compare=False)
     # The tasks whose test sets stand for its own.
     scored_on: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    # What each of OLID's full labels counts as here, for the tasks whose labels follow from those.
+    from_olid: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def published(

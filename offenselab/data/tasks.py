@@ -36,6 +36,7 @@ TASKS: Mapping[str, Corpus] = {
         *_COMBINED,
         _merge("combined", _COMBINED),
         founta.CORPUS,
+        olid.JOINT,
         *map(olid.on_level, olid.LABELS),
         *map(solid.on_level, olid.LABELS),
         toxcom.CORPUS,
@@ -60,5 +61,5 @@ def find_task(name: str, *, individuals_hateful: bool = False) -> Corpus:
     corpus = found[0] if len(found) == 1 else _merge("+".join(each.name for each in found), found)
     if individuals_hateful and "solid" in corpus.parts:
         parts = {**corpus.parts, **solid.three_classes(individuals_hateful=True).parts}
-        return replace(corpus, parts=parts, individuals_hateful=True)
+        return replace(corpus, parts=parts, individuals_hateful=True, from_olid={})
     return corpus

@@ -70,6 +70,13 @@ def calibrated(model: OnDev, tasks: Tasks = ()) -> OnDev:
     return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
 
 
+def refitted(model: OnDev, *, equal_tasks: bool) -> OnDev:
+    """Calibrates a model on its answers, and chooses its offsets by them."""
+    tasks = _tasks(model.dev, equal_tasks)
+    model = calibrated(model, tasks)
+    return with_rule(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
+
+
 def with_rule(model: OnDev, rule: DecisionRule) -> OnDev:
     decided = rule.decide(model.dev.probabilities, model.dev.labels)
     return OnDev(Ruled(model.predictor, rule), dataclasses.replace(model.dev, decided=decided))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from offenselab.data import Corpus, LabelScheme
+from offenselab.data.corpora import olid
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
 from offenselab.data.own.tasks import how_to_map, resolve_task
@@ -16,7 +17,9 @@ from offenselab_lite.errors import UserError
 
 def unanswerable(task: Corpus, model: LabelScheme) -> UserError:
     cure = "Take it out of --eval_tasks."
-    if not (task.labels.multi_label or model.multi_label):
+    if model == olid.JOINT.labels and task.from_olid:
+        cure = "To make one that can, pass its run and that task to `offenselab ensemble`."
+    elif not (task.labels.multi_label or model.multi_label):
         is_mapped = bool(task.own.label_map)
         cure = how_to_map(task.labels, model, either_way=not is_mapped)
     return UserError(

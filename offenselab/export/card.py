@@ -22,7 +22,15 @@ from offenselab_lite.manifests import READY_MODEL, languages_of
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
-from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor, Shifted, Windowed
+from offenselab_lite.predictor import (
+    Averaged,
+    Calibrated,
+    Cleaned,
+    Grouped,
+    Predictor,
+    Shifted,
+    Windowed,
+)
 
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
@@ -120,6 +128,9 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
             yield from _steps(part.fast, depth + 1)
             yield depth, "Otherwise the main model does:"
             yield from _steps(part.inner, depth + 1)
+        case Grouped():
+            yield from _steps(part.inner, depth)
+            yield depth, f"Its classes are joined into {', '.join(part.labels.names)}."
         case Averaged():
             for number, member in enumerate(part.members, 1):
                 yield depth, f"Member {number}:"

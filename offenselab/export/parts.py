@@ -15,6 +15,7 @@ from offenselab_lite.predictor import (
     Averaged,
     Calibrated,
     Cleaned,
+    Grouped,
     Predictor,
     Shifted,
     Windowed,
@@ -47,11 +48,13 @@ class Parts:
 
 
 def parts_of(whole: Predictor) -> Parts:
-    parts, zeros = Parts(), np.zeros(len(whole.labels.names))
+    parts = Parts()
 
-    def visit(
-        part: Predictor, place: Path, scale: np.ndarray = zeros + 1, biases: np.ndarray = zeros
-    ) -> None:
+    def visit_anew(part: Predictor, place: Path) -> None:
+        zeros = np.zeros(len(part.labels.names))
+        visit(part, place, zeros + 1, zeros)
+
+    def visit(part: Predictor, place: Path, scale: np.ndarray, biases: np.ndarray) -> None:
         match part:
             case ByPassages() | Cleaned() | Ruled() | Windowed():
                 visit(part.inner, place, scale, biases)
@@ -61,10 +64,12 @@ def parts_of(whole: Predictor) -> Parts:
                 visit(part.inner, place, scale * part.scale, biases + scale * np.array(part.biases))
             case Blended() | Cascade():
                 parts.has_linear = True
-                visit(part.inner, place)
+                visit_anew(part.inner, place)
+            case Grouped():
+                visit_anew(part.inner, place)
             case Averaged():
                 for index, member in enumerate(part.members):
-                    visit(member, member_folder(place, index))
+                    visit_anew(member, member_folder(place, index))
             case LinearPredictor():
                 parts.has_linear = True
                 parts.libraries.update(part.model.libraries)
@@ -72,5 +77,5 @@ def parts_of(whole: Predictor) -> Parts:
                 network = cast("NetworkPredictor", part)
                 parts.networks.append(PlacedNetwork(network, place, scale, biases))
 
-    visit(whole, Path())
+    visit_anew(whole, Path())
     return parts

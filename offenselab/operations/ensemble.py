@@ -7,22 +7,22 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from offenselab.console import log
-from offenselab.data import LabelScheme
+from offenselab.data import TASKS, LabelScheme
+from offenselab.data.corpora import olid
 from offenselab.data.own.description import OwnData
+from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
-from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, test_sets
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import find_test_tasks
 from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
 from offenselab.models import loading
-from offenselab.runs.contents import DEV_FILE, written_files
+from offenselab.operations.pooling import Member, Pool
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of
 from offenselab.runs.record import About, Record, short_hash
@@ -37,7 +37,8 @@ from offenselab_lite.manifests import (
     opened,
     require_folder,
 )
-from offenselab_lite.predictor import Averaged
+from offenselab_lite.plurals import counted
+from offenselab_lite.predictor import Averaged, Grouped, Grouping, Predictor
 
 _MODEL = "ensemble"
 
@@ -51,50 +52,52 @@ def build_ensemble(
     max_eval_examples: int | None = None,
     overwrite: bool = False,
     dev_only: bool = False,
+    task: str | None = None,
 ) -> dict[str, Metrics]:
     """Averages the runs, models or folders of runs in `paths`, and scores their tasks.
 
-    Members that share their dev posts give it a `dev_macro_f1`. With `dev_only`, that is all.
+    The members' held-out answers give it a `dev_macro_f1`. With `dev_only`, that is all. With a
+    `task`, it answers in that task's labels, and is calibrated and gets its offsets on them.
     """
     folder = RunFolder(output_dir)
-    members = _find_members(paths, folder)
+    members = _find_members(paths, folder, alone=bool(task))
     protect_inputs({"RUN": list(members)}, written_files(folder.path))
     manifests = [_read_manifest(member) for member in members]
-    _require_like_labels(members, manifests)
-    about = _describe(manifests)
+    voters = [_member(*each, task) for each in zip(members, manifests, strict=True)]
+    labels = _shared_labels(voters)
+    about = _describe(manifests).model_copy(update={"task": task} if task else {})
     individuals_hateful = about.individuals_hateful
-    dev = _shared_dev(members, labels_of(manifests[0]), required=dev_only)
-    usual = [name for manifest in manifests for name in default_tests(about_of(manifest).task)]
+    pool = _pool(voters, required=dev_only or bool(task))
+    usual = [name for each in manifests for name in default_tests(task or about_of(each).task)]
     names = [] if dev_only else eval_tasks or usual
     tasks = find_test_tasks(
         names,
-        labels_of(manifests[0]),
+        labels,
         individuals_hateful=individuals_hateful,
         own=_shared_own_data(members, has_custom(names)),
     )
-    tests = [test_sets.load_test_set(task, max_eval_examples, data_dir) for task in tasks]
+    tests = [test_sets.load_test_set(each, max_eval_examples, data_dir) for each in tasks]
     settings = {
         "task": about.task,
         "model": _MODEL,
         "members": about.members,
-        "trained_models": short_hash([fingerprint(member) for member in members]),
+        "trained_models": short_hash([*map(fingerprint, members), *filter(None, [task])]),
         "max_eval_examples": max_eval_examples,
         "individuals_hateful": individuals_hateful,
     }
-    log.info("\n  ".join([f"The mean of {len(members)} models:", *map(str, members)]))
+    log.info("\n  ".join([f"The mean of {counted(len(members), 'model')}:", *map(str, members)]))
 
     def provide_model(work: RunFolder) -> Path:
-        if not work.model.exists() or (dev and work.read_record().dev_score is None):
-            ensemble = Averaged(tuple(loading.load(member)[0] for member in members))
-            if dev:
-                dev.record(ensemble, work)
+        if not work.model.exists() or (pool and work.read_record().dev_score is None):
+            mean = _averaged(voters)
+            ensemble = _decided(mean, pool, work, refit=bool(task)) if pool else mean
             if not work.model.exists():
                 learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
                 learnt.keep_in(work)
                 save_model(work, ensemble, about.model_copy(update=learnt.manifest_entry))
-        if dev:
-            figure = work.read_record().dev_score
-            log.info(f"Macro-F1 on the dev set that its members were tuned on: {figure:.3f}.")
+        if pool:
+            figure, posts = work.read_record().dev_score, counted(len(pool.mean.ids), "post")
+            log.info(f"Macro-F1 on the {posts} that its members held out: {figure:.3f}.")
         return work.model
 
     record = Record(kind="ensemble", settings=settings)
@@ -104,49 +107,53 @@ def build_ensemble(
     return results
 
 
-@dataclasses.dataclass(frozen=True)
-class SharedDev:
-    """Holds an ensemble's answers on dev, which are the mean of those that its members kept."""
+def _averaged(members: Sequence[Member]) -> Averaged:
+    def load(member: Member) -> Predictor:
+        predictor, _ = loading.load(member.model)
+        return Grouped(predictor, member.grouping) if member.grouping else predictor
 
-    mean: Scored
-    equal_tasks: bool  # Whether its score is the mean over a merge's tasks, as its members' are.
-
-    @classmethod
-    def of(cls, members: Sequence[Path], labels: LabelScheme) -> "SharedDev":
-        """Refuses members that were not all scored on the same dev posts."""
-        runs = [_run_with_dev(member) for member in members]
-        first, *others = answers = [run.read_dev(labels) for run in runs]
-        for member, other in zip(members[1:], others, strict=True):
-            if other.ids != first.ids or not np.array_equal(other.truth, first.truth):
-                raise UserError(f"{members[0]} and {member} have different dev posts.")
-        mean = first.with_probabilities(np.mean([each.probabilities for each in answers], axis=0))
-        return cls(mean, all(run.read_record().has_equal_tasks for run in runs))
-
-    def record(self, ensemble: Averaged, folder: RunFolder) -> None:
-        decided = rule_of(ensemble).decide(self.mean.probabilities, self.mean.labels)
-        dev = dataclasses.replace(self.mean, decided=decided)
-        folder.write_dev(dev)
-        figure = dev_choices.macro_f1(dev, equal_tasks=self.equal_tasks)
-        folder.update_record(dev_macro_f1=figure, equal_tasks=self.equal_tasks)
+    return Averaged(tuple(map(load, members)))
 
 
-def _run_with_dev(model: Path) -> RunFolder:
-    run = RunFolder.around(model)
-    if not run or not (run.path / DEV_FILE).is_file():
-        raise UserError(f"{model} has no {DEV_FILE} beside it, as a run by --recipe=tuned has.")
-    return run
+def _decided(ensemble: Averaged, pool: Pool, folder: RunFolder, *, refit: bool) -> Predictor:
+    """Returns the ensemble with its decisions, and records how these do on the pooled answers."""
+    model = dev_choices.OnDev(ensemble, pool.mean)
+    if refit:
+        predictor, dev = dev_choices.refitted(model, equal_tasks=pool.equal_tasks)
+    else:
+        predictor, dev = ensemble, dev_choices.with_rule(model, rule_of(ensemble)).dev
+    folder.write_dev(dev)
+    figure = dev_choices.macro_f1(dev, equal_tasks=pool.equal_tasks)
+    folder.update_record(dev_macro_f1=figure, equal_tasks=pool.equal_tasks)
+    return predictor
 
 
-def _shared_dev(members: Sequence[Path], labels: LabelScheme, required: bool) -> SharedDev | None:
+def _pool(members: Sequence[Member], required: bool) -> Pool | None:
     try:
-        return SharedDev.of(members, labels)
+        return Pool.of(members)
     except UserError as error:
         if required:
             raise UserError(f"The ensemble has no dev score. {error}") from error
         return None
 
 
-def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
+def _member(model: Path, manifest: dict[str, Any], task: str | None) -> Member:
+    """A model of OLID's full labels can answer any task whose labels follow from those."""
+    trained_on = about_of(manifest).task
+    if task in (None, trained_on):
+        return Member(model)
+    levels = {name: corpus for name, corpus in TASKS.items() if corpus.from_olid}
+    is_joint = labels_of(manifest) == olid.JOINT.labels
+    if not (is_joint and task in levels):
+        raise UserError(
+            f"{model} was trained on {trained_on}, so its answers cannot set the decisions for "
+            f"{task}. Pass --task={trained_on}{f', or one of {listed(levels)}' * is_joint}."
+        )
+    counts_as = tuple(map(levels[task].from_olid.get, olid.HIERARCHY))
+    return Member(model, Grouping(levels[task].labels, counts_as))
+
+
+def _find_members(paths: Iterable[Path], output: RunFolder, *, alone: bool) -> list[Path]:
     found: list[Path] = []
     for path in paths:
         if find_folder(path) or not (runs := list(run_folders(path))) or runs == [path]:
@@ -161,7 +168,7 @@ def _find_members(paths: Iterable[Path], output: RunFolder) -> list[Path]:
     members = {member.resolve(): member for member in found}
     if output.model.resolve() in members:
         raise UserError(f"{output.path} is one of the members. Pass another --output_dir.")
-    if len(members) < 2:
+    if len(members) < (1 if alone else 2):
         raise UserError(
             f"An ensemble needs two or more trained models, and this is {len(members)}. "
             "Pass more runs."
@@ -179,14 +186,15 @@ def _read_manifest(model: Path) -> dict[str, Any]:
         return manifest
 
 
-def _require_like_labels(members: Sequence[Path], manifests: Sequence[dict[str, Any]]) -> None:
-    schemes = [labels_of(manifest) for manifest in manifests]
+def _shared_labels(members: Sequence[Member]) -> LabelScheme:
+    schemes = [member.labels for member in members]
     for member, scheme in zip(members, schemes, strict=True):
         if scheme != schemes[0]:
             raise UserError(
-                f"{members[0]} answers {', '.join(schemes[0].names)}, and {member} answers "
-                f"{', '.join(scheme.names)}. Pass models that have the same labels."
+                f"{members[0].model} answers {', '.join(schemes[0].names)}, and {member.model} "
+                f"answers {', '.join(scheme.names)}. Pass models that have the same labels."
             )
+    return schemes[0]
 
 
 def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:

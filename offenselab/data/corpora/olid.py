@@ -108,13 +108,43 @@ def train_and_dev(labels: Mapping[str, str]) -> tuple[Split, Split]:
     )
 
 
-def on_level(level: str) -> Corpus:
-    test = PostSet(
+def _test_set(level: str) -> PostSet:
+    return PostSet(
         f"OLID's level {level.upper()} test set",
         ((source_file(f"testset-level{level}.tsv"), source_file(f"labels-level{level}.csv")),),
         partial(read_labelled, LABELS[level]),
         _PUBLISHED_TESTS[level],
     )
-    splits = Splits(*train_and_dev(labels_on(level)), Split((test,)))
-    description = f"OLID level {level.upper()}: {QUESTIONS[level]}"
-    return Corpus.published(f"olid_{level}", SCHEMES[level], description, splits, CREDIT)
+
+
+def on_level(level: str) -> Corpus:
+    labels = labels_on(level)
+    splits = Splits(*train_and_dev(labels), Split((_test_set(level),)))
+    about = f"OLID level {level.upper()}: {QUESTIONS[level]}"
+    return Corpus.published(
+        f"olid_{level}", SCHEMES[level], about, splits, CREDIT, from_olid=labels
+    )
+
+
+def _with_full_labels(level_a: list[Post], *lower_levels: list[Post]) -> list[Post]:
+    """Joins the three test sets by id. A post is left out if its levels reach no leaf."""
+    found = {(post.id, post.label) for level in (level_a, *lower_levels) for post in level}
+    return [
+        post._replace(label=full)
+        for post in level_a
+        for full in HIERARCHY
+        if all((post.id, name) in found for name in full.split("/"))
+    ]
+
+
+# Its classes are the hierarchy's leaves. Their loss is the sum of the three levels' losses.
+JOINT = Corpus.published(
+    "olid",
+    LabelScheme(tuple(full.rpartition("/")[2] for full in HIERARCHY), harmless="NOT"),
+    "OLID's three levels at once",
+    Splits(
+        *train_and_dev({full: full for full in HIERARCHY}),
+        Split(tuple(map(_test_set, LABELS)), _with_full_labels),
+    ),
+    CREDIT,
+)

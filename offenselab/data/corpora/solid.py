@@ -85,17 +85,22 @@ def on_level(level: str) -> Corpus:
         dev_is_trained_on_by=f"olid_{level}",
     )
     description = f"SOLID level {level.upper()}: {olid.QUESTIONS[level]}"
-    return Corpus.published(f"solid_{level}", olid.SCHEMES[level], description, splits, *_CREDITS)
+    return Corpus.published(
+        f"solid_{level}", olid.SCHEMES[level], description, splits, *_CREDITS, from_olid=labels
+    )
 
 
 def three_classes(*, individuals_hateful: bool) -> Corpus:
     """Returns Bulukin's task, which trains on OLID (his O*) and tests on SOLID (his S)."""
     targets = ("GRP", "IND") if individuals_hateful else ("GRP",)
     labels = {full: "hateful" if full.endswith(targets) else "offensive" for full in olid.HIERARCHY}
+    labels["NOT"] = "neither"
     test = Split(tuple(map(_test_set, olid.LABELS)), partial(_join_levels, targets))
-    splits = Splits(*olid.train_and_dev(labels | {"NOT": "neither"}), test)
+    splits = Splits(*olid.train_and_dev(labels), test)
     description = "Three classes, trained on OLID (O*) and tested on SOLID (S)"
-    return Corpus.published("solid", THREE_CLASSES, description, splits, *_CREDITS)
+    return Corpus.published(
+        "solid", THREE_CLASSES, description, splits, *_CREDITS, from_olid=labels
+    )
 
 
 def _join_levels(

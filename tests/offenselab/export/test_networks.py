@@ -168,7 +168,11 @@ def test_the_weights_are_there_once_and_no_operation_calls_python(name, folder):
 
 def test_the_card_says_when_a_saved_model_is_only_a_part(folder, trees):
     cards = {name: (folder / name / "export/README.md").read_text("utf-8") for name in trees}
-    assert [name for name in trees if "only a part" in cards[name]] == ["cascade", "ensemble"]
+    assert [name for name in trees if "only a part" in cards[name]] == [
+        "cascade",
+        "grouped",
+        "ensemble",
+    ]
     assert "| hateful | 0.500 | 0.300 |" in cards["cascade"]
     for member in ("member1", "member3"):
         assert f"`{member}/saved_model/1`" in cards["ensemble"]

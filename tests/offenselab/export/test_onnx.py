@@ -35,7 +35,7 @@ from tests.trees import POSTS
 
 pytestmark = pytest.mark.trains
 
-TREES = ["albert", "bert", "cascade", "ensemble"]
+TREES = ["albert", "bert", "cascade", "grouped", "ensemble"]
 
 
 def export(model, folder, dev=None):

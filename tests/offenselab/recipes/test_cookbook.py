@@ -122,7 +122,7 @@ def test_a_shortened_run_shortens_its_warm_up_in_proportion():
         ("demo", "albert_base", {"train_on_dev": True}, "--noearly_stopping --nodecision_offsets"),
         ("solid", "albert_base", {"eval_step": 250}, "--notrain_on_dev"),
         ("solid", "albert_base", {"source_seed": 1}, "Add --source_task"),
-        ("solid", "albert_base", {"held_out_tasks": "olid"}, "olid_a"),
+        ("solid", "albert_base", {"held_out_tasks": "olid_d"}, "olid_a"),
         ("demo", "albert_base", {"head": "pooled_gelu"}, "--extra_dense_layers"),
         ("demo", "albert_base", {"head": "projection_gelu", "max_seq_length": 129}, "128 or less"),
         ("toxcom", "svm", {"balance": "weights"}, "no class to balance by"),
