@@ -49,6 +49,7 @@ setup(
         "lazy-loader>=0.4",
         "loky>=3.5",
         "markupsafe>=2",
+        "ml-dtypes>=0.2",
         "nltk>=3.8.1",
         f"numpy<2.6; {TF_220}",  # The last beside which that TensorFlow imports.
         f"onnx>=1.17,<1.19; {TF_215}",  # The last to import beside that TensorFlow's ml-dtypes.

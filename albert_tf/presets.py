@@ -1,9 +1,8 @@
 """The published ALBERT encoders that `--model` and `from_preset` know by name."""
 
-from albert_tf.pretrained import read_pretrained, read_tokenizer
+from bert_tf.pretrained import readers
 from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
-from offenselab_lite.tokenizers.sentence_pieces import SentencePieceTokenizer
 
 _CREDIT = Credit("ALBERT", "Google", "Apache-2.0")
 
@@ -16,9 +15,7 @@ ALBERT = EncoderFamily(
         "albert_xlarge": Preset("ALBERT v2 xlarge", _CREDIT, "albert/albert-xlarge-v2"),
     },
     network="albert_tf:AlbertClassifier",
-    tokenizer=SentencePieceTokenizer,
-    read_pretrained=read_pretrained,
-    read_tokenizer=read_tokenizer,
+    **readers("albert"),
 )
 FAMILIES = (ALBERT,)
 

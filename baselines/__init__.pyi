@@ -6,4 +6,3 @@ from .embeddings import random_embeddings as random_embeddings
 from .linear_training import train_linear as train_linear
 from .presets import CNN_FAMILY as CNN_FAMILY
 from .presets import LINEAR_FAMILY as LINEAR_FAMILY
-from .presets import WordTokenizer as WordTokenizer

@@ -2,7 +2,6 @@
 
 from core_tf.credit import Credit
 from core_tf.family import Family, NetworkFamily, Preset
-from offenselab_lite.tokenizers.words import WordTokenizer
 
 LINEAR_FAMILY = Family(
     name="linear",
@@ -24,6 +23,5 @@ CNN_FAMILY = NetworkFamily(
         )
     },
     architecture="cnn",
-    tokenizer=WordTokenizer,
     network="baselines:KimCNN",
 )

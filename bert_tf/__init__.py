@@ -1,4 +1,4 @@
-"""BERT, MiniLM, RoBERTa and XLM-R in Keras: their classifier, tokenizers and pretrained weights.
+"""BERT and its descendants in Keras: their classifier, tokenizers and pretrained weights.
 
 Names are imported on first use, so that the tokenizer does not start TensorFlow.
 """

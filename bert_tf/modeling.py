@@ -8,7 +8,7 @@ from core_tf.family import EncoderFamily
 
 
 class BertClassifier(EncoderClassifier):
-    """BERT (Devlin et al. 2019), MiniLM, RoBERTa or XLM-R under a classification head.
+    """BERT (Devlin et al. 2019), DistilBERT, ELECTRA, MiniLM, RoBERTa or XLM-R under a head.
 
     They share one graph. The head of a MiniLM preset reads the mean of the tokens, and any other
     reads the first token through the pooler.

@@ -5,12 +5,12 @@ import itertools
 import re
 from pathlib import Path
 
-from bert_tf.pretrained import fetch, import_folder
-from core_tf.hub import WEIGHTS_FILE, find_file
+from bert_tf.pretrained import import_folder
+from bert_tf.tokenizer_files import XLM_PIECES_FILE
+from core_tf.hub import find_file
 from core_tf.weights import WORD_TABLE, Pretrained
 from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer
 
-PUBLISHED_PIECES = "sentencepiece.bpe.model"
 _LETTERS = (
     "a-z"
     "àáâãäæçèéêëìíîïñòóôõöùúûüÿœßªº"  # Western Europe.
@@ -28,9 +28,8 @@ _ROWS_OF_CONTROL_PIECES = (3, 0, 2)  # <unk>, <s> and </s>. Any other piece's ro
 
 def read_pretrained(source: str | Path) -> Pretrained:
     """Reads a hub id or a folder, and keeps the word table's rows for our pieces."""
-    folder = fetch(source, WEIGHTS_FILE, PUBLISHED_PIECES)
-    tokenizer, rows = _cut_vocabulary(folder)
-    whole = import_folder(folder, tokenizer)
+    tokenizer, rows = _cut_vocabulary(source)
+    whole = import_folder(source, tokenizer, ["bert"])
     return dataclasses.replace(
         whole,
         config=dataclasses.replace(whole.config, vocab_size=len(rows), frozen_words=True),
@@ -44,7 +43,7 @@ def read_tokenizer(source: str | Path) -> PlainPieceTokenizer:
 
 def _cut_vocabulary(source: str | Path) -> tuple[PlainPieceTokenizer, list[int]]:
     """Returns the tokenizer of the kept pieces, and each one's row in the published word table."""
-    path = find_file(source, PUBLISHED_PIECES)
+    path = find_file(source, XLM_PIECES_FILE)
     pieces, model = PlainPieceTokenizer.from_file(path).pieces, path.read_bytes()
     is_kept = [bool(_KEPT_PIECE.fullmatch(piece)) for piece in pieces]
     # The file opens with a record for each piece: a tag, one byte of length, and the content.

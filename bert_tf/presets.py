@@ -4,16 +4,11 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from bert_tf import multilingual, pretrained, roberta
+from bert_tf import multilingual, pretrained
 from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
-from core_tf.hub import CONFIG_FILE, find_file
 from core_tf.weights import Pretrained
-from offenselab_lite.files import read_json
-from offenselab_lite.tokenizers.hub_pieces import HubTokenizer
 from offenselab_lite.tokenizers.protocol import Tokenizer
-from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer
-from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
 _NETWORK = "bert_tf:BertClassifier"
 # MiniLM was trained for the mean of its tokens, and never for its pooler.
@@ -30,9 +25,7 @@ BERT = EncoderFamily(
         )
     },
     network=_NETWORK,
-    tokenizer=WordPieceTokenizer,
-    read_pretrained=pretrained.read_pretrained,
-    read_tokenizer=pretrained.read_tokenizer,
+    **pretrained.readers("bert", "ernie"),
 )
 
 MINILM = dataclasses.replace(
@@ -64,10 +57,10 @@ MULTILINGUAL_MINILM = EncoderFamily(
             ),
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
             _FOR_MINILM | {"preprocessing": "multilingual"},
+            is_altered=True,
         )
     },
     network=_NETWORK,
-    tokenizer=PlainPieceTokenizer,
     read_pretrained=multilingual.read_pretrained,
     read_tokenizer=multilingual.read_tokenizer,
     exit_layers=(1, 2, 3, 4, 6, 8),
@@ -92,25 +85,32 @@ ROBERTA = EncoderFamily(
         ),
     },
     network=_NETWORK,
-    tokenizer=HubTokenizer,
-    read_pretrained=roberta.read_pretrained,
-    read_tokenizer=roberta.read_tokenizer,
+    **pretrained.readers("roberta", "xlm-roberta"),
     sparse_embeddings=True,
 )
 
-FAMILIES = (BERT, MINILM, MULTILINGUAL_MINILM, ROBERTA)
+# These name only an architecture. The weights, the config and the tokenizer are the user's.
+ANY_ENCODER = EncoderFamily(
+    name="any_encoder",
+    title="A transformer encoder",
+    presets={
+        "bert": Preset("BERT"),
+        "distilbert": Preset("DistilBERT"),
+        "electra": Preset("ELECTRA"),
+        "roberta": Preset("RoBERTa"),
+        "xlm_roberta": Preset("XLM-RoBERTa"),
+    },
+    network=_NETWORK,
+    sparse_embeddings=True,
+    **pretrained.readers("bert", "distilbert", "electra", "ernie", "roberta", "xlm-roberta"),
+)
+
+FAMILIES = (BERT, MINILM, MULTILINGUAL_MINILM, ROBERTA, ANY_ENCODER)
 
 
 def family_of(source: str | Path) -> EncoderFamily:
-    """Returns the family of a preset. For another hub id or a folder, the model's files decide."""
-    for family in FAMILIES:
-        if family.preset_of(source):
-            return family
-    config = find_file(source, CONFIG_FILE)
-    if read_json(config).get("model_type") in roberta.MODEL_TYPES:
-        return ROBERTA
-    is_multilingual = config.with_name(multilingual.PUBLISHED_PIECES).is_file()
-    return MULTILINGUAL_MINILM if is_multilingual else BERT
+    """Returns the family of a preset, or else the one that reads any hub id or folder."""
+    return next((family for family in FAMILIES if family.preset_of(source)), ANY_ENCODER)
 
 
 def load_pretrained(source: str | Path) -> Pretrained:

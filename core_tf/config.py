@@ -11,10 +11,16 @@ PROJECTED_POSITIONS = 128  # The rows of the kernel of "projection_gelu".
 
 _ACTIVATIONS = {
     "gelu": "gelu",
+    "gelu_python": "gelu",
     "gelu_new": "gelu_tanh",
+    "gelu_fast": "gelu_tanh",
+    "gelu_accurate": "gelu_tanh",
     "gelu_pytorch_tanh": "gelu_tanh",
     "relu": "relu",
+    "silu": "silu",
+    "swish": "silu",
 }
+_POOLER_ACTIVATIONS = {"distilbert": "relu", "electra": "gelu"}  # The others have tanh.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,12 +35,13 @@ class EncoderConfig:
     intermediate_size: int
     max_positions: int
     type_vocab_size: int
-    activation: str  # "gelu" (the exact one), "gelu_tanh" or "relu".
+    activation: str  # "gelu" (the exact one), "gelu_tanh", "relu" or "silu".
     dropout: float
     attention_dropout: float
     layer_norm_epsilon: float
     shared_block: bool  # ALBERT runs one block `num_layers` times.
     frozen_words: bool = False  # The word table is never trained, and is kept in 4 bits.
+    model_type: str = "bert"  # The name of its architecture in `transformers`.
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -47,10 +54,8 @@ class EncoderConfig:
             )
 
     @classmethod
-    def from_published(
-        cls, values: Mapping[str, Any], origin: object, *, shared_block: bool
-    ) -> "EncoderConfig":
-        """Reads the keys of BERT's `config.json`, which ALBERT's and ERNIE's follow."""
+    def from_published(cls, values: Mapping[str, Any], origin: object) -> "EncoderConfig":
+        """Reads the keys of BERT's `config.json`."""
         try:
             return cls(
                 vocab_size=values["vocab_size"],
@@ -65,10 +70,17 @@ class EncoderConfig:
                 dropout=float(values["hidden_dropout_prob"]),
                 attention_dropout=float(values["attention_probs_dropout_prob"]),
                 layer_norm_epsilon=float(values.get("layer_norm_eps", 1e-12)),
-                shared_block=shared_block,
+                shared_block=values["model_type"] == "albert",
+                model_type=values["model_type"],
             )
         except KeyError as error:
             raise UserError(f"{origin} lacks the setting {error}.") from error
+        except (TypeError, ValueError) as error:
+            raise UserError(f"A setting in {origin} is not of its usual type: {error}.") from error
+
+    @property
+    def pooler_activation(self) -> str:
+        return _POOLER_ACTIVATIONS.get(self.model_type, "tanh")
 
     def with_layers(self, num_layers: int | None) -> "EncoderConfig":
         """The same encoder, cut off after `num_layers`."""

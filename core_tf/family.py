@@ -20,6 +20,7 @@ class Preset:
     hub_id: str | None = None  # An encoder's weights are in this repository of the hub.
     # Its tuned recipe differs from that of its architecture in these settings.
     tuned: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    is_altered: bool = False  # We change what was published, so its hub id is not this preset.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,6 @@ class Family:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class NetworkFamily(Family):
-    tokenizer: Any  # This is the tokenizer's class, which has `load(folder)`.
     network: str  # The class is given as "package:Class", since importing it starts TensorFlow.
 
     @property
@@ -74,8 +74,10 @@ class EncoderFamily(NetworkFamily):
     def preset_of(self, source: str | Path) -> Preset | None:
         """Returns the preset that has this name, or this hub id at any revision, or None."""
         repository = str(source).partition("@")[0]
-        found = (each for each in self.presets.values() if each.hub_id == repository)
-        return self.presets.get(str(source)) or next(found, None)
+        unaltered = (each for each in self.presets.values() if not each.is_altered)
+        found = (each for each in unaltered if each.hub_id == repository)
+        named = self.presets.get(str(source))
+        return named if named and named.hub_id else next(found, None)
 
     def _locate(self, source: str | Path) -> str | Path:
         preset = self.presets.get(source) if isinstance(source, str) else None

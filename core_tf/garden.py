@@ -11,7 +11,8 @@ def _gelu_tanh(x: Any) -> Any:
     return tf.nn.gelu(x, approximate=True)
 
 
-_ACTIVATIONS = {"gelu": "gelu", "gelu_tanh": _gelu_tanh, "relu": "relu"}  # Keras's "gelu" is exact.
+# Keras's "gelu" is the exact one.
+_ACTIVATIONS = {"gelu": "gelu", "gelu_tanh": _gelu_tanh, "relu": "relu", "silu": "swish"}
 
 
 # The layers need no AutoGraph, and rewriting their source slows the first build of a process.
@@ -42,6 +43,8 @@ def build_encoder(config: EncoderConfig, *, blank: bool = False) -> Any:
     for layer in encoder.submodules:
         if isinstance(layer, keras.layers.LayerNormalization):
             layer.epsilon = config.layer_norm_epsilon
+    pooler = encoder.get_layer("pooler_transform")
+    pooler.activation = keras.activations.get(config.pooler_activation)
     return encoder
 
 

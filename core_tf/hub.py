@@ -7,10 +7,21 @@ from http.client import responses
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UnavailableError, UserError
+from offenselab_lite.files import read_json
 
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 
+_INDEX = ".index.json"  # Such a file lists the shards of the weights.
+WEIGHTS_FILES = (
+    WEIGHTS_FILE,
+    WEIGHTS_FILE + _INDEX,
+    "pytorch_model.bin",
+    "pytorch_model.bin" + _INDEX,
+)
 _HUB_LOGGERS = ("huggingface_hub", "httpx", "httpx2")  # Its HTTP client depends on its version.
 _CURES = {
     401: "Check the name. A private or gated model needs a valid HF_TOKEN.",
@@ -20,8 +31,8 @@ _CURES = {
 }
 
 
-class NotPublishedError(UnavailableError):
-    """The hub answered, and the repository has no such file."""
+class MissingFileError(UnavailableError):
+    """The folder or the repository has no such file."""
 
 
 def find_file(source: str | Path, name: str) -> Path:
@@ -33,7 +44,7 @@ def find_file(source: str | Path, name: str) -> Path:
     folder = Path(source).expanduser()
     if folder.is_dir():
         if not (folder / name).is_file():
-            raise UserError(f"The folder {folder} has no {name}.")
+            raise MissingFileError(f"The folder {folder} has no {name}.")
         return folder / name
 
     import huggingface_hub
@@ -42,23 +53,78 @@ def find_file(source: str | Path, name: str) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported it before us.
     repository, _, pinned = str(source).partition("@")
     at: dict[str, Any] = {"revision": pinned} if pinned else {}
+    missing = MissingFileError(f"The Hugging Face model {source} has no {name}.")
     try:
         cached = huggingface_hub.try_to_load_from_cache(repository, name, **at)
-        if isinstance(cached, str):
-            return Path(cached)
-        with _hub_log_silenced():
-            return Path(huggingface_hub.hf_hub_download(repository, name, **at))
+        if cached is None:
+            with _hub_log_silenced():
+                return Path(huggingface_hub.hf_hub_download(repository, name, **at))
     except errors.HFValidationError as error:
         raise UserError(f"{source} is neither a folder nor a Hugging Face model id.") from error
     except Exception as error:  # The hub's errors share no base across its HTTP clients.
-        offline = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not offline:
-            raise NotPublishedError(f"The Hugging Face model {source} has no {name}.") from error
+        # Without the config, it is more likely that the name or the revision is wrong.
+        if _status(error) == 404 and name != CONFIG_FILE:
+            raise missing from error
         raise UnavailableError(
             f"{source} is not a folder, and its {name} could not be downloaded from the Hugging "
             f"Face hub: {_cause(error)} Or download the model elsewhere, and pass its folder as "
             "--init_checkpoint."
         ) from error
+    if not isinstance(cached, str):  # The cache remembers that the hub has no such file.
+        raise missing
+    return Path(cached)
+
+
+def find_optional(source: str | Path, name: str) -> Path | None:
+    """As `find_file`, for a file that a model may lack."""
+    try:
+        return find_file(source, name)
+    except MissingFileError:
+        return None
+
+
+def find_weights(source: str | Path) -> Path:
+    """Returns the file of a model's weights, or the index of its shards, which lie beside it."""
+    downloads = (find_optional(source, name) for name in WEIGHTS_FILES)
+    if not (path := weights_at_hand(source) or next(filter(None, downloads), None)):
+        raise MissingFileError(
+            f"{source} has no {WEIGHTS_FILE} or pytorch_model.bin, whole or in shards. If its "
+            "weights are in another format, load them with transformers and call save_pretrained."
+        )
+    for name in _shards(path):
+        find_file(source, name)
+    return path
+
+
+def read_tensors(path: Path) -> dict[str, np.ndarray]:
+    """Reads what `find_weights` found."""
+    from core_tf.torch_files import read_state_dict  # Its import also teaches NumPy bfloat16.
+
+    tensors: dict[str, np.ndarray] = {}
+    for shard in map(path.with_name, _shards(path)):
+        tensors |= read_state_dict(shard) if shard.suffix == ".bin" else read_arrays(shard)
+    return tensors
+
+
+def weights_at_hand(source: str | Path) -> Path | None:
+    """As `find_weights`, without downloading them."""
+    paths = map(find_file(source, CONFIG_FILE).with_name, WEIGHTS_FILES)
+    return next(filter(Path.is_file, paths), None)
+
+
+def _shards(path: Path) -> list[str]:
+    if not path.name.endswith(_INDEX):
+        return [path.name]
+    shards = read_json(path).get("weight_map")
+    if not isinstance(shards, dict):
+        raise UserError(f"{path} lists no shards. Copy the model again.")
+    return sorted({Path(str(name)).name for name in shards.values()})
+
+
+def _status(error: BaseException) -> int | None:
+    """Returns the HTTP status that the hub answered with, if it answered."""
+    answers = (getattr(each, "response", None) for each in (error, error.__cause__))
+    return next((each.status_code for each in answers if each is not None), None)
 
 
 def _cause(error: BaseException) -> str:

@@ -51,7 +51,8 @@ class PackedEncoder:
         starts = self._batch.starts + self._width * tf.range(self._rows)[:, None]
         firsts = tf.gather(tokens, tf.reshape(starts, [-1]))
         mask = self._mask(tf.range(tf.shape(starts)[1])[None, :])
-        return tf.tanh(self._dense(self._block(last, firsts, tokens, mask), "pooler_transform"))
+        pooled = self._dense(self._block(last, firsts, tokens, mask), "pooler_transform")
+        return _ACTIVATIONS[self._config.pooler_activation](pooled)
 
     def _run(self, num_layers: int) -> Any:
         tokens = self._embed()
@@ -162,4 +163,6 @@ _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "gelu": tf.nn.gelu,
     "gelu_tanh": _gelu_tanh,
     "relu": tf.nn.relu,
+    "silu": tf.nn.silu,
+    "tanh": tf.tanh,
 }

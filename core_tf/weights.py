@@ -16,6 +16,8 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 WORD_TABLE = "word_embeddings/embeddings"
+POSITION_TABLE = "position_embedding/embeddings"
+SEGMENT_TABLE = "type_embeddings/embeddings"
 
 # This is how `transformers` ends the name of each part of a layer.
 HUB_SUFFIXES = {
@@ -50,8 +52,8 @@ def layout(config: EncoderConfig) -> dict[str, Shape]:
     heads = (config.num_heads, hidden // config.num_heads)
     shapes: dict[str, Shape] = {
         WORD_TABLE: (config.vocab_size, width),
-        "position_embedding/embeddings": (config.max_positions, width),
-        "type_embeddings/embeddings": (config.type_vocab_size, width),
+        POSITION_TABLE: (config.max_positions, width),
+        SEGMENT_TABLE: (config.type_vocab_size, width),
     }
 
     def dense(name: str, inputs: Shape, outputs: Shape) -> None:
@@ -106,6 +108,10 @@ def import_tensors(
     imported = {}
     for name, shape in shapes.items():
         tensor = tensors[names[name]]
+        if tensor.dtype.kind in "iub":  # Quantised weights, or Paddle's way of storing bfloat16.
+            raise UserError(
+                f"Tensor {names[name]} in {origin} is {tensor.dtype}. Save it as float32."
+            )
         flip = transposed and name.endswith("/kernel")
         _check_shape(names[name], tensor, flat_shape(name, shape)[:: -1 if flip else 1], origin)
         imported[name] = np.ascontiguousarray(tensor.T if flip else tensor, "float32").reshape(

@@ -2,22 +2,21 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from bert_tf.names import hub_name
-from bert_tf.pretrained import ERNIE_EPSILON, import_encoder, read_settings
-from core_tf.config import EncoderConfig
-from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE
-from core_tf.weights import Pretrained, flat_shape
+from bert_tf.pretrained import ERNIE_EPSILON, encoder_config, import_encoder, read_settings
+from core_tf.architectures import ARCHITECTURES, hub_settings
+from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE, WEIGHTS_FILES, read_tensors
+from core_tf.weights import SEGMENT_TABLE, Pretrained, import_tensors, layout
 from ernie_tf import paddle_files
-from ernie_tf.namings import NOT_THE_ENCODER, PADDLE_NAMINGS
+from ernie_tf.namings import NOT_THE_ENCODER, recognise
 from offenselab_lite import files
-from offenselab_lite.arrays import read_arrays, write_arrays
+from offenselab_lite.arrays import write_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
+MODEL_TYPES = ("ernie", "bert")
 WEIGHTS_SUFFIXES = (".safetensors", ".pdparams")
 _PARAMS_FOLDER = "params"
 _CONFIG_FILES = (CONFIG_FILE, "ernie_config.json", "model_config.json")
@@ -26,7 +25,7 @@ _CONFIG_FILES = (CONFIG_FILE, "ernie_config.json", "model_config.json")
 def read_tokenizer(path: Path) -> WordPieceTokenizer:
     """`path` is a model's folder, or the weights inside one."""
     folder = _model_folder(path)
-    read_settings(_find_config(folder))  # This gives the clearest error for another model.
+    read_settings(_find_config(folder), MODEL_TYPES)  # It names any other kind of model.
     return WordPieceTokenizer.load(folder)
 
 
@@ -34,10 +33,17 @@ def read_checkpoint(path: Path) -> Pretrained:
     """`path` is a model's folder, or the weights inside one."""
     folder, tokenizer = _model_folder(path), read_tokenizer(path)
     origin = _find_weights(folder) if path == folder else path
-    found = _find_config(folder), tokenizer, _read_tensors(origin), origin
-    if origin.suffix == ".safetensors":
-        return import_encoder(*found)
-    return with_paddles_epsilon(import_encoder(*found, PADDLE_NAMINGS, transposed=False))
+    config_path = _find_config(folder)
+    # ERNIE 2.0 is a BERT to transformers too, once the epsilon and segments are spelled out.
+    values = read_settings(config_path, MODEL_TYPES) | {"model_type": "bert"}
+    if origin.is_file() and origin.suffix != ".pdparams":
+        return import_encoder(values, config_path, tokenizer, read_tensors(origin), origin)
+    tensors = _read_paddle_tensors(origin)
+    naming = recognise(tensors, origin)
+    config = encoder_config(values, config_path, tokenizer, tensors.get(naming(SEGMENT_TABLE)))
+    names = {variable: naming(variable) for variable in layout(config)}
+    weights = import_tensors(config, tensors, names, transposed=False, origin=origin)
+    return with_paddles_epsilon(Pretrained(config, tokenizer, weights))
 
 
 def with_paddles_epsilon(pretrained: Pretrained) -> Pretrained:
@@ -48,36 +54,14 @@ def with_paddles_epsilon(pretrained: Pretrained) -> Pretrained:
 
 def write_checkpoint(pretrained: Pretrained, folder: Path, *, overwrite: bool = True) -> None:
     """Writes the folder whole or not at all."""
-    tensors = {}
-    for variable, array in pretrained.weights.items():
-        flat = array.reshape(flat_shape(variable, array.shape))
-        flip = variable.endswith("/kernel")
-        tensors[hub_name(variable)] = np.ascontiguousarray(flat.T if flip else flat)
+    tensors = ARCHITECTURES["bert"].tensors(pretrained.weights, prefix="")
     try:
         with files.staged(folder, overwrite=overwrite) as scratch:
-            files.write_json(scratch / CONFIG_FILE, _hub_settings(pretrained.config))
+            files.write_json(scratch / CONFIG_FILE, hub_settings(pretrained.config))
             pretrained.tokenizer.save(scratch)
             write_arrays(scratch / WEIGHTS_FILE, tensors)
     except OSError as error:
         raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
-
-
-def _hub_settings(config: EncoderConfig) -> dict[str, Any]:
-    """ERNIE 2.0 is a BERT to transformers too, once the epsilon and segments are spelled out."""
-    return {
-        "model_type": "bert",
-        "vocab_size": config.vocab_size,
-        "hidden_size": config.hidden_size,
-        "num_hidden_layers": config.num_layers,
-        "num_attention_heads": config.num_heads,
-        "intermediate_size": config.intermediate_size,
-        "max_position_embeddings": config.max_positions,
-        "type_vocab_size": config.type_vocab_size,
-        "hidden_act": "gelu_new" if config.activation == "gelu_tanh" else config.activation,
-        "hidden_dropout_prob": config.dropout,
-        "attention_probs_dropout_prob": config.attention_dropout,
-        "layer_norm_eps": config.layer_norm_epsilon,
-    }
 
 
 def _model_folder(path: Path) -> Path:
@@ -96,7 +80,7 @@ def _find_config(folder: Path) -> Path:
 
 
 def _find_weights(folder: Path) -> Path:
-    for pattern in (WEIGHTS_FILE, _PARAMS_FOLDER, "model_state.pdparams", "[!.]*.pdparams"):
+    for pattern in (*WEIGHTS_FILES, _PARAMS_FOLDER, "model_state.pdparams", "[!.]*.pdparams"):
         found = sorted(folder.glob(pattern))
         if len(found) > 1:
             choices = ", ".join(path.name for path in found)
@@ -104,18 +88,17 @@ def _find_weights(folder: Path) -> Path:
         if found:
             return found[0]
     raise UserError(
-        f"The folder {folder} has no {WEIGHTS_FILE}, {_PARAMS_FOLDER}/ or .pdparams file. If it "
-        "has a pytorch_model.bin, load that with transformers and call save_pretrained."
+        f"The folder {folder} has no {WEIGHTS_FILE}, {_PARAMS_FOLDER}/ or .pdparams file."
     )
 
 
-def _read_tensors(path: Path) -> dict[str, np.ndarray]:
+def _read_paddle_tensors(path: Path) -> dict[str, np.ndarray]:
     """Reads the tensors, and leaves out those that Paddle adds to the encoder's."""
     try:
         if path.is_dir():
             kept = (file for file in path.glob("[!.]*") if not NOT_THE_ENCODER.match(file.name))
             return {file.name: paddle_files.read_tensor(file) for file in kept}
-        read = paddle_files.read_pdparams if path.suffix == ".pdparams" else read_arrays
-        return {name: each for name, each in read(path).items() if not NOT_THE_ENCODER.match(name)}
+        stored = paddle_files.read_pdparams(path)
+        return {name: each for name, each in stored.items() if not NOT_THE_ENCODER.match(name)}
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or path}: {error.strerror}.") from error

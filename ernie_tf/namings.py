@@ -2,10 +2,12 @@
 
 import dataclasses
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
-from bert_tf.names import split_variable
-from core_tf.weights import HUB_SUFFIXES
+from core_tf.architectures import split_variable
+from core_tf.weights import HUB_SUFFIXES, POSITION_TABLE, WORD_TABLE
+from offenselab_lite.errors import UserError
 
 
 class _Names(NamedTuple):
@@ -35,6 +37,9 @@ _LAYERS = {
     "pooler_transform": _Names("pooled_fc", "pooler", "pooler.dense"),
 }
 
+# No two of Paddle's formats call these variables alike.
+_LANDMARKS = (WORD_TABLE, POSITION_TABLE, "embeddings/layer_norm/gamma")
+
 _STATIC_SUFFIXES = {
     "embeddings": "",
     "kernel": ".w_0",
@@ -46,7 +51,8 @@ _STATIC_SUFFIXES = {
 # These are the task embedding that fine-tuning leaves out, heads, and Paddle's training state.
 NOT_THE_ENCODER = re.compile(
     r"""
-    (ernie\.)?task_emb | cls_ | mask_lm_ | mlm[._] | next_sent_ | pooler_heads\.
+    (ernie\.)?(task_emb | embeddings\.(task_type_embeddings|position_ids|token_type_ids))
+    | cls[._] | classifier\. | lm_head\. | mask_lm_ | mlm[._] | next_sent_ | pooler_heads\.
     | @LR_DECAY_COUNTER@ | (scheduled_)?learning_rate | tmp_\d | .*_(moment\d|beta\d_pow_acc)_\d+$
     """,
     re.VERBOSE,
@@ -66,7 +72,7 @@ class Naming:
         return self.prefix + block + getattr(_LAYERS[layer], self.format) + self.suffixes[part]
 
 
-PADDLE_NAMINGS = [
+_NAMINGS = [
     Naming("static", _STATIC_SUFFIXES),
     *(
         Naming(name, HUB_SUFFIXES, prefix)
@@ -74,3 +80,18 @@ PADDLE_NAMINGS = [
         for prefix in ("", "ernie.")
     ),
 ]
+
+
+def recognise(found: Collection[str], origin: object) -> Naming:
+    """Returns the naming that fits best, so that an error can name the tensors that do not fit."""
+
+    def matches(naming: Naming) -> int:
+        return sum(naming(variable) in found for variable in _LANDMARKS)
+
+    best = max(_NAMINGS, key=matches)
+    if not matches(best):
+        raise UserError(
+            f"{origin} holds no encoder that can be read. Its tensors start with: "
+            f"{', '.join(sorted(found)[:3]) or 'none at all'}."
+        )
+    return best

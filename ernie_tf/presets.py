@@ -6,7 +6,6 @@ from bert_tf.presets import BERT, MINILM
 from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
 from ernie_tf import pretrained
-from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
 _CREDIT = Credit("ERNIE 2.0", "Baidu", "Apache-2.0")
 
@@ -18,7 +17,6 @@ ERNIE = EncoderFamily(
         "ernie_large": Preset("ERNIE 2.0 large", _CREDIT, pretrained.LARGE),
     },
     network="ernie_tf:ErnieClassifier",
-    tokenizer=WordPieceTokenizer,
     read_pretrained=pretrained.read_pretrained,
     read_tokenizer=pretrained.read_tokenizer,
 )

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from bert_tf.pretrained import fetch
+from bert_tf.pretrained import read_settings
 from core_tf.download import cache_dir
-from core_tf.hub import WEIGHTS_FILE
+from core_tf.hub import CONFIG_FILE, find_file, find_weights
 from core_tf.weights import Pretrained
 from ernie_tf import archive, checkpoint
 from offenselab_lite.errors import UserError
@@ -24,14 +24,14 @@ _FILE_SUFFIXES = checkpoint.WEIGHTS_SUFFIXES + archive.SUFFIXES
 
 def read_pretrained(source: str | Path) -> Pretrained:
     """`source` is a hub id, a model's folder, its weights, or a release archive."""
-    with _opened(source, WEIGHTS_FILE, VOCABULARY_FILE) as path:
+    with _opened(source, with_weights=True) as path:
         pretrained = checkpoint.read_checkpoint(path)
     is_port = _is_hub_id(source) and str(source).partition("@")[0] in _RELEASES
     return checkpoint.with_paddles_epsilon(pretrained) if is_port else pretrained
 
 
 def read_tokenizer(source: str | Path) -> WordPieceTokenizer:
-    with _opened(source, VOCABULARY_FILE) as path:
+    with _opened(source, with_weights=False) as path:
         return checkpoint.read_tokenizer(path)
 
 
@@ -42,10 +42,10 @@ def _is_hub_id(source: str | Path) -> bool:
 
 
 @contextlib.contextmanager
-def _opened(source: str | Path, *names: str) -> Iterator[Path]:
-    """Yields a folder or a file of weights. From the hub, only the files `names` are fetched."""
+def _opened(source: str | Path, with_weights: bool) -> Iterator[Path]:
+    """Yields a folder or a file of weights."""
     if _is_hub_id(source):
-        yield _fetch(str(source), *names)
+        yield _fetch(str(source), with_weights)
         return
     path = Path(source).expanduser().absolute()
     if not path.exists():
@@ -65,21 +65,30 @@ def _opened(source: str | Path, *names: str) -> Iterator[Path]:
         )
 
 
-def _fetch(repository: str, *names: str) -> Path:
-    """Returns a folder with the config and `names`.
+def _fetch(repository: str, with_weights: bool) -> Path:
+    """Returns a folder with the config, the vocabulary and, if they are wanted, the weights.
 
     We know no checksum of Baidu's archives, so the user fetches those. One that has been converted
     into the cache comes first, so that runs which started from it meet the same weights.
     """
     if repository not in _RELEASES:
-        return fetch(repository, *names)
+        return _download(repository, with_weights)
     converted = cache_dir() / "ernie" / repository.rpartition("/")[2]
     if converted.is_dir():
         return converted
     try:
-        return fetch(repository, *names)
+        return _download(repository, with_weights)
     except UserError as error:
         raise type(error)(
             f"{error} You can also download Baidu's archive, and pass it as --init_checkpoint: "
             f"{_RELEASES[repository]}"
         ) from error
+
+
+def _download(repository: str, with_weights: bool) -> Path:
+    read_settings(find_file(repository, CONFIG_FILE), checkpoint.MODEL_TYPES)
+    find_file(repository, VOCABULARY_FILE)
+    if with_weights:
+        find_weights(repository)
+    # It is found anew, because a download moves the cache on to the repository's latest revision.
+    return find_file(repository, CONFIG_FILE).parent

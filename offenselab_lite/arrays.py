@@ -25,7 +25,9 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         raise UserError(f"{path} is damaged, or holds a type that NumPy lacks: {error}.") from error
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+def write_arrays(
+    path: Path, arrays: Mapping[str, Any], metadata: Mapping[str, str] | None = None
+) -> None:
     """Writes arrays or variables as safetensors, one at a time.
 
     The library's own writers need them all in memory at once, which for a checkpoint of BERT is
@@ -38,7 +40,8 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
         start, end = end, end + size * math.prod(shape)
         code = "BOOL" if kind == "b" else f"{kind.upper()}{8 * size}"
         entries[name] = {"dtype": code, "shape": shape, "data_offsets": (start, end)}
-    header = json.dumps(entries, separators=(",", ":")).encode()
+    about: dict[str, Any] = {"__metadata__": metadata} if metadata else {}
+    header = json.dumps(about | entries, separators=(",", ":")).encode()
     header += b" " * (-len(header) % 8)
     with path.open("wb") as file:
         file.write(len(header).to_bytes(8, "little") + header)

@@ -7,11 +7,11 @@ import numpy as np
 from baselines import CnnConfig, KimCNN
 from offenselab.data import LabelScheme, load_task
 from offenselab.models import loading
-from offenselab.models.families import tokenizer_class
 from offenselab.models.neural import NetworkPredictor
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Grouping, Shifted
+from offenselab_lite.tokenizers.saved import load_tokenizer
 from tests import networks
 
 LENGTH = 24
@@ -35,7 +35,7 @@ def build_trees(stored):
     labels = linear.labels
 
     def predictor(family, run, network, long_posts, labels=labels):
-        tokenizer = tokenizer_class(family).load(stored / run / "model")
+        tokenizer = load_tokenizer(stored / run / "model")
         return NetworkPredictor(labels, family, tokenizer, network, LENGTH, long_posts)
 
     def encoder(config, **head):

@@ -115,7 +115,13 @@ def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
         raise UserError(f"--rules is {command.rules}, and there is no such file.")
     model_dir = RunFolder(folder).model
     if command.export_dir and (command.overwrite or not model_dir.exists()):
-        check_export(plan.model.family, model_dir, command.export_dir, overwrite=command.overwrite)
+        check_export(
+            plan.model.family,
+            model_dir,
+            command.export_dir,
+            overwrite=command.overwrite,
+            export_format=command.export_format,
+        )
 
 
 def _use(command: ClassifierCommand, model_dir: Path) -> None:

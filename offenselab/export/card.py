@@ -1,7 +1,6 @@
 """The model card: an export's README.md."""
 
 from collections.abc import Iterator, Mapping
-from importlib import resources
 from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
@@ -48,15 +47,19 @@ def model_card(
 ) -> str:
     """`scores` is a run's metrics.json, or empty."""
     environment = jinja2.Environment(
-        finalize=_as_text, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=jinja2.PackageLoader("offenselab.export", "."),
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters["without_folders"] = without_folders
-    template = resources.files("offenselab.export").joinpath("card.md.jinja").read_text("utf-8")
     name, changes = manifest.get("model", "model"), manifest.get("changes", {})
     about = about_of(manifest)
     starts = {origin.changes.get("init_checkpoint", "") for origin in about.all_origins}
     tasks = [*(about.tasks or [CUSTOM]), *scores, *starts & {READY_MODEL}]
-    return environment.from_string(template).render(
+    return environment.get_template("card.md.jinja").render(
+        hub=manifest.get("transformers"),
         about=manifest,
         kind=MODELS[name].description if name in MODELS else name,
         changes={

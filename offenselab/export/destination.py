@@ -2,25 +2,43 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from core_tf.family import NetworkFamily
+from core_tf.family import EncoderFamily, NetworkFamily
 from offenselab.console import log
 from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 from offenselab_lite.manifests import EXPORT_FILE
 
+# It stands for export.json in a folder of `transformers`, which is not a model of ours.
+RECORD_FILE = "offenselab.json"
 _LITTER = {"__pycache__", ".DS_Store"}
 
 
-def check_export(family: str, model_dir: Path, export_dir: Path, *, overwrite: bool) -> None:
+def check_export(
+    family: str, model_dir: Path, export_dir: Path, *, overwrite: bool, export_format: str = ""
+) -> None:
     """Refuses now what would be refused after training. It does not start TensorFlow."""
     require_apart(model_dir, export_dir)
     require_free(export_dir, overwrite=overwrite)
+    if export_format == "transformers":
+        require_one_encoder([family])
     if not isinstance(FAMILIES.get(family), NetworkFamily):
         log.info("A linear model is exported as a script and its arrays, without a SavedModel.")
+
+
+def require_one_encoder(families: Sequence[str]) -> None:
+    """`families` are those of a model's networks."""
+    encoders = sum(isinstance(FAMILIES[family], EncoderFamily) for family in families)
+    if encoders != 1 or len(families) != 1:
+        held = "several networks" if len(families) > 1 else "none"
+        raise UserError(
+            "--export_format=transformers holds one transformer encoder, and this model has "
+            f"{held}. Pass --export_format=onnx, which holds any model."
+        )
 
 
 def require_apart(model_dir: Path, export_dir: Path) -> None:
@@ -51,7 +69,7 @@ def require_free(export_dir: Path, *, overwrite: bool) -> None:
             f"{export_dir} holds files and is not an earlier export, so it is never replaced. "
             "Give --export_dir a new or empty folder."
         )
-    if added := sorted(set(contents(folder)) - {EXPORT_FILE, *earlier["contents"]}):
+    if added := sorted(set(contents(folder)) - {EXPORT_FILE, RECORD_FILE, *earlier["contents"]}):
         raise UserError(
             f"{export_dir / added[0]} is no part of the earlier export, and would be lost with it. "
             "Move it away, or pass another --export_dir."
@@ -65,10 +83,11 @@ def require_free(export_dir: Path, *, overwrite: bool) -> None:
 
 def earlier_export(folder: Path) -> dict[str, Any] | None:
     """The manifest of the export in `folder`, if there is one."""
-    with contextlib.suppress(UserError):
-        manifest = read_json(folder / EXPORT_FILE)
-        if {"offenselab", "model_sha256", "contents"} <= manifest.keys():
-            return manifest
+    for name in (EXPORT_FILE, RECORD_FILE):
+        with contextlib.suppress(UserError):
+            manifest = read_json(folder / name)
+            if {"offenselab", "model_sha256", "contents"} <= manifest.keys():
+                return manifest
     return None
 
 

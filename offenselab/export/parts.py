@@ -34,6 +34,7 @@ class PlacedNetwork:
     place: Path  # Of its files, within the model's folder.
     scale: np.ndarray
     biases: np.ndarray
+    profile: str  # It cleans the posts that the network reads.
 
 
 @dataclasses.dataclass
@@ -50,32 +51,37 @@ class Parts:
 def parts_of(whole: Predictor) -> Parts:
     parts = Parts()
 
-    def visit_anew(part: Predictor, place: Path) -> None:
+    def visit_anew(part: Predictor, place: Path, profile: str) -> None:
         zeros = np.zeros(len(part.labels.names))
-        visit(part, place, zeros + 1, zeros)
+        visit(part, place, profile, zeros + 1, zeros)
 
-    def visit(part: Predictor, place: Path, scale: np.ndarray, biases: np.ndarray) -> None:
+    def visit(
+        part: Predictor, place: Path, profile: str, scale: np.ndarray, biases: np.ndarray
+    ) -> None:
         match part:
-            case ByPassages() | Cleaned() | Ruled() | Windowed():
-                visit(part.inner, place, scale, biases)
+            case Cleaned():
+                visit(part.inner, place, part.profile, scale, biases)
+            case ByPassages() | Ruled() | Windowed():
+                visit(part.inner, place, profile, scale, biases)
             case Shifted():
-                visit(part.inner, place, scale, biases + scale * np.array(part.offsets))
+                visit(part.inner, place, profile, scale, biases + scale * np.array(part.offsets))
             case Calibrated():
-                visit(part.inner, place, scale * part.scale, biases + scale * np.array(part.biases))
+                biases = biases + scale * np.array(part.biases)
+                visit(part.inner, place, profile, scale * part.scale, biases)
             case Blended() | Cascade():
                 parts.has_linear = True
-                visit_anew(part.inner, place)
+                visit_anew(part.inner, place, profile)
             case Grouped():
-                visit_anew(part.inner, place)
+                visit_anew(part.inner, place, profile)
             case Averaged():
                 for index, member in enumerate(part.members):
-                    visit_anew(member, member_folder(place, index))
+                    visit_anew(member, member_folder(place, index), profile)
             case LinearPredictor():
                 parts.has_linear = True
                 parts.libraries.update(part.model.libraries)
             case _:
                 network = cast("NetworkPredictor", part)
-                parts.networks.append(PlacedNetwork(network, place, scale, biases))
+                parts.networks.append(PlacedNetwork(network, place, scale, biases, profile))
 
-    visit_anew(whole, Path())
+    visit_anew(whole, Path(), "none")
     return parts

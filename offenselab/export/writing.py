@@ -1,6 +1,7 @@
 """Puts an export's folder together."""
 
 import dataclasses
+import functools
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
@@ -12,6 +13,7 @@ from offenselab.data import Example
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
+from offenselab.export.written_posts import written_posts
 from offenselab.models import loading
 from offenselab.models.served import SAVED_MODEL
 from offenselab.models.stored_weights import WEIGHTS_FILE
@@ -39,11 +41,12 @@ def export_model(
 
     Args:
         overwrite: Lets it replace an earlier export.
-        export_format: What networks become: "saved_model" or "onnx".
-        dev_posts: Gives the posts by which ONNX's int8 is judged. Without any, it stays float32.
+        export_format: One of `FORMATS`.
+        dev_posts: Gives the posts that judge ONNX's int8, and what `transformers` loses. Without
+            any, ONNX stays float32.
         rules: A file of rules. The manifest takes its text, and the export then follows it.
     """
-    write_networks = choose("export format", export_format, FORMATS)
+    write_files = choose("export format", export_format, FORMATS)
     source = manifests.require_folder(model_dir).resolve()
     target = export_dir.expanduser().resolve()
     destination.require_apart(source, export_dir)
@@ -56,24 +59,17 @@ def export_model(
         identity["rules"] = Rules.read(rules, manifests.labels_of(manifest)).source
     if export_format == "onnx":
         identity["onnx"] = "int8 where close" if dev_posts else "float32"
+    if export_format == "transformers":
+        identity["format"] = export_format
     if not overwrite and _holds(target, identity):
         log.info(f"This model is already exported to {export_dir}.")
         return
     destination.require_free(export_dir, overwrite=overwrite)
 
     with staged(target, overwrite=overwrite) as scratch:
-        _copy_all_but_networks(source, manifest, scratch)
-        predictor, facts = write_networks(source, scratch, dev_posts)
-        about = without_folders(about) | facts | identity | {"offenselab": __version__}
-        # Only these are checked on loading: the card and the script are the user's to edit.
-        about |= {key: manifest[key] for key in ("labels", "predictor")}
-        about["files"] = manifests.checksums(scratch)
-        parts = parts_of(predictor)
-        script.write_script(scratch)
-        write_text(scratch / "requirements.txt", script.requirements(manifest["predictor"], parts))
-        write_text(scratch / "README.md", model_card(predictor, parts, about, _scores(source)))
-        about["contents"] = destination.contents(scratch)
-        write_json(scratch / manifests.EXPORT_FILE, manifests.sealed(about))
+        scratch.mkdir()
+        about = without_folders(about) | identity | {"offenselab": __version__}
+        write_files(source, scratch, about, dev_posts)
         destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.
     log.info(f"Export: {export_dir} (its README.md says how to call it)")
 
@@ -83,6 +79,43 @@ def _holds(folder: Path, identity: Mapping[str, str]) -> bool:
     if not earlier or any(earlier.get(k) != identity.get(k) for k in _IDENTITY):
         return False
     return set(earlier["contents"]) <= set(destination.contents(folder))
+
+
+def _write_with_script(
+    write_networks: Callable[[Path, Path, DevPosts], Written],
+    source: Path,
+    folder: Path,
+    about: dict[str, Any],
+    dev_posts: DevPosts,
+) -> None:
+    """Writes the whole model, with the code that runs it."""
+    with manifests.opened(source) as manifest:
+        _copy_all_but_networks(source, manifest, folder)
+    predictor, facts = write_networks(source, folder, dev_posts)
+    # Only these are checked on loading: the card and the script are the user's to edit.
+    about = about | facts | {key: manifest[key] for key in ("labels", "predictor")}
+    about["files"] = manifests.checksums(folder)
+    parts = parts_of(predictor)
+    script.write_script(folder)
+    write_text(folder / "requirements.txt", script.requirements(manifest["predictor"], parts))
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(source)))
+    about["contents"] = destination.contents(folder)
+    write_json(folder / manifests.EXPORT_FILE, manifests.sealed(about))
+
+
+def _write_for_transformers(
+    source: Path, folder: Path, about: dict[str, Any], dev_posts: DevPosts
+) -> None:
+    from offenselab.export.transformers.folder import write_folder
+
+    predictor, manifest = store.load(source, loading.load_trainable)
+    parts = parts_of(predictor)
+    destination.require_one_encoder([network.predictor.family for network in parts.networks])
+    posts = (dev_posts() if dev_posts else ()) or written_posts(source, _WRITTEN_POSTS)
+    facts = write_folder(folder, predictor, parts.networks[0], about, posts)
+    about = about | {"transformers": facts | {"was_graph": GRAPH_FILE in manifest["files"]}}
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(source)))
+    write_json(folder / destination.RECORD_FILE, about | {"contents": destination.contents(folder)})
 
 
 def _copy_all_but_networks(source: Path, manifest: Mapping[str, Any], folder: Path) -> None:
@@ -132,7 +165,12 @@ def _scores(model: Path) -> dict[str, Any]:
     return read_json(path) if model.name == "model" and path.is_file() else {}
 
 
-FORMATS = {"saved_model": _write_saved_models, "onnx": _write_graphs}
-_IDENTITY = ("model_sha256", "onnx", "rules")
+FORMATS: dict[str, Callable[[Path, Path, dict[str, Any], DevPosts], None]] = {
+    "saved_model": functools.partial(_write_with_script, _write_saved_models),
+    "onnx": functools.partial(_write_with_script, _write_graphs),
+    "transformers": _write_for_transformers,
+}
+_WRITTEN_POSTS = 300  # Without dev posts, so many show what the format of transformers loses.
+_IDENTITY = ("model_sha256", "onnx", "format", "rules")
 _CHOSEN = ("quantization", "early_exit")
 _OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", *_CHOSEN)

@@ -1,7 +1,7 @@
 """Every family of models, and so every value of `--model`."""
 
 import dataclasses
-from typing import Any, cast
+from typing import cast
 
 import albert_tf
 import baselines
@@ -56,7 +56,3 @@ def find_model(name: str) -> ModelSpec:
 def network_family(name: str) -> NetworkFamily:
     """The family that a saved network names."""
     return cast(NetworkFamily, FAMILIES[name])
-
-
-def tokenizer_class(family: str) -> Any:
-    return network_family(family).tokenizer

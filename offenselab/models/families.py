@@ -4,18 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, cast
 
-import baselines
+from bert_tf.presets import ANY_ENCODER
+from bert_tf.pretrained import model_type_of
 from core_tf import weights
 from core_tf.config import EncoderConfig
 from core_tf.family import EncoderFamily
 from core_tf.weights import Pretrained
 from offenselab.data import Example
-from offenselab.models.catalog import MODELS, ModelSpec, tokenizer_class
+from offenselab.models.catalog import MODELS, ModelSpec
 from offenselab.models.stored_weights import read_weights
 from offenselab_lite import manifests, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers.saved import load_tokenizer as load_saved_tokenizer
+from offenselab_lite.tokenizers.words import WordTokenizer
 
 
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
@@ -26,7 +29,7 @@ def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
 
 def fit_word_tokenizer(examples: Iterable[Example], profile: str) -> Any:
     """The CNN's vocabulary is the words of its training posts."""
-    return baselines.WordTokenizer.fit(text.clean([post.text], profile)[0] for post in examples)
+    return WordTokenizer.fit(text.clean([post.text], profile)[0] for post in examples)
 
 
 def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained:
@@ -37,12 +40,24 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
 
 
 def model_for(init_checkpoint: str | None, default: str) -> str:
-    """The --model that a trained checkpoint is, or else `default`."""
-    if init_checkpoint and (folder := manifests.find_folder(manifests.model_path(init_checkpoint))):
+    """Returns the --model that a checkpoint is, or `default` without one."""
+    if not init_checkpoint:
+        return default
+    path = manifests.model_path(init_checkpoint)
+    if folder := manifests.find_folder(path):
         trained = MODELS.get(read_json(manifests.manifest_path(folder)).get("model", ""))
-        if trained and isinstance(trained.parts, EncoderFamily):
-            return trained.name
-    return default
+        return trained.name if trained and isinstance(trained.parts, EncoderFamily) else default
+    for name, model in MODELS.items():
+        family = model.parts
+        if isinstance(family, EncoderFamily) and family.preset_of(init_checkpoint) is model.preset:
+            return name
+    return _model_of_type(init_checkpoint)
+
+
+def _model_of_type(source: str | Path) -> str:
+    """Any ALBERT or ERNIE takes the recipes of the base model, and the others have own names."""
+    kind = model_type_of(source)
+    return f"{kind}_base" if kind in ("albert", "ernie") else kind.replace("-", "_")
 
 
 def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -56,7 +71,13 @@ def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
 def _published(model: ModelSpec, init_checkpoint: str | None) -> str:
     """Returns the hub id or the path to read. `init_checkpoint` may name any encoder's preset."""
     source = init_checkpoint or model.name
-    return (MODELS[source].preset.hub_id if source in MODELS else None) or source
+    source = (MODELS[source].preset.hub_id if source in MODELS else None) or source
+    if model.parts is ANY_ENCODER:
+        if not init_checkpoint:
+            raise UserError(f"--model={model.name} has no weights. Pass them as --init_checkpoint.")
+        if (found := _model_of_type(source)) != model.name:
+            raise UserError(f"{source} is for --model={found}. Leave out --model={model.name}.")
+    return source
 
 
 def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
@@ -70,4 +91,4 @@ def _encoder_of(folder: Path, model: ModelSpec) -> Pretrained:
         config = EncoderConfig(**saved["network"]["encoder"])
         arrays = read_weights(folder, saved)
         encoder = {name: arrays[name] for name in weights.layout(config)}
-    return Pretrained(config, tokenizer_class(model.family).load(folder), encoder)
+    return Pretrained(config, load_saved_tokenizer(folder), encoder)

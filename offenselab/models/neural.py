@@ -11,13 +11,14 @@ from core_tf import weights
 from core_tf.network import Network
 from core_tf.scoring import Scorer
 from offenselab.data import LabelScheme
-from offenselab.models.catalog import network_family, tokenizer_class
+from offenselab.models.catalog import network_family
 from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
 from offenselab_lite.arrays import Arrays, write_arrays
 from offenselab_lite.networks import score_posts
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers.saved import load_tokenizer
 
 
 @dataclasses.dataclass
@@ -39,7 +40,7 @@ class NetworkPredictor:
 
     @classmethod
     def load(cls, folder: Path, saved: Description, labels: LabelScheme) -> "NetworkPredictor":
-        tokenizer = tokenizer_class(saved["family"]).load(folder)
+        tokenizer = load_tokenizer(folder)
         return cls._rebuilt(saved, labels, tokenizer, read_weights(folder, saved), folder)
 
     @classmethod

@@ -1,5 +1,6 @@
-"""Exports a run's model, with the run's posts to judge int8 by."""
+"""Exports a run's model, with the run's posts to judge the export by."""
 
+import random
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
+_MOST_DEV_POSTS = 2000  # The export for transformers scores each of them three times.
+
 
 def export_run(
     model_dir: Path,
@@ -23,14 +26,20 @@ def export_run(
     data_dir: Path | None = None,
     overwrite: bool = False,
 ) -> None:
+    is_onnx = export_format == "onnx"
+
     def dev_posts() -> list[Example]:
         folder = RunFolder.around(manifests.require_folder(model_dir))
         try:
             if not folder:
                 raise UserError(f"{model_dir} does not lie in the folder of its run.")
-            return _posts_to_judge_by(folder, data_dir)
+            if is_onnx:
+                return _posts_to_judge_by(folder, data_dir)
+            dev = reload_dev(folder, data_dir)
+            return random.Random(0).sample(dev, min(len(dev), _MOST_DEV_POSTS))
         except UserError as error:
-            log.warning(f"Without dev posts to judge int8 by, the export stays float32. {error}")
+            lack = "the export stays float32" if is_onnx else "the export's macro-F1 is not known"
+            log.warning(f"Without dev posts to judge {'int8 ' * is_onnx}by, {lack}. {error}")
             return []
 
     export_model(
@@ -38,7 +47,7 @@ def export_run(
         export_dir,
         overwrite=overwrite,
         export_format=export_format,
-        dev_posts=dev_posts if quantize else None,
+        dev_posts=dev_posts if quantize or not is_onnx else None,
         rules=rules,
     )
 

@@ -135,8 +135,8 @@ class ClassifierCommand(Request):
     )
     export_format: str = setting(
         "saved_model",
-        "onnx needs no TensorFlow.",
-        choices=("saved_model", "onnx"),
+        "onnx needs no TensorFlow. transformers holds the encoder alone, for that library.",
+        choices=("saved_model", "onnx", "transformers"),
         acts_in=Mode.EXPORT,
     )
     quantize: bool = setting(

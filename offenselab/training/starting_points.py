@@ -24,6 +24,7 @@ from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers.words import WordTokenizer
 
 if TYPE_CHECKING:
     from core_tf.classifier import EncoderClassifier
@@ -103,8 +104,8 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
 def _cnn(job: Job[CnnRecipe]) -> StartingPoint:
     tokenizer = families.fit_word_tokenizer(job.examples(), job.recipe.preprocessing)
     if job.sources:  # The earlier words keep their ids, and this task's new ones follow.
-        earlier = baselines.WordTokenizer.load(job.sources[-1].model_dir)
-        tokenizer = baselines.WordTokenizer(list(dict.fromkeys(earlier.words + tokenizer.words)))
+        earlier = WordTokenizer.load(job.sources[-1].model_dir)
+        tokenizer = WordTokenizer(list(dict.fromkeys(earlier.words + tokenizer.words)))
     data_dir = data_root(job.resources.data_dir)
     table = _embeddings(tokenizer.words, job.recipe.embeddings, job.seed, data_dir)
     config = baselines.CnnConfig(len(table), table.shape[1], len(job.data.labels.names))

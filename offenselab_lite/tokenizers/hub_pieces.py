@@ -1,8 +1,8 @@
-"""RoBERTa's byte pairs and XLM-RoBERTa's unigrams, from the hub's `tokenizer.json`."""
+"""Any tokenizer that the hub's `tokenizer.json` can describe."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 
 PIECES_FILE = "tokenizer.json"
-_CONTROL_TOKENS = ("<s>", "</s>", "<pad>", "<mask>")
+USUAL_FRAME = ("<s>", "</s>")  # It opens and closes a post, unless the file names another.
+PADDING, UNKNOWN, MASK = ("<pad>", "[PAD]"), ("<unk>", "[UNK]"), ("<mask>", "[MASK]")
 
 
 class HubTokenizer:
@@ -19,33 +20,32 @@ class HubTokenizer:
     def __init__(self, description: str) -> None:
         import tokenizers
 
-        self._description = description
+        self.description = description
         self._tokenizer = tokenizers.Tokenizer.from_str(description)
-        ids: list[Any] = [
-            self._tokenizer.token_to_id(token) for token in (*_CONTROL_TOKENS, "<unk>")
-        ]
-        *control, self._unknown_id = ids
-        self.cls_id, self.sep_id, self.pad_id = control[:3]
-        self._control = set(control)
+        self._tokenizer.encode_special_tokens = True  # A control token typed in a post is text.
+        frame = self._tokenizer.encode("").ids or self._ids(USUAL_FRAME)
+        if len(frame) != 2:
+            raise ValueError("it has no pair of tokens to open and close a post")
+        self.cls_id, self.sep_id = frame
+        self.pad_id, self._unknown_id = (
+            next(iter(self._ids(names)), 0) for names in (PADDING, UNKNOWN)
+        )
+        self._control = {*frame, *self._ids(PADDING + MASK)}
         self.fingerprint = hashlib.sha256(description.encode()).hexdigest()
 
     @classmethod
     def load(cls, folder: Path) -> "HubTokenizer":
-        path = folder / PIECES_FILE
-        # Cutting, padding and framing are ours, and a control token typed in a post is text.
-        plain: dict[str, object] = dict.fromkeys(("truncation", "padding", "post_processor"))
-        plain["added_tokens"] = []
-        description = json.dumps(read_json(path) | plain, ensure_ascii=False)
+        return cls.from_description(read_json(folder / PIECES_FILE), folder / PIECES_FILE)
+
+    @classmethod
+    def from_description(cls, described: Mapping[str, Any], origin: object) -> "HubTokenizer":
         try:
-            tokenizer = cls(description)
+            return cls(json.dumps(described, ensure_ascii=False))
         except Exception as error:  # The library raises nothing narrower.
-            raise UserError(f"{path} is no tokenizer that can be read: {error}.") from error
-        if None in (tokenizer.cls_id, tokenizer.sep_id, tokenizer.pad_id):
-            raise UserError(f"{path} is not RoBERTa's kind, which holds <s>, </s> and <pad>.")
-        return tokenizer
+            raise UserError(f"{origin} holds no tokenizer that can be read: {error}.") from error
 
     def save(self, folder: Path) -> None:
-        (folder / PIECES_FILE).write_text(self._description, encoding="utf-8")
+        (folder / PIECES_FILE).write_text(self.description, encoding="utf-8")
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """One by one, since the library's own threads do not survive a fork."""
@@ -54,5 +54,11 @@ class HubTokenizer:
             [self._unknown_id if id_ in self._control else id_ for id_ in ids] for ids in encoded
         ]
 
+    def __len__(self) -> int:
+        return self._tokenizer.get_vocab_size()
+
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        return type(self), (self._description,)
+        return type(self), (self.description,)
+
+    def _ids(self, tokens: Sequence[str]) -> list[int]:
+        return [id_ for id_ in map(self._tokenizer.token_to_id, tokens) if id_ is not None]

@@ -23,6 +23,9 @@ class Tokenizer(Protocol):
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's ids, uncut and without `cls_id` and `sep_id`."""
 
+    def __len__(self) -> int:
+        """The number of ids."""
+
     def save(self, folder: Path) -> None:
         """Writes the files that the class's `load(folder)` reads."""
 

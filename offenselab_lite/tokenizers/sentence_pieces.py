@@ -24,17 +24,17 @@ class PlainPieceTokenizer:
     def __init__(self, model: bytes) -> None:
         import sentencepiece
 
-        self._model = model
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.cls_id, self.sep_id = map(self._processor.piece_to_id, self._frame)
+        self.model = model
+        self.processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.cls_id, self.sep_id = map(self.processor.piece_to_id, self._frame)
         self.fingerprint = hashlib.sha256(model).hexdigest()
 
     @property
     def pieces(self) -> list[str]:
-        return self._processor.id_to_piece(list(range(len(self))))
+        return self.processor.id_to_piece(list(range(len(self))))
 
     def __len__(self) -> int:
-        return self._processor.get_piece_size()
+        return self.processor.get_piece_size()
 
     @classmethod
     def load(cls: type[AnyTokenizer], folder: Path) -> AnyTokenizer:
@@ -48,13 +48,13 @@ class PlainPieceTokenizer:
             raise UserError(f"{path} is missing, or is not a SentencePiece model.") from error
 
     def save(self, folder: Path) -> None:
-        (folder / self.file).write_bytes(self._model)
+        (folder / self.file).write_bytes(self.model)
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         return [self._encode(text) for text in texts]
 
     def _encode(self, text: str) -> list[int]:
-        return self._processor.encode(text)
+        return self.processor.encode(text)
 
 
 class SentencePieceTokenizer(PlainPieceTokenizer):
@@ -65,24 +65,24 @@ class SentencePieceTokenizer(PlainPieceTokenizer):
 
     def __init__(self, model: bytes) -> None:
         super().__init__(model)
-        self._comma_splits = {
+        self.comma_splits = {
             piece_id: self._split_off_comma(piece)
             for piece_id, piece in enumerate(self.pieces)
             if piece.endswith(",") and piece[-2:-1].isdigit()
         }
 
     def _encode(self, text: str) -> list[int]:
-        ids: list[int] = self._processor.encode(_normalise(text))
-        if self._comma_splits.keys().isdisjoint(ids):
+        ids: list[int] = self.processor.encode(_normalise(text))
+        if self.comma_splits.keys().isdisjoint(ids):
             return ids
-        return [part for whole in ids for part in self._comma_splits.get(whole, [whole])]
+        return [part for whole in ids for part in self.comma_splits.get(whole, [whole])]
 
     def _split_off_comma(self, piece: str) -> list[int]:
         """Google's rule: "2019," is the number's pieces and then a comma."""
-        parts = self._processor.encode(piece[:-1].replace(_WORD_START, ""), out_type=str)
+        parts = self.processor.encode(piece[:-1].replace(_WORD_START, ""), out_type=str)
         if not piece.startswith(_WORD_START):
             parts[0] = parts[0].removeprefix(_WORD_START)
-        return [self._processor.piece_to_id(part) for part in (*parts, ",") if part]
+        return [self.processor.piece_to_id(part) for part in (*parts, ",") if part]
 
 
 def _normalise(text: str) -> str:

@@ -31,7 +31,7 @@ _IDEOGRAPH = re.compile(
 class WordPieceTokenizer:
     def __init__(self, pieces: Sequence[str]) -> None:
         """`pieces` is the vocabulary, in the order of its ids."""
-        self._pieces = tuple(pieces)
+        self.pieces = tuple(pieces)
         self._ids = {piece: piece_id for piece_id, piece in enumerate(pieces)}
         self._unknown_id = self._ids["[UNK]"]
         self._longest_piece = max(map(len, pieces))
@@ -42,16 +42,16 @@ class WordPieceTokenizer:
 
     @classmethod
     def load(cls, folder: Path) -> "WordPieceTokenizer":
-        pieces = _read_pieces(folder)
-        if pieces[:1] != ["[PAD]"] or not {"[UNK]", "[CLS]", "[SEP]"}.issubset(pieces):
+        pieces = read_pieces(folder)
+        if not has_berts_controls(pieces):
             raise UserError(
                 f"The vocabulary in {folder} is not BERT's kind, which starts with [PAD] and holds "
                 "[UNK], [CLS] and [SEP]. Use the one that was published with the weights."
             )
-        if any(map(_CAPITALISED.fullmatch, pieces)):
+        if is_cased(pieces):
             raise UserError(
                 f"The vocabulary in {folder} is cased, and this tokenizer lower-cases all text. "
-                "Use an uncased checkpoint, such as google-bert/bert-base-uncased."
+                "Pass --model=bert, or use an uncased checkpoint."
             )
         return cls(pieces)
 
@@ -63,13 +63,13 @@ class WordPieceTokenizer:
         return [list(chain.from_iterable(map(self._look_up, text.split(" ")))) for text in texts]
 
     def __len__(self) -> int:
-        return len(self._pieces)
+        return len(self.pieces)
 
     def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
-        return type(self), (self._pieces,)
+        return type(self), (self.pieces,)
 
     def _file_contents(self) -> bytes:
-        return "".join(f"{piece}\n" for piece in self._pieces).encode()
+        return "".join(f"{piece}\n" for piece in self.pieces).encode()
 
     def _look_up(self, chunk: str) -> tuple[int, ...]:
         """Only short chunks are remembered, which keeps memory flat on any input."""
@@ -117,7 +117,15 @@ def _stands_alone(character: str) -> bool:
     )
 
 
-def _read_pieces(folder: Path) -> list[str]:
+def has_berts_controls(pieces: Sequence[str]) -> bool:
+    return {"[UNK]", "[CLS]", "[SEP]"}.issubset(pieces) and pieces[0] == "[PAD]"
+
+
+def is_cased(pieces: Sequence[str]) -> bool:
+    return any(map(_CAPITALISED.fullmatch, pieces))
+
+
+def read_pieces(folder: Path) -> list[str]:
     path = folder / VOCABULARY_FILE
     if not path.exists() and (folder / _TRANSFORMERS_FILE).exists():
         model = read_json(folder / _TRANSFORMERS_FILE).get("model", {})

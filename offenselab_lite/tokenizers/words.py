@@ -50,6 +50,9 @@ class WordTokenizer:
             raise UserError(f"{path} does not hold a vocabulary. Copy the model's folder again.")
         return cls(words)
 
+    def __len__(self) -> int:
+        return len(self.words)
+
     def save(self, folder: Path) -> None:
         files.write_json(folder / WORDS_FILE, {"words": self.words})
 

@@ -55,8 +55,8 @@ def test_fewer_layers_run_the_same_block(tiny_albert):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"albert.pooler.bias": None}, r"lacks: pooler\.bias"),
-        ({"albert.extra.weight": np.zeros(2, "f")}, r"unknown: extra\.weight"),
+        ({"albert.pooler.bias": None}, r"lacks: albert.pooler\.bias"),
+        ({"albert.extra.weight": np.zeros(2, "f")}, r"unknown: albert.extra\.weight"),
         ({"albert.pooler.weight": np.zeros((3, 3), "f")}, r"pooler\.weight .* shape \(3, 3\)"),
     ],
 )
@@ -77,7 +77,7 @@ def test_a_half_copied_file_is_named(tiny_albert, tmp_path, name):
 
 
 def test_other_weights_and_missing_folders_are_refused(tiny_bert, tmp_path):
-    with pytest.raises(UserError, match="describes a bert model"):
+    with pytest.raises(UserError, match="type bert, not albert"):
         albert_tf.load_pretrained(tiny_bert)
     with pytest.raises(UserError, match="neither a folder nor"):
         albert_tf.load_pretrained(tmp_path / "nowhere")

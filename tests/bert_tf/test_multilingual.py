@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-import bert_tf
 import offenselab
 import offenselab_lite
+from bert_tf.presets import MULTILINGUAL_MINILM
 from core_tf import four_bits
 from core_tf.network import Dropout
 from core_tf.packing import pack
@@ -60,7 +60,7 @@ def test_a_kept_piece_keeps_its_row_and_other_scripts_are_spelt_out(published):
     whole = sentencepiece.SentencePieceProcessor(str(published / "sentencepiece.bpe.model"))
     stored = safetensors.numpy.load_file(published / "model.safetensors")
     table = stored["bert.embeddings.word_embeddings.weight"]
-    cut = bert_tf.load_pretrained(published)
+    cut = MULTILINGUAL_MINILM.load_pretrained(published)
     text = "what a lovely day, доброе утро"
     ours, greek = cut.tokenizer.encode([text, "καλημέρα"])
     rows = [0, *(id_ + 1 for id_ in whole.encode(text)), 2]

@@ -36,7 +36,7 @@ def test_a_control_token_in_a_post_is_text(tiny_roberta):
 
 
 def test_another_kind_of_model_is_named(tiny_bert):
-    with pytest.raises(UserError, match="a bert model, not RoBERTa"):
+    with pytest.raises(UserError, match="type bert, not roberta"):
         ROBERTA.load_pretrained(tiny_bert)
 
 

@@ -1,8 +1,10 @@
 import logging
 import shutil
+import types
 
 import huggingface_hub
 import pytest
+import requests
 
 import albert_tf
 import bert_tf
@@ -38,7 +40,10 @@ def publish(tmp_path, monkeypatch):
         def download(repository, name, revision="main"):
             asked.add((repository, revision))
             snapshot = tmp_path / "hub/snapshots" / COMMITS[revision]
-            return shutil.copytree(folder, snapshot, dirs_exist_ok=True) / name
+            if not (folder / name).exists():
+                raise requests.HTTPError(response=types.SimpleNamespace(status_code=404))
+            snapshot.mkdir(parents=True, exist_ok=True)
+            return shutil.copy(folder / name, snapshot)
 
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
         return asked

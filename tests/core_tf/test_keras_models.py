@@ -6,6 +6,8 @@ import pytest
 import bert_tf
 from albert_tf import LAMB, AlbertClassifier, WarmupLinearDecay
 from bert_tf import BertClassifier
+from bert_tf.presets import ANY_ENCODER, MULTILINGUAL_MINILM
+from core_tf.config import HeadConfig
 from core_tf.runtime import keras, tf
 from core_tf.weights import WORD_TABLE, layout, snapshot
 from ernie_tf import ErnieClassifier
@@ -64,7 +66,8 @@ def test_padding_on_either_side_changes_nothing_and_only_training_drops_out():
 
 
 def test_fit_leaves_a_frozen_word_table_alone_and_keras_can_save_the_result(tmp_path):
-    network = BertClassifier.from_preset(tiny.write_multilingual(tmp_path), 3, num_layers=1)
+    pretrained = MULTILINGUAL_MINILM.load_pretrained(tiny.write_multilingual(tmp_path))
+    network = BertClassifier.from_pretrained(pretrained.with_layers(1), HeadConfig(3, "mean"))
     before = snapshot(network.named_variables)
     network.compile(LAMB(0.01), LOSS)
     network.fit(INPUTS, LABELS, verbose=0)
@@ -82,7 +85,8 @@ def test_a_preset_finds_its_family_by_name_or_hub_id_and_training_uses_the_same_
     for family in bert_tf.FAMILIES:
         for name, preset in family.presets.items():
             assert BertClassifier.family_of(name) is family
-            assert BertClassifier.family_of(f"{preset.hub_id}@v1") is family
+            by_hub_id = BertClassifier.family_of(f"{preset.hub_id}@v1")
+            assert by_hub_id is (ANY_ENCODER if preset.is_altered else family)
             assert MODELS[name].parts.network_class is BertClassifier
     assert MODELS["albert_base"].parts.network_class is AlbertClassifier
     assert MODELS["ernie_base"].parts.network_class is ErnieClassifier

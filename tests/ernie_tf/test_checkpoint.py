@@ -78,8 +78,8 @@ def test_the_segment_count_is_baidus_or_else_the_tables(copy_of, changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"model_type": "albert"}, "type albert, not ERNIE or BERT"),
-        ({"model_type": None, "num_hidden_groups": 1}, "type albert, not ERNIE or BERT"),
+        ({"model_type": "albert"}, "type albert, not ernie or bert"),
+        ({"model_type": None, "num_hidden_groups": 1}, "type albert, not ernie or bert"),
         ({"use_task_id": True}, "task embedding"),
         ({"hidden_size": None}, "lacks the setting 'hidden_size'"),
         ({"vocab_size": 20}, "has 32 pieces"),
@@ -99,7 +99,7 @@ def test_a_config_that_does_not_fit_is_refused(copy_of, changes, message):
         (lambda found: found | {"ernie.adapter": found[QUERY]}, "unknown: ernie.adapter"),
         (lambda found: found | {QUERY: found[QUERY][:8]}, rf"{QUERY} .* shape \(8, 16\)"),
         (lambda found: found | {QUERY: np.int8(found[QUERY])}, f"{QUERY} .* is int8"),
-        (lambda found: {"conv.weight": found[QUERY]}, "no ERNIE or BERT encoder.*conv.weight"),
+        (lambda found: {"conv.weight": found[QUERY]}, "no encoder.*conv.weight"),
     ],
 )
 def test_a_tensor_that_does_not_fit_is_named(copy_of, change, message):
@@ -148,6 +148,6 @@ def test_baidus_published_configs(real_data_dir, size, millions):
     path = real_data_dir / "ernie" / f"{size}_config.json"
     if not path.is_file():
         pytest.skip("the data folder has no copy of ERNIE's configs")
-    config = EncoderConfig.from_published(read_settings(path), path, shared_block=False)
+    config = EncoderConfig.from_published(read_settings(path), path)
     assert (config.type_vocab_size, config.activation) == (4, "gelu")
     assert sum(map(math.prod, layout(config).values())) // 10**6 == millions

@@ -7,6 +7,7 @@ import io
 import json
 import pickle
 import struct
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def seeds(target: str) -> list[bytes]:
         linear = ("format_1/nb", "format_1/svm", "format_1/ensemble", "format_1_decisions/svm")
         return [bundled_folder(_STORED / name / "model") for name in linear]
     makers = {"json": _json, "xlsx": _workbooks, "parquet": _parquet, "paddle": _paddle}
+    makers["torch"] = _torch
     found = makers.get(target, _texts)()
     return found + [gzip.compress(each, mtime=0) for each in found if target == "gzip"]
 
@@ -92,3 +94,8 @@ def _paddle() -> list[bytes]:
     array = np.ones((2, 3), "<f4")
     tensor = struct.pack("<IQIi", 0, 0, 0, 6) + bytes([8, 5, 16, 2, 16, 3]) + array.tobytes()
     return [tensor, *(pickle.dumps({"a": array}, protocol) for protocol in (2, 4))]
+
+
+def _torch() -> list[bytes]:
+    with tarfile.open(_STORED.with_name("encoders") / "folders.tar.xz") as archive:
+        return [archive.extractfile(each).read() for each in archive if each.name.endswith(".bin")]

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import offenselab_lite
+from core_tf.torch_files import read_state_dict
 from ernie_tf import paddle_files
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.tables import ID, TEXT, Column, label_column, probability, read_table
@@ -101,6 +102,11 @@ def _paddle(data: bytes, folder: Path) -> None:
     paddle_files.read_pdparams(path)
 
 
+def _torch(data: bytes, folder: Path) -> None:
+    (path := folder / "pytorch_model.bin").write_bytes(data)
+    read_state_dict(path)
+
+
 def _model(data: bytes, folder: Path) -> None:
     remove(folder := folder / "model")
     for name, content in unbundled(data).items():
@@ -131,5 +137,6 @@ TARGETS: dict[str, Callable[[bytes, Path], None]] = {
     "parquet": _text("posts.parquet"),
     "corpus": _corpus,
     "paddle": _paddle,
+    "torch": _torch,
     "model": _model,
 }

@@ -55,7 +55,7 @@ def _harm_of_each_label(labels: LabelScheme) -> np.ndarray | None:
 
 def _last_head(graph: Graph, layers: Layers, encoder: "_Encoder", head: HeadConfig) -> str:
     if head.reads_pooler:
-        features = graph.op("Tanh", layers.dense(encoder.first_token(), "pooler_transform"))
+        features = encoder.pooled()
     elif head.reads == "projection_gelu":
         tokens = graph.op(
             "Mul", encoder.all_tokens(), encoder.by_position("head/projection/kernel")
@@ -84,11 +84,13 @@ class _Encoder:
     def all_tokens(self) -> str:
         return self.run(self._config.num_layers)
 
-    def first_token(self) -> str:
+    def pooled(self) -> str:
         """The last layer is computed for `[CLS]` alone."""
         last = self._config.num_layers - 1
         tokens = self.run(last)
-        return self._block(last, self._graph.op("Slice", tokens, _ZERO, _ONE, _ONE), tokens)
+        first = self._block(last, self._graph.op("Slice", tokens, _ZERO, _ONE, _ONE), tokens)
+        pooled = self._layers.dense(first, "pooler_transform")
+        return self._activate(pooled, self._config.pooler_activation)
 
     def by_position(self, table: str) -> str:
         length = self._graph.op("Shape", INPUT)
@@ -129,15 +131,17 @@ class _Encoder:
         )
         attended = dense(context, f"{block}/self_attention/attention_output")
         hidden = self._add_and_norm(attended, queries, name=f"{block}/self_attention_layer_norm")
-        output = dense(self._activate(dense(hidden, f"{block}/intermediate")), f"{block}/output")
+        inner = self._activate(dense(hidden, f"{block}/intermediate"), self._config.activation)
+        output = dense(inner, f"{block}/output")
         return self._add_and_norm(output, hidden, name=f"{block}/output_layer_norm")
 
-    def _activate(self, inputs: str) -> str:
-        if self._config.activation == "relu":
-            return self._graph.op("Relu", inputs)
-        return self._graph.fused(
-            "Gelu" if self._config.activation == "gelu" else "FastGelu", inputs
-        )
+    def _activate(self, inputs: str, activation: str) -> str:
+        graph = self._graph
+        if activation == "silu":
+            return graph.op("Mul", inputs, graph.op("Sigmoid", inputs))
+        if activation in ("relu", "tanh"):
+            return graph.op(activation.title(), inputs)
+        return graph.fused("Gelu" if activation == "gelu" else "FastGelu", inputs)
 
     def _add_and_norm(self, *terms: str, name: str) -> str:
         """Centres and then scales, since ONNX Runtime's whole layer norms take 6 times as long."""

@@ -2,20 +2,18 @@
 
 import dataclasses
 import functools
-import random
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import Example, load_task
-from offenselab.data.examples import UNKNOWN
-from offenselab.data.moderation.written import LANGUAGES
+from offenselab.data import Example
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.onnx.layers import Precision
 from offenselab.export.onnx.networks import convert
-from offenselab_lite import manifests, store
+from offenselab.export.written_posts import written_posts
+from offenselab_lite import store
 from offenselab_lite.decisions import Policy, rule_of
 from offenselab_lite.predictor import Predictor
 
@@ -87,7 +85,7 @@ def choose_precision(model_dir: Path, dev: Sequence[Example]) -> tuple[Predictor
     """
     exact = _in_precision(model_dir, FLOAT32)
     if dev:
-        posts = [*dev, *_written_posts(model_dir, ENOUGH_POSTS - len(dev))]
+        posts = [*dev, *written_posts(model_dir, ENOUGH_POSTS - len(dev))]
         reference = score(exact, posts, "Scoring in float32")
         for precision in _FASTEST_FIRST:
             candidate = _in_precision(model_dir, precision)
@@ -97,18 +95,6 @@ def choose_precision(model_dir: Path, dev: Sequence[Example]) -> tuple[Predictor
                 return candidate, choice
             log.info(f"Not close enough: {choice}")
     return exact, Choice(FLOAT32.description)
-
-
-def _written_posts(model_dir: Path, count: int) -> list[Example]:
-    """Unlabelled posts that ship with the package, in English and the model's other languages."""
-    if count <= 0:
-        return []
-    with manifests.opened(model_dir) as manifest:
-        spoken = {"en", *manifests.languages_of(manifest)}
-        target = (UNKNOWN,) * len(manifests.labels_of(manifest).names)
-    tasks = (load_task(f"written_{language}") for language in LANGUAGES if language in spoken)
-    posts = [post._replace(target=target) for task in tasks for post in task.train]
-    return random.Random(0).sample(posts, count)
 
 
 def _compared(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines import WordTokenizer
 from offenselab_lite.errors import UserError
+from offenselab_lite.tokenizers.words import WordTokenizer
 
 
 def test_words_are_split_as_in_glove():

@@ -1,0 +1,1 @@
+"""A model's encoder as a folder that the Auto classes of `transformers` load."""
