@@ -1,21 +1,28 @@
 """The words that drove a prediction, found by leaving each out. It works for any predictor."""
 
+import itertools
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from offenselab_lite import windows
 from offenselab_lite.decisions import DecisionRule, without_rule
+from offenselab_lite.masking import SIGNS, Lead, whole_word
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.passages import lines_and_sentences
+from offenselab_lite.phrases import UNSPACED
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
 # The work grows with the square of a passage's length.
 _WORDS_AT_MOST, _CHARACTERS_AT_MOST = 60, 600
 _LONGEST_WORD = 100  # A longer one counts as so long, or one link would leave each word alone.
 _LEAST_WEIGHT = 0.01
-_MARKS = ".,;:!?\"'()[]“”‘’…"
+_MARKS = ".,;:!?\"'()[]“”‘’…。，、！？；：（）「」"
+
+# Where a script has no spaces, each sign is a piece. A piece keeps the spaces that follow it.
+_PIECE = re.compile(rf"[{UNSPACED}][{re.escape(_MARKS)}]*\s*|[^\s{UNSPACED}]+\s*")
 
 
 class Highlight(NamedTuple):
@@ -34,9 +41,10 @@ def locate(
         if (key := _key(text[start:end])) in weights and taken.isdisjoint(range(start, end)):
             found.append(Highlight(start, end, text[start:end], weights[key]))
             taken.update(range(start, end))
-    for chunk in re.finditer(r"\S+", text):
+    unspaced = sorted(filter(SIGNS.match, weights), key=len, reverse=True)
+    for chunk in re.finditer("|".join([*map(re.escape, unspaced), rf"[^\s{UNSPACED}]+"]), text):
         if (key := _key(chunk[0])) in weights and taken.isdisjoint(range(*chunk.span())):
-            word = chunk[0].strip(_MARKS) or chunk[0]
+            word = _bare(chunk[0])
             start = chunk.start() + chunk[0].index(word)
             found.append(Highlight(start, start + len(word), word, weights[key]))
     return sorted(found)
@@ -53,26 +61,57 @@ def explain(
     label = np.where(decided, probabilities, -1).argmax()
     judge = _answerer(without_rule(predictor), text)
 
-    def evidence(passages: list[list[str]]) -> np.ndarray:
-        shares = judge.predict_proba([" ".join(words) for words in passages])
+    def evidence(passages: Sequence[Sequence[str]]) -> np.ndarray:
+        shares = judge.predict_proba([" ".join("".join(each).split()) for each in passages])
         if judge.labels.multi_label:
             return log_odds(shares[:, label])
         # Against the sum of the others: near 1, a probability has no digits left to fall by.
         logits = to_logits(shares, judge.labels)
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
-    is_long = len(text.split()) > _WORDS_AT_MOST
-    parts = [part for part, _ in lines_and_sentences(text)] if is_long else [text]
-    passages = [passage for part in parts for passage in _passages(part.split())]
+    def falls_without(pieces: list[str]) -> dict[str, float]:
+        """A word's repeats go together, or each would cover for the others."""
+        keys = list(map(_key, pieces))
+        different = list(dict.fromkeys(reversed(keys)))
+        rests = [
+            [p[len(p.rstrip()) :] if own == key else p for p, own in zip(pieces, keys, strict=True)]
+            for key in different
+        ]
+        return dict(zip(different, (strengths.max() - evidence(rests)).tolist(), strict=True))
+
+    is_long = len(_PIECE.findall(text)) > _WORDS_AT_MOST
+    parts = [part for part, _ in lines_and_sentences(text, _PIECE.findall)] if is_long else [text]
+    passages = [passage for part in parts for passage in _passages(_PIECE.findall(part))]
     strengths = evidence(passages)
-    words = passages[strengths.argmax()]
-    # A word's repeats go together, or each would cover for the others.
-    spellings = {_key(word): word.strip(_MARKS) or word for word in reversed(words)}
-    if not spellings:
+    if not (pieces := passages[strengths.argmax()]):
         return []
-    falls = strengths.max() - evidence([[w for w in words if _key(w) != key] for key in spellings])
-    ranked = sorted(zip(spellings.values(), falls.tolist(), strict=True), key=lambda pair: -pair[1])
-    return [(word, fall) for word, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
+    falls = falls_without(pieces)
+    if (words := _with_whole_words(pieces, falls, top, evidence)) != pieces:
+        falls = falls_without(words)
+    spellings = {_key(word): _bare(word) for word in reversed(words)}
+    ranked = sorted(falls.items(), key=lambda pair: -pair[1])
+    return [(spellings[key], fall) for key, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
+
+
+def _with_whole_words(
+    pieces: list[str], falls: dict[str, float], top: int, strength: Lead
+) -> list[str]:
+    """Joins each of the signs that matter most with the others of its word."""
+    text = unjoined = "".join(pieces)
+    starts = list(itertools.accumulate(map(len, pieces), initial=0))
+    signs = [
+        (-falls[_key(piece)], start)
+        for piece, start in zip(pieces, starts, strict=False)
+        if SIGNS.match(piece) and falls[_key(piece)] >= _LEAST_WEIGHT
+    ]
+    cuts = set(starts)
+    free = (at for _, at in sorted(signs) if not unjoined[at].isspace())
+    for at in itertools.islice(free, top):
+        first, last = whole_word(unjoined, (at, at + 1), strength)
+        for found in re.finditer(text[first:last], unjoined):
+            cuts -= set(range(found.start() + 1, found.end()))
+        unjoined = unjoined.replace(text[first:last], " " * (last - first))
+    return [text[start:end] for start, end in itertools.pairwise(sorted(cuts))]
 
 
 def _passages(words: list[str]) -> list[list[str]]:
@@ -80,7 +119,9 @@ def _passages(words: list[str]) -> list[list[str]]:
     size = _WORDS_AT_MOST
     while True:
         passages = windows.cut(words, size, "windows")
-        lengths = (sum(min(len(word), _LONGEST_WORD) for word in each) for each in passages)
+        lengths = (
+            sum(min(len(word.rstrip()), _LONGEST_WORD) for word in each) for each in passages
+        )
         if max(lengths) <= _CHARACTERS_AT_MOST:
             return passages
         size //= 2
@@ -94,5 +135,9 @@ def _answerer(predictor: Predictor, text: str) -> Predictor:
     return predictor.fast if is_sure else predictor.inner
 
 
+def _bare(word: str) -> str:
+    return word.rstrip().strip(_MARKS) or word.rstrip()
+
+
 def _key(word: str) -> str:
-    return (word.strip(_MARKS) or word).casefold()
+    return _bare(word).casefold()

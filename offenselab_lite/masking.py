@@ -13,8 +13,10 @@ Lead = Callable[[Sequence[str]], np.ndarray]  # For each text, above 0 if it sti
 # A word may hold any disguise, but no punctuation at its ends. Without spaces, a sign is a word.
 _EDGE = rf"[^\s{UNSPACED}.,;:!?\"'()\[\]“”‘’«»…¿¡。，、！？；：（）「」،؟।]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_EDGE}(?:[^\s{UNSPACED},。，、！？]*{_EDGE})?")
-_PAIR = re.compile(f"[{UNSPACED}]{{2}}")
+SIGNS = re.compile(f"[{UNSPACED}]+")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?؟](?=\s)|[。！？।]|$)", re.MULTILINE)
+# What a word of so many signs must gain over a single one, in logits. Most words have two.
+_COST_BY_SIGNS = {1: 0, 2: 0, 3: 1.5, 4: 2.5}
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
 _MOST_PASSAGES = 20  # Beyond so many with a label, the others are starred out whole.
 
@@ -72,15 +74,20 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
         if lead([without(others := [each for each in taken if each != key])])[0] <= 0:
             taken = others
     taken += [key for key, own in zip(places, alone, strict=True) if own > 0]
-    spans = {_whole(passage, span, lead) for key in taken for span in places[key]}
+    spans = {whole_word(passage, span, lead) for key in taken for span in places[key]}
     return [(start + offset, end + offset) for start, end in spans]
 
 
-def _whole(passage: str, span: Span, lead: Lead) -> Span:
-    """Without spaces, most words have two signs. A neighbour joins if the pair is the worse."""
+def whole_word(text: str, span: Span, strength: Lead) -> Span:
+    """Widens a sign of a script without spaces to its word: the run that is strongest alone."""
     start, end = span
-    pairs = [(at, at + 2) for at in (start - 1, start) if at >= 0 and _PAIR.match(passage, at)]
-    if end - start > 1 or not pairs:
+    choices = [
+        (first, first + size)
+        for size in _COST_BY_SIGNS
+        for first in range(max(end - size, 0), min(start, len(text) - size) + 1)
+        if SIGNS.fullmatch(text, first, first + size)
+    ]
+    if len(choices) < 2:
         return span
-    choices = [span, *pairs]
-    return choices[lead([passage[first:last] for first, last in choices]).argmax()]
+    words = [text[first:last] for first, last in choices]
+    return choices[np.argmax(strength(words) - [_COST_BY_SIGNS[len(word)] for word in words])]

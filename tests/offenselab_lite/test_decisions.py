@@ -77,6 +77,24 @@ def test_an_explanation_gives_back_the_weights_for_the_predicted_label():
         model.explain(["a" * 100_001])
 
 
+@pytest.mark.parametrize("filler", ["", "今天天气很好。" * 30])
+@pytest.mark.parametrize(
+    ("post", "word"),
+    [
+        ("你真是个笨蛋，别再说了。", "笨蛋"),
+        ("ok你这个笨蛋lol", "笨蛋"),
+        ("你真是个clown啊", "clown"),
+        ("お前はまぬけだな", "まぬけ"),
+    ],
+)
+def test_without_spaces_a_word_is_explained_and_not_its_sentence(post, word, filler):
+    model, start = Model(Lexicon({word: 3})), len(filler) + post.index(word)
+    assert model.highlight([filler + post]) == [
+        [(start, start + len(word), word, pytest.approx(3))]
+    ]
+    assert model.mask([filler + post]) == [filler + post.replace(word, "*" * len(word))]
+
+
 def test_a_probability_that_rounds_to_one_is_still_explained():
     assert Model(Lexicon({"clown": 45, "silly": 2})).explain(["silly clown"]) == [
         [("clown", pytest.approx(45)), ("silly", pytest.approx(2))]
