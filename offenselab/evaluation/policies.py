@@ -66,6 +66,14 @@ class Forecast(NamedTuple):
     recall: Estimate
 
 
+class Removal(NamedTuple):
+    """The scores by which a `Traffic`'s posts are removed, which leave self-harm out."""
+
+    abusive: np.ndarray
+    harmless: np.ndarray
+    is_distress: np.ndarray  # Which of `abusive` have only self-harm. Removing one is wrong.
+
+
 @dataclasses.dataclass(frozen=True)
 class Traffic:
     """Labelled posts' scores, standing for traffic of which `base_rate` is abusive."""
@@ -73,6 +81,12 @@ class Traffic:
     abusive: np.ndarray
     harmless: np.ndarray
     base_rate: float
+    without_self_harm: Removal | None = None  # Only if self-harm is among the policy's labels.
+
+    @property
+    def _removal(self) -> Removal:
+        is_distress = np.zeros(len(self.abusive), bool)
+        return self.without_self_harm or Removal(self.abusive, self.harmless, is_distress)
 
     def thresholds(self, aim: PolicyAim, least_rate: float | None = None) -> tuple[float, float]:
         """Returns the score above which a post is reviewed, and the one above which it is removed.
@@ -85,15 +99,28 @@ class Traffic:
                 "harmless posts, and a policy needs both. Train with another --dev_file."
             )
         cuts = Cuts.of(self.abusive, self.harmless)
-        review = remove = len(cuts.thresholds) - 1
+        review = remove = 1.0
         if aim.precision:
             risk = RISK_OF_ONE if aim.recall or aim.review_share else RISK
-            review = remove = cuts.for_precision(aim.precision, least_rate or self.base_rate, risk)
+            review = remove = self._remove_above(aim.precision, least_rate or self.base_rate, risk)
         if aim.recall:
-            review = min(remove, cuts.for_recall(aim.recall))
+            review = min(remove, cuts.thresholds[cuts.for_recall(aim.recall)])
         elif aim.review_share and remove:
-            review = cuts.for_review_share(aim.review_share, self.base_rate, remove)
-        return float(cuts.thresholds[review]), float(cuts.thresholds[remove])
+            removed = [int((scores > remove).sum()) for scores in self._removal[:2]]
+            place = cuts.for_review_share(aim.review_share, self.base_rate, remove, removed)
+            review = cuts.thresholds[place]
+        return float(review), remove
+
+    def _remove_above(self, precision: float, base_rate: float, risk: float) -> float:
+        abusive, harmless, is_distress = self._removal
+        if is_distress.all():
+            raise UserError(
+                "Dev has no harm but self_harm, for which no post is removed. Leave out "
+                "--precision, and aim at a --recall or a --review_share."
+            )
+        cuts = Cuts.of(abusive[~is_distress], np.r_[harmless, abusive[is_distress]])
+        place = cuts.for_precision(precision, base_rate * (1 - is_distress.mean()), risk)
+        return float(cuts.thresholds[place])
 
     def least_base_rate(self, unlabelled: np.ndarray) -> float:
         """Returns a lower bound on the share of abuse among posts with these scores.
@@ -110,10 +137,14 @@ class Traffic:
     def forecast(self, review_above: float, remove_above: float) -> Forecast:
         random = np.random.default_rng(SEED)
 
-        def outcomes(scores: np.ndarray, share: float) -> np.ndarray:
+        removal = self._removal
+        can_review = review_above < remove_above or bool(self.without_self_harm)
+
+        def outcomes(scores: np.ndarray, to_remove_by: np.ndarray, share: float) -> np.ndarray:
             """Returns the posts kept, reviewed and removed: the expected count, then resamples."""
-            counts = np.bincount(np.searchsorted([review_above, remove_above], scores), minlength=3)
-            is_possible = np.array([True, review_above < remove_above, remove_above < 1])
+            places = np.where(to_remove_by > remove_above, 2, scores > review_above)
+            counts = np.bincount(places, minlength=3)
+            is_possible = np.array([True, can_review, remove_above < 1])
             weights = np.maximum((counts + _PRIOR_POSTS) * is_possible, 1e-9)
             return (
                 PER
@@ -121,8 +152,15 @@ class Traffic:
                 * np.vstack([weights / weights.sum(), random.dirichlet(weights, RESAMPLES)]).T
             )
 
-        missed, found, removed = outcomes(self.abusive, self.base_rate)
-        _, bothered, wronged = outcomes(self.harmless, 1 - self.base_rate)
+        abuse, distress = ~removal.is_distress, removal.is_distress
+        missed, found, removed = outcomes(
+            self.abusive[abuse], removal.abusive[abuse], self.base_rate * abuse.mean()
+        )
+        _, bothered, wronged = outcomes(self.harmless, removal.harmless, 1 - self.base_rate)
+        if distress.any():
+            missed, found, wronged = np.array([missed, found, wronged]) + outcomes(
+                self.abusive[distress], removal.abusive[distress], self.base_rate * distress.mean()
+            )
         precision = removed / np.maximum(removed + wronged, 1e-12)
         figures = (
             removed + wronged,

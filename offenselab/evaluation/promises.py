@@ -61,15 +61,18 @@ class Cuts:
         """Returns the place of the highest threshold that still catches `level` of the posts."""
         return self._kept(level, Cuts._highest_catching, f"a recall of {level:g}")
 
-    def for_review_share(self, share: float, base_rate: float, remove: int) -> int:
+    def for_review_share(
+        self, share: float, base_rate: float, remove_above: float, removed: list[int]
+    ) -> int:
         """Returns the place of the lowest threshold that sends at most `share` to review.
 
-        The bound is Fay and Feuer's (1997), for a weighted sum of counts.
+        `removed` counts the posts with the label and without it that are removed, and so need no
+        review. The bound is Fay and Feuer's (1997), for a weighted sum of counts.
         """
         weights = np.array([base_rate / self.having, (1 - base_rate) / self.lacking])
-        counts = np.c_[self.caught - self.caught[remove], self.alarms - self.alarms[remove]]
-        mean = counts[:remove] @ weights + weights.max()
-        variance = counts[:remove] @ weights**2 + weights.max() ** 2
+        counts = (np.c_[self.caught, self.alarms] - removed)[self.thresholds < remove_above]
+        mean = counts @ weights + weights.max()
+        variance = counts @ weights**2 + weights.max() ** 2
         most = gammaincinv(mean**2 / variance, 1 - RISK_OF_ONE) * variance / mean
         if not (most <= share).any():
             raise UserError(

@@ -13,6 +13,7 @@ from offenselab.evaluation.policies import (
     PER,
     Forecast,
     PolicyAim,
+    Removal,
     Traffic,
     estimate_base_rate,
     odds_shift,
@@ -25,7 +26,7 @@ from offenselab.runs.saved import SavedRun
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import open_posts
 from offenselab_lite import manifests
-from offenselab_lite.decisions import DecisionRule, Policy, Ruled, harm
+from offenselab_lite.decisions import SELF_HARM, DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.files import read_json, sha256
 from offenselab_lite.predictor import Calibrated, Predictor
@@ -126,7 +127,13 @@ def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = 
     is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
     harms = harm(scored.probabilities, scored.labels, labels)
     own_rate = is_abusive.sum() / max(1, (is_abusive | is_harmless).sum())
-    return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate))
+    removal = None
+    if SELF_HARM in labels:
+        abuse = [label for label in labels if label != SELF_HARM]
+        scores = harm(scored.probabilities, scored.labels, abuse)
+        has_abuse = (scored.truth & np.isin(scored.labels.names, abuse)).any(axis=1)
+        removal = Removal(scores[is_abusive], scores[is_harmless], ~has_abuse[is_abusive])
+    return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate), removal)
 
 
 def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[float, float]:
@@ -161,10 +168,11 @@ def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
 
 def _show(policy: Policy, traffic: Traffic) -> None:
     forecast = _forecast(policy, traffic)
+    but = f" {SELF_HARM} alone gets review at most." * (SELF_HARM in policy.labels)
     log.info(
         f"By the probability of {' or '.join(policy.labels)}: keep up to "
         f"{policy.review_above:.3g}, "
-        f"remove above {policy.remove_above:.3g}, and review between.\n"
+        f"remove above {policy.remove_above:.3g}, and review between.{but}\n"
         f"Expected from dev, where {traffic.base_rate:.1%} of posts are "
         f"abusive:\n{_table(forecast)}"
     )

@@ -15,11 +15,16 @@ import offenselab
 import offenselab_lite
 from offenselab.cli.main import main
 from offenselab.console import log
+from offenselab.data import LabelScheme
 from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
+from offenselab.evaluation.scoring import Scored
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
+from offenselab.operations.policy_setting import _traffic
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
+from offenselab_lite.decisions import Policy
+from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving
 
@@ -58,6 +63,34 @@ def test_a_review_band_takes_its_share_of_traffic():
     dev = Traffic(scores(random, True, 5000), scores(random, False, 5000), base_rate=0.1)
     thresholds = dev.thresholds(PolicyAim(precision=0.95, review_share=0.05))
     assert 480 < dev.forecast(*thresholds).reviews.high <= 505
+
+
+@pytest.mark.parametrize(
+    "aim", [PolicyAim(0.9), PolicyAim(0.9, recall=0.95), PolicyAim(0.9, review_share=0.25)], ids=str
+)
+def test_self_harm_alone_is_forecast_as_a_review_and_backs_no_precision(aim):
+    random, scheme = np.random.default_rng(0), LabelScheme(("toxic", "self_harm"), multi_label=True)
+    truth = np.repeat([[True, False], [False, True], [False, False]], [2000, 2000, 6000], axis=0)
+    probabilities = 1 / (1 + np.exp(-random.normal(np.where(truth, [1, 6], [-1.5, -6]))))
+    dev = _traffic(Scored(scheme, [], truth, probabilities), scheme.names)
+    policy = Policy(scheme.names, *dev.thresholds(aim))
+    outcomes = np.array(policy.outcomes(probabilities, scheme))
+    forecast = dev.forecast(policy.review_above, policy.remove_above)
+    precision = truth[outcomes == "remove", 0].mean()
+    assert 0.9 <= precision == pytest.approx(forecast.precision.value, abs=0.005)
+    assert forecast.removals.value == pytest.approx((outcomes == "remove").sum(), abs=3)
+    assert forecast.reviews.value == pytest.approx((outcomes == "review").sum(), abs=3)
+    assert (outcomes == "review").mean() <= (aim.review_share or 1)
+    assert (outcomes[truth.any(axis=1)] != "keep").mean() >= (aim.recall or 0)
+
+
+def test_no_precision_is_promised_where_self_harm_is_the_only_harm():
+    scheme = LabelScheme(("fine", "self_harm"), harmless="fine")
+    truth = np.repeat(np.eye(2, dtype=bool), 200, axis=0)
+    dev = _traffic(Scored(scheme, [], truth, np.where(truth, 0.9, 0.1)), scheme.harms)
+    assert dev.forecast(*dev.thresholds(PolicyAim(recall=0.9))).removals.value < 1
+    with pytest.raises(UserError, match="no post is removed"):
+        dev.thresholds(PolicyAim(precision=0.9))
 
 
 def test_the_base_rate_is_estimated_without_labels():
