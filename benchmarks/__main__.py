@@ -8,7 +8,18 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks import detoxify, limits, loop, prediction, scale, scoring, serving, speed, tuning
+from benchmarks import (
+    detoxify,
+    limits,
+    loop,
+    matching,
+    prediction,
+    scale,
+    scoring,
+    serving,
+    speed,
+    tuning,
+)
 from benchmarks.turns import ROOT
 from offenselab.experiment import environment
 from offenselab_lite.cli.exits import exiting_cleanly
@@ -27,6 +38,7 @@ SECTIONS = {
     "serving_memory": serving.memory,
     "tuning": tuning.ready_and_svm,
     "tuning_albert": tuning.albert,
+    "matching": matching.perspective,
     "policy": loop.policy,
     "wrong_labels": loop.wrong_labels,
     "explanations": loop.explanations,

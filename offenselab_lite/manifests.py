@@ -186,6 +186,14 @@ def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
             return bool(value) and set(value) <= set(names)
         case "counts_as":
             return isinstance(value, dict) and set(value.values()) - {None} == set(names)
+        case "maps":
+            return all(
+                each["label"] in names
+                and _are_numbers(each["weights"], len(names))
+                and _are_numbers(each["ours"], len(each["theirs"]) or 1)
+                and _are_numbers(each["theirs"], len(each["ours"]))
+                for each in value
+            )
         case "members":
             return bool(value)
         case "profile" | "long_posts":

@@ -17,6 +17,7 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
+from offenselab_lite.matched import highest_after_exit
 from offenselab_lite.networks import without_early_exit
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Predictor
@@ -73,7 +74,8 @@ class Model:
         self._rule = self._rules.over(rule_of(predictor)) if self._rules else rule_of(predictor)
         # An exit head only tells that a score is under the limit, and not how far under.
         exits = self._about.get("early_exit")
-        if not early_exit or (exits and self._rule.lowest_level(self.scheme) < exits["limit"]):
+        limit = highest_after_exit(predictor, exits["limit"]) if exits else 0
+        if not early_exit or self._rule.lowest_level(self.scheme) < limit:
             self._predictor = without_early_exit(predictor)
             self._about = {**self._about, "early_exit": None} if exits else self._about
 

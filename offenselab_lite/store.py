@@ -21,6 +21,7 @@ from offenselab_lite.manifests import (
     require_folder,
     sealed,
 )
+from offenselab_lite.matched import Matched, ScoreMap
 from offenselab_lite.networks import load_onnx
 from offenselab_lite.pairs import FAST_FOLDER, LINEAR_FOLDER, Blended, Cascade
 from offenselab_lite.passages import ByPassages
@@ -88,6 +89,8 @@ def load_predictor(
             return Calibrated(part(), saved["scale"], tuple(saved["biases"]))
         case "calibrated_by_label":
             return Calibrated(part(), tuple(saved["scales"]), tuple(saved["biases"]))
+        case "matched":
+            return Matched(part(), tuple(ScoreMap(**each) for each in saved["maps"]))
         case "windowed":
             return Windowed(part(), saved["words"])
         case "by_passages":

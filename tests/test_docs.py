@@ -150,12 +150,14 @@ def example_names(tmp_path_factory):
         judged, dev_file=folder / "dev.csv", model="svm", output_dir=folder / "svm"
     )
     main(["threshold", str(run.folder), "--precision=0.7", "--recall=0.8"])
+    ready, some = offenselab.load("moderation"), judged.body[:40]
     return {
         **{module.__name__: module for module in (offenselab, offenselab_lite, dask, pd)},
         "audits": audits,
         "load_task": load_task,
         "log": judged,
-        "model": offenselab.load("moderation"),
+        "old_scores": pd.DataFrame({"text": some, "toxicity": ready.predict_proba(some)[:, 0]}),
+        "model": ready,
         "with_policy": offenselab.load(f"{run.folder}-policy"),
     }
 

@@ -1,9 +1,10 @@
-"""Training from Python."""
+"""Training and matching from Python."""
 
 import dataclasses
 import difflib
 import hashlib
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,15 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
 from offenselab.models.families import model_for
+from offenselab.operations.matching import match_scores
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import short_hash
+from offenselab.settings.files import FileOptions
 from offenselab.settings.request import RUNS_DIR, Request
 from offenselab.settings.spec import DEFAULT_MODEL
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_text
+from offenselab_lite.manifests import READY_MODEL, model_path
 from offenselab_lite.model import Model
 
 KEYWORDS = Request.declared()
@@ -28,7 +32,7 @@ KEYWORDS = Request.declared()
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """What `train` returns.
+    """What `train` and `match` return.
 
     Attributes:
         model: The trained model, as `load` would open it.
@@ -76,6 +80,47 @@ def train(
         [(folder, plan)] = plan_runs(request).items()
         metrics = run(
             plan, folder, request.resources, eval_tasks=request.eval_tasks, overwrite=overwrite
+        )
+        return Run(load(RunFolder(folder).model), metrics, folder)
+
+
+def match(
+    data: Any,
+    score_column: str | Sequence[str] | Mapping[str, str] | None = None,
+    *,
+    output_dir: str | os.PathLike[str],
+    model_dir: str | os.PathLike[str] = READY_MODEL,
+    overwrite: bool = False,
+    **file_options: Any,
+) -> Run:
+    """Makes a model that scores on the scale of your old service, and measures the agreement.
+
+    Args:
+        data: Posts with the old scores, as a pandas DataFrame or the path of a file.
+        score_column: A column, several, or a dictionary from column to label. Default: all that
+            are named after a label or one of Perspective's attributes.
+        output_dir: The new model's folder.
+        model_dir: A multi-label model to start from.
+        overwrite: Whether to replace another run in that folder.
+        **file_options: The flags that say how to read a file, such as `text_column`.
+
+    Example:
+        >>> run = offenselab.match(old_scores, "toxicity", output_dir="matched")
+        >>> [each["level"] for each in run.metrics["old_scores"]["agreement"]]
+        [0.5, 0.7, 0.9]
+    """
+    folder = Path(output_dir).expanduser()
+    with flags_as_arguments([data, output_dir, model_dir]):
+        options = FileOptions(**{name: _plain(value) for name, value in file_options.items()})
+        if not isinstance(file := _posts("data", data), str):
+            file = _kept(folder, "old_scores", _as_lines("data", data))
+        metrics = match_scores(
+            Path(file).expanduser(),
+            folder,
+            _plain(score_column),
+            model_dir=model_path(model_dir),
+            options=options,
+            overwrite=overwrite,
         )
         return Run(load(RunFolder(folder).model), metrics, folder)
 

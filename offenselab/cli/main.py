@@ -5,6 +5,7 @@ from offenselab_lite.cli.main import COMMANDS, Command, parse_command
 
 _SUMMARIES = {
     **{name: command.summary for name, command in COMMANDS.items()},
+    "match": "Make a model that scores on the scale of your old service.",
     "compare": "Tables, matrices and significance tests over finished runs.",
     "search": "Try settings in a grid or at random, and rank them on dev.",
     "ensemble": "Average the models of several runs into one, and score it.",

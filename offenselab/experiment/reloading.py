@@ -11,6 +11,7 @@ from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
+from offenselab.data.own.old_scores import OLD_SCORES, read_old_scores
 from offenselab.data.own.tasks import has_custom, resolve_task
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import held_out, stage_data, test_sets
@@ -19,6 +20,8 @@ from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of, recorded_own_data
 from offenselab.runs.record import Record, ScoredSet
+from offenselab.runs.signature import posts_mark
+from offenselab.settings.files import FileOptions
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
@@ -139,7 +142,18 @@ def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[
     if record.spec.fold and record.about and test == record.about.task:
         _, data = _reload_task(record, test, data_dir)
         return itertools.chain(data.train, data.dev)
+    if record.kind == "match":
+        return _reload_old_scores(record)
     return _reload_test(record, test, None, data_dir).examples
+
+
+def _reload_old_scores(record: Record) -> list[Example]:
+    settings, path = record.settings, Path(record.settings["scores_file"])
+    options = FileOptions(**{name: settings.get(name) for name in FileOptions.declared()})
+    old = read_old_scores(path, settings["score_column"], options, tuple(settings["labels"]))
+    if posts_mark(OLD_SCORES, old.held_out) != record.tests[OLD_SCORES].mark:
+        raise UserError(f"{path} has changed since it was matched.")
+    return old.held_out
 
 
 def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:

@@ -12,6 +12,7 @@ import numpy as np
 from offenselab.console import log
 from offenselab.evaluation.intervals import macro_f1_interval
 from offenselab.evaluation.metrics import Metrics, f1_by_label
+from offenselab.evaluation.old_scale import agreements
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.experiment.label_matching import regroup
 from offenselab.experiment.reloading import learnt_by
@@ -56,7 +57,8 @@ def score_into(
             metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
             folder.update_record(tests=earlier | {test.name: scored_set(test, unseen, seconds)})
-            _warn_of_one_label(scored, about)
+            if not test.holds_old_scores:
+                _warn_of_one_label(scored, about)
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
@@ -100,6 +102,9 @@ def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
             "notes": notes,
         }
     )
+    if test.holds_old_scores:
+        old = np.array([post.target for post in test.examples])
+        metrics["agreement"] = agreements(scored.probabilities, old, scored.labels.names)
     run = (about.model, about.recipe, about.trained_on, test.name)
     published = find_published(*run, about.changes)
     if published and not notes:

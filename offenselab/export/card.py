@@ -18,6 +18,7 @@ from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.files import without_folders
 from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.manifests import READY_MODEL, languages_of
+from offenselab_lite.matched import Matched
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _WORST = "the worst, less an allowance for their number,"
 _LATER = {  # Changes that are no flags.
+    "match": "Matched to another service",
     "threshold": "Threshold, for dev",
     "policy": "Policy, for dev",
     "cascade": "Cascade, with a tolerance of",
@@ -119,6 +121,10 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
         case Calibrated():
             yield from _steps(part.inner, depth)
             yield depth, "The probabilities are calibrated, by a scale and biases fitted on dev."
+        case Matched():
+            yield from _steps(part.inner, depth)
+            names = ", ".join(each.label for each in part.maps)
+            yield depth, f"The scores of {names} are moved to the scale of another service."
         case Blended():
             for title, model, weight in zip(
                 ("One", "Another"), (part.inner, part.linear), part.weights, strict=True

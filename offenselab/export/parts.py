@@ -8,6 +8,7 @@ import numpy as np
 
 from offenselab_lite.decisions import Ruled
 from offenselab_lite.linear.model import LinearPredictor
+from offenselab_lite.matched import Matched
 from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages

@@ -36,7 +36,7 @@ class Parent:
         if not (folder and (record := folder.read_record()).stages and record.about):
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
-                "trained, with its run.json."
+                "trained, with its run.json. Any model takes thresholds and a policy as --rules."
             )
         if record.spec.overrides["train_on_dev"]:
             raise UserError(

@@ -15,6 +15,8 @@ _POSTS_SHOWN = 4  # Of a group of repeats. The JSON has them all.
 
 def results(task: str, metrics: Metrics) -> str:
     """Shows the figures by class, the confusion matrix, and any figure that a thesis reports."""
+    if "agreement" in metrics:
+        return _agreement(metrics)
     per_class = metrics["per_class"]
     headings = {"f1": "F1", "roc_auc": "ROC AUC", "average_precision": "average precision"}
     columns = [headings.get(column, column) for column in next(iter(per_class.values()))]
@@ -33,6 +35,23 @@ def results(task: str, metrics: Metrics) -> str:
         summary.append(f"  Signature: {metrics['signature']}")
     parts = [f"Test set of {task}", table([["", *columns], *rows]), _confusion(metrics)]
     return "\n\n".join([*parts, "\n".join(summary)])
+
+
+def _agreement(metrics: Metrics) -> str:
+    headings = ["", "level", "posts", "agreement", "95% interval", "flagged before", "flagged now"]
+    rows = [
+        [
+            each["label"],
+            f"{each['level']:g}",
+            each["posts"],
+            f"{each['agreement']:.1%}",
+            "{:.0%} to {:.0%}".format(*each["interval"]),
+            f"{each['old_share']:.1%}",
+            f"{each['new_share']:.1%}",
+        ]
+        for each in metrics["agreement"]
+    ]
+    return f"Agreement with the old service, on held-out posts\n\n{table([headings, *rows])}"
 
 
 def _confusion(metrics: Metrics) -> str:

@@ -10,7 +10,7 @@ from offenselab.settings.spec import Spec
 
 FORMAT_VERSION = 1
 
-Kind = Literal["training", "threshold", "cascade", "policy", "ensemble", "scoring"]
+Kind = Literal["training", "threshold", "cascade", "policy", "match", "ensemble", "scoring"]
 # Runs of these kinds add one choice to a trained run, and keep it under the kind's name among
 # their settings. They can follow each other only in this order.
 AFTER_TRAINING: tuple[Kind, ...] = ("threshold", "cascade", "policy")
@@ -44,7 +44,7 @@ class About(pydantic.BaseModel, frozen=True, extra="allow"):
     @property
     def all_origins(self) -> list[Origin]:
         """The origin of the model itself, or of each model in an ensemble."""
-        changes = {k: v for k, v in self.changes.items() if k not in AFTER_TRAINING}
+        changes = {k: v for k, v in self.changes.items() if k not in (*AFTER_TRAINING, "match")}
         models = self.members or [self.model]
         return self.origins or [Origin(model=model, changes=changes) for model in models]
 

@@ -8,7 +8,7 @@ from offenselab_lite.decisions import harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.model import Model, Verdict
 
-_USUAL_LABELS = {
+USUAL_LABELS = {
     "TOXICITY": "toxic",
     "SEVERE_TOXICITY": "severe_toxic",
     "IDENTITY_ATTACK": "identity_hate",
@@ -28,7 +28,7 @@ class Attributes:
     ) -> None:
         known = {label: label for label in model.labels}
         self.labels: dict[str, tuple[str, ...]] = {
-            name: (label,) for name, label in _USUAL_LABELS.items() if label in known
+            name: (label,) for name, label in USUAL_LABELS.items() if label in known
         }
         for name, labels in mapped.items():
             chosen = (choose("label in --attributes", label, known) for label in labels)
