@@ -72,7 +72,7 @@ def parts_of(whole: Predictor) -> Parts:
             case Blended() | Cascade():
                 parts.has_linear = True
                 visit_anew(part.inner, place, profile)
-            case Grouped():
+            case Grouped() | Matched():
                 visit_anew(part.inner, place, profile)
             case Averaged():
                 for index, member in enumerate(part.members):
