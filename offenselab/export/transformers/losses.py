@@ -10,6 +10,7 @@ from offenselab.data import Example
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.parts import PlacedNetwork
 from offenselab_lite.decisions import rule_of
+from offenselab_lite.matched import Matched
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor
@@ -34,6 +35,8 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
         yield "the linear model that is blended with the encoder, and the calibration of the blend"
     if Cascade in kinds:
         yield "the fast linear model of the cascade"
+    if Matched in kinds:
+        yield "the scale of the old service, which the scores were matched to"
     rule = rule_of(whole)
     if any(rule.offsets) or rule.thresholds:
         yield "the offsets and thresholds of the decision rule"

@@ -47,7 +47,8 @@ def linear(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def log(linear):
-    old = old_service(linear.model.predict_proba(TEXTS[200:]))
+    logits = logit(linear.model.predict_proba(TEXTS[200:]))
+    old = expit(2 * (logits - logits.mean(axis=0)) / logits.std(axis=0))
     return pd.DataFrame({"text": TEXTS[200:], "toxicity": old[:, 0], "identity_attack": old[:, 1]})
 
 
