@@ -6,7 +6,7 @@ replicas and then clip.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from core_tf.runtime import keras, tf
@@ -20,6 +20,7 @@ class AdamW(keras.optimizers.Optimizer):
 
     Args:
         exempt: Patterns for the names of variables that get no decay (nor LAMB's scaling).
+        rate_factors: Multiply the rate of the variables whose names start with their keys.
         **kwargs: Keras's own, such as `global_clipnorm`.
     """
 
@@ -33,6 +34,7 @@ class AdamW(keras.optimizers.Optimizer):
         bias_correction: bool = False,
         exempt: Sequence[str] = NORMS_AND_BIASES,
         name: str | None = None,
+        rate_factors: Mapping[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(name=name or type(self).__name__, **kwargs)
@@ -43,6 +45,7 @@ class AdamW(keras.optimizers.Optimizer):
         self.epsilon = epsilon
         self.bias_correction = bias_correction
         self.exempt = tuple(exempt)
+        self.rate_factors = dict(rate_factors or {})
 
     def build(self, var_list: Sequence[Any]) -> None:
         super().build(var_list)
@@ -67,7 +70,7 @@ class AdamW(keras.optimizers.Optimizer):
     def update_step(self, gradient: Any, variable: Any) -> None:
         """By Adam's own kernel, which is far quicker to trace and to run than its formula."""
         index = self._index_dict[self._var_key(variable)]
-        rate = tf.cast(self.learning_rate, variable.dtype)
+        rate = self._rate_for(variable)
         if self.weight_decay_rate and not self._is_exempt[index]:
             variable.assign(variable * (1 - rate * self.weight_decay_rate))
         mean_power, square_power = self._powers(variable.dtype)
@@ -83,6 +86,10 @@ class AdamW(keras.optimizers.Optimizer):
             epsilon=self.epsilon * (1 - square_power) ** 0.5,  # The kernel adds it uncorrected.
             grad=gradient,
         )
+
+    def _rate_for(self, variable: Any) -> Any:
+        factors = (f for start, f in self.rate_factors.items() if variable.name.startswith(start))
+        return tf.cast(self.learning_rate, variable.dtype) * next(factors, 1.0)
 
     def _powers(self, dtype: Any) -> tuple[Any, Any]:
         """Bias correction divides each moment by one minus its power."""
@@ -100,6 +107,7 @@ class AdamW(keras.optimizers.Optimizer):
             "epsilon": self.epsilon,
             "bias_correction": self.bias_correction,
             "exempt": list(self.exempt),
+            "rate_factors": dict(self.rate_factors),
         }
 
 
@@ -121,7 +129,7 @@ class LAMB(AdamW):
             mean, square = mean / (1 - mean_power), square / (1 - square_power)
 
         update = mean / (tf.sqrt(square) + self.epsilon)
-        rate = tf.cast(self.learning_rate, variable.dtype)
+        rate = self._rate_for(variable)
         if not self._is_exempt[index]:
             update = update + self.weight_decay_rate * variable
             rate = rate * _trust_ratio(variable, update)

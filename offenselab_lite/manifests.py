@@ -161,6 +161,8 @@ def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
     for key, value in saved.items():
         if not _fits(key, value, names, is_rule="kind" not in saved):
             yield f"{key} is {value!r:.80} for {len(names)} labels"
+        elif key == "base":  # It has labels of its own.
+            yield from _misfits(value["predictor"], labels_of(value).names)
         elif key == "members" or (isinstance(value, dict) and key not in _KEYED_BY_LABEL):
             for part in value if key == "members" else [value]:
                 yield from _misfits(part, tuple(saved.get("counts_as", names)))

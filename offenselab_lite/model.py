@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,20 +12,23 @@ from typing import Any
 import numpy as np
 
 from offenselab_lite import explanations, masking
-from offenselab_lite.decisions import Policy, rule_of
+from offenselab_lite.bases import base_of
+from offenselab_lite.decisions import SELF_HARM, Policy, rule_of
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.matched import highest_after_exit
-from offenselab_lite.networks import without_early_exit
+from offenselab_lite.networks import sharing_passes, without_early_exit
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Predictor
 from offenselab_lite.rules import Reading, Rules
 
 UNSUPPORTED_LANGUAGE = "unsupported_language"
 _DENIED_WEIGHT = 100.0  # A score of 1 has infinite log-odds, which JSON cannot hold.
+
+_BaseAnswer = tuple[dict[str, float] | None, tuple[str, ...] | None]  # Its scores and labels.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +47,9 @@ class Verdict:
         str, ...
     ]  # "model", and each rule that had a say, as in "deny.insult: noob*".
     language: str | None  # None if the post is too short to tell, or the model names no languages.
+    # A model that was tuned from the ready model still gives that one's scores and labels.
+    base_scores: dict[str, float] | None = None
+    base_labels: tuple[str, ...] | None = None
 
 
 class Model:
@@ -66,17 +73,25 @@ class Model:
     ) -> None:
         """`about` is the model's manifest. The file `rules` replaces any rules that it holds."""
         self._predictor, self._about = predictor, about or {}
+        self._base = base = base_of(predictor)
         self._rules: Rules | None = None
         if rules is not None:
-            self._rules = Rules.read(rules, self.scheme)
+            self._rules = Rules.read(rules, self.scheme, self.base_labels)
         elif "rules" in self._about:
-            self._rules = Rules(self._about["rules"], self.scheme)
+            self._rules = Rules(self._about["rules"], self.scheme, self.base_labels)
         self._rule = self._rules.over(rule_of(predictor)) if self._rules else rule_of(predictor)
         # An exit head only tells that a score is under the limit, and not how far under.
         exits = self._about.get("early_exit")
         limit = highest_after_exit(predictor, exits["limit"]) if exits else 0
-        if not early_exit or self._rule.lowest_level(self.scheme) < limit:
+        acts_below = self._rule.lowest_level(self.scheme) < limit
+        if base:
+            rule, own = rule_of(base.predictor), self._rules.base_thresholds if self._rules else {}
+            self._base_rule = dataclasses.replace(rule, thresholds={**rule.thresholds, **own})
+            limit = highest_after_exit(base.predictor, base.exit_limit) if base.exit_limit else 0
+            acts_below |= self._base_rule.lowest_level(base.predictor.labels) < limit
+        if acts_below or not early_exit:
             self._predictor = without_early_exit(predictor)
+            self._base = base_of(self._predictor)
             self._about = {**self._about, "early_exit": None} if exits else self._about
 
     @property
@@ -116,6 +131,11 @@ class Model:
         return self._predictor.labels.names
 
     @property
+    def base_labels(self) -> tuple[str, ...]:
+        """The labels that it kept when it was tuned from the ready model. `judge` scores them."""
+        return self._base.predictor.labels.names if self._base else ()
+
+    @property
     def harmless_label(self) -> str | None:
         """The label of posts that need no attention. In a multi-label model, they get none."""
         return self._predictor.labels.harmless
@@ -143,12 +163,34 @@ class Model:
 
     def _scores(self, readings: list[Reading]) -> np.ndarray:
         rows = self._predictor.predict_proba([reading.text for reading in readings])
-        for row, (_, _, denied) in zip(rows, readings, strict=True):
+        for row, reading in zip(rows, readings, strict=True):
+            denied = self._denied_labels(reading, row)
             if denied and self.multi_label:
-                row[[self.labels.index(label) for label, _ in denied]] = 1
+                row[[self.labels.index(label) for label in denied]] = 1
             elif denied:  # Classes share one whole, which the first denied word takes.
-                row[:] = [label == denied[0][0] for label in self.labels]
+                row[:] = [label == denied[0] for label in self.labels]
         return rows
+
+    def _denied_labels(self, reading: Reading, row: np.ndarray) -> list[str]:
+        """A word that is denied under one of the base's labels counts for the likeliest harm."""
+        denied = [label for label, _ in reading.denied]
+        own = [label for label in denied if label in self.labels]
+        if own or set(denied) <= {SELF_HARM} or not (self.multi_label or self.harmless_label):
+            return own
+        return [max(self.scheme.harms, key=lambda label: row[self.labels.index(label)])]
+
+    def _base_answers(self, readings: list[Reading]) -> list[_BaseAnswer]:
+        if not self._base:
+            return [(None, None)] * len(readings)
+        predictor, names = self._base.predictor, self.base_labels
+        rows = predictor.predict_proba([reading.text for reading in readings])
+        for row, reading in zip(rows, readings, strict=True):
+            row[[names.index(label) for label, _ in reading.denied if label in names]] = 1
+        decisions = self._base_rule.decide(rows, predictor.labels)
+        return [
+            (dict(zip(names, row, strict=True)), tuple(itertools.compress(names, given)))
+            for row, given in zip(rows.tolist(), decisions, strict=True)
+        ]
 
     def judge(self, texts: Iterable[str]) -> list[Verdict]:
         """Each text's `scores`, `labels`, `flagged`, `outcome`, and what it was `decided_by`.
@@ -156,7 +198,8 @@ class Model:
         A post in a language that the model lacks is never harmless: it gets the label
         "unsupported_language" after any label of harm, and from a policy at least "review".
         Under a policy, a post is `flagged` exactly if its outcome is not "keep". Without one,
-        `flagged` is None for a model of classes that has no `harmless_label`.
+        `flagged` is None for a model of classes that has no `harmless_label`. A model that was
+        tuned from the ready model also gives that one's `base_scores` and `base_labels`.
 
         Args:
             texts: The raw posts.
@@ -167,23 +210,33 @@ class Model:
             (True, 'ja')
         """
         readings = self._read(posts := _as_list(texts))
-        rows = self._scores(readings) if self._rules else self.predict_proba(posts)
+        with sharing_passes():
+            rows = self._scores(readings) if self._rules else self.predict_proba(posts)
+            bases = self._base_answers(readings)
         outcomes = self.outcomes(rows) if self.policy else [None] * len(posts)
         in_turn = (reading for reading, _ in zip(readings, paced(posts), strict=True))
-        return list(map(self._verdict, in_turn, rows.tolist(), self.decide(rows), outcomes))
+        return list(map(self._verdict, in_turn, rows.tolist(), self.decide(rows), outcomes, bases))
 
     def _verdict(
-        self, reading: Reading, row: list[float], given: str | tuple[str, ...], outcome: str | None
+        self,
+        reading: Reading,
+        row: list[float],
+        given: str | tuple[str, ...],
+        outcome: str | None,
+        base: _BaseAnswer,
     ) -> Verdict:
         labels = (given,) if isinstance(given, str) else given
         harms = tuple(label for label in labels if label != self.harmless_label)
         scores = dict(zip(self.labels, row, strict=True))
         causes, flagged_for = self._rules_that_acted(reading, row, labels), harms
         if policy := self.policy:
+            if in_distress := _is_in_distress(base[1] or (), reading, outcome):
+                outcome = "review"
             causes.append(f"policy.{outcome}")
             counted = tuple(label for label in harms if label in policy.labels)
             highest = max(policy.labels, key=scores.__getitem__)
             flagged_for = () if outcome == "keep" else counted or (highest,)
+            flagged_for = (SELF_HARM,) if in_distress else flagged_for
         elif not reading.denied:
             causes.append("model")
         language = language_of(reading.text, self.languages) if self.languages else None
@@ -195,7 +248,15 @@ class Model:
         can_tell = self.multi_label or self.harmless_label or unsupported or policy
         flagged = bool(flagged_for) if can_tell else None
         return Verdict(
-            scores, labels, flagged, outcome, unsupported, flagged_for, tuple(causes), language
+            scores,
+            labels,
+            flagged,
+            outcome,
+            unsupported,
+            flagged_for,
+            tuple(causes),
+            language,
+            *base,
         )
 
     def _rules_that_acted(
@@ -356,6 +417,12 @@ class Model:
         if lead([rest := masking.starred(reading.text, spans, " ")])[0] > 0:
             spans += masking.words_behind(rest, lead)
         return masking.starred(post, spans)
+
+
+def _is_in_distress(base_labels: Sequence[str], reading: Reading, outcome: str | None) -> bool:
+    """Tells whether self-harm sends a post to review. A log of removals cannot teach that."""
+    found = {*base_labels, *(label for label, _ in reading.denied)}
+    return SELF_HARM in base_labels and (len(found) == 1 or outcome == "keep")
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

@@ -1,12 +1,16 @@
 """Scores clean text with a network, whose arithmetic is left to ONNX Runtime or another engine."""
 
+import contextlib
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from offenselab_lite import pacing, windows
+from offenselab_lite.bases import BASE, IS_BASE, WithBase
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
@@ -19,6 +23,28 @@ GRAPH_FILE = "network.onnx"
 Engine = Callable[[list[list[int]]], np.ndarray]  # From sequences of ids to their logits.
 
 
+class _Pass(NamedTuple):
+    """What a network makes of one post."""
+
+    logits: np.ndarray  # A row for each window.
+    ids: list[int]
+
+
+_SHARED_PASSES: ContextVar[dict[tuple, dict[str, _Pass]] | None] = ContextVar(
+    "passes", default=None
+)
+
+
+@contextlib.contextmanager
+def sharing_passes() -> Iterator[None]:
+    """Within it, a graph that holds a tuned network and its base reads a post once for both."""
+    token = _SHARED_PASSES.set({})
+    try:
+        yield
+    finally:
+        _SHARED_PASSES.reset(token)
+
+
 def score_posts(
     texts: Sequence[str],
     tokenizer: Tokenizer,
@@ -28,6 +54,13 @@ def score_posts(
     long_posts: str,
 ) -> np.ndarray:
     """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
+    passes = _read_posts(texts, tokenizer, scorer, max_seq_length, long_posts)
+    return _probabilities(passes, labels, max_seq_length, long_posts)
+
+
+def _read_posts(
+    texts: Sequence[str], tokenizer: Tokenizer, scorer: Engine, max_seq_length: int, long_posts: str
+) -> list[_Pass]:
     encoded, posts, size = [], [], max_seq_length - 2
     for text in pacing.paced(texts):
         encoded += tokenizer.encode([text])
@@ -35,16 +68,28 @@ def score_posts(
         pacing.expect(sum(map(len, posts[-1])))
     sequences = [framed(ids, tokenizer, max_seq_length) for post in posts for ids in post]
     logits = np.concatenate([scorer(part) for part in pacing.slices(sequences)])
+    by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
+    return list(map(_Pass, by_post, encoded))
+
+
+def _probabilities(
+    passes: list[_Pass],
+    labels: LabelScheme,
+    max_seq_length: int,
+    long_posts: str,
+    columns: slice = slice(None),
+) -> np.ndarray:
+    logits, size = np.concatenate([each.logits for each in passes])[:, columns], max_seq_length - 2
     if logits.shape[1:] != (len(labels.names),):
         raise UserError("The model is damaged: its outputs do not fit its labels. Copy it again.")
     if not np.isfinite(logits).all():
         raise UserError(
             "The model's outputs are not finite. Train it with a lower --learning_rate."
         )
-    ends = np.cumsum([len(post) for post in posts])
+    ends = np.cumsum([len(each.logits) for each in passes])
     by_post = np.split(to_probabilities(logits, labels), ends[:-1])
     if long_posts == "worst":
-        pairs = zip(by_post, encoded, strict=True)
+        pairs = zip(by_post, (each.ids for each in passes), strict=True)
         return np.stack(
             [windows.worst(post, labels, windows.spans_in(ids, size)) for post, ids in pairs]
         )
@@ -71,9 +116,25 @@ class ExportedNetwork:
         return self.saved["long_posts"]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        return score_posts(
-            texts, self.tokenizer, self.engine, self.labels, self.max_seq_length, self.long_posts
+        reading, shared = (self.max_seq_length, self.long_posts), _SHARED_PASSES.get()
+        passes: dict[str, _Pass] = {}
+        if shared is not None and isinstance(self.engine, OnnxEngine):
+            passes = shared.setdefault((self.engine.graph, *reading), passes)
+        if new := [text for text in texts if text not in passes]:
+            passes.update(
+                zip(new, _read_posts(new, self.tokenizer, self.engine, *reading), strict=True)
+            )
+        return _probabilities(
+            [passes[text] for text in texts], self.labels, *reading, self._columns
         )
+
+    @property
+    def _columns(self) -> slice:
+        """In a graph that holds both, the tuned network's logits come before its base's."""
+        count = len(self.labels.names)
+        if self.saved.get(IS_BASE):
+            return slice(-count, None)
+        return slice(count if BASE in self.saved else None)
 
     def save(self, folder: Path) -> Description:
         if not isinstance(self.engine, OnnxEngine):
@@ -94,6 +155,9 @@ def without_early_exit(predictor: Predictor) -> Predictor:
             )
         case Averaged():
             return Averaged(tuple(map(without_early_exit, predictor.members)))
+        case WithBase(inner=inner, base=base):
+            whole = dataclasses.replace(base, predictor=without_early_exit(base.predictor))
+            return WithBase(without_early_exit(inner), whole)
         case Wrapper():
             return dataclasses.replace(predictor, inner=without_early_exit(predictor.inner))
     return predictor

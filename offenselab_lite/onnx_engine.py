@@ -19,6 +19,7 @@ from offenselab_lite.cores import thread_count
 from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
+BASE_OUTPUT = "base_logits"  # A second output, for the labels of a tuned model's base.
 # An input that a graph with exit heads has a value for: the log-odds of harm at which posts stay.
 EXIT_LIMIT = "exit_limit"
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
@@ -46,7 +47,7 @@ class OnnxEngine:
         self.graph, self._sessions = graph, {}
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
-        """`[sequences, labels]`, in the order given."""
+        """`[sequences, labels]`, in the order given. The labels of any base come last."""
         caller = threading.get_ident()
         self._callers.add(caller)
         try:
@@ -70,7 +71,7 @@ class OnnxEngine:
             session, inputs = self._session(threads), {INPUT: np.array(ids, np.int64)}
             if not self._exits_early and session.get_overridable_initializers():
                 inputs[EXIT_LIMIT] = np.array(-np.inf, np.float32)
-            return session.run([OUTPUT], inputs)[0]
+            return np.concatenate(session.run(None, inputs), axis=1)
         except Exception as error:  # ONNX Runtime's errors share no base.
             raise UserError(
                 f"The model's graph cannot be run ({error}). Export it again, or upgrade "

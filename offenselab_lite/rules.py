@@ -5,7 +5,7 @@ import dataclasses
 import math
 import os
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,10 +28,11 @@ class Reading(NamedTuple):
 
 
 class Rules:
-    """The rules in `source`, which is TOML, checked against a model's labels."""
+    """The rules in `source`, which is TOML, checked against a model's labels and its base's."""
 
-    def __init__(self, source: str, scheme: LabelScheme) -> None:
+    def __init__(self, source: str, scheme: LabelScheme, base_labels: Sequence[str] = ()) -> None:
         self.source, self._scheme = source, scheme
+        self._base_labels = others = [name for name in base_labels if name not in scheme.names]
         try:
             tables = tomli.loads(source)
         except (tomli.TOMLDecodeError, RecursionError) as error:
@@ -39,21 +40,26 @@ class Rules:
         _table("the file", tables, ("allow", "deny", "thresholds", "policy"))
         self._allowed = set(_phrases("allow", tables.get("allow", [])))
         self._denied: dict[str, list[str]] = collections.defaultdict(list)
-        for label, words in _table("[deny]", tables.get("deny", {}), scheme.harms).items():
+        denied = _table("[deny]", tables.get("deny", {}), [*scheme.harms, *others])
+        for label, words in denied.items():
             for word in _phrases(f"deny.{label}", words):
                 if word in self._allowed:
                     raise UserError(f"{word!r} is in allow and in deny.{label}. Keep one.")
                 self._denied[word].append(label)
         self._phrases = Phrases([*self._allowed, *self._denied])
-        self.thresholds = _levels("thresholds", tables.get("thresholds", {}), scheme.names)
+        levels = _levels("thresholds", tables.get("thresholds", {}), [*scheme.names, *others])
+        self.thresholds = {name: level for name, level in levels.items() if name in scheme.names}
+        self.base_thresholds = {name: level for name, level in levels.items() if name in others}
         if len(self.thresholds) > 1 and not scheme.multi_label:
             raise UserError("[thresholds] can name one label, as this model gives a post only one.")
         self._policy = self._read_policy(tables.get("policy", {}))
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], scheme: LabelScheme) -> "Rules":
+    def read(
+        cls, path: str | os.PathLike[str], scheme: LabelScheme, base_labels: Sequence[str] = ()
+    ) -> "Rules":
         try:
-            return cls(Path(path).expanduser().read_text("utf-8-sig"), scheme)
+            return cls(Path(path).expanduser().read_text("utf-8-sig"), scheme, base_labels)
         except OSError as error:
             raise UserError(f"Cannot read the rules in {path}: {error.strerror}.") from error
         except UnicodeDecodeError as error:
@@ -61,8 +67,9 @@ class Rules:
         except UserError as error:
             raise UserError(f"{path}: {error}") from error
 
-    def __reduce__(self) -> tuple[type["Rules"], tuple[str, LabelScheme]]:
-        return Rules, (self.source, self._scheme)  # The search's automaton cannot be pickled.
+    def __reduce__(self) -> tuple[type["Rules"], tuple[Any, ...]]:
+        """The search's automaton cannot be pickled."""
+        return Rules, (self.source, self._scheme, self._base_labels)
 
     def _read_policy(self, table: Any) -> Policy | None:
         if not (levels := _levels("policy", table, ("review", "remove"))):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from offenselab_lite import __version__
+from offenselab_lite.bases import BASE, IS_BASE, Base, WithBase, base_of
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged, without_folders, write_json
@@ -22,7 +23,8 @@ from offenselab_lite.manifests import (
     sealed,
 )
 from offenselab_lite.matched import Matched, ScoreMap
-from offenselab_lite.networks import load_onnx
+from offenselab_lite.networks import GRAPH_FILE, ExportedNetwork, load_onnx
+from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.pairs import FAST_FOLDER, LINEAR_FOLDER, Blended, Cascade
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import (
@@ -50,12 +52,13 @@ def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
     """Writes the folder whole or not at all. `about` says how the model came to be."""
     with staged(folder) as scratch:
         scratch.mkdir()
-        description = predictor.save(scratch)
+        description, base = predictor.save(scratch), base_of(predictor)
         manifest = {
             "format_version": FORMAT_VERSION,
             "offenselab": __version__,
             **without_folders(dict(about)),
             "labels": dataclasses.asdict(predictor.labels),
+            **({"base_labels": base.predictor.labels.names} if base else {}),
             "predictor": description,
             "files": checksums(scratch),
         }
@@ -123,8 +126,24 @@ def load_predictor(
                 )
             return model
         case "network":
-            return load_network(folder, saved, labels)
+            network = load_network(folder, saved, labels)
+            if BASE in saved:
+                return WithBase(network, load_base(folder, saved[BASE], network))
+            return network
     raise UserError(f"{folder} holds a {saved['kind']!r} predictor. Upgrade offenselab to use it.")
+
+
+def load_base(folder: Path, saved: Description, tuned: Predictor | None = None) -> Base:
+    """Opens the base of the network in `folder`. If that one is a graph, it holds both."""
+
+    def load_network(own: Path, described: Description, labels: LabelScheme) -> Predictor:
+        described = described | {IS_BASE: True}
+        if isinstance(tuned, ExportedNetwork) and isinstance(tuned.engine, OnnxEngine):
+            return ExportedNetwork(labels, tuned.tokenizer, tuned.engine, described)
+        return load_onnx(folder if (folder / GRAPH_FILE).is_file() else own, described, labels)
+
+    predictor = load_predictor(folder / BASE, saved["predictor"], labels_of(saved), load_network)
+    return Base(predictor, saved["exit_limit"])
 
 
 def _warn_of_other_libraries(saved: Description) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from offenselab.console import duration, log
 from offenselab.data.moderation.written import LANGUAGES
-from offenselab.experiment import briefing, dev_choices, stage_data
+from offenselab.experiment import briefing, dev_choices, keeping, stage_data
 from offenselab.experiment.pipeline import save_model
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
@@ -20,6 +20,7 @@ from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
 from offenselab.training.reading import for_raw_text
 from offenselab_lite import manifests
+from offenselab_lite.bases import WithBase
 from offenselab_lite.files import remove
 from offenselab_lite.languages import languages_learnt
 
@@ -45,7 +46,7 @@ class StageRun:
             resources = dataclasses.replace(resources, records_dir=None)
         return Job(
             self.plan.model,
-            stage.recipe,
+            keeping.recipe_for(self.plan),
             self.posts.data,
             self.posts.summary,
             self.plan.seed,
@@ -71,10 +72,14 @@ class StageRun:
     def train_and_save(self, resources: Resources, tests: Sequence[TestSet]) -> None:
         """Trains, calibrates and saves. Only worker 0 calls this."""
         recipe, started = self.plan.target.recipe, time.monotonic()
+        if base := keeping.base_for(self.plan):
+            names = ", ".join(base.predictor.labels.names)
+            log.info(f"The top layers are tuned on a copy, so the model also keeps {names}.")
         trained = self.fit(resources, tests)
         facts: dict[str, Any] = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
-        predictor = for_raw_text(trained.predictor, recipe)
+        network = WithBase(trained.predictor, base) if base else trained.predictor
+        predictor = for_raw_text(network, recipe)
         if recipe.scores_dev:
             predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
             dev = dataclasses.replace(dev, untaught=self.posts.untaught)

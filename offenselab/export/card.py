@@ -14,6 +14,7 @@ from offenselab.models.catalog import FAMILIES, MODELS
 from offenselab.models.served import SAVED_MODEL
 from offenselab.runs.migration import about_of
 from offenselab_lite import __version__
+from offenselab_lite.bases import WithBase
 from offenselab_lite.decisions import Ruled, rule_of
 from offenselab_lite.files import without_folders
 from offenselab_lite.linear.model import LinearPredictor
@@ -98,6 +99,10 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
     match part:
         case Ruled():
             yield from _steps(part.inner, depth)
+        case WithBase():
+            yield from _steps(part.inner, depth)
+            names = ", ".join(part.base.predictor.labels.names)
+            yield depth, f"Beside that, the model that it was tuned from still scores {names}."
         case Cleaned():
             yield depth, f"The post is cleaned by the preprocessing profile “{part.profile}”."
             yield from _steps(part.inner, depth)

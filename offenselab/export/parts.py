@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from offenselab_lite.bases import BASE, WithBase
 from offenselab_lite.decisions import Ruled
 from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.matched import Matched
@@ -41,6 +42,7 @@ class PlacedNetwork:
 @dataclasses.dataclass
 class Parts:
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
+    bases: dict[Path, Predictor] = dataclasses.field(default_factory=dict)  # Graphs, by place.
     has_linear: bool = False
     libraries: set[str] = dataclasses.field(default_factory=set)  # Those of its linear features.
 
@@ -64,6 +66,12 @@ def parts_of(whole: Predictor) -> Parts:
                 visit(part.inner, place, part.profile, scale, biases)
             case ByPassages() | Ruled() | Windowed():
                 visit(part.inner, place, profile, scale, biases)
+            case WithBase():
+                visit(part.inner, place, profile, scale, biases)
+                of_base = parts_of(part.base.predictor)
+                parts.bases[place / BASE] = of_base.networks[0].predictor
+                parts.has_linear |= of_base.has_linear
+                parts.libraries |= of_base.libraries
             case Shifted():
                 visit(part.inner, place, profile, scale, biases + scale * np.array(part.offsets))
             case Calibrated():

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from offenselab_lite import __version__, manifests, store
 from offenselab_lite.errors import choose
 from offenselab_lite.files import read_json, staged, without_folders, write_json, write_text
 from offenselab_lite.networks import GRAPH_FILE
+from offenselab_lite.onnx_engine import TABLE_FILE
 from offenselab_lite.predictor import Predictor
 from offenselab_lite.rules import Rules
 
@@ -56,7 +56,8 @@ def export_model(
     if "rules" in manifest:
         identity["rules"] = manifest["rules"]
     if rules:
-        identity["rules"] = Rules.read(rules, manifests.labels_of(manifest)).source
+        labels = manifests.labels_of(manifest), manifest.get("base_labels", ())
+        identity["rules"] = Rules.read(rules, *labels).source
     if export_format == "onnx":
         identity["onnx"] = "int8 where close" if dev_posts else "float32"
     if export_format == "transformers":
@@ -120,7 +121,7 @@ def _write_for_transformers(
 
 def _copy_all_but_networks(source: Path, manifest: Mapping[str, Any], folder: Path) -> None:
     for name in map(Path, manifest["files"]):
-        if name.name not in (WEIGHTS_FILE, GRAPH_FILE):
+        if name.name not in (WEIGHTS_FILE, GRAPH_FILE, TABLE_FILE):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / name, folder / name)
 
@@ -131,6 +132,8 @@ def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
         from offenselab.export.saved_model import write_saved_model  # It starts TensorFlow.
 
         write_saved_model(network, folder / network.place / SAVED_MODEL)
+    for place, graph in parts_of(predictor).bases.items():
+        graph.save(folder / place)
     return predictor, {}
 
 
@@ -150,8 +153,8 @@ def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
         if parts_of(predictor).networks:
             log.info(f"Precision: {choice}")
             facts = {"quantization": dataclasses.asdict(choice)}
-        posts = chain((post.text for post in dev), held_out_posts(manifest)) if dev else ()
-        if early_exit := let_posts_exit(predictor, posts):
+        others = held_out_posts(manifest) if dev else ()
+        if early_exit := let_posts_exit(predictor, (post.text for post in dev), others):
             log.info(early_exit)
             facts["early_exit"] = dataclasses.asdict(early_exit)
     for network in parts_of(predictor).networks:

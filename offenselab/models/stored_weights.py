@@ -7,14 +7,14 @@ import numpy as np
 from core_tf import four_bits, weights
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import read_arrays
+from offenselab_lite.bases import IS_BASE
 from offenselab_lite.errors import UserError
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.predictor import Description
 
 WEIGHTS_FILE = "weights.safetensors"
-SCALE_SUFFIX = (
-    "/scale"  # Of the constant that turns a quantized array of that name back into floats.
-)
+SCALE_SUFFIX = "/scale"  # Of the constant that turns a quantized array back into floats.
+BASE_PREFIX = "base/"  # Of a base's arrays in a shared graph, where tuning has changed them.
 
 
 def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:
@@ -23,6 +23,10 @@ def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:
     if not (folder / GRAPH_FILE).is_file():
         raise UserError(f"{folder} is a SavedModel export. Pass the run that made it.")
     arrays = _read_graph(folder / GRAPH_FILE)
+    prefixed = [name for name in arrays if name.startswith(BASE_PREFIX)]
+    of_base = {name.removeprefix(BASE_PREFIX): arrays.pop(name) for name in prefixed}
+    if saved.get(IS_BASE):
+        arrays |= of_base
     if encoder := saved["network"].get("encoder"):
         # A graph lacks the pooler if its head does not read it.
         for name, shape in weights.layout(EncoderConfig(**encoder)).items():

@@ -12,6 +12,7 @@ from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
 from offenselab.operations.derived import Parent, derive
 from offenselab.training import linear
+from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Cascade
@@ -48,6 +49,8 @@ def build_cascade(
         promised = [data.labels.names.index(name) for name in rule.thresholds]
         cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance, promised)
         log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
+        if base_of(slow.predictor):
+            log.info("A cascade gives only your own labels: the ready model's need its network.")
         return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff), rule)
 
     suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"

@@ -40,6 +40,7 @@ class PostScorer:
             **({"decided_by": str} if model.rules is not None else {}),
             **({"masked": str} if mask else {}),
             **({"explanation": str} if explain else {}),
+            **{f"base_{label}": float for label in model.base_labels},
         }
         self._outcome_column = 1 + len(names)
 
@@ -91,4 +92,6 @@ class PostScorer:
         for name in filter(self._kinds.__contains__, words):
             for answer, cell in zip(answers, words[name](), strict=True):
                 answer.append(cell)
+        for answer, verdict in zip(answers, verdicts, strict=True):
+            answer += [f"{share:.6f}" for share in (verdict.base_scores or {}).values()]
         return answers

@@ -232,6 +232,11 @@ class TransformerRecipe(NetworkRecipe):
         stages=Stages.ALL,
         shapes_records=True,
     )
+    drop_base: bool = setting(
+        False,
+        "Tuning the ready model on your files, train every layer and give up its labels.",
+        older=False,
+    )
     num_hidden_layers: int | None = setting(
         None, "Run fewer of the encoder's layers.", Range(1), stages=Stages.ALL
     )

@@ -35,6 +35,8 @@ from offenselab_lite.plurals import counted
 _LOST_WORKER = (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError)
 _LOST_WORKER_OR_OWN_FAULT = (tf.errors.InternalError, tf.errors.UnknownError)
 _STACK_FRAME = re.compile(r'^ *File ".*\n+', re.MULTILINE)  # Of the code that built the graph.
+# With no help from the layers below, exit heads need a far higher rate to learn a site's jargon.
+_OVER_FROZEN_LAYERS = {"head/exit_": 30.0}
 
 
 def train(job: Job[NetworkRecipe]) -> Trained:
@@ -123,7 +125,11 @@ def _stepper(job: Job[NetworkRecipe], network: Network, rate: Any, cluster: Clus
             name: value for name, value in network.named_trainable.items() if name not in frozen
         }
         optimizer = build_optimizer(
-            recipe.optimizer, rate, list(trainable.values()), bias_correction=recipe.bias_correction
+            recipe.optimizer,
+            rate,
+            list(trainable.values()),
+            bias_correction=recipe.bias_correction,
+            rate_factors=_OVER_FROZEN_LAYERS if frozen else None,
         )
     if recipe.ewc:
         fisher = transfer.earlier_fisher(job, trainable)

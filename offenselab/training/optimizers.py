@@ -1,7 +1,7 @@
 """The optimizer that a recipe names."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from albert_tf import LAMB, AdamW
@@ -14,7 +14,12 @@ _WEIGHT_DECAY = 0.01
 
 
 def build_optimizer(
-    name: str, rate: Any, variables: Sequence[Any], *, bias_correction: bool = False
+    name: str,
+    rate: Any,
+    variables: Sequence[Any],
+    *,
+    bias_correction: bool = False,
+    rate_factors: Mapping[str, float] | None = None,
 ) -> Any:
     """Call it in the strategy's scope. Its state exists at once, for a checkpoint to restore."""
     if name == "tfa_lamb":
@@ -26,7 +31,11 @@ def build_optimizer(
     else:
         kind = {"lamb": LAMB, "adamw": AdamW}[name]
         optimizer = kind(
-            rate, _WEIGHT_DECAY, bias_correction=bias_correction, global_clipnorm=_CLIP_NORM
+            rate,
+            _WEIGHT_DECAY,
+            bias_correction=bias_correction,
+            rate_factors=rate_factors,
+            global_clipnorm=_CLIP_NORM,
         )
     optimizer.build(list(variables))
     return optimizer

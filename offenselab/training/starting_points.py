@@ -21,6 +21,7 @@ from offenselab.models.stored_weights import read_weights
 from offenselab.settings.recipe import CnnRecipe, TransformerRecipe
 from offenselab.training.job import Job
 from offenselab_lite import manifests
+from offenselab_lite.bases import BASE
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.tokenizers.protocol import Tokenizer
@@ -78,7 +79,10 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
 
 
 def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Path) -> None:
-    """From a moderation model, a label starts as its namesake, and any other harm as `toxic`."""
+    """From a moderation model, a label starts as its namesake, and any other harm as `toxic`.
+
+    From a model that was tuned from one, on the same labels, the head goes on as it is.
+    """
     if not (folder := manifests.find_folder(start)):
         return
     with manifests.opened(folder) as manifest:
@@ -88,6 +92,11 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
         head.extra_dense_layers or network.head.extra_dense_layers
     )
     knows_harmless = labels.multi_label or labels.harmless
+    if is_alike and BASE in saved and earlier == labels:
+        arrays = read_weights(folder, saved)
+        for name, variable in network.head_variables.items():
+            variable.assign(arrays.get(name, variable))
+        return
     if not (has_moderation_labels(earlier) and is_alike and knows_harmless):
         return
     toxic = [name.lower() for name in earlier.names].index("toxic")

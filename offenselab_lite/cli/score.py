@@ -138,6 +138,8 @@ def _answer(verdict: Verdict, multi_label: bool) -> dict[str, Any]:
         "decided_by": verdict.decided_by,
         "unsupported_language": verdict.unsupported_language,
         "probabilities": verdict.scores,
+        "base_labels": verdict.base_labels,
+        "base_probabilities": verdict.base_scores,
     }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -147,6 +149,8 @@ def _table_row(post: str, verdict: Verdict, most: int) -> str:
     named = ", ".join(verdict.labels) or "none"
     if verdict.outcome:
         named = f"{verdict.outcome} ({named})"
+    if verdict.base_labels:
+        named += f" ({', '.join(verdict.base_labels)})"
     if rules := [cause for cause in verdict.decided_by if cause.startswith(_NOT_EVIDENT)]:
         named += f" [{'; '.join(rules)}]"
     # `repr` keeps a post's control characters away from the terminal.

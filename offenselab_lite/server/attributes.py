@@ -26,7 +26,7 @@ class Attributes:
     def __init__(
         self, model: Model, mapped: Mapping[str, Sequence[str]], neutral: Sequence[str]
     ) -> None:
-        known = {label: label for label in model.labels}
+        known = {label: label for label in (*model.labels, *model.base_labels)}
         self.labels: dict[str, tuple[str, ...]] = {
             name: (label,) for name, label in USUAL_LABELS.items() if label in known
         }
@@ -39,8 +39,20 @@ class Attributes:
         self._scheme = model.scheme
 
     def score(self, name: str, verdict: Verdict) -> float:
-        row = np.array([list(verdict.scores.values())])
-        return float(harm(row, self._scheme, self.labels[name])[0])
+        """Where a model and its base have a label of the same name, the model's own counts."""
+        row, labels = np.array([list(verdict.scores.values())]), self.labels[name]
+        own = harm(row, self._scheme, [label for label in labels if label in verdict.scores])[0]
+        others = (verdict.base_scores or {}).items()
+        return max(
+            [
+                float(own),
+                *(
+                    score
+                    for label, score in others
+                    if label in labels and label not in verdict.scores
+                ),
+            ]
+        )
 
 
 def plain_name(requested: str) -> str:

@@ -42,6 +42,10 @@ class Classified(BaseModel):
     unsupported_language: str | None = Field(
         None, description="The post's language, if the model lacks it. Such a post is flagged."
     )
+    base_scores: dict[str, float] | None = Field(
+        None, description="The ready model's, if this model was tuned from it."
+    )
+    base_labels: list[str] | None = Field(None, description="Those that the ready model gives.")
     words: list[Word] | None = Field(None, description="Those that drove the decision.")
     masked: str | None = Field(None, description="The post, with the words behind it starred out.")
 

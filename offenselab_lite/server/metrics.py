@@ -38,7 +38,7 @@ class Metrics:
         language = verdict.language or "und"
         self._posts.inc()
         self._verdicts.labels(outcome, language).inc()
-        for label in verdict.labels:
+        for label in {*verdict.labels, *(verdict.base_labels or ())}:
             self._labels.labels(label, language).inc()
-        for label, score in verdict.scores.items():
+        for label, score in ((verdict.base_scores or {}) | verdict.scores).items():
             self._scores.labels(label).observe(score)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
+from offenselab_lite.decisions import SELF_HARM
 from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
 from offenselab_lite.model import Verdict
 from offenselab_lite.server.classify import Post
@@ -81,11 +82,14 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
         raise Refusal(400, "unsupported_model", message, "model")
 
     def result(verdict: Verdict) -> Json:
-        language = verdict.unsupported_language
+        language, given = verdict.unsupported_language, _labels_behind(verdict)
         categories = {
-            category: any(label in verdict.flagged_for for name in names for label in known[name])
+            category: any(label in given for name in names for label in known[name])
             for category, names in behind.items()
         }
+        # What a site taught its model to remove must be flagged, even if it fits no category.
+        if verdict.base_scores and set(verdict.flagged_for) & set(verdict.scores):
+            categories["harassment"] |= not any(categories.values())
         return {
             "flagged": any(categories.values()) or bool(language),
             "categories": categories,
@@ -102,6 +106,12 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
     results = list(map(result, await service.judge(_posts(request))))
     body = {"id": f"modr-{uuid.uuid4().hex}", "model": service.model.name, "results": results}
     return Answer(body, [category for category, names in behind.items() if not names])
+
+
+def _labels_behind(verdict: Verdict) -> set[str]:
+    """A base's labels say why a post is flagged. Only self-harm counts in a post that is not."""
+    of_base = set(verdict.base_labels or ()) - set(verdict.scores)
+    return {*verdict.flagged_for, *(of_base & {SELF_HARM} if verdict.flagged is False else of_base)}
 
 
 def _posts(request: ModerationRequest) -> list[str]:

@@ -17,7 +17,8 @@ from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
 from offenselab_lite.predictor import Predictor, log_odds
 
 # A post leaves at the first head that gives no harm this probability. The fastest comes first.
-_LIMITS = (0.2, 0.15, 0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01)
+_LIMITS = [0.2, 0.15, 0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01]
+_LIMITS += [0.007, 0.005, 0.003, 0.002, 0.001]  # A short log makes a network too sure of itself.
 # If none of so many flags is lost, under 1% of new ones are, with 95% confidence.
 _FEWEST_FLAGS = 300
 _LOSS_BEYOND_THOSE = 0.003  # Well under 1%, since losses are not spread evenly over languages.
@@ -42,8 +43,13 @@ def held_out_posts(manifest: Mapping[str, Any]) -> Iterator[str]:
         yield from (post.text for post in load_task(f"written_{language}").dev)
 
 
-def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
-    """Sets the highest safe limit in the model's graphs, unless `posts` are too few to show one."""
+def let_posts_exit(
+    model: Predictor, posts: Iterable[str], others: Iterable[str] = ()
+) -> EarlyExit | None:
+    """Sets the highest safe limit in the model's graphs, unless the posts are too few to show one.
+
+    `others` add to the evidence, but never make up for a loss among the model's own `posts`.
+    """
     networks = (cast(ExportedNetwork, each.predictor) for each in parts_of(model).networks)
     with_heads = (
         each for each in networks if each.saved["network"].get("head", {}).get("exit_layers")
@@ -61,8 +67,9 @@ def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
             stored.raw_data = np.float32(logit).tobytes()
             engine.replace_graph(graph.SerializeToString())
 
-    at_risk = {post: flags for post, flags in _flags(model, list(posts)).items() if flags}
-    flagged = len(at_risk)
+    own = dict.fromkeys(posts)
+    at_risk = {post: flags for post, flags in _flags(model, [*own, *others]).items() if flags}
+    flagged, own_flagged = len(at_risk), len(own.keys() & at_risk)
     # Under a higher limit, posts would leave with scores that the rule takes for harm.
     highest = rule_of(model).lowest_level(model.labels)
     limits = [limit for limit in _LIMITS if limit <= highest]
@@ -71,10 +78,14 @@ def let_posts_exit(model: Predictor, posts: Iterable[str]) -> EarlyExit | None:
         # A post that keeps its flags under one limit keeps them under a lower one.
         kept = _flags(model, list(at_risk))
         at_risk = {post: flags for post, flags in at_risk.items() if flags - kept[post]}
-        if len(at_risk) <= _LOSS_BEYOND_THOSE * (flagged - _FEWEST_FLAGS):
+        if _is_safe(len(at_risk), flagged) and _is_safe(len(own.keys() & at_risk), own_flagged):
             return EarlyExit(limit, flagged, len(at_risk))
     set_limit(-np.inf)
     return None
+
+
+def _is_safe(lost: int, flagged: int) -> bool:
+    return lost <= _LOSS_BEYOND_THOSE * max(flagged - _FEWEST_FLAGS, 0)
 
 
 def _flags(model: Predictor, posts: Sequence[str]) -> dict[str, set[str]]:

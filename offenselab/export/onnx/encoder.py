@@ -1,6 +1,8 @@
 """A transformer encoder and its head, for one post: so there is no padding, and no mask."""
 
+import copy
 import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,38 +12,97 @@ from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import EXIT_LIMIT, INPUT
-from offenselab_lite.predictor import Description
+from offenselab_lite.predictor import Description, log_odds
 
 _ZERO, _ONE = np.array([0]), np.array([1])
 
 
-def encoder_logits(
-    graph: Graph, layers: Layers, described: Description, labels: LabelScheme | None = None
-) -> str:
-    """With `labels` that tell what is harmless, a post can leave at an exit head."""
-    encoder = _Encoder(graph, layers, EncoderConfig(**described["encoder"]))
-    head = HeadConfig(**described["head"])
-    harms = _harm_of_each_label(labels) if labels else None
-    layers.keep("head/exit_")  # Training may start from the graph, even if no post can leave it.
-    if harms is None or not head.exit_layers:
-        return _last_head(graph, layers, encoder, head)
+class BaseNetwork(NamedTuple):
+    """The network that another was tuned from, for the graph that holds both."""
 
-    def up_to_exit(layer: int | None) -> list[str]:
-        if layer is None:
-            return [_last_head(graph, layers, encoder, head), encoder.tokens]
-        hidden = graph.op("Relu", layers.dense(encoder.run(layer), f"head/exit_{layer}/hidden"))
-        scores = layers.dense(hidden, f"head/exit_{layer}/output")
-        return [graph.op("ReduceLogSumExp", scores, axes=[1]), encoder.tokens]
+    layers: Layers
+    described: Description
+    labels: LabelScheme
+    exit_limit: float | None
+
+
+def encoder_logits(
+    graph: Graph,
+    layers: Layers,
+    described: Description,
+    labels: LabelScheme | None = None,
+    base: BaseNetwork | None = None,
+) -> str:
+    """With `labels` that tell what is harmless, a post can leave at an exit head.
+
+    The logits of a `base` follow the network's own, and the layers that both have run once.
+    """
+    own = _Answer(graph, layers, described, labels)
+    encoder = _Encoder(graph, layers, own.config)
+    answers, exits = [own], own.head.exit_layers if own.harms is not None else ()
+    if base:
+        answers.append(beside := _Answer(graph, base.layers, base.described, base.labels))
+        shared = encoder.shared_with(beside.config, base.layers)
+        allowed = beside.head.exit_layers if base.exit_limit else ()
+        exits = [layer for layer in exits if layer in allowed and layer <= shared]
+
+    def up_to_exit(layer: int) -> list[str]:
+        tokens = encoder.run(layer)
+        return [tokens, *(each.at_exit(tokens, layer) for each in answers)]
 
     # A post that has left keeps its logits, and so skips each later stage too. Were the stages
     # nested, the runtime would hand all later weights down through each, at a millisecond a post.
-    limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
-    logits, _ = up_to_exit(head.exit_layers[0])
-    for layer in (*head.exit_layers[1:], None):
-        worst = graph.op("ReduceMax", graph.op("MatMul", logits, harms), keepdims=0)
-        has_left, go_on = graph.op("Less", worst, limit), functools.partial(up_to_exit, layer)
-        logits, encoder.tokens = graph.either(has_left, [logits, encoder.tokens], go_on)
-    return logits
+    for layer in exits:
+        so_far = [encoder.tokens, *(each.logits for each in answers)]
+        stage = functools.partial(up_to_exit, layer)
+        encoder.tokens, *logits = (
+            graph.either(own.has_left, so_far, stage) if own.has_left else stage()
+        )
+        limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
+        own.settle(logits[0], limit)
+        if base:  # It has its own limit, unless exits are off, and the post waits for both.
+            usual = np.array(log_odds(np.array(base.exit_limit)), np.float32)
+            beside.settle(logits[1], graph.op("Where", graph.op("IsInf", limit), limit, usual))
+            own.has_left = graph.op("And", own.has_left, beside.has_left)
+    if not base:
+        return own.finish(encoder)
+    branch = encoder.branch(base.layers, beside.config, exits[-1] if exits else shared)
+    both = own.finish(encoder), beside.finish(branch)
+    return graph.op("Concat", *(graph.op("Flatten", each, axis=0) for each in both), axis=1)
+
+
+class _Answer:
+    """One network's logits: those of the exit at which a post leaves, or else of its last head."""
+
+    def __init__(
+        self, graph: Graph, layers: Layers, described: Description, labels: LabelScheme | None
+    ) -> None:
+        self._graph, self._layers = graph, layers
+        self.config = EncoderConfig(**described["encoder"])
+        self.head = HeadConfig(**described["head"])
+        self.harms: Any = _harm_of_each_label(labels) if labels else None
+        self.logits = self.has_left = ""  # Until the first exit.
+        layers.keep("head/exit_")  # Training may start from the graph, even if no post can leave.
+
+    def at_exit(self, tokens: str, layer: int) -> str:
+        op, dense = self._graph.op, self._layers.dense
+        hidden = op("Relu", dense(tokens, f"head/exit_{layer}/hidden"))
+        logits = op("ReduceLogSumExp", dense(hidden, f"head/exit_{layer}/output"), axes=[1])
+        return op("Where", self.has_left, self.logits, logits) if self.has_left else logits
+
+    def settle(self, logits: str, limit: str) -> None:
+        op = self._graph.op
+        worst = op("ReduceMax", op("MatMul", logits, self.harms), keepdims=0)
+        self.logits, self.has_left = logits, op("Less", worst, limit)
+
+    def finish(self, encoder: "_Encoder") -> str:
+        def last() -> list[str]:
+            return [_last_head(self._graph, self._layers, encoder, self.head)]
+
+        [logits] = (
+            self._graph.either(self.has_left, [self.logits], last) if self.has_left else last()
+        )
+        return logits
 
 
 def _harm_of_each_label(labels: LabelScheme) -> np.ndarray | None:
@@ -80,6 +141,25 @@ class _Encoder:
     def __init__(self, graph: Graph, layers: Layers, config: EncoderConfig) -> None:
         self._graph, self._layers, self._config = graph, layers, config
         self.tokens, self._layers_run = self._embed(), 0
+
+    def shared_with(self, config: EncoderConfig, base: Layers) -> int:
+        """Returns how many layers give a base the same tokens. The last one never counts."""
+        if config.num_heads != self._config.num_heads or any("embed" in n for n in base.renamed):
+            return 0
+        last = min(config.num_layers, self._config.num_layers) - 1
+        for layer in range(last):
+            if any(name.startswith(f"{config.block_name(layer)}/") for name in base.renamed):
+                return layer
+        return last
+
+    def branch(self, base: Layers, config: EncoderConfig, shared: int) -> "_Encoder":
+        """Returns a base's encoder, which goes on from this one's first `shared` layers."""
+        if not shared:
+            return _Encoder(self._graph, base, config)
+        self.run(shared)
+        branch = copy.copy(self)
+        branch._layers, branch._config = base, config
+        return branch
 
     def all_tokens(self) -> str:
         return self.run(self._config.num_layers)

@@ -10,7 +10,7 @@ import safetensors.numpy
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from offenselab_lite.onnx_engine import EXIT_LIMIT, INPUT, OUTPUT, TABLE_FILE
+from offenselab_lite.onnx_engine import BASE_OUTPUT, EXIT_LIMIT, INPUT, OUTPUT, TABLE_FILE
 
 _STANDARD = helper.make_opsetid("", 17)
 _FUSED = helper.make_opsetid("com.microsoft", 1)  # ONNX Runtime's own operators.
@@ -88,14 +88,17 @@ class Graph:
         self._nodes = outer
         return self.ops(len(values), "If", condition, **branches)
 
-    def finished(self, logits: str, labels: int) -> onnx.ModelProto:
-        flat = self.constant("one_row", np.array([1, labels], np.int64))
+    def finished(self, logits: str, labels: int, base_labels: int = 0) -> onnx.ModelProto:
+        """`logits` has those of the labels, and after them those of any base."""
+        sizes = {OUTPUT: labels} | ({BASE_OUTPUT: base_labels} if base_labels else {})
+        row = self.op("Reshape", logits, np.array([1, labels + base_labels], np.int64))
+        parts = self.constant("output_sizes", np.array(list(sizes.values()), np.int64))
         optional = [_typed(EXIT_LIMIT, shape=[])] * (EXIT_LIMIT in self._constants)
         graph = helper.make_graph(
-            [*self._nodes, helper.make_node("Reshape", [logits, flat], [OUTPUT])],
+            [*self._nodes, helper.make_node("Split", [row, parts], list(sizes), axis=1)],
             "classifier",
             [_typed(INPUT, TensorProto.INT64, ["tokens"]), *optional],
-            [_typed(OUTPUT, shape=[1, labels])],
+            [_typed(name, shape=[1, size]) for name, size in sizes.items()],
             list(self._constants.values()),
         )
         return helper.make_model(

@@ -8,7 +8,7 @@ from onnx import TensorProto
 from core_tf import four_bits
 from core_tf.weights import flat_shape
 from offenselab.export.onnx.graph import Graph
-from offenselab.models.stored_weights import SCALE_SUFFIX
+from offenselab.models.stored_weights import BASE_PREFIX, SCALE_SUFFIX
 from offenselab_lite.arrays import Arrays
 
 
@@ -24,9 +24,18 @@ class Layers:
 
     def __init__(self, graph: Graph, arrays: Arrays, precision: Precision) -> None:
         self._graph, self._arrays, self._precision = graph, arrays, precision
+        self.renamed: dict[str, str] = {}
+
+    def of_base(self, arrays: Arrays) -> "Layers":
+        """Returns a base's layers in the same graph. Only arrays that differ are stored again."""
+        base = Layers(self._graph, arrays, self._precision)
+        for name, array in arrays.items():
+            if name not in self._arrays or not np.array_equal(array, self._arrays[name]):
+                base.renamed[name] = BASE_PREFIX + name
+        return base
 
     def array(self, name: str) -> str:
-        return self._graph.constant(name, self._flat(name))
+        return self._graph.constant(self.renamed.get(name, name), self._flat(name))
 
     def keep(self, prefix: str) -> None:
         """Stores the arrays whose names start so, whether or not a node reads them."""
@@ -72,7 +81,7 @@ class Layers:
         return array.reshape(flat_shape(name, array.shape)) if "attention/" in name else array
 
     def _int8(self, name: str, array: np.ndarray, steps: np.ndarray) -> tuple[str, str]:
-        steps = np.maximum(steps, np.finfo(np.float32).tiny)
+        name, steps = self.renamed.get(name, name), np.maximum(steps, np.finfo(np.float32).tiny)
         whole = self._graph.constant(name, np.rint(array / steps).astype(np.int8))
         return whole, self._graph.constant(name + SCALE_SUFFIX, steps)
 

@@ -9,6 +9,7 @@ import numpy as np
 from offenselab.data import Example
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.parts import PlacedNetwork
+from offenselab_lite.bases import WithBase
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.matched import Matched
 from offenselab_lite.pairs import Blended, Cascade
@@ -35,6 +36,8 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
         yield "the linear model that is blended with the encoder, and the calibration of the blend"
     if Cascade in kinds:
         yield "the fast linear model of the cascade"
+    if WithBase in kinds:
+        yield "the labels of the model that it was tuned from"
     if Matched in kinds:
         yield "the scale of the old service, which the scores were matched to"
     rule = rule_of(whole)

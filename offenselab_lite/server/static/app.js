@@ -60,7 +60,8 @@ const scorePost = latestOnly(byId("problem"), async (signal, notice) => {
   Object.assign(byId("decision"), { textContent: decision(result), className: tone(result) });
   byId("reasons").textContent = reasons(result);
   showWords(posts[0], result);
-  byId("scores").replaceChildren(...Object.entries(result.scores).map((score) => scoreRow(result, ...score)));
+  const scores = { ...result.scores, ...result.base_scores, ...result.scores }; // The model's own come first, and win.
+  byId("scores").replaceChildren(...Object.entries(scores).map((score) => scoreRow(result, ...score)));
 });
 
 function showCall() {

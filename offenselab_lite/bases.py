@@ -1,0 +1,52 @@
+"""A tuned model's base: the model that it was tuned from, whose labels it still gives."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from offenselab_lite.pairs import Cascade
+from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper
+
+BASE = "base"  # Its key in a network's description, and its folder beside that network.
+IS_BASE = "is_base"  # Marks the description of a base's network, which may share a graph.
+
+
+@dataclasses.dataclass(frozen=True)
+class Base:
+    predictor: Predictor  # It takes raw text, and has its own calibration and rule.
+    exit_limit: float | None  # That of its early exit, if it has one.
+
+    def save(self, folder: Path) -> Description:
+        folder.mkdir()
+        return {
+            "labels": dataclasses.asdict(self.predictor.labels),
+            "predictor": self.predictor.save(folder),
+            "exit_limit": self.exit_limit,
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class WithBase(Wrapper):
+    """Carries the base along with the tuned network, and leaves that one's answers as they are."""
+
+    base: Base
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.inner.predict_proba(texts)
+
+    def save(self, folder: Path) -> Description:
+        return self.inner.save(folder) | {BASE: self.base.save(folder / BASE)}
+
+
+def base_of(predictor: Predictor) -> Base | None:
+    """A cascade has none, since it spares most posts the network that a base needs."""
+    match predictor:
+        case WithBase():
+            return predictor.base
+        case Averaged():
+            return next(filter(None, map(base_of, predictor.members)), None)
+        case Wrapper() if not isinstance(predictor, Cascade):
+            return base_of(predictor.inner)
+    return None
