@@ -34,6 +34,7 @@ def read_pretrained(source: str | Path) -> Pretrained:
         whole,
         config=dataclasses.replace(whole.config, vocab_size=len(rows), frozen_words=True),
         weights={**whole.weights, WORD_TABLE: whole.weights[WORD_TABLE][rows]},
+        word_head={},  # It would predict the pieces that were cut.
     )
 
 

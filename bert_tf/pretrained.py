@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bert_tf import tokenizer_files
+from core_tf import word_head
 from core_tf.architectures import ARCHITECTURES, AVERAGING_LAYER, OWN_HEAD, POOLER
 from core_tf.config import EncoderConfig
 from core_tf.hub import CONFIG_FILE, find_file, find_weights, read_tensors, revision_of
@@ -144,7 +145,8 @@ def import_encoder(
     if values.get(AVERAGING_LAYER):  # Its pooler reads that layer, so it goes too.
         config = config.with_layers(config.num_layers - 1)
         weights = {name: new_pooler.get(name, weights[name]) for name in layout(config)}
-    return Pretrained(config, tokenizer, weights, revision_of(origin))
+    head = word_head.imported(config, weights, stored)
+    return Pretrained(config, tokenizer, weights, revision_of(origin), head)
 
 
 def encoder_config(

@@ -20,7 +20,6 @@ _INITIAL_STDDEV = 0.02
 _EXIT_WIDTH = 64
 _EXIT_START = -6.0  # Pooling adds up the odds of a post's tokens, so each must start out low.
 _EXIT_BOUND = 60.0  # Within it, the exponential of a logit and its sum over a post stay finite.
-_ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
 
 
 class EncoderClassifier(keras.Model, Network):
@@ -132,7 +131,7 @@ class EncoderClassifier(keras.Model, Network):
 
     @property
     def tokens_per_pass(self) -> int:
-        return _ACTIVATIONS_PER_PASS // (self.config.num_layers * self.config.hidden_size)
+        return self.config.tokens_per_pass
 
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
         return self.logits_with(self.encoder_variables[WORD_TABLE], batch, dropout, dtype)

@@ -9,6 +9,7 @@ from offenselab_lite.errors import UserError, choose
 HEADS = ("pooled", "mean", "projection", "pooled_gelu", "projection_gelu")
 PROJECTED_POSITIONS = 128  # The rows of the kernel of "projection_gelu".
 
+_ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
 _ACTIVATIONS = {
     "gelu": "gelu",
     "gelu_python": "gelu",
@@ -81,6 +82,17 @@ class EncoderConfig:
     @property
     def pooler_activation(self) -> str:
         return _POOLER_ACTIVATIONS.get(self.model_type, "tanh")
+
+    @property
+    def tokens_per_pass(self) -> int:
+        return _ACTIVATIONS_PER_PASS // (self.num_layers * self.hidden_size)
+
+    def require_length(self, max_seq_length: int) -> None:
+        if max_seq_length > self.max_positions:
+            raise UserError(
+                f"--max_seq_length={max_seq_length} is more than the encoder has positions for. "
+                f"Pass {self.max_positions} or less."
+            )
 
     def with_layers(self, num_layers: int | None) -> "EncoderConfig":
         """The same encoder, cut off after `num_layers`."""

@@ -29,21 +29,13 @@ class Dropout:
         return tf.nn.experimental.stateless_dropout(inputs, rate, seed, rng_alg="philox")
 
 
-class Network(abc.ABC):
+class Trainable(abc.ABC):
+    """The training loop needs this much of a model."""
+
     @property
     @abc.abstractmethod
     def named_variables(self) -> Mapping[str, Any]:
         """Every variable, under the name that it is saved by."""
-
-    @property
-    def description(self) -> dict[str, Any]:
-        """The JSON that `from_description` takes. Only a network that is saved needs the two."""
-        raise NotImplementedError
-
-    @classmethod
-    def from_description(cls, saved: Mapping[str, Any]) -> "Network":
-        """Builds the network again, ready for its saved weights to be assigned."""
-        raise NotImplementedError
 
     @property
     def named_trainable(self) -> Mapping[str, Any]:
@@ -54,6 +46,23 @@ class Network(abc.ABC):
     @abc.abstractmethod
     def tokens_per_pass(self) -> int:
         """How many tokens a training pass can take in about 2 GB."""
+
+    def constrain(self) -> None:  # noqa: B027
+        """Runs after each update, outside any replica, to keep weights within their bounds."""
+
+
+class Network(Trainable):
+    """A trainable model that classifies posts."""
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The JSON that `from_description` takes. Only a network that is saved needs the two."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_description(cls, saved: Mapping[str, Any]) -> "Network":
+        """Builds the network again, ready for its saved weights to be assigned."""
+        raise NotImplementedError
 
     @abc.abstractmethod
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
@@ -68,6 +77,3 @@ class Network(abc.ABC):
     ) -> tuple[Any, list[Any]]:
         """Returns the logits, and those of each exit head if the network has any."""
         return self.logits(batch, dropout, dtype), []
-
-    def constrain(self) -> None:  # noqa: B027
-        """Runs after each update, outside any replica, to keep weights within their bounds."""

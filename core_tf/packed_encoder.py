@@ -54,6 +54,10 @@ class PackedEncoder:
         pooled = self._dense(self._block(last, firsts, tokens, mask), "pooler_transform")
         return _ACTIVATIONS[self._config.pooler_activation](pooled)
 
+    def transform(self, tokens: Any, dense: str, activation: str, norm: str) -> Any:
+        """Passes `[tokens, hidden]` through the dense layer and the LayerNorm of these names."""
+        return self._norm(_ACTIVATIONS[activation](self._dense(tokens, dense)), norm)
+
     def _run(self, num_layers: int) -> Any:
         tokens = self._embed()
         mask = self._mask(self._batch.slots)

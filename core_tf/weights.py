@@ -39,11 +39,12 @@ class Pretrained:
     tokenizer: Tokenizer
     weights: Arrays  # In the Model Garden's layout.
     revision: str | None = None  # The commit on the hub, if it came from there.
+    word_head: Arrays = dataclasses.field(default_factory=dict)  # For masked words, if it has one.
 
     def with_layers(self, num_layers: int | None) -> "Pretrained":
         config = self.config.with_layers(num_layers)
         weights = {name: self.weights[name] for name in layout(config)}
-        return Pretrained(config, self.tokenizer, weights, self.revision)
+        return dataclasses.replace(self, config=config, weights=weights)
 
 
 def layout(config: EncoderConfig) -> dict[str, Shape]:

@@ -135,7 +135,7 @@ def test_the_readmes_commands_work(words, tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture(scope="module")
-def example_names(tmp_path_factory):
+def example_names(tmp_path_factory, tiny_bert):
     """What the docstrings' examples take for granted."""
     demo, folder = load_task("demo"), tmp_path_factory.mktemp("runs")
     judged, dev = (
@@ -154,6 +154,7 @@ def example_names(tmp_path_factory):
     return {
         **{module.__name__: module for module in (offenselab, offenselab_lite, dask, pd)},
         "audits": audits,
+        "encoder": tiny_bert,
         "load_task": load_task,
         "log": judged,
         "old_scores": pd.DataFrame({"text": some, "toxicity": ready.predict_proba(some)[:, 0]}),

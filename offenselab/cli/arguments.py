@@ -10,7 +10,7 @@ from offenselab.settings.files import FileOptions
 from offenselab.settings.request import Request
 from offenselab_lite.manifests import model_path
 
-_METAVARS = {int: "N", Path: "DIR"}
+_METAVARS = {int: "N", float: "X", Path: "DIR"}
 
 
 class Once(argparse.Action):
@@ -27,6 +27,9 @@ def add_settings(parser: argparse._ActionsContainer, *names: str) -> None:
     """Gives a subcommand the options that are made from these settings of run_classifier."""
     declared = Request.declared()
     for setting in (declared[name] for name in names):
+        if setting.kind is bool:
+            parser.add_argument(f"--{setting.name}", action="store_true", help=setting.help)
+            continue
         metavar = "FILE" if setting.name in FILE_FLAGS else _METAVARS.get(setting.kind, "NAME")
         parser.add_argument(
             f"--{setting.name}",

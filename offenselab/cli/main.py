@@ -8,6 +8,7 @@ _SUMMARIES = {
     "match": "Make a model that scores on the scale of your old service.",
     "compare": "Tables, matrices and significance tests over finished runs.",
     "search": "Try settings in a grid or at random, and rank them on dev.",
+    "pretrain": "Train an encoder further on your unlabelled posts, by masking words.",
     "ensemble": "Average the models of several runs into one, and score it.",
     "threshold": "Set a threshold on a label, or a policy of keep, review and remove.",
     "review": "Write a sheet of doubtful labels, or of posts worth labelling.",

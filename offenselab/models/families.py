@@ -11,6 +11,7 @@ from core_tf.config import EncoderConfig
 from core_tf.family import EncoderFamily
 from core_tf.weights import Pretrained
 from offenselab.data import Example
+from offenselab.models import further_trained
 from offenselab.models.catalog import MODELS, ModelSpec
 from offenselab.models.stored_weights import read_weights
 from offenselab_lite import manifests, text
@@ -22,7 +23,8 @@ from offenselab_lite.tokenizers.words import WordTokenizer
 
 
 def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
-    if init_checkpoint and manifests.find_folder(Path(init_checkpoint)):
+    start = init_checkpoint
+    if start and (manifests.find_folder(Path(start)) or further_trained.is_at(start)):
         return load_pretrained(model, init_checkpoint).tokenizer
     return cast(EncoderFamily, model.parts).read_tokenizer(_published(model, init_checkpoint))
 
@@ -36,6 +38,8 @@ def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained
     """The model's published encoder, or `init_checkpoint`, which may be an earlier run's model."""
     if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
+    if init_checkpoint and further_trained.is_at(init_checkpoint):
+        return further_trained.load(init_checkpoint, model.name)
     return cast(EncoderFamily, model.parts).read_pretrained(_published(model, init_checkpoint))
 
 
@@ -43,6 +47,8 @@ def model_for(init_checkpoint: str | None, default: str) -> str:
     """Returns the --model that a checkpoint is, or `default` without one."""
     if not init_checkpoint:
         return default
+    if further_trained.is_at(init_checkpoint):
+        return further_trained.describe(init_checkpoint).model
     path = manifests.model_path(init_checkpoint)
     if folder := manifests.find_folder(path):
         trained = MODELS.get(read_json(manifests.manifest_path(folder)).get("model", ""))

@@ -43,7 +43,10 @@ class Pool:
         folds = [record.spec.fold.of if record.spec.fold else 1 for record in records]
         on_dev = {tuple(each.ids) for each, count in zip(answers, folds, strict=True) if count == 1}
         if len(on_dev) > 1:
-            raise UserError("The members have different dev posts.")
+            raise UserError(
+                "The members have different dev posts. Train them on one task, and without "
+                "--max_eval_examples if their seeds differ."
+            )
         return cls(_mean(answers, folds), all(record.has_equal_tasks for record in records))
 
 

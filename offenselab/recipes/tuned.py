@@ -72,3 +72,11 @@ def tuned_recipe(task: Corpus, model: ModelSpec, *, is_source: bool) -> Recipe:
     if task.is_mixture and isinstance(recipe, TransformerRecipe):
         recipe = replace(recipe, learning_rate=1.5 * recipe.learning_rate, **_FOR_THE_MIXTURE)
     return recipe
+
+
+def pretraining_recipe(model: ModelSpec) -> TransformerRecipe:
+    """Returns the recipe for masked words. It cleans posts as training on a user's file does."""
+    settings = {**_FOR_ANY_POSTS, "learning_rate": 5e-5, **model.preset.tuned}
+    return replace(
+        _TUNED_TRANSFORMER, train_batch_size=32, num_train_epochs=1, soft_labels=False, **settings
+    )

@@ -24,7 +24,7 @@ from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
 
 SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
-_LOCK_FILE = ".lock"
+LOCK_FILE = ".lock"
 _RUN_FILE = "run.json"
 _REPLACEMENT = ".replacement"
 _PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
@@ -74,7 +74,7 @@ class RunFolder:
         A run that is being replaced stays untouched until the block has ended without an error.
         With `wait`, runs that share the folder take turns.
         """
-        with self._locked(wait=wait):
+        with self.locked(wait=wait):
             work = self.place_of_work(record, overwrite=overwrite)
             if overwrite:
                 remove(self.path / _REPLACEMENT)
@@ -94,9 +94,9 @@ class RunFolder:
                     remove(work.path)
 
     @contextlib.contextmanager
-    def _locked(self, *, wait: bool) -> Iterator[None]:
+    def locked(self, *, wait: bool) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / _LOCK_FILE)
+        lock = filelock.FileLock(self.path / LOCK_FILE)
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout as error:

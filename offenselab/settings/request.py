@@ -4,9 +4,18 @@ import dataclasses
 from pathlib import Path
 
 from offenselab.settings.fields import ONE_FILE, Mode, Range, Setting, Settings, setting
+from offenselab.settings.files import FileOptions
 from offenselab.settings.spec import Spec
 
 RUNS_DIR = Path("runs")
+# `offenselab pretrain` takes these settings of a request.
+PRETRAINING_SETTINGS = (
+    *("model", "init_checkpoint", "task", "recipe", "seed", "preprocessing", "max_seq_length"),
+    *("num_hidden_layers", "learning_rate", "train_batch_size", "num_train_epochs", "train_step"),
+    *("warmup_proportion", "mixed_precision", "bfloat16"),
+    *("data_dir", "tokens_per_pass", "save_checkpoints_steps", "save_checkpoints_secs"),
+    *(name for name, each in FileOptions.declared().items() if Mode.PREDICT_FILE in each.acts_in),
+)
 
 _TRAIN_OR_EVALUATE = Mode.TRAIN | Mode.EVALUATE
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from offenselab.training.step import LossScale, Stepper
+from offenselab.training.step import BaseStepper, LossScale
 from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
@@ -34,7 +34,7 @@ class Progress:
 
 class Checkpoints:
     def __init__(
-        self, path: Path, stepper: Stepper, every_steps: int, every_seconds: float
+        self, path: Path, stepper: BaseStepper, every_steps: int, every_seconds: float
     ) -> None:
         self._path = path
         self._stepper = stepper

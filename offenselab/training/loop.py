@@ -15,7 +15,7 @@ from core_tf.runtime import tf
 from offenselab.console import log, progress
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints, Progress
-from offenselab.training.step import Stepper, StepResult
+from offenselab.training.step import BaseStepper, StepResult
 from offenselab_lite.errors import UserError
 
 _POINTS_ON_LOSS_CURVE = 200
@@ -33,7 +33,7 @@ class EarlyStopping:
 
 @dataclasses.dataclass
 class Loop:
-    stepper: Stepper
+    stepper: BaseStepper
     batches: Batches
     total_steps: int
     checkpoints: Checkpoints
@@ -50,8 +50,14 @@ class Loop:
         state = self.checkpoints.restore()
         if state.step:
             log.info(f"Resuming at step {state.step:,} of {self.total_steps:,}.")
-        with _stop_requests() as stop, self._summaries():
-            self._train(state, stop)
+        try:
+            with _stop_requests() as stop, self._summaries():
+                self._train(state, stop)
+        except tf.errors.ResourceExhaustedError as error:
+            raise UserError(
+                "The device ran out of memory or disk. For memory, pass a --tokens_per_pass below "
+                f"{self.stepper.tokens_per_pass}: the batch stays the same. Then the run goes on."
+            ) from error
         if state.best_weights:
             weights.assign(
                 self.stepper.network.named_variables, state.best_weights, "the best weights"

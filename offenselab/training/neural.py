@@ -64,15 +64,7 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
     batches, long_rows = _batches(job, encoding, cluster)
     total_steps = recipe.total_steps(batches.steps_per_epoch)
     warmup_steps = recipe.warmup_steps(total_steps, job.full_steps)
-    log.info(
-        f"Training for {counted(total_steps, 'step')}, {warmup_steps:,} of them warm-up. "
-        f"An epoch is {batches.rows_per_epoch:,} posts in "
-        f"{counted(batches.steps_per_epoch, 'step')}."
-    )
-
-    rate: Any = recipe.learning_rate
-    if recipe.schedule == "linear":
-        rate = WarmupLinearDecay(rate, total_steps, warmup_steps)
+    rate = schedule(recipe, batches, total_steps, warmup_steps)
     stepper = _stepper(job, _network(job, start, batches, cluster), rate, cluster)
     predictor = NetworkPredictor(
         labels,
@@ -96,6 +88,18 @@ def _train(job: Job[NetworkRecipe]) -> Trained:
         **({"hub_revision": start.hub_revision} if start.hub_revision else {}),
     }
     return Trained(predictor, facts | history)
+
+
+def schedule(recipe: NetworkRecipe, batches: Batches, total_steps: int, warmup_steps: int) -> Any:
+    """Tells the user how long training is, and returns its learning rate."""
+    log.info(
+        f"Training for {counted(total_steps, 'step')}, {warmup_steps:,} of them warm-up. "
+        f"An epoch is {batches.rows_per_epoch:,} posts in "
+        f"{counted(batches.steps_per_epoch, 'step')}."
+    )
+    if recipe.schedule == "linear":
+        return WarmupLinearDecay(recipe.learning_rate, total_steps, warmup_steps)
+    return recipe.learning_rate
 
 
 def _network(
@@ -220,11 +224,5 @@ def _run_loop(
     patience = recipe.patience if recipe.early_stopping else None
     stopping = EarlyStopping(score_dev, eval_step, patience) if watches_dev else None
     loop = Loop(stepper, batches, total_steps, checkpoints, job.folder / "logs", stopping, on_pace)
-    try:
-        progress = loop.run()
-    except tf.errors.ResourceExhaustedError as error:
-        raise UserError(
-            "The device ran out of memory or disk. For memory, pass a --tokens_per_pass below "
-            f"{stepper.tokens_per_pass}: the batch stays the same. Then the run goes on."
-        ) from error
+    progress = loop.run()
     return {name: value for name, value in vars(progress).items() if name != "best_weights"}

@@ -22,7 +22,6 @@ from offenselab.settings.recipe import CnnRecipe, TransformerRecipe
 from offenselab.training.job import Job
 from offenselab_lite import manifests
 from offenselab_lite.bases import BASE
-from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.tokenizers.protocol import Tokenizer
 from offenselab_lite.tokenizers.words import WordTokenizer
@@ -49,11 +48,7 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
     source = str(job.sources[-1].model_dir) if job.sources else recipe.init_checkpoint
     pretrained = families.load_pretrained(job.model, source)
     pretrained = pretrained.with_layers(recipe.num_hidden_layers)
-    if recipe.max_seq_length > pretrained.config.max_positions:
-        raise UserError(
-            f"--max_seq_length={recipe.max_seq_length} is more than the encoder has positions "
-            f"for. Pass {pretrained.config.max_positions} or less."
-        )
+    pretrained.config.require_length(recipe.max_seq_length)
 
     def build() -> Network:
         config, family = pretrained.config, cast(EncoderFamily, job.model.parts)

@@ -4,13 +4,14 @@ Gradients are made dense, summed over passes and replicas, and only then clipped
 update is the same however the batch was divided.
 """
 
+import abc
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from core_tf.network import Dropout, Network
+from core_tf.network import Dropout, Network, Trainable
 from core_tf.packing import EMPTY, PackedBatch, divide, pack, stack
 from core_tf.runtime import tf
 from offenselab.training.batches import Batch
@@ -26,6 +27,8 @@ _PASS_SIGNATURE = [
     tf.TensorSpec([None, 2], tf.int64),  # A dropout seed for each replica.
     tf.TensorSpec([], tf.float32),  # The loss scale.
 ]
+
+AnyModel = TypeVar("AnyModel", bound=Trainable)
 
 
 @dataclasses.dataclass
@@ -49,14 +52,13 @@ class StepResult(NamedTuple):
     stop: bool  # Some worker asked to stop.
 
 
-class Stepper:
+class BaseStepper(abc.ABC, Generic[AnyModel]):
     def __init__(
         self,
-        network: Network,
+        network: AnyModel,
         optimizer: Any,
         cluster: Cluster,
         *,
-        multi_label: bool,
         seed: int,
         mixed_precision: bool = False,
         bfloat16: bool = False,
@@ -69,7 +71,6 @@ class Stepper:
         self.optimizer = optimizer
         self.cluster = cluster
         self.loss_scale = LossScale()
-        self._multi_label = multi_label
         self._seed = seed
         self._mixed_precision = mixed_precision
         self._dtype = tf.float16 if mixed_precision else tf.bfloat16 if bfloat16 else tf.float32
@@ -124,30 +125,19 @@ class Stepper:
     ) -> None:
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group
         batch = PackedBatch(*(part[replica] for part in packed))
-        examples = tf.reshape(batch.examples, [-1])
-        rows = tf.maximum(examples, 0)
-        slot_weights = tf.where(examples == EMPTY, 0.0, tf.gather(weights, rows))
         with tf.GradientTape() as tape:
-            dropout = Dropout(seeds[replica])
-            logits, exits = self.network.logits_and_exits(batch, dropout, self._dtype)
-            loss = tf.reduce_sum(slot_weights * self._losses(tf.gather(targets, rows), logits))
-            exit_loss = tf.reduce_sum(slot_weights * self._exit_losses(logits, exits))
+            loss, exit_loss = self._pass_losses(batch, targets, weights, Dropout(seeds[replica]))
             scaled_loss = (loss + _EXIT_WEIGHT * exit_loss) * scale
         gradients = tape.gradient(scaled_loss, self._trainable)
         self._loss.assign_add(loss)
         for name, total in self._gradients.items():
             total.assign_add(tf.convert_to_tensor(gradients[name]))
 
-    def _losses(self, targets: Any, logits: Any) -> Any:
-        if self._multi_label:
-            losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
-            return tf.reduce_mean(tf.where(targets < 0, 0.0, losses), axis=1)
-        return tf.nn.softmax_cross_entropy_with_logits(targets, logits)
-
-    def _exit_losses(self, logits: Any, exits: list[Any]) -> Any:
-        """The last layer teaches the exit heads, so they learn every label from every post."""
-        taught = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.stop_gradient(logits))
-        return sum(self._losses(taught, early) / len(exits) for early in exits)
+    @abc.abstractmethod
+    def _pass_losses(
+        self, batch: PackedBatch, targets: Any, weights: Any, dropout: Dropout
+    ) -> tuple[Any, Any]:
+        """Returns the weighted loss of the posts in one pass, and that of any exit heads."""
 
     def _review_locally(self, wants_to_stop: Any) -> Any:
         everything = tf.add_n([tf.reduce_sum(total) for total in self._gradients.values()])
@@ -166,6 +156,35 @@ class Stepper:
     def _clear_sums(self) -> None:
         for total in (self._loss, *self._gradients.values()):
             total.assign(tf.zeros(total.shape))
+
+
+class Stepper(BaseStepper[Network]):
+    """Trains a classifier."""
+
+    def __init__(self, *parts: Any, multi_label: bool, **options: Any) -> None:
+        super().__init__(*parts, **options)
+        self._multi_label = multi_label
+
+    def _pass_losses(
+        self, batch: PackedBatch, targets: Any, weights: Any, dropout: Dropout
+    ) -> tuple[Any, Any]:
+        examples = tf.reshape(batch.examples, [-1])
+        rows = tf.maximum(examples, 0)
+        slot_weights = tf.where(examples == EMPTY, 0.0, tf.gather(weights, rows))
+        logits, exits = self.network.logits_and_exits(batch, dropout, self._dtype)
+        loss = tf.reduce_sum(slot_weights * self._losses(tf.gather(targets, rows), logits))
+        return loss, tf.reduce_sum(slot_weights * self._exit_losses(logits, exits))
+
+    def _losses(self, targets: Any, logits: Any) -> Any:
+        if self._multi_label:
+            losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
+            return tf.reduce_mean(tf.where(targets < 0, 0.0, losses), axis=1)
+        return tf.nn.softmax_cross_entropy_with_logits(targets, logits)
+
+    def _exit_losses(self, logits: Any, exits: list[Any]) -> Any:
+        """The last layer teaches the exit heads, so they learn every label from every post."""
+        taught = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.stop_gradient(logits))
+        return sum(self._losses(taught, early) / len(exits) for early in exits)
 
 
 def _local_sum(shape: Any) -> Any:

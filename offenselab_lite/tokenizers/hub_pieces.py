@@ -30,6 +30,7 @@ class HubTokenizer:
         self.pad_id, self._unknown_id = (
             next(iter(self._ids(names)), 0) for names in (PADDING, UNKNOWN)
         )
+        self.mask_id = next(iter(self._ids(MASK)), self._unknown_id)
         self._control = {*frame, *self._ids(PADDING + MASK)}
         self.fingerprint = hashlib.sha256(description.encode()).hexdigest()
 

@@ -17,6 +17,10 @@ class Tokenizer(Protocol):
         """The id that closes a sequence."""
 
     @property
+    def mask_id(self) -> int:
+        """The id that hides a word: the mask's, or else that of an unknown word."""
+
+    @property
     def fingerprint(self) -> str:
         """Changes whenever the vocabulary does."""
 

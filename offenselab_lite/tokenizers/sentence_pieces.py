@@ -27,6 +27,7 @@ class PlainPieceTokenizer:
         self.model = model
         self.processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.cls_id, self.sep_id = map(self.processor.piece_to_id, self._frame)
+        self.mask_id = self.processor.piece_to_id("[MASK]")
         self.fingerprint = hashlib.sha256(model).hexdigest()
 
     @property

@@ -38,6 +38,7 @@ class WordPieceTokenizer:
         self._recall = functools.lru_cache(_REMEMBERED_CHUNKS)(self._encode_chunk)
         self.cls_id = self._ids["[CLS]"]
         self.sep_id = self._ids["[SEP]"]
+        self.mask_id = self._ids.get("[MASK]", self._unknown_id)
         self.fingerprint = hashlib.sha256(self._file_contents()).hexdigest()
 
     @classmethod

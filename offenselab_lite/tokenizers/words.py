@@ -23,6 +23,7 @@ _TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+|[^\s\u
 class WordTokenizer:
     cls_id = 0  # The CNN needs no markers, so a sequence opens and closes with padding.
     sep_id = 0
+    mask_id = _UNKNOWN_ID
 
     def __init__(self, words: Sequence[str]) -> None:
         """`words` holds the word of each id, and starts with padding and the unknown word."""

@@ -1,0 +1,245 @@
+"""Goes on with an encoder's masked-word training, on a user's unlabelled posts."""
+
+import contextlib
+import dataclasses
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from core_tf.weights import Pretrained
+from offenselab.console import log
+from offenselab.data import Example, LabelScheme, load
+from offenselab.data.posts import wording_key
+from offenselab.experiment.planning import make_plan
+from offenselab.models import families, further_trained
+from offenselab.models.catalog import ModelSpec, find_model
+from offenselab.models.further_trained import WORK_FILE
+from offenselab.recipes.tuned import pretraining_recipe
+from offenselab.runs import contents
+from offenselab.runs.folder import LOCK_FILE, RunFolder
+from offenselab.settings.recipe import TransformerRecipe
+from offenselab.settings.request import PRETRAINING_SETTINGS, Request
+from offenselab.settings.spec import DEFAULT_MODEL, Spec
+from offenselab.tabular import open_posts
+from offenselab.training import workers
+from offenselab.training.job import CHECKPOINT_FILE
+from offenselab.training.records import Records, build_records
+from offenselab.training.shards import Encoding
+from offenselab_lite import manifests
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, remove, write_json
+from offenselab_lite.limits import MAX_POST_CHARACTERS
+from offenselab_lite.plurals import counted
+
+_HELD_OUT_ONE_IN, _MOST_HELD_OUT = 20, 1000
+_NO_LABELS = LabelScheme(("post",))  # Records have a label, so every post gets this one.
+
+
+class Outcome(NamedTuple):
+    folder: Path
+    loss_before: float
+    loss_after: float
+
+
+def pretrain(posts: Path | Iterable[str] | None, folder: Path, request: Request) -> Outcome:
+    """Does whatever part of the training `folder` does not hold yet.
+
+    `posts` may be a file, where "-" is standard input. With None, they are the task's.
+    """
+    spec = request.spec
+    model, recipe = _plan(spec, folder)
+    _require_own(folder)
+    with _texts(posts, request) as texts:
+        start = _starting_point(model, recipe)
+        encoding = Encoding.for_recipe(recipe, _NO_LABELS, start.tokenizer)
+        with _claimed(folder):
+            records = _write_records(texts, encoding, folder / "records")
+            settings = _settings(model, recipe, spec.seed, start, records)
+            if _is_to_train(folder, settings, overwrite=request.overwrite):
+                _brief(model, recipe, start, records)
+                from offenselab.training import masking  # It starts TensorFlow.
+
+                encoder, before, after = masking.train(
+                    start, recipe, encoding, records, folder, spec.seed, request.resources
+                )
+                facts = {"loss_before": before, "loss_after": after, "settings": settings}
+                further_trained.save(folder, encoder, model=model.name, **facts)
+            remove(folder / CHECKPOINT_FILE)
+    return _reported(folder)
+
+
+def _plan(spec: Spec, folder: Path) -> tuple[ModelSpec, TransformerRecipe]:
+    if workers.worker_count() > 1:
+        raise UserError("Pretraining runs on one machine, with all its GPUs. Unset TF_CONFIG.")
+    if start := spec.overrides.get("init_checkpoint"):
+        path = manifests.model_path(start)
+        if manifests.find_folder(path):
+            raise UserError(
+                f"{start} is a trained classifier, and pretraining would undo what it has learnt. "
+                "Pass the --model that it was trained from."
+            )
+        if path.exists() and path.resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"{folder} is the --init_checkpoint. Pass another --output_dir.")
+    model = find_model(spec.model or families.model_for(start, DEFAULT_MODEL))
+    if model.parts.architecture != "transformer":
+        raise UserError(f"{model.name} has no encoder to pretrain. Try --model=minilm_l6.")
+    recipe = pretraining_recipe(model)
+    if spec.task:
+        tuning = make_plan(dataclasses.replace(spec, model=model.name, overrides={})).target.recipe
+        recipe = dataclasses.replace(recipe, preprocessing=tuning.preprocessing)
+    elif spec.recipe:
+        raise UserError("--recipe chooses the cleaning of a --task. Pass that, or --preprocessing.")
+    if "train_batch_size" in spec.overrides:
+        recipe = dataclasses.replace(recipe, min_epoch_steps=0)
+    return model, recipe.overridden(spec.overrides, model.name)
+
+
+@contextlib.contextmanager
+def _texts(posts: Path | Iterable[str] | None, request: Request) -> Iterator[Iterable[str]]:
+    if isinstance(posts, Path):
+        path = None if posts == Path("-") else posts
+        with open_posts(path, request.spec.file_options, labelled=False) as table:
+            log.info(f"The posts are read from {table.text_name!r}.")
+            yield map(table.text, table.rows)
+            table.warn()
+    elif posts is not None:
+        yield posts
+    elif request.spec.task:
+        task = make_plan(Spec(task=request.spec.task)).target.task
+        yield (post.text for post in load(task, request.resources.data_dir).train)
+    else:
+        raise UserError("Pass a file of posts, or a --task whose training posts are to be used.")
+
+
+def _starting_point(model: ModelSpec, recipe: TransformerRecipe) -> Pretrained:
+    start = families.load_pretrained(model, recipe.init_checkpoint)
+    start.config.require_length(recipe.max_seq_length)
+    return start.with_layers(recipe.num_hidden_layers)
+
+
+def _require_own(folder: Path) -> None:
+    if (folder / WORK_FILE).is_file() and "settings" in read_json(folder / WORK_FILE):
+        return
+    if folder.is_file() or any(each.name != LOCK_FILE for each in folder.glob("*")):
+        raise UserError(
+            f"{folder} holds something that pretraining did not write. "
+            "Pass a new or empty --output_dir."
+        )
+
+
+@contextlib.contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Locks the folder and marks it as ours. No copy of the posts stays in it afterwards."""
+    with RunFolder(folder).locked(wait=False):
+        contents.clear_partial(folder)
+        if not (folder / WORK_FILE).exists():
+            write_json(folder / WORK_FILE, {"settings": {}})
+        try:
+            yield
+        finally:
+            remove(folder / "records")
+
+
+def _write_records(texts: Iterable[str], encoding: Encoding, folder: Path) -> Records:
+    """Holds out the first post and a share of the others, with every repeat of their wording."""
+    held_out: list[Example] = []
+
+    def for_training() -> Iterator[Example]:
+        wordings: set[str] = set()
+        for text in filter(str.strip, texts):
+            post = Example("", text[:MAX_POST_CHARACTERS], (1.0,))
+            if (wording := wording_key(post.text)) in wordings:
+                continue
+            is_drawn = zlib.crc32(wording.encode(errors="replace")) % _HELD_OUT_ONE_IN == 0
+            if not held_out or (is_drawn and len(held_out) < _MOST_HELD_OUT):
+                wordings.add(wording)
+                held_out.append(post)
+            else:
+                yield post
+
+    # The list is full by the time that it is read, so a pipe needs only one pass.
+    records = build_records({"train": for_training(), "dev": held_out}, encoding, folder)
+    if not (records and records["train"]):
+        raise UserError(
+            "There are too few different posts to train on some and hold out others. "
+            "Check the file, and --text_column."
+        )
+    return records
+
+
+def _settings(
+    model: ModelSpec, recipe: TransformerRecipe, seed: int, start: Pretrained, records: Records
+) -> dict[str, Any]:
+    """Returns all that decides the result. Files count by their content, wherever they are."""
+    weights, posts = hashlib.sha256(repr(start.config).encode()), hashlib.sha256()
+    for array in {**start.weights, **start.word_head}.values():
+        weights.update(array.tobytes())
+    for shard in (*records["train"], *records["dev"]):
+        posts.update(shard.sha256.encode())
+    chosen = {name: value for name, value in vars(recipe).items() if name in PRETRAINING_SETTINGS}
+    del chosen["init_checkpoint"]
+    return {
+        "model": model.name,
+        "seed": seed,
+        **chosen,
+        "the checksum of the starting weights": weights.hexdigest()[:12],
+        "the checksum of the cleaned posts": posts.hexdigest()[:12],
+    }
+
+
+def _is_to_train(folder: Path, settings: Mapping[str, Any], *, overwrite: bool) -> bool:
+    """Makes the folder ready for this training. A finished encoder stays until it is replaced."""
+    begun = read_json(folder / WORK_FILE)["settings"]
+    has_checkpoint = (folder / CHECKPOINT_FILE).exists()
+    if not overwrite and has_checkpoint and begun == settings:
+        return True
+    if not overwrite and further_trained.is_finished(folder):
+        earlier = further_trained.describe(folder).settings
+        if earlier == settings and not has_checkpoint:
+            log.info("This encoder is already trained.")
+            return False
+        if begun != settings:
+            raise _other_work(folder, begun if has_checkpoint else earlier, settings)
+    elif not overwrite and has_checkpoint:
+        raise _other_work(folder, begun, settings)
+    remove(folder / CHECKPOINT_FILE)
+    remove(folder / "logs")
+    write_json(folder / WORK_FILE, {"settings": settings})
+    return True
+
+
+def _other_work(folder: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> UserError:
+    changes = [f"{k} was {then.get(k)}, and is now {now[k]}" for k in now if then.get(k) != now[k]]
+    return UserError(
+        f"{folder} holds a different pretraining: {'; '.join(changes[:3])}. "
+        "Pass another --output_dir, or --overwrite to replace it."
+    )
+
+
+def _brief(
+    model: ModelSpec, recipe: TransformerRecipe, start: Pretrained, records: Records
+) -> None:
+    train, dev = (sum(shard.rows for shard in records[split]) for split in ("train", "dev"))
+    log.info(
+        f"Pretraining {model.name} on {counted(train, 'post')}, with {dev:,} more held out. They "
+        f"are cleaned by --preprocessing={recipe.preprocessing}."
+    )
+    if long_rows := sum(shard.long_rows for shard in records["train"]):
+        log.info(f"Posts that are cut at --max_seq_length={recipe.max_seq_length}: {long_rows:,}.")
+    if not start.word_head:
+        log.warning(
+            "These weights come without a head for masked words, so a new one is trained, and "
+            "much of the fall in the loss will be the head's. ALBERT, BERT and RoBERTa bring their "
+            "own."
+        )
+
+
+def _reported(folder: Path) -> Outcome:
+    saved = further_trained.describe(folder)
+    log.info(f"Held-out loss: {saved.loss_before:.3f} before, and {saved.loss_after:.3f} after.")
+    if saved.loss_after > saved.loss_before:
+        log.warning("The held-out loss rose. Try a lower --learning_rate, or more posts.")
+    log.info(f"To train a classifier from it, pass --init_checkpoint={folder} to run_classifier.")
+    return Outcome(folder, saved.loss_before, saved.loss_after)

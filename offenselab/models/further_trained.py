@@ -1,0 +1,83 @@
+"""Saves and opens the encoder that `offenselab pretrain` writes."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from core_tf.config import EncoderConfig
+from core_tf.weights import Pretrained, layout
+from offenselab.models.stored_weights import WEIGHTS_FILE
+from offenselab_lite import manifests
+from offenselab_lite.arrays import read_arrays, write_arrays
+from offenselab_lite.errors import UserError
+from offenselab_lite.files import read_json, staged, write_json
+from offenselab_lite.tokenizers.saved import load_tokenizer
+
+WORK_FILE = "pretraining.json"  # It marks the folder as ours, and says what is trained there.
+FORMAT_VERSION = 1
+_FOLDER, _FILE = "encoder", "encoder.json"
+
+
+class Saved(pydantic.BaseModel, frozen=True):
+    model: str
+    settings: dict[str, Any]  # All that decided its weights.
+    loss_before: float
+    loss_after: float
+    config: dict[str, Any]
+    files: dict[str, str]  # The checksum of each.
+
+
+def is_at(path: str | Path) -> bool:
+    return any((manifests.model_path(path) / name).is_file() for name in (WORK_FILE, _FILE))
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / _FOLDER).exists()
+
+
+def save(folder: Path, encoder: Pretrained, **facts: Any) -> None:
+    with staged(folder / _FOLDER) as scratch:
+        scratch.mkdir()
+        encoder.tokenizer.save(scratch)
+        write_arrays(scratch / WEIGHTS_FILE, {**encoder.weights, **encoder.word_head})
+        config, files = dataclasses.asdict(encoder.config), manifests.checksums(scratch)
+        saved = Saved(config=config, files=files, **facts).model_dump()
+        write_json(scratch / _FILE, {"format_version": FORMAT_VERSION, **saved})
+
+
+def describe(path: str | Path) -> Saved:
+    file = _encoder_folder(path) / _FILE
+    stored = read_json(file)
+    try:
+        if stored.get("format_version") == FORMAT_VERSION:
+            return Saved(**stored)
+    except pydantic.ValidationError:
+        pass
+    raise UserError(
+        f"{file} is damaged, or a newer offenselab wrote it. Copy it again, or upgrade."
+    )
+
+
+def load(path: str | Path, model: str) -> Pretrained:
+    folder, saved = _encoder_folder(path), describe(path)
+    if saved.model != model:
+        raise UserError(f"{path} holds a further trained {saved.model}. Leave out --model={model}.")
+    if not saved.files.items() <= manifests.checksums(folder).items():
+        raise UserError(f"{folder} is damaged: its files have changed. Copy it again.")
+    try:
+        config, head = EncoderConfig(**saved.config), read_arrays(folder / WEIGHTS_FILE)
+        weights = {name: head.pop(name) for name in layout(config)}
+    except (TypeError, KeyError) as error:
+        raise UserError(f"{folder / _FILE} does not fit its weights. Copy it again.") from error
+    return Pretrained(config, load_tokenizer(folder), weights, word_head=head)
+
+
+def _encoder_folder(path: str | Path) -> Path:
+    folder = manifests.model_path(path)
+    if (folder / _FILE).is_file():
+        return folder
+    if not is_finished(folder):
+        raise UserError(f"The pretraining in {path} has not finished. Run its command again.")
+    return folder / _FOLDER
