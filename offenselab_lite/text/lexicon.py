@@ -26,21 +26,25 @@ def is_listed(word: str) -> bool:
 
 def is_everyday(words: Sequence[str]) -> bool:
     """Whether they are mostly everyday English. By letters, since languages share short words."""
-    everyday = sum(len(word) for word in words if rank(word) < _EVERYDAY_RANK)
-    return everyday >= 0.8 * sum(map(len, words))
+    return _everyday_letters(words) >= 0.8 * sum(map(len, words))
 
 
 def frequent_in(words: Sequence[str]) -> int:
     """Counts the most frequent English words, without the short ones that languages share."""
-    return sum(len(word) > 2 and rank(word) < _FREQUENT_RANK for word in words)
+    frequent = _most_frequent(_FREQUENT_RANK)
+    return len([word for word in words if len(word) > 2 and word.lower() in frequent])
 
 
 @functools.lru_cache(8)
 def may_be_english(post: str) -> bool:
     """Whether its plain words in Latin letters, if it has any, are mostly everyday English."""
     words = _PLAIN_WORD.findall(post[:1000])
-    everyday = sum(len(word) for word in words if rank(word) < _EVERYDAY_RANK)
-    return everyday >= 0.6 * sum(map(len, words)) - 3
+    return _everyday_letters(words) >= 0.6 * sum(map(len, words)) - 3
+
+
+def _everyday_letters(words: Sequence[str]) -> int:
+    everyday = _most_frequent(_EVERYDAY_RANK)
+    return sum([len(word) for word in words if word.lower() in everyday])
 
 
 def rank(word: str) -> int:
@@ -49,13 +53,22 @@ def rank(word: str) -> int:
 
 
 def frequent_words(count: int) -> list[str]:
-    return list(itertools.islice(_ranks(), count))
+    from wordsegment import Segmenter
+
+    with Path(Segmenter.UNIGRAMS_FILENAME).open(encoding="utf-8") as lines:
+        return [line.partition("\t")[0] for line in itertools.islice(lines, count)]
 
 
 def read_counts(path: str) -> tuple[list[str], list[str]]:
     """The words of one of `wordsegment`'s files, and their counts as text: few are ever needed."""
     fields = Path(path).read_text(encoding="utf-8").strip().replace("\n", "\t").split("\t")
     return fields[::2], fields[1::2]
+
+
+@once
+def _most_frequent(count: int) -> frozenset[str]:
+    """Most posts need no more than this, and the whole list takes 20 times as long to load."""
+    return frozenset(frequent_words(count))
 
 
 @once

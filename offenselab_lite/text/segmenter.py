@@ -5,7 +5,10 @@ right, and looks at pairs of known words only. It does the same arithmetic in th
 even ties fall the same way.
 """
 
+import collections
 import functools
+import itertools
+import operator
 import re
 from math import inf, log10
 
@@ -15,6 +18,7 @@ from offenselab_lite.text.lexicon import frequent_words, is_listed, rank, read_c
 # The log-probability of the rest of the text, where its first word ends, and the next step.
 _Step = tuple[float, int, "_Step | None"]
 
+_SHORT = 6  # A longer word is looked up only where its first so many letters stand.
 _VOCABULARY = 40_000
 _STRAY_LETTER_COST = 9.0  # Costs are negative log-probabilities, and the rarest word's is under 6.
 _HIGHEST_COST_PER_LETTER = 1.2  # Other languages can be cut into English words too, at more.
@@ -36,40 +40,48 @@ class _LanguageModel:
         from wordsegment import Segmenter
 
         self._unigrams = dict(zip(*read_counts(Segmenter.UNIGRAMS_FILENAME), strict=True))
-        self._bigrams = dict(zip(*read_counts(Segmenter.BIGRAMS_FILENAME), strict=True))
+        self._long_starts = {word[:_SHORT] for word in self._unigrams if len(word) > _SHORT}
+        self._followers: dict[str, dict[str, str]] = collections.defaultdict(dict)
+        for pair, count in zip(*read_counts(Segmenter.BIGRAMS_FILENAME), strict=True):
+            word, _, follower = pair.partition(" ")
+            self._followers[word][follower] = count
         self._total: float = Segmenter.TOTAL
         self._unknown_scores = [
             log10(10.0 / (self._total * 10**length)) for length in range(1, Segmenter.LIMIT + 1)
         ]
 
     def best_words(self, letters: str) -> list[str]:
-        size, unigrams, bigrams = len(letters), self._unigrams, self._bigrams
-        # By position: every way to go on, the best of them, and the known words that start there.
-        steps: list[list[_Step]] = [[]] * (size + 1)
-        best: list[_Step] = [(0.0, size, None)] * (size + 1)
-        known: list[list[tuple[str, int, _Step]]] = [[]] * (size + 1)
-        for start in reversed(range(size)):
-            steps[start], known[start] = steps_here, known_here = [], []
-            for end, unknown_score in enumerate(self._unknown_scores[: size - start], start + 1):
-                word, rest = letters[start:end], best[end]
-                if word not in unigrams:
-                    steps_here.append((unknown_score + rest[0], end, rest))
-                    continue
-                probability = float(unigrams[word]) / self._total
+        longest, unigrams, total = len(self._unknown_scores), self._unigrams, self._total
+        best: list[_Step] = [(0.0, len(letters), None)] * (len(letters) + 1)
+        # For each position that a word can reach: its best score, its score for each length of
+        # the next word, and the step after each known word that starts there.
+        best_scores = collections.deque([0.0], longest)
+        ahead = collections.deque([(list[float](), dict[str, _Step]())], longest)
+
+        def best_step(start: int, scores: list[float], rests: dict[str, _Step]) -> _Step:
+            top = max(scores)
+            end = start + len(scores) - scores[::-1].index(top)  # A tie goes to the longer word.
+            return top, end, rests.get(letters[start:end]) or best[end]
+
+        for start in reversed(range(len(letters))):
+            scores, rests = list(map(operator.add, self._unknown_scores, best_scores)), {}
+            reach = longest if letters[start : start + _SHORT] in self._long_starts else _SHORT
+            beginnings = itertools.accumulate(letters[start : start + reach])
+            for word in filter(unigrams.__contains__, beginnings):
+                length, probability = len(word), float(unigrams[word]) / total
+                rest, (next_scores, next_rests) = best[start + length], ahead[length - 1]
                 # A follower that makes a known pair with this word is scored by the pair.
-                followers = steps[end]
-                for follower, length, after in known[end]:
-                    if count := bigrams.get(word + follower):
-                        score = log10(float(count) / self._total / probability)
-                        followers = followers.copy()
-                        followers[length - 1] = (score + after[0], end + length, after)
-                if followers is not steps[end]:
-                    rest = max(followers)
-                steps_here.append((log10(probability) + rest[0], end, rest))
-                known_here.append((" " + word, end - start, rest))
-            best[start] = max(steps_here)
-            if (passed := start + len(self._unknown_scores)) <= size:  # No word reaches it now.
-                steps[passed], known[passed] = [], []
+                counts = self._followers.get(word)
+                if counts and (paired := counts.keys() & next_rests.keys()):
+                    next_scores = next_scores.copy()
+                    for follower in paired:
+                        score = log10(float(counts[follower]) / total / probability)
+                        next_scores[len(follower) - 1] = score + next_rests[follower][0]
+                    rest = best_step(start + length, next_scores, next_rests)
+                scores[length - 1], rests[word] = log10(probability) + rest[0], rest
+            best[start] = best_step(start, scores, rests)
+            best_scores.appendleft(best[start][0])
+            ahead.appendleft((scores, rests))
         return _words_along(best[0], letters)
 
 
