@@ -30,6 +30,7 @@ _REQUEST_LINE = re.compile(
     r"POST \S*/v1alpha1/comments(?::|%3[Aa])(analyze|suggestscore)(?:\?(\S*))?(?: |$)"
 )
 _BOUNDARY = re.compile(r'multipart/mixed\b.*?;\s*boundary=(?:"([^"]+)"|([^\s;"]+))', re.IGNORECASE)
+_SECONDS_OF_PAUSE_A_BYTE = 2.5e-7
 _MOST_HEADER_BYTES = 1 << 17  # HELM sends the whole comment as a part's id.
 
 
@@ -39,7 +40,8 @@ async def batch(
     ids: list[str | None] = []
     outcomes: list[_Begun | Answer | Refusal] = []
     for part in _parts(content_type, body):
-        await asyncio.sleep(0)  # Other requests get their turn.
+        # A long part holds the event loop for a while, and another request needs a dozen turns.
+        await asyncio.sleep(len(part) * _SECONDS_OF_PAUSE_A_BYTE)
         head, inner = _split(part)
         ids.append(_headers(head).get("content-id"))
         try:
