@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks import (
     detoxify,
+    interfaces,
     limits,
     loop,
     matching,
@@ -33,8 +34,12 @@ SECTIONS = {
     "bfloat16": speed.bfloat16,
     "scoring": scoring.engines,
     "ready_model": scoring.ready_model,
+    "comments": scoring.comments,
+    "albert": scoring.albert,
+    "interfaces": interfaces.rates,
     "detoxify": detoxify.accuracy,
     "serving": serving.load,
+    "stalls": serving.stalls,
     "serving_memory": serving.memory,
     "tuning": tuning.ready_and_svm,
     "tuning_albert": tuning.albert,
@@ -48,7 +53,15 @@ SECTIONS = {
     "growth": scale.growth,
     "predict_growth": prediction.predict_growth,
 }
-_WITH_PEERS = {"training", "limit", "scoring", "ready_model", "detoxify", "wrong_labels"}
+_WITH_PEERS = {
+    "training",
+    "limit",
+    "scoring",
+    "ready_model",
+    "comments",
+    "detoxify",
+    "wrong_labels",
+}
 _SAVED = ROOT / "results" / "benchmarks"
 _PAGE = ROOT / "docs" / "results.md"
 

@@ -48,13 +48,18 @@ def detoxify_scorer(threads: str) -> Work:
 
     @torch.inference_mode()
     def score(task: dict) -> list[list[float]]:
-        batches = (
-            tokenizer(
-                [post["text"] for post in posts], padding=True, truncation=True, return_tensors="pt"
+        """With `in_full`, a long post gets a row for each window. They do not overlap."""
+        rows = []
+        for posts in task["grouped"]:
+            batch = tokenizer(
+                [post["text"] for post in posts],
+                padding=True,
+                truncation=True,
+                return_overflowing_tokens="in_full" in task,
+                return_tensors="pt",
             )
-            for posts in task["grouped"]
-        )
-        return [row for batch in batches for row in model(**batch).logits.sigmoid().tolist()]
+            rows += model(batch.input_ids, batch.attention_mask).logits.sigmoid().tolist()
+        return rows
 
     return score
 

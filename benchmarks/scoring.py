@@ -1,6 +1,7 @@
 """From raw text: our engines against plain ONNX Runtime, and the ready model against Detoxify."""
 
 import functools
+import itertools
 import os
 import random
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import offenselab
 from benchmarks.speed import US, batched, spread, standings
@@ -18,13 +20,23 @@ from benchmarks.turns import ROOT, contender, matrix_rate, race
 from offenselab.data import load_task
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers, Precision
+from offenselab.export.onnx.networks import convert
+from offenselab.export.onnx.precision import INT8
 from offenselab.operations.exporting import export_run
 from offenselab.plain_tables import table
-from offenselab_lite import text
+from offenselab_lite import store, text
 from offenselab_lite.cores import available_cores
+from offenselab_lite.limits import MAX_COMMENT_BYTES
 from offenselab_lite.onnx_engine import INPUT, OnnxEngine
 
 _ROUNDS, _SINGLE_POSTS, _COLD_STARTS = 3, 30, 3
+_ALBERTS_POSTS_A_ROUND = 96
+_COMMENTS_A_BATCH, _EVERY_NTH_BATCH = 8, 6
+# Between them, these posts reach every table that is loaded on first use.
+_FIRST_POSTS = [
+    {"text": post, "cleaned": post} for post in ("#warmup h3ll0 😀", "Das ist kein Englisch")
+]
+_WARM_UP = {"grouped": [_FIRST_POSTS], "shuffled": [_FIRST_POSTS]}
 _FIRST_ANSWER = "import {0}, sys; {0}.load(sys.argv[1]).predict(['you absolute clown'])"
 _DETOXIFYS_FIRST_ANSWER = (
     "import transformers; "
@@ -58,16 +70,77 @@ def engines(peers: str, scratch: Path) -> str:
     return "\n".join([_in_batches_and_alone(entries, 128), _cold_starts(starts), _bare_products()])
 
 
-def ready_model(peers: str, _: Path) -> str:
+def albert(_: str, scratch: Path) -> str:
+    """Our two engines alone. Speed does not depend on the weights, so one step trains them."""
+    posts = list(load_task("demo").train)[:60]
+    log = [{"text": post.text, "label": str(post.target.index(1))} for post in posts]
+    run = offenselab.train(
+        pd.DataFrame(log), model="albert_base", train_step=1, output_dir=scratch / "run"
+    )
+    in_int8, _manifest = store.load(run.folder, functools.partial(convert, precision=INT8))
+    store.save(in_int8, scratch / "onnx", {})
     entries = {
-        US: (sys.executable, "lite", "scorer", "moderation"),
-        "Detoxify": (peers, "peers", "detoxify_scorer", available_cores()),
+        US: (sys.executable, "lite", "scorer", scratch / "onnx"),
+        "our TensorFlow engine": (sys.executable, "ours", "scorer", run.folder),
     }
+    return _in_batches_and_alone(entries, _ALBERTS_POSTS_A_ROUND)
+
+
+def ready_model(peers: str, _: Path) -> str:
     starts = {
         US: [sys.executable, "-c", _FIRST_ANSWER.format("offenselab_lite"), "moderation"],
         "Detoxify": [peers, "-c", _DETOXIFYS_FIRST_ANSWER],
     }
-    return "\n".join([_in_batches_and_alone(entries, 192), _cold_starts(starts)])
+    return "\n".join([_in_batches_and_alone(_with_detoxify(peers), 192), _cold_starts(starts)])
+
+
+def comments(peers: str, _: Path) -> str:
+    """Jigsaw's test comments at full length, of which Detoxify reads up to 512 tokens."""
+    thinned, abusive = thinned_comments(), _comments(abusive=True)
+    posts = (longest_comment(" ".join(thinned[first::_ROUNDS])) for first in range(_ROUNDS))
+    trials = {
+        "With 5% abuse": _sampled_rounds(thinned),
+        "All abusive": _sampled_rounds(abusive),
+        "One post of 20 KB": [_both_ways([[{"text": p}]]) | {"in_full": True} for p in posts],
+    }
+    turns = race(_with_detoxify(peers), _WARM_UP, list(itertools.chain(*trials.values())))
+    tables = []
+    for number, (title, rounds) in enumerate(trials.items()):
+        own = {name: each[number * _ROUNDS :][:_ROUNDS] for name, each in turns.items()}
+        tables.append(f"  {title}\n{standings(own, [len(r['shuffled'][0]) for r in rounds])}")
+    return "\n".join(tables)
+
+
+def thinned_comments() -> list[str]:
+    """Jigsaw's harmless test comments, shuffled with an abusive one for every 19."""
+    posts = _comments(abusive=False)
+    posts += _comments(abusive=True)[: len(posts) // 19]
+    random.Random(0).shuffle(posts)
+    return posts
+
+
+def longest_comment(text: str) -> str:
+    """As much of the text as Perspective takes."""
+    return text.encode()[:MAX_COMMENT_BYTES].decode(errors="ignore")
+
+
+def _comments(*, abusive: bool) -> list[str]:
+    test = load_task("jigsaw2018", test_only=True).test
+    return [post.text for post in test if (1 in post.target) == abusive]
+
+
+def _sampled_rounds(posts: Sequence[str]) -> list[dict[str, Any]]:
+    """All posts are sorted before batches are drawn, since a sorted sample has more padding."""
+    batches = batched([{"text": post} for post in sorted(posts, key=len)], _COMMENTS_A_BATCH)
+    drawn = batches[_EVERY_NTH_BATCH // 2 :: _EVERY_NTH_BATCH]
+    return [_both_ways(drawn[first::_ROUNDS]) for first in range(_ROUNDS)]
+
+
+def _with_detoxify(peers: str) -> dict[str, Sequence]:
+    return {
+        US: (sys.executable, "lite", "scorer", "moderation"),
+        "Detoxify": (peers, "peers", "detoxify_scorer", available_cores()),
+    }
 
 
 def _bare_products() -> str:
@@ -111,8 +184,7 @@ def _in_batches_and_alone(entries: Mapping[str, Sequence], posts_a_round: int) -
     )
     rounds = [by_length[first::_ROUNDS] for first in range(_ROUNDS)]
     singles: list[list[Sequence[dict]]] = [[[post]] for post in posts[-_SINGLE_POSTS:]]
-    warm_up = _both_ways([[{"text": "#warmup h3ll0 😀", "cleaned": "warm up"}], *singles[0]])
-    turns = race(entries, warm_up, list(map(_both_ways, [*rounds, singles[0], *singles])))
+    turns = race(entries, _WARM_UP, list(map(_both_ways, [*rounds, singles[0], *singles])))
     in_batches = {name: own[:_ROUNDS] for name, own in turns.items()}
     alone = {name: own[-_SINGLE_POSTS:] for name, own in turns.items()}
     sizes = [sum(map(len, batches)) for batches in rounds]
@@ -120,7 +192,7 @@ def _in_batches_and_alone(entries: Mapping[str, Sequence], posts_a_round: int) -
     return "  In batches\n{}\n  One at a time\n{}".format(*tables)
 
 
-def _both_ways(grouped: Sequence[Sequence[dict]]) -> dict[str, Sequence]:
+def _both_ways(grouped: Sequence[Sequence[dict]]) -> dict[str, Any]:
     shuffled = [post for batch in grouped for post in batch]
     random.Random(0).shuffle(shuffled)
     return {"grouped": grouped, "shuffled": [shuffled]}

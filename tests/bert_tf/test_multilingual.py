@@ -126,8 +126,7 @@ def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained):
     assert found.lost == (before != after)[flagged].sum() <= 1
     has_left = (early != whole).any(axis=1)
     assert has_left[~flagged].mean() > 0.2
-    first = has_left.argmax()
-    assert np.array_equal(model.predict_proba([posts[first]])[0], early[first])
+    assert np.array_equal([model.predict_proba([post])[0] for post in posts], early)
 
     in_full = pickle.loads(pickle.dumps(Model(model, early_exit=False)))
     assert np.array_equal(in_full.predict_proba(posts), whole)

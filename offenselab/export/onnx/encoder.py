@@ -51,7 +51,8 @@ def encoder_logits(
         return [tokens, *(each.at_exit(tokens, layer) for each in answers)]
 
     # A post that has left keeps its logits, and so skips each later stage too. Were the stages
-    # nested, the runtime would hand all later weights down through each, at a millisecond a post.
+    # nested, the runtime would not pack the inner weights in advance. A post would then take a
+    # millisecond longer, and the last digits of its scores would depend on the number of threads.
     for layer in exits:
         so_far = [encoder.tokens, *(each.logits for each in answers)]
         stage = functools.partial(up_to_exit, layer)

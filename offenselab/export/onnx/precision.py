@@ -30,8 +30,9 @@ _FEED_FORWARD_INPUT, _FEED_FORWARD_OUTPUT = ("/intermediate",), ("/output",)
 
 FLOAT32 = Precision("float32")
 _EVERYTHING = (*_WORDS, *_ATTENTION, *_FEED_FORWARD_INPUT, *_FEED_FORWARD_OUTPUT)
+INT8 = Precision("int8", _EVERYTHING, by_token=_FEED_FORWARD_OUTPUT)
 _FASTEST_FIRST = (
-    Precision("int8", _EVERYTHING, by_token=_FEED_FORWARD_OUTPUT),
+    INT8,
     Precision(
         "int8, with the feed-forward output in float32",
         (*_WORDS, *_ATTENTION, *_FEED_FORWARD_INPUT),
