@@ -1,26 +1,26 @@
-"""Runs docs/walk-through.md word for word, but that the second tuning is cut short."""
+"""Runs docs/walk-through.md word for word, but on a free port, and with the tuning cut short."""
 
+import contextlib
 import json
 import os
 import re
+import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-import offenselab
+import offenselab_lite
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "walk-through.md").read_text(encoding="utf-8")
-COMMANDS = {
-    "python": "",
-    "pip": "-m pip",
-    "run_classifier": "-m run_classifier",
-    "offenselab": "-m offenselab",
-}
+COMMANDS = {"python": "", "run_classifier": "-m run_classifier", "offenselab": "-m offenselab"}
 INTERPRETERS = {"python": ["python", "-c"], "sh": ["bash", "-euc"]}
+POST = "That was a silly thing to say"
 
 
 @pytest.fixture
@@ -33,24 +33,61 @@ def environment(tmp_path_factory):
         "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
         "PYTHONPATH": str(ROOT),
         "HF_HUB_OFFLINE": "1",
-        "PIP_NO_INDEX": "1",  # What is installed must already meet the export's requirements.
+        "OFFENSELAB_DATA_DIR": str(folder / "no corpora"),
+        "no_proxy": "127.0.0.1",
     }
 
 
+@pytest.fixture
+def folder(tmp_path):
+    yield tmp_path
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # The page stops it too.
+        os.kill(int((tmp_path / "server.pid").read_text()), signal.SIGTERM)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for_load(log, number):
+    """Waits, as the page tells its reader to, until the server has loaded so many models."""
+    for _ in range(1200):
+        text = log.read_text() if log.exists() else ""
+        assert not re.search("Not reloaded|Error", text), text
+        if len(re.findall(r"^(Serving|Reloaded)", text, re.MULTILINE)) == number:
+            return
+        time.sleep(0.1)
+    pytest.fail(f"The server did not load its model.\n{text}")
+
+
+def toxicity(answer):
+    return answer["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
+
+
 @pytest.mark.slow
-def test_the_walk_through_ends_with_a_model_that_runs_elsewhere(tmp_path, environment):
-    page = PAGE.replace('output_dir="runs/second"', 'output_dir="runs/second", train_step=20')
+@pytest.mark.skipif(not shutil.which("curl"), reason="It needs curl.")
+def test_one_server_goes_from_the_ready_model_to_a_tuned_one_on_the_old_scale(folder, environment):
+    page = PAGE.replace("8000", str(free_port()))
+    page = page.replace("--output_dir=runs/tuned", "--output_dir=runs/tuned --train_step=20")
+    answers, loads = [], 0
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.DOTALL | re.MULTILINE):
         command = [*INTERPRETERS[language], code]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, f"{code}\n{done.stderr}"
+        if code.startswith("curl"):
+            answers.append(json.loads(done.stdout))
+        if "offenselab serve" in code or "-HUP" in code:
+            wait_for_load(folder / "server.log", loads := loads + 1)
 
-    answers = [json.loads(line)["prediction"] for line in done.stdout.splitlines()]
-    assert answers == ["keep", "remove"]
-    scored, new = pd.read_excel(tmp_path / "scored.xlsx"), pd.read_csv(tmp_path / "new.csv")
-    assert list(scored) == ["id", "body", "prediction", "p_keep", "p_remove", "outcome"]
-    model = offenselab.load(tmp_path / "runs" / "first-policy")
-    assert scored["outcome"].tolist() == model.moderate(new["body"])
-    assert len(pd.read_excel(tmp_path / "log2.xlsx")) == 300
+    first, with_rules, tuned, last = answers
+    ready, matched = (
+        offenselab_lite.load(model).predict_proba([POST])[0, 0]
+        for model in ("moderation", folder / "runs" / "matched")
+    )
+    assert matched != pytest.approx(ready, abs=0.02)
+    assert [toxicity(first), toxicity(last)] == pytest.approx([ready, matched], abs=0.02)
+    for allowed, denied in (with_rules["results"], tuned["results"]):
+        assert "allow: kill the boss" in allowed["decided_by"] and allowed["outcome"] != "remove"
+        assert "deny.insult: noob*" in denied["decided_by"] and denied["outcome"] == "remove"
+    assert list(tuned["results"][0]["scores"]) == ["keep", "remove"]

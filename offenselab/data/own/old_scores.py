@@ -18,7 +18,7 @@ from offenselab.settings.files import FileOptions
 from offenselab.tabular import Posts, Row, cell_text, open_posts
 from offenselab.tabular.cells import RowList
 from offenselab.tabular.fields import Field, columns_of, nested_fields
-from offenselab.tabular.names import matches, with_samples
+from offenselab.tabular.names import bare, matches, with_samples
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.server.attributes import USUAL_LABELS
 
@@ -151,7 +151,7 @@ def _is_plain(field: Field, posts: Posts) -> bool:
 def _may_hold_scores(field: Field, posts: Posts) -> bool:
     """A column of nothing but 0 and 1, or of words, holds verdicts."""
     cells = {_cell(field, row) for row in posts.sample} - {""}
-    return not cells or any(map(_NUMBER.fullmatch, cells - {"0", "1", "0.0", "1.0"}))
+    return not cells or any(map(_NUMBER.fullmatch, cells - {"0", "1"}))
 
 
 def _nearest_the_text(path: Path, fields: list[Field], posts: Posts) -> Field:
@@ -169,7 +169,7 @@ def _cell(field: Field, row: Row) -> str:
     value: Any = field.value(row)
     if isinstance(value, list) and len(value) <= 1:  # Some services answer with a list of results.
         value = value[0] if value else None
-    text = cell_text(value).strip()
+    text = bare(cell_text(value))
     return "" if _NO_SCORE.fullmatch(text) else text
 
 
@@ -179,9 +179,9 @@ def _scores(field: Field, rows: list[Row], warnings: list[str]) -> np.ndarray:
     spelled = (cell if _NUMBER.fullmatch(cell) else "nan" for cell in cells)
     numbers = np.array([float(cell.rstrip("%").replace(",", ".")) for cell in spelled])
     is_percent = np.array([cell.endswith("%") for cell in cells], bool)
-    bare = numbers[~is_percent & ~np.isnan(numbers)]
+    plain = numbers[~is_percent & ~np.isnan(numbers)]
     # A stray cell must not rescale the column, but a rare attribute seldom passes 1%.
-    if ((bare > 1) & (bare <= 100)).sum() > max(2, len(bare) / 200):
+    if ((plain > 1) & (plain <= 100)).sum() > max(2, len(plain) / 200):
         is_percent[:] = True
         warnings.append(f"The scores in {field.name!r} are read as percentages: 80 becomes 0.8.")
     scores = np.where(is_percent, numbers / 100, numbers)
