@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offenselab_lite.predictor import Description, Predictor, Wrapper, log_odds, log_sigmoid
+from offenselab_lite.predictor import (
+    Calibrated,
+    Description,
+    Predictor,
+    Wrapper,
+    log_odds,
+    log_sigmoid,
+)
 
 
 class ScoreMap(NamedTuple):
@@ -48,6 +55,11 @@ class Matched(Wrapper):
 
 def highest_after_exit(predictor: Predictor, limit: float) -> float:
     """Returns the highest score of a post that left the network early, with all under `limit`."""
-    if isinstance(predictor, Matched):
-        return float(predictor.adjust(np.full((1, len(predictor.labels.names)), limit)).max())
-    return highest_after_exit(predictor.inner, limit) if isinstance(predictor, Wrapper) else limit
+    if not isinstance(predictor, Wrapper):
+        return limit
+    if not isinstance(predictor, Matched):
+        return highest_after_exit(predictor.inner, limit)
+    row = np.full((1, len(predictor.labels.names)), limit)
+    if isinstance(predictor.inner, Calibrated):
+        row = predictor.inner.adjust(row)
+    return max(limit, float(predictor.adjust(row).max()))

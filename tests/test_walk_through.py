@@ -85,8 +85,8 @@ def test_one_server_goes_from_the_ready_model_to_a_tuned_one_on_the_old_scale(fo
         offenselab_lite.load(model).predict_proba([POST])[0, 0]
         for model in ("moderation", folder / "runs" / "matched")
     )
-    assert matched != pytest.approx(ready, abs=0.02)
-    assert [toxicity(first), toxicity(last)] == pytest.approx([ready, matched], abs=0.02)
+    assert toxicity(first) == pytest.approx(ready, abs=1e-4)
+    assert abs(toxicity(last) - matched) < abs(toxicity(last) - ready)  # Early exit may differ.
     for allowed, denied in (with_rules["results"], tuned["results"]):
         assert "allow: kill the boss" in allowed["decided_by"] and allowed["outcome"] != "remove"
         assert "deny.insult: noob*" in denied["decided_by"] and denied["outcome"] == "remove"
