@@ -53,6 +53,7 @@ def measure(folder: Path) -> None:
         },
         "held_out_topics": _held_out_topics(predictor, model.languages),
         "goemotions": _calm_comments(model),
+        "early_exit": _lost_by_leaving_early(model, Model(predictor, manifest, early_exit=False)),
     }
     write_json(READY / "traffic.json", traffic)
 
@@ -102,6 +103,23 @@ def _held_out_topics(predictor: Predictor, languages: tuple[str, ...]) -> dict[s
         "labels": {name: of_label(name) for name in ("self_harm", "spam")},
         "languages": {code: of_language(language == code) for code in languages},
     }
+
+
+def _lost_by_leaving_early(model: Model, in_full: Model) -> dict[str, dict[str, int]]:
+    """Counts, by language, the right flags on test posts, and those that early exit loses."""
+    figures = {}
+    for code in model.languages:
+        test = load_task(f"written_{code}", test_only=True).test
+        harmful = [post.text for post in test if any(post.target)]
+        if code == "en" or code in HATECHECK_LANGUAGES:
+            suite = load_hatecheck() if code == "en" else load_multilingual_hatecheck(code)
+            harmful += [case.text for case in suite.cases if case.hateful]
+        missed = [
+            post for post, given in zip(harmful, model.predict(harmful), strict=True) if not given
+        ]
+        lost = sum(map(bool, in_full.predict(missed)))
+        figures[code] = {"right_flags": len(harmful) - len(missed) + lost, "lost": lost}
+    return figures
 
 
 def _calm_comments(model: Model) -> dict[str, float]:

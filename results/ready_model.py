@@ -49,7 +49,9 @@ def ship(run: Path) -> None:
     assert isinstance(as_trained, Calibrated)
     fitted = calibrated(OnDev(as_trained.inner, score(as_trained.inner, dev, "Scoring dev")))
     model = Ruled(fitted.predictor, DecisionRule(tuple(cautious_offsets(fitted.dev))))
-    early_exit = let_posts_exit(model, (post.text for post in dev))
+    # The written posts lose the most flags, since they are in all languages and seldom rude.
+    written = [post.text for post in dev if post.id.startswith("written_")]
+    early_exit = let_posts_exit(model, written, (post.text for post in dev))
     with manifests.opened(folder) as manifest:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
     # Its first run has the same corpora. Named here, it would count as a start of unknown terms.

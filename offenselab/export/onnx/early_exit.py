@@ -16,12 +16,12 @@ from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
 from offenselab_lite.predictor import Predictor, log_odds
 
-# A post leaves at the first head that gives no harm this probability. The fastest comes first.
-_LIMITS = [0.2, 0.15, 0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01]
+# The last exit head lets a post leave if no harm has this probability. The fastest comes first.
+_LIMITS = [0.2, 0.17, 0.14, 0.12, 0.1, 0.09, 0.08, 0.07, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01]
 _LIMITS += [0.007, 0.005, 0.003, 0.002, 0.001]  # A short log makes a network too sure of itself.
 # If none of so many flags is lost, under 1% of new ones are, with 95% confidence.
 _FEWEST_FLAGS = 300
-_LOSS_BEYOND_THOSE = 0.003  # Well under 1%, since losses are not spread evenly over languages.
+_LOSS_BEYOND_THOSE = 0.006  # With any more flags, the confidence then stays at about 95%.
 
 
 @dataclasses.dataclass(frozen=True)

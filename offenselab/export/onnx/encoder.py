@@ -60,10 +60,11 @@ def encoder_logits(
             graph.either(own.has_left, so_far, stage) if own.has_left else stage()
         )
         limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
-        own.settle(logits[0], limit)
+        own.settle(logits[0], layer, limit)
         if base:  # It has its own limit, unless exits are off, and the post waits for both.
             usual = np.array(log_odds(np.array(base.exit_limit)), np.float32)
-            beside.settle(logits[1], graph.op("Where", graph.op("IsInf", limit), limit, usual))
+            its_limit = graph.op("Where", graph.op("IsInf", limit), limit, usual)
+            beside.settle(logits[1], layer, its_limit)
             own.has_left = graph.op("And", own.has_left, beside.has_left)
     if not base:
         return own.finish(encoder)
@@ -91,10 +92,12 @@ class _Answer:
         logits = op("ReduceLogSumExp", dense(hidden, f"head/exit_{layer}/output"), axes=[1])
         return op("Where", self.has_left, self.logits, logits) if self.has_left else logits
 
-    def settle(self, logits: str, limit: str) -> None:
+    def settle(self, logits: str, layer: int, limit: str) -> None:
+        """An early head errs more often, so at a quarter of the depth it needs half the odds."""
         op = self._graph.op
+        caution = np.array(np.log(self.head.exit_layers[-1] / layer) / 2, np.float32)
         worst = op("ReduceMax", op("MatMul", logits, self.harms), keepdims=0)
-        self.logits, self.has_left = logits, op("Less", worst, limit)
+        self.logits, self.has_left = logits, op("Less", op("Add", worst, caution), limit)
 
     def finish(self, encoder: "_Encoder") -> str:
         def last() -> list[str]:
