@@ -106,9 +106,10 @@ def _in_process(scratch: Path) -> dict[str, Interface]:
 def _routes(port: int) -> dict[str, Interface]:
     """Each takes all the posts in one request, but for Perspective's, which takes one."""
 
-    def ask(path: str, body: str) -> None:
+    def ask(path: str, body: str) -> bytes:
         reply = asyncio.run(once(port, path, body))
         assert reply.status == 200 and b'"error"' not in reply.body, reply.body
+        return reply.body
 
     return {
         "/v1/classify": lambda posts: ask("/v1/classify", json.dumps({"posts": posts})),
