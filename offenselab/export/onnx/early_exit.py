@@ -11,6 +11,7 @@ from offenselab.data import load_task
 from offenselab.data.moderation.written import LANGUAGES
 from offenselab.export.parts import parts_of
 from offenselab_lite import manifests
+from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
@@ -22,6 +23,8 @@ _LIMITS += [0.007, 0.005, 0.003, 0.002, 0.001]  # A short log makes a network to
 # If none of so many flags is lost, under 1% of new ones are, with 95% confidence.
 _FEWEST_FLAGS = 300
 _LOSS_BEYOND_THOSE = 0.006  # With any more flags, the confidence then stays at about 95%.
+# A site's posts are mostly ones that the exit heads have learnt, so new ones need a margin.
+_MARGIN_FOR_A_LOG = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,6 +82,8 @@ def let_posts_exit(
         kept = _flags(model, list(at_risk))
         at_risk = {post: flags for post, flags in at_risk.items() if flags - kept[post]}
         if _is_safe(len(at_risk), flagged) and _is_safe(len(own.keys() & at_risk), own_flagged):
+            limit /= _MARGIN_FOR_A_LOG if base_of(model) else 1
+            set_limit(float(log_odds(np.array(limit))))
             return EarlyExit(limit, flagged, len(at_risk))
     set_limit(-np.inf)
     return None
