@@ -15,7 +15,7 @@ from offenselab.evaluation.metrics import f1_by_label
 from offenselab.plain_tables import table
 
 _SIZES = 200, 1000, 5000
-_ALBERTS_SIZES = 200, 1000  # The largest is a kept run, in results/.
+_ALBERTS_SIZES = 200, 1000
 _STARTS = {
     "the SVM": {"model": "svm"},
     "tuned from the ready model": {"init_checkpoint": "moderation"},

@@ -4,12 +4,12 @@ A marker in a page is followed by its table, up to the next blank line:
 
     <!-- runs: PATTERN … -->        a row for each run that a pattern matches
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
-    <!-- best: TASK=AIM … -->       the run that dev chose for a task, above its rivals
+    <!-- best: TASK … -->           each task's best run, beside its tuned ALBERT base
     <!-- adaptation: TASK … -->     Singh's recipe with each kind of adaptation, seed by seed
-    <!-- search: NAME -->           a row for each setting that a kept search tried on dev
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
-    <!-- ready: peers -->           the ready model beside its peers and its targets
+    <!-- ready: peers -->           the ready model on the tests that a peer has a figure for
+    <!-- ready: all -->             the ready model on those tests and on the others
     <!-- benchmark: SECTION -->     the section's saved output in a fenced block, if there is any
 """
 
@@ -26,7 +26,6 @@ from offenselab.recipes.published import find_published
 from offenselab.recipes.theses import SINGH_TASKS
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.files import read_json
-from results import searches
 
 FOLDER = Path(__file__).parent
 READY = FOLDER / "moderation"
@@ -36,7 +35,6 @@ READY_FIGURES = ("metrics", "hatecheck", "disguises", "traffic")
 GAINS_FILE = "gains.json"
 
 _MARKED = re.compile(r"(<!-- (\w+): (.+) -->\n)(?:```text\n(?:.*\n)*?```\n|(?:\|.*\n)*)")
-_CONTENDERS = ("*_base-tuned", "*-from_ready", "*-after_mixture", "ensemble")
 _Rows = list[list[str]]
 
 
@@ -58,7 +56,6 @@ def _figures(kind: str, arguments: Sequence[str]) -> str:
         "grid": _grid,
         "best": _best,
         "adaptation": _adaptation,
-        "search": lambda names: searches.table(searches.FOLDER / f"{names[0]}.json"),
         "hatecheck": _hatecheck,
         "theses": _theses,
         "ready": _ready,
@@ -94,17 +91,6 @@ def _grid(columns: Sequence[str]) -> _Rows:
     return rows
 
 
-def contenders(task: str) -> list[SavedRun]:
-    """The run that dev chose for a task, and then those that it was chosen from."""
-    others = _folders([f"{task}-{name}" for name in _CONTENDERS])
-    return [SavedRun.read(path) for path in (FOLDER / f"{task}-best", *others)]
-
-
-def has_pooled_dev(run: SavedRun) -> bool:
-    """Such a score cannot be compared with the mean over a merge's tasks."""
-    return "+" in run.about.task and not run.record.has_equal_tasks
-
-
 def _model(run: SavedRun) -> str:
     if members := run.about.members:
         counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
@@ -117,16 +103,13 @@ def _model(run: SavedRun) -> str:
     return f"{model}, {epochs:g} epoch{'s' * (epochs != 1)}" if epochs else model
 
 
-def _best(aims: Sequence[str]) -> _Rows:
-    def cells(run: SavedRun, task: str) -> list[str]:
-        dev = f"{run.record.dev_score:.3f}" + ", pooled" * has_pooled_dev(run)
-        return [_model(run), dev, "<br>".join(_cell(run.metrics[test]) for test in task.split("+"))]
-
-    rows = [["Task", "Model", "On dev", "On test", "Our aim"]]
-    for task, aim in (each.split("=") for each in aims):
-        best, *others = contenders(task)
-        rows.append([f"`{task}`", *cells(best, task), aim.replace("+", " and ")])
-        rows += [["", *cells(run, task), ""] for run in others]
+def _best(tasks: Sequence[str]) -> _Rows:
+    rows = [["Test set", "Our best model", "Its score", "Tuned ALBERT base"]]
+    for task in tasks:
+        runs = [SavedRun.read(FOLDER / f"{task}-{name}") for name in ("best", "albert_base-tuned")]
+        for test in task.split("+"):
+            title = f"`{test}`" if test == task else f"`{test}`, trained on `{task}`"
+            rows.append([title, _model(runs[0]), *(_cell(run.metrics[test]) for run in runs)])
     return rows
 
 
@@ -185,15 +168,14 @@ def _theses(tasks: Sequence[str]) -> _Rows:
     return [
         ["", *(f"`{task}`" for task in tasks)],
         ["Our ALBERT base, by the thesis's recipe", *ours("albert_base-thesis")],
-        ["**Our ALBERT base, tuned** and blended with an SVM", *ours("albert_base-tuned")],
-        ["Our model that dev chose: [which, and how](docs/results.md#transfer)", *ours("best")],
-        ["Our SVM, tuned", *ours("svm-tuned")],
+        ["Our ALBERT base, tuned and blended with an SVM", *ours("albert_base-tuned")],
+        ["[Our best model](docs/results.md#our-best-models), chosen on the dev set", *ours("best")],
         ["Published: ALBERT base, or large on OLID", *map(published_albert, tasks)],
         ["Published: the thesis's best model", *(published(task, MODELS) for task in tasks)],
     ]
 
 
-def _ready(_: Sequence[str]) -> _Rows:
+def _ready(selection: Sequence[str]) -> _Rows:
     metrics, cases, disguises, traffic = (
         read_json(READY / f"{name}.json") for name in READY_FIGURES
     )
@@ -205,12 +187,12 @@ def _ready(_: Sequence[str]) -> _Rows:
     flagged, posts = (sum(each[count] for each in statements) for count in ("flagged", "posts"))
     lowest = min(share for row in disguises.values() for share in row.values())
 
-    def compared(title: str, key: str, figure: float, target: str) -> list[str]:
+    def compared(title: str, key: str, figure: float) -> list[str]:
         theirs = (f"{peer[key]:.3f}" if key in peer else "" for peer in peers.values())
-        return [title, f"{figure:.3f}", *theirs, target]
+        return [title, f"{figure:.3f}", *theirs]
 
-    def alone(title: str, figures: Iterable[float], target: str, form: str = ".0%") -> list[str]:
-        return [title, " / ".join(format(f, form) for f in figures), *[""] * len(peers), target]
+    def alone(title: str, figures: Iterable[float], form: str = ".0%") -> list[str]:
+        return [title, " / ".join(format(f, form) for f in figures), *[""] * len(peers)]
 
     def area(task: str, label: str) -> float:
         return metrics[task]["per_class"][label]["roc_auc"]
@@ -219,29 +201,32 @@ def _ready(_: Sequence[str]) -> _Rows:
     suites = traffic["multilingual_hatecheck"].values()
     calm = traffic["goemotions"]["any_label_of_abuse"]
     not_hateful, civil = 1 - overall["non_hateful"]["rate"], area("civil_comments", "toxic")
+    beside_peers = [
+        ["", "The ready model", *peers],
+        compared("HateCheck, accuracy", "hatecheck", overall["accuracy"]),
+        compared("HateCheck, accuracy on non-hateful cases", "hatecheck_not_hateful", not_hateful),
+        compared("DynaHate, AUC", "dynahate", area("dynahate", "identity_hate")),
+        compared("Jigsaw's test sample, mean AUC of six labels", "jigsaw2018", jigsaw),
+        compared("Civil Comments, AUC of `toxic`", "civil_comments", civil),
+    ]
+    if "all" not in selection:
+        return beside_peers
     return [
-        ["", "The ready model", *peers, "Our target"],
-        compared("HateCheck, accuracy", "hatecheck", overall["accuracy"], "0.90"),
-        compared("Its cases that are not hateful", "hatecheck_not_hateful", not_hateful, "0.85"),
-        alone("Its neutral and positive cases that get any label", [flagged / posts], "≤ 5%"),
-        compared("DynaHate, AUC", "dynahate", area("dynahate", "identity_hate"), "0.89"),
-        compared("Jigsaw's test sample, mean AUC of six labels", "jigsaw2018", jigsaw, "0.972"),
-        compared("Civil Comments, AUC of `toxic`", "civil_comments", civil, "0.92"),
+        *beside_peers,
+        alone("HateCheck's neutral and positive cases that get any label", [flagged / posts]),
         alone(
             "Multilingual HateCheck: mean AUC / the worst language's macro-F1",
             [statistics.fmean(s["roc_auc"] for s in suites), min(s["macro_f1"] for s in suites)],
-            "0.82 / 0.60",
             ".3f",
         ),
-        alone("The corpora in other languages, mean AUC", [_abroad(metrics)], "0.85", ".3f"),
+        alone("The corpora in other languages, mean AUC", [_abroad(metrics)], ".3f"),
         alone(
             "`self_harm` / `spam` on model-written posts of held-out topics, AUC",
             [row["roc_auc"] for row in traffic["held_out_topics"]["labels"].values()],
-            "0.97 / 0.97",
             ".3f",
         ),
-        alone("Calm Reddit comments that get a label of abuse", [calm], "≤ 3%", ".1%"),
-        alone("Right answers that survive the worst disguise, or a long post", [lowest], "85%"),
+        alone("Calm Reddit comments that get a label of abuse", [calm], ".1%"),
+        alone("Right answers that survive the worst disguise, or a long post", [lowest]),
     ]
 
 

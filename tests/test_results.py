@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-import offenselab
 from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_json
-from results import searches, tables
+from results import tables
 from results.adaptation import keep_seeds
 from results.keep import keep
 from results.manual import PAGES, ROOT
@@ -48,34 +48,6 @@ def test_a_benchmark_is_shown_only_while_its_output_is_saved(tmp_path, monkeypat
 def test_every_saved_benchmark_is_on_the_page():
     saved = {path.stem for path in tables.BENCHMARKS.glob("*.txt")}
     assert saved <= set(re.findall(r"<!-- benchmark: (\w+) -->", RESULTS))
-
-
-def test_every_kept_search_is_on_the_page():
-    kept = {path.stem for path in searches.FOLDER.glob("*.json")}
-    assert kept == set(re.findall(r"<!-- search: (\w+) -->", RESULTS))
-
-
-def test_searches_are_kept_as_one_table_of_what_differs(tmp_path):
-    shared = {"task": "demo", "model": "nb", "seeds": [2, 1], "features": "counts"}
-    [plain] = offenselab.search({"balance": ["weights"]}, tmp_path / "a", **shared)
-    [other] = offenselab.search({"preprocessing": ["none"]}, tmp_path / "b", **shared)
-    searches.keep([tmp_path / "a", tmp_path / "b"], tmp_path / "kept.json")
-    header, *rows = searches.table(tmp_path / "kept.json")
-    assert header == ["Change", "On `demo`'s dev", "Mean"]
-    expected = [
-        [name, f"{trial.scores[1]:.3f}, {trial.scores[0]:.3f}", f"{trial.mean:.3f}"]
-        for name, trial in [("None", plain), ("`--preprocessing=none`", other)]
-    ]
-    assert rows == (expected if plain.mean > other.mean else expected[::-1])
-
-    offenselab.search({"max_train_examples": [90]}, tmp_path / "c", **shared | {"seeds": [1]})
-    with pytest.raises(UserError, match="each setting on each task and seed"):
-        searches.keep([tmp_path / "a", tmp_path / "c"], tmp_path / "kept.json")
-    RunFolder(other.folders[0]).update_record(stages=[])
-    with pytest.raises(UserError, match="not finished"):
-        searches.keep([tmp_path / "b"], tmp_path / "kept.json")
-    with pytest.raises(UserError, match="no search"):
-        searches.keep([tmp_path], tmp_path / "kept.json")
 
 
 def test_an_adaptations_gain_is_that_of_the_mean_over_its_seeds(write_run, tmp_path, monkeypatch):
@@ -122,12 +94,13 @@ def test_every_kept_run_is_on_the_page():
             assert any(cell in RESULTS for cell in cells), path
 
 
-@pytest.mark.parametrize("path", sorted(tables.FOLDER.glob("*-best")), ids=lambda path: path.name)
-def test_the_best_run_leads_on_dev(path):
-    best, *others = tables.contenders(path.name.removesuffix("-best"))
-    if not (rivals := [run for run in others if not tables.has_pooled_dev(run)]):
-        pytest.skip("No other run has a dev score of the same kind")
-    assert best.record.dev_score > max(run.record.dev_score for run in rivals)
+@pytest.mark.parametrize("task", ["davidson", "solid", "olid_a", "olid_b", "olid_c"])
+def test_the_best_run_leads_on_dev(task):
+    best, albert = (
+        SavedRun.read(tables.FOLDER / f"{task}-{name}").record.dev_score
+        for name in ("best", "albert_base-tuned")
+    )
+    assert best > albert
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):

@@ -56,7 +56,7 @@ def test_a_model_gets_its_tasks(trained_on, tasks):
 
 def test_every_entry_of_every_kept_run_stays():
     paths = [*ROOT.glob("results/*/run.json"), *ROOT.glob("tests/stored/**/run.json")]
-    assert len(paths) > 100
+    assert len(paths) > 80
     for path in paths:
         then, now = read_json(path), RunFolder(path.parent).read_record().as_json()
         for test, facts in then.pop("tests", {}).items():
