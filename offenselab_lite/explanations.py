@@ -131,7 +131,7 @@ def _answerer(predictor: Predictor, text: str) -> Predictor:
     """In a cascade, a missing word could switch models, and be blamed for their difference."""
     if not isinstance(predictor, Cascade):
         return predictor
-    is_sure = predictor.is_sure(predictor.fast.predict_proba([text])).item()
+    is_sure = predictor.is_sure([text], predictor.fast.predict_proba([text])).item()
     return predictor.fast if is_sure else predictor.inner
 
 

@@ -53,6 +53,12 @@ class Matched(Wrapper):
         return {"kind": "matched", "maps": maps, "inner": self.inner.save(folder)}
 
 
+def matched_labels(predictor: Predictor) -> tuple[str, ...]:
+    if isinstance(predictor, Matched):
+        return tuple(each.label for each in predictor.maps)
+    return matched_labels(predictor.inner) if isinstance(predictor, Wrapper) else ()
+
+
 def highest_after_exit(predictor: Predictor, limit: float) -> float:
     """Returns the highest score of a post that left the network early, with all under `limit`."""
     if not isinstance(predictor, Wrapper):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab_lite.decisions import DecisionRule
+from offenselab_lite.languages import language_of
 from offenselab_lite.predictor import Description, Predictor, Wrapper, to_logits, to_probabilities
 
 # The network's files stay at the top of a model's folder, where --init_checkpoint finds them.
@@ -51,21 +52,27 @@ class Cascade(Wrapper):
     fast: Predictor
     rule: DecisionRule
     cutoff: float  # The least margin under `rule` that counts as sure.
+    # Those that `fast` has learnt, if `inner` reads more. In any other, all looks harmless to it.
+    languages: tuple[str, ...] = ()
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         probabilities = self.fast.predict_proba(texts)
-        if len(doubtful := np.flatnonzero(~self.is_sure(probabilities))):
+        if len(doubtful := np.flatnonzero(~self.is_sure(texts, probabilities))):
             probabilities[doubtful] = self.inner.predict_proba([texts[row] for row in doubtful])
         return probabilities
 
-    def is_sure(self, fast_probabilities: np.ndarray) -> np.ndarray:
-        return self.rule.margins(fast_probabilities, self.labels) >= self.cutoff
+    def is_sure(self, texts: Sequence[str], fast_probabilities: np.ndarray) -> np.ndarray:
+        sure = self.rule.margins(fast_probabilities, self.labels) >= self.cutoff
+        for row in np.flatnonzero(sure) if self.languages else ():
+            sure[row] = language_of(texts[row], self.languages) in (None, *self.languages)
+        return sure
 
     def save(self, folder: Path) -> Description:
         return {
             "kind": "cascade",
             "rule": self.rule.save(),
             "cutoff": self.cutoff,
+            **({"languages": list(self.languages)} if self.languages else {}),
             "inner": self.inner.save(folder),
             "fast": _save_in(folder / FAST_FOLDER, self.fast),
         }

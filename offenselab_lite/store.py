@@ -104,8 +104,8 @@ def load_predictor(
             linear = part("linear", LINEAR_FOLDER)
             return Blended(part(), linear, tuple(saved["weights"]), tuple(saved["biases"]))
         case "cascade":
-            rule = DecisionRule.load(saved["rule"])
-            return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"])
+            rule, languages = DecisionRule.load(saved["rule"]), tuple(saved.get("languages", ()))
+            return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"], languages)
         case "grouped":
             finer = LabelScheme(tuple(saved["counts_as"]), saved["inner_harmless"])
             inner = load_predictor(folder, saved["inner"], finer, load_network)

@@ -81,7 +81,7 @@ class Traffic:
     abusive: np.ndarray
     harmless: np.ndarray
     base_rate: float
-    without_self_harm: Removal | None = None  # Only if self-harm is among the policy's labels.
+    without_self_harm: Removal | None = None  # Only if self-harm can send a post to review.
 
     @property
     def _removal(self) -> Removal:

@@ -55,7 +55,7 @@ def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet]
     why_missing = {}
     for test in [name for name in saved.metrics if name not in texts]:
         try:
-            texts[test] = _read_posts(saved, test, data_dir)
+            texts[test] = read_scored_posts(saved, test, data_dir)
         except UserError as error:
             why_missing[test] = str(error)
             log.warning(f"The report leaves out the mistakes on {test}. {error}")
@@ -68,7 +68,7 @@ def show_files(folder: RunFolder) -> None:
     log.info("".join(f"\n{title}: {path}" for title, path in paths.items() if path.exists()))
 
 
-def _read_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
+def read_scored_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
     """Reads only the posts that were scored, since a fold may come from millions of rows."""
     wanted = set(saved.predictions(test).ids)
     examples = reload_scored(saved.record, test, data_dir)

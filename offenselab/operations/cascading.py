@@ -12,9 +12,11 @@ from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
 from offenselab.operations.derived import Parent, derive
 from offenselab.training import linear
+from offenselab_lite import manifests
 from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
+from offenselab_lite.languages import languages_learnt
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Predictor
 
@@ -50,8 +52,15 @@ def build_cascade(
         cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance, promised)
         log.info(f"On dev, the linear model answers {(margins >= cutoff).mean():.0%} of the posts.")
         if base_of(slow.predictor):
-            log.info("A cascade gives only your own labels: the ready model's need its network.")
-        return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff), rule)
+            log.warning(
+                "A cascade gives only your own labels, so Perspective's attributes and the check "
+                f"for self-harm are lost. An ONNX export of {run} keeps them, and is fast too."
+            )
+        learnt = languages_learnt([post.text for post in data.train])
+        with manifests.opened(parent.folder.model) as manifest:
+            reads_more = not set(manifests.languages_of(manifest)) <= set(learnt)
+        languages = tuple(learnt) if reads_more else ()
+        return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff, languages), rule)
 
     suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
     results = derive(

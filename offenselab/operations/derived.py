@@ -33,6 +33,12 @@ class Parent:
     def read(cls, path: Path) -> "Parent":
         """Opens the run at `path`, which is its folder or the model in it."""
         folder = RunFolder.around(manifests.require_folder(path))
+        if folder and folder.read_record().kind == "match":
+            raise UserError(
+                f"{path} was matched to old scores, which do not tell what is right. Write your "
+                "old levels in a file of --rules, or first tune it on posts that people judged: "
+                f"run_classifier --train_file=FILE --init_checkpoint={path}"
+            )
         if not (folder and (record := folder.read_record()).stages and record.about):
             raise UserError(
                 f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +21,19 @@ from offenselab.evaluation.policies import (
 )
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.dev_choices import OnDev
+from offenselab.experiment.pipeline import read_scored_posts
+from offenselab.models.families import innermost
 from offenselab.operations.derived import Parent, derive
 from offenselab.plain_tables import table
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import open_posts
-from offenselab_lite import manifests
+from offenselab_lite import manifests, store
+from offenselab_lite.bases import BASE
 from offenselab_lite.decisions import SELF_HARM, DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.files import read_json, sha256
+from offenselab_lite.model import Model
 from offenselab_lite.predictor import Calibrated, Predictor
 
 _POSTS_TO_ESTIMATE_BY = 20_000
@@ -54,8 +59,9 @@ def set_policy(
     scheme = manifests.read_labels(parent.folder.model)
     labels = _harmful_labels(scheme, aim)
     unlabelled = _first_posts(traffic_file, options) if traffic_file else []
+    base = _base_of(parent.folder.model)
 
-    def make(model: OnDev, rule: DecisionRule, _: TaskData) -> Predictor:
+    def make(model: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
         dev = _traffic(model.dev, labels)
         rate, least_rate = aim.base_rate or dev.base_rate, None
         if unlabelled and 0 < rate < 1:
@@ -72,7 +78,8 @@ def set_policy(
                     f"A base rate would void the threshold of {run}. Pass the run before it."
                 )
             model, rule = _at_base_rate(model, rule, labels, odds_shift(dev.base_rate, rate))
-        traffic = _traffic(model.dev, labels, rate)
+        of_base = base.predict(post.text for post in data.dev) if base else ()
+        traffic = _traffic(model.dev, labels, rate, of_base)
         policy = Policy(labels, *traffic.thresholds(aim, least_rate), base_rate=rate)
         _show(policy, traffic)
         return Ruled(model.predictor, dataclasses.replace(rule, policy=policy))
@@ -91,8 +98,12 @@ def set_policy(
     saved = read_json(manifests.manifest_path(output_dir / "model"))["predictor"]["rule"]
     policy = DecisionRule.load(saved).policy
     assert policy
+    made = SavedRun.read(output_dir)
     for test in results:
-        traffic = _traffic(SavedRun.read(output_dir).predictions(test), labels, policy.base_rate)
+        scored = made.predictions(test)
+        posts = read_scored_posts(made, test, data_dir) if base else {}
+        of_base = base.predict(map(posts.__getitem__, scored.ids)) if base else ()
+        traffic = _traffic(scored, labels, policy.base_rate, of_base)
         if len(traffic.abusive) and len(traffic.harmless):
             _check(_forecast(policy, traffic), aim, test)
     return results
@@ -110,6 +121,13 @@ def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
     return harmful
 
 
+def _base_of(model_dir: Path) -> Model | None:
+    with manifests.opened(model_dir) as manifest:
+        if "base_labels" not in manifest:
+            return None
+        return Model(store.load_base(model_dir, innermost(manifest)[BASE]).predictor)
+
+
 def _first_posts(path: Path, options: FileOptions) -> list[str]:
     with open_posts(path, options, labelled=False) as table:
         table.warn()
@@ -120,17 +138,28 @@ def _first_posts(path: Path, options: FileOptions) -> list[str]:
     return posts
 
 
-def _traffic(scored: Scored, labels: tuple[str, ...], base_rate: float | None = None) -> Traffic:
-    """Parts the scores by truth. A post is harmless only if it is known to lack every label."""
+def _traffic(
+    scored: Scored,
+    labels: tuple[str, ...],
+    base_rate: float | None = None,
+    of_base: Sequence[Sequence[str]] = (),
+) -> Traffic:
+    """Parts the scores by truth. A post is harmless only if it is known to lack every label.
+
+    `of_base` holds each post's labels from a tuned model's base, whose self-harm gives review.
+    """
     columns = np.isin(scored.labels.names, labels) & scored.is_known.any(axis=0)
     is_abusive = scored.truth[:, columns].any(axis=1)
     is_harmless = ~is_abusive & scored.is_known[:, columns].all(axis=1)
     harms = harm(scored.probabilities, scored.labels, labels)
     own_rate = is_abusive.sum() / max(1, (is_abusive | is_harmless).sum())
+    abuse = [label for label in labels if label != SELF_HARM]
+    scores = harm(scored.probabilities, scored.labels, abuse)
+    in_distress = [place for place, given in enumerate(of_base) if SELF_HARM in given]
+    harms[in_distress] = 1
+    scores[[place for place in in_distress if len(of_base[place]) == 1]] = 0
     removal = None
-    if SELF_HARM in labels:
-        abuse = [label for label in labels if label != SELF_HARM]
-        scores = harm(scored.probabilities, scored.labels, abuse)
+    if SELF_HARM in labels or in_distress:
         has_abuse = (scored.truth & np.isin(scored.labels.names, abuse)).any(axis=1)
         removal = Removal(scores[is_abusive], scores[is_harmless], ~has_abuse[is_abusive])
     return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate), removal)
@@ -168,7 +197,7 @@ def _forecast(policy: Policy, traffic: Traffic) -> Forecast:
 
 def _show(policy: Policy, traffic: Traffic) -> None:
     forecast = _forecast(policy, traffic)
-    but = f" {SELF_HARM} alone gets review at most." * (SELF_HARM in policy.labels)
+    but = f" {SELF_HARM} alone gets review at most." * bool(traffic.without_self_harm)
     log.info(
         f"By the probability of {' or '.join(policy.labels)}: keep up to "
         f"{policy.review_above:.3g}, "

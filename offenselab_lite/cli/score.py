@@ -13,7 +13,8 @@ import offenselab_lite
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
-from offenselab_lite.model import Model, Verdict
+from offenselab_lite.model import Model
+from offenselab_lite.verdicts import Verdict
 
 Loader = Callable[[str, str | None, bool], Model]  # It takes the arguments of `load`.
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from offenselab_lite.decisions import harm
 from offenselab_lite.errors import UserError, choose
-from offenselab_lite.model import Model, Verdict
+from offenselab_lite.model import Model
+from offenselab_lite.verdicts import Verdict
 
 USUAL_LABELS = {
     "TOXICITY": "toxic",
@@ -37,22 +38,24 @@ class Attributes:
         if scored := sorted(self.neutral.intersection(self.labels)):
             raise UserError(f"The model scores {scored[0]}. Take it out of --neutral_attributes.")
         self._scheme = model.scheme
+        # Where the model and its base share a label's name, the model's own counts. But clients'
+        # thresholds are on a matched scale, so that stays unless --attributes names the label.
+        named = set(map(plain_name, mapped))
+        self._from_base = {
+            name: [
+                label
+                for label in labels
+                if label not in model.labels
+                or (label in model.matched_base_labels and name not in named)
+            ]
+            for name, labels in self.labels.items()
+        }
 
     def score(self, name: str, verdict: Verdict) -> float:
-        """Where a model and its base have a label of the same name, the model's own counts."""
-        row, labels = np.array([list(verdict.scores.values())]), self.labels[name]
-        own = harm(row, self._scheme, [label for label in labels if label in verdict.scores])[0]
-        others = (verdict.base_scores or {}).items()
-        return max(
-            [
-                float(own),
-                *(
-                    score
-                    for label, score in others
-                    if label in labels and label not in verdict.scores
-                ),
-            ]
-        )
+        from_base, base_scores = self._from_base[name], verdict.base_scores or {}
+        own = [label for label in self.labels[name] if label not in from_base]
+        [score] = harm(np.array([list(verdict.scores.values())]), self._scheme, own).tolist()
+        return max([score, *map(base_scores.__getitem__, from_base)])
 
 
 def plain_name(requested: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import prometheus_client as prometheus
 
-from offenselab_lite.model import Verdict
+from offenselab_lite.verdicts import Verdict
 
 _SCORE_BUCKETS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
-from offenselab_lite.decisions import SELF_HARM
 from offenselab_lite.limits import MAX_POST_CHARACTERS, MAX_POSTS
-from offenselab_lite.model import Verdict
 from offenselab_lite.server.classify import Post
 from offenselab_lite.server.refusals import Json, Refusal
 from offenselab_lite.server.service import Answer, Service
+from offenselab_lite.verdicts import Verdict
 
 # The attributes that stand for each category. The highest counts.
 _CATEGORIES = {
@@ -109,9 +108,9 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
 
 
 def _labels_behind(verdict: Verdict) -> set[str]:
-    """A base's labels say why a post is flagged. Only self-harm counts in a post that is not."""
+    """A base's labels say why a post is flagged, and count for nothing in one that is not."""
     of_base = set(verdict.base_labels or ()) - set(verdict.scores)
-    return {*verdict.flagged_for, *(of_base & {SELF_HARM} if verdict.flagged is False else of_base)}
+    return {*verdict.flagged_for, *(() if verdict.flagged is False else of_base)}
 
 
 def _posts(request: ModerationRequest) -> list[str]:

@@ -5,13 +5,14 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from offenselab_lite.model import Model, Verdict
+from offenselab_lite.model import Model
 from offenselab_lite.server.access import Gate
 from offenselab_lite.server.attributes import Attributes
 from offenselab_lite.server.lanes import Lanes
 from offenselab_lite.server.metrics import Metrics
 from offenselab_lite.server.refusals import Json
 from offenselab_lite.server.settings import Settings
+from offenselab_lite.verdicts import Verdict
 
 
 @dataclasses.dataclass(frozen=True)

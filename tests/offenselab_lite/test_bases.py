@@ -5,10 +5,13 @@ import asyncio
 import numpy as np
 import pytest
 
+from offenselab.evaluation.scoring import Scored
+from offenselab.operations.policy_setting import _traffic
 from offenselab_lite.bases import Base, WithBase
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.matched import Matched, ScoreMap
 from offenselab_lite.model import Model
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Averaged
@@ -75,6 +78,36 @@ def test_self_harm_is_reviewed_and_alone_never_removed(post, outcome, tmp_path):
     rules = '[deny]\nself_harm = ["goodbye"]\n[policy]\nreview = 0.5\nremove = 0.9'
     [verdict] = with_rules(tmp_path, rules).judge([post])
     assert (verdict.outcome, verdict.flagged) == (outcome, outcome != "keep")
+
+
+@pytest.mark.parametrize("post", ["hello", "threat", "remove", "self_harm", "self_harm remove"])
+def test_without_a_policy_self_harm_flags_a_post_on_our_route_as_on_openais(post):
+    model, request = Model(tuned()), ModerationRequest(input=post)
+    [verdict] = model.judge([post])
+    [result] = asyncio.run(moderate(Service(model, Settings()), request)).body["results"]
+    assert verdict.flagged == result["flagged"] == (post not in ("hello", "threat"))
+    assert ("self_harm" in verdict.flagged_for) == ("self_harm" in post)
+    assert ("self_harm" in verdict.decided_by) == ("self_harm" in post)
+
+
+@pytest.mark.parametrize(("mapped", "expected"), [({}, 0.5), ({"TOXICITY": ["toxic"]}, 0.1)])
+def test_a_matched_scale_outlives_a_log_with_a_label_of_the_same_name(mapped, expected):
+    to_even_odds = ScoreMap("toxic", [1, 0, 0, 0], [np.log(0.95 / 0.05)], [0])
+    model = Model(WithBase(Site("toxic"), Base(Matched(Keywords(), (to_even_odds,)), None)))
+    [verdict] = model.judge(["toxic"])
+    assert Attributes(model, mapped, ()).score("TOXICITY", verdict) == pytest.approx(expected)
+
+
+def test_a_policys_forecast_counts_the_outcomes_that_the_model_gives(tmp_path):
+    model = with_rules(tmp_path, "[policy]\nreview = 0.9\nremove = 0.9")
+    kinds = ["hello", "self_harm", "self_harm toxic", "remove", "remove self_harm"]
+    posts = [*kinds, "remove self_harm toxic"] * 500
+    truth = np.array([["remove" not in post, "remove" in post] for post in posts])
+    scored = Scored(model.scheme, [], truth, model.predict_proba(posts))
+    traffic = _traffic(scored, ("remove",), None, Model(Keywords()).predict(posts))
+    forecast, outcomes = traffic.forecast(0.9, 0.9), np.array(model.moderate(posts))
+    for figure, outcome in (forecast.reviews, "review"), (forecast.removals, "remove"):
+        assert figure.value / 10_000 == pytest.approx(np.mean(outcomes == outcome), abs=0.002)
 
 
 def test_perspectives_attributes_are_the_bases_unless_the_site_has_that_label():

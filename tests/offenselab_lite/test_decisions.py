@@ -63,6 +63,14 @@ def test_a_cascade_asks_the_slow_model_only_about_doubtful_posts():
     assert model.explain(["you clown"]) == [[("clown", pytest.approx(5))]]
 
 
+def test_a_cascade_asks_the_slow_model_about_a_language_that_the_fast_one_never_learnt():
+    posts = ["thanks for all the help with this", "thanks, pero te voy a romper las piernas mañana"]
+    slow, fast = Lexicon({"romper": 4}), Lexicon({"thanks": -3, "thanks,": -3})
+    assert Model(Cascade(slow, fast, DecisionRule(), 2)).predict(posts) == ["fine", "fine"]
+    assert Model(Cascade(slow, fast, DecisionRule(), 2, ("en",))).predict(posts) == ["fine", "rude"]
+    assert slow.seen == posts[1:]
+
+
 def test_an_explanation_gives_back_the_weights_for_the_predicted_label():
     model = Model(Lexicon({"clown": 3, "silly": 1, "thanks": -2}))
     texts = ["Thanks, you silly Clown, clown!", "thanks a lot", " ", "la " * 900 + "clown"]

@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 
-from offenselab_lite.model import Verdict
 from offenselab_lite.server.attributes import plain_name
 from offenselab_lite.server.perspective.messages import (
     AnalyzeCommentRequest,
@@ -14,6 +13,7 @@ from offenselab_lite.server.perspective.messages import (
 )
 from offenselab_lite.server.refusals import Json
 from offenselab_lite.server.service import Answer, Service
+from offenselab_lite.verdicts import Verdict
 
 _SENTENCE_END = re.compile(
     r"(?:(?<=[.!?…])|(?<=[.!?…][\"')”’]))\s+|(?<=\S)[ \t\r]*\n\s*"

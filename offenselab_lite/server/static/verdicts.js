@@ -22,6 +22,7 @@ function inWords(cause, language) {
     allow: `the allowed phrase “${phrase}”`,
     thresholds: `your threshold for ${name}`,
     policy: "the policy",
+    self_harm: "signs of self-harm, which a person should see",
   };
   return known[kind] ?? cause;
 }

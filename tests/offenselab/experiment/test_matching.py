@@ -16,7 +16,9 @@ from offenselab.cli.main import main
 from offenselab.data import LabelScheme, load_task
 from offenselab.data.own.old_scores import read_old_scores
 from offenselab.evaluation.old_scale import fit_map
+from offenselab.evaluation.policies import PolicyAim
 from offenselab.operations.exporting import export_run
+from offenselab.operations.policy_setting import set_policy
 from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
 from offenselab_lite.networks import without_early_exit
@@ -227,6 +229,12 @@ def test_what_cannot_be_matched_is_refused_and_leaves_nothing(
     with pytest.raises(UserError, match=message):
         offenselab.match(file, column, model_dir=linear.folder, output_dir=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_policy_needs_judged_posts_and_not_old_scores(linear, log, tmp_path):
+    offenselab.match(log, model_dir=linear.folder, output_dir=tmp_path / "out")
+    with pytest.raises(UserError, match="tune it on posts that people judged"):
+        set_policy(tmp_path / "out", PolicyAim(precision=0.7))
 
 
 def test_a_model_is_refused_if_matching_would_harm_it(linear, log, tmp_path):

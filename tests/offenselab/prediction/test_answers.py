@@ -1,13 +1,14 @@
+import numpy as np
 import pandas as pd
 
 from offenselab.prediction.running import predict_texts
-from offenselab_lite.model import Model
+from offenselab_lite.decisions import DecisionRule
 from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
 
 
-def test_the_prediction_is_the_models_decision(posts, monkeypatch):
-    monkeypatch.setattr(Model, "decide", lambda _, rows: [("rude", "threat")] * len(rows))
-    assert set(LOAD["csv"](score(posts, "out.csv")).prediction) == {"rude, threat"}
+def test_the_prediction_is_the_models_decision(posts, model, monkeypatch):
+    monkeypatch.setattr(DecisionRule, "decide", lambda _, rows, labels: np.ones(rows.shape, bool))
+    assert set(LOAD["csv"](score(posts, "out.csv")).prediction) == {", ".join(model.labels)}
 
 
 def test_explanations_are_the_models(posts, model):

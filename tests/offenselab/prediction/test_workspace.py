@@ -25,16 +25,16 @@ from tests.offenselab.prediction.files import (
 @pytest.fixture
 def scored_texts(monkeypatch):
     """Batches hold two posts, and the third batch is interrupted."""
-    batches, original = [], Model.predict_proba
+    batches, original = [], Model.judge
 
-    def predict_proba(self, texts):
+    def judge(self, texts):
         batches.append(texts)
         if len(batches) == 3:
             raise KeyboardInterrupt
         return original(self, texts)
 
     monkeypatch.setattr(scoring, "_BATCH_ROWS", 2)
-    monkeypatch.setattr(Model, "predict_proba", predict_proba)
+    monkeypatch.setattr(Model, "judge", judge)
     return batches
 
 
@@ -89,8 +89,8 @@ def test_two_jobs_cannot_share_an_output(posts):
 
 
 def test_a_file_that_appears_meanwhile_is_kept(posts, monkeypatch):
-    original, out = Model.decide, posts.with_name("out.csv")
-    monkeypatch.setattr(Model, "decide", lambda *a: shutil.copy(posts, out) and original(*a))
+    original, out = Model.judge, posts.with_name("out.csv")
+    monkeypatch.setattr(Model, "judge", lambda *a: shutil.copy(posts, out) and original(*a))
     with pytest.raises(UserError, match="written by something else"):
         score(posts, out.name)
     assert out.read_bytes() == posts.read_bytes()
