@@ -27,11 +27,10 @@ ERNIE_EPSILON = 1e-5  # Paddle's default, which neither Baidu's code nor PaddleN
 _PLAIN_GRAPH = {
     "position_embedding_type": "absolute",
     "is_decoder": False,
-    "num_hidden_groups": 1,
-    "inner_group_num": 1,
     "quantization_config": None,
 }
 _WORDS = "embeddings.word_embeddings.weight"
+_ALBERT_BLOCK = re.compile(r"(?<=albert_layer_groups\.)(\d+)\.albert_layers\.(\d+)")
 # These are buffers, heads, and the task embedding that ERNIE's fine-tuning leaves out.
 _NOT_THE_ENCODER = re.compile(
     r"embeddings\.(task_type_embeddings|position_ids|token_type_ids)"
@@ -118,7 +117,7 @@ def import_encoder(
 ) -> Pretrained:
     """Checks the tensors of any of the classes of `transformers`, and keeps the encoder's."""
     architecture = ARCHITECTURES[values["model_type"]]
-    stored = {_renamed_norm(name): tensor for name, tensor in stored.items()}
+    stored = {_usual_name(name, values): tensor for name, tensor in stored.items()}
     prefix = _find_prefix(stored, origin)
     segments = architecture.tensor_name(SEGMENT_TABLE, prefix)
     config = encoder_config(values, config_path, tokenizer, stored.get(segments))
@@ -163,8 +162,10 @@ def encoder_config(
     return config
 
 
-def _renamed_norm(name: str) -> str:
-    """The oldest checkpoints keep TensorFlow's names for the parts of a LayerNorm."""
+def _usual_name(name: str, values: Mapping[str, Any]) -> str:
+    """Numbers ALBERT's blocks in one row, and renames the LayerNorms of the oldest checkpoints."""
+    if isinstance(row := values.get("inner_group_num"), int):
+        name = _ALBERT_BLOCK.sub(lambda m: f"{int(m[1]) * row + int(m[2])}.albert_layers.0", name)
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
 
 

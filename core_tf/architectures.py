@@ -67,7 +67,7 @@ class Architecture:
         number, layer, part = split_variable(variable)
         if layer == POOLER:
             return self.pooler.format(prefix=prefix) + HUB_SUFFIXES[part]
-        return prefix + self.layers[layer].format(number) + HUB_SUFFIXES[part]
+        return prefix + self.layers[layer].format(number or 0) + HUB_SUFFIXES[part]
 
     def tensors(self, weights: Arrays, prefix: str) -> dict[str, np.ndarray]:
         """Returns an encoder's weights under its names, and in PyTorch's shapes."""
@@ -93,7 +93,7 @@ ARCHITECTURES = {
         "Albert",
         "albert.",
         _EMBEDDINGS
-        | _block("encoder.albert_layer_groups.0.albert_layers.0", 1)
+        | _block("encoder.albert_layer_groups.{}.albert_layers.0", 1)
         | {"embedding_projection": "encoder.embedding_hidden_mapping_in"},
         pooler="{prefix}pooler",
     ),
@@ -134,7 +134,7 @@ def split_variable(variable: str) -> tuple[str, str, str]:
 
 
 def hub_settings(config: EncoderConfig) -> dict[str, Any]:
-    """Returns the `config.json` from which `transformers` builds this encoder."""
+    """Returns the `config.json` from which `transformers` builds an encoder without `blocks`."""
     model_type = "albert" if config.shared_block else config.model_type
     values = {
         "model_type": model_type,
@@ -151,5 +151,7 @@ def hub_settings(config: EncoderConfig) -> dict[str, Any]:
         "attention_probs_dropout_prob": config.attention_dropout,
         "layer_norm_eps": config.layer_norm_epsilon,
     }
+    if model_type == "albert":
+        values["num_hidden_groups"] = 1 if config.shared_block else config.num_layers
     keys = ARCHITECTURES[model_type].settings
     return {keys.get(key, key): value for key, value in values.items()}

@@ -43,8 +43,10 @@ class EncoderConfig:
     shared_block: bool  # ALBERT runs one block `num_layers` times.
     frozen_words: bool = False  # The word table is never trained, and is kept in 4 bits.
     model_type: str = "bert"  # The name of its architecture in `transformers`.
+    blocks: Sequence[int] = ()  # In an ALBERT with several blocks, the one that each layer runs.
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "blocks", tuple(self.blocks))  # JSON gives a list.
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if field.type is int and not (isinstance(value, int) and value > 0):
@@ -58,11 +60,13 @@ class EncoderConfig:
     def from_published(cls, values: Mapping[str, Any], origin: object) -> "EncoderConfig":
         """Reads the keys of BERT's `config.json`."""
         try:
+            is_albert = values["model_type"] == "albert"
+            blocks = _albert_blocks(values) if is_albert else []
             return cls(
                 vocab_size=values["vocab_size"],
                 embedding_size=values.get("embedding_size", values["hidden_size"]),
                 hidden_size=values["hidden_size"],
-                num_layers=values["num_hidden_layers"],
+                num_layers=len(blocks) or values["num_hidden_layers"],
                 num_heads=values["num_attention_heads"],
                 intermediate_size=values.get("intermediate_size", 4 * values["hidden_size"]),
                 max_positions=values["max_position_embeddings"],
@@ -71,8 +75,9 @@ class EncoderConfig:
                 dropout=float(values["hidden_dropout_prob"]),
                 attention_dropout=float(values["attention_probs_dropout_prob"]),
                 layer_norm_epsilon=float(values.get("layer_norm_eps", 1e-12)),
-                shared_block=values["model_type"] == "albert",
+                shared_block=is_albert and not any(blocks),
                 model_type=values["model_type"],
+                blocks=blocks if any(blocks) else (),
             )
         except KeyError as error:
             raise UserError(f"{origin} lacks the setting {error}.") from error
@@ -82,6 +87,11 @@ class EncoderConfig:
     @property
     def pooler_activation(self) -> str:
         return _POOLER_ACTIVATIONS.get(self.model_type, "tanh")
+
+    @property
+    def has_projection(self) -> bool:
+        """ALBERT projects its embeddings even if they are as wide as its layers."""
+        return self.embedding_size != self.hidden_size or self.model_type == "albert"
 
     @property
     def tokens_per_pass(self) -> int:
@@ -103,11 +113,22 @@ class EncoderConfig:
                 f"--num_hidden_layers={num_layers} is more than the pretrained encoder has. "
                 f"Pass {self.num_layers} or fewer."
             )
-        return dataclasses.replace(self, num_layers=num_layers)
+        return dataclasses.replace(self, num_layers=num_layers, blocks=self.blocks[:num_layers])
 
     def block_name(self, layer: int) -> str:
         """The Model Garden's name for the block that computes `layer`."""
-        return "transformer" if self.shared_block else f"transformer/layer_{layer}"
+        block = self.blocks[layer] if self.blocks else layer
+        return "transformer" if self.shared_block else f"transformer/layer_{block}"
+
+
+def _albert_blocks(values: Mapping[str, Any]) -> list[int]:
+    """Each of ALBERT's groups is a row of blocks, and takes an equal share of the passes."""
+    passes = values["num_hidden_layers"]
+    groups, row = values.get("num_hidden_groups", 1), values.get("inner_group_num", 1)
+    if not (row >= 1 and 1 <= groups <= passes):
+        raise UserError(f"An ALBERT of {passes} layers cannot have {groups} groups of {row}.")
+    # This is how `transformers` rounds.
+    return [int(n / (passes / groups)) * row + place for n in range(passes) for place in range(row)]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -28,7 +28,7 @@ def build_encoder(config: EncoderConfig, *, blank: bool = False) -> Any:
         vocab_size=config.vocab_size,
         embedding_width=config.embedding_size,
         hidden_size=config.hidden_size,
-        num_layers=config.num_layers,
+        num_layers=max(config.blocks) + 1 if config.blocks else config.num_layers,
         num_attention_heads=config.num_heads,
         max_sequence_length=config.max_positions,
         type_vocab_size=config.type_vocab_size,
@@ -45,7 +45,21 @@ def build_encoder(config: EncoderConfig, *, blank: bool = False) -> Any:
             layer.epsilon = config.layer_norm_epsilon
     pooler = encoder.get_layer("pooler_transform")
     pooler.activation = keras.activations.get(config.pooler_activation)
+    lacks_projection = config.has_projection and config.embedding_size == config.hidden_size
+    if config.blocks or lacks_projection:
+        return _rewired(encoder, config, add_projection=lacks_projection)
     return encoder
+
+
+def _rewired(encoder: Any, config: EncoderConfig, *, add_projection: bool) -> Any:
+    """Joins an encoder's layers into one of the ALBERTs that the Model Garden cannot build."""
+    tokens, mask = encoder.get_layer(config.block_name(0)).get_input_at(0)
+    if add_projection:
+        tokens = keras.layers.Dense(config.hidden_size, name="embedding_projection")(tokens)
+    for layer in range(config.num_layers):
+        tokens = encoder.get_layer(config.block_name(layer))([tokens, mask])
+    pooled = encoder.get_layer("pooler_transform")(tokens[:, 0])
+    return keras.Model(encoder.input, {"sequence_output": tokens, "pooled_output": pooled})
 
 
 def load_encoder(pretrained: Pretrained) -> Any:

@@ -76,7 +76,7 @@ class PackedEncoder:
             + look_up("type_embeddings", [0])  # A post is one segment.
         )
         tokens = self._dropout(self._norm(tokens, "embeddings/layer_norm"), self._config.dropout)
-        if self._config.embedding_size != self._config.hidden_size:
+        if self._config.has_projection:
             tokens = self._dense(tokens, "embedding_projection")
         return tokens
 

@@ -64,7 +64,7 @@ def layout(config: EncoderConfig) -> dict[str, Shape]:
         shapes.update({f"{name}/gamma": (size,), f"{name}/beta": (size,)})
 
     norm("embeddings/layer_norm", width)
-    if width != hidden:
+    if config.has_projection:
         dense("embedding_projection", (width,), (hidden,))
     for block in map(config.block_name, range(config.num_layers)):
         for role in ("query", "key", "value"):

@@ -43,8 +43,9 @@ def _start_to_keep(plan: Plan) -> dict[str, Any] | None:
         return None
     with manifests.opened(folder) as manifest:
         has_labels = has_moderation_labels(manifests.labels_of(manifest))
-        # ALBERT's layers are all one block, so none of them can stay as it is.
-        can_share = not _encoder(manifest).get("shared_block", True)
+        # ALBERT's layers share their weights, so none of them can stay as it is.
+        encoder = _encoder(manifest)
+        can_share = not (encoder.get("shared_block", True) or encoder.get("blocks"))
     is_wanted = not vars(stage.recipe)["drop_base"]
     return (
         manifest

@@ -54,11 +54,20 @@ def save_pickled(model, folder, **how):
     torch.save(model.state_dict(), folder / "pytorch_model.bin", **how)
 
 
-def cased_albert(folder):
+def cased_albert(folder, **changes):
     controls = {"control_symbols": ["[CLS]", "[SEP]", "[MASK]"], "bos_id": -1, "eos_id": -1}
     unigrams(folder / "spiece.model", pad_id=0, unk_id=1, **controls)
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": false, "keep_accents": true}')
-    build(hf.AlbertForSequenceClassification, embedding_size=4, **SIZES).save_pretrained(folder)
+    sizes = SIZES | {"embedding_size": 4} | changes
+    build(hf.AlbertForSequenceClassification, **sizes).save_pretrained(folder)
+
+
+def albert_with_wide_embeddings(folder):
+    cased_albert(folder, embedding_size=8)
+
+
+def albert_in_groups(folder):
+    cased_albert(folder, num_hidden_layers=3, num_hidden_groups=2, inner_group_num=2)
 
 
 def cased_bert_tagger_in_bfloat16_with_added_words(folder):
@@ -124,6 +133,8 @@ if __name__ == "__main__":
             sharded_electra_with_accents,
             roberta_of_2019,
             bare_xlm_roberta_in_float16,
+            albert_with_wide_embeddings,
+            albert_in_groups,
         ):
             folder = Path(scratch, write.__name__)
             folder.mkdir()

@@ -29,6 +29,8 @@ from tests.plans import plan_of
 
 CLASSIFIERS = {
     "cased_albert": "albert_base",
+    "albert_with_wide_embeddings": "albert_base",
+    "albert_in_groups": "albert_base",
     "pickled_distilbert": "distilbert",
     "sharded_electra_with_accents": "electra",
     "roberta_of_2019": "roberta",
@@ -83,7 +85,25 @@ def test_the_outputs_equal_transformers(folders, expected, name, run):
     assert np.abs(found - wanted["logits" if name in CLASSIFIERS else "means"]).max() < 1e-4
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["albert_with_wide_embeddings", "albert_in_groups"])
+def test_the_keras_encoder_of_a_rare_albert_equals_transformers(folders, expected, name):
+    from albert_tf import load_encoder
+
+    ids, means = (np.array(expected["of"][name][key][1]) for key in ("ids", "means"))
+    ones = np.ones_like(ids[None])
+    tokens = load_encoder(folders / name)([ids[None], ones, 0 * ones])["sequence_output"]
+    np.testing.assert_allclose(np.mean(tokens[0], axis=0), means, atol=1e-4)
+
+
+def test_an_albert_in_groups_is_written_with_the_same_logits(folders, expected, tmp_path):
+    source, wanted = folders / "albert_in_groups", expected["of"]["albert_in_groups"]
+    write(tmp_path, read(source), "pooled", output_layer(source))
+    found = by_onnx(read(tmp_path), "pooled", output_layer(tmp_path), wanted["ids"])
+    np.testing.assert_allclose(found, wanted["logits"], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in CLASSIFIERS if name != "albert_in_groups"])
 def test_a_classifier_is_written_as_transformers_wrote_it(folders, expected, tmp_path, name):
     source = folders / name
     settings = write(tmp_path, read(source), "pooled", output_layer(source))
@@ -101,21 +121,24 @@ def test_a_classifier_is_written_as_transformers_wrote_it(folders, expected, tmp
     assert ids == expected["of"][name]["ids"]
 
 
-@pytest.mark.parametrize("name", [name for name in FOLDERS if "albert" not in name])
+@pytest.mark.parametrize("name", FOLDERS)
 def test_a_stock_classifier_gives_the_logits_of_the_mean(folders, expected, tmp_path, name):
     pretrained, wanted = read(folders / name), expected["of"][name]
     output = {KERNEL: np.random.default_rng(0).normal(0, 3, (8, 2)), BIAS: np.array([1.0, -2.0])}
+    output = {name: array.astype("f") for name, array in output.items()}
     write(tmp_path, pretrained, "mean", output)
-    assert read(tmp_path).config == pretrained.config, "read back, it is without the added layer"
+    logits = wanted["means"] @ output[KERNEL] + output[BIAS]
+    read_back = by_onnx(read(tmp_path), "mean", output, wanted["ids"])  # Without the added layer.
+    assert np.abs(read_back - logits).max() < 1e-4
 
     edit(tmp_path / "config.json", **{AVERAGING_LAYER: False})
     found = by_onnx(read(tmp_path), "pooled", output_layer(tmp_path), wanted["ids"])
-    assert np.abs(found - (wanted["means"] @ output[KERNEL] + output[BIAS])).max() < 1e-4
+    assert np.abs(found - logits).max() < 1e-4
 
 
 def test_a_head_that_no_stock_class_has_brings_its_code(folders, tmp_path):
-    source = folders / "cased_albert"
-    settings = write(tmp_path, read(source), "mean", output_layer(source))
+    source, by_position = folders / "cased_albert", {"head/projection/kernel": np.ones(130)}
+    settings = write(tmp_path, read(source), "projection", output_layer(source) | by_position)
     assert settings["model_type"] not in ARCHITECTURES, "or a stock class would give wrong logits"
     compile((tmp_path / "modeling_head.py").read_text(), "modeling_head.py", "exec")
     np.testing.assert_equal(read(tmp_path).weights, read(source).weights)

@@ -200,7 +200,7 @@ class _Encoder:
         added = graph.op("Add", positions, segment)
         rows = (graph.op("Unsqueeze", each, _ZERO) for each in (words, added))
         tokens = self._add_and_norm(*rows, name="embeddings/layer_norm")
-        if self._config.embedding_size != self._config.hidden_size:
+        if self._config.has_projection:
             tokens = layers.dense(tokens, "embedding_projection")
         return tokens
 

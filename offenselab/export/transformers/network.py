@@ -7,7 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from core_tf.architectures import ARCHITECTURES, AVERAGING_LAYER, OWN_HEAD, POOLER, hub_settings
+from core_tf.architectures import (
+    ARCHITECTURES,
+    AVERAGING_LAYER,
+    OWN_HEAD,
+    POOLER,
+    hub_settings,
+    split_variable,
+)
 from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE
 from core_tf.weights import POSITION_TABLE, SEGMENT_TABLE, flat_shape, layout
@@ -39,7 +46,10 @@ def write_network(
     weights = {name: arrays[name] for name in layout(config)}
     output, own_head = (arrays[_KERNEL], arrays[_BIAS]), {}
     extras: dict[str, Any] = {}
-    if _can_average(config, head):
+    averages = _can_average(config, head)
+    if config.blocks or (averages and config.shared_block):
+        config, weights = _unshared(config, weights)
+    if averages:
         config, weights, output = _with_averaging_layer(config, weights, *output)
         extras = {AVERAGING_LAYER: True}
     elif head.extra_dense_layers or not head.reads_pooler:
@@ -75,10 +85,21 @@ def write_network(
 
 
 def _can_average(config: EncoderConfig, head: HeadConfig) -> bool:
-    """ALBERT cannot take a layer with other weights."""
     has_room = 2 * head.num_labels <= config.hidden_size - 3
-    is_plain_mean = head.reads == "mean" and not head.extra_dense_layers
-    return is_plain_mean and has_room and not config.shared_block
+    return head.reads == "mean" and not head.extra_dense_layers and has_room
+
+
+def _unshared(
+    config: EncoderConfig, weights: Arrays
+) -> tuple[EncoderConfig, dict[str, np.ndarray]]:
+    """Gives each of ALBERT's layers a copy of its block, as a group of its own."""
+    apart = dataclasses.replace(config, shared_block=False, blocks=(), model_type="albert")
+    copies = {}
+    for name in layout(apart):
+        number, layer, part = split_variable(name)
+        shared = f"{config.block_name(int(number))}/{layer}/{part}" if number else name
+        copies[name] = weights[shared]
+    return apart, copies
 
 
 def _with_averaging_layer(
