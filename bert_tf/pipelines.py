@@ -63,7 +63,11 @@ def googles_unigrams(ours: SentencePieceTokenizer) -> Tokenizer:
         for id_, (piece, score) in enumerate(_scored_pieces(ours))
     ]
     steps = [normalizers.NFKD(), without_marks, normalizers.Lowercase()]
-    return _unigrams(ours, pieces, ours.processor.unk_id(), steps)
+    pipeline = _unigrams(ours, pieces, ours.processor.unk_id(), steps)
+    # "<" and ">" are unknown to it, so a typed "<pad>" would win even with the lowest score.
+    apart = pre_tokenizers.Split(Regex("<(?=pad>|unk>)"), "merged_with_previous")
+    pipeline.pre_tokenizer = pre_tokenizers.Sequence([pipeline.pre_tokenizer, apart])
+    return pipeline
 
 
 def framing(pipeline: Tokenizer, cls_id: int, sep_id: int) -> dict[str, Any]:

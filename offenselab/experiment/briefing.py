@@ -10,6 +10,7 @@ from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.experiment.stage_data import StageData
+from offenselab.models import further_trained
 from offenselab.plain_tables import table
 from offenselab.runs.record import FileFacts
 from offenselab.training.job import Pace
@@ -45,6 +46,12 @@ def show_plan(plan: Plan, folder: Path) -> None:
             settings, 98, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
         )
     )
+    cleaning = further_trained.cleaning_of(shown.get("init_checkpoint"))
+    if cleaning not in (None, stage.recipe.preprocessing):
+        log.warning(
+            f"The encoder was pretrained on posts that were cleaned by --preprocessing={cleaning}. "
+            "Pass that, or pretrain with this run's --task and --recipe."
+        )
     log.info(f"Folder: {folder}")
 
 

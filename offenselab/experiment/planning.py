@@ -13,6 +13,8 @@ from offenselab.data.own.tasks import has_custom, how_to_map, require_known_name
 from offenselab.experiment import held_out
 from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Plan, Stage
+from offenselab.export.destination import earlier_export
+from offenselab.models import further_trained
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.models.families import model_for
 from offenselab.recipes.cookbook import default_recipe_name, recipes_for, source_recipes
@@ -77,6 +79,11 @@ def make_plan(spec: Spec) -> Plan:
             "Leave out --balance."
         )
     recipe = spec.recipe or default_recipe_name(task, model)
+    recipes = recipes_for(task, model)
+    if recipe == "tuned" and (start := spec.overrides.get("init_checkpoint")):
+        usual = vars(recipes[recipe])
+        inherited = {k: v for k, v in _trained_with(start).items() if v != usual.get(k, v)}
+        spec = dataclasses.replace(spec, overrides={**inherited, **spec.overrides})
     spec = dataclasses.replace(
         spec,
         task=name,
@@ -88,12 +95,22 @@ def make_plan(spec: Spec) -> Plan:
         file_options=own.options,
         overrides={key: _absolute(key, value) for key, value in spec.overrides.items()},
     )
-    target = _stage(task, task.labels, model, recipes_for(task, model), recipe, spec.overrides)
+    target = _stage(task, task.labels, model, recipes, recipe, spec.overrides)
     unseen = held_out.named(spec.overrides.get("held_out_tasks"), own)
     if spec.source_task:
         return _with_sources(Plan(spec, model, (target,), own=own), unseen)
     _refuse_settings_for_sources(spec)
     return Plan(spec, model, (dataclasses.replace(target, held_out=unseen),), own=own)
+
+
+def _trained_with(start: str) -> dict[str, str]:
+    """Returns the settings that an encoder is used to, if we pretrained or exported it."""
+    if cleaning := further_trained.cleaning_of(start):
+        return {"preprocessing": cleaning}
+    match earlier_export(model_path(start)):
+        case {"transformers": {"profile": profile, "averages": averages}}:
+            return {"preprocessing": profile} | ({"head": "mean"} if averages else {})
+    return {}
 
 
 def _task_name(spec: Spec) -> str:

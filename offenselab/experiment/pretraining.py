@@ -86,6 +86,8 @@ def _plan(spec: Spec, folder: Path) -> tuple[ModelSpec, TransformerRecipe]:
     if model.parts.architecture != "transformer":
         raise UserError(f"{model.name} has no encoder to pretrain. Try --model=minilm_l6.")
     recipe = pretraining_recipe(model)
+    if cleaning := further_trained.cleaning_of(start):
+        recipe = dataclasses.replace(recipe, preprocessing=cleaning)
     if spec.task:
         tuning = make_plan(dataclasses.replace(spec, model=model.name, overrides={})).target.recipe
         recipe = dataclasses.replace(recipe, preprocessing=tuning.preprocessing)
@@ -231,8 +233,8 @@ def _brief(
     if not start.word_head:
         log.warning(
             "These weights come without a head for masked words, so a new one is trained, and "
-            "much of the fall in the loss will be the head's. ALBERT, BERT and RoBERTa bring their "
-            "own."
+            "much of the fall in the loss will be the head's. The presets of ALBERT, BERT and "
+            "RoBERTa bring their own."
         )
 
 

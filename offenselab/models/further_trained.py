@@ -60,6 +60,11 @@ def describe(path: str | Path) -> Saved:
     )
 
 
+def cleaning_of(path: str | None) -> str | None:
+    """Returns the profile that cleaned its posts, or None if `path` is no such encoder."""
+    return describe(path).settings.get("preprocessing") if path and is_at(path) else None
+
+
 def load(path: str | Path, model: str) -> Pretrained:
     folder, saved = _encoder_folder(path), describe(path)
     if saved.model != model:

@@ -215,6 +215,7 @@ def test_the_written_tokenizer_gives_our_ids(request, tmp_path, source):
         ours = read(request.getfixturevalue(source)).tokenizer
     posts = [post.text for post in load_task("demo").dev]
     posts += ["In 2015, Zoë", "ПРИВЕТ 你好 ❤️ ﬁne", " two  spaces ", ""]
+    posts += ["a <pad> <user> x<unk>"] * (source == "tiny_albert")
     written = write_tokenizer(tmp_path, ours, 128, lower_case=is_ready)
     assert (written.cls_id, written.sep_id) == (ours.cls_id, ours.sep_id)
     assert written.encode(posts) == ours.encode([p.lower() for p in posts] if is_ready else posts)

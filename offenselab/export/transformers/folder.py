@@ -13,7 +13,6 @@ from offenselab.export.transformers import losses
 from offenselab.export.transformers.network import calibrated, write_network
 from offenselab.export.transformers.tokenizer import write_tokenizer
 from offenselab.plain_tables import table
-from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.predictor import Predictor
 
@@ -30,11 +29,6 @@ def write_folder(
 ) -> dict[str, Any]:
     """Returns what the card says of this format. `posts` are those to measure its cost on."""
     predictor = placed.predictor
-    if predictor.labels != whole.labels:
-        raise UserError(
-            "This ensemble's encoder has other labels than the ensemble. Export that member's run, "
-            "or pass --export_format=onnx."
-        )
     network = cast("EncoderClassifier", predictor.network)
     lower_case = placed.profile == "multilingual"  # Its vocabulary is cased, and its posts are not.
     tokenizer = write_tokenizer(
@@ -42,7 +36,7 @@ def write_folder(
     )
     arrays = calibrated(weights.snapshot(network.named_variables), placed.scale, placed.biases)
     settings = write_network(
-        folder, network.config, network.head, arrays, whole.labels, tokenizer.pad_id
+        folder, network.config, network.head, arrays, predictor.labels, tokenizer.pad_id
     )
 
     left_out = list(losses.left_out(whole, placed))
@@ -52,18 +46,20 @@ def write_folder(
     is_dev = costs[0].macro_f1 is not None
     measured_on = f"{len(posts):,} {'dev' if is_dev else 'model-written'} posts"
     if left_out:
-        log.info("\n  ".join(["The format of transformers cannot hold:", *left_out]))
-    header = [f"On {measured_on}", *["macro-F1"] * is_dev, "other labels"]
+        log.info("\n  ".join(["\nThe format of transformers cannot hold:", *left_out]))
+    header = [f"On {measured_on}", *["macro-F1"] * is_dev, "posts with other labels"]
     rows = [
         [what, *([f"{f1:.3f}"] if is_dev else []), f"{changed:.1%}"] for what, f1, changed in costs
     ]
-    log.info(table([header, *rows]))
+    log.info(f"\n{table([header, *rows])}\n")
     return {
         "left_out": left_out,
+        "labels": predictor.labels.names,
         "costs": [header, *rows],
         "profile": placed.profile,
         "averages": AVERAGING_LAYER in settings,
         "has_code": "auto_map" in settings,
         "is_calibrated": bool((placed.scale != 1).any() or placed.biases.any()),
+        "is_unshared": settings.get("num_hidden_groups", 1) > 1,
         "layers": network.config.num_layers,
     }

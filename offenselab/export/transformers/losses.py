@@ -14,7 +14,7 @@ from offenselab_lite.decisions import rule_of
 from offenselab_lite.matched import Matched
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
-from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Predictor
+from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Predictor
 from offenselab_lite.tokenizers.protocol import Tokenizer
 
 
@@ -28,12 +28,16 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
     """Yields each part of the model that the folder lacks, as a noun phrase."""
     if (profile := network.profile) != "none":
         yield f"the cleaning of posts (the profile “{profile}”)"
-    kinds = {type(part) for part in _wrappers(whole)}
+    kinds = {type(part) for part in _parts(whole)}
+    if network.predictor.labels != whole.labels:
+        yield f"the joining of its classes into {', '.join(whole.labels.names)}"
     if network.predictor.long_posts != "truncate" or ByPassages in kinds:
         limit = network.predictor.max_seq_length
         yield f"the reading of a long post in parts (it is cut at {limit} tokens)"
-    if kinds & {Blended, Averaged}:
+    if Blended in kinds:
         yield "the linear model that is blended with the encoder, and the calibration of the blend"
+    if Averaged in kinds:
+        yield "the ensemble's calibration, and its members other than the encoder"
     if Cascade in kinds:
         yield "the fast linear model of the cascade"
     if WithBase in kinds:
@@ -52,7 +56,10 @@ def costs(
 ) -> list[Cost]:
     """Scores the posts as `transformers` would, with the tokenizer that was written for it."""
     cut = dataclasses.replace(network.predictor, tokenizer=tokenizer, long_posts="truncate")
-    exported = Calibrated(cut, tuple(network.scale), tuple(network.biases))
+    exported: Predictor = Calibrated(cut, tuple(network.scale), tuple(network.biases))
+    if cut.labels != whole.labels:  # Its classes are joined, so that the two can be compared.
+        grouped = next(part for part in _parts(whole) if isinstance(part, Grouped))
+        exported = Grouped(exported, grouped.grouping)
     models = {"The whole model": whole, "This export, on raw posts": exported}
     if network.profile != "none":
         models["This export, on cleaned posts"] = Cleaned(exported, network.profile)
@@ -65,7 +72,7 @@ def _cost(what: str, scored: Scored, whole: Scored) -> Cost:
     return Cost(what, scored.macro_f1 if scored.is_known.any() else None, changed)
 
 
-def _wrappers(part: Predictor | None) -> Iterator[Predictor]:
-    while part:
-        yield part
-        part = getattr(part, "inner", None)
+def _parts(part: Predictor) -> Iterator[Predictor]:
+    yield part
+    for inner in [part.inner] if hasattr(part, "inner") else getattr(part, "members", ()):
+        yield from _parts(inner)

@@ -9,14 +9,17 @@ import pytest
 
 import offenselab
 import offenselab_lite
+from core_tf.architectures import AVERAGING_LAYER
 from offenselab.export import check_export, export_model
 from offenselab.models import loading
 from offenselab.operations.exporting import export_run
 from offenselab_lite import store, text
 from offenselab_lite.errors import UserError
-from offenselab_lite.predictor import Calibrated, to_probabilities
+from offenselab_lite.labels import LabelScheme
+from offenselab_lite.predictor import Averaged, Calibrated, Grouped, Grouping, to_probabilities
 from offenselab_lite.tokenizers.protocol import framed
 from tests.encoders.reading import by_onnx, output_layer, read
+from tests.plans import plan_of
 
 POSTS = ["You are SUCH a fool, @bob #SoSad", "what a lovely day in 2015, Zoë"]
 
@@ -32,7 +35,9 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     archive = Path(__file__).parents[2] / "encoders/folders.tar.xz"
     shutil.unpack_archive(archive, tmp_path, filter="data")
     start = tmp_path / "sharded_electra_with_accents"
-    run = offenselab.train(task="demo", init_checkpoint=start, train_step=3, runs_dir=tmp_path)
+    run = offenselab.train(
+        task="demo", init_checkpoint=start, head="mean", train_step=3, runs_dir=tmp_path
+    )
     assert run.folder.name.startswith("demo-electra-")
 
     export_run(run.folder, tmp_path / "onnx", export_format="onnx", quantize=False)
@@ -43,6 +48,7 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     config = json.loads((folder / "config.json").read_bytes())
     assert config["architectures"] == ["ElectraForSequenceClassification"]
     assert tuple(config["id2label"].values()) == tuple(run.model.labels)
+    (folder / "config.json").write_text(json.dumps(config | {AVERAGING_LAYER: False}))
     network = loading.load(run.folder)[0]
     while not isinstance(network, Calibrated):
         network = network.inner
@@ -52,6 +58,8 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     assert "It lacks the cleaning of posts" in card
     assert "It lacks the linear model" in card
     assert "dev posts | macro-F1 |" in card
+    again = plan_of("dynahate", None, None, {"init_checkpoint": str(folder)}).target.recipe
+    assert (again.head, again.preprocessing) == ("mean", "tuned")
 
 
 @pytest.mark.trains
@@ -72,6 +80,22 @@ def test_the_folder_gives_the_models_probabilities_and_replaces_only_itself(tree
     (folder / "notes.txt").write_text("mine")
     with pytest.raises(UserError, match=r"notes\.txt is no part of the earlier export"):
         export(overwrite=True)
+
+
+@pytest.mark.trains
+def test_an_encoder_whose_classes_are_joined_leaves_with_its_own_classes(trees, tmp_path):
+    member = trees["albert"]
+    first, *others = member.labels.names
+    grouping = Grouping(LabelScheme(("one", "rest")), ("one", *["rest"] * len(others)))
+    store.save(Averaged((Grouped(member, grouping),)), tmp_path / "model", {"model": "ensemble"})
+    export_model(
+        tmp_path / "model", tmp_path / "hub", overwrite=False, export_format="transformers"
+    )
+    found = as_transformers_would(tmp_path / "hub", ["you fool"], member.labels)
+    np.testing.assert_allclose(found, member.predict_proba(["you fool"]), atol=1e-4)
+    card = (tmp_path / "hub/README.md").read_text()
+    assert f"of these labels: {first}, " in card
+    assert "It lacks the joining of its classes into one, rest." in card
 
 
 def test_a_model_with_no_encoder_is_refused_before_it_is_trained(stored, tmp_path):

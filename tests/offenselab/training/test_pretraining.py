@@ -55,6 +55,16 @@ def test_it_learns_and_is_a_checkpoint_with_its_models_recipe(done, tiny_bert):
         families.load_pretrained(MODELS["bert_base"], str(done.folder))
 
 
+def test_our_recipe_cleans_posts_as_the_pretraining_did(done, tmp_path):
+    start = {"init_checkpoint": str(done.folder)}
+    assert plan_of("demo", None, None, start).target.recipe.preprocessing == "none"
+    chosen = plan_of("demo", None, None, start | {"preprocessing": "singh"})
+    assert chosen.target.recipe.preprocessing == "singh"
+    assert plan_of("olid_a", "albert_base", None, start).target.recipe.preprocessing == "singh"
+    _, again = pretraining._plan(pretraining.Spec(overrides=start), tmp_path)
+    assert again.preprocessing == "none"
+
+
 def test_ctrl_c_and_the_same_command_give_the_same_weights(
     done, pretrain, tiny_bert, tmp_path, monkeypatch, capsys
 ):
