@@ -46,6 +46,8 @@ def find_file(source: str | Path, name: str) -> Path:
         if not (folder / name).is_file():
             raise MissingFileError(f"The folder {folder} has no {name}.")
         return folder / name
+    if folder.is_file():
+        raise UserError(f"{source} is a file. Pass the folder that holds the model's {name}.")
 
     import huggingface_hub
     from huggingface_hub import constants, errors

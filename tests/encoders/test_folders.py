@@ -166,6 +166,12 @@ def test_what_cannot_be_built_is_named(folders, tmp_path, file, changes, message
         read(path.parent)
 
 
+def test_a_file_is_not_looked_for_on_the_hub(folders, monkeypatch):
+    monkeypatch.chdir(folders / TAGGER)
+    with pytest.raises(UserError, match=r"is a file\. Pass the folder"):
+        read("model.safetensors")
+
+
 def test_a_missing_shard_is_named(folders, tmp_path):
     folder = shutil.copytree(folders / "sharded_electra_with_accents", tmp_path / "copy")
     shard = min(folder.glob("*.safetensors"))

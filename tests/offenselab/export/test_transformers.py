@@ -9,7 +9,6 @@ import pytest
 
 import offenselab
 import offenselab_lite
-from core_tf.architectures import AVERAGING_LAYER
 from offenselab.export import check_export, export_model
 from offenselab.models import loading
 from offenselab.operations.exporting import export_run
@@ -35,9 +34,7 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     archive = Path(__file__).parents[2] / "encoders/folders.tar.xz"
     shutil.unpack_archive(archive, tmp_path, filter="data")
     start = tmp_path / "sharded_electra_with_accents"
-    run = offenselab.train(
-        task="demo", init_checkpoint=start, head="mean", train_step=3, runs_dir=tmp_path
-    )
+    run = offenselab.train(task="demo", init_checkpoint=start, train_step=3, runs_dir=tmp_path)
     assert run.folder.name.startswith("demo-electra-")
 
     export_run(run.folder, tmp_path / "onnx", export_format="onnx", quantize=False)
@@ -48,7 +45,6 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     config = json.loads((folder / "config.json").read_bytes())
     assert config["architectures"] == ["ElectraForSequenceClassification"]
     assert tuple(config["id2label"].values()) == tuple(run.model.labels)
-    (folder / "config.json").write_text(json.dumps(config | {AVERAGING_LAYER: False}))
     network = loading.load(run.folder)[0]
     while not isinstance(network, Calibrated):
         network = network.inner
@@ -58,6 +54,10 @@ def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     assert "It lacks the cleaning of posts" in card
     assert "It lacks the linear model" in card
     assert "dev posts | macro-F1 |" in card
+
+    record = json.loads((folder / "offenselab.json").read_bytes())
+    record["transformers"]["averages"] = True  # This encoder is too narrow for a real such layer.
+    (folder / "offenselab.json").write_text(json.dumps(record))
     again = plan_of("dynahate", None, None, {"init_checkpoint": str(folder)}).target.recipe
     assert (again.head, again.preprocessing) == ("mean", "tuned")
 
