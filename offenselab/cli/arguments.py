@@ -10,36 +10,45 @@ from offenselab.settings.files import FileOptions
 from offenselab.settings.request import Request
 from offenselab_lite.manifests import model_path
 
-_METAVARS = {int: "N", float: "X", Path: "DIR"}
+_METAVARS = {int: "N", float: "X", Path: "DIR", tuple: "A,B"}
 
 
-class Once(argparse.Action):
-    """Refuses a repeated option where its setting says that only the last must not count."""
+class _Checked(argparse.Action):
+    """Checks a value against its setting, and refuses a repeat that would lose posts or labels."""
 
     def __call__(self, _parser: Any, namespace: Any, value: Any, _spelling: Any = None) -> None:
         setting = Request.declared()[self.dest]
         if setting.takes_one and getattr(namespace, self.dest) is not None:
             raise argparse.ArgumentError(None, setting.refusal_of_a_repeat)
-        setattr(namespace, self.dest, value)
+        setattr(namespace, self.dest, setting.checked(value))
 
 
 def add_settings(parser: argparse._ActionsContainer, *names: str) -> None:
     """Gives a subcommand the options that are made from these settings of run_classifier."""
-    declared = Request.declared()
-    for setting in (declared[name] for name in names):
-        if setting.kind is bool:
-            parser.add_argument(f"--{setting.name}", action="store_true", help=setting.help)
-            continue
-        metavar = "FILE" if setting.name in FILE_FLAGS else _METAVARS.get(setting.kind, "NAME")
-        parser.add_argument(
-            f"--{setting.name}",
-            action=Once,
-            type=path if setting.kind is Path else setting.kind,
-            choices=setting.choices or None,
-            default=setting.default,
-            metavar=None if setting.choices else metavar,
-            help=setting.help.replace("%", "%%"),
-        )
+    for name in names:
+        add_setting(parser, name)
+
+
+def add_setting(
+    parser: argparse._ActionsContainer, name: str, own_help: str = "", *, required: bool = False
+) -> None:
+    """Adds one setting as an option. `own_help` says what it means in this subcommand."""
+    setting = Request.declared()[name]
+    help_text = (own_help or setting.help).replace("%", "%%")
+    if setting.kind is bool:
+        parser.add_argument(f"--{name}", action="store_true", help=help_text)
+        return
+    metavar = "FILE" if name in FILE_FLAGS else _METAVARS.get(setting.kind, "NAME")
+    parser.add_argument(
+        f"--{name}",
+        action=_Checked,
+        type=setting.kind if setting.kind in (int, float) else str,
+        choices=setting.choices or None,
+        default=setting.default,
+        required=required,
+        metavar=None if setting.choices else metavar,
+        help=help_text,
+    )
 
 
 def add_file_options(parser: argparse._ActionsContainer) -> None:
@@ -59,18 +68,16 @@ def own_data_from(arguments: argparse.Namespace) -> OwnData:
 
 
 def add_overwrite(
-    parser: argparse.ArgumentParser, what: str = "the run that is in --output_dir"
+    parser: argparse._ActionsContainer, what: str = "the run that is in --output_dir"
 ) -> None:
-    parser.add_argument("--overwrite", action="store_true", help=f"Replace {what}.")
+    add_setting(parser, "overwrite", f"Replace {what}.")
 
 
 def add_derived_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source", type=model_path, metavar="RUN", help="A run that held its dev set out."
     )
-    parser.add_argument(
-        "--output_dir", type=path, metavar="DIR", help="The new run's folder. Default: beside RUN."
-    )
+    add_setting(parser, "output_dir", "The new run's folder. Default: beside RUN.")
     add_settings(parser, "data_dir")
     add_overwrite(parser)
 

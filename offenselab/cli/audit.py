@@ -6,7 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.cli.arguments import add_own_data, add_settings, at_least, own_data_from
+from offenselab.cli.arguments import (
+    add_overwrite,
+    add_own_data,
+    add_settings,
+    at_least,
+    own_data_from,
+)
 from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load, load_hatecheck, load_task
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import key
@@ -39,9 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(audit=audit, show=show)
         group = command.add_argument_group("for every audit")
         add_settings(group, "data_dir")
-        common = group.add_argument
-        common("--output", type=Path, metavar="FILE", help="Also write the figures as JSON.")
-        common("--overwrite", action="store_true", help="Replace the file at --output.")
+        group.add_argument(
+            "--output", type=Path, metavar="FILE", help="Also write the figures as JSON."
+        )
+        add_overwrite(group, "the file at --output")
         if audit not in (_hatecheck, _implicit):
             add_own_data(command)
         return command.add_argument

@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 
 from offenselab.cli import sheets
-from offenselab.cli.arguments import Once, add_file_options, add_settings, own_data_from, path
+from offenselab.cli.arguments import add_file_options, add_setting, own_data_from, path
 from offenselab.escaping import one_line
 from offenselab.operations.diffing import CHANGES, Diff, diff_models
 from offenselab.plain_tables import table
@@ -23,14 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="The model in use: a run, an export or moderation.",
     )
     flag("new", type=model_path, metavar="NEW", help="The one that is to replace it.")
-    flag(
-        "--test_file",
-        action=Once,
-        required=True,
-        metavar="FILE",
-        help="Labelled posts that neither was trained on.",
-    )
-    add_settings(parser, "harmless_label")
+    add_setting(parser, "test_file", "Labelled posts that neither was trained on.", required=True)
+    add_setting(parser, "harmless_label")
     flag("--output", type=path, metavar="FILE", help="Write every post whose decision changed.")
     sheets.add_arguments(parser)
     add_file_options(parser)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_overwrite, add_settings, path
+from offenselab.cli.arguments import add_overwrite, add_setting, add_settings, path
 from offenselab.operations.matching import match_scores
 from offenselab.settings.files import FileOptions
 from offenselab_lite.manifests import READY_MODEL, model_path
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="The scores to match, as in toxicity,threat or rudeness=insult. Default: all that "
         "are named after a label or one of Perspective's attributes.",
     )
-    flag("--output_dir", type=path, required=True, metavar="DIR", help="The new model's folder.")
+    add_setting(parser, "output_dir", "The new model's folder.", required=True)
     flag(
         "--model_dir",
         type=model_path,

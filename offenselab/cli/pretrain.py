@@ -2,7 +2,7 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_overwrite, add_settings, path
+from offenselab.cli.arguments import add_overwrite, add_setting, path
 from offenselab.experiment.pretraining import pretrain
 from offenselab.settings.request import PRETRAINING_SETTINGS, Request
 
@@ -15,13 +15,13 @@ _OWN_HELP = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    flag = parser.add_argument
-    flag("posts", nargs="?", type=path, metavar="FILE", help="Posts, as for --predict_file.")
-    flag("--output_dir", required=True, type=path, metavar="DIR", help="The same command resumes.")
+    parser.add_argument(
+        "posts", nargs="?", type=path, metavar="FILE", help="Posts, as for --predict_file."
+    )
+    add_setting(parser, "output_dir", "The same command resumes.", required=True)
     add_overwrite(parser, "the pretraining that is in --output_dir")
-    for name, text in _OWN_HELP.items():
-        flag(f"--{name}", metavar="NAME", help=text)
-    add_settings(parser, *(name for name in PRETRAINING_SETTINGS if name not in _OWN_HELP))
+    for name in dict.fromkeys([*_OWN_HELP, *PRETRAINING_SETTINGS]):
+        add_setting(parser, name, _OWN_HELP.get(name, ""))
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from offenselab.api.searching import search
 from offenselab.api.training import KEYWORDS
-from offenselab.cli.arguments import path
+from offenselab.cli.arguments import add_setting
 from offenselab.plain_tables import table
 from offenselab.settings.spec import DEFAULT_SEED
 from offenselab_lite.errors import UserError, choose
@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     flag("--trials", type=int, metavar="N", help="Take so many of the grid, at random.")
     flag("--seeds", default=str(DEFAULT_SEED), help="A trial's score is the mean over these.")
-    flag("--output_dir", type=path, required=True, metavar="DIR", help="The same command resumes.")
-    flag("--overwrite", action="store_true", help="Train every trial again.")
+    add_setting(parser, "output_dir", "The same command resumes.", required=True)
+    add_setting(parser, "overwrite", "Train every trial again.")
 
 
 def run(arguments: argparse.Namespace) -> None:

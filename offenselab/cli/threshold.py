@@ -2,7 +2,7 @@
 
 import argparse
 
-from offenselab.cli.arguments import add_derived_run, path
+from offenselab.cli.arguments import add_derived_run, add_setting, path
 from offenselab.console import log
 from offenselab.evaluation.policies import PolicyAim
 from offenselab.evaluation.promises import Aim
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="Unlabelled traffic to estimate it from.",
     )
-    flag("--text_column", metavar="NAME", help="Of --base_rate_file.")
+    add_setting(parser, "text_column", "The column of --base_rate_file that holds the posts.")
     add_derived_run(parser)
 
 
