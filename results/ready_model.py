@@ -13,7 +13,7 @@ import numpy as np
 import offenselab_lite
 from offenselab.cli.entry import guarded
 from offenselab.data import load_task
-from offenselab.data.examples import UNKNOWN
+from offenselab.data.examples import unlabelled
 from offenselab.data.moderation.learnt_corpora import ready_model_entry
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.written import LANGUAGES
@@ -42,8 +42,7 @@ def ship(run: Path) -> None:
     """Calibrates in the precision that ships, and then chooses the thresholds and the exit."""
     folder, dev = manifests.require_folder(run), list(load_task("moderation").dev)
     # Without labels, since in a sample one post of a rare label moves macro-F1 more than int8 may.
-    unknown = (UNKNOWN,) * len(dev[0].target)
-    sample = [post._replace(target=unknown) for post in dev[::_EVERY_NTH_DEV_POST]]
+    sample = unlabelled(dev[::_EVERY_NTH_DEV_POST], len(dev[0].target))
     predictor, precision = choose_precision(folder, sample)
     as_trained = without_rule(predictor)
     assert isinstance(as_trained, Calibrated)

@@ -38,6 +38,11 @@ class Example(NamedTuple):
     target: Target
 
 
+def unlabelled(posts: Iterable[Example], label_count: int) -> list[Example]:
+    """Returns the posts with a target in which each of so many labels is unknown."""
+    return [post._replace(target=(UNKNOWN,) * label_count) for post in posts]
+
+
 @dataclass(frozen=True)
 class TaskData:
     """A task's splits. Each can be iterated many times, always in the same order.

@@ -12,7 +12,7 @@ from offenselab.data import Example
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
-from offenselab.export.written_posts import written_posts
+from offenselab.export.written_posts import held_out_posts, written_posts
 from offenselab.models import loading
 from offenselab.models.served import SAVED_MODEL
 from offenselab.models.stored_weights import WEIGHTS_FILE
@@ -138,7 +138,7 @@ def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
 
 
 def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
-    from offenselab.export.onnx.early_exit import held_out_posts, let_posts_exit
+    from offenselab.export.onnx.early_exit import let_posts_exit
     from offenselab.export.onnx.precision import choose_precision
 
     with manifests.opened(source) as manifest:

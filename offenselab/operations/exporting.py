@@ -6,7 +6,7 @@ from pathlib import Path
 
 from offenselab.console import log
 from offenselab.data import Example
-from offenselab.data.examples import UNKNOWN
+from offenselab.data.examples import unlabelled
 from offenselab.experiment.reloading import reload_dev, reload_splits
 from offenselab.export import export_model
 from offenselab.runs.folder import RunFolder
@@ -61,4 +61,4 @@ def _posts_to_judge_by(folder: RunFolder, data_dir: Path | None) -> list[Example
         return dev
     _, data = reload_splits(folder, data_dir)
     others = islice(chain(data.test, data.train), ENOUGH_POSTS - len(dev))
-    return dev + [post._replace(target=(UNKNOWN,) * len(post.target)) for post in others]
+    return dev + unlabelled(others, len(data.labels.names))

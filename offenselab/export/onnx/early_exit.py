@@ -1,16 +1,13 @@
 """Chooses how sure an exit head must be that a post is harmless, for the post to leave there."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 import onnx
 
-from offenselab.data import load_task
-from offenselab.data.moderation.written import LANGUAGES
 from offenselab.export.parts import parts_of
-from offenselab_lite import manifests
 from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.networks import ExportedNetwork
@@ -38,12 +35,6 @@ class EarlyExit:
             f"A post leaves the network early once no harm is likelier than {self.limit:g}. "
             f"That changes the answer for {self.lost:,} of {self.flagged_posts:,} flagged posts."
         )
-
-
-def held_out_posts(manifest: Mapping[str, Any]) -> Iterator[str]:
-    """Yields the written dev posts in a model's languages, since few logs have enough flags."""
-    for language in filter(manifests.languages_of(manifest).__contains__, LANGUAGES):
-        yield from (post.text for post in load_task(f"written_{language}").dev)
 
 
 def let_posts_exit(
