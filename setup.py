@@ -4,7 +4,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
-VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "offenselab_lite/__init__.py").read_text())[0]
+VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "offenselab_lite/version.py").read_text())[0]
 LITE_REQUIREMENTS = (ROOT / "offenselab_lite/requirements.txt").read_text().splitlines()
 
 # TensorFlow Addons ended with TensorFlow 2.15, and that set installs whole only on x86-64 Linux up
@@ -77,6 +77,7 @@ setup(
             "google-api-python-client",
             "hypothesis",
             "hypothesis-jsonschema",
+            "grimp",
             "import-linter",
             "markdown-it-py",
             "mypy",

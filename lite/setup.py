@@ -14,7 +14,7 @@ SOURCE, INSTALLED = Path("../offenselab_lite"), "offenselab_lite_alone"
 
 setup(
     name="offenselab-lite",
-    version=re.findall(r'__version__ = "(.+)"', (SOURCE / "__init__.py").read_text())[0],
+    version=re.findall(r'__version__ = "(.+)"', (SOURCE / "version.py").read_text())[0],
     description="Score posts with offenselab's classifiers, without TensorFlow",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -4,11 +4,10 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from offenselab_lite.errors import UserError as UserError
+from offenselab_lite.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from offenselab_lite.model import Model
-
-__version__ = "0.1.0"
 
 # These libraries report to their makers unless this is set before they are imported. Both
 # installs, the exports and the image import this package first, and child processes inherit it.
@@ -39,7 +38,7 @@ def load(
 
 
 def __getattr__(name: str) -> Any:
-    """`Model` brings NumPy, which `--help` should not wait for."""
+    """Imports `Model` on first use, since it brings NumPy, which `--help` should not wait for."""
     if name != "Model":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:

@@ -1,4 +1,4 @@
-"""Named arrays in safetensors files."""
+"""Reads and writes named arrays in safetensors files."""
 
 import json
 import math
@@ -35,7 +35,8 @@ def write_arrays(
     """
     types = {name: np.dtype(array.dtype.name) for name, array in arrays.items()}
     entries, end = {}, 0
-    for name in sorted(arrays, key=lambda name: (-types[name].itemsize, name)):  # All stay aligned.
+    # Arrays with the widest items come first, so that all stay aligned.
+    for name in sorted(arrays, key=lambda name: (-types[name].itemsize, name)):
         kind, size, shape = types[name].kind, types[name].itemsize, tuple(arrays[name].shape)
         start, end = end, end + size * math.prod(shape)
         code = "BOOL" if kind == "b" else f"{kind.upper()}{8 * size}"

@@ -1,4 +1,4 @@
-"""How much of the machine there is to use."""
+"""Counts the cores and threads that this process may use."""
 
 import os
 
@@ -8,12 +8,12 @@ THREADS_VARIABLE = "OFFENSELAB_THREADS"
 
 
 def available_cores() -> int:
-    """The cores that this process may use, which under Slurm is not all of the machine's."""
+    """Counts the cores that this process may use. Under Slurm, the machine has more."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def thread_count() -> int:
-    """One for each core, unless the environment names a number."""
+    """Returns one thread for each core, unless the environment names a number."""
     asked = os.environ.get(THREADS_VARIABLE) or str(available_cores())
     if not (asked.isdecimal() and int(asked) > 0):
         raise UserError(f"{THREADS_VARIABLE} is {asked!r}, and must be a number above 0.")

@@ -26,13 +26,13 @@ SELF_HARM = "self_harm"
 
 @dataclasses.dataclass(frozen=True)
 class Policy:
-    labels: tuple[str, ...]  # Those that count as harm.
+    labels: tuple[str, ...]  # These labels count as harm.
     review_above: float
     remove_above: float
     base_rate: float | None = None  # The share of abuse in the traffic that it was set for.
 
     def outcomes(self, probabilities: np.ndarray, scheme: LabelScheme) -> list[str]:
-        """Self-harm alone gives review at most: a person in distress is not removed."""
+        """Returns each post's outcome. Self-harm alone gives review at most, never removal."""
         abuse = [label for label in self.labels if label != SELF_HARM]
         is_flagged = harm(probabilities, scheme, self.labels) > self.review_above
         is_removed = harm(probabilities, scheme, abuse) > self.remove_above
@@ -41,7 +41,10 @@ class Policy:
 
 
 def harm(probabilities: np.ndarray, scheme: LabelScheme, labels: Sequence[str]) -> np.ndarray:
-    """`[posts]`: that a post has any of `labels`. Of independent labels, the likeliest counts."""
+    """Returns each post's probability of having any of `labels`.
+
+    Where the labels are independent, the likeliest of them counts.
+    """
     shares = probabilities[:, [scheme.names.index(label) for label in labels]]
     return (
         shares.max(axis=1, initial=0) if scheme.multi_label else np.minimum(shares.sum(axis=1), 1)
@@ -50,13 +53,13 @@ def harm(probabilities: np.ndarray, scheme: LabelScheme, labels: Sequence[str]) 
 
 @dataclasses.dataclass(frozen=True)
 class DecisionRule:
-    """With neither field set, it takes the likeliest label, or each that is likelier than not."""
+    """Decides on labels. By default it takes the likeliest, or each that is likelier than not."""
 
-    offsets: tuple[float, ...] = ()  # Added to the logits, to give rare labels their due.
+    offsets: tuple[float, ...] = ()  # These are added to the logits, to favour rare labels.
     # A label named here is given exactly when its probability is above its threshold. Where a post
     # has one label, only one can be named.
     thresholds: Mapping[str, float] = dataclasses.field(default_factory=dict)
-    policy: Policy | None = None  # It stands beside the labels, and changes none.
+    policy: Policy | None = None  # The policy gives an outcome, and changes no label.
 
     @classmethod
     def load(cls, saved: Description) -> "DecisionRule":
@@ -68,18 +71,18 @@ class DecisionRule:
         return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
 
     def decide(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-        """Boolean `[texts, labels]`."""
+        """Returns which labels each text is given, as booleans of shape `[texts, labels]`."""
         return decide(self._scores(probabilities, labels), labels, above=0)
 
     def margins(self, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-        """`[texts]`: how far each decision is from being another, in logits."""
+        """Returns how far each text's decision is from changing, in logits."""
         scores = self._scores(probabilities, labels)
         if labels.multi_label:
             return np.abs(scores).min(axis=1)
         return np.diff(np.sort(scores, axis=1))[:, -1]
 
     def lead(self, probabilities: np.ndarray, labels: LabelScheme, of: Sequence[str]) -> np.ndarray:
-        """`[texts]`: above 0 where any of these labels beats having none, in logits."""
+        """Returns by how many logits the best label in `of` beats having none, for each text."""
         scores = self._scores(probabilities, labels)
         harmless = scores[:, labels.names.index(labels.harmless)] if labels.harmless else 0
         return scores[:, [labels.names.index(name) for name in of]].max(axis=1) - harmless
@@ -101,7 +104,7 @@ class DecisionRule:
 
 @dataclasses.dataclass(frozen=True)
 class Ruled(Wrapper):
-    """Carries a rule, and leaves the probabilities as they are. Only the outermost decides."""
+    """Attaches a rule to a predictor, and changes no probability. The outermost rule decides."""
 
     rule: DecisionRule
 
@@ -113,7 +116,7 @@ class Ruled(Wrapper):
 
 
 def rule_of(predictor: Predictor) -> DecisionRule:
-    """An ensemble takes the mean of its members' offsets. Their thresholds do not carry over."""
+    """Returns a predictor's rule. An ensemble's has its members' mean offsets and no thresholds."""
     if isinstance(predictor, Averaged):
         none = (0.0,) * len(predictor.labels.names)
         offsets = [rule_of(member).offsets or none for member in predictor.members]

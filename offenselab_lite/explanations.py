@@ -1,4 +1,4 @@
-"""The words that drove a prediction, found by leaving each out. It works for any predictor."""
+"""Finds the words that drove any predictor's decision, by leaving out each in turn."""
 
 import itertools
 import re
@@ -17,7 +17,8 @@ from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
 # The work grows with the square of a passage's length.
 _WORDS_AT_MOST, _CHARACTERS_AT_MOST = 60, 600
-_LONGEST_WORD = 100  # A longer one counts as so long, or one link would leave each word alone.
+# A longer word counts as this long, or one link would leave each word in a passage of its own.
+_LONGEST_WORD = 100
 _LEAST_WEIGHT = 0.01
 _MARKS = ".,;:!?\"'()[]“”‘’…。，、！？；：（）「」"
 
@@ -26,7 +27,7 @@ _PIECE = re.compile(rf"[{UNSPACED}][{re.escape(_MARKS)}]*\s*|[^\s{UNSPACED}]+\s*
 
 
 class Highlight(NamedTuple):
-    start: int  # In characters of the post as it was given.
+    start: int  # The offsets count characters of the post as it was given.
     end: int
     word: str
     weight: float
@@ -35,7 +36,7 @@ class Highlight(NamedTuple):
 def locate(
     text: str, words: list[tuple[str, float]], denied: list[tuple[int, int]]
 ) -> list[Highlight]:
-    """Finds the words. Those at the places in `denied` need no spaces around them."""
+    """Finds the words in the text. At the places in `denied`, they need no spaces around them."""
     weights, found, taken = {_key(word): weight for word, weight in words}, [], set[int]()
     for start, end in denied:
         if (key := _key(text[start:end])) in weights and taken.isdisjoint(range(start, end)):
@@ -53,7 +54,7 @@ def locate(
 def explain(
     predictor: Predictor, rule: DecisionRule, text: str, top: int
 ) -> list[tuple[str, float]]:
-    """Each word with how far the predicted label's log-odds fall without it, largest first."""
+    """Returns the top words, each with how far the predicted label's log-odds fall without it."""
     probabilities = predictor.predict_proba([text])
     decided = rule.decide(probabilities, predictor.labels)
     if not decided.any():
@@ -65,12 +66,13 @@ def explain(
         shares = judge.predict_proba([" ".join("".join(each).split()) for each in passages])
         if judge.labels.multi_label:
             return log_odds(shares[:, label])
-        # Against the sum of the others: near 1, a probability has no digits left to fall by.
+        # The label is set against the sum of the others, because a probability near 1 has too few
+        # digits left to show a fall.
         logits = to_logits(shares, judge.labels)
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
     def falls_without(pieces: list[str]) -> dict[str, float]:
-        """A word's repeats go together, or each would cover for the others."""
+        """Leaves out each word with all its repeats, since one repeat would cover for another."""
         keys = list(map(_key, pieces))
         different = list(dict.fromkeys(reversed(keys)))
         rests = [
@@ -115,7 +117,7 @@ def _with_whole_words(
 
 
 def _passages(words: list[str]) -> list[list[str]]:
-    """Overlapping runs of the words. Where the words are long, a run has fewer."""
+    """Cuts the words into overlapping passages. Where words are long, a passage has fewer."""
     size = _WORDS_AT_MOST
     while True:
         passages = windows.cut(words, size, "windows")
@@ -128,7 +130,10 @@ def _passages(words: list[str]) -> list[list[str]]:
 
 
 def _answerer(predictor: Predictor, text: str) -> Predictor:
-    """In a cascade, a missing word could switch models, and be blamed for their difference."""
+    """Returns the model of a cascade that answers this text, or else the predictor itself.
+
+    Otherwise a missing word could switch models, and be blamed for their difference.
+    """
     if not isinstance(predictor, Cascade):
         return predictor
     is_sure = predictor.is_sure([text], predictor.fast.predict_proba([text])).item()

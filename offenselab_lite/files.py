@@ -1,4 +1,4 @@
-"""The one writer: files and folders appear whole or not at all, and replace nothing unasked."""
+"""Writes files and folders so that they appear whole or not at all, and replace nothing unasked."""
 
 import contextlib
 import errno
@@ -14,8 +14,8 @@ from typing import IO, Any
 
 from offenselab_lite.errors import UserError
 
-# The folders of a path that opens a text, that follows "=", or that stands in a sentence.
-# Every run has a `model`, so the folder before that name stays.
+# This matches the folders of a path that opens a text, follows "=", or stands in a sentence. Every
+# run has a `model`, so the folder before that name stays.
 _ROOT = r"(?:~|\.{1,2})?/"
 _FOLDERS = re.compile(
     rf"^{_ROOT}(?:[^/]+/(?!model$))*"
@@ -92,7 +92,7 @@ def _move_folder(folder: Path, path: Path, overwrite: bool) -> None:
     remove(old)
     try:
         if overwrite and os.path.lexists(path):
-            path.replace(old)  # Deleting it takes time, and could stop halfway.
+            path.replace(old)  # Deleting the old folder takes time, and could stop halfway.
         folder.replace(path)  # This replaces nothing but an empty folder.
     except BaseException as error:
         if os.path.lexists(old) and not os.path.lexists(path):
@@ -120,7 +120,8 @@ def append_line(path: Path, line: str) -> None:
     with path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - 1, 0))
-        opening = "" if file.read(1) in (b"", b"\n") else "\n"  # Editors may leave it out.
+        # Editors may omit the last line break.
+        opening = "" if file.read(1) in (b"", b"\n") else "\n"
         content = f"{opening}{line}\n".encode()
         if file.write(content) < len(content):
             file.truncate(size)
@@ -137,7 +138,7 @@ def without_folders(value: Any) -> Any:
 
 
 def _in_place_of_folders(folders: re.Match[str]) -> str:
-    """The user's own folder of that name must not pass for the ready model."""
+    """Returns "./" before a user's folder that has the ready model's name, and else nothing."""
     return "./" if re.match(r"moderation(?![\w./-])", folders.string[folders.end() :]) else ""
 
 
@@ -170,7 +171,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def version_of(path: Path) -> tuple[int, int, int]:
-    """It changes with any edit, so what was learnt from a file can be cached under it."""
+    """Returns a value that changes with any edit of the file, for use as a cache key."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

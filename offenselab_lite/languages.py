@@ -1,4 +1,4 @@
-"""Which language posts are in. Languages are ISO 639-1 codes."""
+"""Detects the languages of posts. Languages are ISO 639-1 codes."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,8 +10,9 @@ from offenselab_lite.text.characters import mend_mojibake, resolve_entities
 from offenselab_lite.text.letters import LETTER, own_letters, script_of
 from offenselab_lite.text.lexicon import frequent_in, is_everyday
 
-# By the first word of Unicode's name for a letter. The detector knows more languages, but takes
-# slang for those that are rare online, such as Latin and Walloon, and Indonesian for Malay.
+# The languages are listed by script, which is the first word of Unicode's name for a letter. The
+# detector knows more languages, but takes slang for those that are rare online, such as Latin and
+# Walloon, and Indonesian for Malay.
 _LANGUAGES = {
     script: codes.split()
     for script, codes in {
@@ -41,9 +42,9 @@ _FEWEST_POSTS = 3
 _SMALLEST_SHARE = 0.02
 _FEWEST_LATIN_WORDS = 3
 _SENTENCE = 12  # So many letters of another script count, however long the rest of the post is.
-_LONGEST = 500  # Characters that the detector reads.
-# The lead in log-likelihood that a language needs over those that were expected, and what each
-# byte adds to it. In these scripts the detector often takes Russian or Arabic for a relative.
+_LONGEST = 500  # The detector reads at most this many characters.
+# For each script, this gives the lead in log-likelihood that a language needs over the expected
+# ones, and what each byte adds to that. The detector often takes Russian or Arabic for a relative.
 _LEADS = {"LATIN": (14, 0.06), "CYRILLIC": (30, 0.3), "ARABIC": (30, 0.3), "DEVANAGARI": (12, 0)}
 # No lead is needed beside spellings that Russian, Arabic and Hindi lack.
 _TELLING = re.compile(
@@ -65,16 +66,16 @@ _JAPANESE = re.compile(r"[\u4e00-\u9fff](?!の)[ぁ-ゖ]|[ぁ-ゖァ-ヺ][ぁ-�
 
 
 def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
-    """A language that is clearly in the post and not among `expected`, or else the likeliest.
+    """Returns a language that is clearly in the post and not expected, or else the likeliest.
 
-    None where the post is too short to tell, as "lol u suck" is.
+    Returns None where the post is too short to tell, as "lol u suck" is.
     """
     found = list(_languages_in(post, expected))
     return next((code for code in found if code not in expected), found[0] if found else None)
 
 
 def languages_learnt(posts: Sequence[str]) -> list[str]:
-    """Each that a model would see enough of in these training posts, from the most used."""
+    """Returns the languages that have enough of these training posts, the most used first."""
     sample = posts[:: len(posts) // _POSTS_SAMPLED + 1]
     found = Counter(filter(None, map(language_of, sample)))
     fewest = max(_FEWEST_POSTS, _SMALLEST_SHARE * found.total())
@@ -82,7 +83,7 @@ def languages_learnt(posts: Sequence[str]) -> list[str]:
 
 
 def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
-    """One for each script that the post has enough of, from the most used."""
+    """Yields a language for each script that the post has enough of, the most used first."""
     post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
     if post.isascii():
         yield from filter(None, [_latin_language(post, expected)])
@@ -99,7 +100,10 @@ def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
 
 
 def _words_by_script(post: str) -> dict[str, list[str]]:
-    """Without single letters, which make faces, or pairs of Greek ones, which make formulas."""
+    """Groups the post's words by script.
+
+    Single letters are left out, since they make faces. So are Greek pairs, which make formulas.
+    """
     words = defaultdict(list)
     for word in _WORD.findall(post.lower()):
         script = script_of(word[len(word) // 2])
@@ -114,12 +118,15 @@ def _words_by_script(post: str) -> dict[str, list[str]]:
 
 
 def _size(script: str, words: list[str]) -> int:
-    """In letters, of which a sign for a syllable or a word is worth two."""
+    """Counts the words' letters. A sign for a syllable or a word counts as two."""
     return sum(map(len, set(words))) * (2 if script in _SYLLABIC else 1)
 
 
 def _latin_language(post: str, expected: Collection[str]) -> str | None:
-    """English sentences are set aside first, so that they hide no other, and cost little."""
+    """Returns the language of the post's words in Latin letters, or None.
+
+    English sentences are set aside first, so that they hide no other language and cost little.
+    """
     english, others = 0, []
     for sentence in _SENTENCE_END.split(post.lower()):
         words = [word for word in _WORD.findall(sentence) if script_of(word[0]) == "LATIN"]
@@ -141,7 +148,7 @@ def _latin_language(post: str, expected: Collection[str]) -> str | None:
 
 
 def _is_english(words: list[str]) -> bool:
-    """Its most frequent words give it away even among names and dishes."""
+    """Tells English by its most frequent words, which show even among names and dishes."""
     return frequent_in(words) >= max(2, len(words) / 3) or is_everyday(words)
 
 
@@ -160,7 +167,7 @@ def _likeliest(words: list[str], script: str, expected: Collection[str]) -> str:
 
 
 def _log_likelihoods(text: str) -> dict[str, float]:
-    """As `py3langid.rank`, which takes ten times as long, since it multiplies absent features."""
+    """Gives the scores of `py3langid.rank` ten times as fast, by skipping absent features."""
     detector = _detector()
     counts = detector.instance2fv(text)
     present = counts.nonzero()[0]

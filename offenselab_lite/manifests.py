@@ -1,4 +1,4 @@
-"""The file that describes a model: finding it, and checking it and the files that it lists."""
+"""Finds the manifest that describes a model, and checks it and the files that it lists."""
 
 import contextlib
 import functools
@@ -15,13 +15,13 @@ from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
-EXPORT_FILE = "export.json"  # An export's manifest.
+EXPORT_FILE = "export.json"  # An export's manifest has this name.
 READY_MODEL = "moderation"
 
 _KEYED_BY_LABEL = ("thresholds", "counts_as")
-_SEAL = "description_sha256"  # The first release wrote none.
+_SEAL = "description_sha256"  # Manifests of the first release lack this key.
 _NAMES = ("task", "model", "trained_on")
-_LARGEST = 1e15  # Above any fitted number, and far below overflow.
+_LARGEST = 1e15  # This is above any fitted number, and far below overflow.
 
 
 def model_path(given: str | os.PathLike[str]) -> Path:
@@ -63,7 +63,7 @@ def manifest_path(folder: Path) -> Path:
 
 
 def fingerprint(folder: Path) -> str:
-    """Of the whole model, since its manifest holds the other files' checksums."""
+    """Returns the manifest's checksum, which covers the whole model through those inside it."""
     return sha256(manifest_path(folder))
 
 
@@ -73,7 +73,7 @@ def checksums(folder: Path) -> dict[str, str]:
 
 
 def sealed(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    """With a checksum of all in it that shapes the answers."""
+    """Returns the manifest with a checksum of everything in it that shapes the answers."""
     keys = ["labels", "predictor", "files", *manifest.keys() & {"rules"}]
     description = json.dumps([manifest[key] for key in keys])
     return {**manifest, _SEAL: hashlib.sha256(description.encode()).hexdigest()}
@@ -85,7 +85,10 @@ def labels_of(manifest: Mapping[str, Any]) -> LabelScheme:
 
 
 def languages_of(manifest: Mapping[str, Any]) -> tuple[str, ...]:
-    """Earlier models name one language or none. Their public tasks are all in English."""
+    """Returns a model's languages.
+
+    Earlier models name one language or none, and their public tasks are all in English.
+    """
     is_public = "custom" not in manifest.get("trained_on", "custom")
     main = manifest.get("language", "en" if is_public else None)
     return tuple(manifest.get("languages") or filter(None, [main]))
@@ -98,7 +101,7 @@ def read_labels(folder: Path) -> LabelScheme:
 
 @contextlib.contextmanager
 def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yields the manifest of a sound folder, and blames the manifest for a gap found in it."""
+    """Checks a model's folder, and yields its manifest. A missing key is reported as damage."""
     path = folder / manifest_file if manifest_file else manifest_path(folder)
     manifest = read_json(path)
     try:
@@ -126,7 +129,7 @@ def _is_intact(file: Path, checksum: str) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _has_checksum(file: Path, checksum: str, _version: object) -> bool:
-    """A command opens its model several times, and weights take long to hash."""
+    """Checks a file once, since a command opens its model several times and hashing is slow."""
     return sha256(file) == checksum
 
 
@@ -148,7 +151,7 @@ def _flaws(manifest: Mapping[str, Any], folder: Path) -> Iterator[str]:
 
 
 def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """With no seal, the only other record of the labels is in the run around the model."""
+    """Returns the orders of the labels in the run's metrics, to check a manifest with no seal."""
     with contextlib.suppress(UserError, KeyError, TypeError):
         tests = read_json(folder.parent / "metrics.json") if folder.name == "model" else {}
         return [tuple(t["labels"]) for t in tests.values() if set(t["labels"]) == set(names)]
@@ -161,7 +164,7 @@ def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
     for key, value in saved.items():
         if not _fits(key, value, names, is_rule="kind" not in saved):
             yield f"{key} is {value!r:.80} for {len(names)} labels"
-        elif key == "base":  # It has labels of its own.
+        elif key == "base":  # The base has labels of its own.
             yield from _misfits(value["predictor"], labels_of(value).names)
         elif key == "members" or (isinstance(value, dict) and key not in _KEYED_BY_LABEL):
             for part in value if key == "members" else [value]:
@@ -178,7 +181,7 @@ def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
             return _are_numbers([value], 1)
         case "thresholds":
             return set(value) <= set(names) and _are_numbers(list(value.values()), len(value))
-        case "cutoff" | "review_above" | "remove_above":  # They may be infinite.
+        case "cutoff" | "review_above" | "remove_above":  # These may be infinite.
             return isinstance(value, float) or _are_numbers([value], 1)
         case "words" | "max_seq_length":
             return type(value) is int and 2 < value < _LARGEST

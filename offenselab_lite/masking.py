@@ -8,17 +8,17 @@ import numpy as np
 from offenselab_lite.phrases import UNSPACED
 
 Span = tuple[int, int]
-Lead = Callable[[Sequence[str]], np.ndarray]  # For each text, above 0 if it still has a label.
+Lead = Callable[[Sequence[str]], np.ndarray]  # It gives above 0 for a text that still has a label.
 
 # A word may hold any disguise, but no punctuation at its ends. Without spaces, a sign is a word.
 _EDGE = rf"[^\s{UNSPACED}.,;:!?\"'()\[\]“”‘’«»…¿¡。，、！？；：（）「」،؟।]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_EDGE}(?:[^\s{UNSPACED},。，、！？]*{_EDGE})?")
 SIGNS = re.compile(f"[{UNSPACED}]+")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?؟](?=\s)|[。！？।]|$)", re.MULTILINE)
-# What a word of so many signs must gain over a single one, in logits. Most words have two.
+# A word of this many signs must gain this many logits over a single sign. Most words have two.
 _COST_BY_SIGNS = {1: 0, 2: 0, 3: 1.5, 4: 2.5}
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
-_MOST_PASSAGES = 20  # Beyond so many with a label, the others are starred out whole.
+_MOST_PASSAGES = 20  # Any further passages with a label are starred out whole.
 
 
 def starred(post: str, spans: Iterable[Span], star: str = "*") -> str:
@@ -55,7 +55,8 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     offset = words[0][0]
     passage = post[offset : words[-1][1]].replace("\0", " ")
     places: dict[str, list[Span]] = {}
-    for start, end in words:  # A word's repeats go together, or each would cover for the others.
+    # A word's repeats are left out together, since one repeat would cover for another.
+    for start, end in words:
         places.setdefault(post[start:end].casefold(), []).append((start - offset, end - offset))
 
     def without(keys: Iterable[str]) -> str:

@@ -20,13 +20,13 @@ from offenselab_lite.tokenizers.saved import load_tokenizer
 
 GRAPH_FILE = "network.onnx"
 
-Engine = Callable[[list[list[int]]], np.ndarray]  # From sequences of ids to their logits.
+Engine = Callable[[list[list[int]]], np.ndarray]  # It turns sequences of ids into logits.
 
 
 class _Pass(NamedTuple):
-    """What a network makes of one post."""
+    """A network's output for one post, with the ids that it read."""
 
-    logits: np.ndarray  # A row for each window.
+    logits: np.ndarray  # It has a row for each window.
     ids: list[int]
 
 
@@ -37,7 +37,7 @@ _SHARED_PASSES: ContextVar[dict[tuple, dict[str, _Pass]] | None] = ContextVar(
 
 @contextlib.contextmanager
 def sharing_passes() -> Iterator[None]:
-    """Within it, a graph that holds a tuned network and its base reads a post once for both."""
+    """Lets a graph that holds a tuned network and its base read each post once for both."""
     token = _SHARED_PASSES.set({})
     try:
         yield
@@ -53,7 +53,7 @@ def score_posts(
     max_seq_length: int,
     long_posts: str,
 ) -> np.ndarray:
-    """`[texts, labels]`, where `scorer` gives the logits of sequences of ids."""
+    """Returns probabilities of shape `[texts, labels]`. `scorer` turns ids into logits."""
     passes = _read_posts(texts, tokenizer, scorer, max_seq_length, long_posts)
     return _probabilities(passes, labels, max_seq_length, long_posts)
 
@@ -130,7 +130,7 @@ class ExportedNetwork:
 
     @property
     def _columns(self) -> slice:
-        """In a graph that holds both, the tuned network's logits come before its base's."""
+        """Picks this network's logits. In a shared graph, the tuned ones precede the base's."""
         count = len(self.labels.names)
         if self.saved.get(IS_BASE):
             return slice(-count, None)

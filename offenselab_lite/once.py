@@ -1,4 +1,4 @@
-"""What is loaded on first use, in a process that may have threads and may fork."""
+"""Loads things on first use, safely in a process that has threads or forks."""
 
 import functools
 import os
@@ -9,14 +9,15 @@ from typing import Any, TypeVar
 Loaded = TypeVar("Loaded")
 
 _LOADING = threading.RLock()
-if hasattr(os, "register_at_fork"):  # A child would inherit half a table, and a lock held for ever.
+# A fork waits for any loading, or the child would inherit half a table and a held lock.
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_LOADING.acquire, after_in_parent=_LOADING.release, after_in_child=_LOADING.release
     )
 
 
 def once(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """Threads that ask while it loads wait for it. Only two results are kept: models are large."""
+    """Caches a loader, so that other threads wait for it. It keeps two results, as they are big."""
     remembered = functools.lru_cache(2)(load)
 
     @functools.lru_cache(2)  # Later calls need no lock.

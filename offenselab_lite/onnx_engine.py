@@ -19,8 +19,9 @@ from offenselab_lite.cores import thread_count
 from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
-BASE_OUTPUT = "base_logits"  # A second output, for the labels of a tuned model's base.
-# An input that a graph with exit heads has a value for: the log-odds of harm at which posts stay.
+BASE_OUTPUT = "base_logits"  # This second output holds the labels of a tuned model's base.
+# A graph with exit heads has this input, with a default. A post whose log-odds of harm are below it
+# leaves early.
 EXIT_LIMIT = "exit_limit"
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
@@ -29,7 +30,7 @@ _FATAL_ONLY = 4
 
 
 class OnnxEngine:
-    """From sequences of ids to logits. Threads may share it, and it survives pickles and forks."""
+    """Turns sequences of ids into logits. It is safe with threads, pickles and forks."""
 
     def __init__(self, graph: bytes, table: bytes = b"", exits_early: bool = True) -> None:
         self.graph, self.table = graph, table
@@ -47,7 +48,7 @@ class OnnxEngine:
         self.graph, self._sessions = graph, {}
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
-        """`[sequences, labels]`, in the order given. The labels of any base come last."""
+        """Returns `[sequences, labels]`, in the order given. The labels of any base come last."""
         caller = threading.get_ident()
         self._callers.add(caller)
         try:
@@ -89,10 +90,10 @@ class OnnxEngine:
         self._callers: set[int] = set()
 
     def _after_fork(self) -> None:
-        """A fork copies no threads, so a session that had some would wait for them for ever."""
+        """Drops the sessions with threads. A fork copies no threads, so those would hang."""
         self._forget_threads()
         for threads in set(self._sessions) - {1}:
-            # Even its destructor would wait, so that must never run.
+            # Even the session's destructor would hang, so it must never run.
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._sessions.pop(threads)))
 
 
@@ -104,7 +105,7 @@ def _start(graph: bytes, table: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
-    options.enable_mem_pattern = False  # It would plan anew for each length.
+    options.enable_mem_pattern = False  # Memory would be planned anew for each length.
     # Threads spin between a post's products, but leave the cores alone between posts.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if table:

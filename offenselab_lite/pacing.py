@@ -10,25 +10,25 @@ from typing import Protocol, TypeVar
 
 Item = TypeVar("Item", bound=Sized)
 
-_CHARACTERS_A_TOKEN = 8  # Going through so many costs less than a network spends on one token.
+_CHARACTERS_A_TOKEN = 8  # Cleaning this many costs less than a network spends on one token.
 
 
 class Pacer(Protocol):
-    """`expect` and `spend` may wait, or end the work with an error. Call them with no lock held."""
+    """Paces one request. `expect` and `spend` may wait or raise, so hold no lock around them."""
 
     @property
     def slice_tokens(self) -> int:
-        """How much work may be done between pauses."""
+        """Returns how many tokens of work may be done between pauses."""
 
     @property
     def others_wait(self) -> bool:
-        """Whether other work needs the cores too."""
+        """Returns whether other work needs the cores too."""
 
     def expect(self, tokens: int) -> None:
-        """The model will have to read so many more."""
+        """Announces that the model will have to read this many more tokens."""
 
     def spend(self, tokens: int) -> None:
-        """Work that is worth so many is about to begin."""
+        """Announces that work worth this many tokens is about to begin."""
 
 
 PACER: ContextVar[Pacer | None] = ContextVar("pacer", default=None)
@@ -45,7 +45,7 @@ def expect(tokens: int) -> None:
 
 
 def paced(texts: Iterable[Item]) -> Iterator[Item]:
-    """Each text, perhaps after a pause."""
+    """Yields each text, and lets the pacer pause before it."""
     pacer = PACER.get()
     for text in texts:
         if pacer:
@@ -54,7 +54,7 @@ def paced(texts: Iterable[Item]) -> Iterator[Item]:
 
 
 def slices(sequences: list[list[int]]) -> Iterator[list[list[int]]]:
-    """The sequences of ids in their order, in runs with a pause before each."""
+    """Yields the sequences in order, in slices, and lets the pacer pause before each slice."""
     if not (pacer := PACER.get()):
         yield sequences
         return

@@ -20,7 +20,7 @@ class Blended(Wrapper):
     """A weighted sum of the two models' logits."""
 
     linear: Predictor
-    weights: tuple[float, ...]  # Of `inner` and of `linear`.
+    weights: tuple[float, ...]  # The first weighs `inner`, and the second `linear`.
     biases: tuple[float, ...]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -31,7 +31,7 @@ class Blended(Wrapper):
         return to_probabilities(np.tensordot(self.weights, logits, 1) + self.biases, self.labels)
 
     def unblend(self, blend: np.ndarray, linear: np.ndarray) -> np.ndarray:
-        """The probabilities that `inner` gave, without the cost of asking it again."""
+        """Recovers the probabilities that `inner` gave, without the cost of asking it again."""
         rest = to_logits(blend, self.labels) - self.weights[1] * to_logits(linear, self.labels)
         return to_probabilities((rest - self.biases) / self.weights[0], self.labels)
 

@@ -17,29 +17,29 @@ from offenselab_lite.text.markup import ASIDE, without_markup
 
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
-_SENTENCE_ALLOWANCE = 2  # Sentences are more than lines, and have less context. Chosen on dev.
+_SENTENCE_ALLOWANCE = 2  # Sentences outnumber lines and have less context. Dev chose this.
 _FEWEST_WORDS = 4
 
 _ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！？」”])|\n\n|\x1e")
 # Chinese and Japanese have no spaces, and about two signs to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
-_LONGEST_SENTENCE, _STRETCH = 40, 16  # In words. A longer one is also read in such stretches.
-_STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". Chosen on dev.
+_LONGEST_SENTENCE, _STRETCH = 40, 16  # A sentence of over 40 words is also read in stretches of 16.
+_STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on dev.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
 _MOST_ALLOWANCE = 8
 
-Passage = tuple[str, float]  # With the number that its odds of harm are to be divided by.
+Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
 
 
 @dataclasses.dataclass(frozen=True)
 class ByPassages(Wrapper):
-    """Each label's worst passage, with the allowance of `windows.worst` for the post's length.
+    """Scores each label by its worst passage, and allows for length as `windows.worst` does.
 
     `inner` makes that allowance itself within a passage that is long.
     """
 
     inner: Cleaned
-    words: int  # About as many as `inner` reads at once.
+    words: int  # `inner` reads about this many words at once.
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         if rewrite_lines := PROFILES[self.inner.profile].rewrite_lines:
@@ -72,7 +72,7 @@ class ByPassages(Wrapper):
         return max(windows.spans_in(words, self.words), 1)
 
     def _raw_passages(self, post: str) -> Iterator[Passage]:
-        """For the profiles that lose line breaks, and so must clean each passage by itself."""
+        """Yields uncleaned passages, for the profiles that lose line breaks when they clean."""
         if len(post.split()) <= self.words or len(self._words(post)) <= self.words:
             yield post, 1
             return
@@ -88,7 +88,7 @@ class ByPassages(Wrapper):
         return max(windows.spans_in(self._words(passage), self.words), 1)
 
     def _words(self, passage: str) -> list[str]:
-        """Those that the model gets, so that invisible padding earns no allowance."""
+        """Returns the words that the model gets, so that invisible padding earns no allowance."""
         return clean([passage], self.inner.profile)[0].split()
 
     def save(self, folder: Path) -> Description:
@@ -98,33 +98,33 @@ class ByPassages(Wrapper):
 def lines_and_sentences(
     text: str, words_in: Callable[[str], list[str]] = str.split
 ) -> Iterator[tuple[str, bool]]:
-    """Each different one, with whether it is a sentence that is not a whole line."""
+    """Yields each distinct line and sentence, and whether it is a sentence but no whole line."""
     lines = dict.fromkeys(_joining_short(text.splitlines(), words_in), False)
     sentences = _joining_short(_SENTENCE_END.split(text), words_in)
     yield from (dict.fromkeys(sentences, True) | lines).items()
 
 
 def _sentences_and_their_lines(post: str) -> Iterator[str]:
-    """On dev, reading whole paragraphs as well ranked long posts worse, at twice the cost."""
+    """Yields each sentence and its lines. Adding paragraphs did worse on dev, at twice the cost."""
     for sentence in _joining_short(_ANY_SENTENCE_END.split(post), _WORD.findall):
         yield sentence
         yield from _joining_short(sentence.splitlines(), _WORD.findall)
 
 
 def _is_message(aside: str) -> bool:
-    """A name, a setting or an address would mislead if it were read alone."""
+    """Tells a message from a name, a setting or an address, which would mislead if read alone."""
     return len(_WORD.findall(aside)) > 2 and not aside.startswith("http")
 
 
 def _stretches(text: str) -> Iterator[str]:
-    """Overlapping parts of each sentence that runs on, as filler without full stops does."""
+    """Yields overlapping parts of each sentence that runs on, as filler without full stops does."""
     for sentence in _ANY_SENTENCE_END.split(text):
         if len(words := _WORD.findall(sentence)) > _LONGEST_SENTENCE:
             yield from map("".join, windows.cut(words, _STRETCH, "worst"))
 
 
 def _joining_short(pieces: list[str], words_in: Callable[[str], list[str]]) -> Iterator[str]:
-    """A run of short pieces stays together, or a break after each word would hide it."""
+    """Joins each run of short pieces, or a line break after each word would hide an insult."""
     kept = filter(None, map(str.strip, pieces))
     for is_short, run in itertools.groupby(kept, lambda p: len(words_in(p)) < _FEWEST_WORDS):
         passages = list(run)

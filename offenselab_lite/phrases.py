@@ -19,19 +19,19 @@ from ahocorasick_rs import AhoCorasick
 
 from offenselab_lite.text.letters import lookalike, unstyled
 
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese, in which a word may start or end anywhere.
+# In Thai, Lao, Burmese, Khmer, Japanese and Chinese, a word may start or end anywhere.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 
 _SIGNS = {
     "a": "4@*", "b": "68", "e": "3€*", "g": "9", "i": "1!|*", "l": "1!|", "o": "0*", "s": "5$",
     "t": "7+", "u": "*", "y": "*", "б": "6", "з": "3", "ч": "4",
 }  # fmt: skip
-# Each letter or sign that shares its place in an outline, with the letter that stands there.
+# This maps each look-alike letter or sign to the letter that stands for it in an outline.
 _OUTLINE = dict(zip("4@ч68б3€з9l1!|05$7+", "aaabbbeeegiiiiosstt", strict=True))
 _VARIANTS = dict(zip("ıłøđиىة", "iloduيه", strict=True))
-_NO_DECORATION = "ıñй"  # They are letters of their own: "año" is not "ano".
-_SHORT = 4  # Up to so many letters, an accent tends to make another word.
-_TRIED = 4  # The most starts, and ends, that are tried for one candidate.
+_NO_DECORATION = "ıñй"  # These are letters of their own: "año" is not "ano".
+_SHORT = 4  # In a word of up to this many letters, an accent tends to make another word.
+_TRIED = 4  # At most this many starts, and as many ends, are tried for one candidate.
 _UNSEEN = "\0"
 
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
@@ -48,13 +48,13 @@ _ARTICLE = re.compile(r"(?<!\w)(?:[وفبك]?ال|لل|يا)$")
 
 
 class Found(NamedTuple):
-    start: int  # In characters of the post as it was given.
+    start: int  # The offsets count characters of the post as it was given.
     end: int
-    phrase: str  # As it was listed.
+    phrase: str  # The phrase is spelt as it was listed.
 
 
 class Phrases:
-    """A phrase that ends in * also matches any word that starts so."""
+    """Searches posts for a list of phrases. One that ends in * matches as a prefix."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         phrases = list(phrases)
@@ -152,7 +152,7 @@ def is_searchable(phrase: str) -> bool:
 
 @functools.lru_cache(1 << 14)
 def _plain(character: str) -> str:
-    """Returns the small, unadorned letters that a character is read as. One unseen gives none."""
+    """Returns the plain small letters that a character is read as, or "" if it is invisible."""
     is_accent = unicodedata.category(character) in ("Cf", "Mn", "Me")
     if (is_accent and not "\u0900" <= character < "\u1800") or character in "\0\u0640\u093c":
         return ""
@@ -183,7 +183,7 @@ def _as_shown(markup: re.Match[str]) -> str:
 
 
 def _goes_on(text: str, edge: int, step: int) -> bool:
-    """Whether the word of the letter at `edge` goes on in that direction."""
+    """Returns whether the word that holds `edge` continues in the direction of `step`."""
     place = edge + step
     while 0 <= place < len(text) and not _plain(text[place]):
         place += step
@@ -211,13 +211,13 @@ def _end_of_word(text: str, end: int, is_prefix: bool) -> int:
 
 
 def _spelling_goes_on(text: str, start: int, end: int) -> bool:
-    """Whether single letters go on beside these, as in "c l a s s". Some are words themselves."""
+    """Returns whether more single letters, other than words, stand beside, as in "c l a s s"."""
     beside = text[max(start - 3, 0) : start].split()[-1:] + text[end : end + 3].split()[:1]
     return any(len(word) == 1 and word.isalpha() and word.lower() not in "aiuyя" for word in beside)
 
 
 def _is_another_word(shown: str, spelling: str) -> bool:
-    """Whether a likeness is chance: a number, or a short word with other accents or script."""
+    """Returns whether the match is by chance: a number, or a short word in other letters."""
     if shown.endswith("!") and not shown.endswith("!!"):  # "Foo!" is no "fool".
         return True
     if not any(_plain(letter).isalpha() for letter in shown):
@@ -233,7 +233,7 @@ def _is_another_word(shown: str, spelling: str) -> bool:
 
 @functools.lru_cache(1 << 14)
 def _pattern(listed: str) -> re.Pattern[str]:
-    """Each letter stands as often as it is listed, or is stretched to three or more."""
+    """Builds a pattern in which each letter stands as often as listed, or three times or more."""
     parts = []
     for letter, run in itertools.groupby(listed):
         one, count = f"[{re.escape(letter + _SIGNS.get(letter, ''))}]", len(list(run))

@@ -1,4 +1,4 @@
-"""All that evaluation and prediction see of a model, and the wrappers that any family can wear."""
+"""The `Predictor` protocol that every model follows, and the wrappers that go around one."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from offenselab_lite.labels import LabelScheme
 Description = dict[str, Any]
 
 _SMALLEST_PROBABILITY = 1e-30
-_NO_HARM = 1e-6  # Not 0, whose logit would bend a calibration that met it on dev.
+_NO_HARM = 1e-6  # It is not 0, whose logit would distort a calibration on dev.
 
 
 class Predictor(Protocol):
@@ -21,14 +21,14 @@ class Predictor(Protocol):
     def labels(self) -> LabelScheme: ...
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        """`[texts, labels]`. Rows sum to 1, unless the labels are independent."""
+        """Returns `[texts, labels]`. Rows sum to 1, unless the labels are independent."""
 
     def save(self, folder: Path) -> Description:
         """Writes its files, and returns the JSON that `store` needs to open them again."""
 
 
 def decide(probabilities: np.ndarray, labels: LabelScheme, above: float = 0.5) -> np.ndarray:
-    """Boolean `[texts, labels]`: the likeliest label, or each that is likelier than not.
+    """Marks the likeliest label, or each that is likelier than not, in `[texts, labels]`.
 
     With `above=0`, it takes logits.
     """
@@ -107,9 +107,9 @@ class Cleaned(Wrapper):
 
 @dataclasses.dataclass(frozen=True)
 class Windowed(Wrapper):
-    """For a model that reads any length, but in which the rest of a post drowns an insult."""
+    """Scores a post in windows, since the rest of a long post would drown an insult."""
 
-    words: int  # In a window.
+    words: int  # A window holds this many words.
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         posts = [post.split(" ") for post in texts]
@@ -145,7 +145,7 @@ class Shifted(Wrapper):
 class Calibrated(Wrapper):
     """Scales the logits and adds a bias to each, so that a probability means what it says."""
 
-    scale: float | tuple[float, ...]  # For all labels, or for each.
+    scale: float | tuple[float, ...]  # There is one scale for all labels, or one for each.
     biases: tuple[float, ...]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -167,11 +167,11 @@ class Grouping:
     """Joins a model's classes into fewer, on the condition that the post is in one of those."""
 
     labels: LabelScheme
-    counts_as: tuple[str | None, ...]  # For each of the model's classes, one of `labels` or None.
+    counts_as: tuple[str | None, ...]  # Each class of the model maps to one of `labels`, or None.
 
     @property
     def membership(self) -> np.ndarray:
-        """Boolean `[the model's classes, labels]`."""
+        """Returns which label each class counts as, in booleans of shape `[classes, labels]`."""
         return np.array([[each == name for name in self.labels.names] for each in self.counts_as])
 
     def adjust(self, probabilities: np.ndarray) -> np.ndarray:

@@ -22,9 +22,9 @@ _BELOW_ONE = 1 - 1e-12  # A level of 1 is still passed by a denied word.
 class Reading(NamedTuple):
     """What the rules find in one post."""
 
-    text: str  # The post, with its allowed phrases blanked out.
+    text: str  # The post's allowed phrases are blanked out here.
     allowed: list[Found]
-    denied: list[tuple[str, Found]]  # Each with its label.
+    denied: list[tuple[str, Found]]  # Each match comes with its label.
 
 
 class Rules:
@@ -68,7 +68,7 @@ class Rules:
             raise UserError(f"{path}: {error}") from error
 
     def __reduce__(self) -> tuple[type["Rules"], tuple[Any, ...]]:
-        """The search's automaton cannot be pickled."""
+        """Pickles the rules as their source, since the search's automaton cannot be pickled."""
         return Rules, (self.source, self._scheme, self._base_labels)
 
     def _read_policy(self, table: Any) -> Policy | None:

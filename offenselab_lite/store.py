@@ -1,4 +1,4 @@
-"""A trained model's folder: `model.json`, arrays in safetensors, and the tokenizer's files."""
+"""Saves and loads a model's folder: `model.json`, its arrays and its tokenizer's files."""
 
 import dataclasses
 import logging
@@ -7,7 +7,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, cast
 
-from offenselab_lite import __version__
 from offenselab_lite.bases import BASE, IS_BASE, Base, WithBase, base_of
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
@@ -40,10 +39,11 @@ from offenselab_lite.predictor import (
     member_folder,
 )
 from offenselab_lite.text import clean
+from offenselab_lite.version import __version__
 
 NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
 
-# It takes any NLTK that a model needs, so the lack of it shows before a post does.
+# This post needs NLTK if the model does, so a missing NLTK is reported when the model loads.
 _PROBE = [":-)"]
 _GROW_WITH_UNICODE = ("emoji", "confusable-homoglyphs")
 
@@ -66,7 +66,7 @@ def save(predictor: Predictor, folder: Path, about: Mapping[str, Any]) -> None:
 
 
 def load(path: Path, load_network: NetworkLoader = load_onnx) -> tuple[Predictor, dict[str, Any]]:
-    """The predictor and the manifest of a model's folder, the run that holds one, or an export."""
+    """Returns the predictor and the manifest of a model's folder, a run or an export."""
     folder = require_folder(path)
     with opened(folder) as manifest:
         labels = labels_of(manifest)
@@ -76,7 +76,7 @@ def load(path: Path, load_network: NetworkLoader = load_onnx) -> tuple[Predictor
 def load_predictor(
     folder: Path, saved: Description, labels: LabelScheme, load_network: NetworkLoader
 ) -> Predictor:
-    """The tree that `saved` describes."""
+    """Builds the tree of predictors that `saved` describes."""
 
     def part(key: str = "inner", subfolder: str = "") -> Predictor:
         return load_predictor(folder / subfolder, saved[key], labels, load_network)
@@ -134,7 +134,7 @@ def load_predictor(
 
 
 def load_base(folder: Path, saved: Description, tuned: Predictor | None = None) -> Base:
-    """Opens the base of the network in `folder`. If that one is a graph, it holds both."""
+    """Opens the base of the network in `folder`. If `tuned` is a graph, it holds the base too."""
 
     def load_network(own: Path, described: Description, labels: LabelScheme) -> Predictor:
         described = described | {IS_BASE: True}

@@ -1,4 +1,4 @@
-"""Scoring a post that is longer than the model's input."""
+"""Cuts a post that is longer than the model's input into windows, and joins their scores."""
 
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
@@ -11,7 +11,7 @@ Token = TypeVar("Token")
 
 
 def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:
-    """The post's first `size` ids, or windows that overlap by half and end where it ends."""
+    """Returns the post's first `size` ids, or windows that overlap by half and reach its end."""
     if long_posts == "truncate" or len(ids) <= size:
         return [ids[:size]]
     last = len(ids) - size
@@ -19,21 +19,24 @@ def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:
 
 
 def combine(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
-    """One row from a post's windows: the least harmless, since one insult is enough."""
+    """Returns the least harmless of a post's windows, since one insult is enough.
+
+    Without a harmless label, it returns their mean.
+    """
     if labels.harmless is None:
         return probabilities.mean(axis=0)
     return probabilities[probabilities[:, labels.names.index(labels.harmless)].argmin()]
 
 
 def spans_in(tokens: Sequence[Hashable], size: int) -> float:
-    """How many windows long a post is. What it repeats is not counted, or padding would pay."""
+    """Returns a post's length in windows. Repeats are ignored, so filler cannot lower the score."""
     if len(tokens) <= size:
         return 1.0
     return (len(set(zip(tokens, tokens[1:], tokens[2:], strict=False))) + 2) / size
 
 
 def worst(probabilities: np.ndarray, labels: LabelScheme, spans: float) -> np.ndarray:
-    """Each label's worst window, for a post that is as long as `spans` windows end to end.
+    """Returns each label's worst score, for a post as long as `spans` windows end to end.
 
     Every span is another chance of a false alarm, so the odds of harm are divided by their number,
     as in Bonferroni's correction. A plain insult has odds to spare.

@@ -1,4 +1,4 @@
-"""How a command ends on what the user can put right: with a message, and no traceback."""
+"""Ends a command with a message and no traceback, when the user can put the cause right."""
 
 import contextlib
 import errno
@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from offenselab_lite.errors import UnavailableError, UserError
 
-_UNAVAILABLE = 3  # The batch scripts rely on it.
+_UNAVAILABLE = 3  # The batch scripts rely on this exit status.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
@@ -18,7 +18,7 @@ _BROKEN_PIPE = 141
 @contextlib.contextmanager
 def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-        sys.stdout.reconfigure(errors="replace")  # It has no emoji.
+        sys.stdout.reconfigure(errors="replace")  # Such an encoding has no emoji.
     try:
         yield
     except UserError as error:
@@ -38,7 +38,7 @@ def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
 
 
 def silence_stdout() -> None:
-    """After a broken pipe, Python would complain when it flushes at exit."""
+    """Discards further output, or Python would complain of the broken pipe at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

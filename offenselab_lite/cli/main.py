@@ -12,7 +12,7 @@ from offenselab_lite.cli.parsing import MixingParser
 
 
 class Command(NamedTuple):
-    module: str  # With `add_arguments(parser)` and `run(arguments)`.
+    module: str  # The module defines `add_arguments(parser)` and `run(arguments)`.
     summary: str
 
 
@@ -32,7 +32,7 @@ def main(argv: list[str] | None = None) -> None:
 def parse_command(
     program: str, description: str, commands: Mapping[str, Command], argv: list[str] | None
 ) -> Callable[[], None]:
-    """The command that `argv` asks for, ready to run."""
+    """Returns the command that `argv` asks for, ready to run."""
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(program, description=description)
     parser.add_argument("--version", action="version", version=__version__)

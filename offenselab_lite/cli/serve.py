@@ -98,7 +98,7 @@ def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> N
             f"{KEYS_VARIABLE}."
         )
 
-    from offenselab_lite.server.running import serve  # Not for --help to wait for.
+    from offenselab_lite.server.running import serve  # `--help` need not wait for this.
 
     serve(lambda: load(arguments.model, arguments.rules, arguments.early_exit), settings)
 
@@ -119,7 +119,7 @@ def _keys(file: Path | None) -> tuple[str, ...]:
 
 
 def _hosts(value: str) -> tuple[str, ...]:
-    """Ports are dropped, since a container or a proxy may change them."""
+    """Parses host names. It drops their ports, since a container or a proxy may change them."""
     urls = [name if "://" in name else f"http://{name}" for name in value.replace(",", " ").split()]
     try:
         return tuple((urlsplit(origin_of(url)).hostname or "").removesuffix(".") for url in urls)

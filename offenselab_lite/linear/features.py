@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from offenselab_lite.text.tweet_tokens import nltk_tokenizer
 
-DEFAULT_PENALTY = 1e-4  # scikit-learn's L2 penalty for SGD.
+DEFAULT_PENALTY = 1e-4  # This is scikit-learn's L2 penalty for SGD.
 
-_LONG_WORD = re.compile(r"\w\w+")  # scikit-learn's default.
+_LONG_WORD = re.compile(r"\w\w+")  # This is scikit-learn's default.
 _WORD_OR_MARK = re.compile(r"\w+(?:'\w+)?|\S")
 # NLTK's patterns take more than linear time, so it never sees more than this at once.
 _BOUNDED_CHUNK = re.compile(r"\S{1,250}")
@@ -25,11 +25,12 @@ class Features:
     analyzers: tuple[Callable[[str], list[str]], ...]  # Each lists one kind of a post's terms.
     tfidf: bool
     log_counts: bool = False  # A term that occurs n times counts 1 + ln n.
-    drops_rare_terms: bool = False  # Those of a single training post, unless posts are few.
+    # A term of a single training post is dropped, unless posts are few.
+    drops_rare_terms: bool = False
     # The theses name no training settings, so their features keep scikit-learn's plain SGD.
     svm_penalty: float = DEFAULT_PENALTY
-    averages_weights: bool = False  # Over the second half of training.
-    libraries: tuple[str, ...] = ()  # Those that shape the terms.
+    averages_weights: bool = False  # The average covers the second half of training.
+    libraries: tuple[str, ...] = ()  # These libraries shape the terms.
 
 
 def _words(text: str) -> list[str]:
@@ -76,7 +77,7 @@ FEATURES: Mapping[str, Features] = {
         tfidf=True,
         log_counts=True,
         drops_rare_terms=True,
-        svm_penalty=4e-4,  # Chosen by cross-validation.
+        svm_penalty=4e-4,  # This was chosen by cross-validation.
         averages_weights=True,
     ),
 }

@@ -22,13 +22,13 @@ _POSTS_AT_ONCE = 2048
 _LINKS: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
     "sigmoid": lambda scores: np.exp(log_sigmoid(scores)),
     "softmax": softmax,
-    # Sigmoids divided by their sum, in logarithms because all of them may be next to 0.
+    # The sigmoids are divided by their sum. Logarithms are used because all may be next to 0.
     "one_vs_rest": lambda scores: softmax(log_sigmoid(scores)),
 }
 
 
 class LinearModel:
-    """Made by `train_linear` or `load`. It never changes, so threads can share it."""
+    """A model that `train_linear` or `load` made. It never changes, so threads can share it."""
 
     def __init__(
         self, features: str, link: str, weighting: Weighting, kernel: np.ndarray, bias: np.ndarray
@@ -36,9 +36,10 @@ class LinearModel:
         """`kernel` is `[columns, labels]`, and `link` turns scores into probabilities."""
         self._features = features
         self._link = link
-        # A plain copy, since the subclass that training passes needs SciPy.
+        # The weighting is copied to the base class, since the subclass from training needs SciPy.
         self._weighting = Weighting(weighting.features, weighting.buckets, weighting.idf)
-        # Rounded as in the file, so that saving changes nothing; float64 as the vectors are.
+        # The kernel is rounded as in the file, so that saving changes nothing. It is then held as
+        # float64, as the vectors are.
         self._kernel = np.ascontiguousarray(kernel, np.float32).astype(np.float64)
         self._bias = bias.astype(np.float32)
 
@@ -47,7 +48,7 @@ class LinearModel:
         return self._weighting.features.libraries
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        """`[texts, labels]`. Each row sums to 1, unless the model is multi-label."""
+        """Returns `[texts, labels]`. Each row sums to 1, unless the model is multi-label."""
         probabilities = np.empty((len(texts), len(self._bias)))
         for start in range(0, len(texts), _POSTS_AT_ONCE):
             part = slice(start, start + _POSTS_AT_ONCE)

@@ -1,4 +1,4 @@
-"""From posts to sparse vectors. Terms are hashed, so memory does not grow with the vocabulary."""
+"""Turns posts into sparse vectors. Terms are hashed, so no vocabulary grows in memory."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
@@ -9,7 +9,7 @@ import numpy as np
 from offenselab_lite import pacing
 from offenselab_lite.linear.features import Features
 
-_BUCKETS = 1 << 20  # For each analyzer.
+_BUCKETS = 1 << 20  # Each analyzer has this many buckets.
 _MANY_POSTS = 1000
 
 _Self = TypeVar("_Self", bound="Weighting")
@@ -36,7 +36,7 @@ def bucket_count(features: Features) -> int:
 
 
 def count_terms(features: Features, texts: Sequence[str]) -> SparseRows:
-    """`[texts, buckets]`: how often the terms of each bucket occur, as in `FeatureHasher`."""
+    """Counts each bucket's terms as `FeatureHasher` does, and returns `[texts, buckets]`."""
     hashes: list[int] = []
     sizes = []
     for text in pacing.paced(texts):
@@ -74,7 +74,7 @@ class Weighting:
         return cls(features, buckets, idf.astype(np.float32))
 
     def __call__(self, counts: SparseRows) -> SparseRows:
-        """`[posts, columns]`. Under TF-IDF, each analyzer's part of a row has length 1."""
+        """Returns `[posts, columns]`. Under TF-IDF, each analyzer's part of a row has length 1."""
         columns = self._columns[counts.indices]
         known = np.flatnonzero(columns >= 0)
         columns, values = columns[known], counts.data[known].astype(np.float64)

@@ -1,4 +1,4 @@
-"""Who may call, and how often."""
+"""Checks a caller's API key and rate limit."""
 
 import hashlib
 import hmac
@@ -10,19 +10,20 @@ from offenselab_lite.server.refusals import Refusal
 
 
 def key_in(query: Mapping[str, str], headers: Mapping[str, str]) -> str | None:
-    """Every route takes every client's way of sending one. `headers` has lower-case names."""
+    """Returns the API key, however the client sent it. `headers` has lower-case names."""
     scheme, _, token = headers.get("authorization", "").partition(" ")
     bearer = token.strip() if scheme.lower() == "bearer" else None
     return query.get("key") or headers.get("x-goog-api-key") or bearer
 
 
 class Gate:
-    """For the event loop's thread alone. Without keys, all callers share one allowance."""
+    """Admits callers, on the event loop's thread only. Without keys, all share one allowance."""
 
     def __init__(self, keys: Sequence[str], rate: float | None) -> None:
         self._digests = list(map(_digest, keys))
         self._rate = rate
-        self._allowances: dict[int, tuple[float, float]] = {}  # Requests in hand, and since when.
+        # Each caller has a number of requests left, and the time at which that was counted.
+        self._allowances: dict[int, tuple[float, float]] = {}
 
     def admit(self, key: str | None) -> None:
         caller = self._identify(key) if self._digests else 0

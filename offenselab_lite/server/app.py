@@ -128,7 +128,7 @@ async def _refused(request: Request, error: Exception) -> Response:
             error.status_code, "no_such_route", f"{error.detail}. /docs has the routes."
         )
     elif not isinstance(error, Refusal):
-        # Without the error's message, which may quote a post.
+        # The log leaves out the error's message, which may quote a post.
         frames = "".join(traceback.format_tb(error.__traceback__))
         logging.getLogger("offenselab").error(f"{type(error).__name__} in a request:\n{frames}")
         error = Refusal(500, "internal", "The server failed on this request. Its log says where.")

@@ -1,4 +1,4 @@
-"""Which of a model's labels stand behind each of Perspective's attributes."""
+"""Maps Perspective's attributes to a model's labels."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,7 @@ USUAL_LABELS = {
     "THREAT": "threat",
     "SEXUALLY_EXPLICIT": "sexual",
     "SPAM": "spam",
-    "SELF_HARM": "self_harm",  # Perspective has none. It stands behind OpenAI's category.
+    "SELF_HARM": "self_harm",  # Perspective lacks this attribute, but OpenAI's route needs it.
 }
 
 
@@ -59,5 +59,5 @@ class Attributes:
 
 
 def plain_name(requested: str) -> str:
-    """Without what chose among Perspective's own versions of an attribute."""
+    """Returns an attribute's name without the suffix that chose one of Perspective's versions."""
     return requested.partition("@")[0].removesuffix("_EXPERIMENTAL").removesuffix("_FAST")

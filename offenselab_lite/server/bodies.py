@@ -1,4 +1,4 @@
-"""From the bytes of a request to a checked object, within the limits."""
+"""Reads a request's body within the limits, and parses it into a checked object."""
 
 import asyncio
 import json
@@ -90,7 +90,7 @@ def _require_small(source: str) -> None:
 
 
 def _mended(value: Any) -> Any:
-    """JavaScript's `slice` can cut an emoji in half. The stand-in is as long in UTF-16."""
+    """Replaces half an emoji, which JavaScript's `slice` can leave, and keeps the UTF-16 length."""
     if isinstance(value, dict):
         return {mend_surrogates(key): _mended(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""How long a client may keep a connection, and how much it may send, before it has a request."""
+"""Limits how long a client may take, and how much it may send, before its request is whole."""
 
 import asyncio
 import collections
@@ -41,7 +41,10 @@ class ImpatientProtocol(HttpToolsProtocol):
         self._update_deadline()
 
     def _read_without_upgrade(self, rest: bytes) -> None:
-        """Java's client offers HTTP/2 with each request, and the parser then skips the body."""
+        """Parses a request again without its offer of HTTP/2, which makes the parser skip the body.
+
+        Java's client makes that offer with each request.
+        """
         version = self.parser.get_http_version().encode()
         lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
         lines += [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
@@ -53,7 +56,7 @@ class ImpatientProtocol(HttpToolsProtocol):
         self._is_receiving = True
 
     def on_headers_complete(self) -> None:
-        """An error that is raised here reaches `data_received` as the parser's own."""
+        """Checks the headers. An error here reaches `data_received` as the parser's own."""
         hosts = sum(name == b"host" for name, _ in self.headers)
         if hosts > 1 or (not hosts and self.parser.get_http_version() != "1.0"):
             raise ValueError("A request names one host.")
@@ -80,14 +83,15 @@ class ImpatientProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        for cycle in self._unanswered:  # uvicorn tells only the last, and the first is at work.
+        # uvicorn tells only the last request, though the first is the one at work.
+        for cycle in self._unanswered:
             cycle.disconnected = True
             cycle.message_event.set()
         if self._deadline:
             self._deadline.cancel()
 
     def _update_deadline(self) -> None:
-        """The clock restarts only at the next step, so that trickling bytes gains no time."""
+        """Restarts the clock only at a new step, so that trickling bytes gains no time."""
         seconds = self._seconds_allowed()
         if (step := (self.cycle, seconds)) == self._waiting_for:
             return

@@ -21,16 +21,17 @@ from offenselab_lite.server.refusals import Refusal
 
 Result = TypeVar("Result")
 
-_SHORT, _MIDDLING = 1_000, 25_000  # In tokens. The second holds a forum's longest post, of 20 KB.
+# These are in tokens. The second holds a forum's longest post, of 20 KB.
+_SHORT, _MIDDLING = 1_000, 25_000
 _SLICE_TOKENS_A_CORE = 256
-_CHARACTERS_A_TOKEN, _TOKENS_A_POST = 2, 25  # For the first guess.
+_CHARACTERS_A_TOKEN, _TOKENS_A_POST = 2, 25  # These give the first guess of a request's size.
 
 
 @dataclasses.dataclass
 class _Lane:
     most_tokens: float
     capacity: int
-    turns: int  # How many of its jobs may work at once.
+    turns: int  # This many of the lane's jobs may work at once.
     jobs: list["_Job"] = dataclasses.field(default_factory=list)
 
     def require_room(self) -> None:
@@ -60,16 +61,16 @@ class Lanes:
         return sum(len(lane.jobs) for lane in self._lanes)
 
     def close(self) -> None:
-        """Every job is refused at its next pause."""
+        """Makes every job fail with a refusal at its next pause."""
         self.is_closed = True
 
     def refuse_early(self, body_bytes: int) -> None:
-        """In a flood, parsing what will be refused would starve what was accepted."""
+        """Refuses a short request before parsing if its lane is full, so a flood costs little."""
         if 0 < body_bytes <= _SHORT:
             self._lanes[0].require_room()
 
     async def run(self, work: Callable[[Sequence[str]], Result], posts: Sequence[str]) -> Result:
-        """If the caller is cancelled, `work` stops at its next pause."""
+        """Runs `work` in its turn. If the caller is cancelled, it stops at its next pause."""
         job = _Job(self, sum(len(post) // _CHARACTERS_A_TOKEN + _TOKENS_A_POST for post in posts))
         self.line_up(job)
         done = self._threads.submit(contextvars.Context().run, job.do, lambda: work(posts))
@@ -84,7 +85,7 @@ class Lanes:
         return next(lane for lane in self._lanes if max(job.guess, job.tokens) <= lane.most_tokens)
 
     def line_up(self, job: "_Job") -> None:
-        """Puts it at the end of the lane for its size."""
+        """Puts the job at the end of the lane for its size."""
         with self._lock:
             if (lane := self.lane_for(job)) is not job.lane:
                 lane.require_room()

@@ -33,7 +33,7 @@ class Metrics:
         queue.set_function(waiting)
 
     def count(self, verdict: Verdict) -> None:
-        """Without a policy, the outcome follows `flagged`."""
+        """Counts a verdict. Without a policy, its outcome follows `flagged`."""
         outcome = verdict.outcome or {True: "flagged", False: "keep", None: "none"}[verdict.flagged]
         language = verdict.language or "und"
         self._posts.inc()

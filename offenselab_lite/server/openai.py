@@ -11,7 +11,7 @@ from offenselab_lite.server.refusals import Json, Refusal
 from offenselab_lite.server.service import Answer, Service
 from offenselab_lite.verdicts import Verdict
 
-# The attributes that stand for each category. The highest counts.
+# These attributes stand for each category, and the highest score among them counts.
 _CATEGORIES = {
     "harassment": ("TOXICITY", "INSULT"),
     "harassment/threatening": ("THREAT",),
@@ -36,7 +36,7 @@ class Part(BaseModel):
 
 
 def _form(given: Any) -> str:
-    """So that an error is about the form that was meant, and not the first that was tried."""
+    """Returns the form that the input has, so that a validation error is about that form."""
     if not isinstance(given, list):
         return "string"
     return "parts" if given and isinstance(given[0], dict) else "strings"
@@ -114,7 +114,7 @@ def _labels_behind(verdict: Verdict) -> set[str]:
 
 
 def _posts(request: ModerationRequest) -> list[str]:
-    """Strings get a result each, and parts one together."""
+    """Returns the posts to score. Each string is a post, and all parts together make one."""
     given = [request.input] if isinstance(request.input, str) else request.input
     if not (parts := [part for part in given if isinstance(part, Part)]):
         return list(map(str, given))

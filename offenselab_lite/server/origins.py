@@ -1,4 +1,4 @@
-"""Which web pages may call the server, and by which names it may be called.
+"""Decides which web pages may call the server, and by which names it may be called.
 
 Any page that the user visits can send requests to their machine, and can read the answers if it
 points its own host name there. Keys stop that. Without keys, the request's headers have to.
@@ -82,6 +82,6 @@ def _is_from_another_page(request: Request) -> bool:
 
 
 def _is_same_origin(headers: Headers) -> bool:
-    """Either scheme will do, since a proxy in front may add TLS."""
+    """Compares the origin with the host. Either scheme will do, since a proxy may add TLS."""
     host = headers.get("host", "").lower()
     return headers["origin"].lower() in (f"http://{host}", f"https://{host}")

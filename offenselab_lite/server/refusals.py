@@ -1,4 +1,4 @@
-"""Why a request is refused, and how each kind of client expects to be told."""
+"""Describes why a request is refused, in the format that each kind of client expects."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ _OPENAI_TYPES = {429: "rate_limit_error", 500: "server_error", 503: "server_erro
 @dataclasses.dataclass
 class Refusal(Exception):
     status: int
-    code: str  # For programs.
+    code: str  # Programs match on the code.
     message: str
     field: str | None = None
     retry_after: int | None = None
@@ -36,7 +36,7 @@ class Refusal(Exception):
 
 
 def response_to(refusal: Refusal, path: str) -> JSONResponse:
-    """The refusal in the format that the callers of `path` expect."""
+    """Returns the refusal in the format that the callers of `path` expect."""
     as_theirs = as_openai if path.startswith("/v1/moderations") else as_ours
     status, body = (as_google if path.startswith(_GOOGLE_PATHS) else as_theirs)(refusal)
     closing = {"Connection": "close"} if status == 408 else {}
@@ -55,7 +55,7 @@ def as_openai(refusal: Refusal) -> tuple[int, Json]:
 
 
 def as_google(refusal: Refusal) -> tuple[int, Json]:
-    """Google answers a wrong key with 400, and a missing one with 403."""
+    """Formats a refusal as Google does, with 400 for a wrong key and 403 for a missing one."""
     status = {"invalid_api_key": 400, "missing_api_key": 403}.get(refusal.code, refusal.status)
     details = []
     if refusal.status == 400:

@@ -22,9 +22,9 @@ class Operation:
     path: str
     summary: str
     handle: Callable[[Service, Any], Awaitable[Answer]]
-    request: type[BaseModel] | None  # None for a GET.
+    request: type[BaseModel] | None  # A GET has None here.
     response: type[BaseModel]
-    example: Json | None = None  # A request that works, for /docs.
+    example: Json | None = None  # /docs shows this request, so it must work.
 
     @property
     def method(self) -> str:

@@ -22,13 +22,13 @@ from offenselab_lite.server.perspective.suggest import require_writable
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
 
-# Between them, they reach every table that cleaning loads on first use.
+# Together, these posts reach every table that cleaning loads on first use.
 _WARM_UP = ["#warmup 😀 h3ll0 thеre", "Das ist ein Satz in einer anderen Sprache."]
 _SECONDS_TO_REFUSE = 2
 
 
 def serve(load: Callable[[], Model], settings: Settings) -> None:
-    """The port and the flags are checked first, since a model may take a while to load."""
+    """Runs the server. It checks the port and the flags first, since a model is slow to load."""
     with _bound(settings) as listener:
         if settings.suggestions_file:
             require_writable(settings.suggestions_file)
@@ -37,7 +37,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         language_of("Das lädt die Daten des Spracherkenners")
         config = uvicorn.Config(
             create_app(service),
-            loop="auto",  # uvloop, which is installed everywhere but on Windows.
+            loop="auto",  # This picks uvloop, which is installed everywhere but on Windows.
             http=ImpatientProtocol,
             timeout_keep_alive=limits.SECONDS_IDLE,
             ws="none",
@@ -77,7 +77,7 @@ def _reloader(service: Service, load: Callable[[], Model]) -> Callable[..., None
 
 
 def _reload(service: Service, load: Callable[[], Model]) -> None:
-    """The old model answers until the new one is ready, and stays if that has any fault."""
+    """Loads the model again. The old one answers meanwhile, and stays if the new one fails."""
     try:
         service.use(_warmed_up(load()))
         result, message = "ok", "Reloaded. Now serving"
@@ -97,7 +97,7 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Unfinished work is refused in time, and then no slow client is waited for."""
+        """Shuts down. It refuses work that takes too long, and then drops slow clients."""
         loop = asyncio.get_running_loop()
         loop.call_later(limits.SECONDS_TO_FINISH, self._service.lanes.close)
         loop.call_later(limits.SECONDS_TO_FINISH + _SECONDS_TO_REFUSE, self._drop_connections)
@@ -120,7 +120,7 @@ def _bound(settings: Settings) -> socket.socket:
                 f"{KEYS_VARIABLE}, or pass --api_keys_file or --allow_no_keys."
             )
         listener = socket.socket(family, kind, protocol)
-        if sys.platform != "win32":  # There, it would let two servers share the port.
+        if sys.platform != "win32":  # On Windows, this option would let two servers share the port.
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
     except (OSError, UnicodeError) as error:

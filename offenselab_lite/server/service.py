@@ -18,7 +18,7 @@ from offenselab_lite.verdicts import Verdict
 @dataclasses.dataclass(frozen=True)
 class Answer:
     body: Json
-    unscored: Sequence[str] = ()  # Fields that hold a neutral value, and no score.
+    unscored: Sequence[str] = ()  # These fields hold a neutral value, and no score.
 
     @property
     def headers(self) -> dict[str, str]:

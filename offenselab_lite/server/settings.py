@@ -13,7 +13,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """Each field but `keys` is the flag of the same name."""
+    """The server's settings. Each field but `keys` is the flag of the same name."""
 
     host: str = "127.0.0.1"
     port: int = 8000

@@ -1,4 +1,4 @@
-"""Cleaning posts before they are tokenized. The libraries behind it load on first use."""
+"""Cleans posts before they are tokenized. The libraries behind it load on first use."""
 
 from offenselab_lite.text.profiles import PROFILES, Profile, clean, library_versions
 

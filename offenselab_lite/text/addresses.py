@@ -1,4 +1,4 @@
-"""Links, e-mail addresses, handles and hashtags, as the words that a reader sees in them."""
+"""Rewrites links, e-mail addresses, handles and hashtags as the words that a reader sees."""
 
 import re
 from urllib.parse import unquote
@@ -36,13 +36,13 @@ _PLUMBING = re.compile(
 _TOKEN = re.compile(rf"(?:{LETTER}|\d)+")
 _DIGITS = re.compile(r"(\d+)")
 _HUMP = re.compile(r"(?<=[a-zß-ÿа-я])(?=[A-ZÀ-ÞА-Я])|(?<=[A-ZА-Я])(?=[A-ZА-Я][a-zа-я])")
-_LONGEST_NUMBER = 4  # In a path, a longer one is an id.
+_LONGEST_NUMBER = 4  # In a path, a longer number is an id.
 
 _HANDLE = re.compile(r"@USER|(?<![A-Za-z0-9\xc0-\u04ff@])@([A-Za-z0-9_\xc0-\u024f\u0400-\u04ff]+)")
 _MENTIONS = re.compile(r"(?:\bRT )?(?:(?<!\S)\.)?@USER:?(?:[ ,]*@USER:?)*")
 _HASHTAG = re.compile(rf"(?<![\w&])#((?:{LETTER}|[\d_])+)|#(?=[A-Z][a-z])(\w+)")
 _ARTICLE = re.compile(r"\b(?:an?|the|these|those|are|you're) $", re.IGNORECASE)
-_NEVER_A_NAME = 300  # Words up to this rank, such as "you" and "are".
+_NEVER_A_NAME = 300  # Words up to this rank, such as "you" and "are", are never taken for names.
 
 
 def spell_addresses(text: str) -> str:
@@ -74,7 +74,7 @@ def _is_random(token: str) -> bool:
 
 
 def _words_in(name: str, post: str) -> str:
-    """Parts a name at underscores, digits and capitals, and in an English post between words."""
+    """Splits a name at underscores, digits and capitals, and in an English post between words."""
     if reading := leet_reading(name):
         return reading
     if is_everyday([name]):

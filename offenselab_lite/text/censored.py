@@ -3,7 +3,7 @@
 import functools
 import re
 
-# Where a masked word fits several, the first wins, so the commoner come first.
+# The commoner words come first, since the first that fits a masked word wins.
 LISTED_WORDS = """
     fuck shit bitch ass damn dick cunt cock pussy crap piss hell twat prick tits arse suck
     fucking fucked fucker fuckers fucks fuckin fuckface motherfucker motherfuckers motherfucking
@@ -19,7 +19,7 @@ _MASKS = "*!@#$%"  # Each stands for any one letter.
 _LOOKALIKES = {"0": "o", "1": "i", "3": "e"}
 _LEADING_LOOKALIKES = {"$": "s", "@": "a"}
 
-# A whole word with a mask or a lookalike in it. Exclamation marks at its end are punctuation.
+# These find a word with a mask or a lookalike in it. Exclamation marks at its end are punctuation.
 _HINT = re.compile(r"[*!@#$%013](?:(?<=[A-Za-z].)|(?<=[$@])(?!USER))")
 _CANDIDATE = re.compile(
     r"(?<![\w*!@#$%])(?=[A-Za-z]*[*!@#$%013])(\**)((?:[\w$@][\w*!@#$%]*)?[\w*@#$%])"
@@ -32,7 +32,7 @@ def restore_censored(text: str) -> str:
 
 
 def restore_evident(text: str) -> str:
-    """As `restore_censored`, but not what may be a masked name (`C***`) or code (`a*s`)."""
+    """Restores censored words, but not what may be a masked name (`C***`) or code (`a*s`)."""
     if not _HINT.search(text):
         return text
     return _CANDIDATE.sub(lambda found: _restore(found) if _is_evident(found) else found[0], text)

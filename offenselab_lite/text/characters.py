@@ -1,4 +1,4 @@
-"""Getting back the characters that were typed: surrogates, HTML entities and mojibake."""
+"""Restores the characters that were typed from surrogates, HTML entities and mojibake."""
 
 import html
 import html.entities
@@ -11,7 +11,7 @@ _WINDOWS_BYTES = {
     ord(bytes([byte]).decode("cp1252", "ignore") or chr(byte)): byte for byte in range(0x80, 0xA0)
 }
 _TAIL = f"[\x80-\xbf{''.join(map(chr, _WINDOWS_BYTES))}]"
-# Only the first bytes of Latin letters, punctuation and emoji: "CAFÉ”" is no mistake.
+# Only the first bytes of Latin letters, punctuation and emoji match, since "CAFÉ”" is no mistake.
 _MOJIBAKE = re.compile(f"[ÂÃ]{_TAIL}|[âï]{_TAIL}{{2}}|ð{_TAIL}{{3}}")
 
 

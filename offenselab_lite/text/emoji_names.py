@@ -1,4 +1,4 @@
-"""Emoji as words."""
+"""Replaces emoji by their names."""
 
 from collections.abc import Callable
 
@@ -16,6 +16,6 @@ def name_emoji(text: str, spell: Callable[[str], str]) -> str:
 def _replacer() -> Callable[..., str]:
     import emoji
 
-    # The first call builds a tree, of which other threads would see half.
+    # The first call builds a tree. It is made here, so that no other thread sees half of it.
     emoji.replace_emoji("😀")
     return emoji.replace_emoji

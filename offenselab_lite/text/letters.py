@@ -1,4 +1,4 @@
-"""Plain letters in place of styled, look-alike, struck-through and invisible ones."""
+"""Puts plain letters in place of styled, look-alike, struck-through and invisible ones."""
 
 import functools
 import re
@@ -14,7 +14,8 @@ _INVISIBLE = re.compile(
     "\u2060-\u206f\ufe00-\ufe0e\ufeff\U000e0000-\U000e01ef]"
     r"|(?<=[^\W\d])[\u200d\ufe0f]+"  # Elsewhere these two are part of an emoji.
 )
-_BLANK = re.compile("[\u115f\u1160\u3164\uffa0]")  # Letters to Unicode, but shown as a gap.
+# Unicode calls these letters, but they look blank.
+_BLANK = re.compile("[\u115f\u1160\u3164\uffa0]")
 _WIDE = re.compile(r"[^\0-\x7f]")
 _HALF_A_FLAG = "[\U0001f1e6-\U0001f1ff]"
 _FLAG = re.compile(f"((?<!{_HALF_A_FLAG})(?:{_HALF_A_FLAG}{{2}})+(?!{_HALF_A_FLAG}))")
@@ -22,11 +23,11 @@ _STYLED_NAME = re.compile(
     r"(?:(?:NEGATIVE )?(?:CIRCLED|SQUARED)|PARENTHESIZED) LATIN \w+ LETTER (\w)"
     r"|(?:LATIN LETTER SMALL CAPITAL|REGIONAL INDICATOR SYMBOL LETTER) (\w)"
 )
-# Bounded, since normalising takes time with the square of a run of marks.
+# The length is bounded, since normalising takes time with the square of a run of marks.
 _PIECE = re.compile(r"\S{1,500}")
 _WORD = re.compile(rf"(?:[^\W\d_]|[{_MARKS}]){{1,500}}")
 _MARK, _ORDINARY_ACCENT = re.compile(f"[{_MARKS}]"), re.compile("[\u0300-\u030c]")
-# Alike to a reader in most fonts, though not to Unicode's table.
+# These look alike in most fonts, though Unicode's table does not list them.
 _MORE_LOOKALIKES = dict(zip("вкмнптьєεηκμτυχωςІΙǫ", "bkmhntbeenkutuxwcIIq", strict=True))
 
 # To `re`, the vowel signs of Arabic and Devanagari are no part of a word. No character may match
@@ -40,7 +41,8 @@ _MAY_BE_STYLED = re.compile(
     r"[^\0-\u017f\u0400-\u06ff\u0900-\u097f\u3130-\u318f\u4e00-\u9fff\uac00-\ud7a3"
     rf"！（），：；？～{_HALF_A_FLAG[1:-1]}]"
 )
-# Strokes through or under letters, the line that stretches Arabic, and the frame of a keycap.
+# This matches strokes through or under letters, the line that stretches Arabic, and a keycap's
+# frame.
 _DECORATION = re.compile("[\u0332-\u0338\u0640]|\ufe0f?\u20e3")
 _MAY_LOOK_LATIN = re.compile("[\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u2c80-\u2cff\ua4d0-\ua4ff]")
 _CYRILLIC, _LATIN = re.compile("[\u0400-\u04ff]"), re.compile("[A-Za-z]")
@@ -58,7 +60,7 @@ _WORD_WITH_EMOJI = re.compile(rf"(?<!{LETTER}){LETTER}+(?:{_INNER_EMOJI.pattern}
 
 
 def own_letters(text: str) -> str:
-    """As `plain_letters`, for any language: a word of mixed scripts gets its own script."""
+    """Undoes disguised letters in any language. A word of mixed scripts gets its own script."""
     text = _NAMED_LETTER.sub(r"\1", text)
     if text.isascii():
         return text
@@ -85,7 +87,7 @@ def _wholly_latin(text: str) -> str | None:
 
 
 def _without_false_accents(text: str) -> str:
-    """English has no accents, so in an English post they only disguise words, as in "ídiöt"."""
+    """Drops the accents in an English post, where they only disguise words, as in "ídiöt"."""
     if not _ACCENTED.search(text):
         return text
     bare = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
@@ -96,7 +98,7 @@ def _without_false_accents(text: str) -> str:
 
 
 def _without_regional_letters(text: str) -> str:
-    """They are flags, unless somewhere in the post they make no flags or spell a word."""
+    """Turns regional indicators into letters if any run of them is no flag or spells a word."""
     runs = _REGIONAL.findall(text)
     if not runs:
         return text
@@ -155,7 +157,7 @@ def without_inner_emoji(text: str) -> str:
 
 
 def plain_letters(text: str) -> str:
-    """Words that are really in another script, and real accents, stay as they are."""
+    """Undoes disguised letters in English. Real accents and words in other scripts stay."""
     if text.isascii():
         return text
     parts = _FLAG.split(_BLANK.sub(" ", text))
@@ -179,7 +181,8 @@ def _towards_latin(text: str) -> str:
             return word
         if _has_latin(word):
             return latin if is_latin or is_common(latin) else word
-        is_alike = is_masked or _MORE_LOOKALIKES.keys().isdisjoint(word)  # Not "Windows не так".
+        # This spares "Windows не так".
+        is_alike = is_masked or _MORE_LOOKALIKES.keys().isdisjoint(word)
         return latin if is_latin and is_alike and len(word) > 1 and is_common(latin) else word
 
     return _WORD.sub(unmasked, text)
@@ -195,7 +198,7 @@ def unstyled(character: str) -> str:
 
 
 def _without_stray_marks(word: str) -> str:
-    """What composing leaves over is decoration, but for one accent, as in Yoruba or for stress."""
+    """Drops the marks that composing leaves over. One accent stays, as in Yoruba or for stress."""
     stray = _MARK.findall(word)
     if not stray or (len(stray) == 1 and _ORDINARY_ACCENT.match(stray[0]) and len(word) > 1):
         return word
@@ -217,7 +220,7 @@ def _is_latin(letter: str) -> bool:
 
 
 def _as_latin(word: str) -> str | None:
-    """None unless every letter is Latin or looks it."""
+    """Returns the word in Latin letters, or None if one of its letters looks like none of them."""
     letters = [letter if _is_latin(letter) else lookalike(letter) for letter in word]
     return "".join(letters) if all(letters) else None
 

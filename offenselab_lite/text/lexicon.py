@@ -11,7 +11,8 @@ from offenselab_lite.once import once
 _UNLISTED = 1_000_000
 _EVERYDAY_RANK = 20_000
 _FREQUENT_RANK = 300
-# By length. Nearly any few letters abbreviate something, so a short word must be more frequent.
+# The limit depends on a word's length. Nearly any few letters abbreviate something, so a short word
+# must be more frequent.
 _LOWEST_RANKS = {1: 150, 2: 700, 3: 12_000, 4: 60_000, 5: 100_000}
 _PLAIN_WORD = re.compile(r"""(?<![^\s"(])[A-Za-z\xc0-\u024f]{2,15}(?=[.,:;!?")]*(?!\S))""")
 
@@ -25,7 +26,7 @@ def is_listed(word: str) -> bool:
 
 
 def is_everyday(words: Sequence[str]) -> bool:
-    """Whether they are mostly everyday English. By letters, since languages share short words."""
+    """Returns whether most letters are in everyday English words. Short words thus weigh little."""
     return _everyday_letters(words) >= 0.8 * sum(map(len, words))
 
 
@@ -37,7 +38,7 @@ def frequent_in(words: Sequence[str]) -> int:
 
 @functools.lru_cache(8)
 def may_be_english(post: str) -> bool:
-    """Whether its plain words in Latin letters, if it has any, are mostly everyday English."""
+    """Returns whether the post's plain Latin words, if any, are mostly everyday English."""
     words = _PLAIN_WORD.findall(post[:1000])
     return _everyday_letters(words) >= 0.6 * sum(map(len, words)) - 3
 
@@ -48,7 +49,7 @@ def _everyday_letters(words: Sequence[str]) -> int:
 
 
 def rank(word: str) -> int:
-    """0 for the most frequent word."""
+    """Returns the word's rank by frequency, which is 0 for the most frequent."""
     return _ranks().get(word.lower(), _UNLISTED)
 
 
@@ -60,14 +61,14 @@ def frequent_words(count: int) -> list[str]:
 
 
 def read_counts(path: str) -> tuple[list[str], list[str]]:
-    """The words of one of `wordsegment`'s files, and their counts as text: few are ever needed."""
+    """Reads a `wordsegment` file's words and counts. The counts stay text, as few are needed."""
     fields = Path(path).read_text(encoding="utf-8").strip().replace("\n", "\t").split("\t")
     return fields[::2], fields[1::2]
 
 
 @once
 def _most_frequent(count: int) -> frozenset[str]:
-    """Most posts need no more than this, and the whole list takes 20 times as long to load."""
+    """Loads only the top words, which is enough for most posts and 20 times as fast."""
     return frozenset(frequent_words(count))
 
 

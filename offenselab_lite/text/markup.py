@@ -1,4 +1,4 @@
-"""HTML, Markdown, BBCode and chat markup, as the text that a reader is shown.
+"""Rewrites HTML, Markdown, BBCode and chat markup as the text that a reader is shown.
 
 Only what is surely markup goes. A parser would also take `<idiot>` for a tag and `f*ck ... sh*t`
 for emphasis, which would give writers a place to hide words.
@@ -24,7 +24,8 @@ _RULES = [
     for hint, pattern, shown in (
         ("<", rf"</?(?:{_INLINE}|wbr){_ATTRIBUTES}\s?/?>|<!--\s*-->", ""),
         ("<", rf"</?(?:{_BLOCK}){_ATTRIBUTES}\s?/?>|<!--|-->|<t:\d+(?::\w)?>", None),
-        ("<", r"<[@#][!&]?[A-Z]?\d\w{0,30}(?:\|[\w.-]{1,80})?>", " @USER "),  # Discord and Slack.
+        # Discord and Slack write mentions so.
+        ("<", r"<[@#][!&]?[A-Z]?\d\w{0,30}(?:\|[\w.-]{1,80})?>", " @USER "),
         ("<", r"<a?:(\w{1,64}):\d+>|<https?://[^\s|<>]{1,2000}\|([^<>]{1,500})>", r" \1\2 "),
         ("](", rf"""!?\[([^\[\]]{{0,500}})\]\({_ADDRESS}(?: "[^"]{{0,200}}")?\)""", r" \1 "),
         ("[/", r"\[/?[bisu]\]", ""),
@@ -127,7 +128,7 @@ def without_markup(text: str, between_blocks: str = " ") -> str:
 
 
 def without_emphasis(text: str) -> str:
-    """After censored words are restored, since their stars look alike."""
+    """Drops marks of emphasis. Restore censored words first, since their stars look alike."""
     if not _EMPHASIS_HINT.search(text):
         return text
     return _INSIDE_A_WORD.sub(r"\2", _AROUND_WORDS.sub(r"\2", text))

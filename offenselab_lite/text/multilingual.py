@@ -66,12 +66,12 @@ def _kept(character: str) -> str:
 
 
 def _lower(text: str) -> str:
-    """In Turkish the small İ is i, and the small I is ı."""
+    """Lower-cases the text. In Turkish the small İ is i, and the small I is ı."""
     if "I" in text and _TURKISH.search(text):
         text = _WORD.sub(lambda w: w[0] if is_everyday([w[0]]) else w[0].replace("I", "ı"), text)
     return text.replace("İ", "i").lower()
 
 
 def _shortened(run: re.Match[str]) -> str:
-    """Brazilians laugh with "kkkkk", which must not become the name of the Klan."""
+    """Shortens a run to three. Brazilian laughter keeps four k's, or it would name the Klan."""
     return run[1] * (4 if run[1] == "k" else 3)

@@ -17,8 +17,10 @@ class Profile:
     description: str
     rewrite: Callable[[str], str]
     libraries: tuple[str, ...] = ("emoji", "nltk", "wordsegment")
-    empty_is_harmless: bool = False  # Whatever the model would say of a post that it leaves empty.
-    # As `rewrite`, with the line breaks kept, so that a long post can be cut up after cleaning.
+    # A post that is empty after cleaning is harmless, whatever the model would say.
+    empty_is_harmless: bool = False
+    # This cleans as `rewrite` does but keeps line breaks, so that a long post can be cut up
+    # afterwards.
     rewrite_lines: Callable[[str], str] | None = None
 
 
@@ -73,7 +75,7 @@ def clean(texts: Iterable[str], profile: str) -> list[str]:
 
 
 def library_versions(profile: str = "tuned") -> dict[str, str]:
-    """The installed versions of the libraries that shape the output."""
+    """Returns the installed versions of the libraries that shape the profile's output."""
     from importlib import metadata
 
     return {name: metadata.version(name) for name in PROFILES[profile].libraries}

@@ -15,19 +15,20 @@ from math import inf, log10
 from offenselab_lite.once import once
 from offenselab_lite.text.lexicon import frequent_words, is_listed, rank, read_counts
 
-# The log-probability of the rest of the text, where its first word ends, and the next step.
+# A step holds the log-probability of the remaining text, its first word's end, and the next step.
 _Step = tuple[float, int, "_Step | None"]
 
-_SHORT = 6  # A longer word is looked up only where its first so many letters stand.
+_SHORT = 6  # A longer word is looked up only where a known word starts with the same letters.
 _VOCABULARY = 40_000
 _STRAY_LETTER_COST = 9.0  # Costs are negative log-probabilities, and the rarest word's is under 6.
-_HIGHEST_COST_PER_LETTER = 1.2  # Other languages can be cut into English words too, at more.
+# Other languages can be cut into English words too, at a higher cost.
+_HIGHEST_COST_PER_LETTER = 1.2
 
 _PART = re.compile(r"\d+|[^\d_#-]+")
 
 
 def segment(letters: str) -> list[str]:
-    """The likeliest words in a string of a to z, in time proportional to its length."""
+    """Returns the likeliest words in a string of a to z, in time proportional to its length."""
     model = _language_model()
     words = model.best_words(letters)
     if len(words) > 5:  # wordsegment reads its last five words again, without their context.
@@ -53,8 +54,8 @@ class _LanguageModel:
     def best_words(self, letters: str) -> list[str]:
         longest, unigrams, total = len(self._unknown_scores), self._unigrams, self._total
         best: list[_Step] = [(0.0, len(letters), None)] * (len(letters) + 1)
-        # For each position that a word can reach: its best score, its score for each length of
-        # the next word, and the step after each known word that starts there.
+        # For each position that a word can reach, these keep its best score, its score for each
+        # length of the next word, and the step after each known word that starts there.
         best_scores = collections.deque([0.0], longest)
         ahead = collections.deque([(list[float](), dict[str, _Step]())], longest)
 
@@ -99,7 +100,7 @@ def _words_along(step: _Step, letters: str) -> list[str]:
 
 
 def english_words(letters: str) -> list[str] | None:
-    """The words of a run that is surely several English words, or else None.
+    """Returns the words of a run that is surely several English words, or else None.
 
     It looks at no pairs of words, so it is some twenty times as fast as `segment`.
     """
@@ -125,7 +126,10 @@ def english_words(letters: str) -> list[str] | None:
 
 @once
 def _costs() -> dict[str, float]:
-    """By Zipf's law. What only begins a word costs infinity, and tells the search to go on."""
+    """Returns each word's cost by Zipf's law.
+
+    A mere beginning of a word costs infinity, and tells the search to go on.
+    """
     words = [word for word in frequent_words(_VOCABULARY) if _is_sure(word)]
     costs = {word[:end]: inf for word in words for end in range(1, len(word))}
     costs |= {word: log10(10 * (rank(word) + 2)) for word in words}
@@ -133,13 +137,13 @@ def _costs() -> dict[str, float]:
 
 
 def _is_sure(word: str) -> bool:
-    """Short entries of the list are mostly abbreviations, which would fit any language."""
+    """Rejects rare short entries of the list: they are abbreviations, and fit any language."""
     return rank(word) < {1: 150, 2: 130, 3: 9000}.get(len(word), _VOCABULARY)
 
 
 @functools.lru_cache(1 << 14)
 def hashtag_words(tag: str) -> str:
-    """Lower-case words with spaces between. Callers bound the length of `tag`, which is cached.
+    """Splits a hashtag into lower-case words. Callers bound its length, since it is cached.
 
     Digits, underscores and hyphens part words. A part with letters beyond a to z stays whole,
     since the segmenter knows English only.

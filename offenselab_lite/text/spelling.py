@@ -1,4 +1,4 @@
-"""Ordinary spelling for l33t, s p a c e d, d.o.t.t.e.d, streeetched, runtogether and @words."""
+"""Respells l33t, s p a c e d, d.o.t.t.e.d, streeetched, runtogether and @words as usual."""
 
 import functools
 import itertools
@@ -13,9 +13,9 @@ _LETTERS_FOR = {
     "@": "a", "$": "s", "!": "i", "|": "li", "+": "t",
 }  # fmt: skip
 _MOST_READINGS = 64
-_LOWEST_DOUBLED_RANK = 5000  # Up to here, "offf" is "off", though "of" is more frequent.
+_LOWEST_DOUBLED_RANK = 5000  # Up to this rank, "offf" is "off", though "of" is more frequent.
 _SHORTEST_MEAN_WORD = 2.5  # Any letters can be cut into words that are shorter.
-_WORDS_IN_CHAT = set("aiury")  # As in "u r a fool".
+_WORDS_IN_CHAT = set("aiury")  # These letters are words in chat, as in "u r a fool".
 
 _SINGLE = r"[A-Za-z0-9@$!]"
 _DOTTED = re.compile(
@@ -28,7 +28,7 @@ _PARTED = re.compile(
 _WITH_SIGNS = re.compile(
     r"(?<![\w@$#&])(?<!\d[.,:])(?=[A-Za-z]*[0-9@$!|+])[\w@$][\w@$!|+]{0,29}(?<=[\w$@])(?![\w@$]|[.,:]\d)"
 )
-# Prices, amounts with a unit, ordinals and versions.
+# This matches prices, amounts with a unit, ordinals and versions.
 _REALLY_A_NUMBER = re.compile(
     r"(?-i:[A-Z]{0,2})\$\d+[kmb]?|\d+\$|[vq]\d+|\d*(?:1st|2nd|3rd|\dth)"
     r"|(?![14]s$)\d+(?:[ap]m|[kmgt]b|[kcm]?m|[km]?g|ml|ft|lbs?|hrs?|[dhkpsvwx])",
@@ -63,7 +63,7 @@ def plain_spelling(text: str) -> str:
 
 
 def careful_spelling(text: str) -> str:
-    """As `plain_spelling`, but it asks for more evidence, since the post may not be English."""
+    """Works as `plain_spelling` does, but needs more evidence, as the post may not be English."""
     text = _forwards(text)
     for pattern in _ANY_PARTED:
         if any(map(_is_spelt_out, pattern.finditer(text))):
@@ -74,7 +74,7 @@ def careful_spelling(text: str) -> str:
 
 
 def _without_sure_leet(text: str) -> str:
-    """In other languages a digit before a word, as in Turkish "50ler", is a number."""
+    """Undoes l33t only where it is sure. In Turkish "50ler", the digits are a number."""
     sure = list(filter(leet_reading, _WITH_SIGNS.findall(text)))
     if sure and (any(map(_INNER_SIGN.search, sure)) or may_be_english(text)):
         return _WITH_SIGNS.sub(lambda found: _reading(found[0]) or found[0], text)
@@ -82,7 +82,7 @@ def _without_sure_leet(text: str) -> str:
 
 
 def leet_reading(word: str) -> str | None:
-    """None unless the word is surely l33t. Arabic in Latin letters has digits too, as in "3la"."""
+    """Returns the plain word if this one is surely l33t. Latinised Arabic, as "3la", is not."""
     if word.isalpha() or len(word) > 30 or _TIME_OR_PRICE.fullmatch(word):
         return None
     reading = _reading(word)
@@ -105,7 +105,10 @@ def _letters_of(run: re.Match[str]) -> str:
 
 
 def _is_spelt_out(run: re.Match[str]) -> bool:
-    """Three capitals are as likely grades or initials, and many languages have one-letter words."""
+    """Returns whether a run of single letters is a disguised word.
+
+    Three capitals are as likely grades or initials, and many languages have one-letter words.
+    """
     letters = _letters_of(run)
     if len(letters) == 3:
         is_plain = letters.isalpha() and len(set(map(str.isascii, letters))) == 1
@@ -137,7 +140,7 @@ def _surely_unstretched(found: re.Match[str]) -> str:
 
 
 def _surely_apart(found: re.Match[str]) -> str:
-    """A German or Dutch compound may be a few English words by chance."""
+    """Splits a long word only on good evidence, as a German compound may look English by chance."""
     words = _best_words(found[0], found.string)
     if english_words(found[0]):
         is_sure = len(words) >= (3 if is_everyday(words) else 4)
@@ -147,20 +150,20 @@ def _surely_apart(found: re.Match[str]) -> str:
 
 
 def _best_words(letters: str, post: str) -> list[str]:
-    """`segment` tells "are a" from "area", but it is too slow for a very long post."""
+    """Splits letters into words. `segment` does it best, but is too slow for a very long post."""
     if letters.isascii() and len(post) <= _LONGEST_SEGMENTED:
         return segment(letters.lower())
     return english_words(letters) or [letters]
 
 
 def _as_one_word(found: re.Match[str]) -> str:
-    """Commas and wide gaps part real lists too, so the letters must spell a common word."""
+    """Joins parted letters only into a common word, since commas and gaps part real lists too."""
     word = found[0][:: len(found[1]) + 1]
     return word if is_common(word) and word.lower() not in string.ascii_lowercase else found[0]
 
 
 def _taken_apart(found: re.Match[str]) -> str:
-    """Left whole, a long run is one unknown token, whatever it says."""
+    """Splits a long run into English words. Left whole, it would be one unknown token."""
     letters = found[0]
     if is_listed(letters) or _RUN.fullmatch(letters):
         return letters
@@ -170,7 +173,7 @@ def _taken_apart(found: re.Match[str]) -> str:
 
 
 def _joined(text: str, pattern: re.Pattern[str]) -> str:
-    """Two letters, as in "a.m.", are joined only in a post that has longer runs."""
+    """Joins runs of single letters. Two, as in "a.m.", are joined only beside longer runs."""
     runs = [run[0][::2] for run in pattern.finditer(text)]
     if not any(len(letters) > 2 and _is_mostly_letters(letters) for letters in runs):
         return text
@@ -204,7 +207,7 @@ def _word_or_handle(found: re.Match[str]) -> str:
 
 
 def _without_leet(text: str) -> str:
-    """A doubtful word, such as `t0` or `mp3`, is read as l33t only beside one that surely is."""
+    """Undoes l33t. A doubtful word, such as `t0` or `mp3`, is undone only beside a sure one."""
     readings = {word: _reading(word) for word in _WITH_SIGNS.findall(text)}
     if not any(reading and _is_surely_leet(word, reading) for word, reading in readings.items()):
         return text
@@ -226,7 +229,7 @@ def _is_surely_leet(word: str, reading: str) -> bool:
     stem = word.rstrip("0123456789")
     if not stem.isalpha():
         return len(word) > 2
-    # "hat3" is, but not "part5" or "ps4".
+    # "hat3" is l33t, but "part5" and "ps4" are not.
     return len(word) > 3 and word[-1] != "5" and rank(reading) < rank(stem)
 
 

@@ -24,7 +24,7 @@ _WIDE_STAND_INS = str.maketrans(
 )
 _KNOWN_SYMBOLS = "£€–"
 
-# Bounded, to keep the cache small and the time linear. A keycap emoji starts with ASCII.
+# The run is bounded, to keep the cache small and the time linear. A keycap emoji starts with ASCII.
 _WIDE_RUN = re.compile(r"(?:[#*0-9](?=\ufe0f?\u20e3)|[^\0-\x7f])(?: ?[^\0-\x7f]){0,100}")
 _SKIN_TONE = re.compile(r" (?:medium-)?(?:light|medium|dark) skin tone")
 LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[^\s\"<>“”]*|\bURL\b")
@@ -43,7 +43,7 @@ def rewrite(text: str) -> str:
 
 
 def tidy(text: str, simplify: Callable[[str], str]) -> str:
-    """All that follows the links. `simplify` rewrites a run of characters beyond ASCII."""
+    """Does the cleaning that comes after links. `simplify` rewrites a run beyond ASCII."""
     if not text.isascii():
         text = _WIDE_RUN.sub(lambda run: simplify(run[0]), text)
     text = restore_censored(text)
@@ -67,7 +67,7 @@ def _spell_hashtag(match: re.Match[str]) -> str:
 @functools.lru_cache(1 << 14)
 def simplify_wide(run: str) -> str:
     """Names each emoji in a run of non-ASCII characters once, and keeps letters of any script."""
-    # Before normalising, which would split ´, and after it, which turns ½ into 1⁄2.
+    # Stand-ins go in before normalising, which would split ´, and after it, which turns ½ into 1⁄2.
     run = name_each_emoji_once(run).translate(_WIDE_STAND_INS)
     run = unicodedata.normalize("NFKC", run).translate(_WIDE_STAND_INS)
     return "".join(map(_keep_or_drop, run))
@@ -87,7 +87,7 @@ def name_each_emoji_once(run: str) -> str:
 
 def _keep_or_drop(character: str) -> str:
     category = unicodedata.category(character)
-    if category in ("Cf", "Me"):  # Invisible, or a frame: it parts no words.
+    if category in ("Cf", "Me"):  # An invisible character or a frame separates no words.
         return ""
     is_kept = character.isascii() or category[0] in "LMN" or character in _KNOWN_SYMBOLS
     return character if is_kept else " "

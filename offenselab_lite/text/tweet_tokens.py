@@ -1,16 +1,12 @@
-"""NLTK's `TweetTokenizer`, quick to start and safe on any input.
+"""Runs NLTK's `TweetTokenizer` in time that grows linearly with any input.
 
 Posts share most of their words, so a post is cut into chunks that tokenize the same alone as in
 their context, and the work on a chunk is cached.
 """
 
-import builtins
 import functools
-import importlib.util
 import re
 from collections.abc import Callable
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from offenselab_lite.errors import UserError
@@ -74,35 +70,11 @@ def _tokenize(chunk: str) -> list[str]:
 
 @once
 def nltk_tokenizer() -> Any:
-    return _load_alone("tokenize/casual.py").TweetTokenizer(preserve_case=False)
-
-
-def _load_alone(file: str) -> ModuleType:
-    """Runs one of NLTK's files as a private module, leaving `sys.modules` as it was.
-
-    `import nltk` loads all of NLTK, and SciPy, pandas and scikit-learn with it. That takes longer
-    than cleaning OLID does, and every worker process would pay it.
-    """
-    package = importlib.util.find_spec("nltk")
-    if package is None or package.origin is None:
-        raise UserError("This model reads posts as the theses do, with NLTK: pip install nltk")
-    spec = importlib.util.spec_from_file_location(
-        f"{__name__}.{Path(file).stem}", Path(package.origin).parent / file
-    )
-    assert spec is not None and spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    vars(module)["__builtins__"] = {**vars(builtins), "__import__": _import_for_nltk}
-    spec.loader.exec_module(module)
-    return module
-
-
-def _import_for_nltk(name: str, scope: Any, local: Any, names: Any, level: int = 0) -> Any:
-    """Serves the tokenizer's two imports from NLTK. Any other import is an ordinary one."""
-    if (name, names) == ("nltk.tokenize.api", ("TokenizerI",)):
-        return SimpleNamespace(TokenizerI=object)
-    if (name, names) == ("nltk", ("redos",)):
-        redos = _load_alone("redos.py")
-        # Chunks are short, so NLTK's stopwatch would only cost time and be a way to fail.
-        vars(redos)["DEFAULT_TIMEOUT"] = None
-        return SimpleNamespace(redos=redos)
-    return builtins.__import__(name, scope, local, names, level)
+    """Imports NLTK on first use. That takes most of a second, and only the theses need it."""
+    try:
+        from nltk.tokenize import TweetTokenizer
+    except ImportError as error:
+        raise UserError(
+            "This model reads posts as the theses do, with NLTK: pip install nltk"
+        ) from error
+    return TweetTokenizer(preserve_case=False)

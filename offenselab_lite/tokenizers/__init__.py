@@ -1,1 +1,1 @@
-"""From clean text to ids. A tokenizer's library loads only when a model has that tokenizer."""
+"""Turns clean text into ids. A tokenizer's library loads only when a model has that tokenizer."""

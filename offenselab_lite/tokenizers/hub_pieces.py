@@ -1,4 +1,4 @@
-"""Any tokenizer that the hub's `tokenizer.json` can describe."""
+"""Runs any tokenizer that the hub's `tokenizer.json` can describe."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 
 PIECES_FILE = "tokenizer.json"
-USUAL_FRAME = ("<s>", "</s>")  # It opens and closes a post, unless the file names another.
+USUAL_FRAME = ("<s>", "</s>")  # These open and close a post, unless the file names others.
 PADDING, UNKNOWN, MASK = ("<pad>", "[PAD]"), ("<unk>", "[UNK]"), ("<mask>", "[MASK]")
 
 
@@ -49,7 +49,7 @@ class HubTokenizer:
         (folder / PIECES_FILE).write_text(self.description, encoding="utf-8")
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        """One by one, since the library's own threads do not survive a fork."""
+        """Encodes the texts one by one, since the library's own threads do not survive a fork."""
         encoded = (self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts)
         return [
             [self._unknown_id if id_ in self._control else id_ for id_ in ids] for ids in encoded

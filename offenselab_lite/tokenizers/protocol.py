@@ -22,18 +22,18 @@ class Tokenizer(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Changes whenever the vocabulary does."""
+        """A checksum that changes whenever the vocabulary does."""
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        """Each text's ids, uncut and without `cls_id` and `sep_id`."""
+        """Returns each text's ids, uncut and without `cls_id` and `sep_id`."""
 
     def __len__(self) -> int:
-        """The number of ids."""
+        """Returns the number of ids."""
 
     def save(self, folder: Path) -> None:
         """Writes the files that the class's `load(folder)` reads."""
 
 
 def framed(ids: Sequence[int], tokenizer: Tokenizer, max_seq_length: int) -> list[int]:
-    """What a network reads: the opening id, as many of `ids` as fit, and the closing id."""
+    """Returns a network's input: the opening id, as many of `ids` as fit, and the closing id."""
     return [tokenizer.cls_id, *ids[: max_seq_length - 2], tokenizer.sep_id]

@@ -15,7 +15,7 @@ AnyTokenizer = TypeVar("AnyTokenizer", bound="PlainPieceTokenizer")
 
 
 class PlainPieceTokenizer:
-    """A control token that is typed in a post is ordinary text: only callers add them."""
+    """A plain SentencePiece tokenizer. It reads a control token in a post as ordinary text."""
 
     library = "sentencepiece"  # An export pins its version.
     file = "pieces.model"
@@ -79,7 +79,7 @@ class SentencePieceTokenizer(PlainPieceTokenizer):
         return [part for whole in ids for part in self.comma_splits.get(whole, [whole])]
 
     def _split_off_comma(self, piece: str) -> list[int]:
-        """Google's rule: "2019," is the number's pieces and then a comma."""
+        """Splits "2019," into the number's pieces and a comma, as Google's tokenizer does."""
         parts = self.processor.encode(piece[:-1].replace(_WORD_START, ""), out_type=str)
         if not piece.startswith(_WORD_START):
             parts[0] = parts[0].removeprefix(_WORD_START)

@@ -17,9 +17,9 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 
 VOCABULARY_FILE = "vocab.txt"
-_TRANSFORMERS_FILE = "tokenizer.json"  # All that recent versions of transformers save.
+_TRANSFORMERS_FILE = "tokenizer.json"  # Recent versions of transformers save only this file.
 
-_LONGEST_WORD = 100  # As in transformers, a longer one is unknown.
+_LONGEST_WORD = 100  # As in transformers, a longer word is unknown.
 _REMEMBERED_CHUNKS = 1 << 17
 _CAPITALISED = re.compile("[A-Z][a-z]+")
 _IDEOGRAPH = re.compile(
@@ -60,7 +60,7 @@ class WordPieceTokenizer:
         (folder / VOCABULARY_FILE).write_bytes(self._file_contents())
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        """`[CLS]` typed in a post is ordinary text: only callers add control tokens."""
+        """Returns each text's ids. `[CLS]` typed in a post is ordinary text."""
         return [list(chain.from_iterable(map(self._look_up, text.split(" ")))) for text in texts]
 
     def __len__(self) -> int:
@@ -73,7 +73,7 @@ class WordPieceTokenizer:
         return "".join(f"{piece}\n" for piece in self.pieces).encode()
 
     def _look_up(self, chunk: str) -> tuple[int, ...]:
-        """Only short chunks are remembered, which keeps memory flat on any input."""
+        """Encodes a chunk. Only short ones are cached, which keeps memory flat on any input."""
         return self._recall(chunk) if len(chunk) <= 32 else self._encode_chunk(chunk)
 
     def _encode_chunk(self, chunk: str) -> tuple[int, ...]:
@@ -98,7 +98,7 @@ class WordPieceTokenizer:
 
 @functools.lru_cache(1 << 14)
 def _normalise(character: str) -> str:
-    """Lower case without accents, and with spaces around whatever is a word by itself."""
+    """Lower-cases a character and drops its accents. One that is a word by itself gets spaces."""
     if character in "\t\n\r":
         return " "
     if character == "\ufffd" or unicodedata.category(character) in ("Cc", "Cf", "Co", "Cs"):

@@ -1,4 +1,4 @@
-"""`comments:analyze`"""
+"""Answers Perspective's `comments:analyze`."""
 
 import itertools
 import math
@@ -19,7 +19,7 @@ _SENTENCE_END = re.compile(
     r"(?:(?<=[.!?…])|(?<=[.!?…][\"')”’]))\s+|(?<=\S)[ \t\r]*\n\s*"
     r"|(?<=[。！？।؟])(?![。！？।؟」”）])\s*"
 )
-_MOST_SPANS = 200  # More sentences are joined to their neighbours.
+_MOST_SPANS = 200  # Beyond this many, sentences are joined to their neighbours.
 
 
 async def analyze(service: Service, request: AnalyzeCommentRequest) -> Answer:
@@ -43,7 +43,7 @@ class Analysis:
         self.posts = whole_and_parts if self._names else []
 
     def answer(self, verdicts: list[Verdict]) -> Answer:
-        if verdicts:  # The others are for its sentences, which are no posts.
+        if verdicts:  # Only the first verdict is a post's. The others are its sentences'.
             self._service.metrics.count(verdicts[0])
         scores = {name: self._scores(name, verdicts) for name in self._names}
         fields = {
@@ -100,7 +100,7 @@ def _score(value: float) -> Json:
 
 
 def _sentences(text: str) -> list[str]:
-    """Each with the space after it, so that together they are the text."""
+    """Cuts the text into sentences that keep their trailing spaces, so that nothing is lost."""
     starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text) if gap.end() < len(text))]
     starts = starts[:: math.ceil(len(starts) / _MOST_SPANS)]
     return [text[start:end] for start, end in itertools.pairwise([*starts, len(text)])]

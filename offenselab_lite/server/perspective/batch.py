@@ -1,4 +1,4 @@
-"""Google's `/batch`: whole requests as the parts of one, each with its own key and its own fate."""
+"""Answers Google's `/batch`, whose parts are whole requests that each succeed or fail alone."""
 
 import asyncio
 import email.parser
@@ -59,7 +59,8 @@ async def batch(
             outcome, verdicts = outcome.answer(verdicts[:count]), verdicts[count:]
             unscored.update(outcome.unscored)
         elif isinstance(outcome, SuggestCommentScoreRequest):
-            try:  # Only now, or a batch that is refused and sent again would be stored twice.
+            # Storing waits until now, or a batch that is refused and resent would be stored twice.
+            try:
                 outcome = await suggest(service, outcome)
             except Refusal as refusal:
                 outcome = refusal
@@ -72,7 +73,7 @@ async def batch(
 
 
 def _parts(content_type: str, body: bytes) -> list[bytes]:
-    """Split here, since a mail parser would follow parts within parts to any depth."""
+    """Splits a batch by hand, since a mail parser would follow nested parts to any depth."""
     if not (found := _BOUNDARY.match(content_type)):
         raise invalid("A batch is multipart/mixed, with a boundary.")
     boundary = found[1] or found[2]
@@ -95,7 +96,7 @@ def _split(message: bytes) -> tuple[str, bytes]:
 
 
 def _headers(head: str) -> dict[str, str]:
-    """Unfolded, since Google's client cannot read a folded id back."""
+    """Parses a part's headers and unfolds them, since Google's client cannot read a folded id."""
     found = email.parser.HeaderParser().parsestr(head).items()
     return {name.lower(): " ".join(str(value).split()) for name, value in found}
 

@@ -48,7 +48,7 @@ def discovery_document(root: str) -> Json:
 
 
 def public_root(request: Request, configured: str | None) -> str:
-    """The address that the caller used. A false header misleads nobody but its sender."""
+    """Returns the address that the caller used. A false header misleads only its sender."""
     if configured:
         return f"{configured.rstrip('/')}/"
     nearest_to_caller = request.headers.get("forwarded", "").partition(",")[0]
@@ -65,7 +65,7 @@ def public_root(request: Request, configured: str | None) -> str:
 
 
 def _plain(schema: Any) -> Any:
-    """Discovery's dialect has no unions and no `true` for a schema."""
+    """Rewrites a schema in Discovery's dialect, which has no unions and no `true` schema."""
     if schema is True or schema == {}:
         return {"type": "any"}
     if not isinstance(schema, dict):

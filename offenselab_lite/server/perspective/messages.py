@@ -34,7 +34,7 @@ class _Message(BaseModel):
 
 
 def _requiring(*fields: str) -> ConfigDict:
-    """Shows fields as required. They have defaults so that a lack gets Perspective's own error."""
+    """Shows fields as required. They have defaults, so a missing one gets Perspective's error."""
     return ConfigDict(json_schema_extra={"required": list(fields)})
 
 
@@ -137,5 +137,5 @@ def checked_text(request: AnalyzeCommentRequest | SuggestCommentScoreRequest) ->
 
 
 def detected_language(text: str, supported: Sequence[str]) -> str:
-    """A comment that is too short to tell is taken to be in the model's first language."""
+    """Returns the comment's language, or the model's first if the comment is too short to tell."""
     return language_of(text, supported or ("en",)) or next(iter(supported), "und")

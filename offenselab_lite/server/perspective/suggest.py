@@ -1,4 +1,4 @@
-"""`comments:suggestscore`, whose posts are kept only where a flag names a file."""
+"""Answers `comments:suggestscore`. Its posts are kept only with --suggestions_file."""
 
 import json
 from pathlib import Path
@@ -41,7 +41,7 @@ def require_writable(path: Path) -> None:
 
 
 def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[str, float]:
-    """By attribute. Without a summary, a comment is as bad as its worst span."""
+    """Returns the suggested score of each attribute: its summary, or else its worst span."""
     if not request.attribute_scores:
         raise invalid("Missing attribute_scores")
     values = {}
@@ -61,7 +61,7 @@ def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[st
 
 
 def _row(service: Service, text: str, values: dict[str, float]) -> Json:
-    """`label` serves --train_file as it is, and the other keys serve --label_columns."""
+    """Builds a line to store. --train_file reads its `label`, and --label_columns its scores."""
     shares: Json = {}
     for name, value in values.items():
         labels = service.attributes.labels[name]

@@ -76,13 +76,15 @@ def test_threads_agree_with_one_thread(profile):
 
 
 @pytest.mark.slow
-def test_libraries_load_on_first_use_and_nltk_never_whole():
+def test_libraries_load_on_first_use_and_nltk_only_for_the_theses():
     script = """
 import sys
 from offenselab_lite.text import clean
 assert not {"emoji", "nltk", "regex", "wordsegment"} & set(sys.modules)
-assert clean(["a.b :D"], "bulukin") == ["a . b :D"]
+for profile in ("none", "tuned", "reader", "multilingual"):
+    clean(["a.b :D"], profile)
 assert "nltk" not in sys.modules
+assert clean(["a.b :D"], "bulukin") == ["a . b :D"]
 """
     assert (
         subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[3]).returncode
