@@ -11,7 +11,8 @@ from typing import Any
 
 from core_tf.runtime import keras, tf
 
-# By name, since rank cannot tell: the query, key and value biases are matrices.
+# These variables are told by name and not by rank, since the query, key and value biases are
+# matrices.
 NORMS_AND_BIASES = ("layer_norm", "bias")
 
 
@@ -68,7 +69,7 @@ class AdamW(keras.optimizers.Optimizer):
         return super().apply_gradients(dense, **kwargs)
 
     def update_step(self, gradient: Any, variable: Any) -> None:
-        """By Adam's own kernel, which is far quicker to trace and to run than its formula."""
+        """Updates a variable by Adam's kernel, which traces and runs faster than the formula."""
         index = self._index_dict[self._var_key(variable)]
         rate = self._rate_for(variable)
         if self.weight_decay_rate and not self._is_exempt[index]:
@@ -92,7 +93,7 @@ class AdamW(keras.optimizers.Optimizer):
         return tf.cast(self.learning_rate, variable.dtype) * next(factors, 1.0)
 
     def _powers(self, dtype: Any) -> tuple[Any, Any]:
-        """Bias correction divides each moment by one minus its power."""
+        """Returns both betas to the power of the step, or zeros without bias correction."""
         if not self.bias_correction:
             return 0.0, 0.0
         step = tf.cast(self.iterations + 1, dtype)

@@ -15,7 +15,7 @@ from core_tf.runtime import keras, tf
 _FROZEN, _TUNED = "frozen_embeddings", "tuned_embeddings"
 _EMBEDDING_BOUND = 0.25
 _FILTER_BOUND = 0.01
-_VALUES_PER_PASS = 1 << 26  # Tokens x values in the windows over a token that take about 2 GB.
+_VALUES_PER_PASS = 1 << 26  # This many tokens times values in a token's windows take about 2 GB.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,7 +88,7 @@ class KimCNN(Network):
         return _VALUES_PER_PASS // (2 * config.embedding_size * max(config.filter_widths))
 
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
-        """Always in float32: the network is too small for `dtype` to matter."""
+        """Returns the logits, always in float32: the network is too small to gain by `dtype`."""
         token_ids, posts = _space_out(batch, gap=max(self.config.filter_widths))
         words = tf.concat([channel(token_ids) for channel in self._channels], axis=2)
         words *= tf.cast(token_ids != 0, tf.float32)[..., None]

@@ -11,14 +11,14 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.words import RESERVED
 
 _RANDOM_SIZE = 300
-_RANDOM_BOUND = 0.25  # Kim's.
-_ENCODER_STDDEV = 0.4  # About GloVe's, so that one learning rate serves both.
+_RANDOM_BOUND = 0.25  # This is Kim's bound.
+_ENCODER_STDDEV = 0.4  # This is about GloVe's, so that one learning rate serves both.
 
 
 def glove_embeddings(
     words: Sequence[str], source: Path | str | None, seed: int, data_dir: Path | None = None
 ) -> tuple[np.ndarray, int]:
-    """The vectors, and how many of the words were found.
+    """Returns the words' GloVe vectors, and how many of the words were found.
 
     `source` is a file in GloVe's text format. None means glove.6B.300d, which is downloaded
     unless it is in `data_dir`'s folder `glove` or in the cache.
@@ -38,7 +38,7 @@ def random_embeddings(words: Sequence[str], seed: int) -> np.ndarray:
 
 
 def encoder_embeddings(words: Sequence[str], pretrained: Pretrained, seed: int) -> np.ndarray:
-    """The mean of each word's pieces in the encoder's table, centred and scaled."""
+    """Returns the mean of each word's pieces in the encoder's table, centred and scaled."""
     table = pretrained.weights[WORD_TABLE]
     table = table - table.mean(axis=0)
     table *= _ENCODER_STDDEV / table.std()
@@ -47,7 +47,7 @@ def encoder_embeddings(words: Sequence[str], pretrained: Pretrained, seed: int) 
 
 
 def _complete(words: Sequence[str], found: Mapping[str, np.ndarray], seed: int) -> np.ndarray:
-    """Words that were not found get random vectors with the others' variance, as Kim's did."""
+    """Gives the words that were not found random vectors of the same variance, as Kim did."""
     known = np.array(list(found.values()))
     matrix = _uniform(words, known.shape[1], np.sqrt(3) * known.std(), seed)
     for index, word in enumerate(words):

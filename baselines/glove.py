@@ -1,4 +1,4 @@
-"""Finding, downloading and reading files in GloVe's text format."""
+"""Finds, downloads and reads files in GloVe's text format."""
 
 import codecs
 import zipfile
@@ -18,7 +18,7 @@ _MEMBER = "glove.6B.300d.txt"
 
 
 def find_default(data_dir: Path | None) -> Path:
-    """glove.6B.300d or its archive: from the data folder, else from the cache, else downloaded."""
+    """Finds glove.6B.300d or its archive in the data folder or the cache, or else downloads it."""
     cache = cache_dir() / "glove"
     folders = [cache] if data_dir is None else [data_dir / "glove", cache]
     for path in (folder / name for folder in folders for name in (_MEMBER, _ARCHIVE)):
@@ -36,7 +36,7 @@ def find_default(data_dir: Path | None) -> Path:
 
 
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, np.ndarray]:
-    """The vectors of those `words` that a text file, or GloVe's own archive, holds."""
+    """Returns the vectors of those `words` that a text file, or GloVe's own archive, holds."""
     try:
         if path.suffix != ".zip":
             with path.open("rb") as file:
@@ -77,7 +77,7 @@ def _parse(lines: Iterable[bytes], words: Collection[str], origin: object) -> di
 
 
 def _word_of(fields: list[bytes], size: int) -> bytes:
-    """A few of glove.840B's words hold spaces, such as `. . .`."""
+    """Returns a line's word. A few of glove.840B's words hold spaces, such as `. . .`."""
     if len(fields) <= size or (len(fields) > size + 1 and _is_number(fields[-size - 1])):
         raise ValueError(f"{len(fields) - 1} values follow the word")
     return b" ".join(fields[:-size])
@@ -94,6 +94,6 @@ def _numbers(fields: list[bytes]) -> np.ndarray:
 
 def _is_number(field: bytes) -> bool:
     try:
-        return abs(float(field)) < 1e30  # Not NaN, and not infinite in float32.
+        return abs(float(field)) < 1e30  # This rules out NaN, and what is infinite in float32.
     except ValueError:
         return False

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 from offenselab_lite.linear.features import DEFAULT_PENALTY, Features
 
-UNKNOWN = -1  # Among targets of 0 and 1.
+UNKNOWN = -1  # It marks an unknown label among targets of 0 and 1.
 
 _PENALTY_ROWS = 20_000  # Beyond this many rows, the penalty falls with their square root.
 _LOGITS_PER_MARGIN = 2.0  # A post on the SVM's margin gets a probability of 0.88.
@@ -24,12 +24,12 @@ class Problem:
     features: Features
     multi_label: bool
     rows: int
-    positives: np.ndarray  # [labels]: how many rows have each label.
-    class_weights: np.ndarray  # [labels]
+    positives: np.ndarray  # This counts the rows that have each label.
+    class_weights: np.ndarray  # Each label has one weight.
 
     @property
     def balance(self) -> np.ndarray:
-        """The class weights, scaled to average 1 a row so that the penalty keeps its strength."""
+        """Returns the class weights, scaled to average 1 a row so that the penalty holds."""
         if self.multi_label:
             return self.class_weights
         return self.class_weights * self.rows / (self.positives @ self.class_weights)
@@ -39,21 +39,21 @@ class Learner(Protocol):
     link: str
 
     def learn(self, vectors: sparse.csr_matrix, targets: np.ndarray, progress: float) -> None:
-        """`progress` is the share of training that is done after this batch."""
+        """Learns from a batch. `progress` is the share of training that is done after it."""
 
     def solution(self) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel, `[columns, labels]`, and the bias."""
+        """Returns the kernel, `[columns, labels]`, and the bias."""
 
 
 class SgdLearner:
-    """Each label against the rest."""
+    """Learns each label against the rest, by stochastic gradient descent."""
 
     def __init__(self, problem: Problem, loss: str, penalty: float, scale: float = 1.0) -> None:
         self.link = "sigmoid" if problem.multi_label else "one_vs_rest"
         self._problem = problem
         self._scale = scale
         labels = len(problem.positives)
-        self._mirrored = labels == 2 and not problem.multi_label  # One decision serves both.
+        self._mirrored = labels == 2 and not problem.multi_label  # One classifier serves both.
         alpha = penalty * math.sqrt(min(1, _PENALTY_ROWS / problem.rows))
         self._classifiers = [
             SGDClassifier(loss=loss, alpha=alpha, shuffle=False, random_state=0)

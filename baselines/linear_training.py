@@ -1,4 +1,4 @@
-"""Training a linear model on a stream of any length."""
+"""Trains a linear model on a stream of any length."""
 
 import contextlib
 import itertools
@@ -18,7 +18,7 @@ from offenselab_lite.linear.vectors import bucket_count
 _ROWS_AT_ONCE = 4096
 _STEPS = 250_000  # SGD has settled after about this many rows.
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 100
-_CERTAIN = 1e9  # A bias that no post can outweigh.
+_CERTAIN = 1e9  # No post can outweigh this bias.
 
 LabelledText = tuple[str, Sequence[float]]
 
@@ -62,7 +62,7 @@ def train_linear(
                 if on_progress:
                     on_progress(done, total)
     kernel, bias = learner.solution()
-    # Of a label that no row has, or that every row has, there was nothing to learn.
+    # A label that no row has, or that every row has, gets a fixed answer.
     bias[negatives == 0] = _CERTAIN
     bias[positives == 0] = -_CERTAIN
     return LinearModel(features, learner.link, weighting, kernel, bias)

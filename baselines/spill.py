@@ -1,4 +1,4 @@
-"""Rows kept on disk, and read back shuffled, a bounded number at a time."""
+"""Keeps rows on disk, and reads them back shuffled, a bounded number at a time."""
 
 import contextlib
 import math
@@ -32,7 +32,7 @@ class Spill:
             self._file.close()
 
     def write(self, counts: sparse.csr_matrix, targets: np.ndarray) -> None:
-        """`targets` has a byte for each of `[rows, labels]`."""
+        """Appends rows. `targets` has the shape `[rows, labels]`, and a byte for each entry."""
         self._labels = targets.shape[1]
         try:
             for start in range(0, len(targets), _BLOCK_ROWS):
@@ -48,7 +48,7 @@ class Spill:
     def batches(
         self, random: np.random.Generator
     ) -> Iterator[tuple[sparse.csr_matrix, np.ndarray]]:
-        """Every row once, in random order.
+        """Yields every row once, in batches and in random order.
 
         Each batch takes one block from each stretch of the file, so it has about the labels of
         the whole even if the file is sorted by label.

@@ -23,7 +23,7 @@ _EMBEDDINGS = {
     "type_embeddings": "embeddings.token_type_embeddings",
     "embeddings/layer_norm": "embeddings.LayerNorm",
 }
-# Each layer of a block, as BERT, ALBERT and DistilBERT call it.
+# Each layer of a block has three names: BERT's, ALBERT's and DistilBERT's.
 _BLOCK = {
     "self_attention/query": ("attention.self.query", "attention.query", "attention.q_lin"),
     "self_attention/key": ("attention.self.key", "attention.key", "attention.k_lin"),
@@ -52,13 +52,14 @@ def _block(path: str, column: int) -> dict[str, str]:
 class Architecture:
     """One `model_type` of `transformers`."""
 
-    class_name: str  # How the names of its classes start.
+    class_name: str  # The names of its classes start with this.
     prefix: str  # Under a head, the names of the encoder's tensors start with this.
     layers: Mapping[str, str]  # In a name, `{}` stands for the number of the block.
-    # The two dense layers of its classifier. The first is our pooler.
+    # These name the two dense layers of its classifier. The first is our pooler.
     pooler: str = "{prefix}pooler.dense"
     classifier: str = "classifier"
-    settings: Mapping[str, str] = dataclasses.field(default_factory=dict)  # Its keys, by BERT's.
+    # This maps the keys of BERT's config to its own.
+    settings: Mapping[str, str] = dataclasses.field(default_factory=dict)
     has_segments: bool = True
     counts_from_padding: bool = False  # Its first position is the padding's id plus 1.
 

@@ -32,7 +32,7 @@ class EncoderClassifier(keras.Model, Network):
     def __init__(
         self, config: EncoderConfig, head: HeadConfig, seed: int = 0, *, blank: bool = False
     ) -> None:
-        """The encoder starts out random or `blank`, and the head from `seed`."""
+        """Builds a random encoder, or one of zeros if `blank`. `seed` decides the head."""
         super().__init__(dtype="float32")
         self.config = config
         self.head = head
@@ -137,7 +137,7 @@ class EncoderClassifier(keras.Model, Network):
         return self.logits_with(self.encoder_variables[WORD_TABLE], batch, dropout, dtype)
 
     def logits_with(self, words: Any, batch: PackedBatch, dropout: Dropout, dtype: Any) -> Any:
-        """`words` is the table that the batch's ids are looked up in."""
+        """Returns the logits, with the batch's ids looked up in the table `words`."""
         variables = self.encoder_variables | {WORD_TABLE: words}
         return self._classify(
             PackedEncoder(self.config, variables, batch, dropout, dtype), batch, dropout
@@ -174,7 +174,7 @@ class EncoderClassifier(keras.Model, Network):
         return self._dense(dropout(features, self.head.dropout), "output")
 
     def _average(self, tokens: Any, batch: PackedBatch) -> Any:
-        """`[rows * slots, hidden]`: the mean of each post's tokens."""
+        """Returns the mean of each post's tokens, as `[rows * slots, hidden]`."""
         members = tf.one_hot(batch.slots, tf.shape(batch.starts)[1], axis=1)
         members /= tf.maximum(tf.reduce_sum(members, axis=2, keepdims=True), 1.0)
         if self.head.reads == "projection":
@@ -184,7 +184,7 @@ class EncoderClassifier(keras.Model, Network):
         return tf.reshape(posts, [-1, self.config.hidden_size])
 
     def _project(self, tokens: Any, batch: PackedBatch) -> Any:
-        """`[rows * slots, hidden]`: each post's weighted sum. Padding adds nothing to it."""
+        """Returns each post's weighted sum, as `[rows * slots, hidden]`. Padding adds nothing."""
         members = tf.one_hot(batch.slots, tf.shape(batch.starts)[1], axis=1)
         weights = tf.gather(self.head_variables["head/projection/kernel"], batch.positions)
         posts = tf.reshape(tf.matmul(members, tokens * weights), [-1, self.config.hidden_size])
@@ -196,7 +196,7 @@ class EncoderClassifier(keras.Model, Network):
 
 
 def _gelu(inputs: Any) -> Any:
-    return tf.nn.gelu(inputs, approximate=True)  # As Google's ALBERT has it.
+    return tf.nn.gelu(inputs, approximate=True)  # Google's ALBERT uses this approximation.
 
 
 def _initial_head(

@@ -7,9 +7,9 @@ from typing import Any
 from offenselab_lite.errors import UserError, choose
 
 HEADS = ("pooled", "mean", "projection", "pooled_gelu", "projection_gelu")
-PROJECTED_POSITIONS = 128  # The rows of the kernel of "projection_gelu".
+PROJECTED_POSITIONS = 128  # The kernel of "projection_gelu" has this many rows.
 
-_ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # Tokens x layers x hidden size that take about 2 GB.
+_ACTIVATIONS_PER_PASS = 1280 * 12 * 768  # This many tokens x layers x hidden size take about 2 GB.
 _ACTIVATIONS = {
     "gelu": "gelu",
     "gelu_python": "gelu",
@@ -26,7 +26,7 @@ _POOLER_ACTIVATIONS = {"distilbert": "relu", "electra": "gelu"}  # The others ha
 
 @dataclasses.dataclass(frozen=True)
 class EncoderConfig:
-    """Encoders are built from this alone: Keras's own configs lose the GELU and the epsilon."""
+    """Describes an encoder in full. Keras's own configs lose the GELU and the epsilon."""
 
     vocab_size: int
     embedding_size: int
@@ -105,7 +105,7 @@ class EncoderConfig:
             )
 
     def with_layers(self, num_layers: int | None) -> "EncoderConfig":
-        """The same encoder, cut off after `num_layers`."""
+        """Returns the same encoder, cut off after `num_layers`."""
         if num_layers is None:
             return self
         if num_layers > self.num_layers:
@@ -116,7 +116,7 @@ class EncoderConfig:
         return dataclasses.replace(self, num_layers=num_layers, blocks=self.blocks[:num_layers])
 
     def block_name(self, layer: int) -> str:
-        """The Model Garden's name for the block that computes `layer`."""
+        """Returns the Model Garden's name for the block that computes `layer`."""
         block = self.blocks[layer] if self.blocks else layer
         return "transformer" if self.shared_block else f"transformer/layer_{block}"
 
@@ -133,14 +133,15 @@ def _albert_blocks(values: Mapping[str, Any]) -> list[int]:
 
 @dataclasses.dataclass(frozen=True)
 class HeadConfig:
-    """The two heads that end in "_gelu" are those of Bulukin's code.
+    """Describes a classification head.
 
-    Their extra layers have GELU in place of tanh, and his projection weighs each hidden unit of
-    each position on its own, sums over the post, and applies a bias and GELU.
+    The two heads that end in "_gelu" are those of Bulukin's code. Their extra layers have GELU in
+    place of tanh. His projection weighs each hidden unit of each position on its own, sums over the
+    post, and applies a bias and GELU.
     """
 
     num_labels: int
-    reads: str = "pooled"  # Or the tokens' "mean", or a "projection": weighted by position.
+    reads: str = "pooled"  # It is one of `HEADS`. A "projection" weighs the tokens by position.
     extra_dense_layers: int = 0
     dropout: float = 0.1
     # A small head after each of these layers learns to give the last layer's answer early.

@@ -1,4 +1,4 @@
-"""Whom a corpus or a pretrained model is owed to."""
+"""Names the authors and the terms of use of a corpus or a pretrained model."""
 
 from typing import NamedTuple
 

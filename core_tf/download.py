@@ -1,4 +1,4 @@
-"""Downloads that arrive whole or not at all, and where they are kept."""
+"""Downloads files into a cache, whole or not at all."""
 
 import os
 import sys
@@ -10,14 +10,14 @@ import platformdirs
 from offenselab_lite import files
 from offenselab_lite.errors import UnavailableError, UserError
 
-_CONNECT_SECONDS = 5  # Short, so that a machine with no network soon says so.
+_CONNECT_SECONDS = 5  # This is short, so that a machine with no network soon says so.
 _READ_SECONDS = 60
 _RETRIES, _PAUSE_SECONDS = 3, 0.5
 _PASSING = (429, *range(500, 600))
 
 
 def cache_dir() -> Path:
-    """Where downloads are kept: `$OFFENSELAB_CACHE_DIR`, else the user's cache folder."""
+    """Returns the folder for downloads: `$OFFENSELAB_CACHE_DIR`, or else the user's cache."""
     return Path(os.environ.get("OFFENSELAB_CACHE_DIR") or platformdirs.user_cache_dir("offenselab"))
 
 
@@ -66,7 +66,8 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
             try:
                 _stream(session, url, scratch, path.name)
                 break
-            except requests.RequestException as error:  # Retry sees only the headers.
+            # `Retry` covers only the headers, so the body is retried here.
+            except requests.RequestException as error:
                 if not (retry.total and _is_in_the_body(error)):
                     raise
                 retry = retry.increment("GET")
@@ -79,7 +80,7 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
 
 
 def _stream(session: Any, url: str, path: Path, title: str) -> None:
-    """urllib3 2 raises when a body is shorter than announced, with or without a checksum."""
+    """Saves the body. urllib3 2 raises if it is shorter than announced, so no check is needed."""
     import tqdm
 
     with session.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
@@ -92,7 +93,7 @@ def _stream(session: Any, url: str, path: Path, title: str) -> None:
 
 
 def _is_in_the_body(error: OSError) -> bool:
-    """Whether it broke off or stalled. requests reports a stall as a failed connection."""
+    """Tells whether the body broke off or stalled. requests calls a stall a failed connection."""
     from requests.exceptions import ChunkedEncodingError
     from urllib3.exceptions import ReadTimeoutError
 
@@ -105,7 +106,7 @@ def _cause(error: OSError) -> str:
     from requests import exceptions
     from urllib3.exceptions import ReadTimeoutError
 
-    inner = getattr(error.__context__, "reason", error.__context__)  # Retry wraps the last one.
+    inner = getattr(error.__context__, "reason", error.__context__)  # Retry wraps the last error.
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}"
     if isinstance(error, exceptions.ChunkedEncodingError):

@@ -28,7 +28,8 @@ class Family:
     name: str  # Saved models record this name, so it must never change.
     title: str
     presets: Mapping[str, Preset]
-    architecture: Literal["linear", "cnn", "transformer"]  # Decides which kind of recipe trains it.
+    # It decides which kind of recipe trains the family.
+    architecture: Literal["linear", "cnn", "transformer"]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -46,8 +47,8 @@ class EncoderFamily(NetworkFamily):
 
     read_pretrained: Callable[[str | Path], Pretrained]
     read_tokenizer: Callable[[str | Path], Tokenizer]
-    sparse_embeddings: bool = False  # Whether to train only the words that the posts use.
-    exit_layers: tuple[int, ...] = ()  # The layers that get an exit head, counted from 1.
+    sparse_embeddings: bool = False  # If True, only the words that the posts use are trained.
+    exit_layers: tuple[int, ...] = ()  # These layers, counted from 1, get an exit head.
     architecture: Literal["transformer"] = "transformer"
 
     def load_pretrained(self, source: str | Path) -> Pretrained:
@@ -67,7 +68,8 @@ class EncoderFamily(NetworkFamily):
         """
         pretrained = self.load_pretrained(source).with_layers(num_layers)
 
-        from core_tf import garden  # Only now, so that a bad source fails before TensorFlow starts.
+        # The import comes late, so that a bad source fails before TensorFlow starts.
+        from core_tf import garden
 
         return garden.load_encoder(pretrained)
 

@@ -1,4 +1,4 @@
-"""A frozen word table in 4 bits a number. Nothing here starts TensorFlow.
+"""Stores a frozen word table in 4 bits a number. Nothing here starts TensorFlow.
 
 Training starts from the rounded table, and rounding it again changes nothing. So an export loses
 nothing by it, and every model that descends from one encoder has the same table.
@@ -7,7 +7,7 @@ nothing by it, and every model that descends from one encoder has the same table
 import numpy as np
 
 BLOCK = 32  # So many neighbours in a row share a scale.
-# The two numbers that each byte stands for, before they are scaled.
+# Each byte stands for these two numbers, before they are scaled.
 PAIRS = np.stack(np.divmod(np.arange(256), 16), axis=1).astype(np.float32) - 8
 
 

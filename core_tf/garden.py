@@ -18,7 +18,7 @@ _ACTIVATIONS = {"gelu": "gelu", "gelu_tanh": _gelu_tanh, "relu": "relu", "silu":
 # The layers need no AutoGraph, and rewriting their source slows the first build of a process.
 @tf.autograph.experimental.do_not_convert
 def build_encoder(config: EncoderConfig, *, blank: bool = False) -> Any:
-    """An `AlbertEncoder` or `BertEncoder` with random weights and dict outputs.
+    """Builds an `AlbertEncoder` or `BertEncoder` with random weights and dict outputs.
 
     A `blank` one has zeros, for weights that are to be assigned: drawing them takes seconds.
     """
@@ -63,11 +63,12 @@ def _rewired(encoder: Any, config: EncoderConfig, *, add_projection: bool) -> An
 
 
 def load_encoder(pretrained: Pretrained) -> Any:
-    encoder = build_encoder(pretrained.config)  # Not blank: its Keras config would say zeros.
+    # A blank encoder's Keras config would name zeros as its initializer.
+    encoder = build_encoder(pretrained.config)
     assign(named_variables(encoder), pretrained.weights, "the pretrained weights")
     return encoder
 
 
 def named_variables(encoder: Any) -> dict[str, Any]:
-    """The encoder's variables under the names of `core_tf.weights.layout`."""
+    """Returns the encoder's variables under the names of `core_tf.weights.layout`."""
     return {variable.name.removesuffix(":0"): variable for variable in encoder.weights}

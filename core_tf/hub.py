@@ -36,7 +36,7 @@ class MissingFileError(UnavailableError):
 
 
 def find_file(source: str | Path, name: str) -> Path:
-    """The file `name` of a local folder or of a repository on the Hugging Face hub.
+    """Returns the file `name` of a local folder or of a repository on the Hugging Face hub.
 
     A file that was downloaded before is used as it is, with no request to the hub, so that a
     resumed run meets the same weights and needs no network. `name@revision` pins a commit or tag.
@@ -78,7 +78,7 @@ def find_file(source: str | Path, name: str) -> Path:
 
 
 def find_optional(source: str | Path, name: str) -> Path | None:
-    """As `find_file`, for a file that a model may lack."""
+    """Works as `find_file` does, but returns None for a file that the model lacks."""
     try:
         return find_file(source, name)
     except MissingFileError:
@@ -109,7 +109,7 @@ def read_tensors(path: Path) -> dict[str, np.ndarray]:
 
 
 def weights_at_hand(source: str | Path) -> Path | None:
-    """As `find_weights`, without downloading them."""
+    """Returns the file of weights if it is on disk already, or else None."""
     paths = map(find_file(source, CONFIG_FILE).with_name, WEIGHTS_FILES)
     return next(filter(Path.is_file, paths), None)
 
@@ -130,7 +130,7 @@ def _status(error: BaseException) -> int | None:
 
 
 def _cause(error: BaseException) -> str:
-    """The hub's client reports most failures as a file that is not cached, with the cause below."""
+    """Words a failure. The hub's client wraps most causes in an error about a file not cached."""
     from huggingface_hub import errors
 
     if isinstance(error, errors.LocalEntryNotFoundError):
@@ -148,13 +148,13 @@ def _cause(error: BaseException) -> str:
 
 
 def revision_of(file: Path) -> str | None:
-    """The hub's cache keeps each commit's files in a folder of its name."""
+    """Returns a cached file's commit, which the hub's cache uses as the folder's name."""
     return file.parent.name if file.parent.parent.name == "snapshots" else None
 
 
 @contextlib.contextmanager
 def _hub_log_silenced() -> Iterator[None]:
-    """The hub logs each request, each retry and a plea to sign in. A failure is still an error."""
+    """Silences the hub's log of requests, retries and pleas to sign in. Errors are still raised."""
     levels = {logger: logger.level for logger in map(logging.getLogger, _HUB_LOGGERS)}
     for logger in levels:
         logger.setLevel(logging.ERROR)

@@ -35,17 +35,17 @@ class Trainable(abc.ABC):
     @property
     @abc.abstractmethod
     def named_variables(self) -> Mapping[str, Any]:
-        """Every variable, under the name that it is saved by."""
+        """Returns every variable, under the name that it is saved by."""
 
     @property
     def named_trainable(self) -> Mapping[str, Any]:
-        """The variables that the optimizer moves. Each must reach the logits."""
+        """Returns the variables that the optimizer moves. Each must reach the logits."""
         return {name: each for name, each in self.named_variables.items() if each.trainable}
 
     @property
     @abc.abstractmethod
     def tokens_per_pass(self) -> int:
-        """How many tokens a training pass can take in about 2 GB."""
+        """Returns how many tokens a training pass can take in about 2 GB."""
 
     def constrain(self) -> None:  # noqa: B027
         """Runs after each update, outside any replica, to keep weights within their bounds."""
@@ -56,7 +56,7 @@ class Network(Trainable):
 
     @property
     def description(self) -> dict[str, Any]:
-        """The JSON that `from_description` takes. Only a network that is saved needs the two."""
+        """Returns the JSON that `from_description` takes. Only a saved network needs the two."""
         raise NotImplementedError
 
     @classmethod
@@ -66,7 +66,7 @@ class Network(Trainable):
 
     @abc.abstractmethod
     def logits(self, batch: PackedBatch, dropout: Dropout, dtype: Any = tf.float32) -> Any:
-        """Float32 `[rows * slots, labels]`, finite on empty slots too.
+        """Returns float32 logits, `[rows * slots, labels]`, which are finite on empty slots too.
 
         A post's logits never depend on what it is packed with. The heavy arithmetic may be done
         in `dtype`.

@@ -40,12 +40,12 @@ class PackedEncoder:
         self.layer_outputs: list[Any] = []  # Each is `[rows * width, hidden]`, once it has run.
 
     def sequence_output(self) -> Any:
-        """`[rows, width, hidden]`."""
+        """Returns the last layer's output, as `[rows, width, hidden]`."""
         tokens = self._run(self._config.num_layers)
         return tf.reshape(tokens, [self._rows, self._width, self._config.hidden_size])
 
     def pooled_output(self) -> Any:
-        """`[rows * slots, hidden]`. The last layer is computed for the `[CLS]` tokens alone."""
+        """Returns `[rows * slots, hidden]`. It computes the last layer for `[CLS]` alone."""
         last = self._config.num_layers - 1
         tokens = self._run(last)
         starts = self._batch.starts + self._width * tf.range(self._rows)[:, None]
@@ -81,7 +81,7 @@ class PackedEncoder:
         return tokens
 
     def _mask(self, query_slots: Any) -> Any:
-        """`[rows, 1, queries, width]`, to be added: a query sees the tokens of its own post."""
+        """Returns an additive mask, `[rows, 1, queries, width]`, that hides the other posts."""
         same_post = query_slots[:, None, :, None] == self._batch.slots[:, None, None, :]
         return tf.where(same_post, 0.0, _MASKED)
 
@@ -125,7 +125,7 @@ class PackedEncoder:
         return tf.cast(outputs, self._dtype)
 
     def _weight(self, name: str, dtype: Any) -> Any:
-        """A kernel or bias as a plain matrix or vector, prepared once however often it is used."""
+        """Returns a kernel or bias as a plain matrix or vector, and prepares each only once."""
         if name not in self._weights:
             variable = self._variables[name]
             flat = tf.reshape(variable, flat_shape(name, tuple(variable.shape)))
@@ -146,7 +146,7 @@ def _used_again(weight: Any) -> tuple[Any, Callable[[Any], Any]]:
 
 @tf.custom_gradient
 def _gelu_tanh(x: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """Half the elementwise operations of `tf.nn.gelu` and its derived gradient, and less memory.
+    """Computes GELU with half the operations of `tf.nn.gelu` and its gradient, and less memory.
 
     It rests on (1 + tanh(z / 2)) / 2 = sigmoid(z).
     """

@@ -49,7 +49,7 @@ def pack(sequences: Sequence[Ids], chosen: Sequence[int] | None = None) -> Packe
 
 
 def stack(batches: Sequence[PackedBatch]) -> PackedBatch:
-    """One batch a replica, padded to a common shape along a new first axis."""
+    """Pads the replicas' batches to a common shape, and stacks them along a new first axis."""
     rows, width = np.max([batch.token_ids.shape for batch in batches], axis=0)
     slots = max(batch.starts.shape[1] for batch in batches)
     padded = [_blank(rows, width, slots) for _ in batches]
@@ -104,7 +104,7 @@ def _fill_rows(lengths: dict[int, int], width: int) -> list[list[int]]:
 
 
 def _best_fill(lengths: list[int], room: int) -> list[int]:
-    """The subset with the largest sum within `room`, preferring early items."""
+    """Returns the indices with the largest sum within `room`, and prefers early items."""
     reachable = [1]  # Bit s of entry n is set if some of the first n lengths add up to s.
     for length in lengths:
         if reachable[-1] >> room:

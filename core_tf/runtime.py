@@ -15,7 +15,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # Off by default on AMD, and faster there too.
+# oneDNN is off by default on AMD, though faster there too.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
@@ -48,6 +49,7 @@ def import_quietly(name: str) -> ModuleType:
 tf: Any = import_quietly("tensorflow")
 tf.get_logger().setLevel(logging.ERROR)
 
-# By version, never by trial: tf_keras is installed beside 2.15 too, where importing it disturbs
-# tf.keras. From 2.16 on, tf.keras is Keras 3, which loses track of the Model Garden's variables.
+# Keras is chosen by version, and never by trial: tf_keras is installed beside 2.15 too, where
+# importing it disturbs tf.keras. From 2.16 on, tf.keras is Keras 3, which loses track of the Model
+# Garden's variables.
 keras: Any = tf.keras if tf.__version__.startswith("2.15.") else import_quietly("tf_keras")

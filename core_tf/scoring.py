@@ -1,4 +1,4 @@
-"""A network's logits for any number of sequences."""
+"""Computes a network's logits for any number of sequences."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ class Scorer:
         )
 
     def __call__(self, sequences: Sequence[Ids]) -> np.ndarray:
-        """`[sequences, labels]`, in the order given."""
+        """Returns the logits as `[sequences, labels]`, in the order given."""
         shares = divide([len(ids) for ids in sequences], _TOKENS_PER_PASS)
         batches = [pack(sequences, share) for share in shares]
         logits = np.concatenate([self._logits(batch).numpy() for batch in batches])

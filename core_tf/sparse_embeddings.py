@@ -49,7 +49,7 @@ class SparseEmbeddings(Network):
         return self._whole.logits_with(words, batch._replace(token_ids=in_order), dropout, dtype)
 
     def merged(self) -> EncoderClassifier:
-        """The whole network, with the rows as they have been trained."""
+        """Returns the whole network, with the trained rows written into its table."""
         table = self._table.numpy()
         table[self._ids] = self._rows.numpy()
         self._table.assign(table)

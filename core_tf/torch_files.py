@@ -48,11 +48,11 @@ _STORAGE_TYPES = {
 
 
 class _TensorUnpickler(pickle._Unpickler):
-    """The one in Python, since that in C takes gigabytes for one damaged index into its memo."""
+    """Unpickles tensors only. It extends Python's unpickler, as a damaged file bloats that in C."""
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
-        self.types: dict[str, np.dtype] = {}  # Of each storage that the pickle refers to.
+        self.types: dict[str, np.dtype] = {}  # This holds the type of each storage.
 
     def find_class(self, module: str, name: str) -> Any:
         if module == "torch" and name in _STORAGE_TYPES:
@@ -91,7 +91,7 @@ def _read_pickles(file: IO[bytes]) -> tuple[dict[str, _Tensor], dict[str, np.nda
 
 
 def _cut_out(tensor: _Tensor, storages: dict[str, np.ndarray]) -> np.ndarray:
-    """NumPy checks that the view lies within its storage."""
+    """Returns a tensor as a view of its storage. NumPy checks that it lies within it."""
     storage = storages[tensor.storage][tensor.offset :]
     strides = [stride * storage.itemsize for stride in tensor.strides]
     return np.ndarray(tensor.shape, storage.dtype, storage.view(np.uint8), strides=strides)

@@ -37,9 +37,10 @@ class Pretrained:
 
     config: EncoderConfig
     tokenizer: Tokenizer
-    weights: Arrays  # In the Model Garden's layout.
-    revision: str | None = None  # The commit on the hub, if it came from there.
-    word_head: Arrays = dataclasses.field(default_factory=dict)  # For masked words, if it has one.
+    weights: Arrays  # These are in the Model Garden's layout.
+    revision: str | None = None  # This is the commit on the hub, if the encoder came from there.
+    # This head predicts masked words. It is empty if the checkpoint has none.
+    word_head: Arrays = dataclasses.field(default_factory=dict)
 
     def with_layers(self, num_layers: int | None) -> "Pretrained":
         config = self.config.with_layers(num_layers)
@@ -48,7 +49,7 @@ class Pretrained:
 
 
 def layout(config: EncoderConfig) -> dict[str, Shape]:
-    """The name and shape of each variable of the Model Garden's encoder."""
+    """Returns the name and shape of each variable of the Model Garden's encoder."""
     width, hidden, inner = config.embedding_size, config.hidden_size, config.intermediate_size
     heads = (config.num_heads, hidden // config.num_heads)
     shapes: dict[str, Shape] = {
@@ -79,7 +80,7 @@ def layout(config: EncoderConfig) -> dict[str, Shape]:
 
 
 def flat_shape(name: str, shape: Shape) -> Shape:
-    """A variable's shape with the attention heads merged, as other libraries store it."""
+    """Returns a variable's shape with the attention heads merged, as other libraries store it."""
     if name.endswith("/bias"):
         return (math.prod(shape),)
     if len(shape) == 3:
@@ -109,7 +110,7 @@ def import_tensors(
     imported = {}
     for name, shape in shapes.items():
         tensor = tensors[names[name]]
-        if tensor.dtype.kind in "iub":  # Quantised weights, or Paddle's way of storing bfloat16.
+        if tensor.dtype.kind in "iub":  # The weights are quantised, or are Paddle's bfloat16.
             raise UserError(
                 f"Tensor {names[name]} in {origin} is {tensor.dtype}. Save it as float32."
             )

@@ -23,14 +23,14 @@ _CONFIG_FILES = (CONFIG_FILE, "ernie_config.json", "model_config.json")
 
 
 def read_tokenizer(path: Path) -> WordPieceTokenizer:
-    """`path` is a model's folder, or the weights inside one."""
+    """Reads the tokenizer. `path` is a model's folder, or the weights inside one."""
     folder = _model_folder(path)
-    read_settings(_find_config(folder), MODEL_TYPES)  # It names any other kind of model.
+    read_settings(_find_config(folder), MODEL_TYPES)  # This refuses other kinds of model.
     return WordPieceTokenizer.load(folder)
 
 
 def read_checkpoint(path: Path) -> Pretrained:
-    """`path` is a model's folder, or the weights inside one."""
+    """Reads the encoder. `path` is a model's folder, or the weights inside one."""
     folder, tokenizer = _model_folder(path), read_tokenizer(path)
     origin = _find_weights(folder) if path == folder else path
     config_path = _find_config(folder)
@@ -47,7 +47,7 @@ def read_checkpoint(path: Path) -> Pretrained:
 
 
 def with_paddles_epsilon(pretrained: Pretrained) -> Pretrained:
-    """Paddle's ERNIE code takes no epsilon from the config, whatever the config says."""
+    """Sets the epsilon that Paddle's ERNIE code uses, whatever the config says."""
     config = dataclasses.replace(pretrained.config, layer_norm_epsilon=ERNIE_EPSILON)
     return dataclasses.replace(pretrained, config=config)
 

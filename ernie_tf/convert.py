@@ -34,7 +34,7 @@ def main(argv: list[str]) -> None:
     with exiting_cleanly():
         _check_replaceable(folder)
         pretrained = load_pretrained(_SOURCE.value)
-        _check_replaceable(folder)  # A download may have taken long.
+        _check_replaceable(folder)  # The folder may have changed during a download.
         write_checkpoint(pretrained, folder, overwrite=_OVERWRITE.value)
     config = pretrained.config
     print(
@@ -45,7 +45,7 @@ def main(argv: list[str]) -> None:
 
 
 def _check_replaceable(folder: Path) -> None:
-    """The whole folder is replaced, so it must hold nothing but what this command writes."""
+    """Refuses a folder that holds other files than ours, since all of it would be replaced."""
     if folder.is_file():
         raise UserError(f"{folder} is a file. Pass a new folder as --output_dir.")
     if folder == Path.cwd():

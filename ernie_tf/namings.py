@@ -1,4 +1,4 @@
-"""What each of Paddle's file formats calls the Model Garden's variables."""
+"""Maps the Model Garden's variables to their names in each of Paddle's file formats."""
 
 import dataclasses
 import re

@@ -11,13 +11,14 @@ import numpy as np
 
 from offenselab_lite.errors import UserError
 
-_HEADER = struct.Struct("<IQIi")  # Version, LoD levels, version, size of the description.
-_TYPE_TAG, _DIMENSION_TAG = 1 << 3, 2 << 3  # Protobuf fields 1 and 2, both varints.
+# It holds a version, the LoD levels, another version, and the size of the description.
+_HEADER = struct.Struct("<IQIi")
+_TYPE_TAG, _DIMENSION_TAG = 1 << 3, 2 << 3  # These are protobuf's fields 1 and 2, both varints.
 _FLOAT_TYPES = {4: "<f2", 5: "<f4", 6: "<f8"}
 
 
 def read_tensor(path: Path) -> np.ndarray:
-    """One file of a `params/` folder."""
+    """Reads one file of a `params/` folder."""
     data = path.read_bytes()
     try:
         *zeros, size = _HEADER.unpack_from(data)
@@ -35,7 +36,7 @@ def read_tensor(path: Path) -> np.ndarray:
 
 
 def read_pdparams(path: Path) -> dict[str, np.ndarray]:
-    """A pickled `{name: array}`, read without running anything that the file names."""
+    """Reads a pickled `{name: array}`, without running anything that the file names."""
     with path.open("rb") as file:
         try:
             state = _ArrayUnpickler(file, encoding="latin1").load()
@@ -76,7 +77,7 @@ class _PickledType:
 
 class _PickledArray:
     def __init__(self, *_placeholders: object) -> None:
-        """Everything of use arrives as the state."""
+        """Ignores its arguments, since everything of use arrives as the state."""
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         _version, shape, pickled_type, fortran_order, data = state
@@ -85,7 +86,7 @@ class _PickledArray:
 
 
 def _latin1(text: str, _encoding: str = "latin1") -> bytes:
-    """Python 2 and pickle protocol 2 store bytes as text."""
+    """Turns text back into the bytes that Python 2 and pickle protocol 2 store as text."""
     return text.encode("latin1")
 
 
@@ -100,7 +101,7 @@ _ADMITTED = {
 
 
 class _ArrayUnpickler(pickle._Unpickler):
-    """The one in Python, since that in C takes gigabytes for one damaged index into its memo."""
+    """Unpickles arrays only. It extends Python's unpickler, as a damaged file bloats that in C."""
 
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _ADMITTED:

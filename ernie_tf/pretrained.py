@@ -23,7 +23,7 @@ _FILE_SUFFIXES = checkpoint.WEIGHTS_SUFFIXES + archive.SUFFIXES
 
 
 def read_pretrained(source: str | Path) -> Pretrained:
-    """`source` is a hub id, a model's folder, its weights, or a release archive."""
+    """Reads an encoder from a hub id, a model's folder, its weights, or a release archive."""
     with _opened(source, with_weights=True) as path:
         pretrained = checkpoint.read_checkpoint(path)
     is_port = _is_hub_id(source) and str(source).partition("@")[0] in _RELEASES
