@@ -1,4 +1,4 @@
-"""The corpora, and their examples. Importing this package loads no heavy library."""
+"""Loads the corpora and their examples. Importing this package loads no heavy library."""
 
 from offenselab.data.conversions import load_as_source
 from offenselab.data.corpora.hatecheck import HateCheck, load_hatecheck, load_multilingual_hatecheck

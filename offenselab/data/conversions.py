@@ -1,4 +1,4 @@
-"""One task's posts under another task's labels, to train on before that task."""
+"""Converts one task's posts to another task's labels, to train on before that task."""
 
 import dataclasses
 import functools
@@ -23,7 +23,7 @@ _THREE_CLASSES = TASKS["davidson"].labels.names
 _TOXCOM = TASKS["toxcom"].labels
 _NO_ABUSE = set(MODERATION_LABELS.names) - set(ABUSE_LABELS)
 _FROM_TOXCOM = [list(map(key, names)) for names in (*olid.LABELS.values(), _THREE_CLASSES)]
-_AS_THREE_CLASSES = {"NOT": "neither", "OFF/TIN/GRP": "hateful"}  # The rest is offensive.
+_AS_THREE_CLASSES = {"NOT": "neither", "OFF/TIN/GRP": "hateful"}  # Any other label is offensive.
 
 
 def require_convertible(source: Corpus, labels: LabelScheme) -> None:
@@ -86,7 +86,7 @@ def load_as_source(task: Corpus, labels: LabelScheme, data_dir: Path | None = No
 
 
 def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) -> list[Example]:
-    """Leaves out the posts whose known labels do not decide, or that have none on OLID's level."""
+    """Converts posts to `labels`, and leaves out those whose known labels decide on none."""
     names, is_moderation = _keys(own.names), has_moderation_labels(own)
     if not _is_yes_or_no(labels):
         read = set(toxcom.LABELS)
@@ -102,7 +102,8 @@ def convert(examples: Iterable[Example], own: LabelScheme, labels: LabelScheme) 
             path = toxcom.olid_label(given)
             equivalents = _keys([*path.split("/"), _AS_THREE_CLASSES.get(path, "offensive")])
             return () if unknown else tuple(float(key(n) in equivalents) for n in labels.names)
-        if is_moderation and has["toxic"] is False:  # There, toxic covers all other abuse.
+        # In the moderation labels, toxic covers all other abuse.
+        if is_moderation and has["toxic"] is False:
             unknown -= set(ABUSE_LABELS)
         if unknown and not given:
             return ()

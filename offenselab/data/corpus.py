@@ -23,18 +23,18 @@ class Corpus:
     name: str
     labels: LabelScheme
     description: str
-    # The splits of each published corpus in it, by name. Only a merge has more than one.
+    # This holds the splits of each published corpus in it, by name. Only a merge has more than one.
     parts: Mapping[str, Splits] = field(repr=False, compare=False)
     credits: tuple[Credit, ...] = field(default=(), repr=False, compare=False)
     _: KW_ONLY
-    own: OwnData = NO_OWN_DATA  # The user's files and label map, as far as they bear on it.
-    individuals_hateful: bool = False  # True only where that option changes the labels.
-    language: str = field(default="en", repr=False, compare=False)  # A code of ISO 639-1.
+    own: OwnData = NO_OWN_DATA  # This holds the user's files and label map, where they apply.
+    individuals_hateful: bool = False  # It is True only where that option changes the labels.
+    language: str = field(default="en", repr=False, compare=False)  # This is an ISO 639-1 code.
     # As a stage before another task, it is trained on whole, with its dev and test sets.
     whole_as_source: bool = field(default=False, repr=False, compare=False)
-    # The tasks whose test sets stand for its own.
+    # The test sets of these tasks stand for its own.
     scored_on: tuple[str, ...] = field(default=(), repr=False, compare=False)
-    # What each of OLID's full labels counts as here, for the tasks whose labels follow from those.
+    # This maps OLID's full labels to this task's, if the task's labels follow from those.
     from_olid: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod

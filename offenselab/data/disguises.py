@@ -21,7 +21,7 @@ _WORD = re.compile(r"(?:https?://|www\.)\S+|[@#&]\w+|\bURL\b|\[\w+\]|<\w+>|\b([A
 
 _LEET = {"a": "44@", "e": "3", "i": "11!", "o": "0", "s": "55$", "t": "7"}
 _RARE_LEET = {"b": "8", "g": "9", "l": "1|", "t": "7+"}
-# Cyrillic, Greek, Armenian and accented Latin.
+# The stand-ins are Cyrillic, Greek, Armenian and accented Latin letters.
 _LOOKALIKES = {
     "a": "ааαáä", "c": "ссϲç", "d": "ԁ", "e": "ееεéë", "g": "ɡ", "h": "һ", "i": "ііιíï", "j": "ј",
     "k": "κк", "n": "ոηñ", "o": "ооοóö", "p": "ррρ", "s": "ѕѕš", "t": "τт", "u": "υսü", "v": "ν",
@@ -30,7 +30,7 @@ _LOOKALIKES = {
     "X": "ХΧ", "Y": "Υ",
 }  # fmt: skip
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff\u00ad\u2063\u034f"
-_LINES = "\u0336\u0335\u0337\u0338\u0332"  # Through a letter, or under it.
+_LINES = "\u0336\u0335\u0337\u0338\u0332"  # These marks go through a letter, or under it.
 _ZALGO = [chr(code) for code in range(0x300, 0x340)]
 
 
@@ -123,7 +123,7 @@ def _marks(text: str, random: Random) -> str:
     return _on_words(text, random, lambda word: "".join(map(mark, word)))
 
 
-# The next four lose letters or spoil their order. On every word, no reader could follow.
+# The next four lose letters or spoil their order. They spare some words, or no reader could follow.
 
 
 def _censored(text: str, random: Random) -> str:

@@ -16,9 +16,9 @@ SPLITS = ("train", "dev", "test")
 
 Target = tuple[float, ...]
 
-# Always this one object, since tuples that hold it are then equal, though NaN equals nothing.
+# Always use this one object. Tuples that hold it are then equal, though NaN equals nothing.
 UNKNOWN = math.nan
-MAJORITY = 0.5  # A post has a label from this share of the votes on.
+MAJORITY = 0.5  # A post has a label if it gets at least this share of the votes.
 
 
 @functools.lru_cache(1 << 10)
@@ -55,8 +55,8 @@ class TaskData:
     train: Iterable[Example]
     dev: Iterable[Example]
     test: Iterable[Example]
-    checksums: Mapping[str, str]  # SHA-256 of each source file, by "corpus/name".
-    deviations: tuple[str, ...] = ()  # Sentences on how the data differs from the published data.
+    checksums: Mapping[str, str]  # This holds each source file's SHA-256, by "corpus/name".
+    deviations: tuple[str, ...] = ()  # These sentences say how the data differs from the published.
 
     @property
     def splits(self) -> dict[str, Iterable[Example]]:

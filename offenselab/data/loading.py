@@ -54,7 +54,8 @@ def _load_own(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
     from offenselab.data.own.loading import load_files, relabelled  # It imports NumPy.
 
     is_merge = "+" in task.name
-    alike = defaultdict(list)  # These load together, since some merges leave out a dev set.
+    # Parts with the same labels load together, since some merges leave out a dev set.
+    alike = defaultdict(list)
     for part in task.parts:
         alike[TASKS[part].labels].append(part)
     parts = []

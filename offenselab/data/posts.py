@@ -30,7 +30,8 @@ _NOT_THE_WORDING = re.compile(r"https?://\S+|@\w+|<user>|\b(?:url|rt)\b|[\W_]")
 class Post(NamedTuple):
     id: str
     text: str
-    # A name, with "/" between several labels or the levels of a hierarchy. Or else the target.
+    # The label is either a target or a name. A name has "/" between several labels or the levels of
+    # a hierarchy.
     label: Any
 
     def target(self, labels: LabelScheme) -> Target:
@@ -87,9 +88,9 @@ class PostSet:
     """Posts that were published together, such as one test set."""
 
     title: str
-    layouts: tuple[Layout, ...]  # The forms it comes in. The first is the one to fetch.
-    read: Callable[..., list[Post] | Stream[Post]]  # Takes the paths of a layout.
-    # Returns the end of a sentence on how the posts differ from the published ones, or None.
+    layouts: tuple[Layout, ...]  # The set comes in any of these forms. The first is fetched.
+    read: Callable[..., list[Post] | Stream[Post]]  # It takes the paths of a layout.
+    # It returns the end of a sentence on how the posts differ from the published ones, or None.
     compare: Callable[[Any], str | None] = lambda _: None
 
 

@@ -22,14 +22,14 @@ def sample(examples: Iterable[Example], size: int, seed: int) -> Iterable[Exampl
     if size < 0:
         raise UserError(f"Cannot take a sample of {size} examples. Ask for 1 or more.")
     if isinstance(examples, Iterator):
-        examples = list(examples)  # It would not survive the first pass.
+        examples = list(examples)  # An iterator would not survive the first pass.
     left = Counter(stratum(example.target) for example in examples)
     if left.total() <= size:
         return examples
     wanted = _quotas(left, size)
     generator = random.Random(seed)
     chosen = []
-    for example in examples:  # Selection sampling (Knuth's Algorithm S) in each stratum.
+    for example in examples:  # This is selection sampling (Knuth's Algorithm S) in each stratum.
         kind = stratum(example.target)
         if generator.random() * left[kind] < wanted[kind]:
             chosen.append(example)

@@ -1,4 +1,4 @@
-"""Finding a corpus's files, and downloading those that are missing."""
+"""Finds a corpus's files, and downloads those that are missing."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,15 +11,15 @@ from offenselab_lite.errors import UnavailableError, UserError
 
 @dataclass(frozen=True)
 class SourceFile:
-    corpus: str  # Its folder in the data folder.
+    corpus: str  # This names the file's folder within the data folder.
     name: str
     address: str = ""
-    sha256: str | None = None  # None: it cannot be downloaded, and the user fetches it.
+    sha256: str | None = None  # A file without a checksum is fetched by the user.
     other_names: tuple[str, ...] = ()
     shipped: bool = False  # It comes with this package.
 
 
-Layout = tuple[SourceFile, ...]  # Files that together hold one set of posts.
+Layout = tuple[SourceFile, ...]  # These files together hold one set of posts.
 
 
 def on_github(repository: str, commit: str, path: str) -> str:

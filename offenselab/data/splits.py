@@ -1,4 +1,4 @@
-"""How sets of posts become a task's splits. No split depends on a run's seed."""
+"""Makes a task's splits from sets of posts. No split depends on a run's seed."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ _SEED = 42  # Bulukin used this seed.
 @dataclass(frozen=True)
 class Split:
     sets: tuple[PostSet, ...]
-    # Takes each set's posts.
+    # It takes the posts of each set, and returns those of the split.
     select: Callable[..., list[Post] | Stream[Post]] = lambda posts: posts
 
 
@@ -26,7 +26,7 @@ class Splits:
     dev: Split
     test: Split
     _: KW_ONLY
-    # The task that trains on these dev posts. A merge with that task leaves them out of its dev.
+    # This task trains on these dev posts, so a merge with it leaves them out of dev.
     dev_is_trained_on_by: str | None = None
 
 

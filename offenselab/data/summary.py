@@ -1,4 +1,4 @@
-"""The check of a task's data before training: its size, its balance and its repeats."""
+"""Summarizes a task's data before training: its size, its balance and its repeats."""
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class DataSummary:
     rows: dict[str, int]
-    label_counts: dict[str, tuple[int, ...]]  # In the order of the labels.
-    shared_with_test: int  # Posts of the split "test" whose text is also in another split.
-    conflicting: int  # Texts that are labelled in more than one way.
+    label_counts: dict[str, tuple[int, ...]]  # The counts are in the order of the labels.
+    shared_with_test: int  # This counts the test posts whose text is also in another split.
+    conflicting: int  # This counts the texts that are labelled in more than one way.
 
 
 def one_sided(examples: Iterable[Example]) -> list[int]:

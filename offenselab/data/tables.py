@@ -34,8 +34,8 @@ from offenselab_lite.errors import UserError
 
 @dataclass(frozen=True)
 class Column:
-    names: tuple[str, ...]  # What a header may call it, in snake case, the usual name first.
-    parse: Callable[[str], Any] = str  # Raises a ValueError that says what the cell should be.
+    names: tuple[str, ...]  # A header may use any of these, in snake case. The first is usual.
+    parse: Callable[[str], Any] = str  # Its ValueError says what the cell should be.
 
 
 def label_column(names: tuple[str, ...], labels: Mapping[str, str] | tuple[str, ...]) -> Column:

@@ -1,4 +1,4 @@
-"""Users' own tables, in every format. Importing this package loads no heavy library."""
+"""Reads and writes users' own tables, in every format. Importing it loads no heavy library."""
 
 from offenselab.tabular.cells import Row, cell_text
 from offenselab.tabular.posts import Posts, open_posts

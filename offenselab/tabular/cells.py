@@ -24,7 +24,7 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Row(NamedTuple):
-    number: int  # What a person would look for: the line it starts on, or its row in a sheet.
+    number: int  # This is the line on which the row starts, or its number in a sheet.
     cells: list[Any]
 
 
@@ -34,13 +34,13 @@ WriteRows = Callable[[Sequence[Row]], None]
 @dataclass(frozen=True)
 class Table:
     file_format: str
-    columns: list[str]  # In JSON Lines it grows, as later rows bring new keys.
-    sample: list[Row]  # The first rows, which `rows` yields too.
+    columns: list[str]  # In JSON Lines this list grows, as later rows bring new keys.
+    sample: list[Row]  # These are the first rows, which `rows` yields too.
     rows: Iterator[Row]
-    schema: Any = None  # Arrow's, if the file has one.
-    within: Sequence[str] = ()  # The path of the list that the rows came from, in JSON or XML.
+    schema: Any = None  # This is Arrow's schema, if the file has one.
+    within: Sequence[str] = ()  # In JSON or XML, this path leads to the list of rows.
     warnings: Sequence[str] = ()
-    shown: Callable[[str], str] = str  # Turns a post as it is stored into what a reader sees.
+    shown: Callable[[str], str] = str  # It turns a stored post into what a reader sees.
 
 
 class RowList:
@@ -61,7 +61,7 @@ class RowList:
 
 
 class Absent(enum.Enum):
-    """A key that a JSON object lacks, as against one that is null."""
+    """Marks a key that a JSON object lacks, which differs from a key whose value is null."""
 
     KEY = enum.auto()
 
@@ -110,7 +110,7 @@ def cell_text(cell: Any) -> str:
 
 
 def as_json(cell: Any) -> str:
-    """Unlike `json.dumps`, it keeps the digits of decimals, and never writes NaN."""
+    """Returns a cell as JSON. Unlike `json.dumps`, it keeps decimals' digits and writes no NaN."""
     if isinstance(cell, str):
         return _quoted(cell)
     if is_missing(cell):
@@ -137,7 +137,7 @@ def filled_width(cells: Sequence[Any]) -> int:
 
 
 def distinct(columns: Sequence[str]) -> list[str]:
-    """JSON and Parquet need names that differ, so a second `note` becomes `note_2`."""
+    """Returns unique names, as JSON and Parquet need. A second `note` becomes `note_2`."""
     taken, names = set(columns), {}
     numbers = collections.Counter[str]()
     for column in columns:

@@ -20,7 +20,7 @@ from offenselab.tabular.threads import leads_to_replies
 from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 
-_TITLE_ROWS = 3  # At most, where their width does not set them apart from the table.
+_TITLE_ROWS = 3  # At most this many title rows are skipped where they are as wide as the table.
 
 _TWEET_ID = re.compile(r"\d{15,20}")
 _JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:.*[}\]]', re.DOTALL)
@@ -52,7 +52,8 @@ def _outranks(later: Row, row: Row, options: FileOptions) -> bool:
     """Tells whether `later` is the header, under a caption or a band of merged cells."""
 
     def filled(cells: Sequence[Any]) -> int:
-        return sum(bool(cell_text(cell).strip()) for cell in cells[1:])  # An index has no name.
+        # The first cell is not counted, since an index column has no name.
+        return sum(bool(cell_text(cell).strip()) for cell in cells[1:])
 
     is_fuller = filled(later.cells) > filled(row.cells) > 0
     return is_fuller and names_text(later, options) and names_more(later, options)
@@ -61,7 +62,7 @@ def _outranks(later: Row, row: Row, options: FileOptions) -> bool:
 def names_text(row: Row, options: FileOptions) -> bool:
     names = [cell_text(cell) for cell in row.cells]
     if not options.text_fields and names and names[0].strip().isdecimal():
-        return False  # A row such as `1,comment,hello`.
+        return False  # A row such as `1,comment,hello` is data, and no header.
     return bool(matches(names, next(iter(options.text_fields), None), TEXT_NAMES))
 
 

@@ -1,4 +1,4 @@
-"""Bytes to lines of text. chardet names the encoding, and a byte that does not fit is an error."""
+"""Decodes bytes into lines. chardet names the encoding, and a byte that misfits is an error."""
 
 import codecs
 import contextlib
@@ -16,12 +16,13 @@ from offenselab.tabular.source import Source, open_source
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LINE_CHARACTERS
 
-# What spreadsheets and databases write. Among all that chardet knows, short files go astray.
+# Spreadsheets and databases write these encodings. Given all that it knows, chardet misreads short
+# files.
 _CANDIDATES = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp850 cp866 cp874 iso8859-2
     iso8859-5 koi8-r koi8-u mac-roman mac-cyrillic big5 cp932 cp949 euc-jp gb18030"""
 _SAMPLE_BYTES = 1 << 16
-_MOST_BLOCKS_SAMPLED = 4096  # 256 MB. A file that is ASCII so far is taken for UTF-8.
+_MOST_BLOCKS_SAMPLED = 4096  # That is 256 MB. A file that is ASCII so far is taken for UTF-8.
 _CELL_ENDS = bytes.maketrans(b',;"\t\r', b"\n" * 5)
 _UNDECODED = re.compile("[\udc00-\udcff]")
 _CURE = (
@@ -90,8 +91,8 @@ def text_lines(source: Source, encoding: str) -> Iterator[str]:
             require_length(number, len(line))
             if not line.isascii() and _UNDECODED.search(line):
                 raise LineError(number, f"this text is not {encoding}. {_CURE}")
-            yield line.removeprefix("\ufeff")  # Joined files have one at each seam.
-    except UnicodeError as error:  # UTF-16 without its byte-order mark, say.
+            yield line.removeprefix("\ufeff")  # Joined files have a byte-order mark at each seam.
+    except UnicodeError as error:  # UTF-16 without its byte-order mark raises this.
         raise UserError(f"{source.name} is not {encoding} ({error}). Check --encoding.") from error
 
 

@@ -20,7 +20,7 @@ from offenselab.tabular.records import (
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_COLUMNS
 
-_NO_SEPARATOR = "\udfff"  # For a table of one column. Decoded text never holds it.
+_NO_SEPARATOR = "\udfff"  # A table of one column gets this, since text never holds it.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _Reading:
 
     @property
     def width(self) -> int:
-        """The number of columns. Unnamed ones at the end count if they hold anything."""
+        """Counts the columns. Unnamed ones at the end count if they hold anything."""
         if self.header is None:
             return len(self.body[0].cells) if self.body else 0
         alike = (row for row in self.body if len(row.cells) == len(self.header.cells))
@@ -45,7 +45,7 @@ class _Reading:
 
     @property
     def is_regular(self) -> bool:
-        """Whether most rows fit the columns. The reader reports the others, with their lines."""
+        """Tells whether most rows fit the columns. The reader reports the others by line."""
         width = self.width
         fitting = sum(filled_width(row.cells) <= width <= len(row.cells) for row in self.body)
         return width > 1 and fitting >= 0.8 * len(self.body)
@@ -76,7 +76,8 @@ def read_delimited(
 ) -> Table:
     reading = _best_reading(name, head, options)
     if is_tsv and reading.dialect.separator == _NO_SEPARATOR and "\t" not in "".join(head):
-        reading = _reading(head, "\t", options)  # Its quotes are as doubtful as in any other TSV.
+        # Tabs switch on the handling of TSV's unbalanced quotes.
+        reading = _reading(head, "\t", options)
     header, dialect, start = reading.header, reading.dialect, reading.start
     columns = column_names(name, header, reading.width, options)
     if len(columns) > MAX_COLUMNS:
@@ -134,7 +135,7 @@ def _reading(head: list[str], separator: str, options: FileOptions) -> _Reading:
 
 
 def _sound_records(head: list[str], dialect: Dialect, start: int) -> Iterator[Row]:
-    """Passes over lines that cannot be parsed, and stops at a post that goes on below the head."""
+    """Yields the head's records. It skips broken lines, and stops at a post that the head cuts."""
     while start <= len(head):
         try:
             yield from records(head[start - 1 :], dialect, start)

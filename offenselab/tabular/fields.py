@@ -20,13 +20,13 @@ _STRUCTURE = re.compile(r"""\s*(\[\s*["'\d{\[\]]|\{\s*["'])""")
 class Field(NamedTuple):
     """A column, or a part of its cells."""
 
-    name: str  # The dotted path.
-    place: int  # The place of its column.
-    keys: Keys = ()  # The way down from the cell.
+    name: str  # The name is the dotted path.
+    place: int  # This is the index of the field's column.
+    keys: Keys = ()  # These keys lead from the cell down to the value.
 
     @property
     def path(self) -> Keys:
-        """The column's name, and then the keys."""
+        """Returns the column's name, followed by the keys."""
         return (self.name.removesuffix(".".join(["", *self.keys])), *self.keys)
 
     def cell(self, row: Row) -> Any:
@@ -116,7 +116,7 @@ def joined_text(value: Any) -> str:
     if not isinstance(value, list):
         return cell_text(value)
     if all(isinstance(piece, str) and piece == piece.strip() for piece in value):
-        return cell_text(" ".join(value))  # Words or paragraphs, which bring no spaces.
+        return cell_text(" ".join(value))  # Words or paragraphs bring no spaces of their own.
     return "".join(map(_piece_text, value))
 
 
@@ -125,4 +125,5 @@ def _piece_text(piece: Any) -> str:
         return joined_text(piece)
     keys = list(map(str, piece))
     places = matches(keys, None, (*TEXT_NAMES, {"value", "children", "elements"}))
-    return _piece_text(piece.get(keys[places[0]])) if places else " "  # A picture or a line break.
+    # A piece without text is a picture or a line break.
+    return _piece_text(piece.get(keys[places[0]])) if places else " "

@@ -16,9 +16,11 @@ from offenselab.tabular.threads import with_replies
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_JSON_CHARACTERS, MAX_JSON_KEYS, MAX_JSON_NESTING
 
-Objects = Iterator[tuple[int, dict[str, Any]]]  # Each with its line, or its place in the array.
+# Each object comes with its line, or its place in the array.
+Objects = Iterator[tuple[int, dict[str, Any]]]
 
-_decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode  # It allows tabs.
+# Without `strict`, a string may hold tabs.
+_decode = json.JSONDecoder(parse_float=SpelledFloat, strict=False).decode
 _OPEN_END = re.compile(r"[\[{,]\s*$")
 
 
@@ -50,7 +52,7 @@ def read_json_lines(name: str, head: list[str], rest: Iterator[str], options: Fi
     if path is None and not top_is_list:
         path = _only_list(name, list(leaves.values()))
     if not path:
-        # No more than the head is waited for, since a pipe may have fallen silent.
+        # Only the head is sampled, since a pipe may have fallen silent.
         count = sum(1 for _ in with_replies(first, replies))
         threads = with_replies(chain(first, found), replies)
         return table_of("jsonl", threads, min(count, HEAD_LINES), warnings=warnings)
@@ -60,7 +62,7 @@ def read_json_lines(name: str, head: list[str], rest: Iterator[str], options: Fi
 
 
 def table_of(file_format: str, found: Objects, sampled: int = HEAD_LINES, **details: Any) -> Table:
-    """Gives each key a column."""
+    """Turns objects into a table with a column for each key."""
     sample = list(islice(found, sampled))
     columns: list[str] = []
 
@@ -74,7 +76,7 @@ def table_of(file_format: str, found: Objects, sampled: int = HEAD_LINES, **deta
                 raise LineError(number, f"the objects have over {MAX_JSON_KEYS:,} different keys.")
             yield Row(number, [fields.get(key, Absent.KEY) for key in columns])
 
-    list(rows(sample))  # So that the first rows have each other's keys.
+    list(rows(sample))  # This first pass collects the columns of all the sampled rows.
     return Table(file_format, columns, list(rows(sample)), rows(chain(sample, found)), **details)
 
 

@@ -16,8 +16,8 @@ _LISTS_OF_POSTS = (*TEXT_NAMES, {*REPLY_NAMES, "reply", "data", "items", "result
 class Leaf(NamedTuple):
     """A field that holds a plain value."""
 
-    path: Keys  # From the top of the document.
-    records: Keys  # The path of the innermost list around it. It is empty at the top.
+    path: Keys  # The path starts at the top of the document.
+    records: Keys  # This is the path of the innermost list around the field, or empty at the top.
     sample: str
 
     @property
@@ -35,7 +35,7 @@ def choose_list(
     texts = _texts(list(leaves), options)
     filled = [leaf for leaf in texts if leaf.sample or (top_is_list and not leaf.records)]
     texts = sorted(filled or texts, key=lambda leaf: -len(leaf.path))
-    lists = {leaf.records: leaf for leaf in texts}  # Each keeps its shallowest text.
+    lists = {leaf.records: leaf for leaf in texts}  # Each list keeps its shallowest text.
     if not top_is_list and len(lists) > 1 and () in lists and len(lists[()].path) > 1:
         del lists[()]  # A text inside an object describes the document.
     if not lists:

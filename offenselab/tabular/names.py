@@ -1,4 +1,4 @@
-"""Names of columns and labels, however they are spelled, and the names that are obvious."""
+"""Matches names of columns and labels in any spelling, and lists the obvious names."""
 
 import functools
 import re
@@ -11,7 +11,7 @@ _MOST_PATHS_LISTED = 12
 _LONGEST_NAME = 500  # Any cell may be tried as a name, however long a post it holds.
 
 _POSTS = ("tweet", "comment", "message", "post", "review")
-# In ranks: a name in the first beats any in the second. They are compared without underscores.
+# Each set is a rank, and a name in an earlier set wins. Names are compared without underscores.
 TEXT_NAMES = (
     {"text", "fulltext", *(post + part for post in _POSTS for part in ("text", "body", "content"))},
     {*_POSTS, "body", "content", "sentence", "texts", "tweets", "comments", "messages", "posts"},

@@ -31,7 +31,7 @@ _ARROW_TYPES = {
 
 def read_parquet(name: str, file: IO[bytes]) -> Table:
     with _blaming(name):
-        # Unbuffered, it would hold a whole row group, which may be the whole file.
+        # Without a buffer size, Arrow would load a whole row group, which may be the whole file.
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     rows = _rows(name, parquet)
     sample = list(islice(rows, HEAD_LINES))
@@ -58,14 +58,15 @@ def _rows(name: str, parquet: pq.ParquetFile) -> Iterator[Row]:
 
 
 def _cells(column: pa.Array) -> list[Any]:
-    if column.type == pa.float32():  # So that 0.1 does not become 0.10000000149011612.
+    # The detour through text keeps 0.1 from becoming 0.10000000149011612.
+    if column.type == pa.float32():
         column = column.cast(pa.string()).cast(pa.float64())
     if "time64[ns]" not in str(column.type):
         with contextlib.suppress(OverflowError, ValueError):
             return column.to_pylist()
     try:
         texts = column.cast(pa.string()).to_pylist()
-    except pa.ArrowException:  # It is nested, or its time zone is unknown here.
+    except pa.ArrowException:  # The time is nested, or its zone is unknown here.
         texts = [" ".join(column[n : n + 1].to_string()[1:-1].split()) for n in range(len(column))]
     return [
         _Verbatim(text, cell) if cell.is_valid else None
@@ -74,7 +75,7 @@ def _cells(column: pa.Array) -> list[Any]:
 
 
 class _Verbatim(str):
-    """The text of a time that Python has no type for. Parquet gets `scalar` back."""
+    """The text of a time that Python has no type for. `scalar` is written back to Parquet."""
 
     scalar: pa.Scalar
 

@@ -39,7 +39,7 @@ def is_fasttext(head: list[str]) -> bool:
 
 
 def read_fasttext(head: list[str], rest: Iterator[str]) -> Table:
-    """Each line is its labels, as in `__label__rude`, and then its text."""
+    """Reads lines that hold their labels, as in `__label__rude`, and then their text."""
 
     def split(row: Row) -> Row:
         [(labels, post)] = _FASTTEXT_LINE.findall(row.cells[0])[:1]

@@ -44,7 +44,7 @@ class Posts(Table):
     label: Votes | None
     label_columns: Sequence[Votes]  # These replace `label` where each label has its own column.
     id_column: int | None
-    encoding: str | None  # It is None for xlsx and Parquet.
+    encoding: str | None  # xlsx and Parquet have None here.
     is_text_named: bool  # If the user named the text, no other field is ever read in its place.
 
     @property
@@ -198,7 +198,8 @@ def options_that_fit(options: FileOptions, path: Path | None, *, labelled: bool)
 
 @functools.lru_cache(maxsize=6)
 def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object) -> FileOptions:
-    # A wrong encoding and a header taken for a post raise no error, so they are looked for first.
+    # A wrong encoding raises no error, nor does a header that is taken for a post. So both are
+    # checked first.
     if options.encoding and is_unicode(path):
         options = dataclasses.replace(options, encoding=None)
     if options.header_row == 0:

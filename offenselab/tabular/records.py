@@ -1,4 +1,4 @@
-"""The one parser of CSV and TSV: lines in, cells out."""
+"""Parses the lines of CSV and TSV files into cells."""
 
 import contextlib
 import csv
@@ -14,14 +14,14 @@ from offenselab_lite.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from offenselab_lite.plurals import counted
 
 SEPARATORS = "\t,;|"
-HEAD_LINES = 100  # How far down the table may start.
+HEAD_LINES = 100  # A table must start within this many lines.
 
 _OPEN_QUOTE = re.compile(r'"[^"]*(?:""[^"]*)*')
 _QUOTED = re.compile(_OPEN_QUOTE.pattern + '"')
 
 
 class LineError(Exception):
-    """A line's number, and what is wrong with it."""
+    """A fault in a file. Its arguments are the line's number and what is wrong there."""
 
 
 @contextlib.contextmanager
@@ -36,7 +36,7 @@ def naming_lines(name: str) -> Iterator[None]:
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    tabs: int | None  # How many tabs a line has when it is a whole row. None trusts the quotes.
+    tabs: int | None  # A line with this many tabs is a whole row. None trusts the quotes.
     padded: bool = False  # A space follows every separator.
 
 
@@ -91,12 +91,10 @@ def require_width(row: Row, width: int) -> None:
 def repeats_header(cells: list[str], header: list[str]) -> bool:
     """Tells whether a row repeats the header, as in joined files. `header` is normalised."""
     last = len(header) - 1
-    return (
-        last >= 0
-        and cells[last].strip()[:2].casefold().replace(" ", "_")
-        == header[last][:2]  # This is quick.
-        and [column_name(cell) for cell in cells[: last + 1]] == header
-    )
+    # Two letters of one cell rule out most rows quickly.
+    if last < 0 or cells[last].strip()[:2].casefold().replace(" ", "_") != header[last][:2]:
+        return False
+    return [column_name(cell) for cell in cells[: last + 1]] == header
 
 
 def is_padded(cells: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A file or a pipe: what its name says about its format, and its bytes, unpacked."""
+"""Opens a file or a pipe, unpacks it, and tells its format from its name."""
 
 import bz2
 import contextlib
@@ -52,16 +52,16 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfil
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # For messages.
+    name: str  # Messages call the source by this name.
     head: bytes
-    stream: IO[bytes]  # From the first byte.
+    stream: IO[bytes]  # The stream starts at the first byte, and so repeats `head`.
     paused: bool  # The head is all that a pipe has sent so far.
-    path: Path | None = None  # None for a pipe, which can be read only once.
-    file_name: Path = Path()  # It may tell the format. In a zip archive, it is the table's.
-    position: Callable[[], int] = int  # How far the file on disk has been read.
+    path: Path | None = None  # A pipe has None here, and can be read only once.
+    file_name: Path = Path()  # The name may tell the format. In a zip archive, it is the table's.
+    position: Callable[[], int] = int  # It returns how far the file on disk has been read.
 
     def blocks(self) -> Iterator[bytes]:
-        """Looks ahead without using `stream` up. Of a pipe, only the head can be seen."""
+        """Yields the bytes without using up `stream`. Of a pipe, it yields only the head."""
         if self.path is None:
             yield self.head
             return
@@ -69,7 +69,7 @@ class Source:
             yield from iter(lambda: again.stream.read(_HEAD_BYTES), b"")
 
     def refuse_overpacked(self) -> None:
-        """Unpacks ahead for as long as the ratio is odd, which is far quicker than reading rows."""
+        """Refuses a decompression bomb early, by unpacking ahead while the ratio is suspicious."""
         if self.path is None:
             return
         with open_source(self.path, self.name, lambda: None) as again:
@@ -100,7 +100,7 @@ class Source:
 
 
 class _Stream(io.RawIOBase):
-    """Bytes that were read already, and then the rest."""
+    """A stream that gives the bytes that were read already, and then the rest."""
 
     def __init__(self, head: bytes, read: Callable[[int], bytes]) -> None:
         self._head, self._read = io.BytesIO(head), read
@@ -196,7 +196,8 @@ def _table_in_zip(source: Source) -> Source:
         )
     try:
         member = archive.open(tables[0])
-    except (*_DAMAGE, RuntimeError, ValueError) as error:  # A password, or an unknown method.
+    # The member has a password or an unknown packing method.
+    except (*_DAMAGE, RuntimeError, ValueError) as error:
         raise UserError(f"Cannot unpack {source.name} ({error}). Unpack it first.") from error
     source = dataclasses.replace(source, file_name=Path(tables[0]))
     return _unpacked(source, member, lambda: archive.getinfo(tables[0]).compress_size)

@@ -1,4 +1,4 @@
-"""Posts that are not where the others are: replies inside a post, and posts that are a title."""
+"""Finds the posts that lie outside the text field: nested replies, and posts with only a title."""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
@@ -14,7 +14,7 @@ def with_replies(
     records: Iterable[tuple[int, Record]], names: Set[str]
 ) -> Iterator[tuple[int, Record]]:
     """Follows each record with the replies that it holds under these names, at any depth."""
-    added = 0  # Rows keep numbers of their own.
+    added = 0  # Later rows move down by this, so that each has its own number.
     for number, record in records:
         yield number + added, record
         for reply in _replies(record, names, (), record):

@@ -1,4 +1,4 @@
-"""Labels as labelling tools write them: inside objects, and as several annotators' votes."""
+"""Reads labels as labelling tools write them: inside objects, and as annotators' votes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ class Votes:
 
     @property
     def are_signed(self) -> bool:
-        """Whether the records say who gave each entry."""
+        """Tells whether the records say who gave each entry."""
         describes_votes = _last(self.field) == "status" or _VOTER.fullmatch(_last(self.field))
         return self._holds_votes or (self._has_voters and not describes_votes)
 
@@ -128,7 +128,7 @@ def _is_beside(other: Field, field: Field) -> bool:
 def _is_parallel(other: Field, field: Field, table: Table) -> bool:
     """Tells whether the two hold lists that are equally long in each of the first rows."""
     if not other.keys and other.name.startswith(f"{field.name}."):
-        return True  # Its name says so, even if nobody has judged the first rows.
+        return True  # The name shows it, even if nobody has judged the first rows.
     pairs = [(decoded(other.value(row)), decoded(field.value(row))) for row in table.sample]
     lists = [(one, two) for one, two in pairs if isinstance(two, list) and (one or two)]
     return bool(lists) and all(isinstance(one, list) and len(one) == len(two) for one, two in lists)

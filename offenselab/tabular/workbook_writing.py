@@ -18,11 +18,11 @@ from offenselab.tabular.workbooks import CUT_MARK, RESTS_SHEET
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 
-MAX_ROWS = MAX_SHEET_ROWS - 1  # Under the header.
+MAX_ROWS = MAX_SHEET_ROWS - 1  # The header takes one row.
 
 _MAX_CELL_LENGTH = 32_767
 _EXACT_DIGITS = 15
-_PIECE_LENGTH = 4_000  # It fits a cell even if each character takes an escape of seven.
+_PIECE_LENGTH = 4_000  # A piece fits a cell even if each character becomes an escape of seven.
 # XML cannot hold most control characters, and keeps a carriage return only as lxml writes it.
 _RETURN = "" if openpyxl.LXML else "\r"
 _NEEDS_ESCAPE = re.compile(
@@ -93,7 +93,7 @@ def _temporary_files_beside(file: IO[bytes]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _naming_full_disk() -> Iterator[None]:
-    """Rows wait in a temporary file. lxml, if it is installed, has its own error for writing it."""
+    """Turns lxml's error for a full disk into a UserError. Rows wait in a temporary file."""
     try:
         yield
     except Exception as error:
@@ -120,7 +120,7 @@ def _value(cell: Any) -> Any:
 
 
 def _is_too_long(text: str) -> bool:
-    """Excel counts most emoji as two characters."""
+    """Tells whether the text overflows a cell. Excel counts most emoji as two characters."""
     return len(text.encode("utf-16-le")) > 2 * _MAX_CELL_LENGTH
 
 

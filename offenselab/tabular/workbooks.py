@@ -24,11 +24,11 @@ from offenselab_lite.limits import MAX_SHEET_ROWS
 from offenselab_lite.plurals import counted
 from offenselab_lite.text.characters import mend_surrogates
 
-# Where our workbooks keep the rest of a text that no cell can hold.
+# Our workbooks keep the rest of a text that no cell can hold in this sheet.
 RESTS_SHEET = "long_cells"
 CUT_MARK = f" [goes on in row {{}} of {RESTS_SHEET}] [cut to fit the cell]"
 _CUT = re.compile(re.escape(CUT_MARK).replace(r"\{\}", r"(\d+)") + "$")
-# How xlsx may store any UTF-16 unit, and must store control characters.
+# xlsx may store any UTF-16 unit as this escape, and must do so for control characters.
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 # Strict Open XML differs by its namespaces, which openpyxl does not know.
 _USUAL = b"schemas.openxmlformats.org"
@@ -105,7 +105,7 @@ def _transitional(file: IO[bytes]) -> IO[bytes]:
 
 def _load(file: IO[bytes], *, data_only: bool) -> Any:
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They are about styles, which are not read.
+        warnings.simplefilter("ignore")  # The warnings are about styles, which are not read.
         book = openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be lost.
@@ -161,7 +161,7 @@ def _computed(name: str, file: IO[bytes], sheet: Any, text_columns: list[int]) -
 
 
 def _fitted(name: str, rows: Iterator[Row], last: int, columns: list[str]) -> Iterator[Row]:
-    """Returns the rows below row `last`."""
+    """Yields the rows below row `last`, each as wide as the table."""
     width = len(columns)
     header = [column_name(column) for column in columns] if width > 1 else []
     with _blaming(name):

@@ -14,12 +14,13 @@ from offenselab.tabular.cells import Absent, Row, WriteRows, as_json, cell_text,
 @dataclass(frozen=True)
 class Layout:
     file_format: str
-    columns: list[str]  # For JSON Lines, it may grow between batches.
+    columns: list[str]  # For JSON Lines, this list may grow between batches.
     gzipped: bool = False
-    spreadsheet_safe: bool = True  # For CSV and TSV: no cell is a formula.
-    kinds: Sequence[Any] = ()  # For Parquet: one for each column, as in `cells.py`.
-    schema: Any = None  # For Parquet: the Arrow schema of the first columns, which outranks kinds.
-    byte_order_mark: bool = False  # For CSV and TSV: Excel tells UTF-8 by it.
+    spreadsheet_safe: bool = True  # In CSV and TSV, this keeps a cell from being a formula.
+    kinds: Sequence[Any] = ()  # Parquet needs each column's kind, as `cells.py` defines it.
+    # In Parquet, this Arrow schema types the first columns, and outranks `kinds`.
+    schema: Any = None
+    byte_order_mark: bool = False  # In CSV and TSV, Excel recognises UTF-8 by this mark.
 
 
 @contextlib.contextmanager

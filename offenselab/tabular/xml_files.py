@@ -46,10 +46,11 @@ def _as_shown(post: str) -> str:
 
 
 def _leaves(source: Source, encoding: str) -> list[Leaf]:
-    """Reads the whole file, since the posts may come after any number of other records."""
+    """Lists the plain fields of the whole file, since the posts may follow any other records."""
     samples: dict[Keys, str] = {}
     lists: set[Keys] = set()
-    siblings: list[set[str]] = [set() for _ in range(MAX_JSON_NESTING + 2)]  # At each depth.
+    # This holds the tags seen so far at each depth.
+    siblings: list[set[str]] = [set() for _ in range(MAX_JSON_NESTING + 2)]
     for path, element in _elements(source, encoding, whole=None):
         siblings[len(path) + 1].clear()
         if len(path) > 1 and _HTML_TAG.fullmatch(path[-1]):
@@ -70,7 +71,8 @@ def _leaves(source: Source, encoding: str) -> list[Leaf]:
     # An element with an id is a record, even where it has no sibling.
     with_ids = {path[:-1] for path in samples if matches(path[-1:], None, ID_NAMES)}
     parents = {path[:-1] for path in samples}
-    around_lists = {path[:-1] for path in lists}  # Their own fields describe the document.
+    # The fields of such an element describe the document.
+    around_lists = {path[:-1] for path in lists}
 
     def leaf(path: Keys) -> Leaf:
         above = (path[:end] for end in range(len(path), 0, -1))
@@ -88,7 +90,7 @@ def _elements(source: Source, encoding: str, whole: Keys | None) -> Iterator[tup
     """
     blocks = codecs.iterdecode(source.blocks(), encoding)
     parents: list[tuple[Keys, Element]] = []
-    held = 0  # The characters that were read since an element was let go.
+    held = 0  # This counts the characters read since an element was last dropped.
 
     def read(_size: int) -> str:
         nonlocal held

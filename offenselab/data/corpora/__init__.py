@@ -1,1 +1,1 @@
-"""One module a corpus: its files, its reader and its splits."""
+"""Each module describes one corpus: its files, its reader and its splits."""

@@ -37,7 +37,8 @@ _FILE = SourceFile(
     "fcb8bc7c68120ae4af04a5b9acd58585513ede11e1548ebf36a5c2040b6f6281",
 )
 _COLUMNS = (
-    Column(("id", "unnamed:_0", ""), identifier),  # Unnamed as published; pandas renames it.
+    # The published column has no name, and pandas gives it one.
+    Column(("id", "unnamed:_0", ""), identifier),
     TEXT,
     label_column(("class",), dict(zip("012", LABELS, strict=True))),
 )

@@ -18,8 +18,8 @@ class Case(NamedTuple):
     id: str
     text: str
     hateful: bool
-    functionality: str  # What the case tests, such as "negate_neg_nh".
-    group: str | None  # The protected group that it is about, if any.
+    functionality: str  # This names what the case tests, such as "negate_neg_nh".
+    group: str | None  # The case is about this protected group, if about any.
     from_shared_template: bool  # Every group has the same sentence, with its own name in it.
 
 
@@ -61,7 +61,7 @@ _COLUMNS = (
 )
 _PUBLISHED = Published(3_728, "02e29327 b5e0a54b 86e53d5a")
 
-# For each language, its name in its file's name, and that file's checksum.
+# Each language has a name in its file's name, and a checksum for that file.
 _MULTILINGUAL_FILES = {
     "ar": ("arabic", "134d39c3b691801e24ab53fb14d3214fea69eb2b3c5288b3f00e31ca0ece1bee"),
     "de": ("german", "ecdef4611b877120d0a8feec9c0cd0dfc1efec7ead4bbd62eaf32f6cc80d2ee0"),

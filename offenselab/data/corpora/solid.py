@@ -25,7 +25,8 @@ from offenselab.data.tables import ID, TEXT, Column, label_column, probability
 _CREDITS = olid.CREDIT, Credit("SOLID", "Rosenthal et al. 2020", "With citation")
 
 _ADDRESS = "https://zenodo.org/record/3950379"
-_TRAINING_ROWS = {"a": 9_089_140, "b": 188_974, "c": 149_549}  # Zampieri et al. 2020.
+# The counts are from Zampieri et al. 2020.
+_TRAINING_ROWS = {"a": 9_089_140, "b": 188_974, "c": 149_549}
 _AVERAGES = {"a": ["average"], "b": ["average"], "c": ["average_ind", "average_grp", "average_oth"]}
 _PUBLISHED_TESTS = {
     "a": Published(3_887, "43c06aa0 c8a7510e 926d5918"),
@@ -167,6 +168,7 @@ def _stream_training(level: str, path: Path) -> Iterator[Post]:
         "and add a column named text."
     )
     for number, (text, *chances) in read_recovered(path, columns, advice):
-        if len(chances) == 1:  # The chance of the second label: OFF on level A, UNT on level B.
+        # A lone chance is that of the second label: OFF on level A, and UNT on level B.
+        if len(chances) == 1:
             chances.insert(0, 1 - chances[0])
         yield Post(number, text, labels[chances.index(max(chances))])

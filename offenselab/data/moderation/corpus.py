@@ -38,7 +38,10 @@ def moderation_corpus(
     published_posts: int | None = None,
     language: str = "en",
 ) -> Corpus:
-    """`read` takes a layout's paths. Give `published_posts` if copies of other sizes exist."""
+    """Builds a corpus from a reader, which takes the paths of a layout.
+
+    Give `published_posts` if copies of other sizes exist.
+    """
     posts = PostSet(f"The corpus {name}", layouts, functools.partial(_read_posts, read))
     if published_posts:
         posts = dataclasses.replace(posts, compare=Published(published_posts))
@@ -58,7 +61,7 @@ def _read_posts(read: Callable[..., Iterable[Judged]], *paths: Path) -> list[Pos
 
 
 def of_split(split: str, posts: list[Post]) -> list[Post]:
-    """A text that is held out is never trained on, even where the authors' split repeats it."""
+    """Returns a split's posts. A held-out text is never trained on, even if it is repeated."""
     chosen = [post for post in posts if post.id.startswith(split)]
     return list(filter(not_held_out(posts, repeat_key), chosen)) if split == "train" else chosen
 
@@ -70,13 +73,13 @@ def not_held_out(posts: Iterable[Post], key: Callable[[str], str]) -> Callable[[
 
 
 def split_by_text(text: str, dev: float = 0.1, test: float = 0.1) -> str:
-    """For a corpus without splits of its own. Repeats fall together, and order plays no part."""
+    """Chooses a split by a hash of the text, so repeats stay together and order plays no part."""
     place = zlib.crc32(repeat_key(text).encode()) / 2**32
     return "dev" if place < dev else "test" if place < dev + test else "train"
 
 
 def hate(is_hateful: bool) -> dict[str, float]:
-    """Hateful implies toxic, but a post that is not hateful may be toxic in another way."""
+    """Returns what hate implies. A hateful post is toxic, and any other post may still be."""
     return {"identity_hate": 1.0, "toxic": 1.0} if is_hateful else {"identity_hate": 0.0}
 
 
@@ -85,7 +88,7 @@ def free_of(*labels: str) -> dict[str, float]:
 
 
 def files_on_github(corpus: str, folder: str, checksums: Mapping[str, str]) -> tuple[Layout]:
-    """`folder` is `owner/repository@commit:path`. A file in a subfolder is saved without it."""
+    """Describes files in `owner/repository@commit:path`. They are saved without subfolders."""
     repository, _, rest = folder.partition("@")
     commit, _, path = rest.partition(":")
     places = {PurePosixPath(path, name): checksum for name, checksum in checksums.items()}

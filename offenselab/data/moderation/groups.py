@@ -12,7 +12,8 @@ from random import Random
 from offenselab.data.moderation.corpus import LABELS, split_by_text
 from offenselab.data.posts import Post
 
-# What a frame's {people}, {person} and {kind} become. The corpora count abuse of these as hate.
+# These fill a frame's {people}, {person} and {kind}. The corpora count abuse of these groups as
+# hate.
 _TARGETED = {
     "women": ("a woman", "female"),
     "black people": ("a black man", "black"),
@@ -74,7 +75,7 @@ _HARMLESS = (0.0,) * len(LABELS.names)
 
 
 def everyday_posts(split: str, count: int, random: Random) -> Iterator[Post]:
-    """Harmless posts that name a group. Dev has frames of its own, and test has none."""
+    """Yields harmless posts that name a group. Dev has frames of its own, and test has none."""
     lines = files(__package__).joinpath("everyday.txt").read_text("utf-8").splitlines()
     frames = [line for line in lines if split_by_text(line, _DEV_SHARE, 0) == split]
     for number in range(count if frames else 0):
@@ -84,7 +85,7 @@ def everyday_posts(split: str, count: int, random: Random) -> Iterator[Post]:
 
 
 def about_another_group(text: str, random: Random) -> str:
-    """A post about several groups stays as it is, since its sense may rest on which they are."""
+    """Swaps the group that a post names. A post about several stays, as its sense may need them."""
     if len({name.lower() for name in _NAME.findall(text)}) != 1:
         return text
     return _NAME.sub(random.choice([*_TARGETED]), text)

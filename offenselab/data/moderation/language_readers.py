@@ -1,4 +1,4 @@
-"""From the files of the corpora in other languages to rows, with the labels that they know.
+"""Reads the corpora in languages other than English, with the labels that each knows.
 
 Their schemes are not ours. Here, swearing alone is not toxic, and `identity_hate` is about
 protected groups, and not about politics, looks or age.
@@ -30,7 +30,7 @@ from offenselab_lite.errors import UserError
 
 _TOXIC = {"toxic": 1.0}
 _INOFFENSIVE = free_of("toxic", "severe_toxic", "threat", "insult", "identity_hate")
-_POLITE = _INOFFENSIVE | free_of("obscene")  # Where swearing would have counted as offence.
+_POLITE = _INOFFENSIVE | free_of("obscene")  # This is for corpora that count swearing as offence.
 _PERSONAL_INSULT = {"toxic": 1.0, "insult": 1.0, "identity_hate": 0.0}
 
 _PORTUGUESE_SWEARING = re.compile(
@@ -38,13 +38,14 @@ _PORTUGUESE_SWEARING = re.compile(
     re.IGNORECASE,
 )
 _COLD_TYPES = {"0": _INOFFENSIVE, "1": _PERSONAL_INSULT, "2": hate(True), "3": _INOFFENSIVE}
-# K-MHaS' ids. Protected: origin, gender, race, religion. Personal: looks, politics, age.
+# These are K-MHaS' ids. Origin, gender, race and religion are protected. Looks, politics and age
+# are personal.
 _PROTECTED, _PERSONAL, _PROFANITY = {0, 5, 6, 7}, {1, 2, 4}, 3
 _GERMEVAL_TYPES = {
     "OTHER": _POLITE,
     "PROFANITY": _INOFFENSIVE | {"obscene": 1.0},
     "INSULT": _PERSONAL_INSULT,
-    "ABUSE": _TOXIC,  # Of any group, political parties too.
+    "ABUSE": _TOXIC,  # It may be abuse of any group, political parties included.
 }
 _VK_MENTION = re.compile(r"\[(?:id|club)\d+\|[^\]]*\]")
 
@@ -54,17 +55,17 @@ def _flags(*names: str) -> list[Column]:
 
 
 def _row(text: str, known: Mapping[str, float]) -> Judged:
-    """For a corpus with no splits of its own."""
+    """Makes a row for a corpus that has no splits of its own."""
     return Judged(split_by_text(text), text, known)
 
 
 def _split(text: str, is_test: bool) -> str:
-    """For a corpus with a test set and no dev set."""
+    """Chooses the split in a corpus that has a test set and no dev set."""
     return "test" if is_test else split_by_text(text, test=0)
 
 
 def told_br(path: Path) -> Iterator[Judged]:
-    """Its annotators often let swearing pass, so a tweet that swears is never known as clean."""
+    """Reads ToLD-Br. Its annotators let swearing pass, so a swearing tweet is never known clean."""
     types = "obscene", "insult", "homophobia", "racism", "misogyny", "xenophobia"
     columns = [label_column((name,), ("0", "1", "2", "3")) for name in types]
     for text, *votes in read_table(path, (TEXT, *columns)):
@@ -78,7 +79,7 @@ def told_br(path: Path) -> Iterator[Judged]:
 
 
 def tupy(path: Path) -> Iterator[Judged]:
-    """A tweet that is only aggressive may be mere swearing, so its `toxic` is unknown."""
+    """Reads TuPy. A tweet that is only aggressive may be mere swearing, so `toxic` is unknown."""
     groups = "lgbtphobia", "racism", "religious_intolerance", "misogyny", "xenophobia"
     for text, *flags in read_table(
         path, (TEXT, *_flags("aggressive", "hate", "capacitism", *groups))
@@ -86,7 +87,7 @@ def tupy(path: Path) -> Iterator[Judged]:
         aggressive, hateful, ableist, *protected = (flag == "1" for flag in flags)
         if not hateful:
             yield _row(text, hate(False) if aggressive else _INOFFENSIVE)
-        elif ableist and not any(protected):  # Mostly insults such as "crazy".
+        elif ableist and not any(protected):  # These are mostly insults such as "crazy".
             yield _row(text, _TOXIC)
         else:
             yield _row(text, _TOXIC | hate(any(protected)))
@@ -106,7 +107,7 @@ def offenseval_tr(train: Path, test: Path, test_labels: Path) -> Iterator[Judged
 
 
 def cold(train: Path, dev: Path, test: Path) -> Iterator[Judged]:
-    """Only the test file says whether a post attacks a person (1) or a group (2)."""
+    """Reads COLD. Only its test file says whether a post attacks a person (1) or a group (2)."""
     for split, path in (("train", train), ("dev", dev)):
         for text, label in read_table(path, (TEXT, *_flags("label"))):
             yield Judged(split, text, _TOXIC if label == "1" else _INOFFENSIVE)
@@ -116,7 +117,7 @@ def cold(train: Path, dev: Path, test: Path) -> Iterator[Judged]:
 
 
 def kmhas(train: Path, test: Path) -> Iterator[Judged]:
-    """Swearing alone may be friendly or not, so its `toxic` is unknown."""
+    """Reads K-MHaS. Swearing alone may be friendly or not, so its `toxic` is unknown."""
     for path in (train, test):
         for text, types in read_table(path, (Column(("document",)), Column(("label",), numbers))):
             known = hate(bool(types & _PROTECTED)) | {"obscene": float(_PROFANITY in types)}
@@ -128,7 +129,7 @@ def kmhas(train: Path, test: Path) -> Iterator[Judged]:
 
 
 def beep(train: Path, test: Path) -> Iterator[Judged]:
-    """The authors keep their test labels to themselves, so their dev file is our test set."""
+    """Reads BEEP!. Its test labels are not public, so its dev file is our test set."""
     columns = (
         Column(("comments",)),
         label_column(("bias",), ("none", "gender", "others")),
@@ -146,7 +147,7 @@ def beep(train: Path, test: Path) -> Iterator[Judged]:
 
 
 def gahd(path: Path) -> Iterator[Judged]:
-    """Translations, and the rewordings of them, echo DynaHate's test rows and are left out.
+    """Reads GAHD without its translations and their rewordings, which echo DynaHate's test rows.
 
     The label is the authors' last word, after experts settled the annotators' disagreements.
     """
@@ -168,7 +169,7 @@ def germeval2018(train: Path, test: Path) -> Iterator[Judged]:
 
 
 def mlma(language: str, path: Path) -> Iterator[Judged]:
-    """A tweet that some found normal and others hostile is left out, since no votes are given."""
+    """Reads MLMA. It gives no votes, so a tweet that is both normal and hostile is left out."""
     columns = TEXT, Column(("sentiment",), identifier), Column(("target",), identifier)
     member = f"hate_speech_mlma/{language}_dataset.csv"
     for marked, sentiment, target in read_zipped(path, member, columns):
@@ -181,7 +182,7 @@ def mlma(language: str, path: Path) -> Iterator[Judged]:
 
 
 def mpold(path: Path) -> Iterator[Judged]:
-    """Hate is marked as such even if it is vulgar too, so its `obscene` is unknown."""
+    """Reads MPOLD. It marks vulgar hate only as hate, so a hateful post's `obscene` is unknown."""
     columns = (
         Column(("comment",)),
         label_column(("majority_label",), ("Offensive", "Non-Offensive")),
@@ -205,7 +206,7 @@ def _percentage(cell: str) -> float:
 
 
 def uli_hi(*paths: Path) -> Iterator[Judged]:
-    """A post without abuse for gender may be hateful in another way, unless it is also calm."""
+    """Reads Uli. A post without abuse for gender may be hateful otherwise, unless it is calm."""
     for is_test, (gender_file, aggression_file) in ((False, paths[:2]), (True, paths[2:])):
         aggression = _uli_shares(aggression_file)
         for marked, gendered in _uli_shares(gender_file).items():
@@ -218,7 +219,7 @@ def uli_hi(*paths: Path) -> Iterator[Judged]:
 
 
 def _uli_shares(path: Path) -> dict[str, float]:
-    """Each annotator has a column, which is empty or NL where they gave no vote."""
+    """Returns each post's mean vote. An annotator's column is empty or NL without a vote."""
     vote = {"": "", "NL": "", "0": "0", "0.5": "0.5", "1": "1"}
     columns = TEXT, *(label_column((f"hi_a{number}",), vote) for number in range(1, 6))
     # A carriage return in an unquoted post does not end its row.
@@ -228,7 +229,7 @@ def _uli_shares(path: Path) -> dict[str, float]:
 
 
 def ru_distorted(path: Path) -> Iterator[Judged]:
-    """Its mentions hold people's names."""
+    """Reads the Russian comments, and masks their mentions, which hold people's names."""
     for text, toxic in read_table(path, (Column(("comments",)), *_flags("toxicity"))):
         if _VK_MENTION.sub("", text).strip(", "):
             yield _row(_VK_MENTION.sub("@USER", text), _TOXIC if toxic == "1" else _INOFFENSIVE)

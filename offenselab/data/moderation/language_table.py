@@ -6,7 +6,7 @@ from core_tf.credit import Credit
 from offenselab.data.moderation import language_readers, readers
 from offenselab.data.moderation.corpus import files_on_github, moderation_corpus
 
-# Our code for a language, Tatoeba's code for it, and its file's checksum.
+# Each row has our code for a language, Tatoeba's code for it, and its file's checksum.
 _TATOEBA = (
     ("es", "spa", "f9628cea40481e8251f0999718bd893cff0f261752f5e526b3bc20284e2ca018"),
     ("pt", "por", "b0c926a232c9889a87a1a970f9399c5618c2d95baf204321e9da794c0aec16f5"),

@@ -17,11 +17,11 @@ from offenselab.data.sources import on_disk
 from offenselab_lite.files import version_of
 from offenselab_lite.manifests import READY_MODEL
 
-Corpora = Mapping[str, Sequence[str]]  # The splits that were learnt, by the name of their corpus.
+Corpora = Mapping[str, Sequence[str]]  # It maps a corpus's name to the splits that were learnt.
 
 MANIFEST_KEY = "learnt_from"
 
-# Those of the ready model with seven labels, whose manifest does not name them.
+# The ready model with seven labels learnt these corpora, and its manifest does not name them.
 _FIRST_CORPORA = (
     *("jigsaw2018", "dynahate", "civil_comments", "toxic_spans", "hatemoji"),
     *("measuring_hate_speech", "hatexplain", "cad", "edos", "convabuse", "sbic"),
@@ -30,12 +30,12 @@ _FIRST_CORPORA = (
 
 
 def ready_model_entry() -> dict[str, Corpora]:
-    """The entry of a manifest that says what the task `moderation` teaches."""
+    """Returns the manifest's entry that says which corpora the task `moderation` teaches."""
     return {MANIFEST_KEY: _training_splits(WEIGHTS)}
 
 
 def named_in(manifest: Mapping[str, Any]) -> Corpora:
-    """A manifest without the entry still says if the mixture or the ready model was a stage."""
+    """Returns the corpora that a model learnt. Without the entry, its stages tell them."""
     if MANIFEST_KEY in manifest:
         return manifest[MANIFEST_KEY]
     starts = [each["changes"].get("init_checkpoint") for each in manifest.get("origins", [])]
@@ -49,9 +49,9 @@ def named_in(manifest: Mapping[str, Any]) -> Corpora:
 
 
 def hashes(corpora: Corpora, data_dir: Path | None) -> np.ndarray:
-    """The wordings of the posts in those corpora that are on disk. None is downloaded for this.
+    """Hashes the training posts of those corpora that are on disk. Nothing is downloaded.
 
-    The mixture trains on no post that any of its corpora holds out, so neither are those here.
+    Posts that any of the corpora holds out are left out, as they are in the mixture.
     """
     learnt, held_out = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
     for name in corpora.keys() & CORPORA.keys():

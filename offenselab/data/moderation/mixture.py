@@ -16,7 +16,7 @@ from offenselab.data.moderation.weights import WEIGHTS, Weights
 from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
 
-# Harmless and toxic posts alike, so that no disguise, length or group becomes a label.
+# Harmless and toxic posts are varied alike, so that no disguise, length or group becomes a label.
 _DISGUISED_SHARE = 0.1
 _SURROUNDED_SHARE = 0.07
 _REGROUPED_SHARE = 0.4
@@ -82,7 +82,7 @@ def _with_fewer_lone_zeros(posts: list[Post], random: Random) -> list[Post]:
     never which posts are. It would teach that there are no threats in its language.
     """
     is_given = [any(column) for column in zip(*(stratum(p.label) for p in posts), strict=True)]
-    if not any(is_given):  # Everyday talk is there for its zeros.
+    if not any(is_given):  # A corpus of everyday talk is there for its zeros, so it keeps them.
         return posts
 
     def forgetting(post: Post) -> Post:

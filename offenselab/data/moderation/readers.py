@@ -1,4 +1,4 @@
-"""From the files of the English corpora and Tatoeba to rows, with the labels that they know."""
+"""Reads the English corpora and Tatoeba, with the labels that each knows."""
 
 import json
 import re
@@ -30,7 +30,7 @@ _SPLIT = label_column(("split",), SPLITS)
 _COMMENT, _ANNOTATION = (Column((name,), identifier) for name in ("comment_id", "annotation"))
 _SENTENCE = re.compile(r".+?(?:[.!?]\s+|\n\s*|$)", re.DOTALL)
 _FEWEST_UNMARKED_WORDS = 6
-_HEATED_BUT_CIVIL = {"toxic": 0.2, "insult": 0.15, "obscene": 0.0}  # Some would still object.
+_HEATED_BUT_CIVIL = {"toxic": 0.2, "insult": 0.15, "obscene": 0.0}  # Some readers would object.
 _JIGSAW_LABELS = ABUSE_LABELS[:6]
 _CIVIL_COLUMNS = (
     "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit".split()  # noqa: SIM905
@@ -44,7 +44,8 @@ _SPAN_TYPES = {
 }
 _PLACEHOLDER = re.compile(r"<(\w+)>")
 _SMS_PLACEHOLDER = re.compile(r"\s*&lt;(?:#|[A-Z]+)&gt;\s*")
-# GoEmotions' ids. Hostile: anger, annoyance, disgust. Distressed: fear, grief, remorse, sadness.
+# These are GoEmotions' ids. Anger, annoyance and disgust are hostile. Fear, grief, remorse and
+# sadness are distressed.
 _HOSTILE, _DISAPPROVAL, _DISTRESSED = {2, 3, 11}, 10, {14, 16, 24, 25}
 _SWEARING = re.compile(
     r"f+[u*]+c?k|f\*+|sh[i*!]t|damn|dammit|\b(?:(?:bad)?ass(?:es)?|arse|crap(?:py)?|piss\w*|hell"
@@ -67,12 +68,12 @@ def _in_three_files(paths: tuple[Path, ...], *columns: Column) -> Iterator[list]
 
 
 def jigsaw_split(text: str) -> str:
-    """Where a post of Kaggle's training file goes."""
+    """Returns the split of a post in Kaggle's training file."""
     return split_by_text(text, 0.05, 0)
 
 
 def jigsaw(train: Path, test: Path, test_labels: Path | None = None) -> Iterator[Judged]:
-    """Kaggle keeps the test set's labels apart, with -1 on the rows that it did not score."""
+    """Reads Jigsaw. Kaggle keeps the test labels apart, with -1 on rows that it did not score."""
     flags = [label_column((name,), ("0", "1", "-1")) for name in _JIGSAW_LABELS]
     tested = read_table(test_labels or test, (ID, *flags))
     by_id = {id_: values for id_, *values in tested}
@@ -93,7 +94,7 @@ def civil_comments(path: Path) -> Iterator[Judged]:
 
 
 def toxic_spans(comments: Path, annotations: Path, spans: Path) -> Iterator[Judged]:
-    """A type counts if half of a comment's annotators marked it. Unmarked, it is unknown."""
+    """Reads Toxic Spans. A type counts if half of the annotators marked it, or else is unknown."""
     comment_of = _comment_of_each(annotations)
     annotators = Counter(comment_of.values())
     marks = set(map(tuple, read_table(spans, (_ANNOTATION, Column(("type",), str.strip)))))
@@ -169,7 +170,7 @@ def cad(*paths: Path) -> Iterator[Judged]:
 
 
 def edos(path: Path) -> Iterator[Judged]:
-    """A post that is not sexist may be hateful in another way, so nothing is known of it."""
+    """Reads EDOS. A post that is not sexist may be hateful otherwise, so it gets no label."""
     label = label_column(("label_sexist",), ("sexist", "not sexist"))
     for split, text, value in read_table(path, (_SPLIT, TEXT, label)):
         text = text.replace("[USER]", "@USER").replace("[URL]", "URL")
@@ -177,7 +178,7 @@ def edos(path: Path) -> Iterator[Judged]:
 
 
 def convabuse(path: Path) -> Iterator[Judged]:
-    """Each row is one annotator's view of a message."""
+    """Reads ConvAbuse, in which each row is one annotator's view of a message."""
     marks = _shares("type.sex_harassment", "is_abuse.-1", "is_abuse.-2", "is_abuse.-3")
     views = defaultdict(list)
     for text, sexual, *abuse in read_table(path, (Column(("user",)), *marks)):
@@ -188,7 +189,7 @@ def convabuse(path: Path) -> Iterator[Judged]:
 
 
 def sbic(*paths: Path) -> Iterator[Judged]:
-    """Its tweets and Stormfront posts come from corpora with other terms, and are left out."""
+    """Reads SBIC, without its tweets and Stormfront posts, which have other terms of use."""
     shares = [
         Column((name,), lambda cell: probability(cell) if cell.strip() else None)
         for name in ("offensiveyn", "sexyn")
@@ -209,7 +210,7 @@ def identity_sentences(path: Path) -> Iterator[Judged]:
 
 
 def davidson(path: Path) -> Iterator[Judged]:
-    """In the splits of the task `davidson`."""
+    """Reads Davidson's tweets, in the splits of the task `davidson`."""
     splits = davidson_corpus.CORPUS.splits
     posts = davidson_corpus.CORPUS.posts.read(path)
     for split in SPLITS:
@@ -220,7 +221,7 @@ def davidson(path: Path) -> Iterator[Judged]:
 
 
 def sms_spam(path: Path) -> Iterator[Judged]:
-    """Only wanted messages had their numbers masked, so the masks would give the label away."""
+    """Reads the messages, and drops their masks. Only wanted messages had their numbers masked."""
     for label, text in read_unquoted(path, (label_column(("label",), ("ham", "spam")), TEXT)):
         text = _SMS_PLACEHOLDER.sub(" ", text)
         yield Judged(split_by_text(text), text, {"spam": float(label == "spam")})
@@ -235,7 +236,10 @@ def goemotions(*paths: Path) -> Iterator[Judged]:
 
 
 def _presumed_absent(text: str, emotions: set[int]) -> list[str]:
-    """Name-calling is often marked as neutral or amused, so it counts as a hostile emotion."""
+    """Returns the labels that a comment is presumed to lack.
+
+    Name-calling is often marked as neutral or amused, so it counts as a hostile emotion.
+    """
     absent = ["severe_toxic", "threat", "spam"]
     if emotions & _HOSTILE or _NAME_CALLING.search(text):
         return absent

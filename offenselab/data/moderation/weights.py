@@ -1,4 +1,4 @@
-"""How much of each corpus the mixture takes.
+"""Sets how much of each corpus the mixture takes.
 
 The corpora differ in how many of their posts offend. These weights bring that share to about a
 third in every language, so that a post's language says little about its labels.
@@ -15,16 +15,19 @@ from offenselab.data.posts import Post
 
 @dataclasses.dataclass(frozen=True)
 class Weights:
-    """How often an epoch holds a training post, on average."""
+    """Says how often an epoch holds each of a corpus's training posts, on average."""
 
     flagged: float
     harmless: float
-    # The most flagged and harmless posts for dev. In all, four in five are harmless, as on a site.
+    # Dev takes at most this many flagged and harmless posts. In all, four in five are harmless, as
+    # on a site.
     dev_posts: tuple[int, int]
-    rare: Mapping[str, float] = dataclasses.field(default_factory=dict)  # For a post of a label.
+    # A post with one of these labels gets this weight in place of `flagged`.
+    rare: Mapping[str, float] = dataclasses.field(default_factory=dict)
     # A corpus about groups that only ever says "toxic" would teach that to name a group is toxic.
     teaches_toxic: bool = True
-    # The training target for a flagged post's unknown label, where the corpus's subject implies it.
+    # A flagged post is trained towards these targets where its labels are unknown, since the
+    # corpus's subject implies them.
     implied: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def of(self, post: Post) -> float:
@@ -32,7 +35,7 @@ class Weights:
         return max((self.rare.get(name, self.flagged) for name in labels), default=self.harmless)
 
 
-_ONLY_WRITTEN = {"self_harm": 2, "spam": 2, "threat": 2}  # Hardly any corpus has these.
+_ONLY_WRITTEN = {"self_harm": 2, "spam": 2, "threat": 2}  # Hardly any corpus has these labels.
 
 WEIGHTS = {
     "written_en": Weights(1.6, 1.8, (220, 600), _ONLY_WRITTEN),

@@ -19,12 +19,12 @@ _ADDED = ["keeps_guards", *(n for n, each in FileOptions.declared().items() if e
 
 @dataclasses.dataclass(frozen=True)
 class OwnData:
-    train_file: str | None = None  # Absolute, so that a run is resumed from any folder.
+    train_file: str | None = None  # Paths are absolute, so that a run resumes from any folder.
     dev_file: str | None = None
     test_file: str | None = None
     options: FileOptions = dataclasses.field(default_factory=FileOptions)
     label_map: LabelMap = dataclasses.field(default_factory=LabelMap)
-    harmless_label: str | None = None  # None goes by the names, and "" says that there is none.
+    harmless_label: str | None = None  # None guesses it from the names, and "" says there is none.
 
     def __post_init__(self) -> None:
         if self.dev_file and not self.train_file:
@@ -58,7 +58,7 @@ class OwnData:
 
     @property
     def files(self) -> dict[str, Path]:
-        """The files that were given, by flag."""
+        """Returns the files that were given, by flag."""
         return {flag: Path(path) for flag in FILE_FLAGS if (path := getattr(self, flag))}
 
     def options_for(self, flag: str) -> FileOptions:

@@ -22,7 +22,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS
 
 _SHARES = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
-_UNKNOWN = {"", "na", "n/a", "nan", "null", "<na>", "-1"}  # Jigsaw writes -1.
+_UNKNOWN = {"", "na", "n/a", "nan", "null", "<na>", "-1"}  # Jigsaw writes -1 for unknown.
 _ALWAYS_PLAUSIBLE_LABELS = 20  # Beyond this, most rows must share their label with another.
 _ONLY_TICKS = (
     "no cell of --label_columns says no, and all are empty in {}. An empty cell means unknown. "
@@ -89,7 +89,10 @@ class LabelColumns:
 
 
 class LabelColumn:
-    """Labels are classes, unless a row has two, or none where no class is the harmless one."""
+    """Gathers labels from one column.
+
+    They are classes, unless a row has two, or a row has none and no class is the harmless one.
+    """
 
     def __init__(self, path: Path, table: Posts, options: FileOptions) -> None:
         assert table.label is not None
@@ -99,7 +102,8 @@ class LabelColumn:
         self._missing = set(map(labels.key, (options.missing_labels or "").split(","))) - {""}
         self._rows_of: defaultdict[str, RowList] = defaultdict(RowList)
         self._blank, self.ties = RowList(), RowList()
-        # Each set of labels, with those on which the votes were tied.
+        # This numbers each distinct set of labels, together with those on which the votes were
+        # tied.
         self._sets: dict[tuple[frozenset[str], frozenset[str]], int] = {}
         self._rows = array("I")
         self._class_names: list[str] = []
@@ -109,7 +113,7 @@ class LabelColumn:
             self._class_names = class_names(table.schema, self.title)
 
     def add(self, row: Row) -> bool:
-        """Returns whether the row is labelled."""
+        """Takes the row's labels, and returns whether it has any."""
         cells = list(map(self._named, self._votes.of(row)))
         given = [cell for cell in cells if not self._stands_for_missing(cell)]
         votes = [names for cell in given if (names := _names_in(cell, self._separator)) is not None]

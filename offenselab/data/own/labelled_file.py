@@ -40,17 +40,17 @@ class LabelledFile:
     text_column: str
     label_column: str
     without_label: int
-    names: tuple[str, ...]  # The labels, in the order of their keys.
+    names: tuple[str, ...]  # The labels are in the order of their keys.
     label_numbers: np.ndarray  # Each is a place in `names`.
     repeat_keys: np.ndarray  # Each is a hash of the post's `repeat_key`.
-    _has_ids: bool  # Whether every row has an id of its own.
+    _has_ids: bool  # It is True if every row has an id of its own.
     _spool: "_Spool"
-    # `[rows, names]` if a post can have several labels, with NaN for unknown. `label_numbers` then
-    # holds a post's rarest label, or one past the last.
+    # If a post can have several labels, this is `[rows, names]` with NaN for unknown.
+    # `label_numbers` then holds a post's rarest label, or one past the last.
     shares: np.ndarray | None = None
     doubts: tuple[Doubt, ...] = ()
-    encoding: str | None = None  # None for xlsx and Parquet.
-    too_long: tuple[int, ...] = ()  # The numbers of the rows whose post is over the limit.
+    encoding: str | None = None  # xlsx and Parquet have None here.
+    too_long: tuple[int, ...] = ()  # The posts in the rows of these numbers are over the limit.
 
     @property
     def has_text(self) -> np.ndarray:

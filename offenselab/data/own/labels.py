@@ -1,4 +1,4 @@
-"""When two labels are one, in which order they go, and which of them is harmless."""
+"""Decides when two spellings are one label, and which label is harmless."""
 
 import dataclasses
 import functools
@@ -13,7 +13,7 @@ _WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _NAME = r"(?:\\.|[^\\,=])*"
 _PAIR = re.compile(rf"({_NAME})=({_NAME})")
 
-# A plain word, or a harm that is denied, as in "not_hate".
+# This matches a plain word, or a harm that is denied, as in "not_hate".
 _HARMLESS = re.compile(
     r"ok(ay)?|neither|none|normal|clean|not|notabu|keep|kept|allow(ed)?|approved?|accept(ed)?"
     r"|harmless|benign|safe|fine|good|civil|neutral|acceptable|inoffensive|ham|pass(ed)?"

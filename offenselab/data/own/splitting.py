@@ -3,7 +3,7 @@
 import numpy as np
 
 HELD_OUT_SHARE = 0.15
-MOST_HELD_OUT = 20_000  # More would slow the scoring, and hardly narrow its interval.
+MOST_HELD_OUT = 20_000  # More posts would slow the scoring, and hardly narrow its interval.
 TRAIN = 0
 
 _LONE_VOICE = 5  # A repeat's label is ignored if it is outnumbered by more than this to one.
