@@ -10,5 +10,10 @@ class LabelScheme:
     multi_label: bool = False
 
     @property
+    def knows_harm(self) -> bool:
+        """Tells whether these labels can set a harmless post apart from a harmful one."""
+        return self.multi_label or bool(self.harmless)
+
+    @property
     def harms(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name != self.harmless)

@@ -116,10 +116,8 @@ class Phrases:
             return False
         letters = _LONG_RUN.sub(r"\1\1\1", " ".join(words))
         listed = " ".join(self._outline.words(spelling.replace("-", " ")))
-        readings = {
-            letters,
-            letters.replace("*", ""),
-        }  # A star hides a vowel, or parts two letters.
+        # A star either hides a vowel or separates two letters.
+        readings = {letters, letters.replace("*", "")}
         return len(letters) <= 4 * len(listed) and any(map(_pattern(listed).fullmatch, readings))
 
 

@@ -89,7 +89,7 @@ class Cleaned(Wrapper):
         rows = [places.setdefault(post, len(places)) for post in posts]
         probabilities = self.inner.predict_proba(list(places))
         labels, knows_empty = self.labels, text.PROFILES[self.profile].empty_is_harmless
-        if "" in places and knows_empty and (labels.multi_label or labels.harmless):
+        if "" in places and knows_empty and labels.knows_harm:
             is_harmless = np.array([name == labels.harmless for name in labels.names])
             probabilities[places[""]] = np.where(
                 is_harmless, 1 - _NO_HARM * (len(is_harmless) - 1), _NO_HARM

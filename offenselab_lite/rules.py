@@ -74,7 +74,7 @@ class Rules:
     def _read_policy(self, table: Any) -> Policy | None:
         if not (levels := _levels("policy", table, ("review", "remove"))):
             return None
-        if not (self._scheme.multi_label or self._scheme.harmless):
+        if not self._scheme.knows_harm:
             raise UserError("[policy] needs a model that was trained with a --harmless_label.")
         remove = levels.get("remove", math.inf)
         if (review := levels.get("review", remove)) > remove:

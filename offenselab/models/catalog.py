@@ -30,7 +30,7 @@ class ModelSpec:
 
     @property
     def parts(self) -> Family:
-        """What its family declares."""
+        """Returns what the model's family declares."""
         return FAMILIES[self.family]
 
     @property
@@ -54,5 +54,5 @@ def find_model(name: str) -> ModelSpec:
 
 
 def network_family(name: str) -> NetworkFamily:
-    """The family that a saved network names."""
+    """Returns the family that a saved network names."""
     return cast(NetworkFamily, FAMILIES[name])

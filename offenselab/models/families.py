@@ -1,4 +1,4 @@
-"""The encoder and the tokenizer that a model starts from. Nothing here starts TensorFlow."""
+"""Loads the encoder and tokenizer that a model starts from, without starting TensorFlow."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -30,12 +30,12 @@ def load_tokenizer(model: ModelSpec, init_checkpoint: str | None) -> Tokenizer:
 
 
 def fit_word_tokenizer(examples: Iterable[Example], profile: str) -> Any:
-    """The CNN's vocabulary is the words of its training posts."""
+    """Builds the CNN's vocabulary from the words of its training posts."""
     return WordTokenizer.fit(text.clean([post.text], profile)[0] for post in examples)
 
 
 def load_pretrained(model: ModelSpec, init_checkpoint: str | None) -> Pretrained:
-    """The model's published encoder, or `init_checkpoint`, which may be an earlier run's model."""
+    """Loads the model's published encoder, or `init_checkpoint`, which may be an earlier run."""
     if init_checkpoint and (folder := manifests.find_folder(Path(init_checkpoint))):
         return _encoder_of(folder, model)
     if init_checkpoint and further_trained.is_at(init_checkpoint):
@@ -61,13 +61,13 @@ def model_for(init_checkpoint: str | None, default: str) -> str:
 
 
 def _model_of_type(source: str | Path) -> str:
-    """Any ALBERT or ERNIE takes the recipes of the base model, and the others have own names."""
+    """Returns the --model for a checkpoint's type. Any ALBERT or ERNIE counts as the base model."""
     kind = model_type_of(source)
     return f"{kind}_base" if kind in ("albert", "ernie") else kind.replace("-", "_")
 
 
 def innermost(manifest: dict[str, Any]) -> dict[str, Any]:
-    """The description of a saved model's network, without the predictors that wrap it."""
+    """Returns the description of a saved model's network, without the predictors that wrap it."""
     saved = manifest["predictor"]
     while "inner" in saved:
         saved = saved["inner"]

@@ -11,12 +11,12 @@ from offenselab_lite.predictor import Description, Predictor
 
 
 def load(path: Path) -> tuple[Predictor, dict[str, Any]]:
-    """The predictor and the manifest of a model's folder, the run that holds one, or an export."""
+    """Returns the predictor and the manifest of a model's folder, a run or an export."""
     return store.load(path, _load_network)
 
 
 def load_trainable(folder: Path, saved: Description, labels: LabelScheme) -> Predictor:
-    """A network with its variables in TensorFlow, even if it was stored as ONNX."""
+    """Loads a network with its variables in TensorFlow, even if it was stored as ONNX."""
     from offenselab.models.neural import NetworkPredictor
 
     return NetworkPredictor.load(folder, saved, labels)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from offenselab_lite import manifests, store
+from offenselab_lite import store
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
@@ -18,13 +18,12 @@ from offenselab_lite.networks import ExportedNetwork, load_onnx
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers.saved import load_tokenizer
 
-MANIFEST_FILE = manifests.EXPORT_FILE
 SAVED_MODEL = Path("saved_model/1")  # TensorFlow Serving wants a folder of numbered versions.
 
 _TOKENS_PER_PASS = 1024
-_LEAST_FILL = 0.75  # Of a row in a padded batch.
+_LEAST_FILL = 0.75  # A sequence joins a batch only if it fills this share of a padded row.
 
-_tensorflow_runs_in: int | None = None  # The id of a process.
+_tensorflow_runs_in: int | None = None  # This is the id of the process that first used TensorFlow.
 
 
 def load_export(folder: Path) -> Model:
@@ -39,7 +38,7 @@ def load_network(folder: Path, saved: Description, labels: LabelScheme) -> Expor
 
 
 def refuse_if_forked() -> None:
-    """Call it before TensorFlow computes. A fork loses its threads, and would wait for ever."""
+    """Raises in a process that was forked after TensorFlow started, where computing would hang."""
     global _tensorflow_runs_in
     _tensorflow_runs_in = _tensorflow_runs_in or os.getpid()
     if _tensorflow_runs_in != os.getpid():
@@ -84,8 +83,9 @@ class _SavedModelEngine:
     def __init__(self, folder: Path, labels: int) -> None:
         refuse_if_forked()
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # Faster, but off by default on AMD.
-        import tensorflow as tf  # Not from core_tf.runtime, which needs Keras 2.
+        # oneDNN is faster, but is off by default on AMD.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        import tensorflow as tf  # core_tf.runtime is avoided, since it needs Keras 2.
 
         self._folder, self._labels = folder, labels
         self._saved_model = tf.saved_model.load(str(folder))
@@ -94,7 +94,7 @@ class _SavedModelEngine:
         return _SavedModelEngine, (self._folder, self._labels)
 
     def __call__(self, sequences: list[list[int]]) -> np.ndarray:
-        """The raw logits: windows are chosen before the calibration, which wraps the network."""
+        """Returns the raw logits, since windows are chosen before the calibration is applied."""
         refuse_if_forked()
         serve = self._saved_model.signatures["serving_default"]
         logits = np.empty((len(sequences), self._labels), np.float32)
@@ -109,7 +109,7 @@ class _SavedModelEngine:
 
 
 def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
-    """Indices of like length go together, so that little is padding."""
+    """Yields batches of indices whose sequences are alike in length, so little is padding."""
     waiting = np.argsort(-lengths)
     while len(waiting):
         longest = lengths[waiting[0]]

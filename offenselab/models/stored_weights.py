@@ -1,4 +1,4 @@
-"""A saved network's arrays, from its safetensors or back out of its ONNX graph."""
+"""Reads a saved network's arrays from its safetensors file or from its ONNX graph."""
 
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.predictor import Description
 
 WEIGHTS_FILE = "weights.safetensors"
-SCALE_SUFFIX = "/scale"  # Of the constant that turns a quantized array back into floats.
-BASE_PREFIX = "base/"  # Of a base's arrays in a shared graph, where tuning has changed them.
+SCALE_SUFFIX = "/scale"  # The constant with this suffix turns a quantized array back into floats.
+BASE_PREFIX = "base/"  # In a shared graph, this marks the base's arrays that tuning has changed.
 
 
 def read_weights(folder: Path, saved: Description) -> dict[str, np.ndarray]:

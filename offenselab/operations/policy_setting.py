@@ -113,7 +113,7 @@ def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
     harmful = tuple(name for name in scheme.names if name != scheme.harmless)
     if aim.label:
         return (choose("harmful label", aim.label, {name: name for name in harmful}),)
-    if not (scheme.multi_label or scheme.harmless):
+    if not scheme.knows_harm:
         raise UserError(
             f"Nothing says which of the labels {', '.join(scheme.names)} is harmless. Name the "
             "one to act on with --label, or train again with --harmless_label."

@@ -1,1 +1,1 @@
-"""From examples to a trained predictor: recipes, records, batches and the training loops."""
+"""Trains a predictor on examples, with the records, batches and loops that this needs."""

@@ -21,13 +21,13 @@ from offenselab_lite.errors import UserError
 
 SHARDS_PER_POOL = 64
 
-EncodedPost = tuple[np.ndarray, np.ndarray]  # Token ids without padding, and the target.
+EncodedPost = tuple[np.ndarray, np.ndarray]  # It holds the unpadded token ids and the target.
 
 
 class Batch(NamedTuple):
     sequences: Sequence[np.ndarray]
-    targets: np.ndarray  # [examples, labels], and negative where a label is unknown.
-    weights: np.ndarray  # [examples]
+    targets: np.ndarray  # The shape is [examples, labels], and an unknown label is negative.
+    weights: np.ndarray  # Each example has one weight.
 
 
 class Batches:
@@ -53,7 +53,7 @@ class Batches:
         self.steps_per_epoch = math.ceil(self.rows_per_epoch / batch_size)
 
     def starting_at(self, step: int) -> Iterator[Batch]:
-        """Goes on without end. An epoch's last batch may be short."""
+        """Yields batches from `step` on, without end. An epoch's last batch may be short."""
         first_epoch, skipped_steps = divmod(step, self.steps_per_epoch)
         for epoch in itertools.count(first_epoch):
             skip = skipped_steps * self.batch_size if epoch == first_epoch else 0
@@ -62,7 +62,7 @@ class Batches:
                 yield self._batch(drawn)
 
     def token_ids(self) -> np.ndarray:
-        """Each that occurs, once."""
+        """Returns the distinct token ids in the records."""
         return functools.reduce(
             np.union1d, (self._read([s])[0] for s in self._shards), np.zeros(0, np.int32)
         )
@@ -94,7 +94,8 @@ class Batches:
             first += shard.rows
         ends = np.cumsum(lengths)
         for row in random.permutation(np.concatenate(drawn))[skip:]:
-            # Copies, so that a batch which straddles two pools does not keep both in memory.
+            # Rows are copied, so that a batch which straddles two pools does not keep both in
+            # memory.
             yield ids[ends[row] - lengths[row] : ends[row]].copy(), targets[row].copy()
 
     def _draw(self, shard: Shard, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -110,11 +111,11 @@ class Batches:
 
     @functools.cached_property
     def _only_shard(self) -> tuple[np.ndarray, ...]:
-        """With few rows, opening the records again would cost more than an epoch."""
+        """Keeps a single shard in memory, since opening it again would cost more than an epoch."""
         return self._read(self._shards)
 
     def _read(self, pool: list[Shard]) -> tuple[np.ndarray, ...]:
-        """All the pool's ids end to end, each row's length, and the targets."""
+        """Returns all the pool's ids end to end, each row's length, and the targets."""
         labels = self._encoding.labels
         sequence = tf.io.FixedLenFeature([self._encoding.max_seq_length], tf.int64)
         label = tf.io.FixedLenFeature([len(labels.names)] if labels.multi_label else [], tf.int64)

@@ -1,4 +1,4 @@
-"""All that a run needs to go on, in one file that is replaced whole."""
+"""Saves and restores all that a run needs to resume, in one file that is replaced whole."""
 
 import dataclasses
 import json
@@ -21,9 +21,10 @@ FORMAT_VERSION = 1
 class Progress:
     step: int = 0
     seconds: float = 0.0
-    skipped_steps: int = 0  # Where float16 gradients overflowed.
-    losses: list[tuple[int, float]] = dataclasses.field(default_factory=list)  # By step.
-    dev_scores: list[tuple[int, float]] = dataclasses.field(default_factory=list)  # By step.
+    skipped_steps: int = 0  # A step is skipped when its float16 gradients overflow.
+    # Both curves hold pairs of a step and its value.
+    losses: list[tuple[int, float]] = dataclasses.field(default_factory=list)
+    dev_scores: list[tuple[int, float]] = dataclasses.field(default_factory=list)
     best_weights: weights.Arrays = dataclasses.field(default_factory=dict)
 
     @property

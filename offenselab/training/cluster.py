@@ -35,7 +35,7 @@ class Cluster:
         return devices if count == 1 else f"{count} workers; this one has {devices}"
 
     def broadcast(self, value: float = 0.0) -> float:
-        """The chief's value, on every worker. Each waits here until all have arrived."""
+        """Returns the chief's value on every worker. Each waits here until all have arrived."""
         if workers.worker_count() == 1:
             return value
         return float(self._sum(tf.constant(value if self.is_chief else 0.0, tf.float64)))
@@ -51,7 +51,7 @@ class Cluster:
 
 @functools.cache
 def connect() -> Cluster:
-    """Several workers must connect before TensorFlow runs anything else, and only once."""
+    """Returns the cluster. Workers must connect once, before TensorFlow runs anything else."""
     if workers.worker_count() > 1:
         log.info(f"Waiting for all {workers.worker_count()} workers of TF_CONFIG to start.")
         with quietly():

@@ -21,7 +21,7 @@ FISHER_POSTS = 256
 def fisher_information(
     network: Network, sequences: Sequence[Ids], *, multi_label: bool, seed: int
 ) -> dict[str, np.ndarray]:
-    """The mean squared gradient of single posts' log-likelihood, under labels the model draws."""
+    """Returns the mean squared gradient of each post's log-likelihood, under sampled labels."""
     variables = dict(network.named_trainable)
 
     @tf.function(input_signature=[BATCH_SIGNATURE, tf.TensorSpec([2], tf.int64)], autograph=False)
@@ -48,7 +48,7 @@ def fisher_information(
 
 class Consolidation:
     def __init__(self, variables: Mapping[str, Any], fisher: Arrays, strength: float) -> None:
-        """Anchors the variables that `fisher` names where they are now. Call it in the scope."""
+        """Anchors the variables in `fisher` at their present values. Use the strategy's scope."""
         self._springs = {
             name: (
                 tf.Variable(strength * fisher[name], trainable=False),

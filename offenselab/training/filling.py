@@ -1,4 +1,4 @@
-"""Stands a linear model's scores in for unknown labels.
+"""Fills in unknown labels with a linear model's scores.
 
 A network that never meets a label on some kind of post is free to give it there: one that learnt
 only `identity_hate` from the hate corpora calls their posts threats too. A linear model goes by
@@ -22,7 +22,7 @@ _FILLED_SHARE = 0.3
 
 
 def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
-    """Only the training posts change, so that no figure rests on a guess."""
+    """Fills in some training posts. Dev and test stay, so that no figure rests on a guess."""
     train = list(data.train)
     is_drawn = np.random.default_rng(job.seed).random(len(train)) < _FILLED_SHARE
     places = [at for at in np.flatnonzero(is_drawn) if np.isnan(train[at].target).any()]
@@ -38,7 +38,7 @@ def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
         names = [name.lower() for name in data.labels.names]
         toxic, hateful = map(names.index, ("toxic", "identity_hate"))
         guesses[:, toxic] = np.fmax(guesses[:, toxic], targets[:, hateful])
-    guesses[:, one_sided(train)] = np.nan  # It never learnt these.
+    guesses[:, one_sided(train)] = np.nan  # The linear model never learnt these labels.
     filled = np.where(np.isnan(targets), guesses.round(4), targets).tolist()
     for at, row in zip(places, filled, strict=True):
         train[at] = train[at]._replace(target=tuple(row))

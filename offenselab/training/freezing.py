@@ -1,11 +1,11 @@
-"""Which variables `--freeze` holds still."""
+"""Finds the variables that `--freeze` holds still."""
 
 import re
 from collections.abc import Collection
 
 from offenselab_lite.errors import UserError
 
-_HEAD = ("head/", "output/")  # A transformer's, and the CNN's.
+_HEAD = ("head/", "output/")  # These start the names of a transformer's head and the CNN's.
 
 
 def is_head(name: str) -> bool:
@@ -13,7 +13,7 @@ def is_head(name: str) -> bool:
 
 
 def frozen_names(freeze: str | None, names: Collection[str]) -> set[str]:
-    """Those of a network's variable `names` that belong to the parts listed in `freeze`."""
+    """Returns the names of the variables that belong to the parts listed in `freeze`."""
     parts = _parts(names)
     frozen: set[str] = set()
     for wanted in filter(None, map(str.strip, (freeze or "").split(","))):

@@ -1,7 +1,6 @@
 """What a trainer is given for one stage, and what it hands back."""
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic
@@ -18,7 +17,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 
 @dataclasses.dataclass(frozen=True)
 class Pace:
-    seconds_left: float  # Of training steps alone.
+    seconds_left: float  # This counts only the training steps.
     seconds_per_post: float
     dev_scorings: int
     on_cpu: bool
@@ -42,13 +41,13 @@ class Job(Generic[AnyRecipe]):
     seed: int
     folder: Path
     resources: Resources = dataclasses.field(default_factory=Resources)
-    # The steps of the recipe as published, on all rows: a shorter run warms up for fewer.
+    # The published recipe takes this many steps on all rows. A shorter run has a shorter warm-up.
     full_steps: int | None = None
     on_pace: Callable[[Pace], None] | None = None
     sources: tuple[EarlierStage, ...] = ()
-    keeps_head: bool = False  # That of the last source.
-    notes: tuple[str, ...] = ()  # How the posts differ from the published ones.
-    # The dev score of a model that is still in training, from its answers there.
+    keeps_head: bool = False  # The stage starts with the head of the last source.
+    notes: tuple[str, ...] = ()  # These say how the posts differ from the published ones.
+    # It gives the dev score of a model that is still in training, from its answers on dev.
     judge: Callable[[Predictor, Scored], float] = lambda _, dev: dev.macro_f1
 
     @property
@@ -56,10 +55,10 @@ class Job(Generic[AnyRecipe]):
         return self.recipe.training_splits
 
     def examples(self) -> Iterator[Example]:
-        return itertools.chain.from_iterable(getattr(self.data, split) for split in self.splits)
+        return self.data.posts_in(self.splits)
 
 
 @dataclasses.dataclass(frozen=True)
 class Trained:
-    predictor: Predictor  # Takes cleaned text.
-    facts: dict[str, Any]  # For run.json.
+    predictor: Predictor  # It takes cleaned text.
+    facts: dict[str, Any]  # These go into run.json.

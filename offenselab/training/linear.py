@@ -12,7 +12,7 @@ import numpy as np
 import baselines
 from offenselab import processor
 from offenselab.console import progress
-from offenselab.data import DataSummary, Example, TaskData
+from offenselab.data import DataSummary, TaskData
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.tuned import TUNED_LINEAR
 from offenselab.settings.recipe import LinearRecipe
@@ -59,11 +59,15 @@ def train(job: Job[LinearRecipe]) -> Trained:
 def train_tuned(
     data: TaskData, summary: DataSummary, seed: int, beside: str = "tuned"
 ) -> Predictor:
-    """The tuned SVM, for a network with the profile `beside`. It takes raw text, and no dev."""
+    """Trains the tuned SVM to work beside a network that has the profile `beside`.
+
+    The result takes raw text. The dev set is not used.
+    """
     recipe = TUNED_LINEAR
     if text.PROFILES[beside].empty_is_harmless:  # Such a profile is for posts from anywhere.
         recipe = dataclasses.replace(recipe, preprocessing=beside, long_posts="worst")
-    job = Job(MODELS["svm"], recipe, data, summary, seed, folder=Path())  # It writes nothing.
+    # A linear model writes nothing to the folder.
+    job = Job(MODELS["svm"], recipe, data, summary, seed, folder=Path())
     return Cleaned(train(job).predictor, recipe.preprocessing)
 
 
@@ -71,10 +75,6 @@ def _cleaned_rows(job: Job[LinearRecipe]) -> Iterator["LabelledText"]:
     examples = job.examples()
     with progress("Reading", sum(map(job.summary.rows.__getitem__, job.splits)), " rows") as bar:
         while chunk := list(itertools.islice(examples, _ROWS_AT_ONCE)):
-            yield from _clean(chunk, job.recipe.preprocessing)
+            _, texts, targets = zip(*chunk, strict=True)
+            yield from zip(text.clean(texts, job.recipe.preprocessing), targets, strict=True)
             bar.update(len(chunk))
-
-
-def _clean(examples: list[Example], profile: str) -> Iterator["LabelledText"]:
-    _, texts, targets = zip(*examples, strict=True)
-    return zip(text.clean(texts, profile), targets, strict=True)

@@ -26,8 +26,8 @@ _SECONDS_TO_JUDGE_PACE = 8
 class EarlyStopping:
     score_dev: Callable[[], float]
     every_steps: int
-    # Scores in a row without a new best that end training. With None the scores are only
-    # recorded, and the last weights are kept.
+    # Training ends after this many scores in a row without a new best. With None the scores are
+    # only recorded, and the last weights are kept.
     patience: int | None
 
 
@@ -39,7 +39,8 @@ class Loop:
     checkpoints: Checkpoints
     log_dir: Path
     early_stopping: EarlyStopping | None = None
-    on_pace: Callable[[float, int], None] | None = None  # Told once: seconds a step, steps left.
+    # This is called once, with the seconds a step and the steps left.
+    on_pace: Callable[[float, int], None] | None = None
 
     def run(self) -> Progress:
         """Trains from the last checkpoint on, and leaves the network with its final weights.

@@ -1,4 +1,4 @@
-"""Trains a network on one stage: records, batches, optimizer and loop, put together."""
+"""Trains a network on one stage, by putting together its records, batches, optimizer and loop."""
 
 import dataclasses
 import math
@@ -34,7 +34,8 @@ from offenselab_lite.plurals import counted
 
 _LOST_WORKER = (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError)
 _LOST_WORKER_OR_OWN_FAULT = (tf.errors.InternalError, tf.errors.UnknownError)
-_STACK_FRAME = re.compile(r'^ *File ".*\n+', re.MULTILINE)  # Of the code that built the graph.
+# TensorFlow's errors list the frames of the code that built the graph.
+_STACK_FRAME = re.compile(r'^ *File ".*\n+', re.MULTILINE)
 # With no help from the layers below, exit heads need a far higher rate to learn a site's jargon.
 _OVER_FROZEN_LAYERS = {"head/exit_": 30.0}
 
@@ -154,7 +155,7 @@ def _stepper(job: Job[NetworkRecipe], network: Network, rate: Any, cluster: Clus
 
 
 def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> tuple[Batches, int]:
-    """Also returns how many rows were too long."""
+    """Builds the records, and returns their batches and how many rows were too long."""
     recipe, folder = job.recipe, job.resources.records_dir or job.folder / "records"
     rows = sum(job.summary.rows[split] for split in job.splits)
     if cluster.is_chief:
@@ -200,7 +201,7 @@ def _run_loop(
 ) -> dict[str, Any]:
     recipe, resources = job.recipe, job.resources
     eval_step = recipe.eval_step or batches.steps_per_epoch
-    # One score is no choice, and no curve.
+    # A single score would give neither a choice nor a curve, so it is skipped.
     watches_dev = bool(recipe.early_stopping or recipe.eval_step) and eval_step < total_steps
 
     def score_dev() -> float:

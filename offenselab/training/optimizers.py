@@ -1,4 +1,4 @@
-"""The optimizer that a recipe names."""
+"""Builds the optimizer that a recipe names."""
 
 import importlib.util
 from collections.abc import Mapping, Sequence
@@ -21,12 +21,12 @@ def build_optimizer(
     bias_correction: bool = False,
     rate_factors: Mapping[str, float] | None = None,
 ) -> Any:
-    """Call it in the strategy's scope. Its state exists at once, for a checkpoint to restore."""
+    """Builds an optimizer with its state, for a checkpoint to restore. Use the strategy's scope."""
     if name == "tfa_lamb":
         return _addons_lamb(rate, variables)
-    if name == "adadelta":  # Kim's settings; his max-norm takes the place of clipping.
+    if name == "adadelta":  # These are Kim's settings. His max-norm replaces clipping.
         optimizer = keras.optimizers.Adadelta(rate, rho=0.95, epsilon=1e-6)
-    elif name == "adam":  # Paddle's, which trained ERNIE.
+    elif name == "adam":  # These are the settings of Paddle's Adam, which trained ERNIE.
         optimizer = AdamW(rate, 0.0, epsilon=1e-8, bias_correction=True, global_clipnorm=_CLIP_NORM)
     else:
         kind = {"lamb": LAMB, "adamw": AdamW}[name]

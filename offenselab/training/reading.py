@@ -1,4 +1,4 @@
-"""What stands between a raw post and a model that was trained by a recipe."""
+"""Wraps a trained model so that it reads raw posts as its recipe says."""
 
 from offenselab.settings.recipe import NetworkRecipe, Recipe
 from offenselab_lite.passages import ByPassages
@@ -10,8 +10,7 @@ _FEWEST_WORDS = 10
 
 def for_raw_text(trained: Predictor, recipe: Recipe) -> Predictor:
     cleaned, labels = Cleaned(trained, recipe.preprocessing), trained.labels
-    knows_harm = labels.multi_label or labels.harmless
-    if isinstance(recipe, NetworkRecipe) and recipe.long_posts == "worst" and knows_harm:
+    if isinstance(recipe, NetworkRecipe) and recipe.long_posts == "worst" and labels.knows_harm:
         words = round(_WORDS_PER_TOKEN * recipe.max_seq_length)
         return ByPassages(cleaned, max(words, _FEWEST_WORDS))
     return cleaned

@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 _OUR_START = re.compile(rb'\{\s*"format_version"')
 
-Records = dict[str, list[Shard]]  # By split.
+Records = dict[str, list[Shard]]  # The keys are the splits.
 
 
 def build_records(
@@ -94,7 +94,7 @@ def read_records(folder: Path) -> Records:
 
 
 def _require_own_manifest(path: Path) -> None:
-    """It is a common name. Ours is known by its start, so that a damaged one is replaced too."""
+    """Refuses to replace another program's manifest.json. Ours is known by its start alone."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
         if (start := file.read(200)) and not _OUR_START.match(start):
             raise UserError(f"{path} is not ours, and would be lost. Pass another folder.")

@@ -1,4 +1,4 @@
-"""One file of records, named after everything that went into it, so that none can be stale."""
+"""Writes one file of records. Its name is a hash of its inputs, so it cannot be stale."""
 
 import dataclasses
 import functools
@@ -21,7 +21,7 @@ from offenselab_lite.tokenizers.protocol import Tokenizer, framed
 
 ROWS_PER_SHARD = 2048
 WHOLE_SHARE = 10_000  # `label_shares` are whole numbers, as all other features are.
-UNKNOWN_ID = -1  # In `label_ids` and `label_shares`, for a label that nobody knows.
+UNKNOWN_ID = -1  # This marks an unknown label in `label_ids` and `label_shares`.
 SHARD_NAME = re.compile(r"(train|dev|test)-\d{5,}-[0-9a-f]{12}\.tfrecord")
 
 
@@ -33,7 +33,7 @@ class Encoding:
     tokenizer: Tokenizer
     preprocessing: str
     max_seq_length: int
-    drop_long_rows: bool = False  # Never from the test set.
+    drop_long_rows: bool = False  # The test set keeps its long rows in any case.
     soft_labels: bool = False  # Targets are shares, and are stored beside the likeliest label.
 
     @classmethod
@@ -66,7 +66,7 @@ class Shard:
     name: str
     rows: int
     label_counts: list[int]
-    long_rows: int  # Cut, or else dropped and not among `rows`.
+    long_rows: int  # These were cut, or else dropped and not counted in `rows`.
     sha256: str
 
 
@@ -92,7 +92,7 @@ def write_shard(path: Path, examples: Sequence[Example], encoding: Encoding) -> 
 
 
 def finished_shard(path: Path) -> Shard | None:
-    """The shard at `path`, if it is there and whole."""
+    """Returns the shard at `path`, or None if it is missing or damaged."""
     try:
         shard = Shard(**read_json(receipt_path(path)))
         return shard if sha256(path) == shard.sha256 else None

@@ -1,4 +1,4 @@
-"""A network before training: a pretrained encoder under a new head, or Kim's CNN."""
+"""Builds a network before training: a pretrained encoder under a new head, or Kim's CNN."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class StartingPoint:
-    """Its files have been found and checked. `build` belongs in the strategy's scope."""
+    """A network whose files have been found and checked. Call `build` in the strategy's scope."""
 
     tokenizer: Tokenizer
     build: Callable[[], Network]
@@ -74,9 +74,10 @@ def _transformer(job: Job[TransformerRecipe]) -> StartingPoint:
 
 
 def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Path) -> None:
-    """From a moderation model, a label starts as its namesake, and any other harm as `toxic`.
+    """Starts the head from that of a moderation model, if `start` is one.
 
-    From a model that was tuned from one, on the same labels, the head goes on as it is.
+    A label starts as its namesake, and any other harm as `toxic`. The head of a model that was
+    tuned from a moderation model, on the same labels, is copied as it is.
     """
     if not (folder := manifests.find_folder(start)):
         return
@@ -86,13 +87,12 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     is_alike = head.reads == network.head.reads and not (
         head.extra_dense_layers or network.head.extra_dense_layers
     )
-    knows_harmless = labels.multi_label or labels.harmless
     if is_alike and BASE in saved and earlier == labels:
         arrays = read_weights(folder, saved)
         for name, variable in network.head_variables.items():
             variable.assign(arrays.get(name, variable))
         return
-    if not (has_moderation_labels(earlier) and is_alike and knows_harmless):
+    if not (has_moderation_labels(earlier) and is_alike and labels.knows_harm):
         return
     toxic = [name.lower() for name in earlier.names].index("toxic")
     found = (find(name, earlier.names) for name in labels.names)
@@ -100,7 +100,7 @@ def _take_over_head(network: "EncoderClassifier", labels: LabelScheme, start: Pa
     is_harm = np.array([name != labels.harmless for name in labels.names])
     arrays = read_weights(folder, saved)
     for name, variable in network.head_variables.items():
-        is_output = "/output/" in name  # Of the last head, or of an exit.
+        is_output = "/output/" in name  # The last head and each exit head have an output layer.
         if name in arrays:
             variable.assign(arrays[name][..., columns] * is_harm if is_output else arrays[name])
 

@@ -1,4 +1,4 @@
-"""One training step: add up the gradients of a batch's passes, then update once.
+"""Takes one training step: it adds up the gradients of a batch's passes, and updates once.
 
 Gradients are made dense, summed over passes and replicas, and only then clipped, so that the
 update is the same however the batch was divided.
@@ -48,7 +48,7 @@ class LossScale:
 class StepResult(NamedTuple):
     loss: float
     skipped: bool  # A gradient was not finite, so the weights were left as they were.
-    broken: bool  # The same, with no loss scale left to blame.
+    broken: bool  # A gradient was not finite even without loss scaling.
     stop: bool  # Some worker asked to stop.
 
 
@@ -66,7 +66,7 @@ class BaseStepper(abc.ABC, Generic[AnyModel]):
         trainable: Mapping[str, Any] | None = None,
         consolidation: Consolidation | None = None,
     ) -> None:
-        """`trainable` is what the optimizer was built for: by default, all that can be trained."""
+        """Prepares to train `trainable`, which by default is every trainable variable."""
         self.network = network
         self.optimizer = optimizer
         self.cluster = cluster
@@ -87,7 +87,7 @@ class BaseStepper(abc.ABC, Generic[AnyModel]):
         self._clear = self._on_replicas(self._clear_sums)
 
     def step(self, batch: Batch, number: int, *, wants_to_stop: bool = False) -> StepResult:
-        """Every worker passes the same batch and number, and its replicas take their shares."""
+        """Trains on one batch. Every worker passes the same one, and its replicas take shares."""
         replicas = self.cluster.replicas
         scale = tf.constant(self.loss_scale.factor if self._mixed_precision else 1.0)
         weights = (batch.weights / len(batch.weights)).astype(np.float32)
@@ -182,13 +182,13 @@ class Stepper(BaseStepper[Network]):
         return tf.nn.softmax_cross_entropy_with_logits(targets, logits)
 
     def _exit_losses(self, logits: Any, exits: list[Any]) -> Any:
-        """The last layer teaches the exit heads, so they learn every label from every post."""
+        """Returns the exit heads' loss against the last layer's scores, which cover all labels."""
         taught = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.stop_gradient(logits))
         return sum(self._losses(taught, early) / len(exits) for early in exits)
 
 
 def _local_sum(shape: Any) -> Any:
-    """A variable of which each replica has its own."""
+    """Returns a variable of which each replica has its own copy."""
     return tf.Variable(
         tf.zeros(shape),
         trainable=False,

@@ -13,7 +13,7 @@ import google_crc32c
 
 
 def encode_record(features: Mapping[str, Iterable[int]]) -> bytes:
-    """One record as it stands in a file."""
+    """Returns the bytes of one record, as they stand in a file."""
     entries = (
         _field(1, _field(1, name.encode()) + _field(2, _int64_feature(values)))
         for name, values in features.items()
@@ -28,7 +28,7 @@ def _int64_feature(values: Iterable[int]) -> bytes:
 
 
 def _field(number: int, payload: bytes) -> bytes:
-    """A length-delimited protobuf field."""
+    """Encodes a length-delimited protobuf field."""
     return _varint(number << 3 | 2) + _varint(len(payload)) + payload
 
 

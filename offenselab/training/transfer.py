@@ -27,7 +27,7 @@ def inherit(network: Network, job: Job) -> None:
 
 
 def earlier_fisher(job: Job, variables: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """The sum over the earlier stages, each by its own model. A new head has none."""
+    """Sums the Fisher information of the earlier stages' models. A new head has none."""
     kept = {name: v for name, v in variables.items() if job.keeps_head or not is_head(name)}
     total = {name: np.zeros(variable.shape, np.float32) for name, variable in kept.items()}
     for source in job.sources:
@@ -53,5 +53,5 @@ def _sequences(source: EarlierStage, model: NetworkPredictor, seed: int) -> Sequ
 
 
 def _with_earlier_rows(base: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """The CNN's tables grow by the new task's words, whose rows `earlier` does not reach."""
+    """Returns `earlier`, followed by the rows of `base` for the words that are new to the CNN."""
     return np.concatenate([earlier, base[len(earlier) :]])

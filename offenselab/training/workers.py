@@ -1,4 +1,4 @@
-"""This process's place among the machines of `TF_CONFIG`, known before TensorFlow starts."""
+"""Finds this process's place among the machines of `TF_CONFIG`, without starting TensorFlow."""
 
 import json
 import os
@@ -11,7 +11,7 @@ def worker_count() -> int:
 
 
 def is_chief() -> bool:
-    """Whether this is the one process that locks, builds records, scores and writes."""
+    """Tells whether this is the one process that locks, builds records, scores and writes."""
     members, this = _place()
     return this == members[0]
 

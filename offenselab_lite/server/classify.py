@@ -72,7 +72,7 @@ async def classify(service: Service, request: ClassifyRequest) -> Answer:
     if (request.explain or request.mask) and len(posts) > MAX_POSTS_TO_EXPLAIN:
         message = f"Up to {MAX_POSTS_TO_EXPLAIN} posts can be explained or masked at once."
         raise Refusal(400, "too_many_posts", message, "posts")
-    if request.mask and not (model.multi_label or model.harmless_label):
+    if request.mask and not model.scheme.knows_harm:
         raise Refusal(400, "unsupported_model", "Masking needs a --harmless_label.", "mask")
     results = [
         {name: value for name, value in vars(verdict).items() if value is not None}

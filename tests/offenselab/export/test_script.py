@@ -88,6 +88,7 @@ def test_the_copied_code_imports_no_further_library(svm_export):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
     required = {"confusable_homoglyphs", "emoji", "mmh3", "numpy", "safetensors", "wordsegment"}
     required |= {"py3langid", "ahocorasick_rs", "tomli"}
+    required |= {"nltk"}  # Only the theses' models import it, and their requirements name it.
     for_networks = {"onnxruntime", "sentencepiece", "tensorflow", "tokenizers"}
     assert imported - sys.stdlib_module_names == {PACKAGE} | required | for_networks
 
