@@ -71,7 +71,7 @@ def train_linear(
 def _read(
     rows: Iterable[LabelledText], features: Features, spill: Spill
 ) -> tuple[Weighting, int, np.ndarray, np.ndarray]:
-    """Fills `spill`. Returns the weighting, and the rows: in all, with each label and without."""
+    """Fills `spill`. Returns the weighting and the counts of all, positive and negative rows."""
     posts_per_bucket = np.zeros(bucket_count(features), np.int64)
     count, positives, negatives = 0, np.zeros((), np.int64), np.zeros((), np.int64)
     for chunk in _chunks(rows):

@@ -51,8 +51,9 @@ class Cascade(Wrapper):
 
     fast: Predictor
     rule: DecisionRule
-    cutoff: float  # The least margin under `rule` that counts as sure.
-    # Those that `fast` has learnt, if `inner` reads more. In any other, all looks harmless to it.
+    cutoff: float  # `fast` is sure of a post from this margin on, as `rule` measures it.
+    # `fast` answers only in these languages, since any other looks harmless to it. The field is
+    # empty unless `inner` reads more of them.
     languages: tuple[str, ...] = ()
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:

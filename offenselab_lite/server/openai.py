@@ -108,7 +108,7 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
 
 
 def _labels_behind(verdict: Verdict) -> set[str]:
-    """A base's labels say why a post is flagged, and count for nothing in one that is not."""
+    """Returns the labels that set a post's categories. A base's count only in a flagged post."""
     of_base = set(verdict.base_labels or ()) - set(verdict.scores)
     return {*verdict.flagged_for, *(() if verdict.flagged is False else of_base)}
 
