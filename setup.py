@@ -78,7 +78,7 @@ setup(
             "hypothesis",
             "hypothesis-jsonschema",
             "grimp",
-            "import-linter",
+            "import-linter>=2.18",
             "markdown-it-py",
             "mypy",
             "openai",
