@@ -13,16 +13,18 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.networks import GRAPH_FILE, load_onnx
 from offenselab_lite.predictor import Description, Predictor
 
-_SHARED = 2 / 3  # Of the layers. They stay frozen, so an export runs them once for both models.
+# This share of the layers stays frozen, so an export runs them once for both models. With twice
+# as many, the rest learn a site's jargon poorly, and remove more ordinary posts in its place.
+_SHARED = 1 / 3
 
 
 def recipe_for(plan: Plan) -> Recipe:
-    """Returns the target's recipe, which trains only the top layers if there is a base to keep."""
+    """Returns the target's recipe, which freezes the lowest layers if there is a base to keep."""
     recipe = plan.target.recipe
     if (manifest := _start_to_keep(plan)) is None or vars(recipe)["freeze"]:
         return recipe
     layers = vars(recipe)["num_hidden_layers"] or _encoder(manifest)["num_layers"]
-    return recipe.overridden({"freeze": str(int(_SHARED * layers))}, plan.model.name)
+    return recipe.overridden({"freeze": str(round(_SHARED * layers))}, plan.model.name)
 
 
 def base_for(plan: Plan) -> Base | None:

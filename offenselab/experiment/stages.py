@@ -74,7 +74,7 @@ class StageRun:
         recipe, started = self.plan.target.recipe, time.monotonic()
         if base := keeping.base_for(self.plan):
             names = ", ".join(base.predictor.labels.names)
-            log.info(f"The top layers are tuned on a copy, so the model also keeps {names}.")
+            log.info(f"The upper layers are tuned on a copy, so the model also keeps {names}.")
         trained = self.fit(resources, tests)
         facts: dict[str, Any] = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
