@@ -159,11 +159,6 @@ class RecordsCommand(Settings):
 
     output_dir: Path = setting(Path("records"), "Where the files go.")
     format: str = setting("tfrecord", "tsv is for Paddle's ERNIE.", choices=("tfrecord", "tsv"))
-    early_exit: bool = setting(
-        True,
-        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
-    )
     num_shards: int = setting(1, "How many jobs of an array share the work.", Range(1))
     shard_index: int = setting(0, "Which of those jobs this is, from 0.", Range(0))
     overwrite: bool = setting(False, "Replace TSV files, or other records.")

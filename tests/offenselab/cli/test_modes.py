@@ -19,9 +19,9 @@ def python(*arguments):
 @pytest.mark.parametrize(
     ("mode", "idle"),
     [
-        # These ask for what happens anyway, or find nothing to act on in an empty folder.
-        (f"--model_dir={SVM} --text=hello", "do_eval"),
-        (f"--model_dir={SVM} --predict_file=a.csv", "do_eval overwrite"),
+        # These ask for what happens anyway, or find nothing to act on in an SVM or an empty folder.
+        (f"--model_dir={SVM} --text=hello", "do_eval early_exit"),
+        (f"--model_dir={SVM} --predict_file=a.csv", "do_eval early_exit overwrite"),
         (f"--model_dir={SVM} --export_dir=out", "do_eval do_predict overwrite"),
         (f"--model_dir={SVM} --test_file=a.csv", "data_dir do_predict overwrite"),
         ("--model=nb --train_file=a.csv", "do_predict overwrite skip_foreign_flags train_on_dev"),
