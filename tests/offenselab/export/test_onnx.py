@@ -88,14 +88,16 @@ def test_an_export_keeps_its_blend_calibration_rule_and_cascade(folder, trees, n
 
 
 def test_lite_scores_without_the_laboratory(folder):
+    # NLTK imports these two wherever it can, so they are made missing, as in the light install.
     program = (
-        "import sys, offenselab_lite; offenselab_lite.load(sys.argv[1]).predict(['you 😂 #fool']);"
+        "import sys; sys.modules.update(pandas=None, sklearn=None); import offenselab_lite;"
+        "offenselab_lite.load(sys.argv[1]).predict(['you 😂 #fool']);"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     command = [sys.executable, "-c", program, folder / "ensemble/export"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "onnxruntime" in imported
-    assert not {"tensorflow", "pandas", "sklearn", "offenselab", "core_tf"}.intersection(imported)
+    assert not {"tensorflow", "offenselab", "core_tf"}.intersection(imported)
 
 
 def test_lite_says_how_to_export_a_tensorflow_model(stored):
