@@ -14,6 +14,7 @@ from offenselab_lite.predictor import Cleaned, Description, Wrapper
 from offenselab_lite.text import PROFILES, clean
 from offenselab_lite.text.characters import mend_surrogates, resolve_entities
 from offenselab_lite.text.markup import ASIDE, without_markup
+from offenselab_lite.text.multilingual import one_line
 
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
@@ -65,7 +66,7 @@ class ByPassages(Wrapper):
         spans = self._cleaned_spans(post)
         for part, allowance in allowances.items():
             for_length = allowance * spans / self._cleaned_spans(part)
-            yield " ".join(part.split()), min(for_length, _MOST_ALLOWANCE)
+            yield one_line(part), min(for_length, _MOST_ALLOWANCE)
 
     def _cleaned_spans(self, passage: str) -> float:
         words = [word.rstrip() for word in _WORD.findall(passage)]

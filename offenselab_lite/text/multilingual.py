@@ -32,7 +32,15 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
 
 
 def rewrite(text: str) -> str:
-    return " ".join(rewrite_lines(text).split())
+    return one_line(rewrite_lines(text))
+
+
+def one_line(cleaned: str) -> str:
+    """Joins the lines, and drops a final full stop.
+
+    In the corpora it is mostly harmless posts that end in one, so it would let abuse pass.
+    """
+    return " ".join(cleaned.split()).rstrip(" .。।")
 
 
 def rewrite_lines(text: str) -> str:

@@ -82,7 +82,7 @@ def passages_of(post):
             "今天天气很好，我们去公园散步。你是一个没用的人！晚上回家一起吃饭吧。",
             "你是一个没用的人！",
         ),
-        ("आज मौसम बहुत अच्छा है। तुम किसी काम के नहीं। शाम को घर आना सब लोग।", "तुम किसी काम के नहीं।"),
+        ("आज मौसम बहुत अच्छा है। तुम किसी काम के नहीं। शाम को घर आना सब लोग।", "तुम किसी काम के नहीं"),
         (
             "هل الجو جميل هذا اليوم؟ لماذا أنت بلا فائدة؟ نعود إلى البيت مساء",
             "لماذا أنت بلا فائدة؟",
@@ -108,7 +108,7 @@ def test_words_in_endless_filler_are_read_with_few_others(place):
 def test_every_cleaned_word_is_in_some_passage(post):
     [cleaned] = clean([post], "multilingual")
     heard = passages_of(post)
-    assert set(cleaned) - {" "} <= set("".join(heard))
+    assert set(cleaned) - set(" .。") <= set("".join(heard))
     assert len(cleaned) > 10 or heard == [cleaned]
 
 

@@ -53,7 +53,7 @@ def test_it_gives_what_a_reader_sees(typed, seen):
     ("typed", "seen"),
     [
         ("https://www.cheap-pills.example/buy/now.html?id=9912345", "http cheap pills buy now"),
-        ("see cheap-pills.example.", "see http cheap pills."),
+        ("see cheap-pills.example.", "see http cheap pills"),
         ("cheap-pills.de or pills.co.uk", "http cheap pills or http pills"),
         ("bit.ly/3xQz9Kb", "http bit"),
         ("Write to ann.lee@mail.example!", "write to http ann lee mail!"),
@@ -68,7 +68,7 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
 @pytest.mark.parametrize(
     "text",
     [
-        "¿Qué pasó, señor? Não sei, é o avô. Il y a un cœur à 7h30.",
+        "¿Qué pasó, señor? Não sei, é o avô. Il y a un cœur à 7h30",
         "Die Verhandlungspartner und die Schifffahrt wollen #Antisemitismus bekämpfen",
         "Was für ein Sauwetter",
         "Zażółć gęślą jaźń, a i w domu",
@@ -77,7 +77,7 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
         "مَرْحَبًا، كيف حالك؟ 3la m3a",
         "नमस्ते, आप कैसे हैं। ठीक हूँ",
         "anak2 itu makan nasi goreng",
-        "你好，世界！「真的」吗？好。",
+        "你好，世界！「真的」吗？好",
         "진짜 웃기다 ㅋㅋ ㅠㅠ ㅅㅂ",
         "Call +1 555 010-0199: $4.50, €5, ₹300 or A$$",
         "Name: S***, J**k, int x = a*s + w*h*d; m[i][j][k]",
@@ -87,6 +87,11 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
 )
 def test_ordinary_text_is_only_lower_cased(text):
     assert read(text) == text.lower().replace("#", "")
+
+
+@pytest.mark.parametrize("stop", [".", " ...", "。", "।", ". \n"])
+def test_a_final_full_stop_changes_nothing(stop):
+    assert read(f"Go away. Nobody likes you{stop}") == "go away. nobody likes you"
 
 
 @given(seed=st.integers(0, 1000))
