@@ -55,8 +55,8 @@ def ship(run: Path) -> None:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
     # Its first run has the same corpora. Named here, it would count as a start of unknown terms.
     about["changes"].pop("init_checkpoint", None)
-    # The run's own calibration, on a sample of dev, is not the one that ships.
-    about["notes"] = [note for note in about["notes"] if not note.startswith("The dev set")]
+    # The last leg's samples of train and dev do not describe the model that ships.
+    about["notes"] = [note for note in about["notes"] if "a sample:" not in note]
     about |= ready_model_entry() | {
         "language": LANGUAGES[0],
         "languages": LANGUAGES,
