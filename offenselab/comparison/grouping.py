@@ -18,7 +18,7 @@ _REPEATS = ("seed", "fold")
 _CHECKSUMS = ("trained_model", "trained_models", "test_file_sha256")
 _NOT_IN_NAMES = ("task", "model", "recipe", "harmless_label", *_CHECKSUMS)
 _OWN_DATA = (*NO_OWN_DATA.settings, "test_file_sha256")
-_PATHS = ("init_checkpoint", "embeddings", "train_file", "dev_file", "test_file")
+_PATHS = ("init_checkpoint", "teacher", "embeddings", "train_file", "dev_file", "test_file")
 
 
 @dataclasses.dataclass

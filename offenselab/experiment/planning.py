@@ -254,7 +254,7 @@ def _stage(
 
 def _absolute(setting: str, value: Any) -> Any:
     """Makes a path absolute, so that a run can be resumed from any folder."""
-    may_be_path = setting == "init_checkpoint" or (
+    may_be_path = setting in ("init_checkpoint", "teacher") or (
         setting == "embeddings" and value not in ("glove", "random")
     )
     if not may_be_path:

@@ -197,6 +197,11 @@ class NetworkRecipe(Recipe):
     fill_unknown: bool = setting(
         False, "Have a linear model guess some of the unknown labels.", older=False
     )
+    teacher: str | None = setting(
+        None,
+        "A multi-label model. Its scores label the training posts that have none of its labels.",
+        older=None,
+    )
     blend_linear: bool = setting(
         False, "Blend the network with an SVM, in weights chosen on dev.", older=False
     )

@@ -160,10 +160,11 @@ def _batches(job: Job[NetworkRecipe], encoding: Encoding, cluster: Cluster) -> t
     rows = sum(job.summary.rows[split] for split in job.splits)
     if cluster.is_chief:
         data = with_votes(job.data, job.resources.data_dir) if recipe.soft_labels else job.data
-        if recipe.fill_unknown:
-            from offenselab.training.filling import with_unknown_filled  # It needs scikit-learn.
+        if recipe.teacher or recipe.fill_unknown:
+            from offenselab.training import filling  # It needs scikit-learn.
 
-            data = with_unknown_filled(data, job)
+            data = filling.with_teachers_scores(data, recipe.teacher) if recipe.teacher else data
+            data = filling.with_unknown_filled(data, job) if recipe.fill_unknown else data
         splits = {split: getattr(data, split) for split in job.splits}
         about = {"task": job.data.name, "notes": list(job.notes)}
         is_the_runs = job.resources.records_dir is None

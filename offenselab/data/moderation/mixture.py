@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from random import Random
 
@@ -16,14 +17,16 @@ from offenselab.data.moderation.weights import WEIGHTS, Weights
 from offenselab.data.posts import Post, wording_key
 from offenselab.data.splits import Split, Splits
 
-# Harmless and toxic posts are varied alike, so that no disguise, length or group becomes a label.
-_DISGUISED_SHARE = 0.1
+# Harmless and toxic posts are varied alike, so that no style, length or group becomes a label.
+_DISGUISED_SHARE = 0.12
+_UNPUNCTUATED_SHARE = 0.1
+_PUNCTUATION = re.compile(r"[.,;:!?]+(?=\s|$)|[¡¿،؟।，。！？、]")
 _SURROUNDED_SHARE = 0.07
 _REGROUPED_SHARE = 0.4
 _MOST_WORDS_SURROUNDED, _MOST_WORDS_BEFORE = 25, 45  # The post must not be cut off.
 _EVERYDAY_SHARE = 0.02
 _KEEPS_LONE_ZEROS_SHARE = 0.3
-_TRAIN_SEED, _DEV_SEED = 43, 42
+_TRAIN_SEED, _DEV_SEED = 44, 42
 
 
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
@@ -99,6 +102,8 @@ def _varied(posts: list[Post], random: Random) -> Iterator[Post]:
         post = drawn
         if random.random() < _REGROUPED_SHARE:
             post = drawn._replace(text=about_another_group(drawn.text, random))
+        if random.random() < _UNPUNCTUATED_SHARE:
+            post = post._replace(text=_PUNCTUATION.sub(" ", post.text).strip() or post.text)
         chance = random.random()
         if chance < _DISGUISED_SHARE:
             yield post._replace(text=disguise(post.text, random))

@@ -1,5 +1,6 @@
 """Reads the English corpora and Tatoeba, with the labels that each knows."""
 
+import itertools
 import json
 import re
 from collections import Counter, defaultdict
@@ -30,7 +31,9 @@ _SPLIT = label_column(("split",), SPLITS)
 _COMMENT, _ANNOTATION = (Column((name,), identifier) for name in ("comment_id", "annotation"))
 _SENTENCE = re.compile(r".+?(?:[.!?]\s+|\n\s*|$)", re.DOTALL)
 _FEWEST_UNMARKED_WORDS = 6
-_HEATED_BUT_CIVIL = {"toxic": 0.2, "insult": 0.15, "obscene": 0.0}  # Some readers would object.
+_SENTENCES_IN_A_PART, _FEWEST_WORDS_IN_A_PART = (1, 3, 1, 1, 5), 4
+_LINK = re.compile(r"https?:|www\.", re.IGNORECASE)
+_HEATED_BUT_CIVIL = {"toxic": 0.15, "insult": 0.1, "obscene": 0.0}  # Some readers would object.
 _JIGSAW_LABELS = ABUSE_LABELS[:6]
 _CIVIL_COLUMNS = (
     "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit".split()  # noqa: SIM905
@@ -130,6 +133,39 @@ def unmarked_sentences(
         )
         if len(rest.split()) >= _FEWEST_UNMARKED_WORDS:
             yield Judged(_spans_split(text), rest.strip(), _HEATED_BUT_CIVIL)
+
+
+def wikipedia_parts(*jigsaw_files: Path) -> Iterator[Judged]:
+    """Yields parts of Jigsaw's comments, since the model reads a long post in parts.
+
+    Those of a harmless comment are presumed harmless. Nobody judged which part of an abusive
+    comment holds the abuse, so those are left to a `--teacher`.
+    """
+    for split, text, known in jigsaw(*jigsaw_files):
+        absent = ["spam"] if any(known.values()) else LABELS.names
+        yield from (Judged(split, part, free_of(*absent)) for part in _parts(text) if known)
+
+
+def news_parts(comments: Path, civil_sample: Path) -> Iterator[Judged]:
+    """Yields parts of news comments. They are presumed free of self-harm and of spam."""
+    posts = {
+        wording_key(text): (_spans_split(text), text) for [text] in read_table(comments, (TEXT,))
+    }
+    # A comment that is in both corpora takes the split of the one that is tested on.
+    posts |= {wording_key(text): (split, text) for split, text, _ in civil_comments(civil_sample)}
+    for split, text in posts.values():
+        yield from (Judged(split, part, free_of("self_harm", "spam")) for part in _parts(text))
+
+
+def _parts(comment: str) -> Iterator[str]:
+    """Cuts a comment into runs of sentences. One with a link may be spam, and is left out."""
+    sentences = iter(_SENTENCE.findall(comment))
+    start = len(comment) % len(_SENTENCES_IN_A_PART)
+    for size in itertools.islice(itertools.cycle(_SENTENCES_IN_A_PART), start, None):
+        if not (part := "".join(itertools.islice(sentences, size))):
+            return
+        if len(part.split()) >= _FEWEST_WORDS_IN_A_PART and not _LINK.search(part):
+            yield part.strip()
 
 
 def _comment_of_each(annotations: Path) -> dict[str, str]:

@@ -75,6 +75,20 @@ _ENGLISH = (
         readers.unmarked_sentences,
     ),
     moderation_corpus(
+        "wikipedia_parts",
+        "Runs of sentences from jigsaw2018, presumed harmless if their comment is",
+        toxcom.CORPUS.credit,
+        (_JIGSAW_FILES, _JIGSAW_FILES[:2]),
+        readers.wikipedia_parts,
+    ),
+    moderation_corpus(
+        "news_parts",
+        "Runs of sentences from news comments, presumed to be free of self-harm and spam",
+        _SPANS_CREDIT,
+        (_SPANS_FILES[:1] + _CIVIL_FILES,),
+        readers.news_parts,
+    ),
+    moderation_corpus(
         "hatemoji",
         "Hateful and harmless posts with emoji",
         Credit("HatemojiBuild", "Kirk et al. 2022", "CC BY 4.0"),

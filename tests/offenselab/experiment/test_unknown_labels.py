@@ -1,5 +1,6 @@
 """An unknown label never counts as 0: in the loss, the records, calibration or a metric."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -10,15 +11,16 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 import offenselab
 from baselines import train_linear
-from offenselab.data import LabelScheme, load_task, summarize
+from offenselab.data import Example, LabelScheme, load_task, summarize
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.run import run
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.request import Resources
-from offenselab.training.filling import with_unknown_filled
+from offenselab.training.filling import with_teachers_scores, with_unknown_filled
 from offenselab.training.job import Job
+from offenselab_lite.errors import UserError
 from tests.plans import plan_of
 
 LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
@@ -119,3 +121,25 @@ def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):
     assert ((after[is_filled] >= 0) & (after[is_filled] <= 1)).all()
     assert set(after[is_filled[:, 0] & (before[:, 5] == 1), 0]) == {1}
     assert filled.dev is data.dev
+
+
+def test_a_teacher_scores_only_the_posts_that_know_none_of_its_labels():
+    ready, unknown = offenselab.load("moderation"), np.nan
+    posts = [
+        Example("1", "you are a fool", (unknown, unknown, 1)),
+        Example("2", "what a fool", (0, unknown, unknown)),
+        Example("3", "a fine day", (unknown, unknown, unknown)),
+    ]
+    labels = LabelScheme(("insult", "toxic", "off_topic"), multi_label=True)
+    data = dataclasses.replace(load_task("demo"), labels=labels, train=posts)
+    taught = with_teachers_scores(data, "moderation")
+    scores = ready.predict_proba([posts[0].text, posts[2].text])
+    first, last = scores[:, [ready.labels.index("insult"), ready.labels.index("toxic")]]
+    expected = [[*first, 1], posts[1].target, [*last, unknown]]
+    np.testing.assert_allclose([post.target for post in taught.train], expected, atol=1e-4)
+    assert taught.dev is data.dev
+
+
+def test_a_teacher_with_nothing_to_teach_is_refused():
+    with pytest.raises(UserError, match="nothing to teach"):
+        with_teachers_scores(load_task("demo"), "moderation")
