@@ -50,10 +50,10 @@ class ByPassages(Wrapper):
             posts = [list(self._raw_passages(post)) for post in paced(texts)]
         score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
         scored = score([passage for post in posts for passage, _ in post])
-        rows, combined = iter(scored), np.empty((len(texts), len(self.labels.names)))
+        combined, start = np.empty((len(texts), len(self.labels.names))), 0
         for place, post in enumerate(paced(posts)):
-            each = [windows.worst(next(rows)[None], self.labels, spans) for _, spans in post]
-            combined[place] = windows.worst(np.array(each), self.labels, spans=1)
+            rows, start = scored[start : start + len(post)], start + len(post)
+            combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
         return combined
 
     def _cleaned_passages(self, post: str) -> Iterator[Passage]:
@@ -69,7 +69,9 @@ class ByPassages(Wrapper):
             yield one_line(part), min(for_length, _MOST_ALLOWANCE)
 
     def _cleaned_spans(self, passage: str) -> float:
-        words = [word.rstrip() for word in _WORD.findall(passage)]
+        if len(passage) <= self.words:
+            return 1
+        words = list(map(str.rstrip, _WORD.findall(passage)))
         return max(windows.spans_in(words, self.words), 1)
 
     def _raw_passages(self, post: str) -> Iterator[Passage]:

@@ -35,20 +35,19 @@ def spans_in(tokens: Sequence[Hashable], size: int) -> float:
     return (len(set(zip(tokens, tokens[1:], tokens[2:], strict=False))) + 2) / size
 
 
-def worst(probabilities: np.ndarray, labels: LabelScheme, spans: float) -> np.ndarray:
+def worst(
+    probabilities: np.ndarray, labels: LabelScheme, spans: float | Sequence[float]
+) -> np.ndarray:
     """Returns each label's worst score, for a post as long as `spans` windows end to end.
 
     Every span is another chance of a false alarm, so the odds of harm are divided by their number,
-    as in Bonferroni's correction. A plain insult has odds to spare.
+    as in Bonferroni's correction. A plain insult has odds to spare. `spans` may differ by row.
     """
-    spans = max(spans, 1)
+    divisors = np.maximum(spans, 1).reshape(-1, 1)
     if labels.multi_label:
-        highest = probabilities.max(axis=0)
-        return highest / (highest + (1 - highest) * spans)
+        return (probabilities / (probabilities + (1 - probabilities) * divisors)).max(axis=0)
     if labels.harmless is None:  # Any label may be the harm, so a mean must not drown any.
         highest = probabilities.max(axis=0)
         return highest / highest.sum()
-    row = combine(probabilities, labels) * [
-        spans if n == labels.harmless else 1 for n in labels.names
-    ]
-    return row / row.sum()
+    rows = probabilities * np.where(np.array(labels.names) == labels.harmless, divisors, 1)
+    return combine(rows / rows.sum(axis=1, keepdims=True), labels)

@@ -30,6 +30,15 @@ def test_each_label_gets_its_own_worst_window():
     np.testing.assert_allclose(windows.worst(scores, labels, spans=3), [0.75, 0.25])
 
 
+def test_each_row_may_have_its_own_spans():
+    scores = np.array([[0.9, 0.1], [0.6, 0.4]])
+    independent = LabelScheme(("a", "b"), multi_label=True)
+    np.testing.assert_allclose(windows.worst(scores, independent, [9, 1]), [0.6, 0.4])
+    classes = LabelScheme(("rude", "fine"), "fine")
+    np.testing.assert_allclose(windows.worst(scores, classes, [9, 1]), [0.6, 0.4])
+    np.testing.assert_allclose(windows.worst(scores, classes, [3, 1]), [0.75, 0.25])
+
+
 @pytest.mark.parametrize("count", [3, 9, 39])
 def test_more_harmless_windows_bring_no_more_false_alarms(count):
     labels = LabelScheme(("rude", "fine"), "fine")
