@@ -14,7 +14,7 @@ from offenselab.data import load_task
 from offenselab.plain_tables import table
 from offenselab_lite import manifests, text
 from offenselab_lite.cores import available_cores
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 
 US = "offenselab"
 _BATCH = 32

@@ -8,7 +8,7 @@ from bert_tf import multilingual, pretrained
 from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
 from core_tf.weights import Pretrained
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 _NETWORK = "bert_tf:BertClassifier"
 # MiniLM was trained for the mean of its tokens, and never for its pooler.

@@ -18,7 +18,7 @@ from core_tf.weights import POSITION_TABLE, SEGMENT_TABLE, Pretrained, import_te
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 MODEL_TYPES = tuple(ARCHITECTURES)
 ERNIE_EPSILON = 1e-5  # Paddle's default, which neither Baidu's code nor PaddleNLP's changes.

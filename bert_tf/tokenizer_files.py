@@ -12,9 +12,8 @@ from bert_tf import pipelines
 from core_tf.hub import find_file, find_optional, weights_at_hand
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
-from offenselab_lite.tokenizers import hub_pieces, word_pieces
+from offenselab_lite.tokenizers import Tokenizer, hub_pieces, word_pieces
 from offenselab_lite.tokenizers.hub_pieces import PIECES_FILE, USUAL_FRAME, HubTokenizer
-from offenselab_lite.tokenizers.protocol import Tokenizer
 from offenselab_lite.tokenizers.sentence_pieces import (
     MODEL_FILE,
     PlainPieceTokenizer,

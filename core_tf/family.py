@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from core_tf.credit import Credit
 from core_tf.weights import Pretrained
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)

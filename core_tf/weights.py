@@ -13,7 +13,7 @@ import numpy as np
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.errors import UserError
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 WORD_TABLE = "word_embeddings/embeddings"
 POSITION_TABLE = "position_embedding/embeddings"

@@ -1,4 +1,8 @@
-"""Finds the manifest that describes a model, and checks it and the files that it lists."""
+"""Finds the manifest that describes a model, and checks it and the files that it lists.
+
+The checks here and in `store` are plain Python, since importing pydantic would delay the ready
+model's first answer by 8%.
+"""
 
 import contextlib
 import functools
@@ -18,10 +22,17 @@ MANIFEST_FILE = "model.json"
 EXPORT_FILE = "export.json"  # An export's manifest has this name.
 READY_MODEL = "moderation"
 
-_KEYED_BY_LABEL = ("thresholds", "counts_as")
 _SEAL = "description_sha256"  # Manifests of the first release lack this key.
 _NAMES = ("task", "model", "trained_on")
-_LARGEST = 1e15  # This is above any fitted number, and far below overflow.
+
+
+class DamageError(UserError):
+    """A manifest cannot be right. `opened` adds the file's name and the cure."""
+
+
+def require(holds: object, flaw: str) -> None:
+    if not holds:
+        raise DamageError(flaw)
 
 
 def model_path(given: str | os.PathLike[str]) -> Path:
@@ -110,12 +121,13 @@ def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str,
                 f"{folder} is in model format {manifest['format_version']}, and this offenselab "
                 f"reads up to {FORMAT_VERSION}. Upgrade offenselab."
             )
-        if flaw := next(_flaws(manifest, folder), None):
-            raise UserError(f"{path} is damaged: {flaw}. Copy the model again.")
+        _check(manifest, folder)
         for name, checksum in manifest["files"].items():
             if not _is_intact(folder / name, checksum):
                 raise UserError(f"{folder / name} is missing or damaged. Copy the model again.")
         yield manifest
+    except DamageError as flaw:
+        raise UserError(f"{path} is damaged: {flaw}. Copy the model again.") from None
     except (KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Copy the model again.") from error
 
@@ -133,21 +145,21 @@ def _has_checksum(file: Path, checksum: str, _version: object) -> bool:
     return sha256(file) == checksum
 
 
-def _flaws(manifest: Mapping[str, Any], folder: Path) -> Iterator[str]:
+def _check(manifest: Mapping[str, Any], folder: Path) -> None:
+    """Checks all but the description of the predictor, which `store` checks as it builds it."""
     labels, files = labels_of(manifest), list(map(PurePosixPath, manifest["files"]))
     names = labels.names
-    if not files or any(file.is_absolute() or ".." in file.parts for file in files):
-        yield "it does not list the model's own files"
-    if not all(isinstance(text, str) for text in (*names, *(manifest.get(k, "") for k in _NAMES))):
-        yield "a name in it is not text"
-    if len(set(names)) < max(len(names), 1) or labels.harmless not in (None, *names):
-        yield "its labels contradict each other"
-    yield from _misfits(manifest["predictor"], names)
+    strays = [file for file in files if file.is_absolute() or ".." in file.parts]
+    require(files and not strays, "it does not list the model's own files")
+    texts = (*names, *(manifest.get(key, "") for key in _NAMES))
+    require(all(isinstance(text, str) for text in texts), "a name in it is not text")
+    are_distinct = names and len(set(names)) == len(names)
+    require(are_distinct and labels.harmless in (None, *names), "its labels contradict each other")
     if _SEAL in manifest:
-        if sealed(manifest) != manifest:
-            yield "it has changed since it was written"
-    elif (orders := _orders_when_scored(folder, names)) and names not in orders:
-        yield f"its labels were in the order {', '.join(orders[0])} when its run scored it"
+        require(sealed(manifest) == manifest, "it has changed since it was written")
+    elif orders := _orders_when_scored(folder, names):
+        order = ", ".join(orders[0])
+        require(names in orders, f"its labels were in the order {order} when its run scored it")
 
 
 def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -156,59 +168,3 @@ def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str,
         tests = read_json(folder.parent / "metrics.json") if folder.name == "model" else {}
         return [tuple(t["labels"]) for t in tests.values() if set(t["labels"]) == set(names)]
     return []
-
-
-def _misfits(saved: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[str]:
-    if saved.get("kind") == "network" and not saved.keys() >= {"max_seq_length", "long_posts"}:
-        yield "it does not say how long posts are read"
-    for key, value in saved.items():
-        if not _fits(key, value, names, is_rule="kind" not in saved):
-            yield f"{key} is {value!r:.80} for {len(names)} labels"
-        elif key == "base":  # The base has labels of its own.
-            yield from _misfits(value["predictor"], labels_of(value).names)
-        elif key == "members" or (isinstance(value, dict) and key not in _KEYED_BY_LABEL):
-            for part in value if key == "members" else [value]:
-                yield from _misfits(part, tuple(saved.get("counts_as", names)))
-
-
-def _fits(key: str, value: Any, names: tuple[str, ...], is_rule: bool) -> bool:
-    match key:
-        case "biases" | "scales" | "offsets":
-            return _are_numbers(value, len(names)) or (is_rule and value == [])
-        case "weights":
-            return _are_numbers(value, 2)
-        case "scale":
-            return _are_numbers([value], 1)
-        case "thresholds":
-            return set(value) <= set(names) and _are_numbers(list(value.values()), len(value))
-        case "cutoff" | "review_above" | "remove_above":  # These may be infinite.
-            return isinstance(value, float) or _are_numbers([value], 1)
-        case "words" | "max_seq_length":
-            return type(value) is int and 2 < value < _LARGEST
-        case "num_labels":
-            return value == len(names)
-        case "labels":
-            return bool(value) and set(value) <= set(names)
-        case "counts_as":
-            return isinstance(value, dict) and set(value.values()) - {None} == set(names)
-        case "maps":
-            return all(
-                each["label"] in names
-                and _are_numbers(each["weights"], len(names))
-                and _are_numbers(each["ours"], len(each["theirs"]) or 1)
-                and _are_numbers(each["theirs"], len(each["ours"]))
-                for each in value
-            )
-        case "members":
-            return bool(value)
-        case "profile" | "long_posts":
-            return isinstance(value, str)
-    return True
-
-
-def _are_numbers(values: Any, count: int) -> bool:
-    return (
-        isinstance(values, list)
-        and len(values) == count
-        and all(isinstance(value, int | float) and abs(value) < _LARGEST for value in values)
-    )

@@ -15,8 +15,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
 from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, to_probabilities
-from offenselab_lite.tokenizers.protocol import Tokenizer, framed
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import Tokenizer, framed, load_tokenizer
 
 GRAPH_FILE = "network.onnx"
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any, cast
@@ -18,6 +18,7 @@ from offenselab_lite.manifests import (
     checksums,
     labels_of,
     opened,
+    require,
     require_folder,
     sealed,
 )
@@ -45,6 +46,7 @@ NetworkLoader = Callable[[Path, Description, LabelScheme], Predictor]
 
 # This post needs NLTK if the model does, so a missing NLTK is reported when the model loads.
 _PROBE = [":-)"]
+_LARGEST = 1e15  # This is above any fitted number, and far below overflow.
 _GROW_WITH_UNICODE = ("emoji", "confusable-homoglyphs")
 
 
@@ -76,10 +78,13 @@ def load(path: Path, load_network: NetworkLoader = load_onnx) -> tuple[Predictor
 def load_predictor(
     folder: Path, saved: Description, labels: LabelScheme, load_network: NetworkLoader
 ) -> Predictor:
-    """Builds the tree of predictors that `saved` describes."""
+    """Builds the tree of predictors that `saved` describes, and checks that each fits `labels`."""
 
     def part(key: str = "inner", subfolder: str = "") -> Predictor:
         return load_predictor(folder / subfolder, saved[key], labels, load_network)
+
+    def per_label(key: str) -> tuple[float, ...]:
+        return _numbers(saved[key], len(labels.names))
 
     match saved["kind"]:
         case "cleaned":
@@ -87,30 +92,35 @@ def load_predictor(
             clean(_PROBE, saved["profile"])
             return Cleaned(part(), saved["profile"])
         case "shifted":
-            return Shifted(part(), tuple(saved["offsets"]))
+            return Shifted(part(), per_label("offsets"))
         case "calibrated":
-            return Calibrated(part(), saved["scale"], tuple(saved["biases"]))
+            [scale] = _numbers([saved["scale"]])
+            return Calibrated(part(), scale, per_label("biases"))
         case "calibrated_by_label":
-            return Calibrated(part(), tuple(saved["scales"]), tuple(saved["biases"]))
+            return Calibrated(part(), per_label("scales"), per_label("biases"))
         case "matched":
-            return Matched(part(), tuple(ScoreMap(**each) for each in saved["maps"]))
+            return Matched(part(), tuple(_score_map(each, labels) for each in saved["maps"]))
         case "windowed":
-            return Windowed(part(), saved["words"])
+            return Windowed(part(), _length(saved["words"]))
         case "by_passages":
-            return ByPassages(cast(Cleaned, part()), saved["words"])
+            return ByPassages(cast(Cleaned, part()), _length(saved["words"]))
         case "ruled":
-            return Ruled(part(), DecisionRule.load(saved["rule"]))
+            return Ruled(part(), _rule(saved["rule"], labels))
         case "blended":
             linear = part("linear", LINEAR_FOLDER)
-            return Blended(part(), linear, tuple(saved["weights"]), tuple(saved["biases"]))
+            return Blended(part(), linear, _numbers(saved["weights"], 2), per_label("biases"))
         case "cascade":
-            rule, languages = DecisionRule.load(saved["rule"]), tuple(saved.get("languages", ()))
+            rule, languages = _rule(saved["rule"], labels), tuple(saved.get("languages", ()))
+            _check_levels(saved["cutoff"])
             return Cascade(part(), part("fast", FAST_FOLDER), rule, saved["cutoff"], languages)
         case "grouped":
             finer = LabelScheme(tuple(saved["counts_as"]), saved["inner_harmless"])
+            counts_as = tuple(saved["counts_as"].values())
+            require(set(counts_as) - {None} == set(labels.names), "its groups are not its labels")
             inner = load_predictor(folder, saved["inner"], finer, load_network)
-            return Grouped(inner, Grouping(labels, tuple(saved["counts_as"].values())))
+            return Grouped(inner, Grouping(labels, counts_as))
         case "averaged":
+            require(saved["members"], "its ensemble has no members")
             members = (
                 load_predictor(member_folder(folder, place), member, labels, load_network)
                 for place, member in enumerate(saved["members"])
@@ -120,12 +130,12 @@ def load_predictor(
             from offenselab_lite.linear.model import LinearPredictor
 
             model = LinearPredictor.load(folder, labels)
-            if model.predict_proba(_PROBE).shape[1] != len(labels.names):
-                raise UserError(
-                    f"{folder} is damaged: its weights do not fit its labels. Copy it again."
-                )
+            outputs = model.predict_proba(_PROBE).shape[1]
+            require(outputs == len(labels.names), "its weights do not fit its labels")
             return model
         case "network":
+            _length(saved["max_seq_length"])
+            require(isinstance(saved["long_posts"], str), "it does not say how long posts are read")
             network = load_network(folder, saved, labels)
             if BASE in saved:
                 return WithBase(network, load_base(folder, saved[BASE], network))
@@ -144,6 +154,41 @@ def load_base(folder: Path, saved: Description, tuned: Predictor | None = None) 
 
     predictor = load_predictor(folder / BASE, saved["predictor"], labels_of(saved), load_network)
     return Base(predictor, saved["exit_limit"])
+
+
+def _numbers(values: Collection[Any], count: int | None = None) -> tuple[float, ...]:
+    require(all(abs(value) < _LARGEST for value in values), f"{values!r:.80} is out of range")
+    require(count in (None, len(values)), f"{values!r:.80} should be {count} numbers")
+    return tuple(values)
+
+
+def _length(value: Any) -> int:
+    require(type(value) is int and 2 < value < _LARGEST, f"{value!r:.80} is not a length")
+    return value
+
+
+def _check_levels(*levels: Any) -> None:
+    """Checks the levels that scores are compared with, which may be infinite."""
+    _numbers([level for level in levels if not isinstance(level, float)])
+
+
+def _rule(saved: Description, labels: LabelScheme) -> DecisionRule:
+    rule = DecisionRule.load(saved)
+    _numbers(rule.offsets, len(labels.names) if rule.offsets else 0)
+    _numbers(rule.thresholds.values())
+    require(set(rule.thresholds) <= set(labels.names), "a threshold is for none of its labels")
+    if policy := rule.policy:
+        _check_levels(policy.review_above, policy.remove_above)
+        require(set() < set(policy.labels) <= set(labels.names), "its policy has other labels")
+    return rule
+
+
+def _score_map(saved: Description, labels: LabelScheme) -> ScoreMap:
+    found = ScoreMap(**saved)
+    require(found.label in labels.names and found.ours, "a matched score lacks its label or curve")
+    _numbers(found.weights, len(labels.names))
+    _numbers(found.theirs, len(_numbers(found.ours)))
+    return found
 
 
 def _warn_of_other_libraries(saved: Description) -> None:

@@ -11,7 +11,7 @@ from offenselab.models.neural import NetworkPredictor
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Grouping, Shifted
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import load_tokenizer
 from tests import networks
 
 LENGTH = 24

@@ -17,8 +17,8 @@ from offenselab.models.stored_weights import read_weights
 from offenselab_lite import manifests, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
-from offenselab_lite.tokenizers.protocol import Tokenizer
-from offenselab_lite.tokenizers.saved import load_tokenizer as load_saved_tokenizer
+from offenselab_lite.tokenizers import Tokenizer
+from offenselab_lite.tokenizers import load_tokenizer as load_saved_tokenizer
 from offenselab_lite.tokenizers.words import WordTokenizer
 
 

@@ -13,7 +13,7 @@ from offenselab_lite import manifests
 from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, staged, write_json
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import load_tokenizer
 
 WORK_FILE = "pretraining.json"  # It marks the folder as ours, and says what is trained there.
 FORMAT_VERSION = 1

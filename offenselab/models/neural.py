@@ -17,8 +17,7 @@ from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
 from offenselab_lite.arrays import Arrays, write_arrays
 from offenselab_lite.networks import score_posts
 from offenselab_lite.predictor import Description
-from offenselab_lite.tokenizers.protocol import Tokenizer
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import Tokenizer, load_tokenizer
 
 
 @dataclasses.dataclass

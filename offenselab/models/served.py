@@ -16,7 +16,7 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
 from offenselab_lite.networks import ExportedNetwork, load_onnx
 from offenselab_lite.predictor import Description
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import load_tokenizer
 
 SAVED_MODEL = Path("saved_model/1")  # TensorFlow Serving wants a folder of numbered versions.
 

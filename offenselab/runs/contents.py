@@ -13,7 +13,7 @@ from offenselab_lite.files import put_in_place, read_json, remove
 from offenselab_lite.linear.model import LINEAR_FILES
 from offenselab_lite.manifests import MANIFEST_FILE
 from offenselab_lite.networks import GRAPH_FILE
-from offenselab_lite.tokenizers.saved import TOKENIZER_FILES
+from offenselab_lite.tokenizers import TOKENIZER_FILES
 
 DEV_FILE = "dev_predictions.tsv"
 LEARNT_FILE = "learnt_posts.safetensors"

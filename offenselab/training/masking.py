@@ -27,7 +27,7 @@ from offenselab.training.optimizers import build_optimizer
 from offenselab.training.records import Records
 from offenselab.training.shards import Encoding
 from offenselab.training.step import BaseStepper
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 _MASKED_SHARE = 0.15
 _TO_MASK, _TO_OTHER_WORD = 0.8, 0.1  # The rest of the chosen words stay as they are.

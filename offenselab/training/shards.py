@@ -17,7 +17,7 @@ from offenselab.training.tfrecord import encode_record
 from offenselab_lite import __version__, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, sha256, staged, write_json
-from offenselab_lite.tokenizers.protocol import Tokenizer, framed
+from offenselab_lite.tokenizers import Tokenizer, framed
 
 ROWS_PER_SHARD = 2048
 WHOLE_SHARE = 10_000  # `label_shares` are whole numbers, as all other features are.

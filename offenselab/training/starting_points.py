@@ -23,7 +23,7 @@ from offenselab.training.job import Job
 from offenselab_lite import manifests
 from offenselab_lite.bases import BASE
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 from offenselab_lite.tokenizers.words import WordTokenizer
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from offenselab.training.freezing import is_head
 from offenselab.training.job import EarlierStage, Job
 from offenselab_lite import manifests, text
 from offenselab_lite.arrays import read_arrays
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 
 
 def inherit(network: Network, job: Job) -> None:

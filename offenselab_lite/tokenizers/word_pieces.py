@@ -1,8 +1,4 @@
-"""BERT's uncased WordPiece tokenization, which ERNIE shares.
-
-Most words of a corpus repeat, so remembering their ids makes plain Python fast enough, and an
-export of such a model needs no `tokenizers` library.
-"""
+"""BERT's uncased WordPiece tokenization, which ERNIE shares."""
 
 import functools
 import hashlib
@@ -10,7 +6,6 @@ import re
 import string
 import unicodedata
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 from offenselab_lite.errors import UserError
@@ -19,8 +14,6 @@ from offenselab_lite.files import read_json
 VOCABULARY_FILE = "vocab.txt"
 _TRANSFORMERS_FILE = "tokenizer.json"  # Recent versions of transformers save only this file.
 
-_LONGEST_WORD = 100  # As in transformers, a longer word is unknown.
-_REMEMBERED_CHUNKS = 1 << 17
 _CAPITALISED = re.compile("[A-Z][a-z]+")
 _IDEOGRAPH = re.compile(
     "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df\U0002a700-\U0002b81f"
@@ -29,16 +22,17 @@ _IDEOGRAPH = re.compile(
 
 
 class WordPieceTokenizer:
+    library = "tokenizers"  # An export pins its version.
+
     def __init__(self, pieces: Sequence[str]) -> None:
         """`pieces` is the vocabulary, in the order of its ids."""
+        from tokenizers.models import WordPiece
+
         self.pieces = tuple(pieces)
-        self._ids = {piece: piece_id for piece_id, piece in enumerate(pieces)}
-        self._unknown_id = self._ids["[UNK]"]
-        self._longest_piece = max(map(len, pieces))
-        self._recall = functools.lru_cache(_REMEMBERED_CHUNKS)(self._encode_chunk)
-        self.cls_id = self._ids["[CLS]"]
-        self.sep_id = self._ids["[SEP]"]
-        self.mask_id = self._ids.get("[MASK]", self._unknown_id)
+        ids = {piece: piece_id for piece_id, piece in enumerate(pieces)}
+        self._model = WordPiece(ids, unk_token="[UNK]")
+        self.cls_id, self.sep_id = ids["[CLS]"], ids["[SEP]"]
+        self.mask_id = ids.get("[MASK]", ids["[UNK]"])
         self.fingerprint = hashlib.sha256(self._file_contents()).hexdigest()
 
     @classmethod
@@ -61,44 +55,23 @@ class WordPieceTokenizer:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Returns each text's ids. `[CLS]` typed in a post is ordinary text."""
-        return [list(chain.from_iterable(map(self._look_up, text.split(" ")))) for text in texts]
+        posts = ("".join(map(_normalise, text)).split() for text in texts)
+        return [[each.id for word in post for each in self._model.tokenize(word)] for post in posts]
 
     def __len__(self) -> int:
         return len(self.pieces)
 
-    def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
-        return type(self), (self.pieces,)
-
     def _file_contents(self) -> bytes:
         return "".join(f"{piece}\n" for piece in self.pieces).encode()
-
-    def _look_up(self, chunk: str) -> tuple[int, ...]:
-        """Encodes a chunk. Only short ones are cached, which keeps memory flat on any input."""
-        return self._recall(chunk) if len(chunk) <= 32 else self._encode_chunk(chunk)
-
-    def _encode_chunk(self, chunk: str) -> tuple[int, ...]:
-        words = "".join(map(_normalise, chunk)).split()
-        return tuple(chain.from_iterable(map(self._encode_word, words)))
-
-    def _encode_word(self, word: str) -> list[int]:
-        """Takes the longest piece that fits, again and again. One gap makes the word unknown."""
-        if len(word) > _LONGEST_WORD:
-            return [self._unknown_id]
-        ids, marker = [], ""
-        while word:
-            for end in range(min(len(word), self._longest_piece), 0, -1):
-                if (piece_id := self._ids.get(marker + word[:end])) is not None:
-                    break
-            else:
-                return [self._unknown_id]
-            ids.append(piece_id)
-            word, marker = word[end:], "##"
-        return ids
 
 
 @functools.lru_cache(1 << 14)
 def _normalise(character: str) -> str:
-    """Lower-cases a character and drops its accents. One that is a word by itself gets spaces."""
+    """Lower-cases a character and drops its accents. One that is a word by itself gets spaces.
+
+    The library's `BertNormalizer` has older Unicode tables, and reads some 500 marks and signs
+    otherwise. That would change the scores of stored models.
+    """
     if character in "\t\n\r":
         return " "
     if character == "\ufffd" or unicodedata.category(character) in ("Cc", "Cf", "Co", "Cs"):

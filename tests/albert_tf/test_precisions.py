@@ -8,7 +8,7 @@ from core_tf.classifier import EncoderClassifier, HeadConfig
 from core_tf.network import Dropout
 from core_tf.packing import pack
 from core_tf.runtime import tf
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 
 
 @pytest.mark.real

@@ -26,7 +26,7 @@ from offenselab.export.parts import parts_of
 from offenselab.models import loading
 from offenselab_lite import store
 from offenselab_lite.model import Model
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 from tests import tiny
 
 POSTS = [post.text for post in load_task("demo").dev]

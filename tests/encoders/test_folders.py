@@ -22,8 +22,7 @@ from offenselab.models.catalog import MODELS
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import require_folder
-from offenselab_lite.tokenizers.protocol import framed
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import framed, load_tokenizer
 from tests.encoders.reading import BIAS, KERNEL, by_onnx, output_layer, read
 from tests.plans import plan_of
 

@@ -17,7 +17,7 @@ from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab_lite.errors import UnavailableError
 from offenselab_lite.onnx_engine import OnnxEngine
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 

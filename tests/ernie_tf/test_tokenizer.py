@@ -71,3 +71,8 @@ def test_an_unusable_vocabulary_is_refused(tmp_path, contents, message):
         (tmp_path / "vocab.txt").write_bytes(contents)
     with pytest.raises(UserError, match=message):
         WordPieceTokenizer.load(tmp_path)
+
+
+def test_marks_that_the_library_does_not_know_are_dropped_too(tokenizer):
+    plain, marked = tokenizer.encode(["ab", "a\u1ac0b\u08d3"])
+    assert marked == plain

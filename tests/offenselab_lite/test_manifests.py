@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import offenselab_lite
+from offenselab.models.families import innermost
 from offenselab_lite import manifests, store
 from offenselab_lite.arrays import read_arrays, write_arrays
 from offenselab_lite.errors import UserError
@@ -28,6 +29,26 @@ def damage(folder, change):
     (folder / "model.json").write_text(json.dumps(manifest))
 
 
+def around(kind, **fields):
+    return lambda manifest: manifest.update(
+        predictor={"kind": kind, "inner": manifest["predictor"], **fields}
+    )
+
+
+def ruled(**rule):
+    return around("ruled", rule={"offsets": [], "thresholds": {}, **rule})
+
+
+POLICY = {"labels": ["hateful"], "review_above": 0.5, "remove_above": float("inf")}
+SCORE_MAP = {"label": "hateful", "weights": [1, 0, 0], "ours": [0, 1], "theirs": [0, 2]}
+
+
+@pytest.mark.parametrize("change", [ruled(policy=POLICY), around("matched", maps=[SCORE_MAP])])
+def test_a_description_that_can_be_right_opens(tmp_path, change):
+    damage(shutil.copytree(SVM, tmp_path / "model"), change)
+    assert offenselab_lite.load(tmp_path / "model").predict_proba(["hello"]).shape == (1, 3)
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -47,6 +68,17 @@ def damage(folder, change):
         lambda manifest: manifest.update(predictor={"kind": "averaged", "members": []}),
         lambda manifest: manifest.update(predictor={"kind": "network"}),
         lambda manifest: (manifest["labels"]["names"].pop(0), offsets(manifest).pop()),
+        ruled(offsets=[0, 1]),
+        ruled(thresholds={"rude": 0.5}),
+        ruled(thresholds={"hateful": "high"}),
+        ruled(policy=POLICY | {"labels": []}),
+        ruled(policy=POLICY | {"review_above": None}),
+        around("matched", maps=[SCORE_MAP | {"label": "rude"}]),
+        around("matched", maps=[SCORE_MAP | {"theirs": [0]}]),
+        around("matched", maps=[SCORE_MAP | {"ours": [], "theirs": []}]),
+        around("calibrated", scale=1e300, biases=[0, 0, 0]),
+        around("windowed", words=0),
+        around("grouped", counts_as=dict.fromkeys("abc", "hateful"), inner_harmless=None),
     ],
 )
 def test_a_description_that_cannot_be_right_is_damaged(tmp_path, change):
@@ -118,6 +150,6 @@ def test_a_network_with_more_outputs_than_labels():
     folder = manifests.require_folder(Path("moderation"))
     with manifests.opened(folder) as manifest:
         two = LabelScheme(("ok", "rude"))
-        network = store.load_predictor(folder, manifest["predictor"], two, store.load_onnx)
+        network = store.load_predictor(folder, innermost(manifest), two, store.load_onnx)
     with pytest.raises(UserError, match="outputs do not fit"):
         network.predict_proba(["hello"])

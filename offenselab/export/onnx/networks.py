@@ -15,7 +15,7 @@ from offenselab_lite.manifests import labels_of
 from offenselab_lite.networks import GRAPH_FILE, ExportedNetwork
 from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.predictor import Description
-from offenselab_lite.tokenizers.saved import load_tokenizer
+from offenselab_lite.tokenizers import load_tokenizer
 
 
 def convert(

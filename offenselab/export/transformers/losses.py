@@ -15,7 +15,7 @@ from offenselab_lite.matched import Matched
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Predictor
-from offenselab_lite.tokenizers.protocol import Tokenizer
+from offenselab_lite.tokenizers import Tokenizer
 
 
 class Cost(NamedTuple):

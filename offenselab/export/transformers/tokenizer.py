@@ -10,8 +10,8 @@ from tokenizers import normalizers
 from bert_tf import pipelines
 from bert_tf.tokenizer_files import PLAIN_CLASS, SETTINGS_FILE
 from offenselab_lite.files import write_json
+from offenselab_lite.tokenizers import Tokenizer
 from offenselab_lite.tokenizers.hub_pieces import MASK, UNKNOWN, HubTokenizer
-from offenselab_lite.tokenizers.protocol import Tokenizer
 from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer, SentencePieceTokenizer
 from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 

@@ -16,7 +16,7 @@ from offenselab_lite import store, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Averaged, Calibrated, Grouped, Grouping, to_probabilities
-from offenselab_lite.tokenizers.protocol import framed
+from offenselab_lite.tokenizers import framed
 from tests.encoders.reading import by_onnx, output_layer, read
 from tests.plans import plan_of
 
