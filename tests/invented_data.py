@@ -100,7 +100,11 @@ def _write_moderation_corpora(write):
 
     six = "toxic severe_toxic obscene threat insult identity_hate"
     for name in ("train", "test"):
-        table(f"jigsaw2018/{name}.csv", f"id comment_text {six}", lambda n: (n, "{}", *[n % 2] * 6))
+        table(
+            f"jigsaw2018/{name}.csv",
+            f"id comment_text {six}",
+            lambda n: (n, "Talk about {0}. And more of {0}.", *[n % 2] * 6),
+        )
     seven = "toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit"
     table(
         "civil_comments/civilcomments.csv",

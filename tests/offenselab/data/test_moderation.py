@@ -67,7 +67,8 @@ def test_the_real_mixture(real_data_dir):
     languages = np.array([corpus.language if corpus else "en" for corpus in corpora])
     targets = np.array([post.target for post in data.train])
     for language in LANGUAGES:
-        has_abuse = (targets[languages == language, :7] >= 0.5).any(axis=1)
+        abuse = targets[languages == language, :7]
+        has_abuse = (abuse[~np.isnan(abuse).all(axis=1)] >= 0.5).any(axis=1)
         assert 0.25 < has_abuse.mean() < 0.45, language
 
 

@@ -89,8 +89,38 @@ def test_unmarked_sentences_are_those_in_which_nobody_marked_a_word(read):
         "You fool! This comment is in the other sample as well.,1,0,0,0,1,0,0",
     )
     assert read("unmarked_sentences", comments, annotations, spans, sample) == {
-        calm: {"toxic": 0.2, "insult": 0.15, "obscene": 0}
+        calm: {"toxic": 0.15, "insult": 0.1, "obscene": 0}
     }
+
+
+def test_only_the_parts_of_a_harmless_comment_are_presumed_harmless(read):
+    six = " ".join(ABUSE_LABELS[:6])
+    calm = [f"This is calm sentence number {number}." for number in range(12)]
+    train = csv_text(
+        f"id comment_text {six}",
+        f"a,{' '.join(calm)},0,0,0,0,0,0",
+        "b,What a fool you are.,1,0,0,0,1,0",
+        "c,Buy it now at www.shop.example,0,0,0,0,0,0",
+        "d,Thanks a lot.,0,0,0,0,0,0",
+    )
+    test = csv_text("id comment_text", "e,Nobody has judged this comment.")
+    parts = read("wikipedia_parts", train, test, csv_text(f"id {six}", "e,-1,-1,-1,-1,-1,-1"))
+    assert parts.pop("What a fool you are.") == {"spam": 0}
+    assert " ".join(parts) == " ".join(calm)
+    assert {1, 3} <= {part.count(".") for part in parts}
+    assert all(labels == HARMLESS for labels in parts.values())
+
+
+def test_no_part_of_a_test_comment_of_civil_comments_is_trained_on(read):
+    twice, once = "This comment is in both corpora.", "This one is in Toxic Spans alone."
+    files = (
+        csv_text("comment_id comment_text", f"1,{twice}", f"2,{once}"),
+        csv_text(
+            "text toxicity severe_toxicity obscene threat insult identity_attack sexual_explicit",
+            f"{twice.upper()},1,0,0,0,1,0,0",
+        ),
+    )
+    assert read("news_parts", *files, splits=["train"]) == {once: zeros("self_harm spam")}
 
 
 def test_tupy_hate_counts_only_against_a_protected_group(read):
