@@ -1,19 +1,18 @@
 """Trains a linear model on a stream of any length."""
 
-import contextlib
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from baselines.learners import LEARNERS, UNKNOWN, Problem
 from baselines.spill import Spill
-from baselines.vectors import Weighting, count_terms
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.linear.features import FEATURES, Features
 from offenselab_lite.linear.model import LinearModel
-from offenselab_lite.linear.vectors import bucket_count
+from offenselab_lite.linear.vectors import SparseRows, Weighting, bucket_count, count_terms
 
 _ROWS_AT_ONCE = 4096
 _STEPS = 250_000  # SGD has settled after about this many rows.
@@ -48,19 +47,19 @@ def train_linear(
     chosen = choose("features", features, FEATURES)
     if epochs is not None and epochs < 1:
         raise UserError(f"A linear model needs --num_train_epochs of 1 or more, not {epochs}.")
-    with contextlib.closing(Spill(bucket_count(chosen))) as spill:
-        weighting, count, positives, negatives = _read(rows, chosen, spill)
-        weights = np.ones(len(positives)) if class_weights is None else np.array(class_weights)
-        learner = make_learner(Problem(chosen, multi_label, count, positives, weights))
-        epochs = 1 if algorithm == "nb" else epochs or _default_epochs(count)
-        random = np.random.default_rng(seed)
-        done, total = 0, count * epochs
-        for _ in range(epochs):
-            for counts, targets in spill.batches(random):
-                done += len(targets)
-                learner.learn(weighting(counts), targets, done / total)
-                if on_progress:
-                    on_progress(done, total)
+    spill = Spill(bucket_count(chosen))
+    weighting, count, positives, negatives = _read(rows, chosen, spill)
+    weights = np.ones(len(positives)) if class_weights is None else np.array(class_weights)
+    learner = make_learner(Problem(chosen, multi_label, count, positives, weights))
+    epochs = 1 if algorithm == "nb" else epochs or _default_epochs(count)
+    random = np.random.default_rng(seed)
+    done, total = 0, count * epochs
+    for _ in range(epochs):
+        for counts, targets in spill.batches(random):
+            done += len(targets)
+            learner.learn(as_matrix(weighting(counts)), targets, done / total)
+            if on_progress:
+                on_progress(done, total)
     kernel, bias = learner.solution()
     # A label that no row has, or that every row has, gets a fixed answer.
     bias[negatives == 0] = _CERTAIN
@@ -74,8 +73,9 @@ def _read(
     """Fills `spill`. Returns the weighting and the counts of all, positive and negative rows."""
     posts_per_bucket = np.zeros(bucket_count(features), np.int64)
     count, positives, negatives = 0, np.zeros((), np.int64), np.zeros((), np.int64)
-    for chunk in _chunks(rows):
-        counts = count_terms(features, [text for text, _ in chunk])
+    stream = iter(rows)
+    while chunk := list(itertools.islice(stream, _ROWS_AT_ONCE)):
+        counts = as_matrix(count_terms(features, [text for text, _ in chunk]))
         shares = np.array([target for _, target in chunk], float)
         targets = np.where(np.isnan(shares), UNKNOWN, shares >= 0.5).astype(np.int8)
         spill.write(counts, targets)
@@ -90,10 +90,9 @@ def _read(
     return weighting, count, positives, negatives
 
 
-def _chunks(rows: Iterable[LabelledText]) -> Iterator[list[LabelledText]]:
-    stream = iter(rows)
-    while chunk := list(itertools.islice(stream, _ROWS_AT_ONCE)):
-        yield chunk
+def as_matrix(rows: SparseRows) -> sparse.csr_matrix:
+    """Turns the vectors that scoring computes into the matrix that scikit-learn trains on."""
+    return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
 
 
 def _default_epochs(rows: int) -> int:

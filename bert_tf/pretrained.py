@@ -14,7 +14,14 @@ from core_tf import word_head
 from core_tf.architectures import ARCHITECTURES, AVERAGING_LAYER, OWN_HEAD, POOLER
 from core_tf.config import EncoderConfig
 from core_tf.hub import CONFIG_FILE, find_file, find_weights, read_tensors, revision_of
-from core_tf.weights import POSITION_TABLE, SEGMENT_TABLE, Pretrained, import_tensors, layout
+from core_tf.weights import (
+    POSITION_TABLE,
+    SEGMENT_TABLE,
+    Pretrained,
+    export_tensors,
+    import_tensors,
+    layout,
+)
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
@@ -133,7 +140,7 @@ def import_encoder(
             stored.setdefault(f"{architecture.pooler}.{part}", tensor)
     new_pooler = _new_pooler(config.hidden_size)
     own_pooler = {names[each]: stored[names[each]] for each in new_pooler if names[each] in stored}
-    tensors |= own_pooler or architecture.tensors(new_pooler, prefix)
+    tensors |= own_pooler or export_tensors(architecture, new_pooler, prefix)
     if not architecture.has_segments:
         tensors[segments] = np.zeros((config.type_vocab_size, config.embedding_size))
     weights = import_tensors(config, tensors, names, transposed=True, origin=origin)

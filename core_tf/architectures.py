@@ -1,20 +1,22 @@
-"""The encoders of `transformers` that we read and write, and what each calls our variables."""
+"""The types of encoder in `transformers` that we read and write, and all that sets each apart."""
 
 import dataclasses
 import re
 from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
-
-from core_tf.config import EncoderConfig
-from core_tf.weights import HUB_SUFFIXES, flat_shape
-from offenselab_lite.arrays import Arrays
 
 POOLER = "pooler_transform"
 # Our export sets this key if its last layer is no part of the encoder, but takes the tokens' mean.
 AVERAGING_LAYER = "last_layer_averages"
 OWN_HEAD = "offenselab-"  # An export that brings the code of its head puts this before its type.
+
+# This is how `transformers` ends the name of each part of a layer.
+HUB_SUFFIXES = {
+    "embeddings": ".weight",
+    "kernel": ".weight",
+    "bias": ".bias",
+    "gamma": ".weight",
+    "beta": ".bias",
+}
 
 _VARIABLE = re.compile(r"(?:transformer/(?:layer_(\d+)/)?)?(.+)/(\w+)")
 _EMBEDDINGS = {
@@ -58,6 +60,14 @@ class Architecture:
     # These name the two dense layers of its classifier. The first is our pooler.
     pooler: str = "{prefix}pooler.dense"
     classifier: str = "classifier"
+    pooler_activation: str = "tanh"
+    # These name the masked-word head's dense layer, norm and decoder, and the layer that has its
+    # biases. Google's ALBERT also stores a bias of zeros with its decoder.
+    word_head: tuple[str, ...] = tuple(
+        f"cls.predictions{name}"
+        for name in (".transform.dense", ".transform.LayerNorm", ".decoder", "")
+    )
+    word_head_activation: str | None = None  # None stands for the encoder's activation.
     # This maps the keys of BERT's config to its own.
     settings: Mapping[str, str] = dataclasses.field(default_factory=dict)
     has_segments: bool = True
@@ -70,15 +80,6 @@ class Architecture:
             return self.pooler.format(prefix=prefix) + HUB_SUFFIXES[part]
         return prefix + self.layers[layer].format(number or 0) + HUB_SUFFIXES[part]
 
-    def tensors(self, weights: Arrays, prefix: str) -> dict[str, np.ndarray]:
-        """Returns an encoder's weights under its names, and in PyTorch's shapes."""
-        tensors = {}
-        for variable, array in weights.items():
-            flat = array.reshape(flat_shape(variable, array.shape))
-            is_kernel = variable.endswith("/kernel")
-            tensors[self.tensor_name(variable, prefix)] = flat.T if is_kernel else flat
-        return tensors
-
 
 _BERT_LAYERS = _EMBEDDINGS | _block("encoder.layer.{}", 0)
 _ROBERTA = Architecture(
@@ -87,6 +88,8 @@ _ROBERTA = Architecture(
     _BERT_LAYERS,
     pooler="classifier.dense",
     classifier="classifier.out_proj",
+    word_head=("lm_head.dense", "lm_head.layer_norm", "lm_head.decoder", "lm_head"),
+    word_head_activation="gelu",
     counts_from_padding=True,
 )
 ARCHITECTURES = {
@@ -97,6 +100,12 @@ ARCHITECTURES = {
         | _block("encoder.albert_layer_groups.{}.albert_layers.0", 1)
         | {"embedding_projection": "encoder.embedding_hidden_mapping_in"},
         pooler="{prefix}pooler",
+        word_head=(
+            "predictions.dense",
+            "predictions.LayerNorm",
+            "predictions.decoder",
+            "predictions",
+        ),
     ),
     "bert": Architecture("Bert", "bert.", _BERT_LAYERS),
     "distilbert": Architecture(
@@ -104,6 +113,8 @@ ARCHITECTURES = {
         "distilbert.",
         _EMBEDDINGS | _block("transformer.layer.{}", 2),
         pooler="pre_classifier",
+        pooler_activation="relu",
+        word_head=("vocab_transform", "vocab_layer_norm", "vocab_projector", "vocab_projector"),
         settings={
             "hidden_size": "dim",
             "intermediate_size": "hidden_dim",
@@ -121,6 +132,14 @@ ARCHITECTURES = {
         _BERT_LAYERS | {"embedding_projection": "embeddings_project"},
         pooler="classifier.dense",
         classifier="classifier.out_proj",
+        pooler_activation="gelu",
+        word_head=(
+            "generator_predictions.dense",
+            "generator_predictions.LayerNorm",
+            "generator_lm_head",
+            "generator_lm_head",
+        ),
+        word_head_activation="gelu",
     ),
     "ernie": Architecture("Ernie", "ernie.", _BERT_LAYERS),
     "roberta": _ROBERTA,
@@ -132,27 +151,3 @@ def split_variable(variable: str) -> tuple[str, str, str]:
     """Splits a name of `weights.layout` into its block's number if any, its layer and its part."""
     [(number, layer, part)] = _VARIABLE.findall(variable)
     return number, layer, part
-
-
-def hub_settings(config: EncoderConfig) -> dict[str, Any]:
-    """Returns the `config.json` from which `transformers` builds an encoder without `blocks`."""
-    model_type = "albert" if config.shared_block else config.model_type
-    values = {
-        "model_type": model_type,
-        "vocab_size": config.vocab_size,
-        "embedding_size": config.embedding_size,
-        "hidden_size": config.hidden_size,
-        "num_hidden_layers": config.num_layers,
-        "num_attention_heads": config.num_heads,
-        "intermediate_size": config.intermediate_size,
-        "max_position_embeddings": config.max_positions,
-        "type_vocab_size": config.type_vocab_size,
-        "hidden_act": "gelu_new" if config.activation == "gelu_tanh" else config.activation,
-        "hidden_dropout_prob": config.dropout,
-        "attention_probs_dropout_prob": config.attention_dropout,
-        "layer_norm_eps": config.layer_norm_epsilon,
-    }
-    if model_type == "albert":
-        values["num_hidden_groups"] = 1 if config.shared_block else config.num_layers
-    keys = ARCHITECTURES[model_type].settings
-    return {keys.get(key, key): value for key, value in values.items()}

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from core_tf.architectures import ARCHITECTURES, Architecture
 from offenselab_lite.errors import UserError, choose
 
 HEADS = ("pooled", "mean", "projection", "pooled_gelu", "projection_gelu")
@@ -21,7 +22,22 @@ _ACTIVATIONS = {
     "silu": "silu",
     "swish": "silu",
 }
-_POOLER_ACTIVATIONS = {"distilbert": "relu", "electra": "gelu"}  # The others have tanh.
+# These are the keys of BERT's `config.json` for the fields of `EncoderConfig`.
+_PUBLISHED_KEYS = {
+    "model_type": "model_type",
+    "vocab_size": "vocab_size",
+    "hidden_size": "hidden_size",
+    "embedding_size": "embedding_size",
+    "num_layers": "num_hidden_layers",
+    "num_heads": "num_attention_heads",
+    "intermediate_size": "intermediate_size",
+    "max_positions": "max_position_embeddings",
+    "type_vocab_size": "type_vocab_size",
+    "activation": "hidden_act",
+    "dropout": "hidden_dropout_prob",
+    "attention_dropout": "attention_probs_dropout_prob",
+    "layer_norm_epsilon": "layer_norm_eps",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,33 +76,40 @@ class EncoderConfig:
     def from_published(cls, values: Mapping[str, Any], origin: object) -> "EncoderConfig":
         """Reads the keys of BERT's `config.json`."""
         try:
-            is_albert = values["model_type"] == "albert"
-            blocks = _albert_blocks(values) if is_albert else []
-            return cls(
-                vocab_size=values["vocab_size"],
-                embedding_size=values.get("embedding_size", values["hidden_size"]),
-                hidden_size=values["hidden_size"],
-                num_layers=len(blocks) or values["num_hidden_layers"],
-                num_heads=values["num_attention_heads"],
-                intermediate_size=values.get("intermediate_size", 4 * values["hidden_size"]),
-                max_positions=values["max_position_embeddings"],
-                type_vocab_size=values["type_vocab_size"],
-                activation=choose(f"hidden_act in {origin}:", values["hidden_act"], _ACTIVATIONS),
-                dropout=float(values["hidden_dropout_prob"]),
-                attention_dropout=float(values["attention_probs_dropout_prob"]),
-                layer_norm_epsilon=float(values.get("layer_norm_eps", 1e-12)),
-                shared_block=is_albert and not any(blocks),
-                model_type=values["model_type"],
-                blocks=blocks if any(blocks) else (),
-            )
+            hidden = values["hidden_size"]
+            usual = {"embedding_size": hidden, "intermediate_size": 4 * hidden}
+            values = {**usual, "layer_norm_eps": 1e-12, **values}
+            own = {field: values[key] for field, key in _PUBLISHED_KEYS.items()}
+            own["activation"] = choose(f"hidden_act in {origin}:", own["activation"], _ACTIVATIONS)
+            for field in ("dropout", "attention_dropout", "layer_norm_epsilon"):
+                own[field] = float(own[field])
+            if own["model_type"] != "albert":
+                return cls(**own, shared_block=False)
+            blocks = _albert_blocks(values)
+            own |= {"num_layers": len(blocks), "blocks": blocks if any(blocks) else ()}
+            return cls(**own, shared_block=not any(blocks))
         except KeyError as error:
             raise UserError(f"{origin} lacks the setting {error}.") from error
         except (TypeError, ValueError) as error:
             raise UserError(f"A setting in {origin} is not of its usual type: {error}.") from error
 
+    def published(self) -> dict[str, Any]:
+        """Returns the `config.json` from which `transformers` builds it, without `blocks`."""
+        values = {key: getattr(self, field) for field, key in _PUBLISHED_KEYS.items()}
+        if self.activation == "gelu_tanh":
+            values["hidden_act"] = "gelu_new"
+        if self.shared_block or self.model_type == "albert":
+            groups = 1 if self.shared_block else self.num_layers
+            values |= {"model_type": "albert", "num_hidden_groups": groups}
+        return {self.architecture.settings.get(key, key): value for key, value in values.items()}
+
+    @property
+    def architecture(self) -> Architecture:
+        return ARCHITECTURES["albert" if self.shared_block else self.model_type]
+
     @property
     def pooler_activation(self) -> str:
-        return _POOLER_ACTIVATIONS.get(self.model_type, "tanh")
+        return self.architecture.pooler_activation
 
     @property
     def has_projection(self) -> bool:

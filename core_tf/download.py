@@ -3,7 +3,6 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
@@ -13,7 +12,6 @@ from offenselab_lite.errors import UnavailableError, UserError
 _CONNECT_SECONDS = 5  # This is short, so that a machine with no network soon says so.
 _READ_SECONDS = 60
 _RETRIES, _PAUSE_SECONDS = 3, 0.5
-_PASSING = (429, *range(500, 600))
 
 
 def cache_dir() -> Path:
@@ -37,7 +35,7 @@ def download(url: str, path: Path, sha256: str | None = None) -> None:
             if not _is_present(path, sha256):
                 _fetch(url, path, sha256)
     except requests.RequestException as error:
-        raise UnavailableError(f"Cannot download {url}: {_cause(error)}.") from error
+        raise UnavailableError(f"Cannot download {url}: {_diagnosis(error)[0]}.") from error
     except OSError as error:
         raise UserError(f"Cannot save {url} as {path}: {error.strerror or error}.") from error
 
@@ -50,28 +48,18 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
     import requests
     from urllib3.util import Retry
 
-    # A refused connection is not tried again, so that a machine with no network soon says so.
-    retry = Retry(
-        _RETRIES,
-        connect=0,
-        other=0,
-        backoff_factor=_PAUSE_SECONDS,
-        status_forcelist=_PASSING,
-        raise_on_status=False,
-    )
-    with requests.Session() as session, files.staged(path) as scratch:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    # A session would retry only the headers, so `Retry` just counts and times the pauses here.
+    retry = Retry(_RETRIES, backoff_factor=_PAUSE_SECONDS)
+    with files.staged(path) as scratch:
         while True:
             try:
-                _stream(session, url, scratch, path.name)
+                _stream(url, scratch, path.name)
                 break
-            # `Retry` covers only the headers, so the body is retried here.
             except requests.RequestException as error:
-                if not (retry.total and _is_in_the_body(error)):
+                if not (retry.total and _diagnosis(error)[1]):
                     raise
                 retry = retry.increment("GET")
-                retry.sleep()
+                retry.sleep(getattr(error.response, "raw", None))  # It may say how long to wait.
         if sha256 is not None and (found := files.sha256(scratch)) != sha256:
             raise UserError(
                 f"Cannot download {url}: what arrived has SHA-256 {found}, not {sha256}. "
@@ -79,11 +67,12 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
             )
 
 
-def _stream(session: Any, url: str, path: Path, title: str) -> None:
+def _stream(url: str, path: Path, title: str) -> None:
     """Saves the body. urllib3 2 raises if it is shorter than announced, so no check is needed."""
+    import requests
     import tqdm
 
-    with session.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
+    with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
         response.raise_for_status()
         total = int(response.headers.get("Content-Length", 0)) or None
         options = {"desc": title, "leave": False, "disable": not sys.stderr.isatty()}
@@ -92,29 +81,20 @@ def _stream(session: Any, url: str, path: Path, title: str) -> None:
                 shown.write(block)
 
 
-def _is_in_the_body(error: OSError) -> bool:
-    """Tells whether the body broke off or stalled. requests calls a stall a failed connection."""
-    from requests.exceptions import ChunkedEncodingError
-    from urllib3.exceptions import ReadTimeoutError
-
-    return isinstance(error, ChunkedEncodingError) or isinstance(
-        error.__context__, ReadTimeoutError
-    )
-
-
-def _cause(error: OSError) -> str:
+def _diagnosis(error: OSError) -> tuple[str, bool]:
+    """Returns the cause of a failed request, and whether another try may succeed."""
     from requests import exceptions
-    from urllib3.exceptions import ReadTimeoutError
+    from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
-    inner = getattr(error.__context__, "reason", error.__context__)  # Retry wraps the last error.
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, exceptions.ChunkedEncodingError):
-        return "the connection broke before the end of the file"
-    if isinstance(error, exceptions.Timeout) or isinstance(inner, ReadTimeoutError):
-        return "the server did not answer in time"
+        status, reason = error.response.status_code, error.response.reason
+        return f"the server answered {status} {reason}", status == 429 or status >= 500
+    if isinstance(error.__context__, ProtocolError):
+        return "the connection broke before the end of the file", True
+    if isinstance(error.__context__, ReadTimeoutError):
+        return "the server did not answer in time", True
     if isinstance(error, exceptions.SSLError):
-        return "the secure connection failed (behind a proxy, set REQUESTS_CA_BUNDLE)"
-    if isinstance(error, exceptions.ConnectionError):
-        return "no connection to the server"
-    return str(error).rstrip(".")
+        return "the secure connection failed (behind a proxy, set REQUESTS_CA_BUNDLE)", False
+    if isinstance(error, exceptions.ConnectionError):  # A machine with no network says so at once.
+        return "no connection to the server", False
+    return str(error).rstrip("."), False

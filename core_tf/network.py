@@ -1,13 +1,16 @@
-"""What training and scoring need from a neural model."""
+"""What training and scoring need from a neural model, and the loop that scores with one."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from core_tf.packing import PackedBatch
+import numpy as np
+
+from core_tf.packing import EMPTY, Ids, PackedBatch, divide, pack
 from core_tf.runtime import tf
 
 BATCH_SIGNATURE = PackedBatch(*[tf.TensorSpec([None, None], tf.int32)] * len(PackedBatch._fields))
+_TOKENS_SCORED_AT_ONCE = 1024
 
 
 class Dropout:
@@ -77,3 +80,23 @@ class Network(Trainable):
     ) -> tuple[Any, list[Any]]:
         """Returns the logits, and those of each exit head if the network has any."""
         return self.logits(batch, dropout, dtype), []
+
+
+class Scorer:
+    """Computes a network's logits. It traces once, and may be called from several threads."""
+
+    def __init__(self, network: Network) -> None:
+        self._logits = tf.function(
+            lambda batch: network.logits(batch, Dropout()),
+            input_signature=[BATCH_SIGNATURE],
+            autograph=False,
+        )
+
+    def __call__(self, sequences: Sequence[Ids]) -> np.ndarray:
+        """Returns the logits as `[sequences, labels]`, in the order given."""
+        shares = divide([len(ids) for ids in sequences], _TOKENS_SCORED_AT_ONCE)
+        batches = [pack(sequences, share) for share in shares]
+        logits = np.concatenate([self._logits(batch).numpy() for batch in batches])
+        examples = np.concatenate([batch.examples.ravel() for batch in batches])
+        filled = examples != EMPTY
+        return logits[filled][np.argsort(examples[filled])]

@@ -3,8 +3,9 @@
 import collections
 import pickle
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -33,11 +34,20 @@ class _Tensor(NamedTuple):
     strides: tuple[int, ...]
 
 
-_ADMITTED = {
-    "collections.OrderedDict": collections.OrderedDict,
-    "torch._utils._rebuild_tensor_v2": lambda *parts: _Tensor(*parts[:4]),
-    "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,
-}
+class StrictUnpickler(pickle._Unpickler):
+    """Gives a pickle only what `admitted` lists.
+
+    It extends Python's unpickler, since a damaged file makes the one in C take much memory.
+    """
+
+    admitted: ClassVar[Mapping[str, Any]]
+
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in self.admitted:
+            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which was not run")
+        return self.admitted[f"{module}.{name}"]
+
+
 _STORAGE_TYPES = {
     "FloatStorage": np.float32,
     "HalfStorage": np.float16,
@@ -47,19 +57,17 @@ _STORAGE_TYPES = {
 }
 
 
-class _TensorUnpickler(pickle._Unpickler):
-    """Unpickles tensors only. It extends Python's unpickler, as a damaged file bloats that in C."""
+class _TensorUnpickler(StrictUnpickler):
+    admitted: ClassVar[Mapping[str, Any]] = {
+        "collections.OrderedDict": collections.OrderedDict,
+        "torch._utils._rebuild_tensor_v2": lambda *parts: _Tensor(*parts[:4]),
+        "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,
+        **{f"torch.{name}": name for name in _STORAGE_TYPES},
+    }
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
         self.types: dict[str, np.dtype] = {}  # This holds the type of each storage.
-
-    def find_class(self, module: str, name: str) -> Any:
-        if module == "torch" and name in _STORAGE_TYPES:
-            return name
-        if f"{module}.{name}" not in _ADMITTED:
-            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which was not run")
-        return _ADMITTED[f"{module}.{name}"]
 
     def persistent_load(self, reference: Any) -> str:
         _, storage_type, key, *_ = reference

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from core_tf.architectures import Architecture
 from core_tf.config import EncoderConfig
 from offenselab_lite.arrays import Arrays
 from offenselab_lite.errors import UserError
@@ -18,15 +19,6 @@ from offenselab_lite.tokenizers import Tokenizer
 WORD_TABLE = "word_embeddings/embeddings"
 POSITION_TABLE = "position_embedding/embeddings"
 SEGMENT_TABLE = "type_embeddings/embeddings"
-
-# This is how `transformers` ends the name of each part of a layer.
-HUB_SUFFIXES = {
-    "embeddings": ".weight",
-    "kernel": ".weight",
-    "bias": ".bias",
-    "gamma": ".weight",
-    "beta": ".bias",
-}
 
 Shape = tuple[int, ...]
 
@@ -120,6 +112,19 @@ def import_tensors(
             shape
         )
     return imported
+
+
+def export_tensors(
+    architecture: Architecture, weights: Arrays, prefix: str
+) -> dict[str, np.ndarray]:
+    """Returns an encoder's weights under the architecture's names, and in PyTorch's shapes."""
+    tensors = {}
+    for name, array in weights.items():
+        flat = array.reshape(flat_shape(name, array.shape))
+        tensors[architecture.tensor_name(name, prefix)] = (
+            flat.T if name.endswith("/kernel") else flat
+        )
+    return tensors
 
 
 def assign(variables: Mapping[str, Any], arrays: Arrays, origin: object) -> None:

@@ -10,35 +10,14 @@ DENSE, NORM = "word_head/dense", "word_head/layer_norm"
 WORD_BIASES = "word_head/bias"
 OWN_TABLE = "word_head/embeddings"  # Only a head that does not share the encoder's table has it.
 
-# These are the names in `transformers` of the dense layer, the norm and the decoder, and of the
-# layer that has the biases. Google's ALBERT also stores a bias of zeros with its decoder.
-_BERT = tuple(
-    f"cls.predictions{name}"
-    for name in (".transform.dense", ".transform.LayerNorm", ".decoder", "")
-)
-_ROBERTA = ("lm_head.dense", "lm_head.layer_norm", "lm_head.decoder", "lm_head")
-_LAYERS = {
-    "albert": ("predictions.dense", "predictions.LayerNorm", "predictions.decoder", "predictions"),
-    "distilbert": ("vocab_transform", "vocab_layer_norm", "vocab_projector", "vocab_projector"),
-    "electra": (
-        "generator_predictions.dense",
-        "generator_predictions.LayerNorm",
-        "generator_lm_head",
-        "generator_lm_head",
-    ),
-    "roberta": _ROBERTA,
-    "xlm-roberta": _ROBERTA,
-}
-_ALWAYS_GELU = ("electra", "roberta", "xlm-roberta")
-
 
 def activation(config: EncoderConfig) -> str:
-    return "gelu" if config.model_type in _ALWAYS_GELU else config.activation
+    return config.architecture.word_head_activation or config.activation
 
 
 def imported(config: EncoderConfig, encoder: Arrays, tensors: Arrays) -> Arrays:
     """Returns the head among a checkpoint's tensors, or nothing unless all of it is there."""
-    dense, norm, decoder, biased = _LAYERS.get(config.model_type, _BERT)
+    dense, norm, decoder, biased = config.architecture.word_head
     table = tensors.get(f"{decoder}.weight", encoder[WORD_TABLE]).astype(np.float32, copy=False)
     is_shared = np.array_equal(table, encoder[WORD_TABLE])
     has_one_bias = is_shared and f"{biased}.bias" in tensors

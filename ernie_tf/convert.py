@@ -10,8 +10,8 @@ from pathlib import Path
 from absl import app, flags
 
 from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE
-from ernie_tf.checkpoint import write_checkpoint
 from ernie_tf.presets import READABLE, load_pretrained
+from ernie_tf.pretrained import write_checkpoint
 from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE

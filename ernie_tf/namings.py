@@ -1,40 +1,30 @@
 """Maps the Model Garden's variables to their names in each of Paddle's file formats."""
 
-import dataclasses
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from functools import partial
 
-from core_tf.architectures import split_variable
-from core_tf.weights import HUB_SUFFIXES, POSITION_TABLE, WORD_TABLE
+from core_tf.architectures import HUB_SUFFIXES, split_variable
+from core_tf.weights import POSITION_TABLE, WORD_TABLE
 from offenselab_lite.errors import UserError
 
-
-class _Names(NamedTuple):
-    """One layer's name in each of Paddle's formats. `{}` stands for the number of its block."""
-
-    static: str
-    dynamic: str
-    paddlenlp: str
-
-
-_BLOCK = _Names("encoder_layer_{}_", "encoder_stack.block.{}.", "encoder.layers.{}.")
+# Each layer has a name in each of the three formats. `{}` stands for the number of its block.
+_STATIC, _DYNAMIC, _PADDLENLP = range(3)
+_BLOCK = ("encoder_layer_{}_", "encoder_stack.block.{}.", "encoder.layers.{}.")
 _LAYERS = {
-    "word_embeddings": _Names("word_embedding", "word_emb", "embeddings.word_embeddings"),
-    "position_embedding": _Names("pos_embedding", "pos_emb", "embeddings.position_embeddings"),
-    "type_embeddings": _Names("sent_embedding", "sent_emb", "embeddings.token_type_embeddings"),
-    "embeddings/layer_norm": _Names("pre_encoder_layer_norm", "ln", "embeddings.layer_norm"),
-    "self_attention/query": _Names("multi_head_att_query_fc", "attn.q", "self_attn.q_proj"),
-    "self_attention/key": _Names("multi_head_att_key_fc", "attn.k", "self_attn.k_proj"),
-    "self_attention/value": _Names("multi_head_att_value_fc", "attn.v", "self_attn.v_proj"),
-    "self_attention/attention_output": _Names(
-        "multi_head_att_output_fc", "attn.o", "self_attn.out_proj"
-    ),
-    "self_attention_layer_norm": _Names("post_att_layer_norm", "ln1", "norm1"),
-    "intermediate": _Names("ffn_fc_0", "ffn.i", "linear1"),
-    "output": _Names("ffn_fc_1", "ffn.o", "linear2"),
-    "output_layer_norm": _Names("post_ffn_layer_norm", "ln2", "norm2"),
-    "pooler_transform": _Names("pooled_fc", "pooler", "pooler.dense"),
+    "word_embeddings": ("word_embedding", "word_emb", "embeddings.word_embeddings"),
+    "position_embedding": ("pos_embedding", "pos_emb", "embeddings.position_embeddings"),
+    "type_embeddings": ("sent_embedding", "sent_emb", "embeddings.token_type_embeddings"),
+    "embeddings/layer_norm": ("pre_encoder_layer_norm", "ln", "embeddings.layer_norm"),
+    "self_attention/query": ("multi_head_att_query_fc", "attn.q", "self_attn.q_proj"),
+    "self_attention/key": ("multi_head_att_key_fc", "attn.k", "self_attn.k_proj"),
+    "self_attention/value": ("multi_head_att_value_fc", "attn.v", "self_attn.v_proj"),
+    "self_attention/attention_output": ("multi_head_att_output_fc", "attn.o", "self_attn.out_proj"),
+    "self_attention_layer_norm": ("post_att_layer_norm", "ln1", "norm1"),
+    "intermediate": ("ffn_fc_0", "ffn.i", "linear1"),
+    "output": ("ffn_fc_1", "ffn.o", "linear2"),
+    "output_layer_norm": ("post_ffn_layer_norm", "ln2", "norm2"),
+    "pooler_transform": ("pooled_fc", "pooler", "pooler.dense"),
 }
 
 # No two of Paddle's formats call these variables alike.
@@ -59,36 +49,24 @@ NOT_THE_ENCODER = re.compile(
 )
 
 
-@dataclasses.dataclass(frozen=True)
-class Naming:
-    format: str  # This names a field of `_Names`.
-    suffixes: dict[str, str]
-    prefix: str = ""
-
-    def __call__(self, variable: str) -> str:
-        """Returns this format's name for a variable of `core_tf.weights.layout`."""
-        number, layer, part = split_variable(variable)
-        block = getattr(_BLOCK, self.format).format(number) if number else ""
-        return self.prefix + block + getattr(_LAYERS[layer], self.format) + self.suffixes[part]
+def _name(form: int, prefix: str, variable: str) -> str:
+    number, layer, part = split_variable(variable)
+    block = _BLOCK[form].format(number) if number else ""
+    suffixes = _STATIC_SUFFIXES if form == _STATIC else HUB_SUFFIXES
+    return prefix + block + _LAYERS[layer][form] + suffixes[part]
 
 
-_NAMINGS = [
-    Naming("static", _STATIC_SUFFIXES),
-    *(
-        Naming(name, HUB_SUFFIXES, prefix)
-        for name in ("dynamic", "paddlenlp")
-        for prefix in ("", "ernie.")
-    ),
-]
+def recognise(found: Collection[str], origin: object) -> Callable[[str], str]:
+    """Returns the function that names each variable of `weights.layout` as these tensors do.
 
+    It takes the format that fits best, so that an error can name the tensors that do not fit.
+    """
 
-def recognise(found: Collection[str], origin: object) -> Naming:
-    """Returns the naming that fits best, so that an error can name the tensors that do not fit."""
-
-    def matches(naming: Naming) -> int:
+    def matches(naming: Callable[[str], str]) -> int:
         return sum(naming(variable) in found for variable in _LANDMARKS)
 
-    best = max(_NAMINGS, key=matches)
+    forms = (_STATIC, _DYNAMIC, _PADDLENLP)
+    best = max((partial(_name, form, p) for form in forms for p in ("", "ernie.")), key=matches)
     if not matches(best):
         raise UserError(
             f"{origin} holds no encoder that can be read. Its tensors start with: "

@@ -3,12 +3,13 @@
 import collections
 import pickle
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from core_tf.torch_files import StrictUnpickler
 from offenselab_lite.errors import UserError
 
 # It holds a version, the LoD levels, another version, and the size of the description.
@@ -90,20 +91,12 @@ def _latin1(text: str, _encoding: str = "latin1") -> bytes:
     return text.encode("latin1")
 
 
-_ADMITTED = {
-    "collections.OrderedDict": collections.OrderedDict,
-    "_codecs.encode": _latin1,
-    "numpy.dtype": _PickledType,
-    "numpy.ndarray": _PickledArray,
-    "numpy.core.multiarray._reconstruct": _PickledArray,
-    "numpy._core.multiarray._reconstruct": _PickledArray,
-}
-
-
-class _ArrayUnpickler(pickle._Unpickler):
-    """Unpickles arrays only. It extends Python's unpickler, as a damaged file bloats that in C."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if f"{module}.{name}" not in _ADMITTED:
-            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which was not run")
-        return _ADMITTED[f"{module}.{name}"]
+class _ArrayUnpickler(StrictUnpickler):
+    admitted: ClassVar[Mapping[str, Any]] = {
+        "collections.OrderedDict": collections.OrderedDict,
+        "_codecs.encode": _latin1,
+        "numpy.dtype": _PickledType,
+        "numpy.ndarray": _PickledArray,
+        "numpy.core.multiarray._reconstruct": _PickledArray,
+        "numpy._core.multiarray._reconstruct": _PickledArray,
+    }

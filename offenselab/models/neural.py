@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from core_tf.network import Network
-from core_tf.scoring import Scorer
+from core_tf.network import Network, Scorer
 from offenselab.data import LabelScheme
 from offenselab.models.catalog import network_family
 from offenselab.models.served import full_float32, refuse_if_forked

@@ -9,7 +9,7 @@ import safetensors.numpy
 import albert_tf
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
-from core_tf.scoring import Scorer
+from core_tf.network import Scorer
 from offenselab_lite.errors import UserError
 from tests.networks import padded
 

@@ -1,4 +1,3 @@
-import contextlib
 import errno
 import io
 import tempfile
@@ -14,10 +13,10 @@ from offenselab_lite.errors import UserError
 
 
 def spilled(counts, targets, chunk):
-    with contextlib.closing(Spill(counts.shape[1])) as spill:
-        for start in range(0, len(targets), chunk):
-            spill.write(counts[start : start + chunk], targets[start : start + chunk])
-        return list(spill.batches(np.random.default_rng(0)))
+    spill = Spill(counts.shape[1])
+    for start in range(0, len(targets), chunk):
+        spill.write(counts[start : start + chunk], targets[start : start + chunk])
+    return list(spill.batches(np.random.default_rng(0)))
 
 
 @settings(max_examples=20)
@@ -46,6 +45,6 @@ def test_a_full_disk_is_explained(monkeypatch):
         def write(self, _):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", Full)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda buffering: Full())
     with pytest.raises(UserError, match=r"No space left.*TMPDIR"):
         spilled(sparse.csr_matrix((1, 1)), np.ones((1, 1), bool), 1)

@@ -4,8 +4,9 @@ from nltk.tokenize import TweetTokenizer
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from baselines.vectors import Weighting, count_terms
+from baselines.linear_training import as_matrix
 from offenselab_lite.linear.features import FEATURES
+from offenselab_lite.linear.vectors import Weighting, count_terms
 
 TRAIN = [
     "@ann What a LOVELY day :-) #sun",
@@ -40,9 +41,9 @@ def ngram_references(min_df):
 )
 def test_vectors_are_scikit_learns_but_for_the_order_of_columns(name, references, empty_posts):
     features, train = FEATURES[name], TRAIN + [""] * empty_posts
-    posts_per_bucket = count_terms(features, train).getnnz(axis=0)
+    posts_per_bucket = as_matrix(count_terms(features, train)).getnnz(axis=0)
     weighting = Weighting.fit(features, posts_per_bucket, len(train))
-    found = weighting(count_terms(features, TRAIN + OTHER))
+    found = as_matrix(weighting(count_terms(features, TRAIN + OTHER)))
     expected = sparse.hstack([each.fit(train).transform(TRAIN + OTHER) for each in references])
     assert found.shape == expected.shape
     np.testing.assert_allclose(
@@ -58,4 +59,4 @@ def test_a_terms_bucket_never_changes():
 @pytest.mark.parametrize("name", FEATURES)
 @pytest.mark.parametrize("text", ["ab." * 4000, "http://example.com" + "!" * 60, "ab &#55357;"])
 def test_awkward_posts_have_terms(name, text):
-    assert count_terms(FEATURES[name], [text]).nnz > 0
+    assert len(count_terms(FEATURES[name], [text]).data) > 0

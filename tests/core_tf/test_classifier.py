@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from core_tf import garden
-from core_tf.network import Dropout
+from core_tf.network import Dropout, Scorer
 from core_tf.packing import EMPTY, pack
 from core_tf.runtime import tf
-from core_tf.scoring import Scorer
 from core_tf.weights import layout
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
 

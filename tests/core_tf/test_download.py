@@ -97,7 +97,7 @@ def test_a_damaged_file_is_fetched_again(server, tmp_path):
         ("/cut-chunks", None, "broke before the end"),
         ("/404", None, "answered 404"),
         ("/503", None, "answered 503"),
-        ("/drop", None, "no connection"),
+        ("/drop", None, "broke before the end"),
     ],
 )
 def test_a_failed_download_leaves_nothing(server, tmp_path, address, sha256, cause):

@@ -41,7 +41,7 @@ LABELS = LabelScheme(("fine", "rude"))
 
 def by_tensorflow(pretrained, reads, output, posts):
     from core_tf.classifier import EncoderClassifier
-    from core_tf.scoring import Scorer
+    from core_tf.network import Scorer
 
     network = EncoderClassifier.from_pretrained(pretrained, HeadConfig(len(output[BIAS]), reads))
     weights.assign(network.head_variables, output, "the test")

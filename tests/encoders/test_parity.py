@@ -8,7 +8,7 @@ import pytest
 
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
-from core_tf.scoring import Scorer
+from core_tf.network import Scorer
 from offenselab.export.onnx.encoder import encoder_logits
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers

@@ -16,8 +16,7 @@ from pathlib import Path
 import pytest
 
 from ernie_tf import load_pretrained
-from ernie_tf.checkpoint import write_checkpoint
-from ernie_tf.pretrained import BASE
+from ernie_tf.pretrained import BASE, write_checkpoint
 
 pytestmark = pytest.mark.slow
 

@@ -12,12 +12,11 @@ from core_tf.architectures import (
     AVERAGING_LAYER,
     OWN_HEAD,
     POOLER,
-    hub_settings,
     split_variable,
 )
 from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.hub import CONFIG_FILE, WEIGHTS_FILE
-from core_tf.weights import POSITION_TABLE, SEGMENT_TABLE, flat_shape, layout
+from core_tf.weights import POSITION_TABLE, SEGMENT_TABLE, export_tensors, flat_shape, layout
 from offenselab_lite.arrays import Arrays, write_arrays
 from offenselab_lite.files import write_json, write_text
 from offenselab_lite.labels import LabelScheme
@@ -42,7 +41,7 @@ def write_network(
     pad_id: int,
 ) -> dict[str, Any]:
     """Writes the config and the weights, and returns the config."""
-    architecture = ARCHITECTURES[hub_settings(config)["model_type"]]
+    architecture = config.architecture
     weights = {name: arrays[name] for name in layout(config)}
     output, own_head = (arrays[_KERNEL], arrays[_BIAS]), {}
     extras: dict[str, Any] = {}
@@ -65,14 +64,14 @@ def write_network(
     if architecture.counts_from_padding:
         weights[POSITION_TABLE] = np.pad(weights[POSITION_TABLE], ((pad_id + 1, 0), (0, 0)))
         config = dataclasses.replace(config, max_positions=len(weights[POSITION_TABLE]))
-    tensors = architecture.tensors(weights, architecture.prefix)
+    tensors = export_tensors(architecture, weights, architecture.prefix)
     tensors[f"{architecture.classifier}.weight"] = output[0].T
     tensors[f"{architecture.classifier}.bias"] = output[1]
     tensors |= {f"head.{name}": array for name, array in own_head.items()}
     as_floats = {name: np.asarray(tensor, np.float32) for name, tensor in tensors.items()}
     write_arrays(folder / WEIGHTS_FILE, as_floats, metadata={"format": "pt"})
 
-    settings = hub_settings(config) | {
+    settings = config.published() | {
         "architectures": [f"{architecture.class_name}ForSequenceClassification"],
         "pad_token_id": pad_id,
         "id2label": dict(enumerate(labels.names)),
@@ -142,7 +141,7 @@ def _write_own_head(
     folder: Path, config: EncoderConfig, head: HeadConfig, arrays: Arrays
 ) -> dict[str, Any]:
     """No stock class has this head, so the folder gets its code. Returns the config's part."""
-    model_type = hub_settings(config)["model_type"]
+    model_type = config.published()["model_type"]
     architecture = ARCHITECTURES[model_type]
     code = resources.files(__package__).joinpath(f"{_CODE}.txt").read_text("utf-8")
     code = code.replace("Stock", architecture.class_name).replace("TYPE", OWN_HEAD + model_type)

@@ -11,8 +11,8 @@ from packaging.requirements import Requirement
 from tensorflow.core.protobuf import saved_model_pb2
 
 import offenselab
+from core_tf.network import Scorer
 from core_tf.runtime import tf
-from core_tf.scoring import Scorer
 from offenselab.export import export_model
 from offenselab_lite import store
 from tests import networks

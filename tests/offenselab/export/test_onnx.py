@@ -18,7 +18,7 @@ import offenselab
 import offenselab_lite
 from core_tf import weights
 from core_tf.config import HEADS
-from core_tf.scoring import Scorer
+from core_tf.network import Scorer
 from offenselab.data import load_task
 from offenselab.export import export_model
 from offenselab.export.onnx import precision
