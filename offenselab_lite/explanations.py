@@ -9,7 +9,7 @@ import numpy as np
 
 from offenselab_lite import windows
 from offenselab_lite.decisions import DecisionRule, without_rule
-from offenselab_lite.masking import SIGNS, Lead, whole_word
+from offenselab_lite.masking import SIGNS, Lead, unspaced_words
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.phrases import UNSPACED
@@ -87,32 +87,18 @@ def explain(
     strengths = evidence(passages)
     if not (pieces := passages[strengths.argmax()]):
         return []
-    falls = falls_without(pieces)
-    if (words := _with_whole_words(pieces, falls, top, evidence)) != pieces:
-        falls = falls_without(words)
+    words = _with_whole_words(pieces, evidence)
+    falls = falls_without(words)
     spellings = {_key(word): _bare(word) for word in reversed(words)}
     ranked = sorted(falls.items(), key=lambda pair: -pair[1])
     return [(spellings[key], fall) for key, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
 
 
-def _with_whole_words(
-    pieces: list[str], falls: dict[str, float], top: int, strength: Lead
-) -> list[str]:
-    """Joins each of the signs that matter most with the others of its word."""
-    text = unjoined = "".join(pieces)
-    starts = list(itertools.accumulate(map(len, pieces), initial=0))
-    signs = [
-        (-falls[_key(piece)], start)
-        for piece, start in zip(pieces, starts, strict=False)
-        if SIGNS.match(piece) and falls[_key(piece)] >= _LEAST_WEIGHT
-    ]
-    cuts = set(starts)
-    free = (at for _, at in sorted(signs) if not unjoined[at].isspace())
-    for at in itertools.islice(free, top):
-        first, last = whole_word(unjoined, (at, at + 1), strength)
-        for found in re.finditer(text[first:last], unjoined):
-            cuts -= set(range(found.start() + 1, found.end()))
-        unjoined = unjoined.replace(text[first:last], " " * (last - first))
+def _with_whole_words(pieces: list[str], strength: Lead) -> list[str]:
+    """Joins the signs of each word, where a script has no spaces."""
+    text, cuts = "".join(pieces), set(itertools.accumulate(map(len, pieces), initial=0))
+    for start, end in unspaced_words(text, strength):
+        cuts -= set(range(start + 1, end))
     return [text[start:end] for start, end in itertools.pairwise(sorted(cuts))]
 
 

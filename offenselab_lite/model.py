@@ -17,7 +17,7 @@ from offenselab_lite.labels import LabelScheme
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.matched import matched_labels
-from offenselab_lite.networks import without_early_exit
+from offenselab_lite.networks import sharing_passes, without_early_exit
 from offenselab_lite.predictor import Predictor
 from offenselab_lite.rules import Reading, Rules
 from offenselab_lite.verdicts import Judge, Verdict
@@ -248,6 +248,7 @@ class Model:
             raise ValueError(f"top is {top}, and must be 1 or more.")
         return [self._explained(reading, top) for reading in readings]
 
+    @sharing_passes()
     def _explained(self, reading: Reading, top: int) -> list[tuple[str, float]]:
         denied = {reading.text[start:end]: _DENIED_WEIGHT for _, (start, end, _) in reading.denied}
         words = explanations.explain(self._predictor, self._judge.rule, reading.text, top)
@@ -289,6 +290,7 @@ class Model:
             raise UserError("To mask posts, train the model with a --harmless_label.")
         return list(map(self._masked, posts, self._read(posts)))
 
+    @sharing_passes()
     def _masked(self, post: str, reading: Reading) -> str:
         def lead(texts: Sequence[str]) -> np.ndarray:
             rows = self._predictor.predict_proba(texts)

@@ -36,7 +36,7 @@ _SHARED_PASSES: ContextVar[dict[tuple, dict[str, _Pass]] | None] = ContextVar(
 
 @contextlib.contextmanager
 def sharing_passes() -> Iterator[None]:
-    """Lets a graph that holds a tuned network and its base read each post once for both."""
+    """Makes a graph read each text only once, even if it holds a tuned network and its base."""
     token = _SHARED_PASSES.set({})
     try:
         yield

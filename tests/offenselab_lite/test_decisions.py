@@ -103,6 +103,29 @@ def test_without_spaces_a_word_is_explained_and_not_its_sentence(post, word, fil
     assert model.mask([filler + post]) == [filler + post.replace(word, "*" * len(word))]
 
 
+def test_many_insults_without_spaces_are_each_masked_alone():
+    model = Model(Lexicon(dict.fromkeys(["笨蛋", "小丑", "滚", "糊涂虫"], 3)))
+    assert model.mask(["你这个笨蛋和那个小丑都给我滚回去问那位糊涂虫吧"]) == [
+        "你这个**和那个**都给我*回去问那位***吧"
+    ]
+
+
+@pytest.mark.parametrize("method", ["explain", "mask"])
+def test_without_spaces_a_post_is_not_scored_again_for_each_sign(method):
+    post, lexicon = "".join(map(chr, range(0x4E00, 0x4E24))) + "笨蛋", Lexicon({"笨蛋": 3})
+    getattr(Model(lexicon), method)([post])
+    assert sum(len(text) > len(post) / 2 for text in lexicon.seen) < len(post) / 2
+
+
+def test_words_that_have_a_label_only_together_are_masked_as_far_as_needed():
+    model = Model(Lexicon({"clown": 3, "silly": 0.8, "goose": 0.6, "you": 0.1}))
+    assert model.mask(["you silly goose", "you silly clown", "you clown, you silly goose"]) == [
+        "you ***** goose",
+        "you silly *****",
+        "you *****, you ***** goose",
+    ]
+
+
 def test_a_probability_that_rounds_to_one_is_still_explained():
     assert Model(Lexicon({"clown": 45, "silly": 2})).explain(["silly clown"]) == [
         [("clown", pytest.approx(45)), ("silly", pytest.approx(2))]
