@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _has_labels(source: Path, options: FileOptions) -> bool:
     with open_posts(source, options, labelled=False) as table:
-        is_named = bool(matches(table.columns, None, LABEL_NAMES))
+        is_named = bool(matches(table.columns, LABEL_NAMES))
     try:
         with open_posts(source, options, labelled=True) as table:
             votes = (vote for row in table.rows if table.label for vote in table.label.of(row))

@@ -8,6 +8,7 @@ from pathlib import Path
 from offenselab.data.corpus import Corpus
 from offenselab.data.examples import SPLITS, Example, TaskData
 from offenselab.data.own.description import CUSTOM
+from offenselab.data.own.loading import load_files, relabelled
 from offenselab.data.posts import Post, Stream, mapped
 from offenselab.data.sources import locate
 from offenselab.data.splits import Split, mix
@@ -51,8 +52,6 @@ def load(task: Corpus, data_dir: Path | None, *, test_only: bool = False) -> Tas
 
 def _load_own(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
     """Merges the user's files with the published parts, all in the labels of `task`."""
-    from offenselab.data.own.loading import load_files, relabelled  # It imports NumPy.
-
     is_merge = "+" in task.name
     # Parts with the same labels load together, since some merges leave out a dev set.
     alike = defaultdict(list)
@@ -78,7 +77,12 @@ def _load_own(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
 
 
 def _load_published(task: Corpus, data_dir: Path | None, test_only: bool) -> TaskData:
-    train, dev, test = _plan(task, test_only)
+    test = {name: part.test for name, part in task.parts.items()}
+    learnt = {} if test_only else task.parts
+    train = {name: part.train for name, part in learnt.items()}
+    dev = {
+        name: part.dev for name, part in learnt.items() if part.dev_is_trained_on_by not in learnt
+    }
     splits = [*train.values(), *dev.values(), *test.values()]
     sets = {posts.title: posts for split in splits for posts in split.sets}
     located = locate([posts.layouts for posts in sets.values()], data_dir)
@@ -110,20 +114,6 @@ def _load_published(task: Corpus, data_dir: Path | None, test_only: bool) -> Tas
     return TaskData(
         task.name, task.labels, build(train), build(dev), build(test), checksums, tuple(deviations)
     )
-
-
-def _plan(task: Corpus, test_only: bool) -> tuple[dict[str, Split], ...]:
-    """Returns what train, dev and test are each made of, by part."""
-    test = {name: splits.test for name, splits in task.parts.items()}
-    if test_only:
-        return {}, {}, test
-    train = {name: splits.train for name, splits in task.parts.items()}
-    dev = {
-        name: splits.dev
-        for name, splits in task.parts.items()
-        if splits.dev_is_trained_on_by not in task.parts
-    }
-    return train, dev, test
 
 
 def _examples(

@@ -10,16 +10,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from offenselab.data.examples import Target
 from offenselab.data.sources import Layout
 from offenselab.data.tables import ID, TEXT, Column, MissingColumnsError, label_column, read_table
 from offenselab_lite.errors import UnavailableError, UserError
 from offenselab_lite.labels import LabelScheme
-
-if TYPE_CHECKING:
-    import numpy as np
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -48,13 +47,15 @@ def wording_key(text: str) -> str:
     return _NOT_THE_WORDING.sub("", html.unescape(text).casefold()) or repeat_key(text)
 
 
-def wording_hashes(texts: Iterable[str]) -> "np.ndarray":
+def wording_hashes(texts: Iterable[str]) -> np.ndarray:
     """Hashes each text's `wording_key`. Runs store these hashes, so they must never change."""
-    import numpy as np
+    return np.fromiter((digest(wording_key(text)) for text in texts), np.uint64)
 
-    keys = (wording_key(text).encode(errors="replace") for text in texts)
-    digests = (hashlib.blake2b(key, digest_size=8).digest() for key in keys)
-    return np.fromiter((int.from_bytes(digest, "little") for digest in digests), np.uint64)
+
+def digest(text: str) -> int:
+    """Returns a hash that, unlike Python's own, is the same in every process."""
+    hashed = hashlib.blake2b(text.encode(errors="replace"), digest_size=8)
+    return int.from_bytes(hashed.digest(), "little")
 
 
 def repeat_key(text: str) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from core_tf.download import cache_dir, download
 from offenselab_lite.errors import UnavailableError, UserError
@@ -22,8 +23,10 @@ class SourceFile:
 Layout = tuple[SourceFile, ...]  # These files together hold one set of posts.
 
 
-def on_github(repository: str, commit: str, path: str) -> str:
-    return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
+def on_github(corpus: str, commit: str, path: str, sha256: str) -> SourceFile:
+    """Describes a file in `owner/repository@commit`. It is saved without its folders."""
+    address = f"https://raw.githubusercontent.com/{commit.replace('@', '/')}/{quote(path)}"
+    return SourceFile(corpus, path.rpartition("/")[2], address, sha256)
 
 
 def locate(

@@ -6,6 +6,8 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import TypeVar
 
+import numpy as np
+
 from offenselab.data.posts import Post, PostSet, Stream, relabel
 
 T = TypeVar("T")
@@ -54,8 +56,6 @@ def mix(parts: Sequence[list[T] | Stream[T]]) -> list[T] | Stream[T]:
 
 def _shuffled(rows: list[T]) -> list[T]:
     """Returns the order of pandas' `sample(frac=1, random_state=42)`."""
-    import numpy as np
-
     return [rows[index] for index in np.random.RandomState(_SEED).permutation(len(rows))]
 
 

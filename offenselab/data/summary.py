@@ -3,12 +3,10 @@
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from offenselab.data.examples import MAJORITY, Example, stratum
-
-if TYPE_CHECKING:
-    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,6 @@ def summarize(
 
     Texts with the same `key` count as one.
     """
-    import numpy as np
-
     targets: dict[tuple[float, ...], int] = {}
     text_hashes, target_numbers = array("q"), array("I")
     spans = {}
@@ -67,15 +63,11 @@ def summarize(
     )
 
 
-def conflicting_texts(
-    texts: "np.ndarray", numbers: "np.ndarray", targets: "np.ndarray"
-) -> "np.ndarray":
+def conflicting_texts(texts: np.ndarray, numbers: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Returns the texts that have a label in one row and are known to lack it in another.
 
     Each row has an integer for its text, and the number of its target among `targets`.
     """
-    import numpy as np
-
     order = texts.argsort()
     texts, numbers = texts[order], numbers[order]
     changes = np.flatnonzero((texts[1:] == texts[:-1]) & (numbers[1:] != numbers[:-1]))

@@ -95,7 +95,7 @@ def read_table(
 
 def file_lines(path: Path) -> Iterator[str]:
     """Yields the file's lines, each with its own ending."""
-    with open_source(path, str(path), lambda: None) as source, naming_lines(str(path)):
+    with open_source(path) as source, naming_lines(str(path)):
         yield from text_lines(source, detect_encoding(source))
 
 

@@ -135,7 +135,7 @@ def worth_labelling(path: Path, options: FileOptions, model_dir: Path, count: in
     flags = [f"--text_column{'s' * bool(options.text_columns)}={table.text_name}"]
     flags *= bool(options.text_fields)
     if labels.multi_label:
-        blank = [name for name in labels.names if not matches(table.columns, name, ())]
+        blank = [name for name in labels.names if not matches(table.columns, name)]
         flags.append(f"--label_columns={','.join(labels.names)}")
     else:
         blank = [] if _has_room_for_labels(table, [row for row, _ in chosen]) else ["label"]
@@ -159,9 +159,9 @@ def _least_certain(predictor: Predictor, texts: list[str], count: int) -> list[t
 
 def _has_room_for_labels(table: Posts, rows: Sequence[Row]) -> bool:
     """Tells whether there is a column for labels. One such as `category` must be empty."""
-    if matches(table.columns, None, LABEL_NAMES[:1]):
+    if matches(table.columns, LABEL_NAMES[:1]):
         return True
-    places = matches(table.columns, None, LABEL_NAMES)
+    places = matches(table.columns, LABEL_NAMES)
     cells = (cell for row in rows for at in places for cell in row.cells[at : at + 1])
     return len(places) == 1 and not any(map(cell_text, cells))
 
@@ -170,7 +170,7 @@ def _sheet(
     table: Posts, added: list[str], rows: Sequence[tuple[Row, list[Any]]], flags: list[str]
 ) -> Sheet:
     """Adds columns to the user's own. Rows without an id get their number, to be found again."""
-    width, needs_id = len(table.columns), not matches(table.columns, None, ID_NAMES)
+    width, needs_id = len(table.columns), not matches(table.columns, ID_NAMES)
     columns = ["id"] * needs_id + table.columns + distinct([*table.columns, *added])[width:]
     cells = [
         [str(row.number)] * needs_id + row.cells + [Absent.KEY] * (width - len(row.cells)) + more

@@ -31,7 +31,7 @@ class Row(NamedTuple):
 WriteRows = Callable[[Sequence[Row]], None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     file_format: str
     columns: list[str]  # In JSON Lines this list grows, as later rows bring new keys.
@@ -41,6 +41,7 @@ class Table:
     within: Sequence[str] = ()  # In JSON or XML, this path leads to the list of rows.
     warnings: Sequence[str] = ()
     shown: Callable[[str], str] = str  # It turns a stored post into what a reader sees.
+    encoding: str | None = None  # xlsx and Parquet have None here.
 
 
 class RowList:

@@ -12,7 +12,9 @@ from offenselab.tabular.names import (
     ID_NAMES,
     LABEL_NAMES,
     TEXT_NAMES,
+    Wanted,
     could_be_text,
+    is_text_name,
     matches,
     with_samples,
 )
@@ -63,14 +65,14 @@ def names_text(row: Row, options: FileOptions) -> bool:
     names = [cell_text(cell) for cell in row.cells]
     if not options.text_fields and names and names[0].strip().isdecimal():
         return False  # A row such as `1,comment,hello` is data, and no header.
-    return bool(matches(names, next(iter(options.text_fields), None), TEXT_NAMES))
+    return bool(matches(names, next(iter(options.text_fields), TEXT_NAMES)))
 
 
 def names_more(row: Row, options: FileOptions) -> bool:
     """Tells whether the row names a label or an id, which proves that it is the header."""
     names = [cell_text(cell) for cell in row.cells]
-    label = options.label_column or (options.label_columns or "").partition(",")[0] or None
-    return bool(matches(names, label, LABEL_NAMES) or matches(names, None, ID_NAMES))
+    label = options.label_column or (options.label_columns or "").partition(",")[0]
+    return bool(matches(names, label or LABEL_NAMES) or matches(names, ID_NAMES))
 
 
 def column_names(name: str, header: Row | None, width: int, options: FileOptions) -> list[str]:
@@ -128,7 +130,7 @@ class Fields:
         return list(map(self._votes, self._each_named("label_columns", [*filter(None, wanted)])))
 
     def id_place(self, taken: Sequence[Field]) -> int | None:
-        ids = [each for each in _matching(self._columns, None, ID_NAMES) if each not in taken]
+        ids = [each for each in _matching(self._columns, ID_NAMES) if each not in taken]
         return ids[0].place if len(ids) == 1 else None
 
     def _votes(self, field: Field) -> Votes:
@@ -138,7 +140,7 @@ class Fields:
         within = self._table.within
         above = (".".join(within[start:]) + "." for start in range(len(within)))
         for name in (given, *map(given.removeprefix, above)):
-            if found := _matching(self._columns, name, ()) or _matching(self._nested, name, ()):
+            if found := _matching(self._columns, name) or _matching(self._nested, name):
                 return found
         # A number is taken only once the header is known, or a first post might pass for one.
         if given.isdecimal() and not _header_is_guessed(self._table, self._options):
@@ -165,7 +167,7 @@ class Fields:
     def _obvious_texts(self) -> list[Field]:
         table = self._table
         plain = [field for field in self._columns if not _is_nested(table, field)]
-        found = _matching(plain, None, TEXT_NAMES)
+        found = _matching(plain, TEXT_NAMES)
         if _header_is_guessed(table, self._options):
             found = found if names_text(Row(0, table.columns), self._options) else []
         elif len(table.columns) == 1:
@@ -182,7 +184,7 @@ class Fields:
                 f"The column {spelled[0].name!r} of {self._name} holds JSON. Pass the path of the "
                 "text as --text_column, or name the column to have it read as it is."
             )
-        if not found and (nested := set(_matching(self._columns, None, TEXT_NAMES)) - set(plain)):
+        if not found and (nested := set(_matching(self._columns, TEXT_NAMES)) - set(plain)):
             raise self._not_posts(min(nested))
         if _holds_only_ids(table, found):
             raise UserError(
@@ -193,7 +195,7 @@ class Fields:
         return found
 
     def _obvious_labels(self) -> list[Field]:
-        if found := _matching(self._columns, None, LABEL_NAMES):
+        if found := _matching(self._columns, LABEL_NAMES):
             return found
         for level in (self._columns, *self._by_depth()):
             judged = [field for field in level if not _NOT_JUDGED.search(field.name)]
@@ -235,13 +237,13 @@ class Fields:
         raise UserError(f"{self._name} {problem}. Its columns are {names}. {cure}.")
 
 
-def _matching(fields: list[Field], given: str | None, obvious: Sequence[set[str]]) -> list[Field]:
-    return [fields[at] for at in matches([field.name for field in fields], given, obvious)]
+def _matching(fields: list[Field], wanted: Wanted) -> list[Field]:
+    return [fields[at] for at in matches([field.name for field in fields], wanted)]
 
 
 def _obvious(fields: list[Field], names: Sequence[set[str]]) -> list[Field]:
     """Returns the fields that have an obvious name. A nested field goes by its last key."""
-    return [fields[at] for at in matches([f.path[-1] for f in fields], None, names)]
+    return [fields[at] for at in matches([f.path[-1] for f in fields], names)]
 
 
 def _gathers_replies(table: Table, field: Field) -> bool:
@@ -283,7 +285,7 @@ def _could_hold_posts(table: Table, field: Field) -> bool:
     if len(texts) > 1 and not any(could_be_text(field.path[-1], text) for text in texts):
         return False
     # In a column of words like "comment", the name is only the first of them.
-    kinds = sum(bool(matches([text], None, TEXT_NAMES)) for text in texts)
+    kinds = sum(map(is_text_name, texts))
     return kinds <= max(1, len(texts) / 2)
 
 
@@ -297,7 +299,7 @@ def _holds_only_ids(table: Table, found: list[Field]) -> bool:
     if found:
         return all(map(are_ids, found))
     everywhere = columns_of(table)
-    has_ids = any(map(are_ids, everywhere)) or bool(matches(table.columns, None, ID_NAMES))
+    has_ids = any(map(are_ids, everywhere)) or bool(matches(table.columns, ID_NAMES))
     has_prose = any(" " in text for field in everywhere for text in texts(field))
     return has_ids and bool(table.sample) and not has_prose
 

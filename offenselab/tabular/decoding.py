@@ -60,7 +60,7 @@ def detect_encoding(source: Source) -> str:
 
 def is_unicode(path: Path) -> bool:
     """Tells whether the file is surely in UTF-8, -16 or -32. Plain ASCII could be anything."""
-    with contextlib.suppress(UserError), open_source(path, str(path), lambda: None) as source:
+    with contextlib.suppress(UserError), open_source(path) as source:
         return bool(_sample(source)) and detect_encoding(source).startswith("utf")
     return False
 

@@ -4,11 +4,11 @@ import ast
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from offenselab.tabular.cells import Row, Table, cell_text, is_missing, is_too_deep
-from offenselab.tabular.names import ID_NAMES, TEXT_NAMES, matches
+from offenselab.tabular.names import ID_NAMES, TEXT_NAMES, is_text_name, matches
 from offenselab_lite.limits import MAX_JSON_KEYS, MAX_POST_CHARACTERS
 
 Keys = tuple[str, ...]
@@ -95,20 +95,21 @@ def _paths(value: Any) -> Iterator[Keys]:
 
 def is_in_pieces(path: Keys, value: Any) -> bool:
     """Tells the parts of one post, such as plain and bold runs, from a list of posts."""
-    if not isinstance(value, list) or (names_text(path[-1:]) and path[-1].lower().endswith("s")):
+    if not isinstance(value, list) or any(map(_names_posts, path[-1:])):
         return False
     if path[-1:] in _PIECES:
         return True
     if value and all(
-        isinstance(item, dict) and matches(list(map(str, item)), None, ID_NAMES) for item in value
+        isinstance(item, dict) and matches(list(map(str, item)), ID_NAMES) for item in value
     ):
         return False
-    is_named = any(names_text([key]) and not key.lower().endswith("s") for key in path[-2:])
+    is_named = any(is_text_name(key) and not _names_posts(key) for key in path[-2:])
     return is_named or any(isinstance(piece, str) for piece in value)
 
 
-def names_text(names: Sequence[str]) -> bool:
-    return bool(matches(names, None, TEXT_NAMES))
+def _names_posts(key: str) -> bool:
+    """Tells whether the key is a plural such as `comments`."""
+    return is_text_name(key) and key.lower().endswith("s")
 
 
 def joined_text(value: Any) -> str:
@@ -124,6 +125,6 @@ def _piece_text(piece: Any) -> str:
     if not isinstance(piece, dict):
         return joined_text(piece)
     keys = list(map(str, piece))
-    places = matches(keys, None, (*TEXT_NAMES, {"value", "children", "elements"}))
+    places = matches(keys, (*TEXT_NAMES, {"value", "children", "elements"}))
     # A piece without text is a picture or a line break.
     return _piece_text(piece.get(keys[places[0]])) if places else " "

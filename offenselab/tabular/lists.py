@@ -5,8 +5,15 @@ from itertools import product
 from typing import NamedTuple
 
 from offenselab.settings.files import FileOptions
-from offenselab.tabular.fields import Keys, names_text
-from offenselab.tabular.names import REPLY_NAMES, TEXT_NAMES, could_be_text, matches, with_samples
+from offenselab.tabular.fields import Keys
+from offenselab.tabular.names import (
+    REPLY_NAMES,
+    TEXT_NAMES,
+    could_be_text,
+    is_text_name,
+    matches,
+    with_samples,
+)
 from offenselab.tabular.threads import leads_to_replies
 from offenselab_lite.errors import UserError
 
@@ -45,7 +52,7 @@ def choose_list(
     others = [
         leaf
         for path, leaf in lists.items()
-        if len(path) > len(chosen) and matches(path[-1:], None, _LISTS_OF_POSTS)
+        if len(path) > len(chosen) and matches(path[-1:], _LISTS_OF_POSTS)
     ]
     if not (chosen or top_is_list or options.text_fields):
         rivals += others
@@ -85,14 +92,14 @@ def _texts(leaves: list[Leaf], options: FileOptions) -> list[Leaf]:
     if not options.text_fields:
         return [leaf for leaf in leaves if _is_text(leaf)]
     given = options.text_fields[0]
-    named = [leaf for leaf in leaves if matches(_shorter_names(leaf), given, ())]
-    whole = next((leaf for leaf in named if matches([leaf.name], given, ())), None)
+    named = [leaf for leaf in leaves if matches(_shorter_names(leaf), given)]
+    whole = next((leaf for leaf in named if matches([leaf.name], given)), None)
     above = whole.records if whole else ()
     return [leaf for leaf in named if leaf.records[: len(above)] == above]
 
 
 def _is_text(leaf: Leaf) -> bool:
-    return names_text(leaf.path[-1:]) and could_be_text(leaf.path[-1], leaf.sample)
+    return is_text_name(leaf.path[-1]) and could_be_text(leaf.path[-1], leaf.sample)
 
 
 def _shorter_names(leaf: Leaf) -> list[str]:

@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-_WHOLE_NUMBER_WITH_POINT = re.compile(r"\d+\.0+")
+Wanted = str | Sequence[set[str]]
+
+_WHOLE_NUMBER_WITH_POINT = re.compile(r"-?\d+\.0+")
 _NUMBER_OR_LINK = re.compile(r"[-+]?\d[\d.,]*|https?://\S+")
 _MOST_PATHS_LISTED = 12
 _LONGEST_NAME = 500  # Any cell may be tried as a name, however long a post it holds.
@@ -41,20 +43,24 @@ def column_name(cell: str) -> str:
     return keyword(keyword(cell).strip('"')).replace(" ", "_")
 
 
-def matches(columns: Sequence[str], given: str | None, obvious: Sequence[set[str]]) -> list[int]:
-    """Returns the places of the columns that best fit the name given, or else the obvious names."""
-    if given in columns:
-        return [place for place, column in enumerate(columns) if column == given]
+def matches(columns: Sequence[str], wanted: Wanted) -> list[int]:
+    """Returns the places of the columns that best fit a name, or the best rank of obvious names."""
+    if wanted in columns:
+        return [place for place, column in enumerate(columns) if column == wanted]
     keys = [_key(column[:_LONGEST_NAME]) for column in columns]
-    for rank in obvious if given is None else [{_key(given[:_LONGEST_NAME])}]:
+    for rank in [{_key(wanted[:_LONGEST_NAME])}] if isinstance(wanted, str) else wanted:
         if places := [place for place, key in enumerate(keys) if key in rank]:
             return places
     return []
 
 
+def is_text_name(name: str) -> bool:
+    return bool(matches([name], TEXT_NAMES))
+
+
 def could_be_text(name: str, value: str) -> bool:
     """Rules out numbers and links, since `comments` may count them and `post` may link to one."""
-    return not _NUMBER_OR_LINK.fullmatch(value) or bool(matches([name], None, TEXT_NAMES[:1]))
+    return not _NUMBER_OR_LINK.fullmatch(value) or bool(matches([name], TEXT_NAMES[:1]))
 
 
 def with_samples(fields: Iterable[tuple[str, str]]) -> str:

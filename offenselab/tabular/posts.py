@@ -4,8 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -16,13 +15,12 @@ from offenselab.tabular.cells import Row, Table
 from offenselab.tabular.columns import Fields
 from offenselab.tabular.decoding import detect_encoding, is_unicode, text_lines
 from offenselab.tabular.delimited import is_table, read_delimited
-from offenselab.tabular.fields import Field, names_text
 from offenselab.tabular.json_files import is_json, read_json_lines
+from offenselab.tabular.names import TEXT_NAMES, matches
 from offenselab.tabular.plain_lines import is_fasttext, read_fasttext, read_plain_lines
 from offenselab.tabular.records import HEAD_LINES, naming_lines
-from offenselab.tabular.source import Source, format_by_name, name_of, open_source, unpacked_name
+from offenselab.tabular.source import Source, format_by_name, open_source, unpacked_name
 from offenselab.tabular.threads import text_in_place_of
-from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import version_of
 
@@ -36,16 +34,26 @@ _OTHER_FILES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class Posts(Table):
     """A table in which the text, the labels and the id have been found."""
 
-    text_fields: Sequence[Field]
-    label: Votes | None
-    label_columns: Sequence[Votes]  # These replace `label` where each label has its own column.
-    id_column: int | None
-    encoding: str | None  # xlsx and Parquet have None here.
-    is_text_named: bool  # If the user named the text, no other field is ever read in its place.
+    def __init__(self, name: str, table: Table, options: FileOptions, labelled: bool) -> None:
+        super().__init__(**vars(table))
+        self.rows = _rows(name, table)
+        fields = Fields(name, table, options)
+        self.text_fields = texts = fields.texts()
+        # Where each label has a column of its own, those replace `label`.
+        self.label_columns = fields.labels() if labelled and options.label_columns else []
+        self.label = fields.label(texts) if labelled and not options.label_columns else None
+        self.id_column = fields.id_place([*texts, self.label.field] if self.label else texts)
+        self._is_text_named = bool(options.text_fields)  # No other field is then read in its place.
+        self.warnings = [
+            f"--{option} does nothing for {name}, which is read as {table.file_format}."
+            for option in options.unused_in(table.file_format)
+        ]
+        self.warnings += table.warnings
+        if self.encoding and not (options.encoding or self.encoding.startswith("utf")):
+            self.warnings.append(f"{name} is read as {self.encoding}. --encoding names another.")
 
     @property
     def text_name(self) -> str:
@@ -55,7 +63,7 @@ class Posts(Table):
         """Returns the row's post. Several fields are joined as paragraphs."""
         parts = [self.shown(field.text(row)) for field in self.text_fields]
         post = parts[0] if len(parts) == 1 else "\n\n".join(filter(str.strip, parts))
-        if self.is_text_named or post.strip():
+        if self._is_text_named or post.strip():
             return post
         fields = zip(self.columns, row.cells, strict=False)
         return self.shown(text_in_place_of(self.text_fields[-1].path, fields)) or post
@@ -78,55 +86,39 @@ def open_posts(
 
     `name` is what messages call it. `on_pause` is called before each wait for a silent pipe.
     """
-    name = name or name_of(path)
-    with contextlib.ExitStack() as stack:
-        source = stack.enter_context(open_source(path, name, on_pause))
+    with open_source(path, name, on_pause) as source, contextlib.ExitStack() as stack:
         if not source.head and path is not None:
-            raise UserError(f"{name} is empty. Replace it with a whole copy.")
-        file_format = options.file_format or format_by_name(source.file_name)
-        encoding = None
-        # The first bytes outrank the name: exports are often misnamed.
-        for signature, description in _OTHER_FILES.items():
-            if source.head.startswith(signature):
-                raise UserError(f"{name} is {description}.")
-        if source.head.startswith(b"PK\x03\x04"):
-            from offenselab.tabular.workbooks import read_workbook
+            raise UserError(f"{source.name} is empty. Replace it with a whole copy.")
+        with naming_lines(source.name):
+            table = _read_table(source, options, labelled, stack)
+        yield Posts(source.name, table, options, labelled)
 
-            table = read_workbook(name, stack.enter_context(source.seekable()), options)
-        elif source.head.startswith(b"PAR1\x15") or file_format == "parquet":
-            from offenselab.tabular.parquet import read_parquet
 
-            table = read_parquet(name, stack.enter_context(source.seekable()))
-        else:
-            source.refuse_overpacked()
-            encoding = options.encoding or detect_encoding(source)
-            with naming_lines(name):
-                if _is_xml(source, encoding, options):
-                    from offenselab.tabular.xml_files import read_xml
+def _read_table(
+    source: Source, options: FileOptions, labelled: bool, stack: contextlib.ExitStack
+) -> Table:
+    """Chooses the reader. The first bytes outrank the name, since exports are often misnamed."""
+    file_format = options.file_format or format_by_name(source.file_name)
+    for signature, description in _OTHER_FILES.items():
+        if source.head.startswith(signature):
+            raise UserError(f"{source.name} is {description}.")
+    if source.head.startswith(b"PK\x03\x04"):
+        from offenselab.tabular.workbooks import read_workbook
 
-                    table = read_xml(stack.enter_context(source.on_disk()), encoding, options)
-                else:
-                    table = _read_text(source, encoding, file_format, options, labelled)
-        fields = Fields(name, table, options)
-        texts = fields.texts()
-        label = fields.label(texts) if labelled and not options.label_columns else None
-        several = fields.labels() if labelled and options.label_columns else ()
-        warnings = [
-            f"--{option} does nothing for {name}, which is read as {table.file_format}."
-            for option in options.unused_in(table.file_format)
-        ]
-        warnings += table.warnings
-        if encoding and not (options.encoding or encoding.startswith("utf")):
-            warnings.append(f"{name} is read as {encoding}. --encoding names another.")
-        yield Posts(
-            **vars(dataclasses.replace(table, rows=_rows(name, table), warnings=warnings)),
-            text_fields=texts,
-            label=label,
-            label_columns=several,
-            id_column=fields.id_place([*texts, label.field] if label else texts),
-            encoding=encoding,
-            is_text_named=bool(options.text_fields),
-        )
+        return read_workbook(source.name, stack.enter_context(source.seekable()), options)
+    if source.head.startswith(b"PAR1\x15") or file_format == "parquet":
+        from offenselab.tabular.parquet import read_parquet
+
+        return read_parquet(source.name, stack.enter_context(source.seekable()))
+    source.refuse_overpacked()
+    encoding = options.encoding or detect_encoding(source)
+    if _is_xml(source, encoding, options):
+        from offenselab.tabular.xml_files import read_xml
+
+        table = read_xml(stack.enter_context(source.on_disk()), encoding, options)
+    else:
+        table = _read_text(source, encoding, file_format, options, labelled)
+    return dataclasses.replace(table, encoding=encoding)
 
 
 def _is_xml(source: Source, encoding: str, options: FileOptions) -> bool:
@@ -214,7 +206,8 @@ def _fitting(options: FileOptions, path: Path, labelled: bool, _version: object)
             posts = _opened(path, fewer, labelled)
             # Under a wrong --header_row, any post would do as the name of the only column.
             if posts and (
-                fewer.text_fields or names_text([*posts.columns, *posts.text_fields[-1].keys])
+                fewer.text_fields
+                or matches([*posts.columns, *posts.text_fields[-1].keys], TEXT_NAMES)
             ):
                 return fewer
     return options

@@ -65,14 +65,14 @@ class Source:
         if self.path is None:
             yield self.head
             return
-        with open_source(self.path, self.name, lambda: None) as again:
+        with open_source(self.path, self.name) as again:
             yield from iter(lambda: again.stream.read(_HEAD_BYTES), b"")
 
     def refuse_overpacked(self) -> None:
         """Refuses a decompression bomb early, by unpacking ahead while the ratio is suspicious."""
         if self.path is None:
             return
-        with open_source(self.path, self.name, lambda: None) as again:
+        with open_source(self.path, self.name) as again:
             allowed = _READ_AHEAD_BYTES
             while again.position() < allowed and again.stream.read(_HEAD_BYTES):
                 allowed += _HEAD_BYTES // _ODD_PACKING_RATIO
@@ -137,7 +137,10 @@ def open_bytes(path: Path | None) -> io.FileIO:
 
 
 @contextlib.contextmanager
-def open_source(path: Path | None, name: str, on_pause: Callable[[], None]) -> Iterator[Source]:
+def open_source(
+    path: Path | None, name: str | None = None, on_pause: Callable[[], None] = lambda: None
+) -> Iterator[Source]:
+    name = name or name_of(path)
     with open_bytes(path) as file, contextlib.ExitStack() as stack:
         if path is not None and not is_pipe(path):
             head = file.read(_HEAD_BYTES)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from offenselab.tabular.cells import Absent
-from offenselab.tabular.fields import Keys, decoded, dig, is_in_pieces, joined_text, names_text
-from offenselab.tabular.names import REPLY_NAMES, TEXT_NAMES, could_be_text, matches
+from offenselab.tabular.fields import Keys, decoded, dig, is_in_pieces, joined_text
+from offenselab.tabular.names import REPLY_NAMES, TEXT_NAMES, could_be_text, is_text_name, matches
 
 Record = dict[str, Any]
 
@@ -70,7 +70,7 @@ def _text_in(objects: list[Record], names: Sequence[set[str]] = TEXT_NAMES) -> s
         str(key): text
         for each in objects
         for key, value in each.items()
-        if isinstance(value, str) or (names_text([str(key)]) and is_in_pieces((key,), value))
+        if isinstance(value, str) or (is_text_name(str(key)) and is_in_pieces((key,), value))
         if (text := joined_text(value).strip()) and could_be_text(str(key), text)
     }
-    return next((list(texts.values())[at] for at in matches(list(texts), None, names)), "")
+    return next((list(texts.values())[at] for at in matches(list(texts), names)), "")

@@ -49,8 +49,8 @@ def read_workbook(name: str, file: IO[bytes], options: FileOptions) -> Table:
     body = [row for row in head if row.number > start and filled_width(row.cells)]
     width = max((filled_width(row.cells) for row in head if row.number >= start), default=0)
     columns = column_names(name, header, width, options)
-    wanted: list[str | None] = [*options.text_fields] or [None]
-    texts = [place for given in wanted for place in matches(columns, given, TEXT_NAMES)]
+    named = [place for given in options.text_fields for place in matches(columns, given)]
+    texts = named if options.text_fields else matches(columns, TEXT_NAMES)
     rows = _fitted(name, _computed(name, file, sheet, texts), start, columns)
     return Table("xlsx", columns, body, _rejoined(rows, rests) if rests else rows)
 

@@ -69,7 +69,7 @@ def _leaves(source: Source, encoding: str) -> list[Leaf]:
         if len(samples) > MAX_JSON_KEYS:
             raise UserError(f"{source.name} has over {MAX_JSON_KEYS:,} different fields.")
     # An element with an id is a record, even where it has no sibling.
-    with_ids = {path[:-1] for path in samples if matches(path[-1:], None, ID_NAMES)}
+    with_ids = {path[:-1] for path in samples if matches(path[-1:], ID_NAMES)}
     parents = {path[:-1] for path in samples}
     # The fields of such an element describe the document.
     around_lists = {path[:-1] for path in lists}

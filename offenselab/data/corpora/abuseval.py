@@ -6,7 +6,7 @@ from core_tf.credit import Credit
 from offenselab.data.corpora import olid
 from offenselab.data.corpus import Corpus
 from offenselab.data.posts import PostSet, Published, read_labelled
-from offenselab.data.sources import SourceFile, on_github
+from offenselab.data.sources import on_github
 from offenselab.data.splits import Split, Splits
 from offenselab_lite.labels import LabelScheme
 
@@ -15,18 +15,17 @@ _CREDIT = Credit("AbuseEval", "Caselli et al. 2020", "CC BY-NC-SA 4.0")
 LABELS = ("NOTABU", "EXP", "IMP")
 
 
-def _labels_file(name: str, sha256: str) -> SourceFile:
-    commit = "73401ae84c703b7471197385c26f64848535a722"
-    address = on_github("tommasoc80/AbuseEval", commit, f"data/abuseval_labels/{name}")
-    return SourceFile("abuseval", name, address, sha256)
-
-
-_TRAINING_LABELS = _labels_file(
-    "abuseval_offenseval_train.tsv",
+_COMMIT = "tommasoc80/AbuseEval@73401ae84c703b7471197385c26f64848535a722"
+_TRAINING_LABELS = on_github(
+    "abuseval",
+    _COMMIT,
+    "data/abuseval_labels/abuseval_offenseval_train.tsv",
     "fc10bbecf5774dabbef96dfdaad42249239b4c7a820a66210d7c519cbe8bd3ad",
 )
-_TEST_LABELS = _labels_file(
-    "abuseval_offenseval_test.tsv",
+_TEST_LABELS = on_github(
+    "abuseval",
+    _COMMIT,
+    "data/abuseval_labels/abuseval_offenseval_test.tsv",
     "5bbe7da234e0ad65ae5ea2f2854f9652f8205f9eabaec826994e72f0b8364c03",
 )
 _TRAINING = PostSet(

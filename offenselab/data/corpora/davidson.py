@@ -8,7 +8,7 @@ from offenselab.console import log
 from offenselab.data.corpus import Corpus
 from offenselab.data.examples import Example, TaskData
 from offenselab.data.posts import Post, PostSet, Published, mapped, read_by_id
-from offenselab.data.sources import SourceFile, locate, on_github
+from offenselab.data.sources import locate, on_github
 from offenselab.data.splits import cut_60_20_20
 from offenselab.data.tables import (
     TEXT,
@@ -26,14 +26,10 @@ _CREDIT = Credit("Davidson's tweets", "Davidson et al. 2017", "MIT")
 LABELS = ("hateful", "offensive", "neither")
 THREE_CLASSES = LabelScheme(LABELS, harmless="neither")
 
-_FILE = SourceFile(
+_FILE = on_github(
     "davidson",
-    "labeled_data.csv",
-    on_github(
-        "t-davidson/hate-speech-and-offensive-language",
-        "cb50f7e9eb855a99abc51423bf40df0e26d6fe30",
-        "data/labeled_data.csv",
-    ),
+    "t-davidson/hate-speech-and-offensive-language@cb50f7e9eb855a99abc51423bf40df0e26d6fe30",
+    "data/labeled_data.csv",
     "fcb8bc7c68120ae4af04a5b9acd58585513ede11e1548ebf36a5c2040b6f6281",
 )
 _COLUMNS = (

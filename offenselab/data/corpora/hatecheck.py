@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from offenselab.data.posts import Post, Published, read_by_id
-from offenselab.data.sources import SourceFile, locate, on_github
+from offenselab.data.sources import locate, on_github
 from offenselab.data.tables import Column, identifier, label_column
 from offenselab.tabular.names import keyword
 from offenselab_lite.errors import UserError, choose
@@ -42,14 +42,10 @@ def _group(cell: str) -> str | None:
     return None if name in ("", "na", "nan") else name.capitalize()
 
 
-_FILE = SourceFile(
+_FILE = on_github(
     "hatecheck",
+    "paul-rottger/hatecheck-data@d84302298ceeb34f4b0dde2d8a1f4932c2caa612",
     "test_suite_cases.csv",
-    on_github(
-        "paul-rottger/hatecheck-data",
-        "d84302298ceeb34f4b0dde2d8a1f4932c2caa612",
-        "test_suite_cases.csv",
-    ),
     "ecf0dc1e93fccc90b6f880e632b19e635c0f0a68b3157915a9e20b6938f121cf",
 )
 _COLUMNS = (
@@ -94,12 +90,8 @@ def load_multilingual_hatecheck(language: str, data_dir: Path | None = None) -> 
     """Returns a fixed sample of one language's cases: 250 hateful ones, and 250 others."""
     name, checksum = choose("language", language, _MULTILINGUAL_FILES)
     name = f"hatecheck_cases_final_{name}.csv"
-    address = on_github(
-        "rewire-online/multilingual-hatecheck",
-        "a03f2caf2023a402d85064bda243e46d280408f0",
-        f"MHC%20Final%20Cases/{name}",
-    )
-    file = SourceFile("multilingual_hatecheck", name, address, checksum)
+    commit = "rewire-online/multilingual-hatecheck@a03f2caf2023a402d85064bda243e46d280408f0"
+    file = on_github("multilingual_hatecheck", commit, f"MHC Final Cases/{name}", checksum)
     path = locate([[(file,)]], data_dir)[0][file]
     # A hash of the ids chooses, so that the order of the rows plays no part.
     cases = sorted(_read_cases(path, "mhc_case_id"), key=lambda case: zlib.crc32(case.id.encode()))

@@ -50,9 +50,8 @@ _LEVEL_COLUMNS = [
 
 
 def source_file(name: str) -> SourceFile:
-    commit = "82a60f343ee155dc782900fadc42469277aaca31"
-    address = on_github("ollema/nlp_offenseeval", commit, f"OLIDv1.0/{name}")
-    return SourceFile("olid", name, address, _SHA256[name])
+    commit = "ollema/nlp_offenseeval@82a60f343ee155dc782900fadc42469277aaca31"
+    return on_github("olid", commit, f"OLIDv1.0/{name}", _SHA256[name])
 
 
 def _read_training(path: Path) -> list[Post]:

@@ -35,43 +35,32 @@ _PUBLISHED_TESTS = {
 }
 
 
-def _one_file_mirror(name: str, folder: str, sha256: str) -> Layout:
-    commit = "a7b27c90e2ea6c8968dfae650d010d6cd8bd1b51"
-    address = on_github("yaoyinnan/OffensEval", commit, f"data/OffensEval/2020/{folder}/{name}")
-    return (SourceFile("solid", name, address, sha256),)
+def _one_file_mirror(path: str, sha256: str) -> Layout:
+    commit = "yaoyinnan/OffensEval@a7b27c90e2ea6c8968dfae650d010d6cd8bd1b51"
+    return (on_github("solid", commit, f"data/OffensEval/2020/{path}", sha256),)
 
 
 _MIRRORS = {
     "a": (
-        SourceFile(
+        on_github(
             "solid",
-            "test_a_tweets.tsv",
-            on_github(
-                "cozek/OffensEval2020-code",
-                "874b86f14112326c9ba09965174142bdb0acdfb0",
-                "data/test_data/test_a_tweets.tsv",
-            ),
+            "cozek/OffensEval2020-code@874b86f14112326c9ba09965174142bdb0acdfb0",
+            "data/test_data/test_a_tweets.tsv",
             "ae60a2a7d493fb27271b462b472d6ef60d61551aa89ce5dcff41258bd45823ea",
         ),
-        SourceFile(
+        on_github(
             "solid",
-            "englishA-goldlabels.csv",
-            on_github(
-                "uhh-lt/uhhlt-offenseval2020",
-                "de848f5f8effb7fd97adb6a89cd94481b9fb6185",
-                "datasets/OffensEval20/englishA-goldlabels.csv",
-            ),
+            "uhh-lt/uhhlt-offenseval2020@de848f5f8effb7fd97adb6a89cd94481b9fb6185",
+            "datasets/OffensEval20/englishA-goldlabels.csv",
             "1c5de13022a8ff6dff2c513efe144f7267ce9df9cf6edef1ef62dcd138f23658",
         ),
     ),
     "b": _one_file_mirror(
-        "test-goldlabels-b.tsv",
-        "Task2English",
+        "Task2English/test-goldlabels-b.tsv",
         "8ee73a73610bd42b9ac4228063519a4d3b359aa268b10d104b8e92179d5b0672",
     ),
     "c": _one_file_mirror(
-        "test-goldlabels-c.tsv",
-        "Task3English",
+        "Task3English/test-goldlabels-c.tsv",
         "2f6798e53619034a5a10109bc7ba15c98e4bc606fa908d7ac0dbc93b11ccd9b6",
     ),
 }

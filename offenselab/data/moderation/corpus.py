@@ -6,13 +6,12 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from urllib.parse import quote
 
 from core_tf.credit import Credit
 from offenselab.data.corpus import ABUSE_LABELS, Corpus
 from offenselab.data.examples import SPLITS, UNKNOWN
 from offenselab.data.posts import Post, PostSet, Published, repeat_key
-from offenselab.data.sources import Layout, SourceFile, on_github
+from offenselab.data.sources import Layout, on_github
 from offenselab.data.splits import Split, Splits
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
@@ -89,11 +88,9 @@ def free_of(*labels: str) -> dict[str, float]:
 
 def files_on_github(corpus: str, folder: str, checksums: Mapping[str, str]) -> tuple[Layout]:
     """Describes files in `owner/repository@commit:path`. They are saved without subfolders."""
-    repository, _, rest = folder.partition("@")
-    commit, _, path = rest.partition(":")
-    places = {PurePosixPath(path, name): checksum for name, checksum in checksums.items()}
+    commit, _, path = folder.partition(":")
     files = (
-        SourceFile(corpus, place.name, on_github(repository, commit, quote(str(place))), checksum)
-        for place, checksum in places.items()
+        on_github(corpus, commit, str(PurePosixPath(path, name)), checksum)
+        for name, checksum in checksums.items()
     )
     return (tuple(files),)

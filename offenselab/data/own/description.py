@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
 from offenselab.data.own.labels import LabelMap
 from offenselab.settings.files import FileOptions
 from offenselab.tabular.posts import options_that_fit
@@ -69,6 +70,13 @@ class OwnData:
             if is_first
             else options_that_fit(self.options, self.files[flag], labelled=True)
         )
+
+    def read(self) -> dict[str, LabelledFile]:
+        """Reads the files, and returns them by the split that each was given for."""
+        return {
+            flag.removesuffix("_file"): read_labelled_file(path, self.options_for(flag))
+            for flag, path in self.files.items()
+        }
 
     def for_test(self) -> "OwnData":
         """Returns a copy without the files that the test set does not depend on."""

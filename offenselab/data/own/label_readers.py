@@ -36,7 +36,9 @@ _ONLY_BLANKS = (
 
 class Gathered(NamedTuple):
     names: tuple[str, ...]
-    numbers: np.ndarray
+    numbers: np.ndarray  # Each post has a place in `names`.
+    # If a post can have several labels, this is `[posts, names]` with NaN for unknown. `numbers`
+    # then holds a post's rarest label, or one past the last.
     shares: np.ndarray | None
     doubts: tuple[Doubt, ...]
 

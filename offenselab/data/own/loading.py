@@ -1,7 +1,8 @@
 """Turns the user's files into examples, and gives published posts the user's labels."""
 
+import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from offenselab.data.corpus import Corpus
 from offenselab.data.examples import MAJORITY, SPLITS, UNKNOWN, Example, Target, TaskData
 from offenselab.data.own import labels
 from offenselab.data.own.description import CUSTOM
-from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
+from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.own.tasks import how_to_map
 from offenselab.data.posts import Stream, mapped
@@ -18,12 +19,7 @@ from offenselab_lite.labels import LabelScheme
 
 
 def read_files(task: Corpus, *, test_only: bool = False) -> dict[str, LabelledFile]:
-    """Reads the user's files, and returns them by the split that each was given for."""
-    own = task.own.for_test() if test_only else task.own
-    return {
-        flag.removesuffix("_file"): read_labelled_file(path, own.options_for(flag))
-        for flag, path in own.files.items()
-    }
+    return (task.own.for_test() if test_only else task.own).read()
 
 
 def posts_by_row(file: LabelledFile, task: Corpus) -> dict[int, Example]:
@@ -90,21 +86,20 @@ def _require_known_labels(file: LabelledFile, task: Corpus) -> None:
     raise UserError(f"{file.path} has labels that the training posts lack: {found}. {cure}")
 
 
-def _targets(names: Sequence[str], task: Corpus) -> list[tuple[float, ...]]:
-    found = (labels.find(task.own.label_map(name), task.labels.names) for name in names)
-    return [tuple(float(name == label) for name in task.labels.names) for label in found]
-
-
-def _retargeting(names: Sequence[str], task: Corpus) -> Callable[[Sequence[float]], Target]:
-    """Returns a function that turns a target in `names` into one in the task's labels."""
-    if not task.labels.multi_label:
-        targets = _targets(names, task)
-        return lambda target: targets[target.index(1)]
+def _relabelling(names: Sequence[str], task: Corpus, prefix: str) -> Callable[[Example], Example]:
+    """Returns a function that turns a post with a target in `names` into one of the task."""
     places = [
         [place for place, name in enumerate(names) if labels.key(name) == labels.key(label)]
         for label in task.labels.names
     ]
-    return lambda target: tuple(_highest([target[place] for place in each]) for each in places)
+    # A post of one class lacks all others, but nothing is known of another independent label.
+    absent = UNKNOWN if task.labels.multi_label else 0.0
+
+    @functools.lru_cache(1 << 10)
+    def retargeted(target: Target) -> Target:
+        return tuple(_highest([target[at] for at in each]) if each else absent for each in places)
+
+    return lambda post: Example(prefix + post.id, post.text, retargeted(post.target))
 
 
 def _highest(shares: Sequence[float]) -> float:
@@ -115,26 +110,15 @@ def _highest(shares: Sequence[float]) -> float:
 
 
 def _examples(file: LabelledFile, places: np.ndarray, task: Corpus, prefix: str) -> Stream[Example]:
-    names = file.names if file.shares is None else list(map(task.own.label_map, file.names))
-    retargeted = _retargeting(names, task)
-    one_hot = np.eye(len(file.names)).tolist()
-
-    def rows() -> Iterator[Example]:
-        for place, (id_, text, number) in zip(places, file.posts(places), strict=True):
-            target = one_hot[number] if file.shares is None else file.shares[place].tolist()
-            yield Example(prefix + id_, text, retargeted([round(share, 6) for share in target]))
-
-    return Stream(rows, len(places))
+    changed = _relabelling(list(map(task.own.label_map, file.names)), task, prefix)
+    return Stream(lambda: map(changed, file.posts(places)), len(places))
 
 
 def relabelled(data: TaskData, task: Corpus, prefix: str) -> TaskData:
-    retargeted = _retargeting(data.labels.names, task)
-
-    def changed(post: Example) -> Example:
-        return Example(prefix + post.id, post.text, retargeted(post.target))
-
-    deviations = data.deviations
-    if (label_map := task.own.label_map.within(data.labels.names)) and not data.labels.multi_label:
+    names, deviations = data.labels.names, data.deviations
+    if (label_map := task.own.label_map.within(names)) and not data.labels.multi_label:
+        names = tuple(map(label_map, names))
         deviations += (f"The labels of {data.name} are mapped: {label_map}.",)
+    changed = _relabelling(names, task, prefix)
     train, dev, test = (mapped(changed, posts) for posts in data.splits.values())
     return TaskData(data.name, task.labels, train, dev, test, data.checksums, deviations)

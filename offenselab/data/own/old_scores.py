@@ -109,7 +109,7 @@ def _score_fields(
     for entry in wanted:
         name, _, given = map(str.strip, entry.partition("="))
         label = _label_of(name, known)
-        found = [fields[at] for at in matches([each.name for each in fields], name, ())]
+        found = [fields[at] for at in matches([each.name for each in fields], name)]
         if not (found := found or by_label.get(label or "", [])):
             raise UserError(
                 f"{path} has no column {name!r}. It has {listed}. Check --score_column."

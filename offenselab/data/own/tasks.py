@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from offenselab.data.corpus import ABUSE_LABELS, Corpus
 from offenselab.data.moderation.corpus import LABELS as MODERATION_LABELS
@@ -13,9 +12,6 @@ from offenselab.data.own.labels import LabelMap, listed
 from offenselab.data.tasks import TASKS, find_task
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.labels import LabelScheme
-
-if TYPE_CHECKING:
-    from offenselab.data.own.labelled_file import LabelledFile
 
 _MOST_DOUBTS_SHOWN = 5
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -110,7 +106,7 @@ def _require_no_doubts(own: OwnData, known: Sequence[str]) -> None:
     """Refuses a doubtful label, unless a flag names it, or a model or an earlier file has it."""
     settled = [*known, *(name for pair in own.label_map.pairs for name in pair)]
     settled += filter(None, [own.harmless_label])
-    for file in _files(own):
+    for file in own.read().values():
         doubts = [doubt for doubt in file.doubts if not labels.find(doubt.label, settled)]
         if doubts:
             lines = [f"{file.path}: {doubt.message}" for doubt in doubts[:_MOST_DOUBTS_SHOWN]]
@@ -151,18 +147,12 @@ def original_labels(part: str, own: OwnData) -> LabelScheme:
     return _labels_in(own)[0]
 
 
-def _files(own: OwnData) -> list["LabelledFile"]:
-    from offenselab.data.own.labelled_file import read_labelled_file  # It imports NumPy.
-
-    return [read_labelled_file(path, own.options_for(flag)) for flag, path in own.files.items()]
-
-
 def _labels_in(own: OwnData) -> list[LabelScheme]:
     return [
         scheme_of(file.names, file.label_column)
         if file.shares is None
         else LabelScheme(file.names, multi_label=True)
-        for file in _files(own)
+        for file in own.read().values()
     ]
 
 

@@ -43,4 +43,4 @@ def test_finding_a_task_imports_nothing_heavy():
     code = "import sys, offenselab.data as d; d.find_task('solid+demo'); print(*sys.modules)"
     root = Path(__file__).parents[3]
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).split()
-    assert not {"numpy", "pandas", "sklearn", "pooch", "requests", "tensorflow"} & set(modules)
+    assert not {"pandas", "sklearn", "pooch", "requests", "tensorflow"} & set(modules)

@@ -158,6 +158,8 @@ def test_suggestions_can_be_trained_on(server, suggestions):
         }
         connect(server).comments().suggestscore(body=body).execute()
     file = read_labelled_file(suggestions, FileOptions())
-    posts = {text: file.names[label] for _, text, label in file.posts(range(len(file.has_text)))}
+    posts = {
+        text: file.names[has.index(1)] for _, text, has in file.posts(range(len(file.has_text)))
+    }
     assert {"=you fool\nreally": "flagged", "fine": "harmless"}.items() <= posts.items()
     assert "unsure" not in posts
