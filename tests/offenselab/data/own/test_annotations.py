@@ -88,6 +88,12 @@ def test_votes_are_found_below_many_posts_that_nobody_has_judged(tmp_path):
     assert read(tmp_path, records)[1] == {100: "ok", 101: "rude"}
 
 
+def test_minus_one_is_unknown_in_a_column_of_floats_too(tmp_path):
+    records = [{"toxic": 1.0, "threat": -1.0}, {"toxic": 0.0, "threat": 0.0}]
+    file, _ = read(tmp_path, records, "csv", label_columns="toxic,threat")
+    np.testing.assert_array_equal(file.shares, [[1, np.nan], [0, 0]])
+
+
 def test_each_of_several_labels_has_its_own_majority(tmp_path):
     votes = ["insult+threat insult+threat ok", "insult+threat insult", "ok ok insult"]
     file, _ = read(tmp_path, [annotations(each.split()) for each in votes])
