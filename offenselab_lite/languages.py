@@ -1,11 +1,13 @@
 """Detects the languages of posts. Languages are ISO 639-1 codes."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from offenselab_lite.once import once
+from offenselab_lite.pacing import paced
 from offenselab_lite.text.characters import mend_mojibake, resolve_entities
 from offenselab_lite.text.letters import LETTER, own_letters, script_of
 from offenselab_lite.text.lexicon import frequent_in, is_everyday
@@ -17,7 +19,7 @@ _LANGUAGES = {
     script: codes.split()
     for script, codes in {
         "LATIN": "en es pt fr de it nl pl tr id vi sv da no fi cs sk hu ro hr sl sq lt lv et is tl"
-        " sw ca az af cy eu",
+        " sw ca az af cy eu ga ku",
         "CYRILLIC": "ru uk bg sr mk be kk ky mn",
         "ARABIC": "ar fa ur ps ug",
         "DEVANAGARI": "hi mr ne",
@@ -34,35 +36,54 @@ _SYLLABIC = ("CJK", "KANA", "HANGUL")
 _ROMAN_HINDI = frozenset(
     """hai hain nahi nahin nhi kya kyu kyun aur bhi mein tum tumhe aap yaar bhai tera teri mera meri
     mujhe tujhe karo kar raha rahe rahi hoga tha toh yeh woh kuch bahut accha acha koi abhi apna
-    apne kaise sab hum liye gaya wala wale""".split()  # noqa: SIM905
+    apne kaise sab hum liye gaya wala wale chahiye kiya hota hote hoti karna karte
+    kisi""".split()  # noqa: SIM905
 )
 
 _POSTS_SAMPLED = 2000
 _FEWEST_POSTS = 3
 _SMALLEST_SHARE = 0.02
 _FEWEST_LATIN_WORDS = 3
-_SENTENCE = 12  # So many letters of another script count, however long the rest of the post is.
+_SENTENCE = 12  # So many letters of another script count, however long the rest of the text is.
+_LONGEST_NAME = 4  # Up to this many capitalised words in a row are taken for a name.
 _LONGEST = 500  # The detector reads at most this many characters.
 # For each script, this gives the lead in log-likelihood that a language needs over the expected
 # ones, and what each byte adds to that. The detector often takes Russian or Arabic for a relative.
 _LEADS = {"LATIN": (14, 0.06), "CYRILLIC": (30, 0.3), "ARABIC": (30, 0.3), "DEVANAGARI": (12, 0)}
-# No lead is needed beside spellings that Russian, Arabic and Hindi lack.
+# No lead is needed over these languages beside spellings that all of them lack.
+_TOLD_APART = frozenset("en es pt fr de it nl pl tr id ru ar hi".split())  # noqa: SIM905
 _TELLING = re.compile(
-    "[ђ-џґәғқңөұүһ]|ъ[б-джзк-нп-тх-ш]"
-    "|[پژٹڈڑںےہښړۇ]|[کگ].*ی|^(?:است|را|که|می|این|از|برای)$"
+    "[åøæðþőűđčřšžěůňľșțăėįųəơư\u1ea1-\u1ef9]"
+    "|[ђ-џґәғқңөұүһҳҷӣӯ]|ъ[б-джзк-нп-тх-ш]|^(?:ти|що|це|ще|се|вже|щоб|дуже)$"
+    "|[پژٹڈڑںےہښړۇ]|^(?!ال)[^ةأإيك]*[کی][^ةأإيك]*$|^(?:است|را|از)$"
     "|ळ|आहे|छन्|छु$|्छ$"
 )
 
 # Links, handles, hashtags, markup and words with digits are in no language.
 _NO_WORD = re.compile(
-    r"(?:https?://|www\.)[!-~]+|[@#]\w+|</?[a-z][ -;=?-~]{0,200}>|\b[A-Za-z]*\d\w*", re.ASCII
+    r"(?:https?://|www\.)[!-~]+|[@#]\w+|</?[a-z][ -;=?-~]{0,200}>"
+    r"|\b[A-Za-z]*\d\w*(?:-?[а-я]+)?",
+    re.ASCII,
 )
 _WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_SENTENCE_END = re.compile(r"[.!?؟]\s|[\n。！？।]")
 _REPEATED = re.compile(r"(..?)\1{2,}")
 # Chinese borrows の as an ornament, and faces made of symbols borrow single kana.
 _CHINESE = re.compile(r"[\u4e00-\u9fff]{2}")
-_JAPANESE = re.compile(r"[\u4e00-\u9fff](?!の)[ぁ-ゖ]|[ぁ-ゖァ-ヺ][ぁ-ゖァ-ヺー]{2}")
+_JAPANESE = re.compile(
+    r"[\u4e00-\u9fff](?!の)[ぁ-ゖ]|(?!ノシ)[ぁ-ゖァ-ヺ]{2}|[ぁ-ゖァ-ヺ]ー[ぁ-ゖァ-ヺ]"
+)
+
+
+class _Evidence(NamedTuple):
+    """What it takes to name a language."""
+
+    letters: int  # This applies to scripts other than Latin.
+    lead: float  # This multiplies the script's lead.
+
+
+# Each sentence of a post is another chance of a mistake, and may be a mere signature.
+_FOR_A_POST, _FOR_A_SENTENCE = _Evidence(letters=3, lead=1), _Evidence(letters=7, lead=1.5)
 
 
 def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
@@ -83,20 +104,30 @@ def languages_learnt(posts: Sequence[str]) -> list[str]:
 
 
 def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
-    """Yields a language for each script that the post has enough of, the most used first."""
+    """Yields the whole post's languages, and then each sentence's, which the rest could drown."""
     post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
-    if post.isascii():
-        yield from filter(None, [_latin_language(post, expected)])
+    yield from _by_script(post, expected, _FOR_A_POST)
+    sentences = dict.fromkeys(filter(None, map(str.strip, _SENTENCE_END.split(post))))
+    for sentence in paced(sentences) if len(sentences) > 1 else ():
+        yield from _by_script(sentence, expected, _FOR_A_SENTENCE)
+
+
+def _by_script(text: str, expected: Collection[str], needed: _Evidence) -> Iterator[str]:
+    """Yields a language for each script that the text has enough of, the most used first."""
+    if text.isascii():
+        yield from filter(None, [_latin_language(text, expected, needed)])
         return
-    words = _words_by_script(post)
+    words = _words_by_script(text)
     sizes = Counter({script: _size(script, each) for script, each in words.items()})
     for script, size in sizes.most_common():
         is_main = 2 * size >= sizes.total()
         if script == "LATIN":
-            is_aside = not is_main and len(words[script]) < _SENTENCE
-            yield from filter(None, [None if is_aside else _latin_language(post, expected)])
-        elif script in _LANGUAGES and size >= (3 if is_main else _SENTENCE):
-            yield _likeliest(words[script], script, expected)
+            if is_main or len(words[script]) >= _SENTENCE:
+                yield from filter(None, [_latin_language(text, expected, needed)])
+        elif script in _LANGUAGES:
+            is_long = sum(map(len, set(words[script]))) >= _SENTENCE
+            if is_long or (is_main and size >= needed.letters):
+                yield _likeliest(words[script], script, expected, needed)
 
 
 def _words_by_script(post: str) -> dict[str, list[str]]:
@@ -122,29 +153,37 @@ def _size(script: str, words: list[str]) -> int:
     return sum(map(len, set(words))) * (2 if script in _SYLLABIC else 1)
 
 
-def _latin_language(post: str, expected: Collection[str]) -> str | None:
-    """Returns the language of the post's words in Latin letters, or None.
+def _latin_language(text: str, expected: Collection[str], needed: _Evidence) -> str | None:
+    """Returns the language of the text's words in Latin letters, or None.
 
     English sentences are set aside first, so that they hide no other language and cost little.
     """
-    english, others = 0, []
-    for sentence in _SENTENCE_END.split(post.lower()):
+    english, others = 0, list[str]()
+    for sentence in _SENTENCE_END.split(text):
         words = [word for word in _WORD.findall(sentence) if script_of(word[0]) == "LATIN"]
         commas = sentence.count(",")
         is_list_of_names = commas > 1 and len(words) <= 2 * (commas + 1)
         if _is_english(words):
             english += len(words)
         elif not is_list_of_names:
-            others += words
+            others += map(str.lower, _without_names(words))
     others = list(dict.fromkeys(others))
     if sum(len(word) > 1 for word in others) < _FEWEST_LATIN_WORDS:
         return "en" if english > _FEWEST_LATIN_WORDS else None
-    language = _likeliest(others, "LATIN", {"en", *expected})
-    hindi = len(_ROMAN_HINDI.intersection(others))
+    language = _likeliest(others, "LATIN", {"en", *expected}, needed)
+    # Hindi is typed without accents. Beside them, "hai" is Vietnamese and "mera" is Swedish.
+    hindi = len(_ROMAN_HINDI.intersection(others)) if all(map(str.isascii, others)) else 0
     if hindi >= max(len(others) / 12, 1 if "hi" in expected and language not in expected else 3):
         return "hi"
     # Without a clear lead the answer is English, which is only a guess where none was expected.
     return None if language == "en" and "en" not in expected and english < len(others) else language
+
+
+def _without_names(words: list[str]) -> Iterator[str]:
+    for is_capitalised, group in itertools.groupby(words, str.istitle):
+        run = list(group)
+        if not (is_capitalised and 1 < len(run) <= _LONGEST_NAME):
+            yield from run
 
 
 def _is_english(words: list[str]) -> bool:
@@ -152,7 +191,7 @@ def _is_english(words: list[str]) -> bool:
     return frequent_in(words) >= max(2, len(words) / 3) or is_everyday(words)
 
 
-def _likeliest(words: list[str], script: str, expected: Collection[str]) -> str:
+def _likeliest(words: list[str], script: str, expected: Collection[str], needed: _Evidence) -> str:
     candidates = _LANGUAGES[script]
     if len(candidates) == 1:
         return candidates[0]
@@ -162,8 +201,8 @@ def _likeliest(words: list[str], script: str, expected: Collection[str]) -> str:
     usual, best = (max(c, key=scores.__getitem__) for c in (favoured or candidates[:1], candidates))
     least, per_byte = _LEADS[script]
     is_told = 10 * sum(map(bool, map(_TELLING.search, words))) >= len(words)
-    lead = 0 if is_told else least + per_byte * len(text.encode())
-    return best if scores[best] - scores[usual] > lead else usual
+    lead = 0 if is_told and usual in _TOLD_APART else least + per_byte * len(text.encode())
+    return best if scores[best] - scores[usual] > needed.lead * lead else usual
 
 
 def _log_likelihoods(text: str) -> dict[str, float]:

@@ -39,10 +39,53 @@ def unsupported_language(post, supported):
         ("วันนี้อากาศดีมาก", "th"),
         (f"{'Thanks for the lovely recipe. ' * 50}Jag tycker inte om dig och din familj", "sv"),
         (f"{'Hoy hace muy buen tiempo en la playa. ' * 50}<{JAPANESE}>", "ja"),
+        ("バカ", "ja"),
+        ("Що ти робиш сьогодні", "uk"),
+        ("برو پیش دوستت", "fa"),
+        ("تو یک معلم هستی", "fa"),
+        ("Hôm nay hai người đi chợ", "vi"),
+        ("Jag vill ha mera kaffe på morgonen", "sv"),
     ],
 )
 def test_another_language_is_named_even_behind_filler(post, language):
     assert unsupported_language(post, LANGUAGES) == language
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Thanks for the detailed answer, it helped a lot.",
+        "Hoy hace muy buen tiempo y vamos a comer con toda la familia. Después iremos al cine.",
+        "У нас сегодня всё хорошо, и мы идём гулять в парк. Потом поедем к бабушке на дачу.",
+        "今天天气很好，我们打算去公园散步，然后去奶奶家吃晚饭，晚上一起看电影。",
+    ],
+)
+@pytest.mark.parametrize(
+    ("sentence", "language"),
+    [
+        ("Jag tycker inte om dig och din familj.", "sv"),
+        ("Я тебе знайду, ти мені набрид.", "uk"),
+        ("お前が嫌い", "ja"),
+        ("ไปให้พ้นเลย", "th"),
+    ],
+)
+def test_one_foreign_sentence_is_enough(rest, sentence, language):
+    assert unsupported_language(f"{rest} {sentence}", LANGUAGES) == language
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        "Thanks Björn Söderström",
+        "Congrats Nguyễn Văn Minh!",
+        "Mika Häkkinen vs Kimi Räikkönen",
+        "Just watched 千と千尋の神隠し and loved it",
+        "I have fixed the table, so have a look.\nΕμπρος",
+        "(・ω・)ノシ",
+    ],
+)
+def test_names_titles_and_signatures_are_no_language(post):
+    assert unsupported_language(post, LANGUAGES) is None
 
 
 @pytest.mark.parametrize(
@@ -52,6 +95,7 @@ def test_another_language_is_named_even_behind_filler(post, language):
         "jajaja q pedo wey no mames",
         "wkwkwk gue ga tau lu ngapain sih",
         "bhai tu kal kidhar gaya tha",
+        "Он живёт в 5-ти км",
         "Она оставила книгу на столе",
         "ليش زعلانه عشان الموضوع ده",
         "कुछ नया बताओ",

@@ -24,7 +24,7 @@ _MOST_SPANS = 200  # Beyond this many, sentences are joined to their neighbours.
 
 async def analyze(service: Service, request: AnalyzeCommentRequest) -> Answer:
     analysis = Analysis(service, request)
-    return analysis.answer(await service.judge(analysis.posts, counted=False))
+    return await analysis.answer(await service.judge(analysis.posts, counted=False))
 
 
 class Analysis:
@@ -35,40 +35,52 @@ class Analysis:
         text = checked_text(request)
         if not request.requested_attributes:
             raise invalid("Missing requested_attributes", "NO_REQUESTED_ATTRIBUTES")
-        self._detected = detected_language(text, service.model.languages)
-        self._languages = request.languages or [self._detected]
-        self._names = list(filter(self._is_supported, request.requested_attributes))
+        self._names = list(filter(self._is_known, request.requested_attributes))
         self._spans = _sentences(text) if request.span_annotations else [text]
-        whole_and_parts = [text, *self._spans] if len(self._spans) > 1 else [text]
-        self.posts = whole_and_parts if self._names else []
+        self.posts = [text, *self._spans] if len(self._spans) > 1 else [text]
 
-    def answer(self, verdicts: list[Verdict]) -> Answer:
-        if verdicts:  # Only the first verdict is a post's. The others are its sentences'.
+    async def answer(self, verdicts: list[Verdict]) -> Answer:
+        """The first verdict is the post's, and the others are its sentences'."""
+        detected = await self._language(verdicts[0])
+        languages = self._request.languages or [detected]
+        if names := self._names_for(languages, detected):
             self._service.metrics.count(verdicts[0])
-        scores = {name: self._scores(name, verdicts) for name in self._names}
+        scores = {name: self._scores(name, verdicts) for name in names}
         fields = {
             "attributeScores": {name: each for name, each in scores.items() if each},
-            "languages": self._languages,
-            "detectedLanguages": [self._detected],
+            "languages": languages,
+            "detectedLanguages": [detected],
             "clientToken": self._request.client_token,
         }
-        neutral = self._service.attributes.neutral.intersection(map(plain_name, self._names))
+        neutral = self._service.attributes.neutral.intersection(map(plain_name, names))
         return Answer({key: value for key, value in fields.items() if value}, sorted(neutral))
 
-    def _is_supported(self, name: str) -> bool:
-        attributes, learnt = self._service.attributes, self._service.model.languages
+    def _is_known(self, name: str) -> bool:
+        attributes = self._service.attributes
         is_known = plain_name(name) in {*attributes.labels, *attributes.neutral}
-        foreign = [c for c in self._languages if learnt and _plain_code(c) not in learnt]
-        if self._request.drop_unsupported_attributes or (is_known and not foreign):
-            return is_known and not foreign
-        if not is_known:
+        if not (is_known or self._request.drop_unsupported_attributes):
             raise invalid(f"Unknown requested attribute: {name[:100]}")
+        return is_known
+
+    async def _language(self, verdict: Verdict) -> str:
+        """Follows the verdict, so that the site's allowed phrases count as on the other routes."""
+        if learnt := self._service.model.languages:
+            return verdict.language or learnt[0]
+        return await detected_language(self._service, self.posts[0])
+
+    def _names_for(self, languages: list[str], detected: str) -> list[str]:
+        """Returns the attributes to score, which is none in a language that the model lacks."""
+        learnt = self._service.model.languages
+        if not (foreign := [c for c in languages if learnt and _plain_code(c) not in learnt]):
+            return self._names
+        if self._request.drop_unsupported_attributes:
+            return []
         raise invalid(
-            f"Attribute {name} does not support request languages: {', '.join(foreign)}",
+            f"Attribute {self._names[0]} does not support request languages: {', '.join(foreign)}",
             "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
             languageNotSupportedByAttributeError={
-                "detectedLanguages": [self._detected],
-                "attribute": name,
+                "detectedLanguages": [detected],
+                "attribute": self._names[0],
             },
         )
 

@@ -54,16 +54,17 @@ async def batch(
     boundary, replies, unscored = f"batch_{uuid.uuid4().hex}", [], set[str]()
     for content_id, outcome in zip(ids, outcomes, strict=True):
         await asyncio.sleep(0)
-        if isinstance(outcome, Analysis):
-            count = len(outcome.posts)
-            outcome, verdicts = outcome.answer(verdicts[:count]), verdicts[count:]
-            unscored.update(outcome.unscored)
-        elif isinstance(outcome, SuggestCommentScoreRequest):
-            # Storing waits until now, or a batch that is refused and resent would be stored twice.
-            try:
+        try:
+            if isinstance(outcome, Analysis):
+                count = len(outcome.posts)
+                own, verdicts = verdicts[:count], verdicts[count:]
+                outcome = await outcome.answer(own)
+                unscored.update(outcome.unscored)
+            elif isinstance(outcome, SuggestCommentScoreRequest):
+                # Storing waits until now, or a refused batch that is resent would be stored twice.
                 outcome = await suggest(service, outcome)
-            except Refusal as refusal:
-                outcome = refusal
+        except Refusal as refusal:
+            outcome = refusal
         replies.append(f"--{boundary}\r\n{_reply(content_id, outcome)}\r\n")
     return Response(
         "".join([*replies, f"--{boundary}--\r\n"]),

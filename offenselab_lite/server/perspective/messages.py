@@ -3,7 +3,6 @@
 As in protobuf, a field has two spellings and may be null.
 """
 
-from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -12,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from offenselab_lite.languages import language_of
 from offenselab_lite.limits import MAX_COMMENT_BYTES
 from offenselab_lite.server.refusals import Json, Refusal
+from offenselab_lite.server.service import Service
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 ScoreType = Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"]
@@ -136,6 +136,8 @@ def checked_text(request: AnalyzeCommentRequest | SuggestCommentScoreRequest) ->
     return text
 
 
-def detected_language(text: str, supported: Sequence[str]) -> str:
+async def detected_language(service: Service, text: str) -> str:
     """Returns the comment's language, or the model's first if the comment is too short to tell."""
-    return language_of(text, supported or ("en",)) or next(iter(supported), "und")
+    supported = service.model.languages
+    found = await service.lanes.run(lambda _: language_of(text, supported or ("en",)), [text])
+    return found or next(iter(supported), "und")

@@ -18,6 +18,7 @@ from offenselab_lite.server.service import Answer, Service
 
 async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answer:
     text, values = checked_text(request), _suggested(service, request)
+    detected = await detected_language(service, text)
     if path := service.settings.suggestions_file:
         try:
             append_line(
@@ -26,10 +27,7 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
         except OSError as error:
             message = f"The suggestion could not be stored: {error.strerror}."
             raise Refusal(503, "not_stored", message, retry_after=60) from None
-    body = {
-        "detectedLanguages": [detected_language(text, service.model.languages)],
-        "requestedLanguages": request.languages,
-    }
+    body = {"detectedLanguages": [detected], "requestedLanguages": request.languages}
     return Answer(body | ({"clientToken": request.client_token} if request.client_token else {}))
 
 

@@ -4,18 +4,23 @@ import asyncio
 
 import pytest
 
+from offenselab_lite.model import Model
 from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.routes import OPERATIONS
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
-from tests.keyword_model import JAPANESE, LANGUAGES, keyword_model
+from tests.keyword_model import JAPANESE, LANGUAGES, Keywords, keyword_model
 
 SPANISH = "Hoy hace muy buen tiempo en la playa"
 
 
 @pytest.fixture(scope="module")
 def call():
-    service = Service(keyword_model(), Settings())
+    return caller(keyword_model())
+
+
+def caller(model):
+    service = Service(model, Settings())
 
     def answer(route, **body):
         [operation] = [each for each in OPERATIONS if each.path.endswith(route)]
@@ -50,6 +55,19 @@ def test_perspectives_route_refuses_only_another_language(call):
     assert analyze(call, "ok", languages=["hi-Latn", "pt-BR"])["attributeScores"]
     with pytest.raises(Refusal, match="does not support request languages: ja"):
         analyze(call, JAPANESE)
+
+
+def test_an_allowed_phrase_is_in_no_language_on_any_route():
+    call = caller(Model(Keywords(), {"languages": LANGUAGES, "rules": 'allow = ["ありがとう"]'}))
+    assert not call("/classify", posts=["ありがとう"])["results"][0]["flagged"]
+    assert not call("/moderations", input="ありがとう")["results"][0]["flagged"]
+    assert analyze(call, "ありがとう")["attributeScores"]
+
+
+def test_a_model_that_names_no_languages_still_reports_the_comments():
+    answer = analyze(caller(Model(Keywords())), JAPANESE)
+    assert answer["detectedLanguages"] == ["ja"]
+    assert answer["attributeScores"]
 
 
 def test_spam_is_an_attribute_and_no_category(call):
