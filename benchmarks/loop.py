@@ -15,9 +15,10 @@ from offenselab.data import Example, load_task
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.sources import locate
 from offenselab.evaluation.intervals import rate_interval
-from offenselab.evaluation.policies import PolicyAim, Traffic
+from offenselab.evaluation.policies import Traffic
 from offenselab.operations.reviewing import label_doubt, out_of_fold
 from offenselab.plain_tables import table
+from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
 from offenselab_lite.text.censored import LISTED_WORDS
 
@@ -54,7 +55,7 @@ def _traffic(model: offenselab.Model, posts: list[Example]) -> Traffic:
 
 def _promised_and_found(precision: float, known: Traffic, other: Traffic) -> list[str]:
     try:
-        review, remove = known.thresholds(PolicyAim(precision=precision))
+        review, remove = known.thresholds(Aim(precision=precision))
     except UserError:
         return ["refused", "", ""]
     kept = round(len(other.harmless) * _BASE_RATE / (1 - _BASE_RATE))

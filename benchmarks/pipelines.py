@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.turns import Work, serve
 from offenselab.data import load_task
-from offenselab.settings.request import RecordsCommand
+from offenselab.settings.commands import CreateRecords
 from offenselab_lite import text
 
 
@@ -46,16 +46,15 @@ def olid_records() -> Work:
 
 def records() -> Work:
     """What create_tfrecords.py does, reading and checking the file included."""
-    from offenselab.experiment.export_records import export_records
-    from offenselab.experiment.planning import make_plan
-    from offenselab.settings.spec import Spec
+    from offenselab.experiment.export_records import create_records
 
-    plan = make_plan(
-        Spec(task="solid_a", model="albert_base", overrides={"preprocessing": "bulukin"})
-    )
-    return lambda folder: export_records(
-        plan, RecordsCommand(output_dir=Path(folder, "records")), Path(folder)
-    )
+    def work(folder: str) -> None:
+        places = {"output_dir": Path(folder, "records"), "data_dir": folder}
+        create_records(
+            CreateRecords.from_dict({"task": "solid_a", "preprocessing": "bulukin"} | places)
+        )
+
+    return work
 
 
 def input_pipeline() -> Work:
@@ -85,11 +84,13 @@ def linear() -> Work:
     """What run_classifier.py does for Bulukin's SVM, up to the saved model."""
     from offenselab.experiment.planning import make_plan
     from offenselab.experiment.run import run
-    from offenselab.settings.request import Resources
+    from offenselab.settings.request import Request
     from offenselab.settings.spec import Spec
 
     plan = make_plan(Spec(task="solid_a", model="svm", overrides={"num_train_epochs": 2}))
-    return lambda folder: run(plan, Path(folder, "svm"), Resources(Path(folder)), eval_tasks=[])
+    return lambda folder: run(
+        plan, Path(folder, "svm"), Request.from_dict({"data_dir": folder, "eval_tasks": ()})
+    )
 
 
 if __name__ == "__main__":

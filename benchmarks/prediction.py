@@ -18,11 +18,11 @@ def predict_growth(_: str, scratch: Path) -> str:
     """Each job is a new process, which loads Singh's SVM and writes the format that it reads."""
     from offenselab.experiment.planning import make_plan
     from offenselab.experiment.run import run
-    from offenselab.settings.request import Resources
+    from offenselab.settings.request import Request
     from offenselab.settings.spec import Spec
 
     model = scratch / "predict-svm"
-    run(make_plan(Spec(task="olid_a", model="svm")), model, Resources(None), eval_tasks=[])
+    run(make_plan(Spec(task="olid_a", model="svm")), model, Request(eval_tasks=()))
     turns = {
         file_format: [_score(model, scratch / f"posts.{file_format}", size) for size in SIZES]
         for file_format in _FORMATS

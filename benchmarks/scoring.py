@@ -24,6 +24,7 @@ from offenselab.export.onnx.networks import convert
 from offenselab.export.onnx.precision import INT8
 from offenselab.operations.exporting import export_run
 from offenselab.plain_tables import table
+from offenselab.settings.request import ClassifierCommand
 from offenselab_lite import store, text
 from offenselab_lite.cores import available_cores
 from offenselab_lite.limits import MAX_COMMENT_BYTES
@@ -48,7 +49,7 @@ def engines(peers: str, scratch: Path) -> str:
     """ALBERT base is trained first, since dev must allow int8. $BENCHMARK_RUN names such a run."""
     run = Path(os.environ.get("BENCHMARK_RUN") or _short_run(scratch / "run"))
     export = run.with_name(f"{run.name}-onnx")
-    export_run(run, export, export_format="onnx")
+    export_run(run, export, ClassifierCommand(export_format="onnx"))
     with contender(peers, "peers", "onnx_exporter", available_cores()) as write:
         write(str(scratch / "albert.onnx"))
     plain = (peers, "peers", "onnx_scorer", available_cores(), scratch / "albert.onnx")

@@ -4,7 +4,6 @@ It reads argparse's actions and bare signatures, since their printed forms diffe
 """
 
 import argparse
-import importlib
 import inspect
 import re
 import textwrap
@@ -14,11 +13,12 @@ from typing import Any
 import offenselab
 import offenselab_lite
 from offenselab.cli.flags import flag_help, flag_name
-from offenselab.cli.main import _SUMMARIES
+from offenselab.cli.main import subcommands
+from offenselab.settings.commands import CreateRecords
 from offenselab.settings.fields import Mode, Setting
 from offenselab.settings.files import FileOptions
 from offenselab.settings.recipe import RECIPE_SETTINGS
-from offenselab.settings.request import ClassifierCommand, RecordsCommand
+from offenselab.settings.request import ClassifierCommand
 
 _OPENING = """\
 # Reference
@@ -43,11 +43,11 @@ def page() -> str:
     for heading in (_GENERAL, *_HEADINGS, _RECIPE):
         flags = _flags(each for each in settings if _heading(each) == heading)
         parts += [f"### {heading}", _listed(flags)]
-    parts += ["## create_tfrecords", _listed(_flags(RecordsCommand.declared().values()), training)]
+    parts += ["## create_tfrecords", _listed(_flags(CreateRecords.options().values()), training)]
     parts += ["## offenselab", "`offenselab-lite` has `score` and `serve` too."]
-    for name, summary in _SUMMARIES.items():
+    for name, (summary, prepare) in subcommands().items():
         parser = argparse.ArgumentParser(f"offenselab {name}", description=summary)
-        importlib.import_module(f"offenselab.cli.{name}").add_arguments(parser)
+        prepare(parser)
         parts += _subcommand(parser, training)
     return "\n\n".join(filter(None, [*parts, "## Python", *_python()])) + "\n"
 

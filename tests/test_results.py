@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
@@ -14,7 +13,7 @@ from results import tables
 from results.adaptation import keep_seeds
 from results.keep import keep
 from results.manual import PAGES, ROOT
-from tests.plans import plan_of
+from tests.plans import plan_of, run
 
 RESULTS = (ROOT / "docs/results.md").read_text(encoding="utf-8")
 

@@ -1,10 +1,10 @@
-"""Training and matching from Python."""
+"""Training, pretraining and matching from Python."""
 
 import dataclasses
 import difflib
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,20 @@ from offenselab.api.errors import flags_as_arguments
 from offenselab.data.own.description import CUSTOM, FILE_FLAGS
 from offenselab.data.own.labels import escaped
 from offenselab.evaluation.metrics import Metrics
+from offenselab.experiment import pretraining
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
 from offenselab.models.families import model_for
 from offenselab.operations.matching import match_scores
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import short_hash
-from offenselab.settings.files import FileOptions
+from offenselab.settings.commands import Match, Pretrain
+from offenselab.settings.fields import Empty, Setting
 from offenselab.settings.request import RUNS_DIR, Request
 from offenselab.settings.spec import DEFAULT_MODEL
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_text
-from offenselab_lite.manifests import READY_MODEL, model_path
+from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
 
 KEYWORDS = Request.declared()
@@ -78,9 +80,7 @@ def train(
     with flags_as_arguments([data, output_dir, *settings.values()]):
         request = request_of(data, model=model, output_dir=output_dir, **settings)
         [(folder, plan)] = plan_runs(request).items()
-        metrics = run(
-            plan, folder, request.resources, eval_tasks=request.eval_tasks, overwrite=overwrite
-        )
+        metrics = run(plan, folder, dataclasses.replace(request, overwrite=overwrite))
         return Run(load(RunFolder(folder).model), metrics, folder)
 
 
@@ -111,25 +111,54 @@ def match(
     """
     folder = Path(output_dir).expanduser()
     with flags_as_arguments([data, output_dir, model_dir]):
-        options = FileOptions(**{name: _plain(value) for name, value in file_options.items()})
+        given = _given("match", Match.options(), file_options | {"overwrite": overwrite})
         if not isinstance(file := _posts("data", data), str):
             file = _kept(folder, "old_scores", _as_lines("data", data))
-        metrics = match_scores(
-            Path(file).expanduser(),
-            folder,
-            _plain(score_column),
-            model_dir=model_path(model_dir),
-            options=options,
-            overwrite=overwrite,
-        )
+        places = {"file": file, "model_dir": model_dir, "output_dir": folder}
+        columns = {"score_column": ["" if score_column is None else _plain(score_column)]}
+        metrics = match_scores(Match.from_dict(given | places | columns))
         return Run(load(RunFolder(folder).model), metrics, folder)
+
+
+def pretrain(
+    posts: str | os.PathLike[str] | Iterable[str] | None = None,
+    *,
+    output_dir: str | os.PathLike[str],
+    overwrite: bool = False,
+    **settings: Any,
+) -> pretraining.Outcome:
+    """Trains an encoder further on unlabelled posts. The same call again resumes.
+
+    It returns the `folder`, which is an `init_checkpoint`, and the held-out `loss_before` and
+    `loss_after`.
+
+    Args:
+        posts: The path of a file, or the texts, such as a DataFrame's column. Or else pass `task`.
+        output_dir: A new or empty folder.
+        overwrite: Whether to replace an earlier pretraining in that folder.
+        **settings: The flags of `offenselab pretrain`, by name.
+
+    Example:
+        >>> posts = log["body"][:50]
+        >>> offenselab.pretrain(posts, init_checkpoint=encoder, output_dir="ours").folder.name
+        'ours'
+    """
+    if hasattr(posts, "columns"):
+        raise TypeError("Pass the DataFrame's column of posts, and not the whole of it.")
+    with flags_as_arguments([posts, output_dir, *settings.values()]):
+        given = _given("pretrain", Pretrain.options(), settings | {"overwrite": overwrite})
+        given["output_dir"] = output_dir
+        if posts is None or isinstance(posts, str | os.PathLike):
+            return pretraining.pretrain(Pretrain.from_dict(given | {"posts": posts}))
+        texts = (post for post in posts if isinstance(post, str))  # An empty cell is NaN or None.
+        return pretraining.pretrain(Pretrain.from_dict(given), texts)
 
 
 def request_of(
     data: Any = None, *, model: str | None = None, output_dir: Any = None, **settings: Any
 ) -> Request:
     """Checks the arguments of `train`, and keeps each DataFrame as a file in the run's folder."""
-    given = _given(settings if data is None else settings | {"train_file": data})
+    given = _given("train", KEYWORDS, settings if data is None else settings | {"train_file": data})
     frames = {name: _as_lines(name, v) for name, v in given.items() if hasattr(v, "columns")}
     if frames and not output_dir:
         identity = short_hash({name: str(value) for name, value in (given | frames).items()})
@@ -138,23 +167,25 @@ def request_of(
         output_dir = runs_dir / f"{given.get('task', CUSTOM)}-{name}-{identity}"
     for name, lines in frames.items():
         given[name] = _kept(Path(output_dir).expanduser(), name, lines)
-    return Request.from_dict(given | _given({"model": model, "output_dir": output_dir}))
+    return Request.from_dict(given | {"model": model or None, "output_dir": output_dir or None})
 
 
-def _given(settings: dict[str, Any]) -> dict[str, Any]:
+def _given(
+    function: str, keywords: Mapping[str, Setting], settings: dict[str, Any]
+) -> dict[str, Any]:
     """Checks the arguments, and drops the empty ones, as the flags' door does."""
     given = {}
     for name, passed in settings.items():
-        if name not in KEYWORDS:
-            close = difflib.get_close_matches(name, KEYWORDS, 1)
+        if name not in keywords:
+            close = difflib.get_close_matches(name, keywords, 1)
             guess = f" Did you mean {close[0]}?" if close else ""
-            raise TypeError(f"train() has no argument {name!r}.{guess}")
+            raise TypeError(f"{function}() has no argument {name!r}.{guess}")
         if passed is None:
             continue
         if name in FILE_FLAGS:
             given[name] = _posts(name, passed)
-        elif (value := _plain(passed)) != "" or name in ("harmless_label", "eval_tasks"):
-            checked = KEYWORDS[name].checked(value)
+        elif (value := _plain(passed)) != "" or keywords[name].if_empty is Empty.MEANT:
+            checked = keywords[name].checked(value)
             # Paths and lists stay as they were typed, since a DataFrame's run is named by them.
             given[name] = value if isinstance(checked, Path | tuple) else checked
     return given

@@ -1,5 +1,6 @@
 """What run_classifier does with its flags: train, score, predict or export."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -61,9 +62,7 @@ def _train_and_score(command: ClassifierCommand) -> None:
     do_train = by_default if command.do_train is None else command.do_train
     do_eval = _asks_for_scores(command, by_default)
     eval_tasks = (command.eval_tasks or None) if do_eval else ()
-    runs = plan_runs(
-        command, list(map(int, command.seeds)), command.folds, lenient=command.skip_foreign_flags
-    )
+    runs = plan_runs(command, command.seeds, command.folds, lenient=command.skip_foreign_flags)
     _check_uses(command, runs)
     if command.dry_run:
         for folder, plan in runs.items():
@@ -71,14 +70,7 @@ def _train_and_score(command: ClassifierCommand) -> None:
             print(folder)
         return
     for folder, plan in runs.items():
-        run(
-            plan,
-            folder,
-            command.resources,
-            eval_tasks=eval_tasks,
-            do_train=do_train,
-            overwrite=command.overwrite,
-        )
+        run(plan, folder, dataclasses.replace(command, eval_tasks=eval_tasks), do_train=do_train)
         if command.spreadsheet_safe is not None and workers.is_chief():
             RunFolder(folder).rewrite_tables(spreadsheet_safe=command.spreadsheet_safe)
     if len(runs) > 1 and do_eval and workers.is_chief():
@@ -128,15 +120,7 @@ def _use(command: ClassifierCommand, model_dir: Path) -> None:
     if _predicts(command):
         predicting.predict(command, model_dir)
     if command.export_dir:
-        export_run(
-            model_dir,
-            command.export_dir,
-            export_format=command.export_format,
-            quantize=command.quantize,
-            rules=command.rules,
-            data_dir=command.resources.data_dir,
-            overwrite=command.overwrite,
-        )
+        export_run(model_dir, command.export_dir, command)
 
 
 def _evaluates(command: ClassifierCommand) -> bool:

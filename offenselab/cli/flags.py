@@ -9,7 +9,7 @@ from absl import flags
 from offenselab.console import log
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
-from offenselab.settings.fields import Setting
+from offenselab.settings.fields import Empty, Setting
 from offenselab_lite.errors import UserError
 
 _DEFINERS: dict[type, Any] = {
@@ -19,8 +19,6 @@ _DEFINERS: dict[type, Any] = {
     tuple: flags.DEFINE_list,
     list: flags.DEFINE_multi_string,
 }
-# If one of these were dropped for being empty, other posts would silently be used.
-_NEVER_EMPTY = ("dev_file", "test_file", "predict_file")
 
 
 def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags.FLAGS) -> None:
@@ -33,8 +31,6 @@ def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags
             define(name, None if default == () else default, setting.help, flag_values=into)
         if setting.within:
             flags.register_validator(name, setting.allows, f"It must be {setting.allowed}.", into)
-    if "seeds" in settings:
-        flags.register_validator("seeds", _are_numbers, "Write them as in 1,2,3.", into)
 
 
 def given_flags(
@@ -44,11 +40,9 @@ def given_flags(
     given = {}
     for name, setting in settings.items():
         flag = parsed[name]
-        if flag.value == "" and name in _NEVER_EMPTY:
-            raise UserError(f"--{name} is empty, as an unset variable makes it. Name a file.")
         if flag.present > 1 and setting.takes_one:
             raise UserError(setting.refusal_of_a_repeat)
-        if flag.value == "" and name != "harmless_label":
+        if flag.value == "" and setting.if_empty is Empty.IGNORED:
             log.warning(f"--{name} is empty, and does nothing.")
         elif flag.present:
             given[name] = flag.value
@@ -61,10 +55,5 @@ def flag_name(setting: Setting) -> str:
 
 def flag_help(setting: Setting) -> str:
     choices = f"<{'|'.join(setting.choices)}>: " if setting.choices else ""
-    text = setting.help.format(tasks=", ".join(TASKS), models=", ".join(MODELS))
-    default = f" Default: {setting.default}." if setting.default else ""
-    return f"{choices}{text}{default}"
-
-
-def _are_numbers(texts: list[str] | None) -> bool:
-    return all(map(str.isdecimal, texts or ()))
+    names = {"tasks": ", ".join(TASKS), "models": ", ".join(MODELS)}
+    return choices + setting.help_with_default.format(**names)

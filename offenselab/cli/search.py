@@ -1,62 +1,36 @@
 """`offenselab search`"""
 
-import argparse
 import statistics
 from typing import Any
 
 from offenselab.api.searching import search
 from offenselab.api.training import KEYWORDS
-from offenselab.cli.arguments import add_setting
 from offenselab.plain_tables import table
-from offenselab.settings.spec import DEFAULT_SEED
+from offenselab.settings.commands import Search
 from offenselab_lite.errors import UserError, choose
 
 _SETTINGS = {name: KEYWORDS[name] for name in KEYWORDS if name not in ("output_dir", "overwrite")}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    flag = parser.add_argument
-    flag(
-        "settings", nargs="*", metavar="NAME=VALUE", help="Flags of run_classifier for every trial."
-    )
-    flag(
-        "--vary",
-        action="append",
-        required=True,
-        metavar="NAME=A,B",
-        help="Values to try. Repeat it for a grid.",
-    )
-    flag("--trials", type=int, metavar="N", help="Take so many of the grid, at random.")
-    flag("--seeds", default=str(DEFAULT_SEED), help="A trial's score is the mean over these.")
-    add_setting(parser, "output_dir", "The same command resumes.", required=True)
-    add_setting(parser, "overwrite", "Train every trial again.")
-
-
-def run(arguments: argparse.Namespace) -> None:
-    seeds = arguments.seeds.split(",")
-    if not all(map(str.isdecimal, seeds)) or (
-        arguments.trials is not None and arguments.trials < 1
-    ):
-        raise UserError("Write --seeds as in 1,2,3, and --trials as 1 or more.")
+def run(command: Search) -> None:
     grid = {
         name: [_value(name, each) for each in values.split(",")]
-        for name, values in map(_pair, arguments.vary)
+        for name, values in map(_pair, command.vary)
     }
-    shared = {name: _value(name, value) for name, value in map(_pair, arguments.settings)}
     trials = search(
         grid,
-        arguments.output_dir,
-        trials=arguments.trials,
-        seeds=list(map(int, seeds)),
-        overwrite=arguments.overwrite,
-        **shared,
+        command.output_dir,
+        trials=command.trials,
+        seeds=command.seeds,
+        overwrite=command.overwrite,
+        **{name: _value(name, value) for name, value in map(_pair, command.shared or ())},
     )
     rows = [
         [
             t.name,
             *map(str, t.settings.values()),
             t.mean,
-            statistics.stdev(t.scores) if len(seeds) > 1 else None,
+            statistics.stdev(t.scores) if len(t.scores) > 1 else None,
         ]
         for t in trials
     ]

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
 
 
 def compare(
-    paths: Iterable[Path], *, bootstrap: bool = False, t_test: tuple[str, str] | None = None
+    paths: Iterable[Path], *, bootstrap: bool = False, t_test: Sequence[str] | None = None
 ) -> Comparison:
     """Compares the runs in `paths`, which are runs' folders or folders of them.
 
@@ -40,7 +40,7 @@ def compare(
         [_matrix([group for group in groups if group.about.model == name]) for name in models],
         skipped,
         paired.bootstraps(runs, rows) if bootstrap else [],
-        paired.t_tests(*t_test, runs, rows) if t_test else [],
+        paired.t_tests(t_test, runs, rows) if t_test else [],
     )
 
 

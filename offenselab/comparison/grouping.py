@@ -11,6 +11,7 @@ from offenselab.data.own.description import NO_OWN_DATA
 from offenselab.runs.record import About, short_hash
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.recipe import ADDED_SETTINGS
+from offenselab.settings.spec import Spec
 from offenselab_lite.files import sha256
 from offenselab_lite.manifests import MANIFEST_FILE
 
@@ -18,7 +19,7 @@ _REPEATS = ("seed", "fold")
 _CHECKSUMS = ("trained_model", "trained_models", "test_file_sha256")
 _NOT_IN_NAMES = ("task", "model", "recipe", "harmless_label", *_CHECKSUMS)
 _OWN_DATA = (*NO_OWN_DATA.settings, "test_file_sha256")
-_PATHS = ("init_checkpoint", "teacher", "embeddings", "train_file", "dev_file", "test_file")
+_PATHS = [name for name, setting in Spec.declared().items() if setting.is_path]
 
 
 @dataclasses.dataclass

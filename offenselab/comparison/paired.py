@@ -34,12 +34,13 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[Pa
 
 
 def t_tests(
-    first: str, second: str, runs: Sequence[SavedRun], rows: Sequence[GroupResult]
+    models: Sequence[str], runs: Sequence[SavedRun], rows: Sequence[GroupResult]
 ) -> list[TTest]:
     """Tests two models' in-domain scores: macro-F1, and each class that several datasets have."""
+    first, second = models
     if first == second:
         raise UserError(f"A t-test is between two models, and {first} is named twice.")
-    ours, theirs = (_in_domain(model, rows) for model in (first, second))
+    ours, theirs = (_in_domain(model, rows) for model in models)
     pairs = {name: (ours[name], theirs[name]) for name in ours if name in theirs}
     if len(pairs) < 2:
         raise UserError(

@@ -11,42 +11,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from offenselab.evaluation.intervals import RESAMPLES, SEED, central_interval
-from offenselab.evaluation.promises import RISK, RISK_OF_ONE, Cuts, require_level
+from offenselab.evaluation.promises import RISK, RISK_OF_ONE, Cuts
+from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
 
 PER = 10_000
 _PRIOR_POSTS = 0.5  # Jeffreys's. That no harmless dev post passes does not mean that none will.
 _ESTIMATION_ROUNDS = 500
-
-
-@dataclasses.dataclass(frozen=True)
-class PolicyAim:
-    precision: float | None = None  # The share of removals that are right.
-    recall: float | None = None  # The share of abuse that is not kept.
-    review_share: float | None = None  # The share of all posts that people review.
-    base_rate: float | None = None  # None takes the share of abuse in the dev set.
-    label: str | None = None  # None is every label but the harmless one.
-
-    def __post_init__(self) -> None:
-        for name, value in self._levels.items():
-            require_level(name, value)
-        if self.recall and self.review_share:
-            raise UserError("--recall and --review_share both set the review band. Pass one.")
-        if not (self.precision or self.recall or self.review_share):
-            raise UserError("Say what to aim at, with --precision, --recall or --review_share.")
-
-    @property
-    def _levels(self) -> dict[str, float]:
-        return {name: v for name, v in vars(self).items() if name != "label" and v is not None}
-
-    @property
-    def promises(self) -> dict[str, float]:
-        """The figures of a `Forecast` that were asked for."""
-        return {name: v for name, v in self._levels.items() if name in ("precision", "recall")}
-
-    def __str__(self) -> str:
-        levels = ", ".join(f"{name} {value:g}" for name, value in self._levels.items())
-        return f"{levels} on {self.label}" if self.label else levels
 
 
 class Estimate(NamedTuple):
@@ -88,7 +59,7 @@ class Traffic:
         is_distress = np.zeros(len(self.abusive), bool)
         return self.without_self_harm or Removal(self.abusive, self.harmless, is_distress)
 
-    def thresholds(self, aim: PolicyAim, least_rate: float | None = None) -> tuple[float, float]:
+    def thresholds(self, aim: Aim, least_rate: float | None = None) -> tuple[float, float]:
         """Returns the score above which a post is reviewed, and the one above which it is removed.
 
         Where the base rate is an estimate, the precision holds down to `least_rate`.

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import betainc, gammaincinv
 
 from offenselab.evaluation.scoring import Scored
+from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError, choose
 
 RISK = 0.05  # The share of policies that may fall short of any of their promises.
@@ -121,12 +122,6 @@ class Cuts:
         return Cuts(self.thresholds, *(growth * each for each in counts))  # type: ignore[arg-type]
 
 
-def require_level(flag: str, level: float, usual: float = 0.9) -> None:
-    """Refuses 0 and 1 too, since no number of posts shows that nothing ever goes wrong."""
-    if not 0 < level < 1:
-        raise UserError(f"--{flag} is {level:g}, and must be above 0 and below 1, such as {usual}.")
-
-
 def more_posts(posts: float, growth: float) -> str:
     """Returns advice for when a dev set of `posts` must be `growth` times as large."""
     more = np.ceil(posts * (growth - 1))
@@ -142,29 +137,15 @@ def _is_above(level: float, hits: np.ndarray, misses: np.ndarray, risk: float) -
     return (hits > 0) & (betainc(np.maximum(hits, 1), misses + 1, level) <= risk)
 
 
-@dataclasses.dataclass(frozen=True)
-class Aim:
-    label: str
-    measure: str  # "precision" or "recall".
-    level: float
-
-    def __post_init__(self) -> None:
-        choose("measure", self.measure, dict.fromkeys(("precision", "recall")))
-        require_level(self.measure, self.level)
-
-    def __str__(self) -> str:
-        return f"{self.measure} {self.level:g} on {self.label}"
-
-
 def choose_threshold(dev: Scored, aim: Aim) -> float:
     """Returns the best threshold by the other measure, among those that dev shows to meet `aim`."""
-    label = choose("label", aim.label, {name: n for n, name in enumerate(dev.labels.names)})
+    label = choose("label", str(aim.label), {name: n for n, name in enumerate(dev.labels.names)})
     dev = dev.of_label(label)
     scores, is_label = dev.probabilities[:, 0], dev.truth[:, 0]
     if not is_label.any():
         raise UserError(f"No dev post is labelled {aim.label}. Train with a --dev_file of some.")
     cuts = Cuts.of(scores[is_label], scores[~is_label])
-    if aim.measure == "precision":
-        return float(cuts.thresholds[cuts.for_precision(aim.level)])
+    if aim.precision:
+        return float(cuts.thresholds[cuts.for_precision(aim.precision)])
     precision = cuts.caught / np.maximum(cuts.caught + cuts.alarms, 1)
-    return float(cuts.thresholds[precision[: cuts.for_recall(aim.level) + 1].argmax()])
+    return float(cuts.thresholds[precision[: cuts.for_recall(aim.levels["recall"]) + 1].argmax()])

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import IO
 
 from offenselab.console import log
@@ -10,22 +9,29 @@ from offenselab.data import SPLITS, Example
 from offenselab.data.corpora.davidson import with_votes
 from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
-from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment.input_protection import check_outputs
 from offenselab.experiment.plan import Plan
+from offenselab.experiment.planning import plan_request
 from offenselab.models import families
 from offenselab.plain_tables import table
+from offenselab.settings.commands import CreateRecords
 from offenselab.settings.recipe import CnnRecipe, NetworkRecipe
-from offenselab.settings.request import RecordsCommand
 from offenselab.training.records import build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import text
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import check_output, open_output
+from offenselab_lite.files import open_output
 
 
-def export_records(plan: Plan, command: RecordsCommand, data_dir: Path | None = None) -> None:
+def create_records(command: CreateRecords) -> None:
+    write = _write_records if command.format == "tfrecord" else _write_tables
+    write(plan_request(command), command)
+
+
+def _write_records(plan: Plan, command: CreateRecords) -> None:
     """Writes the records that training by `plan` would, and the dev and test sets' too."""
     stage, recipe, folder = plan.target, plan.target.recipe, command.output_dir
+    data_dir = command.resources.data_dir
     if not isinstance(recipe, NetworkRecipe):
         raise UserError(f"--model={plan.model.name} reads text, not records. Pass a neural model.")
     posts = stage_data.load_stage(plan, data_dir)
@@ -58,16 +64,14 @@ def export_records(plan: Plan, command: RecordsCommand, data_dir: Path | None = 
     log.info(f"\nThe records are in {folder}. Train from them with --records_dir={folder}.")
 
 
-def export_tsv(plan: Plan, command: RecordsCommand, data_dir: Path | None = None) -> None:
+def _write_tables(plan: Plan, command: CreateRecords) -> None:
     """Writes `text_a` and `label` columns, as Bulukin did for Paddle's ERNIE."""
     stage, folder = plan.target, command.output_dir
     if stage.task.labels.multi_label:
         raise UserError(f"Paddle's TSV holds one label a post, and {stage.task.name} has several.")
     files = {split: folder / f"{split}.tsv" for split in SPLITS}
-    protect_inputs(plan.own.files, files.values())
-    for path in files.values():
-        check_output(path, overwrite=command.overwrite)
-    posts = stage_data.load_stage(plan, data_dir)
+    check_outputs(plan.own.files, list(files.values()), overwrite=command.overwrite)
+    posts = stage_data.load_stage(plan, command.resources.data_dir)
     briefing.show_data(stage, posts)
     guard = str if command.spreadsheet_safe is False else for_spreadsheet
     with contextlib.ExitStack() as stack:  # No file is replaced until all three are whole.

@@ -1,7 +1,7 @@
 """No output of a command may be one of its inputs, by any name or link."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from offenselab.experiment.reloading import own_data_beside
@@ -9,8 +9,16 @@ from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import check_output
 
 Inputs = Mapping[str, Path | list[Path] | None]
+
+
+def check_outputs(inputs: Inputs, outputs: Sequence[Path | None], *, overwrite: bool) -> None:
+    """Refuses, before any work is done, the files that a command cannot or must not write."""
+    protect_inputs(inputs, outputs)
+    for output in filter(None, outputs):
+        check_output(output, overwrite=overwrite)
 
 
 def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:

@@ -7,13 +7,17 @@ from typing import Any
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import environment
-from offenselab.experiment.reloading import reload_scored
+from offenselab.experiment.input_protection import Inputs, protect_inputs
+from offenselab.experiment.reloading import RunPosts
 from offenselab.experiment.results import score_into
 from offenselab.experiment.test_sets import TestSet
 from offenselab.report.pages import write_run_page
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import About, Record
 from offenselab.runs.saved import SavedRun
+from offenselab.settings.commands import Report
+from offenselab.settings.request import Request
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Predictor
@@ -24,21 +28,26 @@ def carry_out(
     record: Record,
     provide_model: Callable[[RunFolder], Path],
     tests: Sequence[TestSet],
-    data_dir: Path | None,
+    request: Request,
     *,
-    overwrite: bool = False,
-    wait: bool = False,
+    inputs: Inputs,
+    is_shared: bool = False,
 ) -> dict[str, Metrics]:
     """Does whatever part of a run the folder does not hold yet, and returns the scores.
 
     `provide_model` is given the claimed folder. It makes the model there, unless that is done
-    already, and returns the model's folder. With `wait`, a folder in use is waited for.
+    already, and returns the model's folder. `inputs` are the files that must not be written to.
+    Runs take turns in a folder that `is_shared`, and never overwrite it.
     """
-    with folder.claimed(record, overwrite=overwrite, wait=wait) as work:
+    data_dir, overwrite = request.resources.data_dir, request.overwrite and not is_shared
+    protect_inputs(inputs, written_files(folder.path, [test.name for test in tests]))
+    with folder.claimed(record, overwrite=overwrite, wait=is_shared) as work:
         results = score_into(work, provide_model(work), tests, data_dir)
         # Runs that share a folder leave its report to those that scored something in it.
-        if results or (work.read_metrics() and not wait):
+        if results or (work.read_metrics() and not is_shared):
             write_report(work.path, data_dir, tests)
+    made = {} if is_shared else {"Model": folder.model, "Report": folder.path / "report.html"}
+    log.info("".join(f"\n{title}: {path}" for title, path in made.items() if path.exists()))
     return results
 
 
@@ -55,27 +64,12 @@ def write_report(folder: Path, data_dir: Path | None, at_hand: Sequence[TestSet]
     why_missing = {}
     for test in [name for name in saved.metrics if name not in texts]:
         try:
-            texts[test] = read_scored_posts(saved, test, data_dir)
+            texts[test] = RunPosts(RunFolder(folder), data_dir).scored_texts(test)
         except UserError as error:
             why_missing[test] = str(error)
             log.warning(f"The report leaves out the mistakes on {test}. {error}")
     return write_run_page(saved.path, texts, why_missing=why_missing)
 
 
-def show_files(folder: RunFolder) -> None:
-    """Tells the user where a finished run's model and report are."""
-    paths = {"Model": folder.model, "Report": folder.path / "report.html"}
-    log.info("".join(f"\n{title}: {path}" for title, path in paths.items() if path.exists()))
-
-
-def read_scored_posts(saved: SavedRun, test: str, data_dir: Path | None) -> dict[str, str]:
-    """Reads only the posts that were scored, since a fold may come from millions of rows."""
-    wanted = set(saved.predictions(test).ids)
-    examples = reload_scored(saved.record, test, data_dir)
-    posts = {example.id: example.text for example in examples if example.id in wanted}
-    if len(posts) < len(wanted):
-        raise UserError(
-            f"The files of {test} are not those that the run was scored on. "
-            "Pass the run's --data_dir."
-        )
-    return posts
+def report_again(command: Report) -> None:
+    print(write_report(command.folder, command.resources.data_dir))

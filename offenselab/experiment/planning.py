@@ -11,7 +11,6 @@ from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import has_custom, how_to_map, require_known_names, resolve_task
 from offenselab.experiment import held_out
-from offenselab.experiment.older_runs import default_folder
 from offenselab.experiment.plan import Plan, Stage
 from offenselab.export.destination import earlier_export
 from offenselab.models import further_trained
@@ -40,7 +39,7 @@ def plan_runs(
     parts = [Fold(number + 1, folds) for number in range(folds)] if folds else [None]
     plans = [first.repeated(seed, fold) for seed in seeds or [first.seed] for fold in parts]
     if request.output_dir is None:
-        return {default_folder(plan, request.runs_dir): plan for plan in plans}
+        return {plan.folder_in(request.runs_dir): plan for plan in plans}
     if seeds or folds:
         return {request.output_dir / (plan.repeat or f"seed{plan.seed}"): plan for plan in plans}
     return {request.output_dir: first}
@@ -48,7 +47,7 @@ def plan_runs(
 
 def plan_request(request: Request, *, lenient: bool = False) -> Plan:
     """Checks the user's files and labels against the test sets too, and makes the plan."""
-    spec, own = request.spec, OwnData.from_settings(request.spec.to_dict())
+    spec, own = request.spec, OwnData.of(request.spec)
     task = _task_name(spec)
     tasks = [task, *spec.source_task, *(request.eval_tasks or ())]
     if own.train_file and not has_custom(tasks):
@@ -67,7 +66,7 @@ def make_plan(spec: Spec) -> Plan:
 
     The user's own training file is read here, since it decides the labels.
     """
-    name, own = _task_name(spec), OwnData.from_settings(spec.to_dict())
+    name, own = _task_name(spec), OwnData.of(spec)
     model = find_model(_model_name(spec))
     if not own.train_file and has_custom([name, *spec.source_task]):
         raise UserError("To train on custom, which is your own posts, pass --train_file.")
@@ -96,7 +95,7 @@ def make_plan(spec: Spec) -> Plan:
         overrides={key: _absolute(key, value) for key, value in spec.overrides.items()},
     )
     target = _stage(task, task.labels, model, recipes, recipe, spec.overrides)
-    unseen = held_out.named(spec.overrides.get("held_out_tasks"), own)
+    unseen = held_out.named(spec)
     if spec.source_task:
         return _with_sources(Plan(spec, model, (target,), own=own), unseen)
     _refuse_settings_for_sources(spec)
@@ -252,12 +251,10 @@ def _stage(
     return Stage(task, labels, name, named, recipe, "warmup_step" in overrides)
 
 
-def _absolute(setting: str, value: Any) -> Any:
+def _absolute(name: str, value: Any) -> Any:
     """Makes a path absolute, so that a run can be resumed from any folder."""
-    may_be_path = setting in ("init_checkpoint", "teacher") or (
-        setting == "embeddings" and value not in ("glove", "random")
-    )
-    if not may_be_path:
+    setting = RECIPE_SETTINGS.get(name)
+    if not (setting and setting.is_path) or value in setting.never_paths:
         return value
     path = model_path(value)
     is_on_disk = path.is_absolute() or (path.exists() and path != Path(READY_MODEL))

@@ -19,8 +19,8 @@ from offenselab.models.further_trained import WORK_FILE
 from offenselab.recipes.tuned import pretraining_recipe
 from offenselab.runs import contents
 from offenselab.runs.folder import LOCK_FILE, RunFolder
+from offenselab.settings.commands import Pretrain
 from offenselab.settings.recipe import TransformerRecipe
-from offenselab.settings.request import PRETRAINING_SETTINGS, Request
 from offenselab.settings.spec import DEFAULT_MODEL, Spec
 from offenselab.tabular import open_posts
 from offenselab.training import workers
@@ -43,26 +43,26 @@ class Outcome(NamedTuple):
     loss_after: float
 
 
-def pretrain(posts: Path | Iterable[str] | None, folder: Path, request: Request) -> Outcome:
-    """Does whatever part of the training `folder` does not hold yet.
+def pretrain(command: Pretrain, posts: Iterable[str] | None = None) -> Outcome:
+    """Does whatever part of the training the command's folder does not hold yet.
 
-    `posts` may be a file, where "-" is standard input. With None, they are the task's.
+    Without `posts`, it reads the command's file, where "-" is standard input, or else its task.
     """
-    spec = request.spec
+    spec, folder = command.spec, command.output_dir
     model, recipe = _plan(spec, folder)
     _require_own(folder)
-    with _texts(posts, request) as texts:
+    with _texts(command, posts) as texts:
         start = _starting_point(model, recipe)
         encoding = Encoding.for_recipe(recipe, _NO_LABELS, start.tokenizer)
         with _claimed(folder):
             records = _write_records(texts, encoding, folder / "records")
             settings = _settings(model, recipe, spec.seed, start, records)
-            if _is_to_train(folder, settings, overwrite=request.overwrite):
+            if _is_to_train(folder, settings, overwrite=command.overwrite):
                 _brief(model, recipe, start, records)
                 from offenselab.training import masking  # It starts TensorFlow.
 
                 encoder, before, after = masking.train(
-                    start, recipe, encoding, records, folder, spec.seed, request.resources
+                    start, recipe, encoding, records, folder, spec.seed, command.resources
                 )
                 facts = {"loss_before": before, "loss_after": after, "settings": settings}
                 further_trained.save(folder, encoder, model=model.name, **facts)
@@ -99,18 +99,18 @@ def _plan(spec: Spec, folder: Path) -> tuple[ModelSpec, TransformerRecipe]:
 
 
 @contextlib.contextmanager
-def _texts(posts: Path | Iterable[str] | None, request: Request) -> Iterator[Iterable[str]]:
-    if isinstance(posts, Path):
-        path = None if posts == Path("-") else posts
-        with open_posts(path, request.spec.file_options, labelled=False) as table:
+def _texts(command: Pretrain, posts: Iterable[str] | None) -> Iterator[Iterable[str]]:
+    if command.posts:
+        path = None if command.posts == Path("-") else command.posts
+        with open_posts(path, command.spec.file_options, labelled=False) as table:
             log.info(f"The posts are read from {table.text_name!r}.")
             yield map(table.text, table.rows)
             table.warn()
     elif posts is not None:
         yield posts
-    elif request.spec.task:
-        task = make_plan(Spec(task=request.spec.task)).target.task
-        yield (post.text for post in load(task, request.resources.data_dir).train)
+    elif command.task:
+        task = make_plan(Spec(task=command.task)).target.task
+        yield (post.text for post in load(task, command.resources.data_dir).train)
     else:
         raise UserError("Pass a file of posts, or a --task whose training posts are to be used.")
 
@@ -180,8 +180,7 @@ def _settings(
         weights.update(array.tobytes())
     for shard in (*records["train"], *records["dev"]):
         posts.update(shard.sha256.encode())
-    chosen = {name: value for name, value in vars(recipe).items() if name in PRETRAINING_SETTINGS}
-    del chosen["init_checkpoint"]
+    chosen = {name: value for name, value in vars(recipe).items() if name in Pretrain.takes}
     return {
         "model": model.name,
         "seed": seed,

@@ -1,12 +1,13 @@
 """Reads the posts of a finished run again, as its record describes them."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import SPLITS, TASKS, Corpus, Example, LabelScheme, TaskData, load
+from offenselab.data import TASKS, Corpus, Example, LabelScheme, TaskData, load
 from offenselab.data.corpus import has_moderation_labels
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
@@ -17,72 +18,149 @@ from offenselab.data.posts import wording_hashes
 from offenselab.experiment import held_out, stage_data, test_sets
 from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.test_sets import TestSet
+from offenselab.runs import migration
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import about_of, recorded_own_data
-from offenselab.runs.record import Record, ScoredSet
+from offenselab.runs.record import ScoredSet
+from offenselab.runs.saved import SavedRun
 from offenselab.runs.signature import posts_mark
-from offenselab.settings.files import FileOptions
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
-
-def reload_dev(folder: RunFolder, data_dir: Path | None) -> list[Example]:
-    """Returns the dev posts of a run that its model has not learnt."""
-    task, data = reload_splits(folder, data_dir)
-    if not (dev := list(data.dev)):
-        raise UserError(f"{folder.path} held out none.")
-    is_learnt = learnt_by(folder.model, data_dir).among(dev, task, data_dir)
-    return list(itertools.compress(dev, ~is_learnt))
+_OTHER_FILES = (
+    "The files of {} are not those that the run was scored on. Pass the run's --data_dir."
+)
 
 
-def reload_splits(folder: RunFolder, data_dir: Path | None) -> tuple[Corpus, TaskData]:
-    """Returns the posts of a run's last stage. An ensemble has all the posts of its task."""
-    record = folder.read_record()
-    settings = record.settings
-    if not record.has_training_posts:
-        return _reload_task(record, settings["task"], data_dir)
-    task, data = _reload_task(record, settings["task"], data_dir, _moderation_labels(folder))
-    if record.lineage.get("labels") not in (None, ", ".join(task.labels.names)):
-        raise UserError(f"{folder.path} is a stage on the way to another run. Pass that run.")
-    trained_on, dev_size = _trained_on(folder, record), settings.get("max_dev_examples")
-    data, *_ = stage_data.select(task, data, record.spec, trained_on, dev_size)
-    if not record.spec.source_task:  # Otherwise they are taken out of the sources.
-        data, _ = stage_data.without_held_out(task, data, trained_on, _held_out(record), data_dir)
-    return task, data
+class RunPosts:
+    """The posts of one run. Files that have changed since the run read them are refused."""
 
+    def __init__(self, folder: RunFolder, data_dir: Path | None = None) -> None:
+        self.folder, self.data_dir = folder, data_dir
+        self.record = folder.read_record()
+        self.spec = self.record.spec
 
-def _trained_on(folder: RunFolder, record: Record) -> tuple[str, ...]:
-    """Returns the names of the splits that the run's last stage was trained on."""
-    if not record.has_training_posts:
-        raise UserError(f"{folder.path} trained no model. Pass a run that run_classifier trained.")
-    return ("train", "dev") if record.spec.overrides["train_on_dev"] else ("train",)
+    @functools.cached_property
+    def last_stage(self) -> tuple[Corpus, TaskData]:
+        """The task and its posts, without replayed ones. An ensemble has all of its task's."""
+        record, name = self.record, str(self.spec.task)
+        if not record.has_training_posts:
+            return self._task(name)
+        task, data = self._task(name, self._moderation_labels())
+        if record.lineage.get("labels") not in (None, ", ".join(task.labels.names)):
+            raise UserError(
+                f"{self.folder.path} is a stage on the way to another run. Pass that run."
+            )
+        splits, dev_size = record.training_splits, record.settings.get("max_dev_examples")
+        data, *_ = stage_data.select(task, data, self.spec, splits, dev_size)
+        if not self.spec.source_task:  # Otherwise they are taken out of the sources.
+            data, _ = held_out.take_out(
+                held_out.named(self.spec), task, data, splits, self.data_dir
+            )
+        return task, data
 
+    def unlearnt_dev(self) -> list[Example]:
+        """Returns the dev posts that the run's model has not learnt, which may be none."""
+        task, data = self.last_stage
+        if not (dev := list(data.dev)):
+            raise UserError(f"{self.folder.path} held out none.")
+        is_learnt = learnt_by(self.folder.model, self.data_dir).among(dev, task, self.data_dir)
+        return list(itertools.compress(dev, ~is_learnt))
 
-def _held_out(record: Record) -> tuple[Corpus, ...]:
-    names = record.spec.overrides.get("held_out_tasks")
-    return held_out.named(names, OwnData.from_settings(record.settings))
+    def test_sets(self) -> list[TestSet]:
+        task, data = self.last_stage
+        fold, most = self.spec.fold, self.spec.max_eval_examples
+        return [
+            test_sets.fold_as_test_set(task, data, fold, most)
+            if fold and name == task.name
+            else self._test_set(name, most, self._moderation_labels())
+            for name in self.record.tests
+        ]
 
+    def scored_texts(self, test: str) -> dict[str, str]:
+        """Returns only the posts that were scored, since a fold may come from millions of rows."""
+        wanted = set(SavedRun.read(self.folder.path).predictions(test).ids)
+        posts: Iterable[Example]
+        if self.spec.fold and test == self.spec.task:
+            posts = self._task(test)[1].posts_in(("train", "dev"))
+        elif self.record.kind == "match":
+            posts = self._old_scores()
+        else:
+            posts = self._test_set(test).examples
+        texts = {post.id: post.text for post in posts if post.id in wanted}
+        if len(texts) < len(wanted):
+            raise UserError(_OTHER_FILES.format(test))
+        return texts
 
-def reload_posts(folder: RunFolder, data_dir: Path | None) -> tuple[TaskData, list[TestSet]]:
-    """Returns the posts of the run's last stage, without any replayed ones, and its test sets.
+    def learnt(self, named: Learnt) -> Learnt:
+        """Adds the posts of each stage to the corpora that the model's manifest names.
 
-    Dev is without the posts that the model has learnt.
-    """
-    record = folder.read_record()
-    task, data = reload_splits(folder, data_dir)
-    fold, most = record.spec.fold, record.spec.max_eval_examples
-    tests = [
-        test_sets.fold_as_test_set(task, data, fold, most)
-        if fold and name == task.name
-        else _reload_test(record, name, most, data_dir, _moderation_labels(folder))
-        for name in record.tests
-    ]
-    learnt = learnt_by(folder.model, data_dir) if folder.model.exists() else Learnt()
-    dev, left_out = learnt.left_out_of(list(data.dev), task, "dev", data_dir)
-    for note in left_out:
-        log.info(note)
-    return dataclasses.replace(data, dev=dev), tests
+        This is for a run that has no hashes of its posts. Its sources count whole, even if sampled.
+        """
+        record, learnt, data_dir = self.record, named, self.data_dir
+        start = Path(self.spec.overrides.get("init_checkpoint", ""))
+        if start.is_absolute() and (model := manifests.find_folder(start)):
+            now = manifests.fingerprint(model)
+            if record.lineage.get("starting model", now) == now:
+                learnt |= learnt_by(model, data_dir).inherited()
+        if _is_mixture(str(self.spec.task)):
+            return learnt
+        if not record.has_training_posts:
+            raise UserError(
+                f"{self.folder.path} trained no model. Pass a run that run_classifier trained."
+            )
+        target, last = self.last_stage
+        unseen = held_out.named(self.spec)
+        for name in self.spec.source_task:
+            if _is_mixture(name):
+                spared = held_out.posts((*unseen, target), data_dir)
+                learnt = dataclasses.replace(learnt, spared=wording_hashes(p.text for p in spared))
+                continue
+            task, data = self._task(name)
+            splits = migration.splits_learnt_as_source(record, task)
+            others = unseen + held_out.implied(task, target)
+            data, _ = held_out.take_out(others, task, data, splits, data_dir)
+            learnt = learnt.after(task, splits, data.posts_in(splits))
+        return learnt.after(target, record.training_splits, last.posts_in(record.training_splits))
+
+    def _task(self, name: str, like: LabelScheme | None = None) -> tuple[Corpus, TaskData]:
+        own = migration.recorded_own_data(self.record, self.record.settings)
+        if has_custom([name]):
+            require_unchanged(own, self.record.checksums)
+        task = resolve_task(name, own, like=like, individuals_hateful=self.spec.individuals_hateful)
+        data = load(task, self.data_dir)
+        _require_same(task.name, self.record.checksums, data.checksums)
+        return task, data
+
+    def _test_set(
+        self, name: str, max_examples: int | None = None, like: LabelScheme | None = None
+    ) -> TestSet:
+        facts, own = self.record.tests.get(name, ScoredSet()), NO_OWN_DATA
+        if recorded := facts.own_data:
+            own = migration.recorded_own_data(self.record, recorded)
+            like = LabelScheme(
+                tuple(recorded["labels"]),
+                recorded["harmless_label"] or None,
+                recorded.get("multi_label", False),
+            )
+            require_unchanged(own, facts.checksums)
+        task = resolve_task(name, own, like=like, individuals_hateful=self.spec.individuals_hateful)
+        test = test_sets.load_test_set(task, max_examples, self.data_dir)
+        _require_same(name, facts.checksums, test.checksums)
+        return test
+
+    def _old_scores(self) -> list[Example]:
+        settings, options = self.record.settings, self.spec.file_options
+        path, labels = Path(settings["scores_file"]), tuple(settings["labels"])
+        old = read_old_scores(path, settings["score_column"], options, labels)
+        if posts_mark(OLD_SCORES, old.held_out) != self.record.tests[OLD_SCORES].mark:
+            raise UserError(f"{path} has changed since it was matched.")
+        return old.held_out
+
+    def _moderation_labels(self) -> LabelScheme | None:
+        """Returns the model's labels if they are moderation labels, or only those of abuse."""
+        labels = manifests.read_labels(self.folder.model) if self.folder.model.exists() else None
+        return labels if labels and has_moderation_labels(labels) else None
 
 
 def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
@@ -91,69 +169,16 @@ def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
     if folder and (kept := Learnt.kept_in(folder)):
         return kept
     with manifests.opened(model_dir) as manifest:
-        tasks = about_of(manifest).tasks
+        tasks = migration.about_of(manifest).tasks
         named = Learnt(corpora=learnt_corpora.named_in(manifest | {"tasks": tasks}))
     try:
         if not folder:
             raise UserError("Its run knows them: pass that in its place.")
-        return _learnt_by_stages(folder, named, data_dir)
+        return RunPosts(folder, data_dir).learnt(named)
     except UserError as error:
         if has_custom(tasks):
             log.warning(f"{model_dir} has no record of which of your posts it learnt. {error}")
         return named
-
-
-def _learnt_by_stages(folder: RunFolder, named: Learnt, data_dir: Path | None) -> Learnt:
-    """Reads the posts of a run that kept no hashes. Its sources count whole, even if sampled."""
-    record = folder.read_record()
-    spec, learnt = record.spec, named
-    start = Path(spec.overrides.get("init_checkpoint", ""))
-    if start.is_absolute() and (model := manifests.find_folder(start)):
-        now = manifests.fingerprint(model)
-        if record.lineage.get("starting model", now) == now:
-            learnt |= learnt_by(model, data_dir).inherited()
-    if _is_mixture(record.settings["task"]):
-        return learnt
-    trained_on = _trained_on(folder, record)
-    target, last = reload_splits(folder, data_dir)
-    changes = record.about.changes if record.about else {}
-    took_dev = changes.get("train_on_dev", spec.recipe != "tuned")
-    unseen = _held_out(record)
-    for name in spec.source_task:
-        if _is_mixture(name):
-            spared = held_out.posts((*unseen, target), data_dir)
-            learnt = dataclasses.replace(learnt, spared=wording_hashes(p.text for p in spared))
-            continue
-        task, data = _reload_task(record, name, data_dir)
-        splits = SPLITS if task.whole_as_source else SPLITS[: 1 + took_dev]
-        others = unseen + held_out.implied(task, target)
-        data, _ = stage_data.without_held_out(task, data, splits, others, data_dir)
-        learnt = learnt.after(task, splits, data.posts_in(splits))
-    return learnt.after(target, trained_on, last.posts_in(trained_on))
-
-
-def _is_mixture(name: str) -> bool:
-    """A mixture is not read again, since the manifest tells which corpora it had at the time."""
-    return name in TASKS and TASKS[name].is_mixture
-
-
-def reload_scored(record: Record, test: str, data_dir: Path | None) -> Iterable[Example]:
-    """Returns posts that include all those scored as `test`. Only a fold needs training files."""
-    if record.spec.fold and record.about and test == record.about.task:
-        _, data = _reload_task(record, test, data_dir)
-        return itertools.chain(data.train, data.dev)
-    if record.kind == "match":
-        return _reload_old_scores(record)
-    return _reload_test(record, test, None, data_dir).examples
-
-
-def _reload_old_scores(record: Record) -> list[Example]:
-    settings, path = record.settings, Path(record.settings["scores_file"])
-    options = FileOptions(**{name: settings.get(name) for name in FileOptions.declared()})
-    old = read_old_scores(path, settings["score_column"], options, tuple(settings["labels"]))
-    if posts_mark(OLD_SCORES, old.held_out) != record.tests[OLD_SCORES].mark:
-        raise UserError(f"{path} has changed since it was matched.")
-    return old.held_out
 
 
 def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
@@ -165,7 +190,7 @@ def own_data_beside(model_dir: Path) -> tuple[OwnData, dict[str, str]]:
     records += [(test.own_data, test.checksums) for test in record.tests.values() if test.own_data]
     own, checksums = NO_OWN_DATA, {}
     for settings, sums in records:
-        found = recorded_own_data(record, settings)
+        found = migration.recorded_own_data(record, settings)
         label_map = found.label_map | own.label_map
         if found.files and not own.files:
             own, checksums = found, sums
@@ -192,51 +217,12 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             ) from error
 
 
-def _moderation_labels(folder: RunFolder) -> LabelScheme | None:
-    """Returns the model's labels if they are moderation labels. It may have only those of abuse."""
-    labels = manifests.read_labels(folder.model) if folder.model.exists() else None
-    return labels if labels and has_moderation_labels(labels) else None
-
-
-def _reload_task(
-    record: Record, name: str, data_dir: Path | None, like: LabelScheme | None = None
-) -> tuple[Corpus, TaskData]:
-    own = recorded_own_data(record, record.settings)
-    if has_custom([name]):
-        require_unchanged(own, record.checksums)
-    task = resolve_task(name, own, like=like, individuals_hateful=record.spec.individuals_hateful)
-    data = load(task, data_dir)
-    _require_same(task.name, record.checksums, data.checksums)
-    return task, data
-
-
-def _reload_test(
-    record: Record,
-    name: str,
-    max_examples: int | None,
-    data_dir: Path | None,
-    like: LabelScheme | None = None,
-) -> TestSet:
-    facts = record.tests.get(name, ScoredSet())
-    own = NO_OWN_DATA
-    if recorded := facts.own_data:
-        own = recorded_own_data(record, recorded)
-        like = LabelScheme(
-            tuple(recorded["labels"]),
-            recorded["harmless_label"] or None,
-            recorded.get("multi_label", False),
-        )
-        require_unchanged(own, facts.checksums)
-    task = resolve_task(name, own, like=like, individuals_hateful=record.spec.individuals_hateful)
-    test = test_sets.load_test_set(task, max_examples, data_dir)
-    _require_same(name, facts.checksums, test.checksums)
-    return test
-
-
 def _require_same(task: str, then: Mapping[str, str], now: Mapping[str, str]) -> None:
     """Refuses another copy of the data, in which the same id may be another post."""
     if any(then.get(name, checksum) != checksum for name, checksum in now.items()):
-        raise UserError(
-            f"The files of {task} are not those that the run was scored on. "
-            "Pass the run's --data_dir."
-        )
+        raise UserError(_OTHER_FILES.format(task))
+
+
+def _is_mixture(name: str) -> bool:
+    """A mixture is not read again, since the manifest tells which corpora it had at the time."""
+    return name in TASKS and TASKS[name].is_mixture

@@ -1,12 +1,9 @@
 """The posts that a stage trains on, sampled if it asks for fewer."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 
 from offenselab.data import (
     SPLITS,
@@ -68,7 +65,7 @@ def load_stage(
         notes.append(f"Trained without fold {plan.fold.number} of {plan.fold.of} of train and dev.")
     data, summary, whole = select(task, data, plan.spec, trained_on, plan.max_dev_examples)
     # After sampling, so that targets share a source unless they differ over a post of the sample.
-    data, taken_out = without_held_out(task, data, trained_on, stage.held_out, data_dir)
+    data, taken_out = held_out.take_out(stage.held_out, task, data, trained_on, data_dir)
     if taken_out:
         summary = summarize(data.splits, _repeat_key(task))
         posts_of_others = counted(len(taken_out), "dev or test post")
@@ -109,28 +106,6 @@ def _untaught(data: TaskData) -> tuple[str, ...]:
     sides = map(set, zip(*{stratum(post.target) for post in data.train}, strict=True))
     pairs = zip(data.labels.names, sides, strict=False)
     return tuple(name for name, seen in pairs if not seen >= {True, False})
-
-
-def without_held_out(
-    task: Corpus,
-    data: TaskData,
-    splits: Sequence[str],
-    others: Sequence[Corpus],
-    data_dir: Path | None,
-) -> tuple[TaskData, tuple[str, ...]]:
-    """Takes the dev and test posts of `others` out of these splits, and gives their ids too."""
-    if not others:
-        return data, ()
-    is_held_out = held_out.matcher(task, others, data_dir)
-    taken_out: list[str] = []
-    kept: dict[str, Any] = {}
-    for split in splits:
-        posts = data.splits[split]
-        if ids := [post.id for post in filter(is_held_out, posts)]:
-            rest = functools.partial(filterfalse, is_held_out, posts)
-            kept[split] = Stream(rest, sum(1 for _ in posts) - len(ids))
-            taken_out += ids
-    return dataclasses.replace(data, **kept), tuple(taken_out)
 
 
 def select(

@@ -4,23 +4,28 @@ import dataclasses
 import functools
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from offenselab.console import duration, log
 from offenselab.data.moderation.written import LANGUAGES
+from offenselab.data.own.description import CUSTOM
 from offenselab.experiment import briefing, dev_choices, keeping, stage_data
+from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.pipeline import save_model
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import About, Record, StageFacts, short_hash
+from offenselab.runs.trained import TrainedModel
 from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
 from offenselab.training.reading import for_raw_text
 from offenselab_lite import manifests
 from offenselab_lite.bases import WithBase
+from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove
 from offenselab_lite.languages import languages_learnt
 
@@ -31,17 +36,73 @@ class StageRun:
     posts: StageData
     earlier: tuple["StageRun", ...]
     folder: RunFolder
+    resources: Resources
 
     @property
     def record(self) -> Record:
-        return record_of(self.plan, self.posts, self.earlier)
+        """The record that the stage's run starts with."""
+        stage, start, taken_out = self.plan.target, self.plan.starting_model, self.posts.taken_out
+        return Record(
+            kind="training",
+            settings=self.plan.settings,
+            checksums=dict(self.posts.data.checksums),
+            lineage={
+                "labels": ", ".join(stage.labels.names),
+                "training rows": self.posts.whole.rows["train"],
+                "--warmup_step given": stage.warmup_is_given,
+                **({"starting model": manifests.fingerprint(start)} if start else {}),
+                **({"posts taken out": short_hash(taken_out)} if taken_out else {}),
+                "source stage": self.earlier[-1].identity_hash if self.earlier else None,
+            },
+        )
 
-    def fit(self, resources: Resources, tests: Sequence[TestSet]) -> Trained:
+    @property
+    def identity_hash(self) -> str:
+        """Names the stage. Newer settings count only if set, so that stored stages are found."""
+        record, changes = self.record, self.plan.target.changes
+        counted = {
+            k: v for k, v in record.settings.items() if k in changes or k not in ADDED_SETTINGS
+        }
+        return short_hash(record.identity | {"settings": counted})
+
+    def answerable(self, tests: Sequence[TestSet]) -> list[TestSet]:
+        """Returns the test sets that have this stage's labels."""
+        return [test for test in tests if test.task and test.task.labels == self.plan.target.labels]
+
+    def provide_model(self, tests: Sequence[TestSet], work: RunFolder) -> Path:
+        """Trains the stage in the folder `work`, unless that is done, and returns its model."""
+        briefing.show_plan(self.plan, work.path)
+        briefing.show_data(self.plan.target, self.posts)
+        for task in filter(None, (test.task for test in tests)):
+            if task.name == CUSTOM and not self.plan.own_files and not self.plan.target.is_source:
+                briefing.show_own_files(task, test_only=True)
+        if not (work.model.exists() and Learnt.kept_in(work)):
+            self.posts.learnt.keep_in(work)
+        if not work.model.exists():
+            test_posts = sum(len(test.examples) for test in self.answerable(tests))
+            dataclasses.replace(self, folder=work)._train_and_save(test_posts)
+            return work.model
+        try:
+            manifests.read_labels(work.model)  # It checks the model's files.
+        except UserError as error:
+            raise UserError(f"{error} Or pass --overwrite, to train it again.") from error
+        log.info("This model is already trained.")
+        return work.model
+
+    def fit(self, test_posts: int = 0) -> Trained:
         """Takes the steps of training. Every worker calls this."""
-        return _trainer(self.plan).train(self._job(resources, tests))
+        # The trainers are imported late, since the neural one starts TensorFlow.
+        if self.plan.model.is_network:
+            from offenselab.training import neural
 
-    def _job(self, resources: Resources, tests: Sequence[TestSet]) -> Job:
-        stage = self.plan.target
+            return neural.train(self._job(test_posts))
+        from offenselab.training import linear
+
+        return linear.train(self._job(test_posts))
+
+    def _job(self, test_posts: int = 0) -> Job:
+        """`test_posts` is how many are scored afterwards, for the estimate of the time to go."""
+        stage, resources = self.plan.target, self.resources
         if stage.is_source:  # A records folder of the user's is for the target task alone.
             resources = dataclasses.replace(resources, records_dir=None)
         return Job(
@@ -56,7 +117,7 @@ class StageRun:
             functools.partial(
                 briefing.show_estimate,
                 dev_posts=self.posts.summary.rows["dev"],
-                test_posts=sum(len(test.examples) for test in tests),
+                test_posts=test_posts,
             ),
             tuple(
                 EarlierStage(
@@ -69,19 +130,19 @@ class StageRun:
             judge=functools.partial(dev_choices.score_in_training, stage.recipe),
         )
 
-    def train_and_save(self, resources: Resources, tests: Sequence[TestSet]) -> None:
+    def _train_and_save(self, test_posts: int) -> None:
         """Trains, calibrates and saves. Only worker 0 calls this."""
         recipe, started = self.plan.target.recipe, time.monotonic()
         if base := keeping.base_for(self.plan):
             names = ", ".join(base.predictor.labels.names)
             log.info(f"The upper layers are tuned on a copy, so the model also keeps {names}.")
-        trained = self.fit(resources, tests)
+        trained = self.fit(test_posts)
         facts: dict[str, Any] = {"seconds": time.monotonic() - started} | trained.facts
         log.info(f"Trained in {duration(facts['seconds'])}.")
         network = WithBase(trained.predictor, base) if base else trained.predictor
         predictor = for_raw_text(network, recipe)
         if recipe.scores_dev:
-            predictor, dev = dev_choices.finish(predictor, self._job(resources, tests))
+            predictor, dev = dev_choices.finish(predictor, self._job())
             dev = dataclasses.replace(dev, untaught=self.posts.untaught)
             facts["dev_macro_f1"] = figure = dev_choices.dev_score(dev, recipe)
             tuned = " that it was tuned on" * bool(recipe.dev_uses)
@@ -122,48 +183,6 @@ class StageRun:
             return list(LANGUAGES)
         languages = languages_learnt([post.text for post in self.posts.trained_on])
         before = self.earlier[-1].folder.model if self.earlier else self.plan.starting_model
-        if folder := before and manifests.find_folder(before):
-            with manifests.opened(folder) as manifest:
-                languages += manifests.languages_of(manifest)
+        if before and manifests.find_folder(before):
+            languages += TrainedModel.at(before).languages
         return list(dict.fromkeys(languages))
-
-
-def record_of(plan: Plan, posts: StageData, earlier: Sequence[StageRun]) -> Record:
-    """Returns the record that a run of this plan starts with."""
-    earlier_model = plan.starting_model
-    return Record(
-        kind="training",
-        settings=plan.settings,
-        checksums=dict(posts.data.checksums),
-        lineage={
-            "labels": ", ".join(plan.target.labels.names),
-            "training rows": posts.whole.rows["train"],
-            "--warmup_step given": plan.target.warmup_is_given,
-            **({"starting model": manifests.fingerprint(earlier_model)} if earlier_model else {}),
-            **({"posts taken out": short_hash(posts.taken_out)} if posts.taken_out else {}),
-            "source stage": identity_hash(earlier[-1].plan, earlier[-1].record)
-            if earlier
-            else None,
-        },
-    )
-
-
-def identity_hash(plan: Plan, record: Record) -> str:
-    """Names a stage. Newer settings count only if they were set, so stored stages are found."""
-    settings = {
-        name: value
-        for name, value in record.settings.items()
-        if name in plan.target.changes or name not in ADDED_SETTINGS
-    }
-    return short_hash(record.identity | {"settings": settings})
-
-
-def _trainer(plan: Plan) -> Any:
-    """Imports the trainer late, since the neural one starts TensorFlow."""
-    if not plan.model.is_network:
-        from offenselab.training import linear
-
-        return linear
-    from offenselab.training import neural
-
-    return neural

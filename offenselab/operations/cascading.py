@@ -1,18 +1,15 @@
 """Puts a linear model in front of a finished run's network, to answer the easy posts."""
 
-from pathlib import Path
-
 from offenselab.console import log
 from offenselab.data import TaskData, summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
-from offenselab.evaluation.promises import require_level
 from offenselab.evaluation.scoring import score
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
-from offenselab.operations.derived import Parent, derive
+from offenselab.operations.derived import Derivation
+from offenselab.settings import commands
 from offenselab.training import linear
-from offenselab_lite import manifests
 from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.errors import UserError
@@ -20,27 +17,15 @@ from offenselab_lite.languages import languages_learnt
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Predictor
 
-DEFAULT_TOLERANCE = 0.005
 
-
-def build_cascade(
-    run: Path,
-    output_dir: Path | None = None,
-    *,
-    tolerance: float = DEFAULT_TOLERANCE,
-    data_dir: Path | None = None,
-    overwrite: bool = False,
-) -> dict[str, Metrics]:
-    """Makes the cascade, by default beside `run`. It may cost `tolerance` of macro-F1."""
-    require_level("tolerance", tolerance, usual=DEFAULT_TOLERANCE)
-    parent = Parent.read(run)
-    spec = parent.record.spec
-    if not find_model(parent.about.model).is_network:
+def build_cascade(command: commands.Cascade) -> dict[str, Metrics]:
+    """Makes a run with the cascade, which may cost the command's `tolerance` of macro-F1."""
+    run, tolerance = command.source, command.tolerance
+    suffix = "cascade" if tolerance == commands.DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
+    derivation = Derivation("cascade", command, suffix)
+    spec = derivation.parent_record.spec
+    if not find_model(str(spec.model)).is_network:
         raise UserError(f"{run} is a linear model, and fast already. Pass the run of a network.")
-    if parent.record.kind == "cascade":
-        raise UserError(f"{run} has a linear model in front already. Pass the run of a network.")
-    if parent.record.kind == "policy":
-        raise UserError(f"{run} has a policy. Make the cascade first, and then set the policy.")
 
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
         svm = linear.train_tuned(
@@ -57,22 +42,11 @@ def build_cascade(
                 f"for self-harm are lost. An ONNX export of {run} keeps them, and is fast too."
             )
         learnt = languages_learnt([post.text for post in data.train])
-        with manifests.opened(parent.folder.model) as manifest:
-            reads_more = not set(manifests.languages_of(manifest)) <= set(learnt)
-        languages = tuple(learnt) if reads_more else ()
+        languages = () if set(derivation.model.languages) <= set(learnt) else tuple(learnt)
         return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff, languages), rule)
 
-    suffix = "cascade" if tolerance == DEFAULT_TOLERANCE else f"cascade{tolerance:g}"
-    results = derive(
-        parent,
-        "cascade",
-        tolerance,
-        make,
-        output_dir or parent.beside(suffix),
-        data_dir=data_dir,
-        overwrite=overwrite,
-    )
-    without = parent.folder.read_metrics()
+    results = derivation.carry_out(tolerance, make)
+    without = derivation.parent.read_metrics()
     for test in filter(without.__contains__, results):
         scores = results[test]["macro_f1"], without[test]["macro_f1"]
         log.info(

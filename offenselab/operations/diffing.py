@@ -8,15 +8,15 @@ import numpy as np
 
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import key, listed
+from offenselab.data.own.tasks import original_labels
 from offenselab.evaluation.intervals import Difference, paired_bootstrap
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.experiment.label_matching import regroup
+from offenselab.experiment.label_matching import regroup, with_answers
 from offenselab.experiment.reloading import learnt_by
-from offenselab.experiment.test_sets import TestSet, without_learnt
-from offenselab.models import loading
-from offenselab.operations.rescoring import load_test_sets
+from offenselab.experiment.test_sets import TestSet, load_test_set, without_learnt
+from offenselab.operations.rescoring import tasks_for
 from offenselab.operations.reviewing import Sheet
-from offenselab_lite import manifests
+from offenselab.runs.trained import TrainedModel
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
 
@@ -32,10 +32,11 @@ class Diff:
 
 
 def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
-    folders = [manifests.require_folder(path) for path in (old, new)]
-    learnt = learnt_by(folders[0], None) | learnt_by(folders[1], None)  # Both get the same posts.
-    tests = [without_learnt(_test_set(folder, own), learnt, None) for folder in folders]
-    (before, old_outcomes), (after, new_outcomes) = map(_answers, folders, tests)
+    models = [TrainedModel.at(path) for path in (old, new)]
+    # Both get the same posts, so what either has learnt is left out.
+    learnt = learnt_by(models[0].folder, None) | learnt_by(models[1].folder, None)
+    tests = [without_learnt(_test_set(model, own), learnt, None) for model in models]
+    (before, old_outcomes), (after, new_outcomes) = map(_answers, models, tests)
     before, after = _in_common_labels(before, after)
     truth, new_answers, old_answers = after.judged(before.decisions)
     leads = paired_bootstrap(truth, new_answers, old_answers)
@@ -73,22 +74,21 @@ def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
     return Diff(len(truth), by_name, sheet, notes)
 
 
-def _answers(model_dir: Path, test: TestSet) -> tuple[Scored, list[str]]:
+def _answers(model: TrainedModel, test: TestSet) -> tuple[Scored, list[str]]:
     """Returns the model's answers, and the outcomes of its policy if it has one."""
-    predictor, _ = loading.load(model_dir)
+    predictor = model.load()
     scored, policy = score(predictor, test.examples, "Scoring"), rule_of(predictor).policy
     outcomes = policy.outcomes(scored.probabilities, scored.labels) if policy else []
     return regroup(scored, test), outcomes
 
 
-def _test_set(model_dir: Path, own: OwnData) -> TestSet:
+def _test_set(model: TrainedModel, own: OwnData) -> TestSet:
     """Reads the file for one model, and ignores the flags that are meant for the other."""
-    labels = manifests.read_labels(model_dir)
-    mine = dataclasses.replace(
-        own, harmless_label=own.harmless_label if labels.multi_label else None
-    )
-    [test] = load_test_sets(model_dir, [CUSTOM], mine, lenient=True)
-    return test
+    label_map = own.label_map.within([*model.labels.names, *original_labels(CUSTOM, own).names])
+    harmless = own.harmless_label if model.labels.multi_label else None
+    mine = dataclasses.replace(own, label_map=label_map, harmless_label=harmless)
+    [task] = tasks_for(model, [CUSTOM], mine)
+    return with_answers(load_test_set(task, None, None), model.labels, label_map)
 
 
 def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:

@@ -16,83 +16,60 @@ from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import dev_choices, test_sets
-from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.label_matching import find_test_tasks
 from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
-from offenselab.models import loading
 from offenselab.operations.pooling import Member, Pool
-from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import about_of
 from offenselab.runs.record import About, Record, short_hash
 from offenselab.runs.saved import run_folders
+from offenselab.runs.trained import TrainedModel
+from offenselab.settings.commands import Ensemble
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
-from offenselab_lite.manifests import (
-    find_folder,
-    fingerprint,
-    labels_of,
-    languages_of,
-    opened,
-    require_folder,
-)
+from offenselab_lite.manifests import find_folder, require_folder
 from offenselab_lite.plurals import counted
-from offenselab_lite.predictor import Averaged, Grouped, Grouping, Predictor
+from offenselab_lite.predictor import Averaged, Grouping, Predictor
 
 _MODEL = "ensemble"
 
 
-def build_ensemble(
-    paths: Iterable[Path],
-    output_dir: Path,
-    eval_tasks: Sequence[str] | None = None,
-    *,
-    data_dir: Path | None = None,
-    max_eval_examples: int | None = None,
-    overwrite: bool = False,
-    dev_only: bool = False,
-    task: str | None = None,
-) -> dict[str, Metrics]:
-    """Averages the runs, models or folders of runs in `paths`, and scores their tasks.
+def build_ensemble(command: Ensemble) -> dict[str, Metrics]:
+    """Averages the command's runs, models or folders of runs, and scores their tasks.
 
     The members' held-out answers give it a `dev_macro_f1`. With `dev_only`, that is all. With a
     `task`, it answers in that task's labels, and is calibrated and gets its offsets on them.
     """
-    folder = RunFolder(output_dir)
-    members = _find_members(paths, folder, alone=bool(task))
-    protect_inputs({"RUN": list(members)}, written_files(folder.path))
-    manifests = [_read_manifest(member) for member in members]
-    voters = [_member(*each, task) for each in zip(members, manifests, strict=True)]
-    labels = _shared_labels(voters)
-    about = _describe(manifests).model_copy(update={"task": task} if task else {})
-    individuals_hateful = about.individuals_hateful
-    pool = _pool(voters, required=dev_only or bool(task))
-    usual = [name for each in manifests for name in default_tests(task or about_of(each).task)]
-    names = [] if dev_only else eval_tasks or usual
-    tasks = find_test_tasks(
-        names,
-        labels,
-        individuals_hateful=individuals_hateful,
-        own=_shared_own_data(members, has_custom(names)),
-    )
-    tests = [test_sets.load_test_set(each, max_eval_examples, data_dir) for each in tasks]
+    folder, task, data_dir = RunFolder(command.output_dir), command.task, command.resources.data_dir
+    paths = _find_members(command.runs, folder, alone=bool(task))
+    models = list(map(TrainedModel.at, paths))
+    members = [_member(model, task) for model in models]
+    labels = _shared_labels(members)
+    about = _describe(models).model_copy(update={"task": task} if task else {})
+    pool = _pool(members, required=command.dev_only or bool(task))
+    usual = [name for model in models for name in default_tests(task or model.about.task)]
+    names = [] if command.dev_only else command.eval_tasks or usual
+    own, most = _shared_own_data(paths, has_custom(names)), command.spec.max_eval_examples
+    tasks = find_test_tasks(names, labels, individuals_hateful=about.individuals_hateful, own=own)
+    tests = [test_sets.load_test_set(each, most, data_dir) for each in tasks]
     settings = {
         "task": about.task,
         "model": _MODEL,
         "members": about.members,
-        "trained_models": short_hash([*map(fingerprint, members), *filter(None, [task])]),
-        "max_eval_examples": max_eval_examples,
-        "individuals_hateful": individuals_hateful,
+        "trained_models": short_hash(
+            [*(each.fingerprint for each in models), *filter(None, [task])]
+        ),
+        "max_eval_examples": most,
+        "individuals_hateful": about.individuals_hateful,
     }
-    log.info("\n  ".join([f"The mean of {counted(len(members), 'model')}:", *map(str, members)]))
+    log.info("\n  ".join([f"The mean of {counted(len(paths), 'model')}:", *map(str, paths)]))
 
     def provide_model(work: RunFolder) -> Path:
         if not work.model.exists() or (pool and work.read_record().dev_score is None):
-            mean = _averaged(voters)
+            mean = Averaged(tuple(member.load() for member in members))
             ensemble = _decided(mean, pool, work, refit=bool(task)) if pool else mean
             if not work.model.exists():
-                learnt = functools.reduce(operator.or_, (learnt_by(m, data_dir) for m in members))
+                learnt = functools.reduce(operator.or_, (learnt_by(p, data_dir) for p in paths))
                 learnt.keep_in(work)
                 save_model(work, ensemble, about.model_copy(update=learnt.manifest_entry))
         if pool:
@@ -101,18 +78,7 @@ def build_ensemble(
         return work.model
 
     record = Record(kind="ensemble", settings=settings)
-    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
-    if not dev_only:
-        log.info(f"\nThe ensemble is in {folder.model}, and its report.html is beside it.")
-    return results
-
-
-def _averaged(members: Sequence[Member]) -> Averaged:
-    def load(member: Member) -> Predictor:
-        predictor, _ = loading.load(member.model)
-        return Grouped(predictor, member.grouping) if member.grouping else predictor
-
-    return Averaged(tuple(map(load, members)))
+    return carry_out(folder, record, provide_model, tests, command, inputs={"RUN": paths})
 
 
 def _decided(ensemble: Averaged, pool: Pool, folder: RunFolder, *, refit: bool) -> Predictor:
@@ -137,17 +103,17 @@ def _pool(members: Sequence[Member], required: bool) -> Pool | None:
         return None
 
 
-def _member(model: Path, manifest: dict[str, Any], task: str | None) -> Member:
+def _member(model: TrainedModel, task: str | None) -> Member:
     """A model of OLID's full labels can answer any task whose labels follow from those."""
-    trained_on = about_of(manifest).task
+    trained_on = model.about.task
     if task in (None, trained_on):
         return Member(model)
     levels = {name: corpus for name, corpus in TASKS.items() if corpus.from_olid}
-    is_joint = labels_of(manifest) == olid.JOINT.labels
+    is_joint = model.labels == olid.JOINT.labels
     if not (is_joint and task in levels):
         raise UserError(
-            f"{model} was trained on {trained_on}, so its answers cannot set the decisions for "
-            f"{task}. Pass --task={trained_on}{f', or one of {listed(levels)}' * is_joint}."
+            f"{model.folder} was trained on {trained_on}, so its answers cannot set the decisions "
+            f"for {task}. Pass --task={trained_on}{f', or one of {listed(levels)}' * is_joint}."
         )
     counts_as = tuple(map(levels[task].from_olid.get, olid.HIERARCHY))
     return Member(model, Grouping(levels[task].labels, counts_as))
@@ -178,23 +144,18 @@ def _find_members(paths: Iterable[Path], output: RunFolder, *, alone: bool) -> l
 
 def _is_earlier_ensemble(model: Path, output: RunFolder) -> bool:
     """Tells whether this is the command's own earlier output, which must not become a member."""
-    return model.resolve() == output.model.resolve() and _read_manifest(model)["model"] == _MODEL
-
-
-def _read_manifest(model: Path) -> dict[str, Any]:
-    with opened(model) as manifest:
-        return manifest
+    return model.resolve() == output.model.resolve() and output.read_record().kind == "ensemble"
 
 
 def _shared_labels(members: Sequence[Member]) -> LabelScheme:
-    schemes = [member.labels for member in members]
-    for member, scheme in zip(members, schemes, strict=True):
-        if scheme != schemes[0]:
-            raise UserError(
-                f"{members[0].model} answers {', '.join(schemes[0].names)}, and {member.model} "
-                f"answers {', '.join(scheme.names)}. Pass models that have the same labels."
-            )
-    return schemes[0]
+    first = members[0]
+    if other := next((member for member in members if member.labels != first.labels), None):
+        raise UserError(
+            f"{first.model.folder} answers {', '.join(first.labels.names)}, and "
+            f"{other.model.folder} answers {', '.join(other.labels.names)}. Pass models that have "
+            "the same labels."
+        )
+    return first.labels
 
 
 def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
@@ -221,19 +182,18 @@ def _shared_own_data(members: Sequence[Path], needs_files: bool) -> OwnData:
     return dataclasses.replace(own.for_test(), label_map=label_map | own.label_map)
 
 
-def _describe(manifests: Sequence[dict[str, Any]]) -> About:
-    members = list(map(about_of, manifests))
+def _describe(models: Sequence[TrainedModel]) -> About:
+    members = [model.about for model in models]
 
     def distinct(name: str) -> list[str]:
         values = (getattr(member, name) for member in members)
         return list(dict.fromkeys(str(value) for value in values if value is not None))
 
     origins = [origin for member in members for origin in member.all_origins]
-    spoken: dict[str, Any] = {
-        "languages": list(dict.fromkeys(code for each in manifests for code in languages_of(each)))
-    }
-    if len(languages := {each["language"] for each in manifests if each.get("language")}) == 1:
-        spoken["language"] = languages.pop()
+    languages = dict.fromkeys(code for model in models for code in model.languages)
+    spoken: dict[str, Any] = {"languages": list(languages)}
+    if len(main := set(filter(None, (model.manifest.get("language") for model in models)))) == 1:
+        spoken["language"] = main.pop()
     return About(
         model=_MODEL,
         members=[member.model for member in members],

@@ -7,35 +7,28 @@ from pathlib import Path
 from offenselab.console import log
 from offenselab.data import Example
 from offenselab.data.examples import unlabelled
-from offenselab.experiment.reloading import reload_dev, reload_splits
+from offenselab.experiment.reloading import RunPosts
 from offenselab.export import export_model
 from offenselab.runs.folder import RunFolder
+from offenselab.settings.request import ClassifierCommand
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
 _MOST_DEV_POSTS = 2000  # The export for transformers scores each of them three times.
 
 
-def export_run(
-    model_dir: Path,
-    export_dir: Path,
-    *,
-    export_format: str,
-    quantize: bool = True,
-    rules: Path | None = None,
-    data_dir: Path | None = None,
-    overwrite: bool = False,
-) -> None:
-    is_onnx = export_format == "onnx"
+def export_run(model_dir: Path, export_dir: Path, command: ClassifierCommand) -> None:
+    is_onnx = command.export_format == "onnx"
 
     def dev_posts() -> list[Example]:
         folder = RunFolder.around(manifests.require_folder(model_dir))
         try:
             if not folder:
                 raise UserError(f"{model_dir} does not lie in the folder of its run.")
+            posts = RunPosts(folder, command.resources.data_dir)
             if is_onnx:
-                return _posts_to_judge_by(folder, data_dir)
-            dev = reload_dev(folder, data_dir)
+                return _posts_to_judge_by(posts)
+            dev = posts.unlearnt_dev()
             return random.Random(0).sample(dev, min(len(dev), _MOST_DEV_POSTS))
         except UserError as error:
             lack = "the export stays float32" if is_onnx else "the export's macro-F1 is not known"
@@ -45,20 +38,20 @@ def export_run(
     export_model(
         model_dir,
         export_dir,
-        overwrite=overwrite,
-        export_format=export_format,
-        dev_posts=dev_posts if quantize or not is_onnx else None,
-        rules=rules,
+        overwrite=command.overwrite,
+        export_format=command.export_format,
+        dev_posts=dev_posts if command.quantize or not is_onnx else None,
+        rules=command.rules,
     )
 
 
-def _posts_to_judge_by(folder: RunFolder, data_dir: Path | None) -> list[Example]:
+def _posts_to_judge_by(posts: RunPosts) -> list[Example]:
     """A small dev set is filled up with the run's other posts, whose labels must play no part."""
     from offenselab.export.onnx.precision import ENOUGH_POSTS  # It imports ONNX.
 
-    dev = reload_dev(folder, data_dir)
+    dev = posts.unlearnt_dev()
     if len(dev) >= ENOUGH_POSTS:
         return dev
-    _, data = reload_splits(folder, data_dir)
+    _, data = posts.last_stage
     others = islice(chain(data.test, data.train), ENOUGH_POSTS - len(dev))
     return dev + unlabelled(others, len(data.labels.names))

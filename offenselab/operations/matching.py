@@ -12,18 +12,14 @@ from offenselab.data.own.old_scores import OLD_SCORES, OldScores, read_old_score
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.old_scale import LEVELS, backed_range, fit_map
 from offenselab.evaluation.scoring import score
-from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.pipeline import carry_out, save_model, show_files
+from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.test_sets import TestSet
-from offenselab.models import loading
-from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import about_of
 from offenselab.runs.record import About, Record
 from offenselab.runs.signature import posts_mark
-from offenselab.settings.files import FileOptions
-from offenselab_lite import manifests
+from offenselab.runs.trained import TrainedModel
+from offenselab.settings.commands import Match
 from offenselab_lite.decisions import DecisionRule, Ruled, rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.matched import Matched, ScoreMap
@@ -35,54 +31,41 @@ _LEAST_CORRELATION = 0.1  # By rank. Below it, the old scores measure something 
 _KEPT = ("language", "languages", "learnt_from", "quantization", "early_exit")
 
 
-def match_scores(
-    scores_file: Path,
-    output_dir: Path,
-    score_column: str | None = None,
-    *,
-    model_dir: Path = Path(manifests.READY_MODEL),
-    options: FileOptions = FileOptions(),  # noqa: B008 (frozen)
-    overwrite: bool = False,
-) -> dict[str, Metrics]:
+def match_scores(command: Match) -> dict[str, Metrics]:
     """Fits the model to most of the file's posts, and reports the agreement on the others."""
-    source, folder = manifests.require_folder(model_dir), RunFolder(output_dir)
-    if folder.model.resolve().is_relative_to(source.resolve()):
-        raise UserError(f"{output_dir} is the model to start from. Pass another --output_dir.")
-    protect_inputs({"FILE": scores_file}, written_files(folder.path, [OLD_SCORES]))
-    predictor, manifest = loading.load(source)
-    _require_matchable(model_dir, predictor, manifest)
-    old = read_old_scores(scores_file, score_column, options, predictor.labels.names)
+    source, folder = TrainedModel.at(command.model_dir), RunFolder(command.output_dir)
+    if folder.model.resolve().is_relative_to(source.folder.resolve()):
+        raise UserError(f"{folder.path} is the model to start from. Pass another --output_dir.")
+    predictor, about, options = source.load(), source.about, command.spec.file_options
+    _require_matchable(command.model_dir, predictor, source.manifest)
+    columns = ",".join(command.score_column or ())
+    old = read_old_scores(command.file, columns, options, predictor.labels.names)
     for warning in old.warnings:
         log.warning(warning)
 
-    about = about_of(manifest)
     settings = {
         "task": about.task,
         "model": about.model,
-        "trained_model": manifests.fingerprint(source),
+        "trained_model": source.fingerprint,
         "labels": list(predictor.labels.names),
         "score_column": ",".join(f"{name}={label}" for label, name in old.columns.items()),
     }
     checksums = {"the file of scores": posts_mark(OLD_SCORES, old.fitting + old.held_out)}
     record = Record(kind="match", settings=settings, checksums=checksums)
     # The fit comes before the claim, so that scores that cannot be matched leave nothing behind.
-    work = folder.place_of_work(record, overwrite=overwrite)
-    is_made = work.continues(record, overwrite=overwrite) and work.model.exists()
-    maps = [] if is_made else _fit(predictor, old)
+    maps = [] if folder.has_model_of(record, overwrite=command.overwrite) else _fit(predictor, old)
 
     def provide_model(work: RunFolder) -> Path:
         if maps:
-            learnt_by(source, None).keep_in(work)
+            learnt_by(source.folder, None).keep_in(work)
             matched = _with_maps(predictor, maps)
-            save_model(work, Ruled(matched, _rule(predictor, maps)), _about(manifest, matched))
-        reading = {"scores_file": str(scores_file.absolute()), **dataclasses.asdict(options)}
+            save_model(work, Ruled(matched, _rule(predictor, maps)), _about(source, matched))
+        reading = {"scores_file": str(command.file.absolute()), **dataclasses.asdict(options)}
         work.update_record(settings=settings | reading)
         return work.model
 
     test = TestSet(OLD_SCORES, old.held_out, checksums, [], holds_old_scores=True)
-    results = carry_out(folder, record, provide_model, [test], None, overwrite=overwrite)
-    show_files(folder)
-    return results
+    return carry_out(folder, record, provide_model, [test], command, inputs={"FILE": command.file})
 
 
 def _require_matchable(path: Path, predictor: Predictor, manifest: dict[str, Any]) -> None:
@@ -168,8 +151,8 @@ def _rule(predictor: Predictor, maps: list[ScoreMap]) -> DecisionRule:
     return DecisionRule(tuple(0.0 if name in matched else offset for name, offset in offsets))
 
 
-def _about(manifest: dict[str, Any], matched: Matched) -> About:
-    about = about_of(manifest)
+def _about(source: TrainedModel, matched: Matched) -> About:
+    about, manifest = source.about, source.manifest
     changes = about.changes | {"match": "+".join(each.label for each in matched.maps)}
     kept = {key: manifest[key] for key in _KEPT if key in manifest}
     return about.model_copy(update=kept | {"changes": changes})

@@ -13,7 +13,6 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.policies import (
     PER,
     Forecast,
-    PolicyAim,
     Removal,
     Traffic,
     estimate_base_rate,
@@ -21,45 +20,34 @@ from offenselab.evaluation.policies import (
 )
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.dev_choices import OnDev
-from offenselab.experiment.pipeline import read_scored_posts
+from offenselab.experiment.reloading import RunPosts
 from offenselab.models.families import innermost
-from offenselab.operations.derived import Parent, derive
+from offenselab.operations.derived import Derivation
 from offenselab.plain_tables import table
 from offenselab.runs.saved import SavedRun
+from offenselab.runs.trained import TrainedModel
+from offenselab.settings.aim import Aim
+from offenselab.settings.commands import Threshold
 from offenselab.settings.files import FileOptions
 from offenselab.tabular import open_posts
-from offenselab_lite import manifests, store
+from offenselab_lite import store
 from offenselab_lite.bases import BASE
 from offenselab_lite.decisions import SELF_HARM, DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
-from offenselab_lite.files import read_json, sha256
+from offenselab_lite.files import sha256
 from offenselab_lite.model import Model
 from offenselab_lite.predictor import Calibrated, Predictor
 
 _POSTS_TO_ESTIMATE_BY = 20_000
 
 
-def set_policy(
-    run: Path,
-    aim: PolicyAim,
-    output_dir: Path | None = None,
-    *,
-    traffic_file: Path | None = None,
-    options: FileOptions = FileOptions(),  # noqa: B008 (frozen)
-    data_dir: Path | None = None,
-    overwrite: bool = False,
-) -> dict[str, Metrics]:
-    """Makes a run that has the policy. It goes beside `run`, unless `output_dir` is given.
-
-    `traffic_file` holds unlabelled posts, from which the base rate is estimated.
-    """
-    parent = Parent.read(run)
-    if parent.record.kind == "policy":
-        raise UserError(f"{run} has a policy already. Pass the run that it was made from.")
-    scheme = manifests.read_labels(parent.folder.model)
+def set_policy(command: Threshold) -> dict[str, Metrics]:
+    """Makes a run that has the policy, and checks it on the test sets."""
+    aim, traffic_file = command.aim, command.base_rate_file
+    derivation = Derivation("policy", command, "policy")
+    scheme, base = derivation.model.labels, _base_of(derivation.model)
     labels = _harmful_labels(scheme, aim)
-    unlabelled = _first_posts(traffic_file, options) if traffic_file else []
-    base = _base_of(parent.folder.model)
+    unlabelled = _first_posts(traffic_file, command.spec.file_options) if traffic_file else []
 
     def make(model: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
         dev = _traffic(model.dev, labels)
@@ -75,7 +63,8 @@ def set_policy(
         if rate != dev.base_rate and 0 < dev.base_rate < 1:
             if rule.thresholds:
                 raise UserError(
-                    f"A base rate would void the threshold of {run}. Pass the run before it."
+                    f"A base rate would void the threshold of {command.source}. Pass the run "
+                    "before it."
                 )
             model, rule = _at_base_rate(model, rule, labels, odds_shift(dev.base_rate, rate))
         of_base = base.predict(post.text for post in data.dev) if base else ()
@@ -85,31 +74,22 @@ def set_policy(
         return Ruled(model.predictor, dataclasses.replace(rule, policy=policy))
 
     estimated = f", base rate of {sha256(traffic_file)[:12]}" if traffic_file else ""
-    output_dir = output_dir or parent.beside("policy")
-    results = derive(
-        parent,
-        "policy",
-        f"{aim}{estimated}",
-        make,
-        output_dir,
-        data_dir=data_dir,
-        overwrite=overwrite,
-    )
-    saved = read_json(manifests.manifest_path(output_dir / "model"))["predictor"]["rule"]
-    policy = DecisionRule.load(saved).policy
+    results = derivation.carry_out(f"{aim}{estimated}", make)
+    folder = derivation.folder
+    policy = DecisionRule.load(TrainedModel.at(folder.model).manifest["predictor"]["rule"]).policy
     assert policy
-    made = SavedRun.read(output_dir)
+    made, posts = SavedRun.read(folder.path), RunPosts(folder, command.resources.data_dir)
     for test in results:
         scored = made.predictions(test)
-        posts = read_scored_posts(made, test, data_dir) if base else {}
-        of_base = base.predict(map(posts.__getitem__, scored.ids)) if base else ()
+        texts = posts.scored_texts(test) if base else {}
+        of_base = base.predict(map(texts.__getitem__, scored.ids)) if base else ()
         traffic = _traffic(scored, labels, policy.base_rate, of_base)
         if len(traffic.abusive) and len(traffic.harmless):
             _check(_forecast(policy, traffic), aim, test)
     return results
 
 
-def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
+def _harmful_labels(scheme: LabelScheme, aim: Aim) -> tuple[str, ...]:
     harmful = tuple(name for name in scheme.names if name != scheme.harmless)
     if aim.label:
         return (choose("harmful label", aim.label, {name: name for name in harmful}),)
@@ -121,11 +101,10 @@ def _harmful_labels(scheme: LabelScheme, aim: PolicyAim) -> tuple[str, ...]:
     return harmful
 
 
-def _base_of(model_dir: Path) -> Model | None:
-    with manifests.opened(model_dir) as manifest:
-        if "base_labels" not in manifest:
-            return None
-        return Model(store.load_base(model_dir, innermost(manifest)[BASE]).predictor)
+def _base_of(model: TrainedModel) -> Model | None:
+    if "base_labels" not in model.manifest:
+        return None
+    return Model(store.load_base(model.folder, innermost(model.manifest)[BASE]).predictor)
 
 
 def _first_posts(path: Path, options: FileOptions) -> list[str]:
@@ -165,7 +144,7 @@ def _traffic(
     return Traffic(harms[is_abusive], harms[is_harmless], base_rate or float(own_rate), removal)
 
 
-def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: PolicyAim) -> tuple[float, float]:
+def _estimated_rates(dev: Traffic, harms: np.ndarray, aim: Aim) -> tuple[float, float]:
     """Returns the likeliest share of abuse among unlabelled posts, and the least that it may be."""
     rate = estimate_base_rate(harms, dev.base_rate)
     least = min(rate, dev.least_base_rate(harms))
@@ -207,10 +186,10 @@ def _show(policy: Policy, traffic: Traffic) -> None:
     )
 
 
-def _check(found: Forecast, aim: PolicyAim, test: str) -> None:
+def _check(found: Forecast, aim: Aim, test: str) -> None:
     log.info(f"\nAs the test set of {test} has it:\n{_table(found)}")
-    for name, wanted in aim.promises.items():
-        if (most := getattr(found, name).high) < wanted:
+    for name, wanted in aim.levels.items():
+        if name in ("precision", "recall") and (most := getattr(found, name).high) < wanted:
             log.warning(
                 f"There the {name} is {most:.2f} at most, not {wanted:g}. A policy holds only for "
                 "posts like dev's: train with a --dev_file from your own traffic."

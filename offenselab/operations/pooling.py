@@ -3,7 +3,6 @@
 import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -12,19 +11,22 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
-from offenselab_lite import manifests
+from offenselab.runs.trained import TrainedModel
 from offenselab_lite.errors import UserError
-from offenselab_lite.predictor import Grouping
+from offenselab_lite.predictor import Grouped, Grouping, Predictor
 
 
 @dataclasses.dataclass(frozen=True)
 class Member:
-    model: Path
+    model: TrainedModel
     grouping: Grouping | None = None  # It turns the model's labels into the ensemble's.
 
     @property
     def labels(self) -> LabelScheme:
-        return self.grouping.labels if self.grouping else manifests.read_labels(self.model)
+        return self.grouping.labels if self.grouping else self.model.labels
+
+    def load(self) -> Predictor:
+        return Grouped(self.model.load(), self.grouping) if self.grouping else self.model.load()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,15 +52,17 @@ class Pool:
         return cls(_mean(answers, folds), all(record.has_equal_tasks for record in records))
 
 
-def _run_around(model: Path) -> RunFolder:
-    run = RunFolder.around(model)
+def _run_around(model: TrainedModel) -> RunFolder:
+    run = model.run
     if not run or not (run.read_record().spec.fold or (run.path / DEV_FILE).is_file()):
-        raise UserError(f"{model} has no {DEV_FILE} beside it, as a run by --recipe=tuned has.")
+        raise UserError(
+            f"{model.folder} has no {DEV_FILE} beside it, as a run by --recipe=tuned has."
+        )
     return run
 
 
 def _held_out(member: Member, run: RunFolder) -> Scored:
-    spec, labels = run.read_record().spec, manifests.read_labels(member.model)
+    spec, labels = run.read_record().spec, member.model.labels
     if spec.fold and spec.task not in run.read_metrics():
         raise UserError(f"{run.path} has not scored its fold. Run its command with --do_eval.")
     scored = (

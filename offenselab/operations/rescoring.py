@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import Corpus, LabelScheme
+from offenselab.data import Corpus
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
-from offenselab.data.own.labels import LabelMap, key
+from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import (
     has_custom,
-    original_labels,
     rename,
     require_known_names,
     require_matched,
@@ -18,17 +17,15 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import briefing, environment, test_sets
-from offenselab.experiment.input_protection import protect_inputs
+from offenselab.experiment import briefing, environment
 from offenselab.experiment.label_matching import find_test_tasks, with_answers
-from offenselab.experiment.pipeline import carry_out, show_files
+from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
-from offenselab.runs.contents import written_files
+from offenselab.experiment.test_sets import load_test_set
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import about_of
 from offenselab.runs.record import Record, short_hash
+from offenselab.runs.trained import TrainedModel
 from offenselab.settings.request import Request
-from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 
@@ -37,28 +34,22 @@ def evaluate(
     model_dir: Path, request: Request, *, spreadsheet_safe: bool | None = None
 ) -> dict[str, Metrics]:
     """Scores a trained model into a folder of its own: by default on the test file, or its task."""
-    model_dir = manifests.require_folder(model_dir)
-    with manifests.opened(model_dir) as manifest:
-        about = about_of(manifest)
+    model = TrainedModel.at(model_dir)
+    about, spec, own = model.about, request.spec, OwnData.of(request.spec)
     if not about.task:
-        raise UserError(f"{model_dir} does not say how it was trained. Export it again.")
-    spec, own = request.spec, OwnData.from_settings(request.spec.to_dict())
-    data_dir, most, overwrite = (
-        request.resources.data_dir,
-        spec.max_eval_examples,
-        request.overwrite,
-    )
+        raise UserError(f"{model.folder} does not say how it was trained. Export it again.")
     individuals_hateful = spec.individuals_hateful or about.individuals_hateful
     usual = [spec.task] if spec.task else default_tests(CUSTOM if own.test_file else about.task)
     names = list(request.eval_tasks or usual)
     if own.test_file and not has_custom(names):
         names.append(CUSTOM)
-    tests = load_test_sets(model_dir, names, own, data_dir, most, individuals_hateful)
-    tasks = [test.task for test in tests if test.task]
+    tasks, most = tasks_for(model, names, own, individuals_hateful), spec.max_eval_examples
+    loaded = (load_test_set(task, most, request.resources.data_dir) for task in tasks)
+    tests = [with_answers(test, model.labels, own.label_map) for test in loaded]
     settings = {
         "task": about.task,
         "model": about.model,
-        "trained_model": manifests.fingerprint(model_dir),
+        "trained_model": model.fingerprint,
         "max_eval_examples": most,
         "individuals_hateful": individuals_hateful,
     }
@@ -68,11 +59,10 @@ def evaluate(
         settings["test_file_sha256"] = own.test_file and sha256(Path(own.test_file))
     name = f"{about.task}-{about.model}-eval-{short_hash(settings)}"
     folder = RunFolder(request.output_dir or request.runs_dir / name)
-    protect_inputs(own.files, written_files(folder.path, names))
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
     record = Record(kind="scoring", settings=settings)
-    if own.test_file and not overwrite:
+    if own.test_file and not request.overwrite:
         _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
 
     def provide_model(work: RunFolder) -> Path:
@@ -81,84 +71,54 @@ def evaluate(
             work.update_record(files=files, older_reader=False)
         for task in tasks:
             briefing.show_own_files(task, test_only=True)
-        return model_dir
+        return model.folder
 
-    results = carry_out(folder, record, provide_model, tests, data_dir, overwrite=overwrite)
+    results = carry_out(folder, record, provide_model, tests, request, inputs=own.files)
     if spreadsheet_safe is not None:
         folder.rewrite_tables(spreadsheet_safe=spreadsheet_safe)
-    show_files(folder)
     return results
 
 
-def load_test_sets(
-    model_dir: Path,
-    names: Sequence[str],
-    own: OwnData,
-    data_dir: Path | None = None,
-    max_eval_examples: int | None = None,
-    individuals_hateful: bool = False,
-    *,
-    lenient: bool = False,
-) -> list[test_sets.TestSet]:
-    """Reads test sets for a model. `lenient` ignores the map's entries for unknown labels."""
-    labels = manifests.read_labels(model_dir)
-    if lenient:
-        known = [*labels.names, *original_labels(CUSTOM, own).names]
-        own = dataclasses.replace(own, label_map=own.label_map.within(known))
-    given, own = own, _with_recorded(own, model_dir, names, labels)
-    tasks = _find_tasks(names, labels, given.label_map, own, individuals_hateful)
-    return [
-        with_answers(
-            test_sets.load_test_set(task, max_eval_examples, data_dir), labels, given.label_map
-        )
-        for task in tasks
-    ]
-
-
-def _with_recorded(
-    given: OwnData, model_dir: Path, names: Sequence[str], labels: LabelScheme
-) -> OwnData:
-    """Adds the label map of the model's run, and also its files if no others are given."""
-    if given.harmless_label is not None and not labels.multi_label:
-        raise UserError(
-            "A model's harmless label is fixed in training. Leave out --harmless_label."
-        )
-    recorded, checksums = own_data_beside(model_dir)
-    own = given
-    if has_custom(names) and not given.files:
-        if not recorded.files:
-            raise UserError(f"{model_dir} has no record of your files. Pass --test_file.")
-        own = dataclasses.replace(
-            recorded.for_test(), label_map=given.label_map, harmless_label=given.harmless_label
-        )
-        require_unchanged(own, checksums)
-    require_known_names(own, names, [*labels.names, *(old for old, _ in recorded.label_map.pairs)])
-    return dataclasses.replace(own, label_map=recorded.label_map.then(given.label_map))
-
-
-def _find_tasks(
-    names: Sequence[str],
-    model: LabelScheme,
-    label_map: LabelMap,
-    own: OwnData,
-    individuals_hateful: bool,
+def tasks_for(
+    model: TrainedModel, names: Sequence[str], given: OwnData, individuals_hateful: bool = False
 ) -> list[Corpus]:
-    """Returns the tasks in the model's labels, or in what `label_map` makes of those."""
-    if model.multi_label:
+    """Returns the tasks in the model's labels, or in what the given label map makes of those."""
+    own, labels = _with_recorded(given, model, names), model.labels
+    if labels.multi_label:
         tasks = [
-            resolve_task(name, own, like=model, individuals_hateful=individuals_hateful)
+            resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
             for name in names
         ]
         return list({task.name: task for task in tasks}.values())
-    answers = rename(model, label_map)
-    if set(map(key, answers.names)) == set(map(key, model.names)):
-        answers = model  # Labels that only change places are the file's.
+    answers = rename(labels, given.label_map)
+    if set(map(key, answers.names)) == set(map(key, labels.names)):
+        answers = labels  # Labels that only change places are the file's.
     elif has_custom(names):
-        require_matched(model, "the model", own)
+        require_matched(labels, "the model", own)
         in_file = resolve_task(CUSTOM, own).labels
         if len(in_file.names) == len(answers.names):
             answers = in_file  # Its spelling, as a model that was trained on it has.
     return find_test_tasks(names, answers, individuals_hateful=individuals_hateful, own=own)
+
+
+def _with_recorded(given: OwnData, model: TrainedModel, names: Sequence[str]) -> OwnData:
+    """Adds the label map of the model's run, and also its files if no others are given."""
+    if given.harmless_label is not None and not model.labels.multi_label:
+        raise UserError(
+            "A model's harmless label is fixed in training. Leave out --harmless_label."
+        )
+    recorded, checksums = own_data_beside(model.folder)
+    own = given
+    if has_custom(names) and not given.files:
+        if not recorded.files:
+            raise UserError(f"{model.folder} has no record of your files. Pass --test_file.")
+        own = dataclasses.replace(
+            recorded.for_test(), label_map=given.label_map, harmless_label=given.harmless_label
+        )
+        require_unchanged(own, checksums)
+    renamed = (old for old, _ in recorded.label_map.pairs)
+    require_known_names(own, names, [*model.labels.names, *renamed])
+    return dataclasses.replace(own, label_map=recorded.label_map.then(given.label_map))
 
 
 def _refuse_edited_file(folder: RunFolder, settings: Mapping[str, Any]) -> None:

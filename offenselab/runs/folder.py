@@ -65,6 +65,11 @@ class RunFolder:
                 return replacement
         return self
 
+    def has_model_of(self, record: Record, *, overwrite: bool) -> bool:
+        """Tells whether this run's model is made already. Another run's work is an error."""
+        work = self.place_of_work(record, overwrite=overwrite)
+        return work.continues(record, overwrite=overwrite) and work.model.exists()
+
     @contextlib.contextmanager
     def claimed(
         self, record: Record, *, overwrite: bool, wait: bool = False

@@ -13,6 +13,7 @@ from typing import Any
 
 import pydantic
 
+from offenselab.data import SPLITS, Corpus
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.runs.record import AFTER_TRAINING, About, FileFacts, Kind, Record
@@ -36,6 +37,9 @@ _UNSAID: dict[str, Any] = {
 }
 _OLDER_DEFAULTS = {"preprocessing": "tuned", "long_posts": "windows"}  # For the user's own files.
 _DEV_SCORE_SETTINGS = ("stop_on_offsets", "equal_tasks")
+# A default folder's name tells how its run departs from its recipe. The theses' recipes all had
+# these values, where Singh's now has others.
+FORMER_RECIPE_VALUES = {"bias_correction": False}
 
 
 def upgraded_run(
@@ -85,6 +89,13 @@ def older_defaults(record: Record, *, own_files: bool, is_midway: bool) -> dict[
     if is_midway:
         kept |= {name: False for name in _DEV_SCORE_SETTINGS if name not in then}
     return kept
+
+
+def splits_learnt_as_source(record: Record, source: Corpus) -> tuple[str, ...]:
+    """Returns the splits of a source that a run learnt. Version 0.1.0 kept no hashes of them."""
+    changes = record.about.changes if record.about else {}
+    took_dev = changes.get("train_on_dev", record.spec.recipe != "tuned")
+    return SPLITS if source.whole_as_source else SPLITS[: 1 + took_dev]
 
 
 def recorded_own_data(record: Record, settings: Mapping[str, Any]) -> OwnData:

@@ -120,6 +120,11 @@ class Record(pydantic.BaseModel, frozen=True, extra="allow"):
         return self.kind == "training" or self.kind in AFTER_TRAINING
 
     @property
+    def training_splits(self) -> tuple[str, ...]:
+        """The splits that the last stage was trained on."""
+        return ("train", "dev") if self.settings["train_on_dev"] else ("train",)
+
+    @property
     def dev_score(self) -> float | None:
         """The macro-F1 on the dev set, if that was measured."""
         return self.stages[-1].dev_macro_f1 if self.stages else self.dev_macro_f1

@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import math
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -43,13 +43,24 @@ class Stages(enum.Enum):
     SOURCES = enum.auto()
 
 
+class Empty(enum.Enum):
+    """What becomes of an empty value, such as an unset variable of the shell gives."""
+
+    IGNORED = enum.auto()
+    MEANT = enum.auto()
+    REFUSED = enum.auto()  # Without the value, other posts would silently be used.
+
+
 @dataclasses.dataclass(frozen=True)
 class Range:
     lowest: float
     highest: float = math.inf
+    in_words: str = ""  # A range that leaves its ends out says so here.
 
 
-ABOVE_ZERO = Range(sys.float_info.min, sys.float_info.max)
+ABOVE_ZERO = Range(sys.float_info.min, sys.float_info.max, "above 0")
+# No number of posts shows that nothing ever goes wrong, so a share to promise is never 0 or 1.
+SHARE = Range(sys.float_info.min, math.nextafter(1, 0), "above 0 and below 1")
 # Values for `Setting.takes_one`.
 ONE_FILE, ONE_LIST = "file. Join yours into one", "list, with commas between its values"
 
@@ -69,9 +80,15 @@ class Setting:
         shapes_records: Whether create_tfrecords takes it too.
         asks_to_train: Whether it is an error beside --model_dir, as a recipe's settings all are.
         takes_one: What its flag takes one of, if dropping a repeat would lose posts or labels.
+        if_empty: What becomes of an empty value.
+        is_path: Whether its text may be a path.
+        never_paths: The values that are names, even where a file is called the same.
+        positional: Its name in a subcommand's usage, if it is passed without a flag.
+        one_of: Names a group of a subcommand's options, of which only one may be passed.
+        parse: Converts the value, or each value of a list, where the type alone cannot.
         name: The name of its field.
         kind: The type of its field, without the None.
-        default: The default of its field.
+        default: The default of its field. Without one, the setting is required.
     """
 
     help: str
@@ -83,6 +100,12 @@ class Setting:
     shapes_records: bool = False
     asks_to_train: bool = False
     takes_one: str = ""
+    if_empty: Empty = Empty.IGNORED
+    is_path: bool = False
+    never_paths: Collection[str] = ()
+    positional: str = ""
+    one_of: str = ""
+    parse: Callable[[Any], Any] | None = None
     name: str = ""
     kind: Any = str
     default: Any = None
@@ -90,11 +113,17 @@ class Setting:
     @property
     def allowed(self) -> str:
         """The range in words, such as "a whole number from 1"."""
-        if self.within is None or self.within == ABOVE_ZERO:
-            return "above 0"
-        lowest, highest = dataclasses.astuple(self.within)
+        lowest, highest, in_words = dataclasses.astuple(self.within or ABOVE_ZERO)
+        if in_words:
+            return in_words
         up_to = f" to {highest:g}" if math.isfinite(highest) else ""
         return f"a {'whole ' * (self.kind is int)}number from {lowest:g}{up_to}"
+
+    @property
+    def help_with_default(self) -> str:
+        default = ",".join(map(str, self.default)) if type(self.default) is tuple else self.default
+        is_shown = default and default is not dataclasses.MISSING
+        return f"{self.help} Default: {default}." if is_shown else self.help
 
     @property
     def refusal_of_a_repeat(self) -> str:
@@ -114,11 +143,20 @@ class Setting:
             raise UserError(f"--{self.name} is {value!r}, and must be {self.allowed}.")
         if self.choices:
             choose(f"--{self.name}", str(value), dict.fromkeys(self.choices))
-        if self.kind is Path:
-            return Path(value).expanduser()
         if self.kind is tuple and isinstance(value, str):
-            return tuple(filter(None, map(str.strip, value.split(","))))
-        return self.kind(value)
+            value = tuple(filter(None, map(str.strip, value.split(","))))
+        if self.if_empty is Empty.REFUSED and not value:
+            wanted = "one or more" if self.kind is tuple else "a file"
+            raise UserError(
+                f"--{self.name} is empty, as an unset variable makes it. Name {wanted}."
+            )
+        if self.kind in (tuple, list):
+            return self.kind(map(self.parse or str, value))
+        return (self.parse or self.kind)(value)
+
+
+def expanded(path: str | Path) -> Path:
+    return Path(path).expanduser()
 
 
 def setting(default: Any, help_text: str, within: Range | None = None, **facts: Any) -> Any:
@@ -172,9 +210,11 @@ def _group_in(field: dataclasses.Field[Any]) -> type[Settings] | None:
 
 def _declared_by(field: dataclasses.Field[Any]) -> Setting:
     kind = get_args(field.type)[0] if type(None) in get_args(field.type) else field.type
+    declared, holds_paths = field.metadata[Setting], Path in (kind, *get_args(kind))
     return dataclasses.replace(
-        field.metadata[Setting],
+        declared,
         name=field.name,
         kind=get_origin(kind) or kind,
         default=field.default,
+        parse=declared.parse or (expanded if holds_paths else None),
     )

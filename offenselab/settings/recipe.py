@@ -200,6 +200,7 @@ class NetworkRecipe(Recipe):
     teacher: str | None = setting(
         None,
         "A multi-label model. Its scores label the training posts that have none of its labels.",
+        is_path=True,
         older=None,
     )
     blend_linear: bool = setting(
@@ -234,6 +235,7 @@ class TransformerRecipe(NetworkRecipe):
     init_checkpoint: str | None = setting(
         None,
         "Other pretrained weights: a hub id, a folder, a trained model or moderation.",
+        is_path=True,
         stages=Stages.ALL,
         shapes_records=True,
     )
@@ -292,6 +294,8 @@ class CnnRecipe(NetworkRecipe):
         "glove",
         "The CNN's word vectors: glove, a file in GloVe's format, random, albert_base or "
         "bert_base.",
+        is_path=True,
+        never_paths=("glove", "random"),
         stages=Stages.ALL,
     )
 

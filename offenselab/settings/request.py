@@ -3,21 +3,19 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.settings.fields import ONE_FILE, Mode, Range, Setting, Settings, setting
-from offenselab.settings.files import FileOptions
+from offenselab.settings.fields import ONE_FILE, Empty, Mode, Range, Settings, setting
 from offenselab.settings.spec import Spec
+from offenselab_lite.errors import UserError
 
 RUNS_DIR = Path("runs")
-# `offenselab pretrain` takes these settings of a request.
-PRETRAINING_SETTINGS = (
-    *("model", "init_checkpoint", "task", "recipe", "seed", "preprocessing", "max_seq_length"),
-    *("num_hidden_layers", "learning_rate", "train_batch_size", "num_train_epochs", "train_step"),
-    *("warmup_proportion", "mixed_precision", "bfloat16"),
-    *("data_dir", "tokens_per_pass", "save_checkpoints_steps", "save_checkpoints_secs"),
-    *(name for name, each in FileOptions.declared().items() if Mode.PREDICT_FILE in each.acts_in),
-)
 
 _TRAIN_OR_EVALUATE = Mode.TRAIN | Mode.EVALUATE
+
+
+def parse_seed(text: str) -> int:
+    if not text.isdecimal():
+        raise UserError("Write --seeds as in 1,2,3.")
+    return int(text)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +51,10 @@ class Request(Settings):
 
     spec: Spec = dataclasses.field(default_factory=Spec)
     eval_tasks: tuple[str, ...] | None = setting(
-        None, "The test sets to score. Default: that of --task.", acts_in=_TRAIN_OR_EVALUATE
+        None,
+        "The test sets to score. Default: that of --task.",
+        acts_in=_TRAIN_OR_EVALUATE,
+        if_empty=Empty.MEANT,
     )
     output_dir: Path | None = setting(
         None, "The run's folder. Default: runs/<task>-<model>.", acts_in=_TRAIN_OR_EVALUATE
@@ -81,8 +82,11 @@ class ClassifierCommand(Request):
     do_predict: bool | None = setting(
         None, "Score --predict_file or --text, or else the test sets.", acts_in=Mode.ANY
     )
-    seeds: tuple[str, ...] = setting(
-        (), "Run once with each of these seeds, and compare the runs.", asks_to_train=True
+    seeds: tuple[int, ...] = setting(
+        (),
+        "Run once with each of these seeds, and compare the runs.",
+        asks_to_train=True,
+        parse=parse_seed,
     )
     folds: int | None = setting(
         None, "Cross-validate on train and dev in this many folds.", Range(2), asks_to_train=True
@@ -94,6 +98,7 @@ class ClassifierCommand(Request):
         None,
         "Posts to score: CSV, TSV, JSON Lines, xlsx, Parquet or plain lines. - is standard input.",
         takes_one=ONE_FILE,
+        if_empty=Empty.REFUSED,
         acts_in=Mode.PREDICT_FILE,
     )
     predictions_file: str | None = setting(
@@ -151,22 +156,3 @@ class ClassifierCommand(Request):
     quantize: bool = setting(
         True, "Let an ONNX export use int8, as far as the dev set allows.", acts_in=Mode.ONNX
     )
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class RecordsCommand(Settings):
-    """The flags of create_tfrecords: its own, and those of a request that shape the records."""
-
-    output_dir: Path = setting(Path("records"), "Where the files go.")
-    format: str = setting("tfrecord", "tsv is for Paddle's ERNIE.", choices=("tfrecord", "tsv"))
-    num_shards: int = setting(1, "How many jobs of an array share the work.", Range(1))
-    shard_index: int = setting(0, "Which of those jobs this is, from 0.", Range(0))
-    overwrite: bool = setting(False, "Replace TSV files, or other records.")
-    spreadsheet_safe: bool | None = setting(
-        None, "Its negation writes TSV with no apostrophe before a formula."
-    )
-
-    @classmethod
-    def declared(cls) -> dict[str, Setting]:
-        shared = {name: each for name, each in Request.declared().items() if each.shapes_records}
-        return shared | super().declared()

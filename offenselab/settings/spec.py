@@ -1,6 +1,7 @@
 """The spec of a run: all that the user can say about the model that it ends with."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from offenselab.settings.fields import (
     ABOVE_ZERO,
     ONE_FILE,
     ONE_LIST,
+    Empty,
     Mode,
     Range,
     Setting,
@@ -19,6 +21,8 @@ from offenselab.settings.recipe import RECIPE_SETTINGS
 
 DEFAULT_MODEL = "albert_base"
 DEFAULT_SEED = 42
+
+_own_file = functools.partial(setting, None, takes_one=ONE_FILE, is_path=True, shapes_records=True)
 
 
 class Fold(NamedTuple):
@@ -67,26 +71,18 @@ class Spec(Settings):
         shapes_records=True,
     )
 
-    train_file: str | None = setting(
-        None,
-        "Your own labelled posts: CSV, TSV, JSON Lines, xlsx or Parquet.",
-        takes_one=ONE_FILE,
-        shapes_records=True,
-        asks_to_train=True,
+    train_file: str | None = _own_file(
+        "Your own labelled posts: CSV, TSV, JSON Lines, xlsx or Parquet.", asks_to_train=True
     )
-    dev_file: str | None = setting(
-        None,
+    dev_file: str | None = _own_file(
         "Your own posts to tune on. Default: 15% of --train_file.",
-        takes_one=ONE_FILE,
-        shapes_records=True,
         asks_to_train=True,
+        if_empty=Empty.REFUSED,
     )
-    test_file: str | None = setting(
-        None,
+    test_file: str | None = _own_file(
         "Your own posts to score any model on. Default: 15% of --train_file.",
-        takes_one=ONE_FILE,
         acts_in=Mode.TRAIN | Mode.EVALUATE,
-        shapes_records=True,
+        if_empty=Empty.REFUSED,
     )
     label_map: str | None = setting(
         None,
@@ -99,6 +95,7 @@ class Spec(Settings):
         None,
         "The label of posts that need no attention. Default: told by its name.",
         acts_in=Mode.OWN_FILES | Mode.RENAMED_LABELS | Mode.EVALUATE,
+        if_empty=Empty.MEANT,
         shapes_records=True,
     )
     file_options: FileOptions = dataclasses.field(default_factory=FileOptions)

@@ -4,45 +4,54 @@ import argparse
 import importlib
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from offenselab_lite import __version__
+import offenselab_lite
 from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.cli.parsing import MixingParser
 
-
-class Command(NamedTuple):
-    module: str  # The module defines `add_arguments(parser)` and `run(arguments)`.
-    summary: str
-
-
-COMMANDS = {
-    "score": Command("offenselab_lite.cli.score", "Label posts, by default with the ready model."),
-    "serve": Command(
-        "offenselab_lite.cli.serve", "Answer as Perspective and OpenAI moderation do."
-    ),
+_SUMMARIES = {
+    "score": "Label posts, by default with the ready model.",
+    "serve": "Answer as Perspective and OpenAI moderation do.",
 }
+
+
+class Subcommand(NamedTuple):
+    summary: str
+    # It adds the arguments, and sets the default `run` to the function that takes them.
+    prepare: Callable[[argparse.ArgumentParser], None]
 
 
 def main(argv: list[str] | None = None) -> None:
     with exiting_cleanly():
-        parse_command("offenselab-lite", "Score posts, without TensorFlow.", COMMANDS, argv)()
+        commands = scoring_commands(offenselab_lite.load)
+        parse_command("offenselab-lite", "Score posts, without TensorFlow.", commands, argv)()
+
+
+def scoring_commands(load: Callable[..., object]) -> dict[str, Subcommand]:
+    """Returns `score` and `serve`, which open their model with `load`."""
+
+    def prepare(name: str, parser: argparse.ArgumentParser) -> None:
+        module = importlib.import_module(f"offenselab_lite.cli.{name}")
+        module.add_arguments(parser)
+        parser.set_defaults(run=partial(module.run, load=load))
+
+    return {name: Subcommand(text, partial(prepare, name)) for name, text in _SUMMARIES.items()}
 
 
 def parse_command(
-    program: str, description: str, commands: Mapping[str, Command], argv: list[str] | None
+    program: str, description: str, commands: Mapping[str, Subcommand], argv: list[str] | None
 ) -> Callable[[], None]:
     """Returns the command that `argv` asks for, ready to run."""
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(program, description=description)
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=offenselab_lite.__version__)
     choices = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=MixingParser)
-    for name, (module_name, summary) in commands.items():
+    for name, (summary, prepare) in commands.items():
         command = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:  # Only the chosen command pays for its imports.
-            module = importlib.import_module(module_name)
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            prepare(command)
     with exiting_cleanly():
         try:
             arguments = parser.parse_args(argv)

@@ -10,9 +10,8 @@ import albert_tf
 import bert_tf
 import ernie_tf
 from core_tf.hub import find_file
-from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
-from tests.plans import plan_of
+from tests.plans import plan_of, run
 
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 

@@ -12,13 +12,9 @@ import tempfile
 from pathlib import Path
 
 import offenselab
-from offenselab.evaluation.promises import Aim
-from offenselab.experiment.run import run
-from offenselab.operations.cascading import build_cascade
-from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.thresholding import set_threshold
+from offenselab.settings.aim import Aim
 from tests import tiny
-from tests.plans import plan_of
+from tests.plans import build_cascade, build_ensemble, plan_of, run, set_threshold
 
 TEXTS = ["", "What a LOVELY day! 😂 #SoGood", "@USER you id*ot &amp; clown URL", "so long " * 90]
 
@@ -44,7 +40,7 @@ def main(folder, kept):
         sizes = {"max_train_examples": 12, "max_eval_examples": 60}
         run(plan_of("demo", "albert_base", *plans["albert_base"], **sizes), Path(scratch, "blend"))
         set_threshold(
-            Path(scratch, "blend"), Aim("hateful", "recall", 0.6), Path(scratch, "strict")
+            Path(scratch, "blend"), Aim(label="hateful", recall=0.6), Path(scratch, "strict")
         )
         build_cascade(Path(scratch, "strict"), folder / "cascade", tolerance=0.2)
         for path in (*folder.rglob("*.json"), *folder.rglob("eval_results.txt")):

@@ -10,9 +10,9 @@ import pytest
 
 import offenselab
 from offenselab.comparison.comparing import compare
-from offenselab.experiment import run as running
 from offenselab.experiment.pipeline import write_report
 from tests.plans import plan_of
+from tests.plans import run as run_plan
 
 RUNS = sorted(path.parent for path in Path(__file__).parent.glob("format_*/*/run.json"))
 each_run = pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}-{run.name}")
@@ -46,8 +46,6 @@ def test_the_command_that_made_a_run_still_finds_it_finished(tmp_path, caplog):
     stored = (folder / "model" / "model.json").read_bytes()
     samples = {"max_train_examples": 12, "max_eval_examples": 9}
     with caplog.at_level(logging.WARNING, "offenselab"):
-        running.run(
-            plan_of("demo", "svm", "tuned", {"preprocessing": "bulukin"}, **samples), folder
-        )
+        run_plan(plan_of("demo", "svm", "tuned", {"preprocessing": "bulukin"}, **samples), folder)
     assert "without --calibrate. It is kept" in caplog.text
     assert (folder / "model" / "model.json").read_bytes() == stored

@@ -8,6 +8,7 @@ from typing import Any
 from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
 from offenselab.data.own.labels import LabelMap
 from offenselab.settings.files import FileOptions
+from offenselab.settings.spec import Spec
 from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
 
@@ -32,6 +33,10 @@ class OwnData:
             raise UserError(
                 "--dev_file goes with a --train_file. To score a file, pass --test_file."
             )
+
+    @classmethod
+    def of(cls, spec: Spec) -> "OwnData":
+        return cls.from_settings(spec.to_dict())
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "OwnData":

@@ -101,7 +101,7 @@ def test_audits_of_a_model(audit, model_flag):
         (["repeats", "--task=hatecheck"], "Unknown task"),
         (["repeats", "--task=demo", "--output=."], "is a folder"),
         (["words", "--task=demo", "--splits=tarin"], "Did you mean 'train'"),
-        (["words", "--task=demo", "--top=0"], "1 or more"),
+        (["words", "--task=demo", "--top=0"], "a whole number from 1"),
         (["terms", "--tasks=demo", "--terms=,"], "one or more"),
         (["probe", "--tasks=demo"], "two or more"),
         (["hatecheck", "--model_dir=nowhere"], "holds no trained model"),

@@ -8,14 +8,11 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison.comparing import compare
 from offenselab.data import load_task
-from offenselab.experiment.run import run
-from offenselab.operations.derived import Parent
-from offenselab.operations.ensemble import build_ensemble
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 from offenselab_lite.manifests import sealed
-from tests.plans import evaluate, plan_of
+from tests.plans import build_cascade, build_ensemble, evaluate, plan_of, run
 
 POSTS = ["what a lovely day", "you absolute fool", ""]
 
@@ -115,7 +112,7 @@ def test_without_shared_dev_answers_it_has_test_scores_alone(runs, edit, cause):
 def test_a_copy_beside_a_runs_model_is_not_taken_for_it(runs):
     copy = shutil.copytree(runs / "nb/model", runs / "lr/other")
     with pytest.raises(UserError, match="no record of a dev set"):
-        Parent.read(copy)
+        build_cascade(copy)
 
 
 def test_a_run_that_scored_no_test_set_is_told_how_to(runs):

@@ -8,14 +8,11 @@ from sklearn.metrics import f1_score
 import offenselab
 from offenselab.data import LabelScheme, load_task
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.run import run
 from offenselab.operations import pooling
-from offenselab.operations.ensemble import build_ensemble
-from offenselab.settings.request import Resources
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
-from tests.plans import plan_of
+from tests.plans import build_ensemble, plan_of, run
 
 LEAVES = {
     "olid_a": {"NOT": ["NOT"], "OFF": ["UNT", "IND", "GRP", "OTH"]},
@@ -36,7 +33,7 @@ def folds(invented, write):
     plan = plan_of("olid", "nb", None, {"features": "counts", "preprocessing": "none"})
     for number in (1, 2):
         fold = plan.repeated(plan.seed, Fold(number, 2))
-        run(fold, invented / "folds" / str(number), Resources(data_dir=invented))
+        run(fold, invented / "folds" / str(number), data_dir=invented)
     return invented / "folds"
 
 

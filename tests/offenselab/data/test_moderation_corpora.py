@@ -12,7 +12,7 @@ from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.own.tasks import resolve_task
-from offenselab.experiment.reloading import reload_posts
+from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
@@ -334,7 +334,8 @@ def test_a_run_with_seven_labels_is_scored_again_and_its_posts_reloaded(invented
         assert after["convabuse"][key] == before[key]
     with pytest.raises(UserError, match="none of the labels that are known in sms_spam"):
         evaluate(folder, ["sms_spam"], invented / "spam", data_dir=invented)
-    data, [test] = reload_posts(RunFolder(folder), invented)
+    posts = RunPosts(RunFolder(folder), invented)
+    (_, data), [test] = posts.last_stage, posts.test_sets()
     assert {len(post.target) for post in (*data.dev, *test.examples)} == {7}
 
 

@@ -13,8 +13,9 @@ from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.offsets import choose_offsets
-from offenselab.evaluation.promises import Aim, choose_threshold
+from offenselab.evaluation.promises import choose_threshold
 from offenselab.evaluation.scoring import Scored
+from offenselab.settings.aim import Aim
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError
 from offenselab_lite.predictor import Calibrated, to_logits, to_probabilities
@@ -78,7 +79,7 @@ def test_a_threshold_meets_its_aim_by_the_exact_bound(seed, measure, level, digi
     probabilities = softmax(logits, axis=1).round(digits)  # With ties, zeros and ones.
     dev = Scored(THREE, [], draw(logits, seed), probabilities)
     try:
-        threshold = choose_threshold(dev, Aim("b", measure, level))
+        threshold = choose_threshold(dev, Aim(label="b", **{measure: level}))
     except UserError:
         reject()
     assume(threshold > 0)  # A calibrated probability is never 0.
@@ -90,8 +91,8 @@ def test_a_threshold_meets_its_aim_by_the_exact_bound(seed, measure, level, digi
 
 @pytest.mark.parametrize("level", [0, 1, 90, float("nan")])
 def test_an_aim_is_a_share(level):
-    with pytest.raises(UserError, match=r"such as 0\.9"):
-        Aim("yes", "precision", level)
+    with pytest.raises(UserError, match="above 0 and below 1"):
+        Aim.from_dict({"precision": level})
 
 
 def test_a_cutoff_keeps_its_tolerance_on_new_posts():

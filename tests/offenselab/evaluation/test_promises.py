@@ -9,9 +9,10 @@ from scipy.stats import norm
 
 from offenselab.data import LabelScheme
 from offenselab.evaluation.cutoffs import choose_cutoff
-from offenselab.evaluation.policies import PolicyAim, Traffic
-from offenselab.evaluation.promises import Aim, choose_threshold
+from offenselab.evaluation.policies import Traffic
+from offenselab.evaluation.promises import choose_threshold
 from offenselab.evaluation.scoring import Scored
+from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
 
 TWO = LabelScheme(("no", "yes"))
@@ -41,7 +42,9 @@ def true_rates(threshold, rate):
 )
 def test_a_threshold_keeps_its_promise_and_is_still_of_use(measure, other, least):
     found = [
-        true_rates(choose_threshold(as_dev(*drawn(seed, 1500)), Aim("yes", measure, 0.9)), 0.3)
+        true_rates(
+            choose_threshold(as_dev(*drawn(seed, 1500)), Aim(label="yes", **{measure: 0.9})), 0.3
+        )
         for seed in range(TRIALS)
     ]
     assert np.mean([each[measure] < 0.9 for each in found]) <= 0.05
@@ -51,11 +54,11 @@ def test_a_threshold_keeps_its_promise_and_is_still_of_use(measure, other, least
 @pytest.mark.parametrize(
     "aim",
     [
-        PolicyAim(precision=0.9),
-        PolicyAim(precision=0.9, recall=0.95),
-        PolicyAim(precision=0.7, recall=0.9, base_rate=0.05),
-        PolicyAim(precision=0.7, review_share=0.05, base_rate=0.1),
-        PolicyAim(review_share=0.1, base_rate=0.03),
+        Aim(precision=0.9),
+        Aim(precision=0.9, recall=0.95),
+        Aim(precision=0.7, recall=0.9, base_rate=0.05),
+        Aim(precision=0.7, review_share=0.05, base_rate=0.1),
+        Aim(review_share=0.1, base_rate=0.03),
     ],
     ids=str,
 )
@@ -84,7 +87,7 @@ def test_luck_among_many_thresholds_makes_no_promise():
         random = np.random.default_rng(seed)
         dev = as_dev(random.random(600), random.random(600) < 0.895)
         try:
-            promises += choose_threshold(dev, Aim("yes", "precision", 0.9)) >= 0
+            promises += choose_threshold(dev, Aim(label="yes", precision=0.9)) >= 0
         except UserError:
             continue
     assert promises <= 5
@@ -102,7 +105,7 @@ def test_an_estimated_base_rate_is_seldom_below_its_bound():
 
 @pytest.mark.parametrize(
     "aim",
-    [PolicyAim(precision=0.98), PolicyAim(recall=0.99), PolicyAim(review_share=0.005)],
+    [Aim(precision=0.98), Aim(recall=0.99), Aim(review_share=0.005)],
     ids=str,
 )
 def test_a_small_dev_set_is_told_how_many_more_posts_it_takes(aim):
@@ -120,17 +123,17 @@ def test_a_small_dev_set_is_told_how_many_more_posts_it_takes(aim):
 def test_the_level_that_a_refusal_offers_is_granted():
     dev = as_dev(*drawn(0, 100))
     with pytest.raises(UserError) as refusal:
-        choose_threshold(dev, Aim("yes", "precision", 0.95))
+        choose_threshold(dev, Aim(label="yes", precision=0.95))
     most = float(re.search(r"promise now is (0\.\d+)", str(refusal.value))[1])
-    assert 0 < choose_threshold(dev, Aim("yes", "precision", most)) < 1
+    assert 0 < choose_threshold(dev, Aim(label="yes", precision=most)) < 1
     with pytest.raises(UserError):
-        choose_threshold(dev, Aim("yes", "precision", most + 0.01))
+        choose_threshold(dev, Aim(label="yes", precision=most + 0.01))
 
 
 def test_more_posts_are_not_advised_for_a_model_that_is_wrong():
     scores, is_abusive = drawn(0)
     with pytest.raises(UserError, match="Train a better model"):
-        choose_threshold(as_dev(1 - scores, is_abusive), Aim("yes", "precision", 0.9))
+        choose_threshold(as_dev(1 - scores, is_abusive), Aim(label="yes", precision=0.9))
 
 
 def two_models(seed, posts):

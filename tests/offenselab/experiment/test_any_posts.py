@@ -4,10 +4,9 @@ import dataclasses
 
 import offenselab
 from offenselab.data import load_task
-from offenselab.experiment.run import run
 from offenselab.runs.folder import RunFolder
 from tests.own_files import TWO, demo_rows, own, write_csv
-from tests.plans import plan_of
+from tests.plans import plan_of, run
 
 
 def plan_for(tmp_path):

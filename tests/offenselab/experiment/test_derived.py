@@ -14,21 +14,18 @@ from offenselab.cli.main import main
 from offenselab.comparison.comparing import compare
 from offenselab.console import log
 from offenselab.data import load_task
-from offenselab.evaluation.promises import Aim
-from offenselab.experiment.run import run
-from offenselab.operations.cascading import build_cascade
-from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import Record
 from offenselab.runs.saved import SavedRun
+from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
-from tests.plans import evaluate, plan_of
+from tests.plans import build_cascade, evaluate, plan_of, run, set_threshold
 
 DEMO = load_task("demo")
 TEXTS = [post.text for post in DEMO.dev]
 IS_HATEFUL = [post.target[0] == 1 for post in DEMO.dev]
-RECALL = Aim("hateful", "recall", 0.8)
+RECALL = Aim(label="hateful", recall=0.8)
 
 
 def trained(folder, model="svm", recipe="tuned", **overrides):
@@ -132,7 +129,7 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(svm, tmp_path):
     with pytest.raises(UserError, match="trained on its dev set"):
         set_threshold(trained(tmp_path, "nb", "thesis"), RECALL, out)
     with pytest.raises(UserError, match="Did you mean 'hateful'"):
-        set_threshold(svm, Aim("hatefull", "recall", 0.9), out)
+        set_threshold(svm, Aim(label="hatefull", recall=0.9), out)
     with pytest.raises(UserError, match="Pass the run of a network"):
         build_cascade(svm, out)
     with pytest.raises(UserError, match="is the run to start from"):
@@ -193,7 +190,7 @@ def test_a_dev_set_that_a_source_stage_trained_on_is_refused(tainted, tmp_path, 
 
 def test_a_second_threshold_says_which_it_replaces(svm, tmp_path, warnings_logged):
     set_threshold(svm, RECALL, tmp_path / "first")
-    set_threshold(tmp_path / "first", Aim("offensive", "recall", 0.7), tmp_path / "second")
+    set_threshold(tmp_path / "first", Aim(label="offensive", recall=0.7), tmp_path / "second")
     assert "replaces the earlier threshold on hateful" in "".join(warnings_logged)
 
 
@@ -202,6 +199,6 @@ def test_the_new_run_takes_the_place_of_no_input(svm, tmp_path):
     file = write_csv(out / "predictions/demo.tsv", demo_rows())
     parent = offenselab.train(file, model="nb", output_dir=tmp_path / "parent").folder
     with pytest.raises(UserError, match="would be written, and is read as --train_file"):
-        set_threshold(parent, Aim("bad", "recall", 0.5), out, overwrite=True)
+        set_threshold(parent, Aim(label="bad", recall=0.5), out, overwrite=True)
     with pytest.raises(UserError, match="the run to start from"):
         set_threshold(svm, RECALL, svm / "model")

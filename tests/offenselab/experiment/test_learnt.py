@@ -13,17 +13,16 @@ from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import stage_data
 from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.reloading import learnt_by, reload_posts
+from offenselab.experiment.reloading import RunPosts, learnt_by
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
-from offenselab.operations.ensemble import build_ensemble
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, own, write_csv
-from tests.plans import evaluate, plan_of
+from tests.plans import build_ensemble, evaluate, plan_of
 
 TRAIN, DEV, TEST = (demo_rows(TWO, split) for split in ("train", "dev", "test"))
 FIRST_HALF, SECOND_HALF = TRAIN[::2], TRAIN[1::2]
@@ -58,7 +57,7 @@ def test_a_run_scores_as_if_its_files_had_no_learnt_posts(first, tmp_path):
     dev, test = leaky.metrics["custom"].notes
     assert "dev set of custom: 10 of 100 posts" in dev
     assert "test set of custom: 30 of 150 posts" in test
-    assert len(list(reload_posts(RunFolder(leaky.folder), None)[0].dev)) == len(DEV)
+    assert len(RunPosts(RunFolder(leaky.folder)).unlearnt_dev()) == len(DEV)
 
 
 def test_a_test_set_that_is_learnt_whole_is_refused_before_training(tmp_path):

@@ -16,13 +16,12 @@ from offenselab.cli.main import main
 from offenselab.data import LabelScheme, load_task
 from offenselab.data.own.old_scores import read_old_scores
 from offenselab.evaluation.old_scale import fit_map
-from offenselab.evaluation.policies import PolicyAim
-from offenselab.operations.exporting import export_run
-from offenselab.operations.policy_setting import set_policy
+from offenselab.settings.aim import Aim
 from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
 from offenselab_lite.networks import without_early_exit
 from offenselab_lite.store import load
+from tests.plans import export_run, set_threshold
 from tests.serving import serving
 
 DEMO = load_task("demo")
@@ -234,7 +233,7 @@ def test_what_cannot_be_matched_is_refused_and_leaves_nothing(
 def test_a_policy_needs_judged_posts_and_not_old_scores(linear, log, tmp_path):
     offenselab.match(log, model_dir=linear.folder, output_dir=tmp_path / "out")
     with pytest.raises(UserError, match="tune it on posts that people judged"):
-        set_policy(tmp_path / "out", PolicyAim(precision=0.7))
+        set_threshold(tmp_path / "out", Aim(precision=0.7))
 
 
 def test_a_model_is_refused_if_matching_would_harm_it(linear, log, tmp_path):

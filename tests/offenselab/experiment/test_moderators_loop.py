@@ -16,13 +16,14 @@ import offenselab_lite
 from offenselab.cli.main import main
 from offenselab.console import log
 from offenselab.data import LabelScheme
-from offenselab.evaluation.policies import PolicyAim, Traffic, estimate_base_rate
+from offenselab.evaluation.policies import Traffic, estimate_base_rate
 from offenselab.evaluation.scoring import Scored
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
 from offenselab.operations.policy_setting import _traffic
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
+from offenselab.settings.aim import Aim
 from offenselab_lite.decisions import Policy
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
@@ -47,7 +48,7 @@ def trained(tmp_path_factory):
 def test_the_forecast_comes_true_on_rarer_abuse(seed):
     random = np.random.default_rng(seed)
     dev = Traffic(scores(random, True, 20_000), scores(random, False, 20_000), base_rate=0.03)
-    review, remove = dev.thresholds(PolicyAim(precision=0.9, recall=0.99))
+    review, remove = dev.thresholds(Aim(precision=0.9, recall=0.99))
     abusive, harmless = scores(random, True, 6000), scores(random, False, 194_000)
     right, wrong = (abusive > remove).sum(), (harmless > remove).sum()
     forecast = dev.forecast(review, remove)
@@ -61,12 +62,14 @@ def test_the_forecast_comes_true_on_rarer_abuse(seed):
 def test_a_review_band_takes_its_share_of_traffic():
     random = np.random.default_rng(0)
     dev = Traffic(scores(random, True, 5000), scores(random, False, 5000), base_rate=0.1)
-    thresholds = dev.thresholds(PolicyAim(precision=0.95, review_share=0.05))
+    thresholds = dev.thresholds(Aim(precision=0.95, review_share=0.05))
     assert 480 < dev.forecast(*thresholds).reviews.high <= 505
 
 
 @pytest.mark.parametrize(
-    "aim", [PolicyAim(0.9), PolicyAim(0.9, recall=0.95), PolicyAim(0.9, review_share=0.25)], ids=str
+    "aim",
+    [Aim(precision=0.9), Aim(precision=0.9, recall=0.95), Aim(precision=0.9, review_share=0.25)],
+    ids=str,
 )
 def test_self_harm_alone_is_forecast_as_a_review_and_backs_no_precision(aim):
     random, scheme = np.random.default_rng(0), LabelScheme(("toxic", "self_harm"), multi_label=True)
@@ -88,9 +91,9 @@ def test_no_precision_is_promised_where_self_harm_is_the_only_harm():
     scheme = LabelScheme(("fine", "self_harm"), harmless="fine")
     truth = np.repeat(np.eye(2, dtype=bool), 200, axis=0)
     dev = _traffic(Scored(scheme, [], truth, np.where(truth, 0.9, 0.1)), scheme.harms)
-    assert dev.forecast(*dev.thresholds(PolicyAim(recall=0.9))).removals.value < 1
+    assert dev.forecast(*dev.thresholds(Aim(recall=0.9))).removals.value < 1
     with pytest.raises(UserError, match="no post is removed"):
-        dev.thresholds(PolicyAim(precision=0.9))
+        dev.thresholds(Aim(precision=0.9))
 
 
 def test_the_base_rate_is_estimated_without_labels():

@@ -6,19 +6,19 @@ import pytest
 
 import offenselab
 from offenselab.cli.main import main
-from offenselab.experiment.export_records import export_tsv
+from offenselab.experiment.export_records import create_records
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.export import export_model
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
+from offenselab.settings.commands import CreateRecords
 from offenselab.settings.files import FileOptions
-from offenselab.settings.request import RecordsCommand
 from offenselab.tabular import cell_text, open_posts
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
-from tests.own_files import TWO, demo_rows, own, write_csv
+from tests.own_files import TWO, demo_rows, write_csv
 from tests.plans import plan_of
 
 
@@ -89,9 +89,9 @@ def test_no_command_writes_over_a_run_or_its_posts(command, tmp_path, monkeypatc
 def test_paddles_files_replace_none_of_the_users(name, message, tmp_path):
     log = write_csv(tmp_path / ("train.tsv" if name == "train.tsv" else "log.csv"), demo_rows())
     before = write_csv(tmp_path / name, demo_rows()).read_bytes()
-    plan = plan_of("custom", "albert_base", own=own(train_file=str(log)))
+    command = CreateRecords.from_dict({"train_file": log, "format": "tsv", "output_dir": tmp_path})
     with pytest.raises(UserError, match=f"would be {message}"):
-        export_tsv(plan, RecordsCommand(output_dir=tmp_path))
+        create_records(command)
     assert (tmp_path / name).read_bytes() == before
 
 
@@ -188,8 +188,8 @@ def test_a_derived_run_that_fails_leaves_the_old_one(command, tmp_path, monkeypa
         ("compare run --output=mine.csv", "compare.compare"),
         ("compare run --html=mine.csv", "compare.compare"),
         ("audit repeats --task=demo --output=mine.csv", "audit._load"),
-        ("review new.csv --output=mine.csv", "review.doubtful_labels"),
-        ("diff run run --test_file=new.csv --output=mine.csv", "diff.diff_models"),
+        ("review new.csv --output=mine.csv", "sheets.doubtful_labels"),
+        ("diff run run --test_file=new.csv --output=mine.csv", "sheets.diff_models"),
     ],
 )
 def test_an_output_replaces_a_file_only_on_request(command, slow_step, folder, monkeypatch, capsys):

@@ -15,15 +15,13 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.label_matching import regroup, with_answers
 from offenselab.experiment.pipeline import write_report
-from offenselab.experiment.reloading import reload_posts
-from offenselab.experiment.run import run
-from offenselab.operations.ensemble import build_ensemble
+from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
-from tests.plans import evaluate, plan_of
+from tests.plans import build_ensemble, evaluate, plan_of, run
 
 ODD = ("<b>hate</b>/slur", "rude,\tmild", "None")
 QUICK = {"features": "counts", "preprocessing": "none"}
@@ -97,7 +95,7 @@ def test_another_or_an_edited_file_is_never_the_same_run(tmp_path):
     write_csv(first, demo_rows()[1:])
     for again in (
         lambda: run(plan_for(train_file=first), folder),
-        lambda: reload_posts(RunFolder(folder), None),
+        lambda: RunPosts(RunFolder(folder)).test_sets(),
         lambda: evaluate(folder, runs_dir=tmp_path),
     ):
         with pytest.raises(UserError, match=r"a.csv.* has changed"):
@@ -125,7 +123,8 @@ def test_a_run_gives_its_posts_again(tmp_path, task, fold):
     kept = {key: facts[key] for key in ("format_version", "settings", "checksums", "tests")}
     (tmp_path / "run.json").write_text(json.dumps(kept))
 
-    data, tests = reload_posts(RunFolder(tmp_path), None)
+    posts = RunPosts(RunFolder(tmp_path))
+    (_, data), tests = posts.last_stage, posts.test_sets()
 
     expected = stage_data.load_stage(plan, None).data
     assert (list(data.train), list(data.dev)) == (list(expected.train), list(expected.dev))

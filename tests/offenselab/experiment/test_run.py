@@ -18,16 +18,14 @@ from offenselab import processor
 from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
-from offenselab.experiment.run import run
 from offenselab.export import export_model
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.migration import about_of
-from offenselab.settings.request import Resources
 from offenselab.training import checkpoints
 from offenselab.training.step import Stepper
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
-from tests.plans import evaluate, plan_of
+from tests.plans import evaluate, plan_of, run
 
 pytestmark = pytest.mark.trains
 
@@ -157,7 +155,7 @@ def test_a_full_disk_spares_the_last_checkpoint(bert_plan, unbroken, tmp_path, m
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         before_step(patch, 4, lambda _: patch.setattr(checkpoints, "write_arrays", half_a_file))
-        run(bert_plan(), tmp_path, Resources(save_checkpoints_secs=0))
+        run(bert_plan(), tmp_path, save_checkpoints_secs=0)
     before_step(monkeypatch, 3, lambda _: pytest.fail("A saved step was taken again"))
     run(bert_plan(), tmp_path)
     np.testing.assert_equal(final_weights(tmp_path), final_weights(unbroken))
@@ -171,7 +169,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 
     before_step(monkeypatch, 3, poison)
     with pytest.raises(UserError, match="loss became nan at step 4"):
-        run(bert_plan(), tmp_path, Resources(save_checkpoints_steps=2))
+        run(bert_plan(), tmp_path, save_checkpoints_steps=2)
     saved = read_arrays(tmp_path / "checkpoint.safetensors")
     assert json.loads(saved["state"].tobytes())["progress"]["step"] == 2
     assert all(np.isfinite(array).all() for array in saved.values())
@@ -307,13 +305,12 @@ def test_test_sets_with_other_labels_are_refused_before_training(tmp_path):
 
 @pytest.mark.real
 def test_singhs_svm_lands_near_his_figure_and_only_it_is_compared(real_data_dir, tmp_path):
-    resources = Resources(data_dir=real_data_dir)
-    metrics = run(plan_of("olid_a", "svm"), tmp_path / "full", resources)["olid_a"]
+    metrics = run(plan_of("olid_a", "svm"), tmp_path / "full", data_dir=real_data_dir)["olid_a"]
     assert metrics["published"] == {"macro_f1": 0.690, "source": "Singh (2020)"}
     assert metrics["macro_f1"] == pytest.approx(0.690, abs=0.03)
 
     sampled = plan_of("olid_a", "svm", max_train_examples=500)
-    assert "published" not in run(sampled, tmp_path / "sample", resources)["olid_a"]
+    assert "published" not in run(sampled, tmp_path / "sample", data_dir=real_data_dir)["olid_a"]
     rows = read(tmp_path / "sample", "run.json")["stages"][0]["rows"]
     assert (rows["train"], rows["dev"]) == (450, 50)
 
@@ -336,7 +333,7 @@ def test_overwrite_deletes_nothing_if_the_run_cannot_start(bert_plan, unbroken, 
 
 def test_a_saved_model_is_scored_under_the_labelling_it_learnt(invented, tmp_path):
     plan = plan_of("solid", "nb", individuals_hateful=True)
-    trained = run(plan, tmp_path / "run", Resources(invented))
+    trained = run(plan, tmp_path / "run", data_dir=invented)
     assert evaluate(tmp_path / "run", output_dir=tmp_path / "again", data_dir=invented) == trained
 
 

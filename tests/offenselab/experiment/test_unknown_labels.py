@@ -15,13 +15,11 @@ from offenselab.data import Example, LabelScheme, load_task, summarize
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
-from offenselab.experiment.run import run
 from offenselab.runs.saved import SavedRun
-from offenselab.settings.request import Resources
 from offenselab.training.filling import with_teachers_scores, with_unknown_filled
 from offenselab.training.job import Job
 from offenselab_lite.errors import UserError
-from tests.plans import plan_of
+from tests.plans import plan_of, run
 
 LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
 
@@ -85,7 +83,7 @@ def test_a_run_on_a_corpus_that_knows_two_labels(model, data_dir, tiny_bert):
     network |= {"blend_linear": False, "calibrate": False, "decision_offsets": False}
     plan = plan_of("dynahate", model, overrides={} if model == "svm" else network)
     folder = data_dir / "run"
-    metrics = run(plan, folder, Resources(data_dir))["dynahate"]
+    metrics = run(plan, folder, data_dir=data_dir)["dynahate"]
 
     assert list(metrics.per_class) == ["toxic", "identity_hate"]
     assert metrics == json.loads((folder / "metrics.json").read_text())["dynahate"]

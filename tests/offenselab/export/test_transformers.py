@@ -11,14 +11,13 @@ import offenselab
 import offenselab_lite
 from offenselab.export import check_export, export_model
 from offenselab.models import loading
-from offenselab.operations.exporting import export_run
 from offenselab_lite import store, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Averaged, Calibrated, Grouped, Grouping, to_probabilities
 from offenselab_lite.tokenizers import framed
 from tests.encoders.reading import by_onnx, output_layer, read
-from tests.plans import plan_of
+from tests.plans import export_run, plan_of
 
 POSTS = ["You are SUCH a fool, @bob #SoSad", "what a lovely day in 2015, Zoë"]
 

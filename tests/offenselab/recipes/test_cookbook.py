@@ -3,7 +3,6 @@ import json
 import pytest
 
 from offenselab.data import TASKS
-from offenselab.experiment.older_runs import default_folder
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab.runs.record import short_hash
@@ -173,11 +172,11 @@ def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, correct
     suffix = f"-{short_hash({'bias_correction': True})}" if corrected else ""
     stored = tmp_path / f"olid_c-albert_base{suffix}"
     plan = plan_of("olid_c", "albert_base", None, {"bias_correction": corrected})
-    assert default_folder(plan, tmp_path) != stored
+    assert plan.folder_in(tmp_path) != stored
     stored.mkdir()
     record = {"format_version": 1, "settings": {"bias_correction": corrected}}
     (stored / "run.json").write_text(json.dumps(record))
-    assert default_folder(plan, tmp_path) == stored
+    assert plan.folder_in(tmp_path) == stored
 
 
 def test_bert_is_trained_as_the_theses_trained_ernie():

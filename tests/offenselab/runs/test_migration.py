@@ -5,16 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.evaluation.promises import Aim
-from offenselab.experiment.run import run
-from offenselab.operations.ensemble import build_ensemble
-from offenselab.operations.thresholding import set_threshold
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of
+from offenselab.settings.aim import Aim
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
-from tests.plans import evaluate, plan_of
+from tests.plans import build_ensemble, evaluate, plan_of, run, set_threshold
 
 ROOT = Path(__file__).parents[3]
 
@@ -73,7 +70,7 @@ def test_every_entry_of_every_kept_run_stays():
 def test_the_migration_recovers_what_a_run_of_today_records(tmp_path):
     run(plan_of("demo", "nb", "tuned", max_train_examples=90), tmp_path / "training")
     run(plan_of("demo", "nb", "tuned", max_eval_examples=40), tmp_path / "other")
-    set_threshold(tmp_path / "other", Aim("hateful", "recall", 0.5), tmp_path / "threshold")
+    set_threshold(tmp_path / "other", Aim(label="hateful", recall=0.5), tmp_path / "threshold")
     build_ensemble([tmp_path / "training", tmp_path / "other"], tmp_path / "ensemble")
     evaluate(tmp_path / "training", None, tmp_path / "scoring", max_eval_examples=30)
     samples = {  # Whether training and scoring took a sample.

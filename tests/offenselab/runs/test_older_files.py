@@ -7,13 +7,12 @@ import pytest
 import offenselab
 from offenselab.data import load
 from offenselab.data.own.tasks import resolve_task
-from offenselab.experiment.reloading import reload_splits
-from offenselab.operations.ensemble import build_ensemble
+from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
 from tests.own_files import demo_rows, own, write_csv
-from tests.plans import evaluate
+from tests.plans import build_ensemble, evaluate
 
 
 def older_run(file, content):
@@ -34,7 +33,7 @@ def test_apostrophes_before_formulas_stay_and_so_does_the_split(tmp_path):
     exact = tmp_path / "a.jsonl"  # JSON has no guards to take off.
     exact.write_text("\n".join(json.dumps({"text": t, "label": label}) for t, label in rows))
     wanted = load(resolve_task("custom", own(train_file=str(exact))), None).dev
-    assert [post.text for post in reload_splits(folder, None)[1].dev] == [p.text for p in wanted]
+    assert [post.text for post in RunPosts(folder).last_stage[1].dev] == [p.text for p in wanted]
 
 
 def test_a_post_that_was_only_a_title_stays_out(tmp_path):
@@ -45,7 +44,7 @@ def test_a_post_that_was_only_a_title_stays_out(tmp_path):
     stored = json.loads((folder.path / "run.json").read_text())
     stored["files"][0]["without_text"] = len(rows[::5])
     (folder.path / "run.json").write_text(json.dumps(stored))
-    assert [post.text for post in reload_splits(folder, None)[1].dev] == [p.text for p in wanted]
+    assert [post.text for post in RunPosts(folder).last_stage[1].dev] == [p.text for p in wanted]
 
 
 @pytest.mark.parametrize("legacy_rows", [1, 99])
@@ -54,7 +53,7 @@ def test_a_file_in_two_encodings_is_not_read_as_other_posts(tmp_path, legacy_row
     rows = (f"un café très chaud {n},{n % 2}\n".encode(e) for n, e in enumerate(encodings))
     folder = older_run(tmp_path / "a.csv", b"text,label\n" + b"".join(rows))
     with pytest.raises(UserError, match="posts cannot be rebuilt"):
-        reload_splits(folder, None)
+        RunPosts(folder).unlearnt_dev()
     assert offenselab.load(folder.path).labels == ("bad", "ok", "rude")
 
 

@@ -8,8 +8,6 @@ from core_tf import weights
 from core_tf.runtime import tf
 from offenselab.data import Example, TaskData
 from offenselab.experiment import stage_data, test_sets
-from offenselab.experiment.run import run
-from offenselab.settings.request import Resources
 from offenselab.settings.spec import Fold
 from offenselab.training import neural
 from offenselab.training.consolidation import fisher_information
@@ -17,7 +15,7 @@ from offenselab.training.freezing import frozen_names
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UserError
 from tests.networks import ALBERT, ERNIE, classifier, padded, sequences
-from tests.plans import plan_of
+from tests.plans import plan_of, run
 
 pytestmark = pytest.mark.trains
 
@@ -201,6 +199,6 @@ def test_a_folds_score_never_lands_in_the_source_that_folds_share(tiny_bert, tmp
     plan = plan_of(
         "davidson", "bert_base", "tuned", settings, source_task=["demo"], max_train_examples=60
     )
-    run(plan.repeated(plan.seed, Fold(1, 2)), tmp_path / "run", Resources(invented))
+    run(plan.repeated(plan.seed, Fold(1, 2)), tmp_path / "run", data_dir=invented)
     [source] = (tmp_path / "sources").iterdir()
     assert list(json.loads((source / "metrics.json").read_text())) == ["demo"]

@@ -9,7 +9,7 @@ import pytest
 import offenselab
 from offenselab.data import load
 from offenselab.data.own.tasks import require_known_names, resolve_task
-from offenselab.experiment.reloading import reload_dev
+from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from tests.own_files import demo_rows, own, write_csv
@@ -103,8 +103,8 @@ def test_a_stored_run_that_left_empty_lists_out_gets_its_dev_set_back(tmp_path):
     rows = [(text, [label] if n % 7 else []) for n, (text, label) in enumerate(demo_rows())]
     file = write_csv(tmp_path / "a.csv", rows)
     run = offenselab.train(file, model="nb", missing_labels="[]", output_dir=tmp_path / "run")
-    dev = reload_dev(RunFolder(run.folder), None)
+    dev = RunPosts(RunFolder(run.folder)).unlearnt_dev()
     stored = json.loads((run.folder / "run.json").read_text())
     del stored["kind"], stored["settings"]["missing_labels"], stored["files"][0]["encoding"]
     (run.folder / "run.json").write_text(json.dumps(stored))
-    assert reload_dev(RunFolder(run.folder), None) == dev
+    assert RunPosts(RunFolder(run.folder)).unlearnt_dev() == dev
