@@ -26,7 +26,7 @@ _REGROUPED_SHARE = 0.4
 _MOST_WORDS_SURROUNDED, _MOST_WORDS_BEFORE = 25, 45  # The post must not be cut off.
 _EVERYDAY_SHARE = 0.02
 _KEEPS_LONE_ZEROS_SHARE = 0.3
-_TRAIN_SEED, _DEV_SEED = 44, 42
+_TRAIN_SEED, _DEV_SEED = 45, 42
 
 
 def _select(split: str, *corpora: list[Post]) -> list[Post]:
