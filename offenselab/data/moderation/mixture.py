@@ -1,5 +1,6 @@
 """The task `moderation`: the corpora mixed by their weights. No run's seed changes it."""
 
+import collections
 import functools
 import itertools
 import math
@@ -19,11 +20,14 @@ from offenselab.data.splits import Split, Splits
 
 # Harmless and toxic posts are varied alike, so that no style, length or group becomes a label.
 _DISGUISED_SHARE = 0.12
-_UNPUNCTUATED_SHARE = 0.1
-_PUNCTUATION = re.compile(r"[.,;:!?]+(?=\s|$)|[¡¿،؟।，。！？、]")
-_SURROUNDED_SHARE = 0.07
+_SURROUNDED_SHARE = 0.15
 _REGROUPED_SHARE = 0.4
-_MOST_WORDS_SURROUNDED, _MOST_WORDS_BEFORE = 25, 45  # The post must not be cut off.
+_UNPUNCTUATED_SHARE = 0.1
+_SMILING_SHARE = 0.04
+_PUNCTUATION = re.compile(r"[.,;:!?]+(?=\s|$)|[¡¿،؟।，。！？、]")
+_SMILES = ("❤️", "❤️", "<3", ":)", "😊", "🙂", "😘", "🥰", "😂", "👍", "🙏", "✨", "💕")
+# A post must not be cut off by the text before it. A token has about four bytes in any script.
+_MOST_FILLERS, _MOST_BYTES_OF_A_SHORT_POST = 3, 120
 _EVERYDAY_SHARE = 0.02
 _KEEPS_LONE_ZEROS_SHARE = 0.3
 _TRAIN_SEED, _DEV_SEED = 45, 42
@@ -96,35 +100,51 @@ def _with_fewer_lone_zeros(posts: list[Post], random: Random) -> list[Post]:
 
 
 def _varied(posts: list[Post], random: Random) -> Iterator[Post]:
-    # Only text in ASCII is sure to have words of a few tokens each, with spaces between them.
-    fillers = [p for p in posts if p.text.isascii() and p.label[0] == 0 and not _is_flagged(p)]
+    fillers = collections.defaultdict(list)
+    for post in posts:
+        if post.label[0] == 0 and not _is_flagged(post) and _is_short(post):
+            fillers[_language(post)].append(post)
     for drawn in posts:
-        post = drawn
-        if random.random() < _REGROUPED_SHARE:
-            post = drawn._replace(text=about_another_group(drawn.text, random))
-        if random.random() < _UNPUNCTUATED_SHARE:
-            post = post._replace(text=_PUNCTUATION.sub(" ", post.text).strip() or post.text)
-        chance = random.random()
+        post, chance = drawn._replace(text=_reworded(drawn.text, random)), random.random()
         if chance < _DISGUISED_SHARE:
             yield post._replace(text=disguise(post.text, random))
-        elif fillers and chance > 1 - _SURROUNDED_SHARE:
-            before, after = random.choices(fillers, k=2)
-            yield _surrounded(post, before, after, random)
+        elif chance > 1 - _SURROUNDED_SHARE and _is_short(post) and fillers[_language(post)]:
+            around = random.choices(fillers[_language(post)], k=random.randint(1, _MOST_FILLERS))
+            yield _surrounded(post, around, random)
         else:
             yield post
 
 
-def _surrounded(post: Post, before: Post, after: Post, random: Random) -> Post:
-    if len(post.text.split()) > _MOST_WORDS_SURROUNDED:
-        return post
-    opening = before.text.split()[-random.randint(1, _MOST_WORDS_BEFORE) :]
-    closing = after.text.split()[: random.randint(0, _MOST_WORDS_BEFORE)]
+def _language(post: Post) -> str:
+    corpus = CORPORA.get(post.id.partition(":")[0])
+    return corpus.language if corpus else "en"
+
+
+def _is_short(post: Post) -> bool:
+    return len(post.text.encode(errors="replace")) <= _MOST_BYTES_OF_A_SHORT_POST
+
+
+def _reworded(text: str, random: Random) -> str:
+    if random.random() < _REGROUPED_SHARE:
+        text = about_another_group(text, random)
+    if random.random() < _UNPUNCTUATED_SHARE:
+        text = _PUNCTUATION.sub(" ", text).strip() or text
+    if random.random() < _SMILING_SHARE:
+        text = f"{text} {random.choice(_SMILES)}"
+    return text
+
+
+def _surrounded(post: Post, around: list[Post], random: Random) -> Post:
+    texts = [each.text for each in around]
+    texts.insert(random.randint(0, len(texts)), post.text)
+    stop = random.choice(("", ".", "."))
+    text = " ".join(each + stop * each[-1].isalnum() for each in texts)
     # A label that the post lacks is known to be missing only if the text around it lacks it too.
     target = tuple(
-        own if own > 0 or own == first == last == 0 else UNKNOWN
-        for own, first, last in zip(post.label, before.label, after.label, strict=True)
+        own if own > 0 or own == 0 == sum(others) else UNKNOWN
+        for own, *others in zip(post.label, *(each.label for each in around), strict=True)
     )
-    return Post(post.id, " ".join([*opening, post.text, *closing]), target)
+    return Post(post.id, text, target)
 
 
 _SETS = tuple(CORPORA[name].posts for name in WEIGHTS)

@@ -110,3 +110,17 @@ def test_everyday_posts_are_harmless_and_dev_has_frames_of_its_own():
     assert {post.label for post in train + dev} == {(0,) * 9}
     assert not [post for post in train + dev if "{" in post.text]
     assert (len(train), len(dev), test) == (3000, 3000, [])
+
+
+def test_a_post_is_set_among_harmless_posts_of_its_own_language_and_keeps_its_labels():
+    threat, harmless = (1.0, 0.0, 0.0, 1.0, *[0.0] * 5), (0.0,) * 9
+    corpora = {name: [] for name in WEIGHTS}
+    for language, calm in (("ru", "тихо"), ("zh", "安静")):
+        corpora[f"written_{language}"] = [
+            Post(f"train-{n}", *((calm, harmless) if n % 2 else ("угроза", threat)))
+            for n in range(500)
+        ]
+    chosen = [p for p in mixture.MIXTURE.train.select(*corpora.values()) if "written" in p.id]
+    assert all(post.label == (threat if "угроза" in post.text else harmless) for post in chosen)
+    mixed = [post for post in chosen if "угроза" in post.text and "安静" in post.text]
+    assert {post.id.partition(":")[0] for post in mixed} == {"written_zh"}
