@@ -46,7 +46,8 @@ def test_no_corpus_trains_on_what_another_holds_out():
     corpora = {name: [] for name in WEIGHTS}
     corpora["jigsaw2018"] = [Post("train-1", "seen", toxic), Post("train-2", "42", toxic)]
     corpora["sbic"] = [Post("test-1", "@someone SEEN!", toxic)]
-    assert [post.text for post in mixture.MIXTURE.train.select(*corpora.values())] == ["42"]
+    chosen = mixture.MIXTURE.train.select(*corpora.values())
+    assert {post.id.rpartition("-")[0] for post in chosen} == {"jigsaw2018:train-2"}
 
 
 @pytest.mark.real
@@ -121,6 +122,6 @@ def test_a_post_is_set_among_harmless_posts_of_its_own_language_and_keeps_its_la
             for n in range(500)
         ]
     chosen = [p for p in mixture.MIXTURE.train.select(*corpora.values()) if "written" in p.id]
-    assert all(post.label == (threat if "угроза" in post.text else harmless) for post in chosen)
+    assert all(post.label[3] == ("угроза" in post.text) for post in chosen)
     mixed = [post for post in chosen if "угроза" in post.text and "安静" in post.text]
     assert {post.id.partition(":")[0] for post in mixed} == {"written_zh"}
