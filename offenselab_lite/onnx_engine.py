@@ -61,11 +61,25 @@ class OnnxEngine:
             self._callers.discard(caller)
 
     def _side_by_side(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
-        pool = ThreadPoolExecutor(self._threads)
+        """The caller works too, and each thread takes the next sequence by itself.
+
+        A task for each sequence would wake the caller as often, and take the GIL from the others.
+        """
+        waiting, rows = enumerate(sequences), dict[int, np.ndarray]()
+
+        def work() -> None:
+            for place, ids in waiting:
+                rows[place] = self._run(ids)
+
+        helpers = [self._pool.submit(work) for _ in sequences[1 : self._threads]]
         try:
-            return np.concatenate(list(pool.map(self._run, sequences)))
+            work()
         finally:
-            pool.shutdown(cancel_futures=True)
+            list(waiting)  # After an error or Ctrl-C, this leaves the helpers nothing to begin.
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return np.concatenate([rows[place] for place in range(len(sequences))])
 
     def _run(self, ids: Sequence[int], threads: int = 1) -> np.ndarray:
         try:
@@ -88,6 +102,7 @@ class OnnxEngine:
     def _forget_threads(self) -> None:
         self._starting = threading.Lock()
         self._callers: set[int] = set()
+        self._pool = ThreadPoolExecutor(max(1, self._threads - 1))
 
     def _after_fork(self) -> None:
         """Drops the sessions with threads. A fork copies no threads, so those would hang."""
