@@ -59,7 +59,7 @@ class Service:
         return self._scorer.attributes
 
     async def judge(self, posts: Sequence[str], *, counted: bool = True) -> list[Verdict]:
-        verdicts = await self.lanes.run(self.model.judge, posts)
+        verdicts = await self.lanes.run(self.model.judge, posts, may_share=True)
         for verdict in verdicts if counted else ():
             self.metrics.count(verdict)
         return verdicts

@@ -113,6 +113,16 @@ def test_a_score_is_the_same_alone_among_others_and_across_threads(int8):
     np.testing.assert_allclose(alone, together, atol=1e-6)
 
 
+@pytest.mark.parametrize("failing", [0, 1, 40])
+def test_a_failure_on_any_thread_reaches_the_caller(int8, failing, monkeypatch):
+    monkeypatch.setenv("OFFENSELAB_THREADS", "3")
+    engine, sequences = OnnxEngine((int8 / "network.onnx").read_bytes()), [[1, 2]] * 41
+    assert len(engine(sequences)) == len(sequences)
+    sequences[failing] = [10**9]
+    with pytest.raises(UserError, match="cannot be run"):
+        engine(sequences)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_model_works_in_a_pickle_and_in_a_forked_worker(int8):
     model, context = offenselab_lite.load(int8), multiprocessing.get_context("fork")

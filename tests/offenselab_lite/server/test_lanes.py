@@ -11,6 +11,7 @@ import types
 import numpy as np
 import pytest
 
+import offenselab_lite
 from offenselab_lite import limits
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
@@ -158,6 +159,62 @@ def test_requests_of_one_lane_take_turns_slice_by_slice(engine, service):
     assert order[began : began + 20] == [order[began], order[0]] * 10
 
 
+async def behind_a_held_post(service, engine, posts):
+    """Returns a task that judges each post, once they all wait behind one that holds the core."""
+    engine.is_held = True
+    tasks = [asyncio.create_task(service.judge(["the first"]))]
+    await engine.next_call()
+    tasks += [asyncio.create_task(service.judge([post])) for post in posts]
+    await until(lambda: service.lanes.waiting == len(tasks))
+    return tasks
+
+
+def test_a_comment_of_several_slices_waits_in_line_only_once(service, engine):
+    service = Service(service.model, Settings())
+
+    async def scenario():
+        tasks = await behind_a_held_post(service, engine, [prose(1400), "hello"])
+        engine.release()
+        await asyncio.gather(*tasks)
+
+    asyncio.run(scenario())
+    assert engine.calls.index(len("hello") + 2) == len(engine.calls) - 1 > 2
+
+
+def test_waiting_posts_share_calls_and_get_their_own_verdicts(service, engine):
+    service, posts = Service(service.model, Settings()), [f"post {n}" for n in range(30)]
+    alone, engine.calls = [service.model.judge([post]) for post in posts], []
+
+    async def scenario():
+        _, *tasks = await behind_a_held_post(service, engine, posts)
+        tasks.pop(0).cancel()  # The others of its job must not notice.
+        await until(lambda: service.lanes.waiting == len(posts))
+        engine.release()
+        assert await asyncio.gather(*tasks) == alone[1:]
+
+    asyncio.run(scenario())
+    assert 2 < len(engine.calls) < 6
+
+
+def test_a_post_joins_no_job_that_was_left_or_is_for_another_model(service, engine):
+    service = Service(service.model, Settings())
+    other = service.pinned()
+    other.use(offenselab_lite.load(SVM))
+
+    async def scenario():
+        first, left = await behind_a_held_post(service, engine, ["gone"])
+        left.cancel()
+        await asyncio.wait([left])
+        later = asyncio.gather(first, service.judge(["hello"]), other.judge(["hello"]))
+        await asyncio.sleep(0)
+        engine.release()
+        return (await later)[1:]
+
+    found = asyncio.run(scenario())
+    assert len(engine.calls) == 2
+    assert found == [each.model.judge(["hello"]) for each in (service, other)]
+
+
 @pytest.mark.parametrize("explain", [False, True])
 def test_work_stops_within_a_slice_when_its_client_leaves(service, engine, explain):
     async def scenario():
@@ -213,15 +270,15 @@ def test_a_full_lane_refuses_and_a_flood_is_not_parsed(service, engine):
 
 def test_a_post_gets_several_cores_only_while_no_other_request_waits(service, engine, monkeypatch):
     monkeypatch.setenv("OFFENSELAB_THREADS", "2")
-    monkeypatch.setattr(OnnxEngine, "_run", lambda _, ids, threads: threads)
+    monkeypatch.setattr(OnnxEngine, "_run", lambda _, ids, threads: [threads])
     onnx = OnnxEngine(b"")
 
     async def scenario():
-        assert await service.lanes.run(onnx, ["a"]) == 2
+        assert await service.lanes.run(onnx, ["a"]) == [2]
         engine.is_held = True
         other = Call(service, prose(3000))
         await engine.next_call()
-        assert await service.lanes.run(onnx, ["a"]) == 1
+        assert await service.lanes.run(onnx, ["a"]) == [1]
         engine.release()
         assert await other.status() == 200
 
