@@ -15,8 +15,8 @@ from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.phrases import UNSPACED
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
-# The work grows with the square of a passage's length.
-_WORDS_AT_MOST, _CHARACTERS_AT_MOST = 60, 600
+# The work grows with the square of a passage's length. Bytes tell its tokens in any script.
+_WORDS_AT_MOST, _BYTES_AT_MOST = 60, 500
 # A longer word counts as this long, or one link would leave each word in a passage of its own.
 _LONGEST_WORD = 100
 _LEAST_WEIGHT = 0.01
@@ -107,12 +107,13 @@ def _passages(words: list[str]) -> list[list[str]]:
     size = _WORDS_AT_MOST
     while True:
         passages = windows.cut(words, size, "windows")
-        lengths = (
-            sum(min(len(word.rstrip()), _LONGEST_WORD) for word in each) for each in passages
-        )
-        if max(lengths) <= _CHARACTERS_AT_MOST:
+        if all(sum(map(_size, each)) <= _BYTES_AT_MOST for each in passages):
             return passages
         size //= 2
+
+
+def _size(word: str) -> int:
+    return min(len(word.rstrip().encode(errors="replace")), _LONGEST_WORD)
 
 
 def _answerer(predictor: Predictor, text: str) -> Predictor:

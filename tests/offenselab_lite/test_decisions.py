@@ -117,6 +117,13 @@ def test_without_spaces_a_post_is_not_scored_again_for_each_sign(method):
     assert sum(len(text) > len(post) / 2 for text in lexicon.seen) < len(post) / 2
 
 
+def test_a_script_of_many_bytes_is_explained_in_shorter_passages():
+    words, lexicon = [chr(0xAC00 + n) * 4 for n in range(58)], Lexicon({"바보": 3})
+    post = " ".join([*words[:40], "바보", *words[40:]])
+    assert Model(lexicon).explain([post]) == [[("바보", pytest.approx(3))]]
+    assert sum(map(len, lexicon.seen)) < 20 * len(post)
+
+
 def test_words_that_have_a_label_only_together_are_masked_as_far_as_needed():
     model = Model(Lexicon({"clown": 3, "silly": 0.8, "goose": 0.6, "you": 0.1}))
     assert model.mask(["you silly goose", "you silly clown", "you clown, you silly goose"]) == [
