@@ -139,5 +139,5 @@ def checked_text(request: AnalyzeCommentRequest | SuggestCommentScoreRequest) ->
 async def detected_language(service: Service, text: str) -> str:
     """Returns the comment's language, or the model's first if the comment is too short to tell."""
     supported = service.model.languages
-    found = await service.lanes.run(lambda _: language_of(text, supported or ("en",)), [text])
+    [found] = await service.lanes.run(lambda _: [language_of(text, supported or ("en",))], [text])
     return found or next(iter(supported), "und")
