@@ -13,7 +13,7 @@ from offenselab_lite import pacing, windows
 from offenselab_lite.bases import BASE, IS_BASE, WithBase
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.onnx_engine import TABLE_FILE, OnnxEngine
+from offenselab_lite.onnx_engine import ALLOWANCE, TABLE_FILE, OnnxEngine
 from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper, to_probabilities
 from offenselab_lite.tokenizers import Tokenizer, framed, load_tokenizer
 
@@ -118,7 +118,7 @@ class ExportedNetwork:
         reading, shared = (self.max_seq_length, self.long_posts), _SHARED_PASSES.get()
         passes: dict[str, _Pass] = {}
         if shared is not None and isinstance(self.engine, OnnxEngine):
-            passes = shared.setdefault((self.engine.graph, *reading), passes)
+            passes = shared.setdefault((self.engine.graph, ALLOWANCE.get(), *reading), passes)
         if new := [text for text in texts if text not in passes]:
             passes.update(
                 zip(new, _read_posts(new, self.tokenizer, self.engine, *reading), strict=True)

@@ -4,12 +4,14 @@ An int8 product takes its scale from all that it is given, so in a batch a post'
 depend on its neighbours. One post on each core is as fast as a batch, and needs no padding.
 """
 
+import contextlib
 import ctypes
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -20,13 +22,25 @@ from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
 BASE_OUTPUT = "base_logits"  # This second output holds the labels of a tuned model's base.
-# A graph with exit heads has this input, with a default. A post whose log-odds of harm are below it
-# leaves early.
-EXIT_LIMIT = "exit_limit"
+# A graph with exit heads has these inputs, with defaults. A post leaves early if its odds of harm,
+# divided by the allowance, have a logarithm below the limit.
+EXIT_LIMIT, EXIT_ALLOWANCE = "exit_limit", "exit_allowance"
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
 _MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
 _FATAL_ONLY = 4
+
+ALLOWANCE: ContextVar[float] = ContextVar("allowance", default=1)
+
+
+@contextlib.contextmanager
+def allowing(allowance: float) -> Iterator[None]:
+    """Says that the odds of what is scored now will be divided by this, so it may leave sooner."""
+    token = ALLOWANCE.set(allowance)
+    try:
+        yield
+    finally:
+        ALLOWANCE.reset(token)
 
 
 class OnnxEngine:
@@ -49,18 +63,22 @@ class OnnxEngine:
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         """Returns `[sequences, labels]`, in the order given. The labels of any base come last."""
-        caller = threading.get_ident()
+        caller, options = threading.get_ident(), {EXIT_ALLOWANCE: ALLOWANCE.get()}
+        if not self._exits_early:
+            options[EXIT_LIMIT] = -np.inf
         self._callers.add(caller)
         try:
             if len(sequences) > 1:
-                return self._side_by_side(sequences)
+                return self._side_by_side(sequences, options)
             # Several cores answer one post sooner, but spend more on it.
             is_alone = len(self._callers) == 1 and not pacing.others_wait()
-            return self._run(sequences[0], self._threads_a_post if is_alone else 1)
+            return self._run(sequences[0], options, self._threads_a_post if is_alone else 1)
         finally:
             self._callers.discard(caller)
 
-    def _side_by_side(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
+    def _side_by_side(
+        self, sequences: Sequence[Sequence[int]], options: dict[str, float]
+    ) -> np.ndarray:
         """The caller works too, and each thread takes the next sequence by itself.
 
         A task for each sequence would wake the caller as often, and take the GIL from the others.
@@ -69,7 +87,7 @@ class OnnxEngine:
 
         def work() -> None:
             for place, ids in waiting:
-                rows[place] = self._run(ids)
+                rows[place] = self._run(ids, options)
 
         helpers = [self._pool.submit(work) for _ in sequences[1 : self._threads]]
         try:
@@ -81,11 +99,11 @@ class OnnxEngine:
                 helper.result()
         return np.concatenate([rows[place] for place in range(len(sequences))])
 
-    def _run(self, ids: Sequence[int], threads: int = 1) -> np.ndarray:
+    def _run(self, ids: Sequence[int], options: dict[str, float], threads: int = 1) -> np.ndarray:
         try:
             session, inputs = self._session(threads), {INPUT: np.array(ids, np.int64)}
-            if not self._exits_early and session.get_overridable_initializers():
-                inputs[EXIT_LIMIT] = np.array(-np.inf, np.float32)
+            for name in options.keys() & (o.name for o in session.get_overridable_initializers()):
+                inputs[name] = np.array(options[name], np.float32)
             return np.concatenate(session.run(None, inputs), axis=1)
         except Exception as error:  # ONNX Runtime's errors share no base.
             raise UserError(

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab_lite import windows
+from offenselab_lite.onnx_engine import allowing
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Cleaned, Description, Wrapper
 from offenselab_lite.text import PROFILES, clean
@@ -22,12 +23,17 @@ _SENTENCE_ALLOWANCE = 2  # Sentences outnumber lines and have less context. Dev 
 _FEWEST_WORDS = 4
 
 _ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！？」”])|\n\n|\x1e")
+# A short quotation stays in its sentence, which may object to it.
+_QUOTATION_OR_END = re.compile(rf'"[^"\n\x1e]{{1,160}}"|(?P<end>{_ANY_SENTENCE_END.pattern})')
 # Chinese and Japanese have no spaces, and about two signs to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
-_LONGEST_SENTENCE, _STRETCH = 40, 16  # A sentence of over 40 words is also read in stretches of 16.
+_MOST_WORDS_ONLY_WHOLE = 24  # In a longer post, calm sentences can drown a threat.
+_ALLOWANCE_BESIDE_THE_WHOLE = 3  # The whole post has more context. The value was chosen on dev.
+_LONGEST_LINE, _STRETCH = 40, 16  # A line of over 40 words is also read in stretches of 16.
 _STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on dev.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
 _MOST_ALLOWANCE = 8
+_MOST_STEP = 4  # Passages with about the same allowance are scored together, in few steps.
 
 Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
 
@@ -45,28 +51,41 @@ class ByPassages(Wrapper):
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         if rewrite_lines := PROFILES[self.inner.profile].rewrite_lines:
             cleaned = (rewrite_lines(mend_surrogates(post)) for post in paced(texts))
-            posts = [list(self._cleaned_passages(post)) for post in cleaned]
+            posts = [self._cleaned_passages(post) for post in cleaned]
         else:
             posts = [list(self._raw_passages(post)) for post in paced(texts)]
         score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
-        scored = score([passage for post in posts for passage, _ in post])
+        passages = [passage for post in posts for passage, _ in post]
+        steps = np.array([min(int(each), _MOST_STEP) for post in posts for _, each in post])
+        scored = np.empty((len(passages), len(self.labels.names)))
+        for step in sorted(set(steps.tolist())):
+            places = np.flatnonzero(steps == step)
+            with allowing(max(step, 1)):
+                scored[places] = score([passages[at] for at in places])
         combined, start = np.empty((len(texts), len(self.labels.names))), 0
         for place, post in enumerate(paced(posts)):
             rows, start = scored[start : start + len(post)], start + len(post)
             combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
         return combined
 
-    def _cleaned_passages(self, post: str) -> Iterator[Passage]:
-        """A short post is read whole, and a long one by sentences. Text in markup is read alone."""
-        shown, *asides = post.split(ASIDE)
-        allowances = dict.fromkeys(_stretches(shown), _STRETCH_ALLOWANCE)
-        allowances |= dict.fromkeys(filter(_is_message, asides), _SENTENCE_ALLOWANCE)
-        is_short = len(_WORD.findall(post)) <= self.words
-        allowances |= dict.fromkeys([post] if is_short else _sentences_and_their_lines(post), 1)
-        spans = self._cleaned_spans(post)
-        for part, allowance in allowances.items():
-            for_length = allowance * spans / self._cleaned_spans(part)
-            yield one_line(part), min(for_length, _MOST_ALLOWANCE)
+    def _cleaned_passages(self, post: str) -> list[Passage]:
+        """Reads a post whole if it fits, and by sentences unless it is short.
+
+        Text from inside markup is read alone.
+        """
+        words, asides = len(_WORD.findall(post)), post.split(ASIDE)[1:]
+        fits = words <= self.words
+        parts: list[Passage] = [(post, 1)] if fits else []
+        parts += [(aside, _SENTENCE_ALLOWANCE) for aside in asides if _is_message(aside)]
+        if words > min(self.words, _MOST_WORDS_ONLY_WHOLE):
+            for part in _sentences_and_their_lines(post):
+                parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
+                parts += [(stretch, _STRETCH_ALLOWANCE) for stretch in _stretches(part)]
+        spans, least = self._cleaned_spans(post), dict[str, float]()
+        for part, allowance in parts:
+            for_length, passage = allowance * spans / self._cleaned_spans(part), one_line(part)
+            least[passage] = min(for_length, least.get(passage, _MOST_ALLOWANCE))
+        return list(least.items())
 
     def _cleaned_spans(self, passage: str) -> float:
         if len(passage) <= self.words:
@@ -109,9 +128,15 @@ def lines_and_sentences(
 
 def _sentences_and_their_lines(post: str) -> Iterator[str]:
     """Yields each sentence and its lines. Adding paragraphs did worse on dev, at twice the cost."""
-    for sentence in _joining_short(_ANY_SENTENCE_END.split(post), _WORD.findall):
+    for sentence in _joining_short(_sentences(post), _WORD.findall):
         yield sentence
-        yield from _joining_short(sentence.splitlines(), _WORD.findall)
+        if "\n" in sentence:
+            yield from _joining_short(sentence.splitlines(), _WORD.findall)
+
+
+def _sentences(post: str) -> list[str]:
+    ends = [found.end() for found in _QUOTATION_OR_END.finditer(post) if found["end"] is not None]
+    return [post[start:end] for start, end in itertools.pairwise([0, *ends, len(post)])]
 
 
 def _is_message(aside: str) -> bool:
@@ -119,11 +144,10 @@ def _is_message(aside: str) -> bool:
     return len(_WORD.findall(aside)) > 2 and not aside.startswith("http")
 
 
-def _stretches(text: str) -> Iterator[str]:
-    """Yields overlapping parts of each sentence that runs on, as filler without full stops does."""
-    for sentence in _ANY_SENTENCE_END.split(text):
-        if len(words := _WORD.findall(sentence)) > _LONGEST_SENTENCE:
-            yield from map("".join, windows.cut(words, _STRETCH, "worst"))
+def _stretches(line: str) -> Iterator[str]:
+    """Yields overlapping parts of a line that runs on, as filler without full stops does."""
+    if "\n" not in line and len(words := _WORD.findall(line)) > _LONGEST_LINE:
+        yield from map("".join, windows.cut(words, _STRETCH, "worst"))
 
 
 def _joining_short(pieces: list[str], words_in: Callable[[str], list[str]]) -> Iterator[str]:

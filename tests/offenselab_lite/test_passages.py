@@ -6,6 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.onnx_engine import ALLOWANCE
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Cleaned
 from offenselab_lite.text import clean, multilingual
@@ -94,6 +95,34 @@ def passages_of(post):
 )
 def test_a_sentence_in_any_script_or_inside_markup_is_read_alone(post, passage):
     assert passage in passages_of(post)
+
+
+def test_a_post_that_fits_is_read_whole_and_by_sentences_unless_it_is_short():
+    def heard(sentences):
+        listener = Listener()
+        ByPassages(Cleaned(listener, "multilingual"), 96).predict_proba([". ".join(sentences)])
+        return set(listener.heard)
+
+    assert heard(FILLER[:2]) == {". ".join(FILLER[:2])}
+    assert heard(FILLER) == {". ".join(FILLER), *FILLER}
+
+
+def test_a_short_quotation_stays_in_the_sentence_that_objects_to_it():
+    objection = 'she wrote "you are a clown. go away now. nobody wants you" and that is not okay'
+    assert set(passages_of(f"{FILLER[0]}. {objection}. {FILLER[1]}")) == {objection, *FILLER[:2]}
+
+
+def test_a_passage_may_leave_sooner_only_by_an_allowance_that_its_odds_are_divided_by():
+    class Telling:
+        labels = SCHEMES[1]
+
+        def predict_proba(self, texts):
+            return np.array([[ALLOWANCE.get() / (1 + ALLOWANCE.get()), 0]] * len(texts))
+
+    posts = [". ".join(f"one more w{n} here" for n in range(count)) for count in range(1, 30)]
+    scores = ByPassages(Cleaned(Telling(), "multilingual"), 10).predict_proba(posts)[:, 0]
+    assert scores.max() == 0.5
+    assert scores[:12].min() > 1 / 3
 
 
 @given(st.integers(0, 100))

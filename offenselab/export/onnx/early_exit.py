@@ -14,9 +14,9 @@ from offenselab_lite.networks import ExportedNetwork
 from offenselab_lite.onnx_engine import EXIT_LIMIT, OnnxEngine
 from offenselab_lite.predictor import Predictor, log_odds
 
-# The last exit head lets a post leave if no harm has this probability. The fastest comes first.
-_LIMITS = [0.2, 0.17, 0.14, 0.12, 0.1, 0.09, 0.08, 0.07, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01]
-_LIMITS += [0.007, 0.005, 0.003, 0.002, 0.001]  # A short log makes a network too sure of itself.
+# The last exit head lets a long post leave if no harm is this likely. The fastest comes first.
+_LIMITS = [0.4, 0.35, 0.3, 0.26, 0.23, 0.2, 0.18, 0.16, 0.14, 0.12, 0.1, 0.08, 0.06, 0.04, 0.03]
+_LIMITS += [0.02, 0.01, 0.005, 0.002]  # A short log makes a network too sure of itself.
 # If none of so many flags is lost, under 1% of new ones are, with 95% confidence.
 _FEWEST_FLAGS = 300
 _LOSS_BEYOND_THOSE = 0.006  # With any more flags, the confidence then stays at about 95%.
@@ -32,7 +32,7 @@ class EarlyExit:
 
     def __str__(self) -> str:
         return (
-            f"A post leaves the network early once no harm is likelier than {self.limit:g}. "
+            f"A post may leave the network early if no harm is likelier than {self.limit:g}. "
             f"That changes the answer for {self.lost:,} of {self.flagged_posts:,} flagged posts."
         )
 

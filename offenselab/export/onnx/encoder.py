@@ -5,16 +5,18 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from onnx import TensorProto
 
 from core_tf.config import EncoderConfig, HeadConfig
 from core_tf.weights import WORD_TABLE
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers
 from offenselab_lite.labels import LabelScheme
-from offenselab_lite.onnx_engine import EXIT_LIMIT, INPUT
+from offenselab_lite.onnx_engine import EXIT_ALLOWANCE, EXIT_LIMIT, INPUT
 from offenselab_lite.predictor import Description, log_odds
 
 _ZERO, _ONE = np.array([0]), np.array([1])
+_TOKENS_FOR_THE_WHOLE_LIMIT = np.array(128, np.float32)
 
 
 class BaseNetwork(NamedTuple):
@@ -50,6 +52,7 @@ def encoder_logits(
         tokens = encoder.run(layer)
         return [tokens, *(each.at_exit(tokens, layer) for each in answers)]
 
+    leeway = _leeway(graph) if exits else ""
     # A post that has left keeps its logits, and so skips each later stage too. Were the stages
     # nested, the runtime would not pack the inner weights in advance. A post would then take a
     # millisecond longer, and the last digits of its scores would depend on the number of threads.
@@ -60,17 +63,29 @@ def encoder_logits(
             graph.either(own.has_left, so_far, stage) if own.has_left else stage()
         )
         limit = graph.constant(EXIT_LIMIT, np.array(-np.inf, np.float32))  # Until one is chosen.
-        own.settle(logits[0], layer, limit)
+        own.settle(logits[0], layer, graph.op("Add", limit, leeway))
         if base:  # It has its own limit, unless exits are off, and the post waits for both.
             usual = np.array(log_odds(np.array(base.exit_limit)), np.float32)
             its_limit = graph.op("Where", graph.op("IsInf", limit), limit, usual)
-            beside.settle(logits[1], layer, its_limit)
+            beside.settle(logits[1], layer, graph.op("Add", its_limit, leeway))
             own.has_left = graph.op("And", own.has_left, beside.has_left)
     if not base:
         return own.finish(encoder)
     branch = encoder.branch(base.layers, beside.config, exits[-1] if exits else shared)
     both = own.finish(encoder), beside.finish(branch)
     return graph.op("Concat", *(graph.op("Flatten", each, axis=0) for each in both), axis=1)
+
+
+def _leeway(graph: Graph) -> str:
+    """Returns what is added to the exit limit for this post, in log-odds.
+
+    A short post saves little by leaving, and is where the heads miss most harm without rude words.
+    So at a tenth of the full length, it needs a tenth of the odds.
+    """
+    op, full = graph.op, _TOKENS_FOR_THE_WHOLE_LIMIT
+    tokens = op("Cast", op("Size", INPUT), to=TensorProto.FLOAT)
+    allowance = graph.constant(EXIT_ALLOWANCE, np.array(1, np.float32))
+    return op("Log", op("Mul", op("Div", op("Min", tokens, full), full), allowance))
 
 
 class _Answer:

@@ -10,7 +10,14 @@ import safetensors.numpy
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from offenselab_lite.onnx_engine import BASE_OUTPUT, EXIT_LIMIT, INPUT, OUTPUT, TABLE_FILE
+from offenselab_lite.onnx_engine import (
+    BASE_OUTPUT,
+    EXIT_ALLOWANCE,
+    EXIT_LIMIT,
+    INPUT,
+    OUTPUT,
+    TABLE_FILE,
+)
 
 _STANDARD = helper.make_opsetid("", 17)
 _FUSED = helper.make_opsetid("com.microsoft", 1)  # ONNX Runtime's own operators.
@@ -93,7 +100,9 @@ class Graph:
         sizes = {OUTPUT: labels} | ({BASE_OUTPUT: base_labels} if base_labels else {})
         row = self.op("Reshape", logits, np.array([1, labels + base_labels], np.int64))
         parts = self.constant("output_sizes", np.array(list(sizes.values()), np.int64))
-        optional = [_typed(EXIT_LIMIT, shape=[])] * (EXIT_LIMIT in self._constants)
+        optional = [
+            _typed(n, shape=[]) for n in (EXIT_LIMIT, EXIT_ALLOWANCE) if n in self._constants
+        ]
         graph = helper.make_graph(
             [*self._nodes, helper.make_node("Split", [row, parts], list(sizes), axis=1)],
             "classifier",
