@@ -33,7 +33,7 @@ _LONGEST_LINE, _STRETCH = 40, 16  # A line of over 40 words is also read in stre
 _STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on dev.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
 _MOST_ALLOWANCE = 8
-_MOST_STEP = 4  # Passages with about the same allowance are scored together, in few steps.
+_MOST_EXIT_ALLOWANCE = 4  # It bounds the number of calls to the network.
 
 Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
 
@@ -55,30 +55,36 @@ class ByPassages(Wrapper):
         else:
             posts = [list(self._raw_passages(post)) for post in paced(texts)]
         score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
-        passages = [passage for post in posts for passage, _ in post]
-        steps = np.array([min(int(each), _MOST_STEP) for post in posts for _, each in post])
-        scored = np.empty((len(passages), len(self.labels.names)))
-        for step in sorted(set(steps.tolist())):
-            places = np.flatnonzero(steps == step)
-            with allowing(max(step, 1)):
-                scored[places] = score([passages[at] for at in places])
+        scored = self._scored(score, [passage for post in posts for passage in post])
         combined, start = np.empty((len(texts), len(self.labels.names))), 0
         for place, post in enumerate(paced(posts)):
             rows, start = scored[start : start + len(post)], start + len(post)
             combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
         return combined
 
+    def _scored(
+        self, score: Callable[[list[str]], np.ndarray], passages: list[Passage]
+    ) -> np.ndarray:
+        """Scores passages of about the same allowance together, and lets early exit count on it."""
+        steps = np.clip([int(allowance) for _, allowance in passages], 1, _MOST_EXIT_ALLOWANCE)
+        scored = np.empty((len(passages), len(self.labels.names)))
+        for step in set(steps.tolist()):
+            places = np.flatnonzero(steps == step)
+            with allowing(step):
+                scored[places] = score([passages[at][0] for at in places])
+        return scored
+
     def _cleaned_passages(self, post: str) -> list[Passage]:
         """Reads a post whole if it fits, and by sentences unless it is short.
 
         Text from inside markup is read alone.
         """
-        words, asides = len(_WORD.findall(post)), post.split(ASIDE)[1:]
+        words, (shown, *asides) = len(_WORD.findall(post)), post.split(ASIDE)
         fits = words <= self.words
         parts: list[Passage] = [(post, 1)] if fits else []
         parts += [(aside, _SENTENCE_ALLOWANCE) for aside in asides if _is_message(aside)]
         if words > min(self.words, _MOST_WORDS_ONLY_WHOLE):
-            for part in _sentences_and_their_lines(post):
+            for part in _sentences_and_their_lines(shown if fits else post):
                 parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
                 parts += [(stretch, _STRETCH_ALLOWANCE) for stretch in _stretches(part)]
         spans, least = self._cleaned_spans(post), dict[str, float]()
