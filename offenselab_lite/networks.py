@@ -65,8 +65,11 @@ def _read_posts(
         encoded += tokenizer.encode([text])
         posts.append(windows.cut(encoded[-1], size, long_posts))
         pacing.expect(sum(map(len, posts[-1])))
-    sequences = [framed(ids, tokenizer, max_seq_length) for post in posts for ids in post]
-    logits = np.concatenate([scorer(part) for part in pacing.slices(sequences)])
+    # Each distinct window is read once, since a flood of one phrase repeats a few many times.
+    distinct: dict[tuple[int, ...], int] = {}
+    rows = [distinct.setdefault(tuple(ids), len(distinct)) for post in posts for ids in post]
+    sequences = [framed(list(ids), tokenizer, max_seq_length) for ids in distinct]
+    logits = np.concatenate([scorer(part) for part in pacing.slices(sequences)])[rows]
     by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
     return list(map(_Pass, by_post, encoded))
 

@@ -142,7 +142,7 @@ def test_requests_of_one_lane_take_turns_slice_by_slice(engine, service):
 
     async def scenario():
         engine.is_held = True
-        first = Call(service, "ab" * 3000 + "c")
+        first = Call(service, "".join(map(str, range(1800))))
         await engine.next_call()
         second = Call(service, prose(3000))
         await until(lambda: service.lanes.waiting == 2)
@@ -316,3 +316,16 @@ def test_sigterm_refuses_endless_work_and_waits_for_no_slow_client():
         assert working.recv(100).startswith(b"HTTP/1.1 503")
         assert server.process.wait(60) == 0
         assert "Traceback" not in server.process.stderr.read()
+
+
+def test_a_flood_of_one_phrase_costs_no_more_for_being_longer(engine, service):
+    service.model.predict_proba(["*a " * 330])
+    tokens = sum(engine.calls)
+    service.model.predict_proba(["*a " * 33_000])
+    assert sum(engine.calls) < 3 * tokens
+
+
+def test_windows_that_repeat_keep_their_own_scores(service):
+    posts = ["ab" * 200, "ab" * 200 + "c", "ba" * 300, "c"]
+    alone = [service.model.predict_proba([post])[0] for post in posts]
+    np.testing.assert_array_equal(service.model.predict_proba(posts), alone)
