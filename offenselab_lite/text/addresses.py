@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote
 
+from offenselab_lite.text.censored import LISTED_WORDS
 from offenselab_lite.text.letters import LETTER
 from offenselab_lite.text.lexicon import is_common, is_everyday, is_listed, may_be_english, rank
 from offenselab_lite.text.segmenter import english_words
@@ -37,12 +38,15 @@ _TOKEN = re.compile(rf"(?:{LETTER}|\d)+")
 _DIGITS = re.compile(r"(\d+)")
 _HUMP = re.compile(r"(?<=[a-zß-ÿа-я])(?=[A-ZÀ-ÞА-Я])|(?<=[A-ZА-Я])(?=[A-ZА-Я][a-zа-я])")
 _LONGEST_NUMBER = 4  # In a path, a longer number is an id.
+# A chat link holds a telephone number as its whole path, or says that it is one.
+_PHONE_NUMBER = re.compile(r"(?:^/|\+|phone=)(\d{10,15})(?![\w./-]\w)")
 
 _HANDLE = re.compile(r"@USER|(?<![A-Za-z0-9\xc0-\u04ff@])@([A-Za-z0-9_\xc0-\u024f\u0400-\u04ff]+)")
 _MENTIONS = re.compile(r"(?:\bRT )?(?:(?<!\S)\.)?@USER:?(?:[ ,]*@USER:?)*")
 _HASHTAG = re.compile(rf"(?<![\w&])#((?:{LETTER}|[\d_])+)|#(?=[A-Z][a-z])(\w+)")
 _ARTICLE = re.compile(r"\b(?:an?|the|these|those|are|you're) $", re.IGNORECASE)
 _NEVER_A_NAME = 300  # Words up to this rank, such as "you" and "are", are never taken for names.
+_POINTED_WORDS = {"you", "yourself", "yourselves", *LISTED_WORDS}
 
 
 def spell_addresses(text: str) -> str:
@@ -52,12 +56,30 @@ def spell_addresses(text: str) -> str:
     return _ADDRESS.sub(_spell_address, text) if _ADDRESS_HINT.search(text) else text
 
 
+def without_unseen_addresses(text: str) -> str:
+    """Drops the addresses that only a browser uses, such as a picture's, but keeps a message."""
+
+    def message(found: re.Match[str]) -> str:
+        _, *words = _spell_address(found).split()
+        return " ".join(words) if _is_pointed(words) else ""
+
+    return _ADDRESS.sub(message, text)
+
+
+def _is_pointed(words: list[str]) -> bool:
+    """Returns whether these are several words that speak to the reader or swear."""
+    return len(words) > 1 and not _POINTED_WORDS.isdisjoint(map(str.lower, words))
+
+
 def _spell_address(found: re.Match[str]) -> str:
     address = found[0].rstrip(".,;:!?)]*")
     host, path = _PARTS.findall(address)[0]
     words = [_words_in(token, found.string) for token in _TOKEN.findall(_TOP_LEVEL.sub("", host))]
     tokens = _TOKEN.findall(_PLUMBING.sub(" ", unquote(path)))
-    words += [_words_in(token, found.string) for token in tokens if not _is_random(token)]
+    phones = _PHONE_NUMBER.findall(unquote(path))
+    words += [
+        _words_in(each, found.string) for each in tokens if each in phones or not _is_random(each)
+    ]
     return f" {' '.join(['http', *words])}{found[0][len(address) :]} "
 
 
@@ -100,9 +122,11 @@ def spell_handles(text: str) -> str:
         is_noun = name.islower() and _ARTICLE.search(text, max(found.start() - 9, 0), found.start())
         if len(spelt) == 1 and (is_sentence or (is_noun and is_common(spelt[0]))):
             return spelt[0]
-        # Two words that only the English list finds in a name are there by chance.
+        # Two words that only the English list finds in a name are mostly there by chance.
         is_message = len(spelt) > (2 if name.isalpha() and not _HUMP.search(name) else 1)
-        return f"@USER {' '.join(spelt)}" if is_message else "@USER"
+        if not is_message:
+            spelt = english_words(name.strip("_0123456789")) or []
+        return f"@USER {' '.join(spelt)}" if is_message or _is_pointed(spelt) else "@USER"
 
     return _MENTIONS.sub(" user ", _HANDLE.sub(spell, text))
 

@@ -44,6 +44,10 @@ _MAY_BE_STYLED = re.compile(
 # This matches strokes through or under letters, the line that stretches Arabic, and a keycap's
 # frame.
 _DECORATION = re.compile("[\u0332-\u0338\u0640]|\ufe0f?\u20e3")
+# Arabic is mostly written without vowel marks, apart from a word's one tanween or shadda.
+_ARABIC_MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06ea-\u06ed"
+_ARABIC_MARK, _USUAL_MARK = re.compile(f"[{_ARABIC_MARKS}]"), re.compile("[\u064b-\u064d\u0651]")
+_ARABIC_WORD = re.compile(f"[\u0621-\u064a\u0671-\u06d3{_ARABIC_MARKS}]+")
 _MAY_LOOK_LATIN = re.compile("[\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u2c80-\u2cff\ua4d0-\ua4ff]")
 _CYRILLIC, _LATIN = re.compile("[\u0400-\u04ff]"), re.compile("[A-Za-z]")
 _CYRILLIC_WORD, _ACCENTED = re.compile("[\u0400-\u04ff]+"), re.compile("[\xc0-\u024f]")
@@ -70,9 +74,16 @@ def own_letters(text: str) -> str:
     text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
     if _MARK.search(text):
         text = _WORD.sub(lambda w: unicodedata.normalize("NFC", _without_stray_marks(w[0])), text)
+    if _ARABIC_MARK.search(text):
+        text = _ARABIC_WORD.sub(_without_vowel_marks, text)
     if _MAY_LOOK_LATIN.search(text):
         text = _wholly_latin(text) or _towards_latin(_towards_cyrillic(text))
     return _without_false_accents(text)
+
+
+def _without_vowel_marks(word: re.Match[str]) -> str:
+    is_usual = _USUAL_MARK.fullmatch("".join(_ARABIC_MARK.findall(word[0])))
+    return word[0] if is_usual else _ARABIC_MARK.sub("", word[0])
 
 
 def _wholly_latin(text: str) -> str | None:

@@ -6,6 +6,7 @@ for emphasis, which would give writers a place to hide words.
 
 import re
 
+from offenselab_lite.text.addresses import without_unseen_addresses
 from offenselab_lite.text.lexicon import is_common
 
 ASIDE = "\x1e"  # It starts a text that was inside markup. To Python it is a line break.
@@ -48,12 +49,20 @@ _USUAL_ATTRIBUTE = re.compile(
     "alt|title|href|src|class|id|style|rel|target|width|height|align|color|size|lang|dir|data-",
     re.IGNORECASE,
 )
+_SEEN_ATTRIBUTES = ("alt", "href", "title")
 _MARKDOWN_LINK = re.compile(
-    rf"""!?\[([^\[\]]{{0,500}})\]\(({_ADDRESS})(?: +["']([^"\n]{{0,500}}?)["'])?\)"""
+    rf"""((?<!\w)!)?\[([^\[\]]{{0,500}})\]\(({_ADDRESS})(?: +["']([^"\n]{{0,500}}?)["'])?\)"""
+    r"([^\W_]*)"  # This is the rest of a word that the link is in.
+)
+_BBCODE_PICTURE = re.compile(
+    r"(\[img(?:=[^\[\]]{0,500})?\])([^\s\[\]]+)(?=\[/img\])", re.IGNORECASE
 )
 _BBCODE = re.compile(
-    r"\[/?(?:code|color|img|quote|size|spoiler|url)(?:=([^\[\]]{0,500}))?\]", re.IGNORECASE
+    r"\[(?:(/?(?:color|size)|/(?:font|url)|(?:font|url)(?==))|/?(?:code|img|quote|spoiler|url))"
+    r"(?:=([^\[\]]{0,500}))?\]",
+    re.IGNORECASE,
 )
+_COLOUR_OR_FONT = re.compile(r"""["']?(?:#[\dA-Fa-f]{3,8}|\d+p[xt]|[A-Za-z][a-z]{2,10})["']?""")
 _WITHOUT_WORDS = [
     (hint, re.compile(pattern, re.IGNORECASE | re.MULTILINE), shown)
     for hint, pattern, shown in (
@@ -63,7 +72,7 @@ _WITHOUT_WORDS = [
         ("@USER @ ", "@USER @ ", "@USER "),
         ("<", r"<a?:(\w{1,64}):\d+>", r" \1 "),
         ("<", r"<(https?://[^\s|<>]{1,2000})(?:\|([^<>]{1,500}))?>", r" \2 \1 "),
-        ("[/", r"\[/?[bisu]\]", ""),
+        ("[/", r"\[/?(?:[bisu]|strike|sub|sup)\]", ""),
         ("#", r"^#{1,6} (?=\w)", ""),
         (">!", r">!|!<", " "),
     )
@@ -87,20 +96,24 @@ def with_all_words(text: str) -> str:
         for name, value in _ATTRIBUTE.findall(found[2]):
             usual = _USUAL_ATTRIBUTE.match(name)
             set_aside(name[usual.end() :] if usual else name)
-            set_aside(value)
+            is_seen = name.lower() in _SEEN_ATTRIBUTES
+            set_aside(value if is_seen else without_unseen_addresses(value))
         return "" if found[1] else "\n\n"
 
     def link(found: re.Match[str]) -> str:
-        shown, address, title = found.groups("")
-        is_local = address[0] in "/#"
-        set_aside(address if is_local else "")
+        is_picture, shown, address, title, rest = found.groups("")
+        if is_picture or address[0] in "/#":
+            set_aside(without_unseen_addresses(address) if is_picture else address)
+            address = ""
         set_aside(title)
-        return f" {shown} " if is_local else f" {shown} {address} "
+        return f" {shown} {rest}" if is_picture else f"{shown}{rest} {address} "
 
     def bbcode(found: re.Match[str]) -> str:
-        set_aside(found[1] or "")
-        return " "
+        is_inline, value = found.groups("")
+        set_aside("" if is_inline and _COLOUR_OR_FONT.fullmatch(value) else value)
+        return "" if is_inline else " "
 
+    text = _BBCODE_PICTURE.sub(lambda found: found[1] + without_unseen_addresses(found[2]), text)
     text = _BBCODE.sub(bbcode, _MARKDOWN_LINK.sub(link, _TAG.sub(tag, text)))
     text = f"\n{ASIDE}".join([text, *dict.fromkeys(asides)])
     for hint, pattern, shown in _WITHOUT_WORDS:

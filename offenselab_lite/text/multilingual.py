@@ -8,7 +8,7 @@ from offenselab_lite.text import addresses, letters, markup, tuned
 from offenselab_lite.text.censored import restore_evident
 from offenselab_lite.text.characters import mend_mojibake, resolve_entities
 from offenselab_lite.text.lexicon import is_everyday
-from offenselab_lite.text.reader import plain_hearts
+from offenselab_lite.text.reader import named_hearts
 from offenselab_lite.text.spelling import careful_spelling
 
 _STAND_INS = str.maketrans(
@@ -24,7 +24,8 @@ _AFTER_FINAL_TILDE = re.compile(r"(?<=[A-Z]Ã)(?=[…”’»\xa0](?!\w))")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1e\x85\u2028\u2029]")
 _SPACES, _SPACE_AT_BREAK = re.compile(r"[^\S\n\x1e]+"), re.compile(r" (?=\s)|(?<=\s) ")
 _SYMBOLS = re.compile(r"[^\w\0-\x7f](?: ?[^\w\0-\x7f]){0,100}")
-_TURKISH = re.compile("[İıĞğŞş]")
+# No Portuguese word starts with Ç, and in French only "ÇA" does.
+_TURKISH = re.compile(r"[İıĞğŞş]|\bÇ[IOÖÜ]")
 _WORD = re.compile(r"\w+")
 _LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
 _LINK_RUN = re.compile(r"\bhttp(?: http\b)+")
@@ -48,7 +49,7 @@ def rewrite_lines(text: str) -> str:
     text = "".join(map(mend_mojibake, _AFTER_FINAL_TILDE.split(resolve_entities(text))))
     text = letters.own_letters(_LINE_BREAK.sub("\n", text))
     text = addresses.spell_addresses(markup.with_all_words(letters.unbracketed(text)))
-    text = restore_evident(plain_hearts(text).replace("<3", " heart ").lstrip("!"))
+    text = restore_evident(named_hearts(text).lstrip("!"))
     text = markup.without_italics(markup.without_emphasis(letters.without_inner_emoji(text)))
     text = addresses.spell_hashtags(addresses.spell_handles(text))
     text = careful_spelling(restore_evident(text)).translate(_STAND_INS)

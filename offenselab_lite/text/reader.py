@@ -13,6 +13,7 @@ _BROKEN_HEART = re.compile(r"<[/\\]3+(?!\d)")
 _UNITS = "sec|second|min|minute|hour|day|week|month|year|mile"
 _LESS_THAN = re.compile(rf"<(?=3+(?:[0-24-9%]|[.,]\d)|33 ?[a-z]{{3,}}s\b|3 ?(?:{_UNITS})s\b)")
 _HEART = re.compile("<3+")
+_SURE_HEART = re.compile(rf"(?!{_LESS_THAN.pattern}|<3+(?:[$£€]|k[gm]?\b))<3+")
 _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 
 
@@ -26,6 +27,11 @@ def rewrite(text: str) -> str:
 def plain_hearts(text: str) -> str:
     """Leaves `<3` only where it is a heart."""
     return _HEART.sub("<3", _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text)))
+
+
+def named_hearts(text: str) -> str:
+    """Names each heart. Unlike `plain_hearts`, it keeps the sign in "<300"."""
+    return _SURE_HEART.sub(" heart ", _BROKEN_HEART.sub(" broken heart ", text))
 
 
 def _keeping_prices(run: str) -> str:

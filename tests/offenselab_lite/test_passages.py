@@ -143,7 +143,7 @@ def test_every_cleaned_word_is_in_some_passage(post):
 
 def test_a_long_post_is_cleaned_once(monkeypatch):
     cleanings = []
-    monkeypatch.setattr(multilingual, "plain_hearts", lambda text: cleanings.append(text) or text)
+    monkeypatch.setattr(multilingual, "named_hearts", lambda text: cleanings.append(text) or text)
     assert len(passages_of(".\n".join(FILLER))) == len(FILLER)
     assert len(cleanings) == 1
 

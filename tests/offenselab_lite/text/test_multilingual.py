@@ -43,6 +43,12 @@ def read(text):
         ("what a @clown", "what a clown"),
         ("thank you @dick", "thank you user"),
         ("@go_away_now", "user go away now"),
+        ("hey @killyourself", "hey user kill yourself"),
+        ("hola amigos, escuchen @fuckoff99", "hola amigos, escuchen user fuck off"),
+        ("hey @johnsmith", "hey user"),
+        ("أَنْتَ غَبِيٌّ يا حِمار", "أنت غبي يا حمار"),
+        ("ÇOK SIKICI", "çok sıkıcı"),
+        ("I <3 it <333 </3", "i heart it heart broken heart"),
     ],
 )
 def test_it_gives_what_a_reader_sees(typed, seen):
@@ -56,6 +62,10 @@ def test_it_gives_what_a_reader_sees(typed, seen):
         ("see cheap-pills.example.", "see http cheap pills"),
         ("cheap-pills.de or pills.co.uk", "http cheap pills or http pills"),
         ("bit.ly/3xQz9Kb", "http bit"),
+        ("wa.me/4915112345678?text=hello", "http wa 4915112345678 text hello"),
+        ("https://t.me/+4915112345678", "http t 4915112345678"),
+        ("https://chat.example/send?phone=4915112345678", "http chat send phone 4915112345678"),
+        ("https://x.example/status/4915112345678", "http x status"),
         ("Write to ann.lee@mail.example!", "write to http ann lee mail!"),
         ("看http://t.cn/A6x9你好", "看 http t 你好"),
         ("https://x.example/caf%C3%A9", "http x café"),
@@ -74,7 +84,11 @@ def test_an_address_leaves_a_trace_and_its_words(typed, seen):
         "Zażółć gęślą jaźń, a i w domu",
         "Windows не так уж плох, а я и в нём работаю, ёжик",
         "Bugün 50ler müziği çalıyor",
-        "مَرْحَبًا، كيف حالك؟ 3la m3a",
+        "مرحبًا، كيف حالك؟ 3la m3a",
+        "ÇA SUFFIT, GARÇON IDIOT",
+        "A LIÇÃO DIFÍCIL DE INÍCIO",
+        "WIR SIND MÜDE UND BÖSE",
+        "price <300, <3.50, <3€ or <3 days",
         "नमस्ते, आप कैसे हैं। ठीक हूँ",
         "anak2 itu makan nasi goreng",
         "你好，世界！「真的」吗？好",
@@ -115,11 +129,50 @@ def test_lookalikes_and_false_accents_are_undone_in_english(seed):
         ("https://x.example/a?q={}", "+"),
         ("{}@mail.example", "."),
         ("<!-- {} -->", " "),
+        ('<img src="https://x.example/you-{}.png">', "-"),
     ],
 )
 @given(words=WORDS)
 def test_no_words_are_hidden(place, gap, words):
     assert " ".join(words) in read(place.format(gap.join(words)))
+
+
+@pytest.mark.parametrize(
+    ("place", "is_link"),
+    [
+        ('<img class="emoji" src="{}" loading="lazy" title=":smile:">', False),
+        ('<img srcset="{0} 1x, {0} 2x">', False),
+        ("<span data-icon={}></span>", False),
+        ('<span style="background:url({})">', False),
+        ("![smile]({})", False),
+        ("[img]{}[/img]", False),
+        ('<a href="{}">here</a>', True),
+        ('<img title="{}">', True),
+        ("[here]({})", True),
+        ("[url={}]here[/url]", True),
+        ("[url]{}[/url]", True),
+    ],
+)
+@pytest.mark.parametrize("scheme", ["https://", "www."])
+def test_only_an_address_that_a_reader_can_see_or_follow_is_a_link(place, is_link, scheme):
+    words = read("Thanks! " + place.format(f"{scheme}pictures.example/face.png")).split()
+    assert ("http" in words, "pictures" in words) == (is_link, is_link)
+
+
+@pytest.mark.parametrize(
+    "inline",
+    [
+        "[color=red]{}[/color]",
+        "[SIZE=4]{}[/SIZE]",
+        "[font=Arial]{}[/font]",
+        "[sup]{}[/sup]",
+        "[url=https://x.example]{}[/url]",
+        "[{}](https://x.example)",
+        "<b>{}</b>",
+    ],
+)
+def test_inline_markup_does_not_part_a_word(inline):
+    assert read(f"id{inline.format('i')}ot").removesuffix(" http x") == "idiot"
 
 
 @pytest.mark.parametrize("name", ["styled", "invisible", "marks", "dotted"])
@@ -139,7 +192,7 @@ def test_a_very_long_run_of_joined_words_is_parted():
     assert read("nobodywantsyouhere" * 6000) == " ".join(["nobody wants you here"] * 6000)
 
 
-@pytest.mark.parametrize("letters", ["कम", "कि", "بَت", "да", "好人"])
+@pytest.mark.parametrize("letters", ["कम", "कि", "بت", "да", "好人"])
 def test_a_long_word_before_an_emoji_is_left_as_it_is(letters):
     """A pattern that can match a letter in two ways would never get to the end of this."""
     assert clean([f"{letters * 100} 🙂"], "multilingual")[0].startswith(f"{letters * 100} ")
