@@ -270,7 +270,7 @@ def test_a_full_lane_refuses_and_a_flood_is_not_parsed(service, engine):
 
 def test_a_post_gets_several_cores_only_while_no_other_request_waits(service, engine, monkeypatch):
     monkeypatch.setenv("OFFENSELAB_THREADS", "2")
-    monkeypatch.setattr(OnnxEngine, "_run", lambda _, ids, threads: [threads])
+    monkeypatch.setattr(OnnxEngine, "_run", lambda _, ids, options, threads: [threads])
     onnx = OnnxEngine(b"")
 
     async def scenario():
