@@ -77,11 +77,11 @@ class ByPassages(Wrapper):
     def _cleaned_passages(self, post: str) -> list[Passage]:
         """Reads a post whole if it fits, and by sentences unless it is short.
 
-        Text from inside markup is read alone.
+        The text that is shown and each text from inside markup are also read alone.
         """
         words, (shown, *asides) = len(_WORD.findall(post)), post.split(ASIDE)
         fits = words <= self.words
-        parts: list[Passage] = [(post, 1)] if fits else []
+        parts: list[Passage] = [(post, 1), (shown.strip() or post, 1)] if fits else []
         parts += [(aside, _SENTENCE_ALLOWANCE) for aside in asides if _is_message(aside)]
         if words > min(self.words, _MOST_WORDS_ONLY_WHOLE):
             for part in _sentences_and_their_lines(shown if fits else post):

@@ -88,6 +88,7 @@ def passages_of(post):
             "هل الجو جميل هذا اليوم؟ لماذا أنت بلا فائدة؟ نعود إلى البيت مساء",
             "لماذا أنت بلا فائدة؟",
         ),
+        ("<font color=red>clown</font>", "clown"),
         ('[nice](/s "Go away, you clown")', "go away, you clown"),
         (f'{FILLER[0]} <img alt="Go away you clown"> {FILLER[1]}', "go away you clown"),
         (f"{FILLER[0]}<br>Go away you clown<br>{FILLER[1]}", "go away you clown"),
