@@ -8,12 +8,11 @@ Training builds its own records, so this is for building them ahead of time or f
 """
 
 from offenselab.cli import entry
-from offenselab.cli.flags import define_flags
 from offenselab.experiment.export_records import create_records
 from offenselab.settings.commands import CreateRecords
 
 SETTINGS = CreateRecords.options()
-define_flags(SETTINGS)
+entry.define_flags(SETTINGS)
 
 
 def main() -> None:

@@ -11,9 +11,8 @@ python run_classifier.py --model_dir=runs/solid-albert_base/model --export_dir=e
 """
 
 from offenselab.cli import classifier, entry
-from offenselab.cli.flags import define_flags
 
-define_flags(classifier.SETTINGS)
+entry.define_flags(classifier.SETTINGS)
 
 
 def main() -> None:

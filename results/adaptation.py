@@ -44,7 +44,7 @@ def keep_seeds(paths: Iterable[Path], folder: Path) -> None:
                 raise UserError(f"Pass the seeds of {needed} beside those of {name}.")
         if name != plain:
             both = compare([*seeds[name], *seeds[plain]], bootstrap=True)
-            overall = next(each for each in both.bootstraps if each.test == both.rows[0].task)
+            overall = next(each for each in both.bootstraps if each.test == both.rows[0].about.task)
             gains[name] = dataclasses.asdict(overall)
     destinations = [folder / f"{_name(run)}-seed{run.about.seed}" for run in runs]
     for run, destination in zip(runs, destinations, strict=True):

@@ -12,7 +12,7 @@ from typing import Any
 
 import offenselab
 import offenselab_lite
-from offenselab.cli.flags import flag_help, flag_name
+from offenselab.cli.entry import flag_help, flag_name
 from offenselab.cli.main import subcommands
 from offenselab.settings.commands import CreateRecords
 from offenselab.settings.fields import Mode, Setting

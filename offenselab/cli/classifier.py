@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.cli import predicting
+from offenselab.comparison.comparing import compare
 from offenselab.console import log
 from offenselab.data import TASKS, find_task
 from offenselab.experiment.checks import tasks_to_score
+from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
@@ -16,6 +18,8 @@ from offenselab.export import check_export
 from offenselab.models.catalog import MODELS
 from offenselab.operations.exporting import export_run
 from offenselab.operations.rescoring import evaluate
+from offenselab.prediction.job import PredictionJob
+from offenselab.report.tables import render
 from offenselab.runs.folder import RunFolder
 from offenselab.settings.fields import Mode
 from offenselab.settings.request import ClassifierCommand
@@ -63,7 +67,7 @@ def _train_and_score(command: ClassifierCommand) -> None:
     do_eval = _asks_for_scores(command, by_default)
     eval_tasks = (command.eval_tasks or None) if do_eval else ()
     runs = plan_runs(command, command.seeds, command.folds, lenient=command.skip_foreign_flags)
-    _check_uses(command, runs)
+    job = _check_uses(command, runs)
     if command.dry_run:
         for folder, plan in runs.items():
             tasks_to_score(plan, eval_tasks)
@@ -71,27 +75,25 @@ def _train_and_score(command: ClassifierCommand) -> None:
         return
     for folder, plan in runs.items():
         run(plan, folder, dataclasses.replace(command, eval_tasks=eval_tasks), do_train=do_train)
-        if command.spreadsheet_safe is not None and workers.is_chief():
-            RunFolder(folder).rewrite_tables(spreadsheet_safe=command.spreadsheet_safe)
-    if len(runs) > 1 and do_eval and workers.is_chief():
-        from offenselab.comparison.comparing import compare
-        from offenselab.report.tables import render
-
+        if (is_safe := command.scoring.spreadsheet_safe) is not None and workers.is_chief():
+            RunFolder(folder).rewrite_tables(spreadsheet_safe=is_safe)
+    if not workers.is_chief():
+        return
+    if len(runs) > 1 and do_eval:
         print(f"\n{render(compare(runs), 'terminal')}")
-    if workers.is_chief():
-        _use(command, RunFolder(folder).model)
+    _use(command, job, RunFolder(folder).model)
 
 
 def _score_trained(command: ClassifierCommand, model_dir: Path) -> None:
-    if _predicts(command):
-        predicting.check(command)
-        predicting.require_model_untouched(command, require_folder(model_dir))
+    job = predicting.checked_job(command) if _predicts(command) else None
+    if job:
+        protect_inputs({"model_dir": require_folder(model_dir)}, [job.destination])
     if _evaluates(command):
-        evaluate(model_dir, command, spreadsheet_safe=command.spreadsheet_safe)
-    _use(command, model_dir)
+        evaluate(model_dir, command, spreadsheet_safe=command.scoring.spreadsheet_safe)
+    _use(command, job, model_dir)
 
 
-def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
+def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> PredictionJob | None:
     """Checks the flags for predicting and exporting, before hours go into training."""
     (folder, plan), *others = runs.items()
     if others and (_predicts(command) or command.export_dir):
@@ -99,12 +101,11 @@ def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
             "--seeds and --folds make several models. Predict or export afterwards, with "
             "--model_dir set to one of them or to their ensemble."
         )
-    if _predicts(command):
-        predicting.check(command)
-        tests = [task.name for task in tasks_to_score(plan, None)]
-        predicting.require_outside(command, folder, tests)
-    if command.rules and not command.rules.is_file():
-        raise UserError(f"--rules is {command.rules}, and there is no such file.")
+    job = predicting.checked_job(command) if _predicts(command) else None
+    if job:
+        predicting.require_outside(job, folder, [task.name for task in tasks_to_score(plan, None)])
+    if (rules := command.scoring.rules) and not rules.is_file():
+        raise UserError(f"--rules is {rules}, and there is no such file.")
     model_dir = RunFolder(folder).model
     if command.export_dir and (command.overwrite or not model_dir.exists()):
         check_export(
@@ -114,11 +115,12 @@ def _check_uses(command: ClassifierCommand, runs: dict[Path, Plan]) -> None:
             overwrite=command.overwrite,
             export_format=command.export_format,
         )
+    return job
 
 
-def _use(command: ClassifierCommand, model_dir: Path) -> None:
-    if _predicts(command):
-        predicting.predict(command, model_dir)
+def _use(command: ClassifierCommand, job: PredictionJob | None, model_dir: Path) -> None:
+    if job:
+        predicting.predict(command, job, model_dir)
     if command.export_dir:
         export_run(model_dir, command.export_dir, command)
 

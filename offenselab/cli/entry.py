@@ -1,4 +1,4 @@
-"""Runs a command: its help, its errors and its exit status."""
+"""Runs a script: its absl flags, which are made from settings, its help and its errors."""
 
 import atexit
 import gc
@@ -6,16 +6,38 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NoReturn
 
 from absl import app, flags
 
 from offenselab import console
-from offenselab.cli.flags import flag_help, flag_name, given_flags
-from offenselab.settings.fields import Setting
+from offenselab.data import TASKS
+from offenselab.models.catalog import MODELS
+from offenselab.settings.fields import Empty, Setting
 from offenselab_lite.cli.exits import exiting_cleanly, fail
+from offenselab_lite.errors import UserError
 
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
+_DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    tuple: flags.DEFINE_list,
+    list: flags.DEFINE_multi_string,
+}
+
+
+def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags.FLAGS) -> None:
+    for name, setting in settings.items():
+        default = str(setting.default) if isinstance(setting.default, Path) else setting.default
+        if setting.choices:
+            flags.DEFINE_enum(name, default, list(setting.choices), setting.help, into)
+        else:
+            define = _DEFINERS.get(setting.kind, flags.DEFINE_string)
+            define(name, None if default == () else default, setting.help, flag_values=into)
+        if setting.within:
+            flags.register_validator(name, setting.allows, f"It must be {setting.allowed}.", into)
 
 
 def start(
@@ -60,6 +82,32 @@ def collect_garbage_seldom() -> None:
     """
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)  # Python then skips its last collection, at exit.
+
+
+def given_flags(
+    settings: Mapping[str, Setting], parsed: flags.FlagValues = flags.FLAGS
+) -> dict[str, Any]:
+    """Returns the values of the flags that were passed, and drops the empty ones."""
+    given = {}
+    for name, setting in settings.items():
+        flag = parsed[name]
+        if flag.present > 1 and setting.takes_one:
+            raise UserError(setting.refusal_of_a_repeat)
+        if flag.value == "" and setting.if_empty is Empty.IGNORED:
+            console.log.warning(f"--{name} is empty, and does nothing.")
+        elif flag.present:
+            given[name] = flag.value
+    return given
+
+
+def flag_name(setting: Setting) -> str:
+    return f"--[no]{setting.name}" if setting.kind is bool else f"--{setting.name}"
+
+
+def flag_help(setting: Setting) -> str:
+    choices = f"<{'|'.join(setting.choices)}>: " if setting.choices else ""
+    names = {"tasks": ", ".join(TASKS), "models": ", ".join(MODELS)}
+    return choices + setting.help_with_default.format(**names)
 
 
 def _describe(setting: Setting) -> str:

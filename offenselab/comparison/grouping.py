@@ -1,12 +1,13 @@
 """Finds which runs repeat one experiment, and names each experiment and each test set."""
 
 import dataclasses
+import functools
 import json
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab.comparison.scores import Score, score_of
 from offenselab.data.own.description import NO_OWN_DATA
 from offenselab.runs.record import About, short_hash
 from offenselab.runs.saved import SavedRun
@@ -29,6 +30,13 @@ class Group:
     settings: dict[str, Any]  # Without the seed and the fold.
     runs: list[SavedRun] = dataclasses.field(default_factory=list)
     is_copy: bool = False  # Another group has these runs' settings and seeds.
+    name: str = ""  # It sets the group apart from the others that it is shown with.
+
+    @functools.cached_property
+    def scores(self) -> dict[str, Score]:
+        """The group's score on each test set."""
+        tests = dict.fromkeys(test for run in self.runs for test in run.metrics)
+        return {t: score_of([run for run in self.runs if t in run.metrics], t) for t in tests}
 
     @property
     def about(self) -> About:
@@ -67,17 +75,17 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
     return sorted(groups.values(), key=lambda group: _order(group, list(groups.values())))
 
 
-def name_groups(groups: Sequence[Group]) -> tuple[list[str], str]:
-    """Returns a unique name for each group, made of what differs, and the part that they share."""
+def name_groups(groups: Sequence[Group]) -> tuple[list[Group], str]:
+    """Names each group by what differs, and also returns the part that they share."""
     described = [_describe(group, groups) for group in groups]
     shared = [part for part in described[0] if all(part in parts for parts in described)]
     if len(groups) == 1:
-        return [", ".join(shared)], ""
+        return _named(groups, [", ".join(shared)]), ""
     names = [", ".join(part for part in parts if part not in shared) for parts in described]
-    return _unique(names, groups), ", ".join(shared)
+    return _named(groups, names), ", ".join(shared)
 
 
-def name_training(groups: Sequence[Group]) -> list[str]:
+def name_training(groups: Sequence[Group]) -> list[Group]:
     """Names each group of one model by what it was trained on, and by whatever else differs."""
     described = [_describe(group, groups)[2:] for group in groups]
     shared = set(described[0]).intersection(*described)
@@ -85,7 +93,7 @@ def name_training(groups: Sequence[Group]) -> list[str]:
         ", ".join([group.about.trained_on, *(part for part in parts if part not in shared)])
         for group, parts in zip(groups, described, strict=True)
     ]
-    return _unique(names, groups)
+    return _named(groups, names)
 
 
 def _describe(group: Group, groups: Sequence[Group]) -> list[str]:
@@ -133,18 +141,15 @@ def _flag(name: str, value: Any) -> str:
     return f"{name}={Path(value).name if name in _PATHS else value}"
 
 
-def _unique(names: Sequence[str], groups: Sequence[Group]) -> list[str]:
-    """Adds the run's folder to each name that does not tell its row from the others."""
-    counts = Counter(names)
-    firsts = [group.runs[0] for group in groups]
-
-    def unique(name: str, run: SavedRun) -> str:
-        if name and counts[name] == 1:
-            return name
-        folder = run.name_among(each for each in firsts if each.name == run.name)
-        return f"{name} ({folder})" if name else folder
-
-    return [unique(name, run) for name, run in zip(names, firsts, strict=True)]
+def _named(groups: Sequence[Group], names: Sequence[str]) -> list[Group]:
+    """Adds the run's folder to each name that does not tell its group from the others."""
+    firsts, named = [group.runs[0] for group in groups], []
+    for group, name, run in zip(groups, names, firsts, strict=True):
+        if not name or names.count(name) > 1:
+            folder = run.name_among(each for each in firsts if each.name == run.name)
+            name = f"{name} ({folder})" if name else folder
+        named.append(dataclasses.replace(group, name=name))
+    return named
 
 
 def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:

@@ -1,12 +1,13 @@
 """Pairs runs up for the significance tests, and refuses pairs that would mean nothing."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
-from offenselab.comparison.findings import GroupResult, PairedBootstrap, Score, TTest
-from offenselab.comparison.grouping import group_runs
+from offenselab.comparison.grouping import Group
+from offenselab.comparison.scores import Score
 from offenselab.evaluation.intervals import paired_bootstrap, paired_t_test
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.saved import SavedRun
@@ -14,9 +15,34 @@ from offenselab_lite.errors import UserError, choose
 from offenselab_lite.plurals import counted
 
 
-def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[PairedBootstrap]:
+@dataclasses.dataclass(frozen=True)
+class PairedBootstrap:
+    first: str  # Names of rows.
+    second: str
+    test: str
+    label: str | None  # None is macro-F1, and a label is that class's F1.
+    scores: tuple[float, float]
+    difference: float  # The first minus the second.
+    interval: tuple[float, float]  # 95%, of the difference.
+    p_value: float  # Two-tailed.
+    seeds: tuple[int, int] = (1, 1)  # How many runs each of `scores` is the mean of.
+
+
+@dataclasses.dataclass(frozen=True)
+class TTest:
+    first: str  # Names of models.
+    second: str
+    datasets: list[str]
+    label: str | None  # None is macro-F1, and a label is that class's F1.
+    difference: float  # The mean over the datasets, of the first minus the second.
+    t: float | None  # Undefined when every dataset shows the same difference.
+    p_value: float | None  # Two-tailed.
+    notes: list[str]
+
+
+def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Group]) -> list[PairedBootstrap]:
     """Tests macro-F1 and each class, on every test set that two runs or two experiments share."""
-    sides = [[run] for run in runs] if len(runs) == 2 else _seeds_of_two(runs)
+    sides = [[run] for run in runs] if len(runs) == 2 else _seeds_of_two(runs, rows)
     scored = [dict.fromkeys(test for run in side for test in run.metrics) for side in sides]
     tests = [test for test in scored[0] if test in scored[1]]
     if not tests:
@@ -25,7 +51,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[Pa
             f"The runs share no test set: they scored {each}. "
             "Score both on the same one, with --eval_tasks."
         )
-    names = [next(row.name for row in rows if side[0].path in row.paths) for side in sides]
+    names = [next(row.name for row in rows if side[0] in row.runs) for side in sides]
     if names[0] == names[1]:  # Two seeds or folds of one experiment.
         names = [f"seed={run.settings.get('seed')}" for run in runs]
     if names[0] == names[1]:
@@ -33,9 +59,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[GroupResult]) -> list[Pa
     return [result for test in tests for result in _bootstrap(sides, names, test)]
 
 
-def t_tests(
-    models: Sequence[str], runs: Sequence[SavedRun], rows: Sequence[GroupResult]
-) -> list[TTest]:
+def t_tests(models: Sequence[str], rows: Sequence[Group]) -> list[TTest]:
     """Tests two models' in-domain scores: macro-F1, and each class that several datasets have."""
     first, second = models
     if first == second:
@@ -69,15 +93,14 @@ def t_tests(
         if len(having) >= 2:
             figures = np.array([[figure(s, label) for s in pair] for pair in having.values()])
             notes = [note for pair in having.values() for score in pair for note in score.notes]
-            notes = list(dict.fromkeys([*_overlaps(list(having), runs), *notes]))
+            notes = list(dict.fromkeys([*_overlaps(list(having), rows), *notes]))
             outcome = paired_t_test(figures[:, 0], figures[:, 1])
             results.append(TTest(first, second, list(having), label, *outcome, notes))
     return results
 
 
-def _seeds_of_two(runs: Sequence[SavedRun]) -> list[list[SavedRun]]:
+def _seeds_of_two(runs: Sequence[SavedRun], groups: Sequence[Group]) -> list[list[SavedRun]]:
     """Returns the runs of each of two experiments, in the order given."""
-    groups = group_runs(runs)
     if copy := next((group.runs[0] for group in groups if group.is_copy), None):
         raise UserError(
             f"{copy.path} repeats a score that another of these runs has, seed and all. Leave it "
@@ -130,21 +153,22 @@ def _on_shared_posts(answers: list[Scored], runs: Sequence[SavedRun], test: str)
     return [each.of_rows(np.flatnonzero([id_ in shared for id_ in each.ids])) for each in answers]
 
 
-def _in_domain(model: str, rows: Sequence[GroupResult]) -> dict[str, Score]:
-    choose("model among these runs", model, {row.model: row for row in rows})
-    found: dict[str, GroupResult] = {}
+def _in_domain(model: str, rows: Sequence[Group]) -> dict[str, Score]:
+    choose("model among these runs", model, {row.about.model: row for row in rows})
+    found: dict[str, Group] = {}
     for row in rows:
-        if row.model == model and row.trained_on in row.scores:
-            other = found.setdefault(row.trained_on, row)
+        if row.about.model == model and (task := row.about.trained_on) in row.scores:
+            other = found.setdefault(task, row)
             if other is not row:
                 raise UserError(
-                    f"{other.paths[0]} and {row.paths[0]} are different experiments with {model} "
-                    f"on {row.trained_on}. A t-test takes one a dataset: leave the other out."
+                    f"{other.runs[0].path} and {row.runs[0].path} are different experiments with "
+                    f"{model} on {task}. A t-test takes one a dataset: leave the other out."
                 )
     return {name: row.scores[name] for name, row in found.items()}
 
 
-def _overlaps(tests: Sequence[str], runs: Sequence[SavedRun]) -> list[str]:
+def _overlaps(tests: Sequence[str], rows: Sequence[Group]) -> list[str]:
+    runs = [run for row in rows for run in row.runs]
     files = {test: set().union(*(run.test_files(test) for run in runs)) for test in tests}
     return [
         f"{one} and {other} come from the same file, and the test assumes independent datasets."

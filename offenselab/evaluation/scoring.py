@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -110,20 +111,28 @@ class Scored:
 
     def of_label(self, label: int) -> "Scored":
         """Returns one independent label alone, on the posts that it is known for."""
-        rows = np.flatnonzero(self.is_known[:, label])
-        truth, probabilities, decided = (
-            each[rows, label, None] for each in (self.truth, self.probabilities, self.decisions)
-        )
+        is_known = self.is_known[:, label]
         scheme = LabelScheme((self.labels.names[label],), multi_label=True)
-        ids = list(itertools.compress(self.ids, self.is_known[:, label]))
-        return Scored(scheme, ids, truth, probabilities, decided)
+        ids = list(itertools.compress(self.ids, is_known))
+        return Scored(scheme, ids, *self._cells(np.s_[is_known, label, None]))
+
+    def of_labels(self, places: list[int]) -> "Scored":
+        """Returns the labels at these places, in that order."""
+        labels = dataclasses.replace(self.labels, names=tuple(self.labels.names[p] for p in places))
+        return Scored(labels, self.ids, *self._cells(np.s_[:, places]))
 
     def of_rows(self, rows: np.ndarray) -> "Scored":
         """Returns the posts at these places."""
-        arrays = (self.truth, self.probabilities, self.decisions, self.is_known)
-        truth, probabilities, decided, known = (each[rows] for each in arrays)
         ids = [self.ids[row] for row in rows]
-        return Scored(self.labels, ids, truth, probabilities, decided, known, self.untaught)
+        return Scored(self.labels, ids, *self._cells(rows), self.untaught)
+
+    def _cells(self, index: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return (
+            self.truth[index],
+            self.probabilities[index],
+            self.decisions[index],
+            self.is_known[index],
+        )
 
     def with_probabilities(self, probabilities: np.ndarray) -> "Scored":
         """Returns the same posts with another model's answers."""

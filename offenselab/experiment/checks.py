@@ -10,10 +10,9 @@ from offenselab.data.own.tasks import (
     original_labels,
     parts_of,
     require_matched,
-    resolve_task,
 )
 from offenselab.data.tasks import default_tests
-from offenselab.experiment.label_matching import find_test_tasks
+from offenselab.experiment.label_matching import require_answerable, resolve_tasks
 from offenselab.experiment.plan import Plan
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
@@ -27,7 +26,6 @@ from offenselab_lite.errors import UserError
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:
     """Returns the tasks to score the run on. Each must have the labels of some stage."""
     target, own = plan.target, plan.own
-    individuals_hateful = plan.settings["individuals_hateful"]
     if names is None:
         alike = [s.task.name for s in plan.sources if s.task.labels == target.labels]
         own_tests = [target.task.name] if plan.fold else default_tests(target.task.name)
@@ -37,20 +35,10 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:
     if target.task.is_own and not target.task.own.files and CUSTOM in names:
         for part in parts_of(target.task.name):
             require_matched(original_labels(part, own), part, own)
-    tasks = {
-        name: resolve_task(name, own, like=target.labels, individuals_hateful=individuals_hateful)
-        for name in names
-    }
-    for_sources = {
-        name: task
-        for name, task in tasks.items()
-        if task.labels != target.labels and any(task.labels == s.labels for s in plan.sources)
-    }
-    others = [name for name in names if name not in for_sources]
-    return [
-        *find_test_tasks(others, target.labels, own=own, individuals_hateful=individuals_hateful),
-        *for_sources.values(),
-    ]
+    tasks = resolve_tasks(names, own, target.labels, plan.settings["individuals_hateful"])
+    of_sources = [source.labels for source in plan.sources]
+    require_answerable((task for task in tasks if task.labels not in of_sources), target.labels)
+    return tasks
 
 
 def check_same_files(folder: RunFolder, record: Record, tests: Iterable[TestSet]) -> None:

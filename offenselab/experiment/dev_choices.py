@@ -1,13 +1,13 @@
 """What is chosen on the dev set once a model is trained: calibration, a blend, the decisions."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import TASKS
+from offenselab.data import TASKS, Example
 from offenselab.data.own.description import CUSTOM
 from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
@@ -27,30 +27,39 @@ class OnDev(NamedTuple):
     predictor: Predictor
     dev: Scored
 
+    @classmethod
+    def of(cls, predictor: Predictor, posts: Iterable[Example]) -> "OnDev":
+        return cls(predictor, score(predictor, posts, "Scoring dev"))
+
+    def adjusted(self, wrapper: Calibrated | Shifted) -> "OnDev":
+        """Returns a wrapper of this predictor, with the answers that it makes of these."""
+        return OnDev(wrapper, self.dev.with_probabilities(wrapper.adjust(self.dev.probabilities)))
+
 
 def finish(predictor: Predictor, job: Job) -> OnDev:
     """Wraps a freshly trained predictor as the job's recipe says."""
     recipe = job.recipe
-    model = OnDev(predictor, score(predictor, job.data.dev, "Scoring dev"))
-    tasks = _tasks(model.dev, recipe.equal_tasks)
-    model = _decided(model, recipe, tasks)
-    if "blend_linear" in recipe.dev_uses:
-        from offenselab.training import linear  # Importing scikit-learn would slow --help down.
+    model = _decided(OnDev.of(predictor, job.data.dev), recipe)
+    if "blend_linear" not in recipe.dev_uses:
+        return model
+    from offenselab.training import linear  # Importing scikit-learn would slow --help down.
 
-        helper = linear.train_tuned(job.data, job.summary, job.seed, recipe.preprocessing)
-        blend = _blended(model, OnDev(helper, score(helper, job.data.dev, "Scoring")), tasks)
-        model = _with_offsets(blend, recipe, tasks)
-    return model
+    svm = linear.train_tuned(job.data, job.summary, job.seed, recipe.preprocessing)
+    tasks = _tasks(model.dev, recipe.equal_tasks)
+    helper = calibrated(OnDev.of(svm, job.data.dev), tasks)  # On one scale, weights compare.
+    weights, biases = fit_logits([_with_equal_tasks(each.dev, tasks) for each in (model, helper)])
+    log.info(f"In the blend, the SVM has {weights[1] / sum(weights):.0%} of the say.")
+    blend = Blended(model.predictor, helper.predictor, weights, biases)
+    dev = model.dev.with_probabilities(
+        blend.blend(model.dev.probabilities, helper.dev.probabilities)
+    )
+    return _ruled(OnDev(blend, dev), tasks, with_offsets=recipe.decision_offsets)
 
 
 def score_in_training(recipe: Recipe, predictor: Predictor, dev: Scored) -> float:
     """Returns the score that early stopping goes by, with the offsets if the recipe says so."""
     if recipe.decision_offsets and vars(recipe).get("stop_on_offsets"):
-        dev = _decided(OnDev(predictor, dev), recipe, _tasks(dev, recipe.equal_tasks)).dev
-    return dev_score(dev, recipe)
-
-
-def dev_score(dev: Scored, recipe: Recipe) -> float:
+        dev = _decided(OnDev(predictor, dev), recipe).dev
     return macro_f1(dev, equal_tasks=recipe.equal_tasks)
 
 
@@ -63,18 +72,15 @@ def macro_f1(dev: Scored, *, equal_tasks: bool) -> float:
 def calibrated(model: OnDev, tasks: Tasks = ()) -> OnDev:
     dev = _with_equal_tasks(model.dev, tasks)
     if dev.labels.multi_label:
-        predictor = Calibrated(model.predictor, *fit_each_label(dev))
-    else:
-        (scale,), biases = fit_logits([dev])
-        predictor = Calibrated(model.predictor, scale, biases)
-    return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
+        return model.adjusted(Calibrated(model.predictor, *fit_each_label(dev)))
+    (scale,), biases = fit_logits([dev])
+    return model.adjusted(Calibrated(model.predictor, scale, biases))
 
 
-def refitted(model: OnDev, *, equal_tasks: bool) -> OnDev:
-    """Calibrates a model on its answers, and chooses its offsets by them."""
+def refitted(model: OnDev, *, equal_tasks: bool, with_offsets: bool = True) -> OnDev:
+    """Calibrates a model on its answers, and gives it a rule for its decisions."""
     tasks = _tasks(model.dev, equal_tasks)
-    model = calibrated(model, tasks)
-    return with_rule(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
+    return _ruled(calibrated(model, tasks), tasks, with_offsets=with_offsets)
 
 
 def with_rule(model: OnDev, rule: DecisionRule) -> OnDev:
@@ -82,31 +88,19 @@ def with_rule(model: OnDev, rule: DecisionRule) -> OnDev:
     return OnDev(Ruled(model.predictor, rule), dataclasses.replace(model.dev, decided=decided))
 
 
-def _decided(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
+def _decided(model: OnDev, recipe: Recipe) -> OnDev:
     if recipe.calibrate or "blend_linear" in recipe.dev_uses:
-        return _with_offsets(calibrated(model, tasks), recipe, tasks)
-    return _shifted(model, tasks) if recipe.decision_offsets else model
-
-
-def _with_offsets(model: OnDev, recipe: Recipe, tasks: Tasks) -> OnDev:
+        return refitted(model, equal_tasks=recipe.equal_tasks, with_offsets=recipe.decision_offsets)
     if not recipe.decision_offsets:
-        return with_rule(model, DecisionRule())
-    return with_rule(model, DecisionRule(choose_offsets(model.dev, calibrated=True, tasks=tasks)))
+        return model
+    # Probabilities that are not calibrated may as well hold the offsets.
+    offsets = choose_offsets(model.dev, tasks=_tasks(model.dev, recipe.equal_tasks))
+    return model.adjusted(Shifted(model.predictor, offsets))
 
 
-def _blended(network: OnDev, helper: OnDev, tasks: Tasks) -> OnDev:
-    helper = calibrated(helper, tasks)  # On one scale, the two weights can be compared.
-    weights, biases = fit_logits([_with_equal_tasks(each.dev, tasks) for each in (network, helper)])
-    log.info(f"In the blend, the SVM has {weights[1] / sum(weights):.0%} of the say.")
-    predictor = Blended(network.predictor, helper.predictor, weights, biases)
-    blend = predictor.blend(network.dev.probabilities, helper.dev.probabilities)
-    return OnDev(predictor, network.dev.with_probabilities(blend))
-
-
-def _shifted(model: OnDev, tasks: Tasks) -> OnDev:
-    """Probabilities that are not calibrated may as well hold the offsets."""
-    predictor = Shifted(model.predictor, choose_offsets(model.dev, tasks=tasks))
-    return OnDev(predictor, model.dev.with_probabilities(predictor.adjust(model.dev.probabilities)))
+def _ruled(model: OnDev, tasks: Tasks, *, with_offsets: bool) -> OnDev:
+    offsets = choose_offsets(model.dev, calibrated=True, tasks=tasks) if with_offsets else ()
+    return with_rule(model, DecisionRule(offsets))
 
 
 def _tasks(dev: Scored, equal_tasks: bool) -> Tasks:

@@ -1,13 +1,13 @@
 """Scores a model on posts whose labels are coarser than its own, or have other names."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from offenselab.data import Corpus, LabelScheme
 from offenselab.data.corpora import olid
-from offenselab.data.own.description import NO_OWN_DATA, OwnData
+from offenselab.data.own.description import OwnData
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
 from offenselab.data.own.tasks import how_to_map, resolve_task
 from offenselab.evaluation.scoring import Scored
@@ -15,7 +15,7 @@ from offenselab.experiment.test_sets import TestSet
 from offenselab_lite.errors import UserError
 
 
-def unanswerable(task: Corpus, model: LabelScheme) -> UserError:
+def _unanswerable(task: Corpus, model: LabelScheme) -> UserError:
     cure = "Take it out of --eval_tasks."
     if model == olid.JOINT.labels and task.from_olid:
         cure = "To make one that can, pass its run and that task to `offenselab ensemble`."
@@ -34,7 +34,7 @@ def with_answers(test: TestSet, model: LabelScheme, label_map: LabelMap) -> Test
     if task is None or model.names == task.labels.names:
         return test
     if task.labels.multi_label:
-        raise unanswerable(task, model)
+        raise _unanswerable(task, model)
     found = {name: find(label_map(name), task.labels.names) for name in model.names}
     answers = {name: label for name, label in found.items() if label}
     note = f"The model's answers are mapped: {LabelMap(tuple(answers.items()))}."
@@ -80,19 +80,18 @@ def _require_answers(task: Corpus, model: LabelScheme, answers: Mapping[str, str
         )
 
 
-def find_test_tasks(
-    names: Sequence[str],
-    labels: LabelScheme,
-    *,
-    individuals_hateful: bool,
-    own: OwnData = NO_OWN_DATA,
+def resolve_tasks(
+    names: Iterable[str], own: OwnData, like: LabelScheme, individuals_hateful: bool
 ) -> list[Corpus]:
+    """Returns each task once, in the labels `like` wherever its own fit those."""
+    tasks = (
+        resolve_task(n, own, like=like, individuals_hateful=individuals_hateful) for n in names
+    )
+    return list({task.name: task for task in tasks}.values())
+
+
+def require_answerable(tasks: Iterable[Corpus], labels: LabelScheme) -> None:
     """Refuses a task that a model with these labels cannot answer."""
-    tasks = [
-        resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
-        for name in names
-    ]
     for task in tasks:
         if task.labels.names != labels.names:
-            raise unanswerable(task, labels)
-    return list({task.name: task for task in tasks}.values())
+            raise _unanswerable(task, labels)

@@ -194,29 +194,26 @@ def _is_to_train(folder: Path, settings: Mapping[str, Any], *, overwrite: bool) 
     """Makes the folder ready for this training. A finished encoder stays until it is replaced."""
     begun = read_json(folder / WORK_FILE)["settings"]
     has_checkpoint = (folder / CHECKPOINT_FILE).exists()
-    if not overwrite and has_checkpoint and begun == settings:
-        return True
-    if not overwrite and further_trained.is_finished(folder):
-        earlier = further_trained.describe(folder).settings
-        if earlier == settings and not has_checkpoint:
-            log.info("This encoder is already trained.")
-            return False
-        if begun != settings:
-            raise _other_work(folder, begun if has_checkpoint else earlier, settings)
-    elif not overwrite and has_checkpoint:
-        raise _other_work(folder, begun, settings)
+    if not overwrite and (has_checkpoint or further_trained.is_finished(folder)):
+        then = begun if has_checkpoint else further_trained.describe(folder).settings
+        if then == settings:
+            if not has_checkpoint:
+                log.info("This encoder is already trained.")
+            return has_checkpoint
+        if begun != settings:  # Otherwise, its replacement was begun and has no checkpoint yet.
+            changes = [
+                f"{name} was {then.get(name)}, and is now {value}"
+                for name, value in settings.items()
+                if then.get(name) != value
+            ]
+            raise UserError(
+                f"{folder} holds a different pretraining: {'; '.join(changes[:3])}. "
+                "Pass another --output_dir, or --overwrite to replace it."
+            )
     remove(folder / CHECKPOINT_FILE)
     remove(folder / "logs")
     write_json(folder / WORK_FILE, {"settings": settings})
     return True
-
-
-def _other_work(folder: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> UserError:
-    changes = [f"{k} was {then.get(k)}, and is now {now[k]}" for k in now if then.get(k) != now[k]]
-    return UserError(
-        f"{folder} holds a different pretraining: {'; '.join(changes[:3])}. "
-        "Pass another --output_dir, or --overwrite to replace it."
-    )
 
 
 def _brief(

@@ -79,9 +79,10 @@ class RunPosts:
 
     def scored_texts(self, test: str) -> dict[str, str]:
         """Returns only the posts that were scored, since a fold may come from millions of rows."""
-        wanted = set(SavedRun.read(self.folder.path).predictions(test).ids)
+        saved = SavedRun.read(self.folder.path)
+        wanted = set(saved.predictions(test).ids)
         posts: Iterable[Example]
-        if self.spec.fold and test == self.spec.task:
+        if self.spec.fold and test == saved.about.task:
             posts = self._task(test)[1].posts_in(("train", "dev"))
         elif self.record.kind == "match":
             posts = self._old_scores()

@@ -144,7 +144,9 @@ class StageRun:
         if recipe.scores_dev:
             predictor, dev = dev_choices.finish(predictor, self._job())
             dev = dataclasses.replace(dev, untaught=self.posts.untaught)
-            facts["dev_macro_f1"] = figure = dev_choices.dev_score(dev, recipe)
+            facts["dev_macro_f1"] = figure = dev_choices.macro_f1(
+                dev, equal_tasks=recipe.equal_tasks
+            )
             tuned = " that it was tuned on" * bool(recipe.dev_uses)
             mean = ", as the mean over its tasks" * recipe.equal_tasks
             log.info(f"Macro-F1 on the dev set{tuned}{mean}: {figure:.3f}.")

@@ -41,6 +41,7 @@ class PlacedNetwork:
 
 @dataclasses.dataclass
 class Parts:
+    every: list[Predictor] = dataclasses.field(default_factory=list)  # From the outside in.
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     bases: dict[Path, Predictor] = dataclasses.field(default_factory=dict)  # Graphs, by place.
     has_linear: bool = False
@@ -61,6 +62,7 @@ def parts_of(whole: Predictor) -> Parts:
     def visit(
         part: Predictor, place: Path, profile: str, scale: np.ndarray, biases: np.ndarray
     ) -> None:
+        parts.every.append(part)
         match part:
             case Cleaned():
                 visit(part.inner, place, part.profile, scale, biases)

@@ -16,6 +16,7 @@ from offenselab.export.written_posts import held_out_posts, written_posts
 from offenselab.models import loading
 from offenselab.models.served import SAVED_MODEL
 from offenselab.models.stored_weights import WEIGHTS_FILE
+from offenselab.runs.trained import TrainedModel
 from offenselab_lite import __version__, manifests, store
 from offenselab_lite.errors import choose
 from offenselab_lite.files import read_json, staged, without_folders, write_json, write_text
@@ -47,17 +48,14 @@ def export_model(
         rules: A file of rules. The manifest takes its text, and the export then follows it.
     """
     write_files = choose("export format", export_format, FORMATS)
-    source = manifests.require_folder(model_dir).resolve()
-    target = export_dir.expanduser().resolve()
-    destination.require_apart(source, export_dir)
-    identity = {"model_sha256": manifests.fingerprint(source)}
-    with manifests.opened(source) as manifest:
-        about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
+    model = TrainedModel.at(manifests.require_folder(model_dir).resolve())
+    manifest, target = model.manifest, export_dir.expanduser().resolve()
+    destination.require_apart(model.folder, export_dir)
+    identity = {"model_sha256": model.fingerprint}
     if "rules" in manifest:
         identity["rules"] = manifest["rules"]
     if rules:
-        labels = manifests.labels_of(manifest), manifest.get("base_labels", ())
-        identity["rules"] = Rules.read(rules, *labels).source
+        identity["rules"] = Rules.read(rules, model.labels, manifest.get("base_labels", ())).source
     if export_format == "onnx":
         identity["onnx"] = "int8 where close" if dev_posts else "float32"
     if export_format == "transformers":
@@ -69,8 +67,9 @@ def export_model(
 
     with staged(target, overwrite=overwrite) as scratch:
         scratch.mkdir()
+        about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
         about = without_folders(about) | identity | {"offenselab": __version__}
-        write_files(source, scratch, about, dev_posts)
+        write_files(model, scratch, about, dev_posts)
         destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.
     log.info(f"Export: {export_dir} (its README.md says how to call it)")
 
@@ -83,51 +82,47 @@ def _holds(folder: Path, identity: Mapping[str, str]) -> bool:
 
 
 def _write_with_script(
-    write_networks: Callable[[Path, Path, DevPosts], Written],
-    source: Path,
+    write_networks: Callable[[TrainedModel, Path, DevPosts], Written],
+    model: TrainedModel,
     folder: Path,
     about: dict[str, Any],
     dev_posts: DevPosts,
 ) -> None:
     """Writes the whole model, with the code that runs it."""
-    with manifests.opened(source) as manifest:
-        _copy_all_but_networks(source, manifest, folder)
-    predictor, facts = write_networks(source, folder, dev_posts)
+    manifest = model.manifest
+    for name in map(Path, manifest["files"]):
+        if name.name not in (WEIGHTS_FILE, GRAPH_FILE, TABLE_FILE):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(model.folder / name, folder / name)
+    predictor, facts = write_networks(model, folder, dev_posts)
     # Only these are checked on loading: the card and the script are the user's to edit.
     about = about | facts | {key: manifest[key] for key in ("labels", "predictor")}
     about["files"] = manifests.checksums(folder)
     parts = parts_of(predictor)
     script.write_script(folder)
     write_text(folder / "requirements.txt", script.requirements(manifest["predictor"], parts))
-    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(source)))
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model.folder)))
     about["contents"] = destination.contents(folder)
     write_json(folder / manifests.EXPORT_FILE, manifests.sealed(about))
 
 
 def _write_for_transformers(
-    source: Path, folder: Path, about: dict[str, Any], dev_posts: DevPosts
+    model: TrainedModel, folder: Path, about: dict[str, Any], dev_posts: DevPosts
 ) -> None:
     from offenselab.export.transformers.folder import write_folder
 
-    predictor, manifest = store.load(source, loading.load_trainable)
+    predictor, manifest = store.load(model.folder, loading.load_trainable)
     parts = parts_of(predictor)
     destination.require_one_encoder([network.predictor.family for network in parts.networks])
-    posts = (dev_posts() if dev_posts else ()) or written_posts(source, _WRITTEN_POSTS)
+    posts = (dev_posts() if dev_posts else ()) or written_posts(model.folder, _WRITTEN_POSTS)
     facts = write_folder(folder, predictor, parts.networks[0], about, posts)
     about = about | {"transformers": facts | {"was_graph": GRAPH_FILE in manifest["files"]}}
-    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(source)))
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model.folder)))
     write_json(folder / destination.RECORD_FILE, about | {"contents": destination.contents(folder)})
 
 
-def _copy_all_but_networks(source: Path, manifest: Mapping[str, Any], folder: Path) -> None:
-    for name in map(Path, manifest["files"]):
-        if name.name not in (WEIGHTS_FILE, GRAPH_FILE, TABLE_FILE):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / name, folder / name)
-
-
-def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
-    predictor, _manifest = store.load(source, loading.load_trainable)
+def _write_saved_models(model: TrainedModel, folder: Path, _: DevPosts) -> Written:
+    predictor, _manifest = store.load(model.folder, loading.load_trainable)
     for network in parts_of(predictor).networks:
         from offenselab.export.saved_model import write_saved_model  # It starts TensorFlow.
 
@@ -137,19 +132,19 @@ def _write_saved_models(source: Path, folder: Path, _: DevPosts) -> Written:
     return predictor, {}
 
 
-def _write_graphs(source: Path, folder: Path, dev_posts: DevPosts) -> Written:
+def _write_graphs(model: TrainedModel, folder: Path, dev_posts: DevPosts) -> Written:
     from offenselab.export.onnx.early_exit import let_posts_exit
     from offenselab.export.onnx.precision import choose_precision
 
-    with manifests.opened(source) as manifest:
-        stored = {Path(name).name for name in manifest["files"]}
+    manifest = model.manifest
+    stored = {Path(name).name for name in manifest["files"]}
     facts = {}
     if dev_posts and GRAPH_FILE in stored and WEIGHTS_FILE not in stored:
-        predictor, _ = store.load(source)  # Its precision has been chosen.
+        predictor, _ = store.load(model.folder)  # Its precision has been chosen.
         facts = {key: manifest[key] for key in _CHOSEN if key in manifest}
     else:
         dev = dev_posts() if dev_posts and WEIGHTS_FILE in stored else ()
-        predictor, choice = choose_precision(source, dev)
+        predictor, choice = choose_precision(model.folder, dev)
         if parts_of(predictor).networks:
             log.info(f"Precision: {choice}")
             facts = {"quantization": dataclasses.asdict(choice)}
@@ -168,7 +163,7 @@ def _scores(model: Path) -> dict[str, Any]:
     return read_json(path) if model.name == "model" and path.is_file() else {}
 
 
-FORMATS: dict[str, Callable[[Path, Path, dict[str, Any], DevPosts], None]] = {
+FORMATS: dict[str, Callable[[TrainedModel, Path, dict[str, Any], DevPosts], None]] = {
     "saved_model": functools.partial(_write_with_script, _write_saved_models),
     "onnx": functools.partial(_write_with_script, _write_graphs),
     "transformers": _write_for_transformers,

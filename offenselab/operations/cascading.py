@@ -4,7 +4,6 @@ from offenselab.console import log
 from offenselab.data import TaskData, summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
-from offenselab.evaluation.scoring import score
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.models.catalog import find_model
 from offenselab.operations.derived import Derivation
@@ -31,7 +30,7 @@ def build_cascade(command: commands.Cascade) -> dict[str, Metrics]:
         svm = linear.train_tuned(
             data, summarize({"train": data.train}), spec.seed, spec.overrides["preprocessing"]
         )
-        fast = calibrated(OnDev(svm, score(svm, data.dev, "Scoring dev")))
+        fast = calibrated(OnDev.of(svm, data.dev))
         margins = rule.margins(fast.dev.probabilities, data.labels)
         promised = [data.labels.names.index(name) for name in rule.thresholds]
         cutoff = choose_cutoff(slow.dev, with_rule(fast, rule).dev, margins, tolerance, promised)

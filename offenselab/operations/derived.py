@@ -9,7 +9,6 @@ import numpy as np
 from offenselab.console import log
 from offenselab.data import TaskData
 from offenselab.evaluation.metrics import Metrics
-from offenselab.evaluation.scoring import score
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import RunPosts, learnt_by, own_data_beside
@@ -65,7 +64,7 @@ class Derivation:
         record = Record(kind=self._kind, settings=settings, checksums=then.checksums)
         # The choice comes before the claim, so that an aim out of reach leaves nothing behind.
         is_made = self.folder.has_model_of(record, overwrite=command.overwrite)
-        predictor = None if is_made else make(*_calibrated(self.model.load(), data), data)
+        predictor = None if is_made else make(*_calibrated(OnDev.of(self.model.load(), dev)), data)
 
         def provide_model(work: RunFolder) -> Path:
             if predictor and then.about:
@@ -103,18 +102,17 @@ def _parent_of(kind: Kind, model: TrainedModel, path: Path) -> RunFolder:
         raise UserError(f"{path} held out no dev posts to choose by. Pass a run that did.")
     if record.kind in AFTER_TRAINING[AFTER_TRAINING.index(kind) :] and record.kind != "threshold":
         raise UserError(
-            f"{path} is a {record.kind}, and a {kind} cannot follow that. The order is thresholds, "
-            "a cascade and a policy, so pass the run that it was made from."
+            f"{path} is a {record.kind} already. Thresholds come first, then one cascade, and then "
+            "one policy, so pass the run that it was made from."
         )
     return run
 
 
-def _calibrated(predictor: Predictor, data: TaskData) -> tuple[OnDev, DecisionRule]:
+def _calibrated(model: OnDev) -> tuple[OnDev, DecisionRule]:
     """Returns the model without its rule, and a rule that makes the same decisions."""
-    dev = score(predictor, data.dev, "Scoring dev")
-    if isinstance(predictor, Ruled):
-        return OnDev(predictor.inner, dev), predictor.rule
-    model = calibrated(OnDev(predictor, dev))
+    if isinstance(ruled := model.predictor, Ruled):
+        return OnDev(ruled.inner, model.dev), ruled.rule
+    model = calibrated(model)
     assert isinstance(model.predictor, Calibrated)
     rule = DecisionRule(tuple(np.negative(model.predictor.biases).tolist()))
     return model._replace(dev=with_rule(model, rule).dev), rule

@@ -106,14 +106,7 @@ def _in_common_labels(before: Scored, after: Scored) -> list[Scored]:
             f"One model answers {listed(before.labels.names)}, and the other "
             f"{listed(after.labels.names)}. Make them agree with --label_map."
         )
-
-    def ordered(each: Scored, places: list[int]) -> Scored:
-        labels = dataclasses.replace(each.labels, names=tuple(each.labels.names[p] for p in places))
-        arrays = (each.truth, each.probabilities, each.decisions, each.is_known)
-        truth, probabilities, decided, is_known = (array[:, places] for array in arrays)
-        return Scored(labels, each.ids, truth, probabilities, decided, is_known)
-
     return [
-        ordered(each, [own[name] for name in known[1]])
+        each.of_labels([own[name] for name in known[1]])
         for each, own in zip((before, after), known, strict=True)
     ]

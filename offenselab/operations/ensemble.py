@@ -16,7 +16,7 @@ from offenselab.data.own.tasks import has_custom
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import dev_choices, test_sets
-from offenselab.experiment.label_matching import find_test_tasks
+from offenselab.experiment.label_matching import require_answerable, resolve_tasks
 from offenselab.experiment.pipeline import carry_out, save_model
 from offenselab.experiment.reloading import learnt_by, own_data_beside, require_unchanged
 from offenselab.operations.pooling import Member, Pool
@@ -50,7 +50,8 @@ def build_ensemble(command: Ensemble) -> dict[str, Metrics]:
     usual = [name for model in models for name in default_tests(task or model.about.task)]
     names = [] if command.dev_only else command.eval_tasks or usual
     own, most = _shared_own_data(paths, has_custom(names)), command.spec.max_eval_examples
-    tasks = find_test_tasks(names, labels, individuals_hateful=about.individuals_hateful, own=own)
+    tasks = resolve_tasks(names, own, labels, about.individuals_hateful)
+    require_answerable(tasks, labels)
     tests = [test_sets.load_test_set(each, most, data_dir) for each in tasks]
     settings = {
         "task": about.task,

@@ -41,7 +41,7 @@ def export_run(model_dir: Path, export_dir: Path, command: ClassifierCommand) ->
         overwrite=command.overwrite,
         export_format=command.export_format,
         dev_posts=dev_posts if command.quantize or not is_onnx else None,
-        rules=command.rules,
+        rules=command.scoring.rules,
     )
 
 

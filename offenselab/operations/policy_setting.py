@@ -163,11 +163,8 @@ def _at_base_rate(
 ) -> tuple[OnDev, DecisionRule]:
     """Shifts the probabilities, and the offsets the other way, so that no label changes."""
     biases = tuple(shift * (name in labels) for name in model.dev.labels.names)
-    predictor = Calibrated(model.predictor, 1.0, biases)
-    dev = model.dev.with_probabilities(predictor.adjust(model.dev.probabilities))
-    return OnDev(predictor, dev), DecisionRule(
-        tuple(np.subtract(rule.offsets or 0, biases).tolist())
-    )
+    rule = DecisionRule(tuple(np.subtract(rule.offsets or 0, biases).tolist()))
+    return model.adjusted(Calibrated(model.predictor, 1.0, biases)), rule
 
 
 def _forecast(policy: Policy, traffic: Traffic) -> Forecast:

@@ -18,7 +18,7 @@ from offenselab.data.own.tasks import (
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, environment
-from offenselab.experiment.label_matching import find_test_tasks, with_answers
+from offenselab.experiment.label_matching import require_answerable, resolve_tasks, with_answers
 from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.test_sets import load_test_set
@@ -85,11 +85,7 @@ def tasks_for(
     """Returns the tasks in the model's labels, or in what the given label map makes of those."""
     own, labels = _with_recorded(given, model, names), model.labels
     if labels.multi_label:
-        tasks = [
-            resolve_task(name, own, like=labels, individuals_hateful=individuals_hateful)
-            for name in names
-        ]
-        return list({task.name: task for task in tasks}.values())
+        return resolve_tasks(names, own, labels, individuals_hateful)
     answers = rename(labels, given.label_map)
     if set(map(key, answers.names)) == set(map(key, labels.names)):
         answers = labels  # Labels that only change places are the file's.
@@ -98,7 +94,9 @@ def tasks_for(
         in_file = resolve_task(CUSTOM, own).labels
         if len(in_file.names) == len(answers.names):
             answers = in_file  # Its spelling, as a model that was trained on it has.
-    return find_test_tasks(names, answers, individuals_hateful=individuals_hateful, own=own)
+    tasks = resolve_tasks(names, own, answers, individuals_hateful)
+    require_answerable(tasks, answers)
+    return tasks
 
 
 def _with_recorded(given: OwnData, model: TrainedModel, names: Sequence[str]) -> OwnData:

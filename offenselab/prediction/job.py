@@ -10,6 +10,7 @@ from typing import IO
 from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
 from offenselab.settings.files import FileOptions
+from offenselab.settings.request import Scoring
 from offenselab.tabular import open_posts
 from offenselab.tabular.source import format_by_name, is_gzip_name, is_pipe, unpacked_name
 from offenselab_lite.errors import UserError
@@ -19,18 +20,11 @@ _COMPRESSED_FORMATS = ("xlsx", "parquet")
 
 
 @dataclass(frozen=True)
-class PredictionJob:
-    source: Path | None  # None is standard input.
-    destination: Path | None  # None is standard output.
+class PredictionJob(Scoring):
+    source: Path | None = None  # None is standard input.
+    destination: Path | None = None  # None is standard output.
     options: FileOptions = field(default_factory=FileOptions)
-    spreadsheet_safe: bool | None = None  # None guards formulas. True also adds Excel's BOM.
-    explain: bool = False
-    num_shards: int = 1
-    shard_index: int = 0
     label_map: LabelMap = field(default_factory=LabelMap)
-    rules: Path | None = None
-    mask: bool = False
-    early_exit: bool = True
 
     def output_format(self, input_format: str) -> str:
         if self.destination is not None:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data.own.labels import LabelMap
 from offenselab.models import loading
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import PostScorer
@@ -29,17 +28,12 @@ def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False
     check_job(job, overwrite=overwrite)
     model_dir = manifests.require_folder(model_dir)
     if job.destination is None:
-        tally = _to_standard_output(model_dir, job)
+        found = None if is_pipe(job.source) else survey(job, job.source)
+        tally = score_rows(job, job.source, found, _scorer(model_dir, job), sys.stdout.buffer, None)
     else:
         with Workspace(job.destination).locked() as workspace:
             tally = _to_file(model_dir, job, workspace, overwrite)
     tally.report(job.destination)
-
-
-def _to_standard_output(model_dir: Path, job: PredictionJob) -> Tally:
-    found = None if is_pipe(job.source) else survey(job, job.source)
-    scorer = _scorer(model_dir, job)
-    return score_rows(job, job.source, found, scorer, sys.stdout.buffer, journal=None)
 
 
 def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrite: bool) -> Tally:
@@ -78,27 +72,19 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
     }
 
 
-def predict_texts(
-    model_dir: Path,
-    texts: Sequence[str],
-    *,
-    explain: bool = False,
-    label_map: LabelMap | None = None,
-    rules: Path | None = None,
-    mask: bool = False,
-    early_exit: bool = True,
-) -> str:
-    model = Model(*loading.load(model_dir), rules, early_exit)
-    scorer = PostScorer(model, explain=explain, label_map=label_map)
+def predict_texts(model_dir: Path, texts: Sequence[str], job: PredictionJob) -> str:
+    """Returns a table of the answers. With the job's `mask`, it shows the texts masked."""
+    scorer, posts = (
+        _scorer(model_dir, dataclasses.replace(job, mask=False)),
+        [*map(cell_text, texts)],
+    )
+    shown = scorer.model.mask(posts) if job.mask else texts
     rows: list[list[object]] = [["text", *scorer.columns()]]
-    posts = [cell_text(text) for text in texts]
-    for text, answer in zip(
-        model.mask(posts) if mask else texts, scorer.answer(posts), strict=True
-    ):
+    for text, answer in zip(shown, scorer.answer(posts), strict=True):
         rows.append([_shortened(text), *scorer.cells(answer)])
-    if explain:  # Words to the left, and figures to the right.
+    if job.explain:  # Words to the left, and figures to the right.
         rows = [[text, label, words, *figures] for text, label, *figures, words in rows]
-    return table(rows, indent="", left=3 if explain else 2)
+    return table(rows, indent="", left=3 if job.explain else 2)
 
 
 def _shortened(text: str) -> str:

@@ -1,23 +1,36 @@
-"""The HTML page of a run, and of a comparison."""
+"""The HTML page of a run, and of a comparison. Each is one file that can load nothing else."""
 
+import base64
 import dataclasses
+import functools
+import hashlib
 import itertools
+import re
 from collections.abc import Iterable, Mapping
+from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jinja2
 import numpy as np
+from markupsafe import Markup
 
-from offenselab.comparison.findings import Comparison, Score
+from offenselab.comparison.comparing import Comparison
+from offenselab.console import duration
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
+from offenselab.report import charts
 from offenselab.report.charts import Calibration, calibrate
-from offenselab.report.rendering import write_page
 from offenselab.runs.record import StageFacts
 from offenselab.runs.saved import SavedRun
-from offenselab_lite.files import without_folders
+from offenselab_lite import __version__
+from offenselab_lite.files import open_output, without_folders
 
 _SHOWN = 20
+# Control characters but for tabs and line ends; the marks that reorder text; lone surrogates.
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 class Mistake(NamedTuple):
@@ -53,8 +66,6 @@ def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
 class _Test:
     name: str
     metrics: Metrics
-    posts: int
-    multi_label: bool
     is_sample: bool
     calibration: Calibration
     mistakes: list[Mistake] | None  # None without the posts.
@@ -73,7 +84,7 @@ def write_run_page(
     """
     run = SavedRun.read(folder)
     shown = without_folders(run.record.as_json())
-    return write_page(
+    return _write_page(
         "run.html",
         folder / "report.html",
         overwrite=True,
@@ -88,15 +99,20 @@ def write_run_page(
 
 
 def write_comparison_page(comparison: Comparison, path: Path, *, overwrite: bool = False) -> Path:
-    scores = comparison.scores
-    return write_page(
+    figures, rows = [score.macro_f1 for score in comparison.scores], comparison.rows
+    return _write_page(
         "comparison.html",
         path,
         overwrite=overwrite,
-        comparison=dataclasses.replace(comparison, skipped=without_folders(comparison.skipped)),
-        by_test={test: _scores_on(test, comparison) for test in comparison.tests},
-        matrices=[each for each in comparison.matrices if sum(map(len, each.cells)) > 1],
-        span=(min(each.macro_f1 for each in scores), max(each.macro_f1 for each in scores)),
+        comparison=dataclasses.replace(
+            comparison, skipped=without_folders(list(comparison.skipped))
+        ),
+        by_test={
+            test: {row.name: row.scores[test] for row in rows if test in row.scores}
+            for test in comparison.tests
+        },
+        matrices=[each for each in comparison.matrices if len(each.rows) * len(each.tests) > 1],
+        span=(min(figures), max(figures)),
         has_widget=_has_mapped_labels(comparison.tests),
     )
 
@@ -108,8 +124,6 @@ def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
     return _Test(
         name,
         run.metrics[name],
-        len(scored.ids),
-        multi_label,
         run.is_sample(name),
         calibrate(scored.truth[cells], scored.probabilities[cells], multi_label=multi_label),
         surest_mistakes(scored, texts) if all(id_ in texts for id_ in scored.ids) else None,
@@ -129,10 +143,71 @@ def _history(
     return history
 
 
-def _scores_on(test: str, comparison: Comparison) -> dict[str, Score]:
-    return {row.name: row.scores[test] for row in comparison.rows if test in row.scores}
-
-
 def _has_mapped_labels(tests: Iterable[str]) -> bool:
     """Tells whether SOLID is scored, since only its classes are mapped from OLID's hierarchy."""
     return any("solid" in name.split("+") for name in tests)
+
+
+def _write_page(template: str, path: Path, *, overwrite: bool = False, **values: Any) -> Path:
+    with open_output(path, overwrite=overwrite) as file:
+        file.write(_environment().get_template(template).render(values).encode())
+    return path
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("offenselab.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_spell_out_invisible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style, script = _asset("page.css"), _asset("label_mapping.js")
+    environment.globals.update(
+        charts=charts,
+        version=__version__,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'",
+    )
+    environment.filters.update(
+        change=lambda difference: f"{difference:+.3f}".replace("-", "−"),
+        duration=duration,
+        interval=lambda ends: "–".join(map(_score, ends)),
+        number="{:,.10g}".format,
+        score=_score,
+        setting=_setting,
+    )
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup((resources.files("offenselab.report") / "templates" / name).read_text("utf-8"))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _spell_out_invisible(value: object) -> object:
+    """Spells out invisible characters in all that a template prints, labels and ids too."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _INVISIBLE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", value)
+    return value
+
+
+def _score(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None else f"{value:.{digits}f}"
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {_setting(each)}" for name, each in value.items()) or "–"
+    if isinstance(value, list):
+        return ", ".join(map(_setting, value)) or "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "–" if value is None else str(value)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from offenselab.comparison.findings import Comparison, PairedBootstrap, Score, TTest
+from offenselab.comparison.comparing import Comparison
+from offenselab.comparison.paired import PairedBootstrap, TTest
+from offenselab.comparison.scores import Score
 from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.report.formats import FORMATS, Marks, Table
 from offenselab_lite.errors import UserError
@@ -41,7 +43,8 @@ def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
             classes = score.per_class.items() if per_class else ()
             record: Record = {"run": row.name, "test": test}
             if exact:
-                record |= {"model": row.model, "trained_on": row.trained_on, **_exact(score)}
+                record |= {"model": row.about.model, "trained_on": row.about.trained_on}
+                record |= _exact(score)
                 record |= {f"f1_{label}": f1 for label, f1 in classes}
             else:
                 record |= _rounded(score, marks)
@@ -107,11 +110,15 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
 
     rows = []
     for matrix in comparison.matrices:
-        for name, scores in zip(matrix.trained_on, matrix.cells, strict=True):
-            row: Record = {"model": matrix.model, "trained_on" if exact else "trained on": name}
-            row |= dict(zip(matrix.tested_on, map(cell, scores), strict=True))
+        for group in matrix.rows:
+            scores = {test: group.scores.get(test) for test in matrix.tests}
+            row: Record = {
+                "model": matrix.shared,
+                "trained_on" if exact else "trained on": group.name,
+            }
+            row |= {test: cell(score) for test, score in scores.items()}
             if exact:
-                notes = (note for score in scores if score for note in score.notes)
+                notes = (note for score in scores.values() if score for note in score.notes)
                 row["notes"] = " ".join(dict.fromkeys(notes))
             rows.append(row)
     sources = dict.fromkeys(s.published.source for s in comparison.scores if s.published)

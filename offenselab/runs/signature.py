@@ -30,13 +30,11 @@ def signature(test: str, posts: Sequence[Example], about: About, *, sampled: boo
 
 
 def posts_mark(test: str, posts: Iterable[Example]) -> str:
-    """Returns the signature's first field, which is the same for scores on the same posts."""
-    return f"{test}@{_checksum(posts)}"
+    """Returns the signature's first field, which is the same for scores on the same posts.
 
-
-def _checksum(posts: Iterable[Example]) -> str:
-    """Hashes the posts and not their files, so that samples, folds and relabellings differ."""
+    It hashes the posts and not their files, so that samples, folds and relabellings differ.
+    """
     digest = hashlib.sha256()
     for post in posts:
         digest.update(json.dumps(post).encode())
-    return digest.hexdigest()[:8]
+    return f"{test}@{digest.hexdigest()[:8]}"

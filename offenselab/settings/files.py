@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass
 
 from offenselab.settings.fields import ONE_LIST, Mode, Range, Settings, setting
-from offenselab_lite.errors import UserError, choose
+from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_SHEET_ROWS
 
 FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "xml", "lines")
@@ -64,15 +64,11 @@ class FileOptions(Settings):
     keeps_guards: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.file_format is not None:
-            choose("--file_format", self.file_format, dict.fromkeys(FORMATS))
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise UserError(
                 f"--separator is {self.separator!r}. Pass one character, or tab, comma, semicolon "
                 "or pipe."
             )
-        if self.header_row is not None and self.header_row < 0:
-            raise UserError("--header_row counts from 1. Pass 0 if there is no header.")
         if self.header_row is not None and self.header_row > MAX_SHEET_ROWS:
             raise UserError(f"--header_row may be {MAX_SHEET_ROWS:,} at most.")
         if self.text_columns and (self.text_column or not self.text_fields):

@@ -69,6 +69,44 @@ class Request(Settings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class Scoring(Settings):
+    """How posts are scored, and what is written beside their scores."""
+
+    explain: bool = setting(
+        False,
+        "Add a column with the words that drove each prediction.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
+    mask: bool = setting(
+        False,
+        "Add a column in which the words behind each post's labels are starred out.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
+    rules: Path | None = setting(
+        None,
+        "A TOML file of allowed phrases, denied words, thresholds and a policy.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT,
+    )
+    early_exit: bool = setting(
+        True,
+        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
+        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
+    )
+    num_shards: int = setting(
+        1, "How many jobs share the --predict_file.", Range(1), acts_in=Mode.PREDICT_FILE
+    )
+    shard_index: int = setting(
+        0, "Which of those jobs this is, from 0.", Range(0), acts_in=Mode.PREDICT_FILE
+    )
+    spreadsheet_safe: bool | None = setting(
+        None,
+        "By default, CSV and TSV get an apostrophe before each formula. The flag also adds the "
+        "byte-order mark by which Excel tells UTF-8, and its negation writes the exact text.",
+        acts_in=_TRAIN_OR_EVALUATE | Mode.PREDICT_FILE,
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ClassifierCommand(Request):
     """The flags of run_classifier: a request, and what only the command can do around it."""
 
@@ -111,38 +149,7 @@ class ClassifierCommand(Request):
     text: list[str] | None = setting(
         None, "A text to score. Repeat the flag for more texts.", acts_in=Mode.TEXT
     )
-    explain: bool = setting(
-        False,
-        "Add a column with the words that drove each prediction.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
-    )
-    mask: bool = setting(
-        False,
-        "Add a column in which the words behind each post's labels are starred out.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
-    )
-    rules: Path | None = setting(
-        None,
-        "A TOML file of allowed phrases, denied words, thresholds and a policy.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT,
-    )
-    early_exit: bool = setting(
-        True,
-        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
-    )
-    num_shards: int = setting(
-        1, "How many jobs share the --predict_file.", Range(1), acts_in=Mode.PREDICT_FILE
-    )
-    shard_index: int = setting(
-        0, "Which of those jobs this is, from 0.", Range(0), acts_in=Mode.PREDICT_FILE
-    )
-    spreadsheet_safe: bool | None = setting(
-        None,
-        "By default, CSV and TSV get an apostrophe before each formula. The flag also adds the "
-        "byte-order mark by which Excel tells UTF-8, and its negation writes the exact text.",
-        acts_in=_TRAIN_OR_EVALUATE | Mode.PREDICT_FILE,
-    )
+    scoring: Scoring = dataclasses.field(default_factory=Scoring)
 
     export_dir: Path | None = setting(
         None, "Write the model there, to run without offenselab.", acts_in=Mode.EXPORT

@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab.data import Example
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.export.parts import PlacedNetwork
+from offenselab.export.parts import PlacedNetwork, parts_of
 from offenselab_lite.bases import WithBase
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.matched import Matched
@@ -28,7 +28,7 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
     """Yields each part of the model that the folder lacks, as a noun phrase."""
     if (profile := network.profile) != "none":
         yield f"the cleaning of posts (the profile “{profile}”)"
-    kinds = {type(part) for part in _parts(whole)}
+    kinds = {type(part) for part in parts_of(whole).every}
     if network.predictor.labels != whole.labels:
         yield f"the joining of its classes into {', '.join(whole.labels.names)}"
     if network.predictor.long_posts != "truncate" or ByPassages in kinds:
@@ -58,7 +58,7 @@ def costs(
     cut = dataclasses.replace(network.predictor, tokenizer=tokenizer, long_posts="truncate")
     exported: Predictor = Calibrated(cut, tuple(network.scale), tuple(network.biases))
     if cut.labels != whole.labels:  # Its classes are joined, so that the two can be compared.
-        grouped = next(part for part in _parts(whole) if isinstance(part, Grouped))
+        grouped = next(part for part in parts_of(whole).every if isinstance(part, Grouped))
         exported = Grouped(exported, grouped.grouping)
     models = {"The whole model": whole, "This export, on raw posts": exported}
     if network.profile != "none":
@@ -70,9 +70,3 @@ def costs(
 def _cost(what: str, scored: Scored, whole: Scored) -> Cost:
     changed = float(np.mean((scored.decisions != whole.decisions).any(axis=1)))
     return Cost(what, scored.macro_f1 if scored.is_known.any() else None, changed)
-
-
-def _parts(part: Predictor) -> Iterator[Predictor]:
-    yield part
-    for inner in [part.inner] if hasattr(part, "inner") else getattr(part, "members", ()):
-        yield from _parts(inner)

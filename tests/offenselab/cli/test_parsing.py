@@ -26,3 +26,26 @@ def test_what_has_no_place_is_still_refused(words, capsys):
         main(words)
     assert stopped.value.code == 2
     assert f"unrecognized arguments: {words[-1]}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("ensemble a b", "required: --output_dir"),
+        ("ensemble a b --output_dir=c --dev_only --eval_tasks=demo", "not allowed with"),
+        ("threshold a --recall=0.9 --base_rate=0.1 --base_rate_file=b", "not allowed with"),
+        ("threshold a --recall=1", "above 0 and below 1"),
+        ("threshold a --label=x", "Say what to aim at"),
+        ("cascade a --tolerance=0", "above 0 and below 1"),
+        ("compare a --t_test=svm", "Name two models"),
+        ("search --vary=model=nb --output_dir=a --seeds=1,x", "as in 1,2,3"),
+        ("review a.csv --top=0", "a whole number from 1"),
+        ("diff a b --test_file=c --test_file=d", "takes one file"),
+        ("audit repeats --train_file=a --dev_file=", "--dev_file is empty"),
+    ],
+)
+def test_a_subcommands_options_are_checked_by_their_settings(command, cause, capsys):
+    with pytest.raises(SystemExit) as stopped:
+        main(command.split())
+    assert stopped.value.code
+    assert cause in capsys.readouterr().err

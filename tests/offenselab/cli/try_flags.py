@@ -11,7 +11,7 @@ from absl import flags
 from absl.testing import flagsaver
 
 from offenselab.cli.classifier import SETTINGS, dispatch
-from offenselab.cli.flags import define_flags, given_flags
+from offenselab.cli.entry import define_flags, given_flags
 from offenselab.console import log
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove

@@ -68,10 +68,10 @@ def test_the_matrix_has_a_row_for_each_training_set(write_run):
         write_run(task, task=task, tests=["solid", "davidson"]) for task in ("davidson", "solid")
     ]
     [matrix] = compare([merged, *paths]).matrices
-    assert matrix.trained_on == ["davidson", "solid", "davidson+solid"]
-    assert matrix.tested_on == ["davidson", "solid"]
-    assert matrix.cells[0][1].macro_f1 == stored(paths[0], "solid")["macro_f1"]
-    assert matrix.cells[2][1] is None
+    assert [row.name for row in matrix.rows] == ["davidson", "solid", "davidson+solid"]
+    assert matrix.tests == ["davidson", "solid"]
+    assert matrix.rows[0].scores["solid"].macro_f1 == stored(paths[0], "solid")["macro_f1"]
+    assert "solid" not in matrix.rows[2].scores
 
 
 def test_the_bootstrap_compares_the_stored_scores(write_run):

@@ -49,11 +49,11 @@ def test_a_sharp_but_biased_epoch_wins_only_with_offsets(with_offsets):
 
 def test_a_merges_score_is_the_mean_of_its_tasks():
     dev = answers({"davidson": 800, "solid": 200}, lean=(-3, 0, 0))
-    assert dev_choices.dev_score(dev, recipe()) == pytest.approx(
+    assert dev_choices.macro_f1(dev, equal_tasks=recipe().equal_tasks) == pytest.approx(
         mean_over_tasks(dev, dev.decisions)
     )
     pooled = f1_score(dev.truth, dev.decisions, average="macro")
-    assert dev_choices.dev_score(dev, recipe(equal_tasks=False)) == pytest.approx(pooled)
+    assert dev_choices.macro_f1(dev, equal_tasks=False) == pytest.approx(pooled)
 
 
 @pytest.mark.parametrize("calibrate", [True, False])

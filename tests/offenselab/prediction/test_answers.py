@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_texts
 from offenselab_lite.decisions import DecisionRule
 from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
@@ -29,6 +30,6 @@ def test_a_post_past_the_limit_is_marked_and_named(tmp_path, model, messages):
 
 def test_texts_make_a_table(model):
     texts = ["you\nidiot", "long " * 30]
-    header, *lines = predict_texts(SVM, texts).splitlines()
+    header, *lines = predict_texts(SVM, texts, PredictionJob()).splitlines()
     assert header.split() == ["text", "prediction", *(f"p_{label}" for label in model.labels)]
     assert [line.split()[-1 - len(model.labels)] for line in lines] == model.predict(texts)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from offenselab.api.training import KEYWORDS, request_of
 from offenselab.cli.classifier import SETTINGS
-from offenselab.cli.flags import define_flags, given_flags
+from offenselab.cli.entry import define_flags, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
 from offenselab.export import FORMATS
 from offenselab.settings.recipe import (
@@ -93,6 +93,14 @@ def test_a_stored_spec_makes_the_same_plan_from_any_folder(settings, tmp_path, m
     assert None not in (plan.spec.task, plan.spec.model, plan.spec.recipe)
     monkeypatch.chdir(tmp_path.parent)
     assert make_plan(Spec.from_dict(json.loads(json.dumps(plan.spec.to_dict())))) == plan
+
+
+@pytest.mark.parametrize(("embeddings", "is_path"), [("glove", False), ("mine.txt", True)])
+def test_a_name_stays_one_beside_a_file_of_that_name(embeddings, is_path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / embeddings).touch()
+    plan = make_plan(Spec.from_dict({"task": "demo", "model": "kim_cnn", "embeddings": embeddings}))
+    assert plan.settings["embeddings"] == (str(tmp_path / embeddings) if is_path else embeddings)
 
 
 def test_the_spec_of_a_source_stage_describes_that_stage():

@@ -66,7 +66,7 @@ def test_a_missing_label_column_file_or_a_folder_is_named(read):
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(UserError, match=f"--{next(iter(options))}"):
-        FileOptions(**options)
+        FileOptions.from_dict(options)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""The score of an experiment on one test set."""
+
+import dataclasses
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+
+from offenselab.recipes.published import Published
+from offenselab.runs.saved import SavedRun
+
+_NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """One run's result on one test set, or the mean over seeds or folds."""
+
+    macro_f1: float
+    interval: tuple[float, float] | None  # It covers 95%. A mean has a deviation instead.
+    deviation: float | None  # The sample standard deviation over the runs.
+    runs: int
+    per_class: dict[str, float]  # F1 by label.
+    published: Published | None
+    notes: list[str]  # Samples, and other departures from the published experiment.
+    signatures: list[str]  # Each run has one.
+    marks: frozenset[str | None]  # Scores on the same posts have the same marks.
+    is_sample: bool  # Whether any run was trained or scored on a sample.
+
+
+def score_of(runs: Sequence[SavedRun], test: str) -> Score:
+    results = [run.metrics[test] for run in runs]
+    first, is_mean = results[0], len(results) > 1
+    figures = [metrics["macro_f1"] for metrics in results]
+    return Score(
+        macro_f1=statistics.fmean(figures),
+        interval=tuple(first["interval"]) if "interval" in first and not is_mean else None,
+        deviation=statistics.stdev(figures) if is_mean else None,
+        runs=len(results),
+        per_class={
+            label: statistics.fmean(metrics["per_class"][label]["f1"] for metrics in results)
+            for label in first["per_class"]
+        },
+        published=Published(**first["published"]) if "published" in first else None,
+        notes=_merge_notes([metrics["notes"] for metrics in results]),
+        signatures=[metrics["signature"] for metrics in results if "signature" in metrics],
+        marks=frozenset(run.scored_set(test).mark for run in runs),
+        is_sample=any(run.is_sample(test) for run in runs),
+    )
+
+
+def _merge_notes(by_run: Iterable[Sequence[str]]) -> list[str]:
+    """Joins the notes that differ only in numbers: "fold 1" and "fold 2" give "fold 1–2"."""
+    alike: dict[tuple[object, ...], list[list[str]]] = {}
+    for notes in by_run:
+        split = [_NUMBER.split(note) for note in notes]
+        for place, pieces in enumerate(split):
+            earlier = sum(other[::2] == pieces[::2] for other in split[:place])
+            alike.setdefault((earlier, *pieces[::2]), []).append(pieces)
+
+    def span(pieces: Sequence[str]) -> str:
+        low, *others = sorted(set(pieces), key=lambda number: (len(number), number))
+        return f"{low}–{others[-1]}" if others else low
+
+    return ["".join(map(span, zip(*notes, strict=True))) for notes in alike.values()]
