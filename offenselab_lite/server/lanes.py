@@ -30,6 +30,10 @@ _SLICE_TOKENS_A_CORE = 256
 _BYTES_A_TOKEN, _TOKENS_A_POST = 3, 25  # These give the first guess of a request's size.
 
 
+class _OutgrownError(Exception):
+    """Cleaning made a shared job too long for the short lane."""
+
+
 @dataclasses.dataclass
 class _Lane:
     most_tokens: float
@@ -59,7 +63,8 @@ class Lanes:
         self.is_closed = False
         # One turn is enough in the larger lanes, since the engine spreads a slice over the cores.
         self._lanes = (
-            _Lane(_SHORT, max_queue, thread_count(), 4 * _SHORT),  # Cleaning is counted too.
+            # A short job needs only one turn, although its cleaning also spends from that turn.
+            _Lane(_SHORT, max_queue, thread_count(), 4 * _SHORT),
             _Lane(_MIDDLING, max(1, max_queue // 2), 1, self.slice_tokens),
             _Lane(math.inf, max(1, max_queue // 8), 1, self.slice_tokens),
         )
@@ -85,6 +90,7 @@ class Lanes:
         """Runs `work` in its turn. If all its callers are cancelled, it stops at its next pause.
 
         With `may_share`, short requests that wait side by side become one call, which costs less.
+        If that call fails or turns out to be long, each request is run again by itself.
         """
         guess = sum(len(post.encode()) // _BYTES_A_TOKEN + _TOKENS_A_POST for post in posts)
         with self._lock:
@@ -97,8 +103,12 @@ class Lanes:
             self._start(job)
         try:
             return (await asyncio.shield(job.results))[place]
+        except Exception:
+            if not job.is_shared:
+                raise
         finally:
             job.leave()
+        return await self.run(work, posts)
 
     def _open_job(self, work: Work[Any], guess: int) -> "_Job | None":
         """Returns the last short job, if it has not begun and has room for more such work."""
@@ -140,7 +150,7 @@ class _Job:
     results: asyncio.Future[list[Any]]
 
     def __init__(self, lanes: Lanes, work: Work[Any], is_open: bool) -> None:
-        self.work, self.is_open, self.requests = work, is_open, 0
+        self.work, self.is_open, self.is_shared, self.requests = work, is_open, False, 0
         self.guess, self.tokens, self.slice_tokens = 0, 0, lanes.slice_tokens
         self.lane: _Lane | None = None
         self.may_go_on = threading.Event()
@@ -148,6 +158,7 @@ class _Job:
 
     def join(self, posts: Sequence[str], guess: int) -> slice:
         """Adds a request, and returns where its results will stand."""
+        self.is_shared = self.requests > 0
         self.requests += 1
         self.guess += guess
         self._posts += posts
@@ -175,6 +186,8 @@ class _Job:
             message = f"The model would read over {limits.MAX_TOKENS:,} tokens. Send fewer posts."
             raise Refusal(413, "too_many_tokens", message)
         if self._lanes.lane_for(self) is not self.lane:
+            if self.is_shared:
+                raise _OutgrownError
             self._pause()
 
     def spend(self, tokens: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import offenselab_lite
-from offenselab_lite import limits
+from offenselab_lite import limits, pacing
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
 from offenselab_lite.networks import ExportedNetwork
@@ -20,6 +20,8 @@ from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.passages import ByPassages
 from offenselab_lite.predictor import Cleaned
 from offenselab_lite.server.app import create_app
+from offenselab_lite.server.lanes import Lanes
+from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
 from tests.serving import LITE, SVM, serving
@@ -329,3 +331,34 @@ def test_windows_that_repeat_keep_their_own_scores(service):
     posts = ["ab" * 200, "ab" * 200 + "c", "ba" * 300, "c"]
     alone = [service.model.predict_proba([post])[0] for post in posts]
     np.testing.assert_array_equal(service.model.predict_proba(posts), alone)
+
+
+@pytest.mark.parametrize("post", ["fails", "swells"])
+def test_one_requests_trouble_reaches_no_other_that_shared_its_call(post, monkeypatch):
+    monkeypatch.setenv("OFFENSELAB_THREADS", "1")
+    lanes, calls, may_end = Lanes(max_queue=3), [], threading.Event()
+
+    def work(posts):
+        calls.append(list(posts))
+        pacing.expect(10_000 if "swells" in posts else 1)  # The lane for that size is full.
+        if "fails" in posts:
+            raise Refusal(503, "failed", "It failed.")
+        return list(map(str.upper, posts))
+
+    async def scenario():
+        may_begin = threading.Event()
+        holders = [
+            asyncio.create_task(lanes.run(lambda _: [may_end.wait(60)], [prose(9000)])),
+            asyncio.create_task(lanes.run(lambda _: [may_begin.wait(60)], ["the first"])),
+        ]
+        shared = [asyncio.create_task(lanes.run(work, [p], may_share=True)) for p in (post, "hi")]
+        await until(lambda: lanes.waiting == 4)
+        may_begin.set()
+        results = await asyncio.gather(*shared, return_exceptions=True)
+        may_end.set()
+        await asyncio.gather(*holders)
+        return results
+
+    trouble, answer = asyncio.run(scenario())
+    assert calls[0] == [post, "hi"]
+    assert (trouble.status, answer) == (503, ["HI"])
