@@ -10,7 +10,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any
 
@@ -22,8 +22,8 @@ from offenselab_lite.errors import UserError
 
 INPUT, OUTPUT = "input_ids", "logits"
 BASE_OUTPUT = "base_logits"  # This second output holds the labels of a tuned model's base.
-# A graph with exit heads has these inputs, with defaults. A post leaves early if its odds of harm,
-# divided by the allowance, have a logarithm below the limit.
+# A graph with exit heads has these inputs, with defaults. A post may leave early only if its odds
+# of harm, divided by the allowance, have a logarithm below the limit.
 EXIT_LIMIT, EXIT_ALLOWANCE = "exit_limit", "exit_allowance"
 TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
 
@@ -79,9 +79,9 @@ class OnnxEngine:
     def _side_by_side(
         self, sequences: Sequence[Sequence[int]], options: dict[str, float]
     ) -> np.ndarray:
-        """The caller works too, and each thread takes the next sequence by itself.
+        """Runs the sequences on the caller's thread and on helpers, which each take the next one.
 
-        A task for each sequence would wake the caller as often, and take the GIL from the others.
+        A task for each sequence would wake the caller after each, and take the GIL from the others.
         """
         waiting, rows = enumerate(sequences), dict[int, np.ndarray]()
 
@@ -89,8 +89,11 @@ class OnnxEngine:
             for place, ids in waiting:
                 rows[place] = self._run(ids, options)
 
-        helpers = [self._pool.submit(work) for _ in sequences[1 : self._threads]]
+        helpers: list[Future[None]] = []
         try:
+            # Once the main thread has ended, a pool takes no work, and the caller does it all.
+            with contextlib.suppress(RuntimeError):
+                helpers.extend(self._pool.submit(work) for _ in sequences[1 : self._threads])
             work()
         finally:
             list(waiting)  # After an error or Ctrl-C, this leaves the helpers nothing to begin.
