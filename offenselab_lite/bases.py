@@ -1,10 +1,7 @@
 """A tuned model's base: the model that it was tuned from, whose labels it still gives."""
 
 import dataclasses
-from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper
@@ -16,7 +13,7 @@ IS_BASE = "is_base"  # Marks the description of a base's network, which may shar
 @dataclasses.dataclass(frozen=True)
 class Base:
     predictor: Predictor  # It takes raw text, and has its own calibration and rule.
-    exit_limit: float | None  # That of its early exit, if it has one.
+    exit_limit: float | None  # This is None if its posts never exit early.
 
     def save(self, folder: Path) -> Description:
         folder.mkdir()
@@ -32,9 +29,6 @@ class WithBase(Wrapper):
     """Carries the base along with the tuned network, and leaves that one's answers as they are."""
 
     base: Base
-
-    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        return self.inner.predict_proba(texts)
 
     def save(self, folder: Path) -> Description:
         return self.inner.save(folder) | {BASE: self.base.save(folder / BASE)}

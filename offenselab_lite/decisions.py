@@ -108,9 +108,6 @@ class Ruled(Wrapper):
 
     rule: DecisionRule
 
-    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        return self.inner.predict_proba(texts)
-
     def save(self, folder: Path) -> Description:
         return {"kind": "ruled", "rule": self.rule.save(), "inner": self.inner.save(folder)}
 

@@ -15,7 +15,6 @@ from offenselab_lite.predictor import Cleaned, Description, Wrapper
 from offenselab_lite.text import PROFILES, clean
 from offenselab_lite.text.characters import mend_surrogates, resolve_entities
 from offenselab_lite.text.markup import ASIDE, without_markup
-from offenselab_lite.text.multilingual import one_line
 
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
@@ -65,7 +64,10 @@ class ByPassages(Wrapper):
     def _scored(
         self, score: Callable[[list[str]], np.ndarray], passages: list[Passage]
     ) -> np.ndarray:
-        """Scores passages of about the same allowance together, and lets early exit count on it."""
+        """Tells the network each passage's allowance, so that a harmless one can exit sooner.
+
+        Allowances are rounded down to whole numbers, and each number takes one call.
+        """
         steps = np.clip([int(allowance) for _, allowance in passages], 1, _MOST_EXIT_ALLOWANCE)
         scored = np.empty((len(passages), len(self.labels.names)))
         for step in set(steps.tolist()):
@@ -87,9 +89,11 @@ class ByPassages(Wrapper):
             for part in _sentences_and_their_lines(shown if fits else post):
                 parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
                 parts += [(stretch, _STRETCH_ALLOWANCE) for stretch in _stretches(part)]
+        # A passage that comes up twice is read once, with the least of its allowances.
         spans, least = self._cleaned_spans(post), dict[str, float]()
+        join_lines = PROFILES[self.inner.profile].join_lines
         for part, allowance in parts:
-            for_length, passage = allowance * spans / self._cleaned_spans(part), one_line(part)
+            for_length, passage = allowance * spans / self._cleaned_spans(part), join_lines(part)
             least[passage] = min(for_length, least.get(passage, _MOST_ALLOWANCE))
         return list(least.items())
 

@@ -72,6 +72,9 @@ class Wrapper:
     def labels(self) -> LabelScheme:
         return self.inner.labels
 
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        return self.inner.predict_proba(texts)
+
 
 @dataclasses.dataclass(frozen=True)
 class Cleaned(Wrapper):

@@ -33,10 +33,10 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
 
 
 def rewrite(text: str) -> str:
-    return one_line(rewrite_lines(text))
+    return join_lines(rewrite_lines(text))
 
 
-def one_line(cleaned: str) -> str:
+def join_lines(cleaned: str) -> str:
     """Joins the lines, and drops a final full stop.
 
     In the corpora it is mostly harmless posts that end in one, so it would let abuse pass.

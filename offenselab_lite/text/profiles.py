@@ -19,9 +19,10 @@ class Profile:
     libraries: tuple[str, ...] = ("emoji", "nltk", "wordsegment")
     # A post that is empty after cleaning is harmless, whatever the model would say.
     empty_is_harmless: bool = False
-    # This cleans as `rewrite` does but keeps line breaks, so that a long post can be cut up
-    # afterwards.
+    # These are the two steps of `rewrite`. The first keeps line breaks, so that a long post can be
+    # cut into passages before the second.
     rewrite_lines: Callable[[str], str] | None = None
+    join_lines: Callable[[str], str] = str
 
 
 PROFILES: Mapping[str, Profile] = {
@@ -55,6 +56,7 @@ PROFILES: Mapping[str, Profile] = {
         libraries=("confusable-homoglyphs", "emoji", "wordsegment"),
         empty_is_harmless=True,
         rewrite_lines=multilingual.rewrite_lines,
+        join_lines=multilingual.join_lines,
     ),
 }
 
