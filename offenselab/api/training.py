@@ -10,7 +10,7 @@ from typing import Any
 
 from offenselab.api import load
 from offenselab.api.errors import flags_as_arguments
-from offenselab.data.own.description import CUSTOM, FILE_FLAGS
+from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.labels import escaped
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import pretraining
@@ -23,7 +23,7 @@ from offenselab.runs.record import short_hash
 from offenselab.settings.commands import Match, Pretrain
 from offenselab.settings.fields import Empty, Setting
 from offenselab.settings.request import RUNS_DIR, Request
-from offenselab.settings.spec import DEFAULT_MODEL
+from offenselab.settings.spec import DEFAULT_MODEL, FILE_FLAGS
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import write_text
 from offenselab_lite.manifests import READY_MODEL

@@ -1,6 +1,7 @@
 """Runs a script: its absl flags, which are made from settings, its help and its errors."""
 
 import atexit
+import functools
 import gc
 import re
 import sys
@@ -38,6 +39,18 @@ def define_flags(settings: Mapping[str, Setting], into: flags.FlagValues = flags
             define(name, None if default == () else default, setting.help, flag_values=into)
         if setting.within:
             flags.register_validator(name, setting.allows, f"It must be {setting.allowed}.", into)
+        elif setting.parse:
+            flags.register_validator(name, functools.partial(_parses, setting), flag_values=into)
+
+
+def _parses(setting: Setting, value: Any) -> bool:
+    """Has absl refuse the value, so that the script exits as it does for any wrong flag."""
+    try:
+        if value:
+            setting.checked(value)
+    except UserError as error:
+        raise flags.ValidationError(str(error)) from None
+    return True
 
 
 def start(
@@ -88,15 +101,21 @@ def given_flags(
     settings: Mapping[str, Setting], parsed: flags.FlagValues = flags.FLAGS
 ) -> dict[str, Any]:
     """Returns the values of the flags that were passed, and drops the empty ones."""
-    given = {}
     for name, setting in settings.items():
-        flag = parsed[name]
-        if flag.present > 1 and setting.takes_one:
+        if parsed[name].present > 1 and setting.takes_one:
             raise UserError(setting.refusal_of_a_repeat)
-        if flag.value == "" and setting.if_empty is Empty.IGNORED:
+    passed = {name: parsed[name].value for name in settings if parsed[name].present}
+    return without_empty(passed, settings)
+
+
+def without_empty(passed: Mapping[str, Any], settings: Mapping[str, Setting]) -> dict[str, Any]:
+    """Drops each empty value that its setting ignores. As a path, it would be this folder."""
+    given = {}
+    for name, value in passed.items():
+        if value == "" and settings[name].if_empty is Empty.IGNORED:
             console.log.warning(f"--{name} is empty, and does nothing.")
-        elif flag.present:
-            given[name] = flag.value
+        else:
+            given[name] = value
     return given
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import offenselab
-from offenselab.cli.entry import guarded
+from offenselab.cli.entry import guarded, without_empty
 from offenselab.settings import commands
 from offenselab.settings.fields import Setting
+from offenselab_lite.cli.exits import fail
 from offenselab_lite.cli.main import Subcommand, parse_command, scoring_commands
+from offenselab_lite.errors import UserError
 
 _METAVARS = {int: "N", float: "X", Path: "PATH", tuple: "A,B"}
 _AUDITS: dict[str, type[commands.Audit]] = {
@@ -51,7 +53,11 @@ def _made_from(command: type[commands.Command], function: str) -> Subcommand:
     summary, _, epilog = str(inspect.getdoc(command)).partition("\n\n")
 
     def run(arguments: argparse.Namespace) -> None:
-        pkgutil.resolve_name(f"offenselab.{function}")(command.from_dict(vars(arguments)))
+        try:
+            checked = command.from_dict(without_empty(vars(arguments), command.options()))
+        except UserError as error:
+            fail(str(error), status=2)  # As argparse does for a wrong flag.
+        pkgutil.resolve_name(f"offenselab.{function}")(checked)
 
     def prepare(parser: argparse.ArgumentParser) -> None:
         parser.epilog = " ".join(epilog.split())

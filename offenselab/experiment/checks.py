@@ -1,10 +1,11 @@
 """What is checked of a run before its folder is touched."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from core_tf import weights
-from offenselab.data import Corpus
-from offenselab.data.own.description import CUSTOM, FILE_FLAGS
+from offenselab.data import Corpus, LabelScheme
+from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import (
     has_custom,
     original_labels,
@@ -18,8 +19,10 @@ from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import Record
 from offenselab.settings.recipe import TransformerRecipe
+from offenselab.settings.spec import FILE_FLAGS
 from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
+from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 
 
@@ -73,14 +76,16 @@ def check_same_files(folder: RunFolder, record: Record, tests: Iterable[TestSet]
 
 
 def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
-    """Finds slips in the starting weights before a run is deleted or a source is trained."""
+    """Finds slips in the starting weights and the teacher, before anything is trained."""
     recipe = vars(plan.target.recipe)
     start = recipe.get("init_checkpoint")
-    if plan.starting_model and plan.starting_model.resolve() == folder.model.resolve():
-        raise UserError(
-            f"A run in {folder.path} would replace its own --init_checkpoint. "
-            "Pass another --output_dir."
-        )
+    for flag, model in {"init_checkpoint": plan.starting_model, "teacher": plan.teacher}.items():
+        if model and model.resolve() == folder.model.resolve():
+            raise UserError(
+                f"A run in {folder.path} would replace its own --{flag}. Pass another --output_dir."
+            )
+    if recipe.get("teacher") and (overwrite or not folder.model.exists()):
+        _check_teacher(Path(recipe["teacher"]), plan.target.labels)
     if not plan.model.is_network or not (overwrite or (plan.sources and recipe["freeze"])):
         return
     names = ["tuned_embeddings/", "filters/"]
@@ -90,3 +95,20 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
         config = families.load_pretrained(plan.model, start).config
         names = list(weights.layout(config.with_layers(recipe["num_hidden_layers"])))
     freezing.frozen_names(recipe["freeze"], names)
+
+
+def _check_teacher(teacher: Path, labels: LabelScheme) -> None:
+    if not labels.multi_label:
+        raise UserError(
+            "Each post of this task has one label, so a --teacher has no unknown labels to fill in."
+        )
+    taught = manifests.read_labels(manifests.require_folder(teacher))
+    if not taught.multi_label:
+        raise UserError(
+            f"The --teacher {teacher} gives one label a post. Pass a multi-label model."
+        )
+    if set(taught.names).isdisjoint(labels.names):
+        raise UserError(
+            f"The --teacher gives {', '.join(taught.names)}, and the posts have "
+            f"{', '.join(labels.names)}. Give yours the teacher's names with --label_map."
+        )

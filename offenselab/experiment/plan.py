@@ -71,6 +71,12 @@ class Plan:
         start = vars(self.target.recipe).get("init_checkpoint")
         return find_folder(Path(start)) if start else None
 
+    @property
+    def teacher(self) -> Path | None:
+        """The folder of --teacher, if it is there. A finished run no longer needs it."""
+        teacher = vars(self.target.recipe).get("teacher")
+        return find_folder(Path(teacher)) if teacher else None
+
     def repeated(self, seed: int, fold: Fold | None = None) -> "Plan":
         """Returns the same plan with another seed or fold."""
         return dataclasses.replace(self, spec=dataclasses.replace(self.spec, seed=seed, fold=fold))

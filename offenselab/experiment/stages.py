@@ -41,7 +41,8 @@ class StageRun:
     @property
     def record(self) -> Record:
         """The record that the stage's run starts with."""
-        stage, start, taken_out = self.plan.target, self.plan.starting_model, self.posts.taken_out
+        stage, taken_out = self.plan.target, self.posts.taken_out
+        models = {"starting model": self.plan.starting_model, "teacher model": self.plan.teacher}
         return Record(
             kind="training",
             settings=self.plan.settings,
@@ -50,7 +51,7 @@ class StageRun:
                 "labels": ", ".join(stage.labels.names),
                 "training rows": self.posts.whole.rows["train"],
                 "--warmup_step given": stage.warmup_is_given,
-                **({"starting model": manifests.fingerprint(start)} if start else {}),
+                **{role: manifests.fingerprint(path) for role, path in models.items() if path},
                 **({"posts taken out": short_hash(taken_out)} if taken_out else {}),
                 "source stage": self.earlier[-1].identity_hash if self.earlier else None,
             },

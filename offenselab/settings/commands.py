@@ -13,7 +13,7 @@ from offenselab.settings.aim import Aim
 from offenselab.settings.fields import ONE_FILE, SHARE, Empty, Mode, Range, Setting, setting
 from offenselab.settings.files import FileOptions
 from offenselab.settings.request import Request, parse_seed
-from offenselab.settings.spec import DEFAULT_SEED
+from offenselab.settings.spec import DEFAULT_SEED, FILE_FLAGS
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL, model_path
 
@@ -147,7 +147,9 @@ class Pretrain(Command):
         *("save_checkpoints_steps", "save_checkpoints_secs", *_FOR_UNLABELLED_FILES),
     )
 
-    posts: Path | None = setting(None, "Posts, as for --predict_file.", positional="FILE")
+    posts: Path | None = setting(
+        None, "Posts, as for --predict_file.", positional="FILE", if_empty=Empty.REFUSED
+    )
     model: str | None = setting(
         None, "The encoder. Default: that of --init_checkpoint, or else albert_base."
     )
@@ -207,7 +209,10 @@ class Threshold(Derive):
 
     aim: Aim = field(default_factory=Aim)
     base_rate_file: Path | None = setting(
-        None, "Unlabelled traffic to estimate it from.", one_of="base rates"
+        None,
+        "Unlabelled traffic to estimate the base rate from.",
+        one_of="base rates",
+        if_empty=Empty.REFUSED,
     )
     text_column: str | None = setting(None, "The column of --base_rate_file that holds the posts.")
 
@@ -283,7 +288,7 @@ class Report(Command):
 class Audit(Command):
     """Examine datasets and models for leaks, shortcuts and bias."""
 
-    takes = ("data_dir", "train_file", "dev_file", "test_file", *_FOR_LABELLED_FILES)
+    takes = ("data_dir", *FILE_FLAGS, *_FOR_LABELLED_FILES)
 
     output: Path | None = setting(None, "Also write the figures as JSON.")
     overwrite: bool = setting(False, _REPLACES_A_FILE)
@@ -317,9 +322,7 @@ class AuditTerms(Audit):
     """Counts of given terms by dataset and class."""
 
     tasks: tuple[str, ...] = setting((), _TASKS)
-    terms: tuple[str, ...] = setting(
-        MISSING, "Words or phrases, with commas between them.", if_empty=Empty.REFUSED
-    )
+    terms: tuple[str, ...] = setting(MISSING, "Words or phrases, with commas between them.")
     splits: tuple[str, ...] = setting(("train", "dev", "test"), _SPLITS, if_empty=Empty.REFUSED)
 
 

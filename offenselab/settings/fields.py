@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import math
+import os
 import sys
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -80,7 +81,7 @@ class Setting:
         shapes_records: Whether create_tfrecords takes it too.
         asks_to_train: Whether it is an error beside --model_dir, as a recipe's settings all are.
         takes_one: What its flag takes one of, if dropping a repeat would lose posts or labels.
-        if_empty: What becomes of an empty value.
+        if_empty: What becomes of an empty value. A required setting always refuses it.
         is_path: Whether its text may be a path.
         never_paths: The values that are names, even where a file is called the same.
         positional: Its name in a subcommand's usage, if it is passed without a flag.
@@ -146,17 +147,15 @@ class Setting:
         if self.kind is tuple and isinstance(value, str):
             value = tuple(filter(None, map(str.strip, value.split(","))))
         if self.if_empty is Empty.REFUSED and not value:
-            wanted = "one or more" if self.kind is tuple else "a file"
-            raise UserError(
-                f"--{self.name} is empty, as an unset variable makes it. Name {wanted}."
-            )
+            name = self.positional or f"--{self.name}"
+            raise UserError(f"{name} is empty, as an unset variable makes it. Give it a value.")
         if self.kind in (tuple, list):
             return self.kind(map(self.parse or str, value))
         return (self.parse or self.kind)(value)
 
 
 def expanded(path: str | Path) -> Path:
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on an unknown user)
 
 
 def setting(default: Any, help_text: str, within: Range | None = None, **facts: Any) -> Any:
@@ -216,5 +215,6 @@ def _declared_by(field: dataclasses.Field[Any]) -> Setting:
         name=field.name,
         kind=get_origin(kind) or kind,
         default=field.default,
+        if_empty=Empty.REFUSED if field.default is dataclasses.MISSING else declared.if_empty,
         parse=declared.parse or (expanded if holds_paths else None),
     )

@@ -199,7 +199,8 @@ class NetworkRecipe(Recipe):
     )
     teacher: str | None = setting(
         None,
-        "A multi-label model. Its scores label the training posts that have none of its labels.",
+        "A multi-label model, whose scores label each training post where its labels are all "
+        "unknown.",
         is_path=True,
         older=None,
     )

@@ -135,3 +135,6 @@ class Spec(Settings):
         """Returns values that are fit for JSON, and of which `from_dict` makes an equal spec."""
         fold = {"fold": self.fold.number, "folds": self.fold.of} if self.fold else {}
         return {**super().to_dict(), **self.overrides, **fold}
+
+
+FILE_FLAGS = tuple(name for name, each in Spec.declared().items() if each.takes_one == ONE_FILE)

@@ -49,7 +49,7 @@ def with_unknown_filled(data: TaskData, job: Job) -> TaskData:
 
 
 def with_teachers_scores(data: TaskData, teacher: str) -> TaskData:
-    """Has a stored model score the posts that know none of the labels that it shares with them."""
+    """Has a stored model score each post for which all of that model's labels are unknown."""
     predictor, names = loading.load(model_path(teacher))[0], data.labels.names
     shared = [name for name in predictor.labels.names if name in names]
     train, columns = list(data.train), [names.index(name) for name in shared]
@@ -57,7 +57,8 @@ def with_teachers_scores(data: TaskData, teacher: str) -> TaskData:
     if not (shared and is_unjudged.any()):
         raise UserError(
             f"The --teacher gives {', '.join(predictor.labels.names)}, but no training post has "
-            "these as unknown labels, so there is nothing to teach."
+            "all of these unknown, so there is nothing to teach. In your own file, a row counts "
+            "only if another of its labels is known."
         )
     places = np.flatnonzero(is_unjudged).tolist()
     scores = score(predictor, (train[at] for at in places), "Asking the teacher").probabilities

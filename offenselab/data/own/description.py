@@ -8,12 +8,11 @@ from typing import Any
 from offenselab.data.own.labelled_file import LabelledFile, read_labelled_file
 from offenselab.data.own.labels import LabelMap
 from offenselab.settings.files import FileOptions
-from offenselab.settings.spec import Spec
+from offenselab.settings.spec import FILE_FLAGS, Spec
 from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"
-FILE_FLAGS = ("train_file", "dev_file", "test_file")
 _OPTIONS = [field.name for field in dataclasses.fields(FileOptions)]
 # An option that older runs lack is left out while it is unset, so that they keep their names.
 _ADDED = ["keeps_guards", *(n for n, each in FileOptions.declared().items() if each.older is None)]

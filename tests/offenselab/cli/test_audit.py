@@ -102,7 +102,7 @@ def test_audits_of_a_model(audit, model_flag):
         (["repeats", "--task=demo", "--output=."], "is a folder"),
         (["words", "--task=demo", "--splits=tarin"], "Did you mean 'train'"),
         (["words", "--task=demo", "--top=0"], "a whole number from 1"),
-        (["terms", "--tasks=demo", "--terms=,"], "one or more"),
+        (["terms", "--tasks=demo", "--terms=,"], "--terms is empty"),
         (["probe", "--tasks=demo"], "two or more"),
         (["hatecheck", "--model_dir=nowhere"], "holds no trained model"),
     ],

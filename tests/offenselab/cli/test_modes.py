@@ -65,3 +65,8 @@ def test_an_empty_flag_really_does_nothing(tmp_path):
 def test_slips_are_errors(flags, cause):
     done = python("run_classifier.py", "--train_file=README.md", *flags)
     assert (done.returncode, cause in done.stderr) == (1, True)
+
+
+def test_seeds_that_are_no_numbers_are_a_wrong_flag():
+    done = python("run_classifier.py", "--task=demo", "--seeds=1,x")
+    assert (done.returncode, "as in 1,2,3" in done.stderr) == (2, True)

@@ -42,10 +42,27 @@ def test_what_has_no_place_is_still_refused(words, capsys):
         ("review a.csv --top=0", "a whole number from 1"),
         ("diff a b --test_file=c --test_file=d", "takes one file"),
         ("audit repeats --train_file=a --dev_file=", "--dev_file is empty"),
+        ("ensemble a b --output_dir=", "--output_dir is empty"),
+        ("threshold a --recall=0.9 --base_rate_file=", "--base_rate_file is empty"),
+        ("diff a b --test_file=", "--test_file is empty"),
     ],
 )
 def test_a_subcommands_options_are_checked_by_their_settings(command, cause, capsys):
     with pytest.raises(SystemExit) as stopped:
         main(command.split())
-    assert stopped.value.code
+    assert stopped.value.code == 2
     assert cause in capsys.readouterr().err
+
+
+def test_an_empty_option_does_not_stand_for_the_current_folder(monkeypatch):
+    commands = []
+    monkeypatch.setattr("offenselab.operations.cascading.build_cascade", commands.append)
+    main(["cascade", "run", "--output_dir=", "--data_dir="])
+    assert [(each.output_dir, each.resources.data_dir) for each in commands] == [(None, None)]
+
+
+def test_the_home_of_an_unknown_user_is_a_missing_folder(capsys):
+    with pytest.raises(SystemExit) as stopped:
+        main(["report", "~no-such-user/run"])
+    assert stopped.value.code == 1
+    assert "~no-such-user/run" in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from offenselab.training.filling import with_teachers_scores, with_unknown_fille
 from offenselab.training.job import Job
 from offenselab_lite.errors import UserError
 from tests.plans import plan_of, run
+from tests.serving import SVM
 
 LABELS = LabelScheme(("a", "b", "never known"), multi_label=True)
 
@@ -141,3 +143,47 @@ def test_a_teacher_scores_only_the_posts_that_know_none_of_its_labels():
 def test_a_teacher_with_nothing_to_teach_is_refused():
     with pytest.raises(UserError, match="nothing to teach"):
         with_teachers_scores(load_task("demo"), "moderation")
+
+
+@pytest.fixture
+def own_log(tmp_path):
+    """The user's posts with the labels insult and off_topic. Every third lacks the first."""
+    rows = [f"post number {n},{('', 0, 1)[n % 3]},{n % 2}" for n in range(90)]
+    (tmp_path / "log.csv").write_text("\n".join(["text,insult,off_topic", *rows]))
+    return {"train_file": tmp_path / "log.csv", "label_columns": "insult,off_topic"}
+
+
+@pytest.mark.parametrize(
+    ("teacher", "settings", "cause"),
+    [
+        ("missing", {}, "missing holds no trained model"),
+        (SVM, {}, "gives one label a post"),
+        ("moderation", {"label_map": "insult=rude"}, "label_map"),
+        ("moderation", {"label_columns": None, "label_column": "insult"}, "has one label"),
+    ],
+)
+def test_a_teacher_that_cannot_teach_is_refused_before_the_run_begins(
+    own_log, tmp_path, teacher, settings, cause
+):
+    with pytest.raises(UserError, match=cause):
+        offenselab.train(
+            model="kim_cnn", teacher=teacher, output_dir=tmp_path / "run", **own_log | settings
+        )
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_a_run_knows_its_teacher_by_its_contents(own_log, tmp_path):
+    teacher = {"model": "nb", "output_dir": tmp_path / "teacher", **own_log}
+    teacher["label_columns"] = "insult"
+    pupil = {"model": "kim_cnn", "embeddings": "random", "train_step": 1, **own_log}
+    pupil |= {"teacher": tmp_path / "teacher", "output_dir": tmp_path / "pupil"}
+    offenselab.train(**teacher)
+    with pytest.raises(UserError, match="replace its own `teacher`"):
+        offenselab.train(**pupil | {"output_dir": tmp_path / "teacher"}, overwrite=True)
+    first = offenselab.train(**pupil)
+    offenselab.train(**teacher | {"model": "lr"}, overwrite=True)
+    with pytest.raises(UserError, match="teacher model was"):
+        offenselab.train(**pupil)
+    shutil.rmtree(tmp_path / "teacher")  # A finished run needs it no longer.
+    assert offenselab.train(**pupil).metrics == first.metrics
