@@ -87,8 +87,10 @@ class ByPassages(Wrapper):
         parts += [(aside, _SENTENCE_ALLOWANCE) for aside in asides if _is_message(aside)]
         if words > min(self.words, _MOST_WORDS_ONLY_WHOLE):
             for part in _sentences_and_their_lines(shown if fits else post):
-                parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
                 parts += [(stretch, _STRETCH_ALLOWANCE) for stretch in _stretches(part)]
+                # The windows of an endless line would double the work, and count for very little.
+                if self._cleaned_spans(part) <= 2 * _MOST_ALLOWANCE:
+                    parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
         # A passage that comes up twice is read once, with the least of its allowances.
         spans, least = self._cleaned_spans(post), dict[str, float]()
         join_lines = PROFILES[self.inner.profile].join_lines

@@ -134,6 +134,13 @@ def test_words_in_endless_filler_are_read_with_few_others(place):
     assert min(len(each.split()) for each in found) <= 16
 
 
+def test_an_endless_line_is_read_only_in_stretches():
+    words = [f"w{number}" for number in range(500)]
+    heard = [passage.split() for passage in passages_of(" ".join(words))]
+    assert max(map(len, heard)) == 16
+    assert {word for passage in heard for word in passage} == set(words)
+
+
 @given(st.text(st.sampled_from("ab.。你 \n<>\x1e\ud83d"), max_size=80))
 def test_every_cleaned_word_is_in_some_passage(post):
     [cleaned] = clean([post], "multilingual")

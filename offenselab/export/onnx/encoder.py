@@ -79,8 +79,8 @@ def encoder_logits(
 def _leeway(graph: Graph) -> str:
     """Returns what is added to the exit limit for this post, in log-odds.
 
-    A short post saves little by leaving, and is where the heads miss most harm without rude words.
-    So at a tenth of the full length, it needs a tenth of the odds.
+    A short post saves little by leaving, and risks as much as a long one. So at a tenth of the
+    full length, it needs a tenth of the odds.
     """
     op, full = graph.op, _TOKENS_FOR_THE_WHOLE_LIMIT
     tokens = op("Cast", op("Size", INPUT), to=TensorProto.FLOAT)
