@@ -135,10 +135,12 @@ def test_words_in_endless_filler_are_read_with_few_others(place):
 
 
 def test_an_endless_line_is_read_only_in_stretches():
-    words = [f"w{number}" for number in range(500)]
-    heard = [passage.split() for passage in passages_of(" ".join(words))]
+    post = " ".join(f"w{number}" for number in range(500))
+    heard = [passage.split() for passage in passages_of(post)]
     assert max(map(len, heard)) == 16
-    assert {word for passage in heard for word in passage} == set(words)
+    assert {word for each in heard for word in each} == set(
+        clean([post], "multilingual")[0].split()
+    )
 
 
 @given(st.text(st.sampled_from("ab.。你 \n<>\x1e\ud83d"), max_size=80))
