@@ -6,6 +6,7 @@ A marker in a page is followed by its table, up to the next blank line:
     <!-- grid: MODEL-RECIPE … -->   a row for each task, and a column for each name
     <!-- best: TASK … -->           each task's best run, beside its tuned ALBERT base
     <!-- adaptation: TASK … -->     Singh's recipe with each kind of adaptation, seed by seed
+    <!-- seeds: NAME … -->          a row for each name, with its seeds' scores and their mean
     <!-- hatecheck: PATTERN … -->   a row for each run that was audited on HateCheck
     <!-- theses: TASK … -->         our headline runs beside the published figures
     <!-- ready: peers -->           the ready model on the tests that a peer has a figure for
@@ -56,6 +57,7 @@ def _figures(kind: str, arguments: Sequence[str]) -> str:
         "grid": _grid,
         "best": _best,
         "adaptation": _adaptation,
+        "seeds": _seeds,
         "hatecheck": _hatecheck,
         "theses": _theses,
         "ready": _ready,
@@ -113,6 +115,15 @@ def _best(tasks: Sequence[str]) -> _Rows:
     return rows
 
 
+def _each_seed_and_mean(name: str) -> list[str]:
+    scores = scores_by_seed(name, name.partition("-")[0])
+    return [", ".join(f"{each:.3f}" for each in scores), f"{statistics.fmean(scores):.3f}"]
+
+
+def _seeds(names: Sequence[str]) -> _Rows:
+    return [["Run", "Each seed", "Mean"], *([f"`{n}`", *_each_seed_and_mean(n)] for n in names)]
+
+
 def _adaptation(tasks: Sequence[str]) -> _Rows:
     def singhs(task: str, method: str) -> float:
         route = f"toxcom → {task} ({method})" if method else task
@@ -125,8 +136,7 @@ def _adaptation(tasks: Sequence[str]) -> _Rows:
     for task in tasks:
         for suffix, method in (("", ""), ("-standard", "SA"), ("-labels", "LA")):
             name = f"{task}-albert_base-thesis{suffix}"
-            scores = scores_by_seed(name, task)
-            own = [", ".join(f"{each:.3f}" for each in scores), f"{statistics.fmean(scores):.3f}"]
+            own = _each_seed_and_mean(name)
             if method:
                 found = gains[name]
                 gain = "{:+.3f} ({:+.3f} to {:+.3f})".format(

@@ -87,8 +87,9 @@ def test_every_kept_run_is_on_the_page():
     for path in tables.FOLDER.glob("*-*/metrics.json"):
         scores = json.loads(path.read_text(encoding="utf-8")).values()
         cells = (f"{each['macro_f1']:.3f} ({each['interval'][0]:.3f}–" for each in scores)
-        if "-seed" in path.parent.name:  # That table shows every seed of the tasks that it names.
-            assert re.search(rf"<!-- adaptation:.* {path.parent.name.split('-')[0]} ", RESULTS)
+        if "-seed" in path.parent.name:  # These tables show every seed of what they name.
+            task, name = path.parent.name.split("-")[0], path.parent.name.partition("-seed")[0]
+            assert re.search(rf"<!-- (adaptation:.* {task}|seeds:.* {name}) ", RESULTS)
         else:
             assert any(cell in RESULTS for cell in cells), path
 
