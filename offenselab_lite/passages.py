@@ -27,7 +27,7 @@ _QUOTATION_OR_END = re.compile(rf'"[^"\n\x1e]{{1,160}}"|(?P<end>{_ANY_SENTENCE_E
 # Chinese and Japanese have no spaces, and about two signs to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
 _MOST_WORDS_ONLY_WHOLE = 24  # In a longer post, calm sentences can drown a threat.
-_ALLOWANCE_BESIDE_THE_WHOLE = 3  # The whole post has more context. The value was chosen on dev.
+_ALLOWANCE_BESIDE_THE_WHOLE = 4  # The whole post has more context. The value was chosen on dev.
 _LONGEST_LINE, _STRETCH = 40, 16  # A line of over 40 words is also read in stretches of 16.
 _STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on dev.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.

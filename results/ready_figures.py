@@ -155,10 +155,12 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
                 :_POSTS_TO_DISGUISE
             ]
 
+    def passing(texts: list[str]) -> list[str]:
+        return [text for text, given in zip(texts, model.predict(texts), strict=True) if not given]
+
+    short = passing([" ".join(text.split()) for text in fillers if 50 <= len(text) <= 120])
     fillers = [text for text in fillers if 150 <= len(text) <= 400]
-    passed = [
-        text for text, given in zip(fillers, model.predict(fillers), strict=True) if not given
-    ]
+    passed = passing(fillers)
     changes: dict[str, Disguise] = {
         **DISGUISES,
         "inside a long post": functools.partial(_surrounded, fillers),
@@ -166,6 +168,7 @@ def _steadiness(model: Model) -> dict[str, dict[str, float]]:
         "inside one long paragraph of such comments": functools.partial(
             _surrounded, [" ".join(text.split()) for text in passed], separator=" "
         ),
+        "inside a paragraph of short ones": functools.partial(_surrounded, short, separator=" "),
     }
     return {
         name: {

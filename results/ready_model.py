@@ -49,12 +49,14 @@ def ship(run: Path) -> None:
     fitted = calibrated(OnDev(as_trained.inner, score(as_trained.inner, dev, "Scoring dev")))
     model = Ruled(fitted.predictor, DecisionRule(tuple(cautious_offsets(fitted.dev))))
     # The written posts lose the most flags, since they are in all languages and seldom rude.
-    written = [post.text for post in dev if post.id.startswith("written_")]
-    early_exit = let_posts_exit(model, written, (post.text for post in dev))
+    written = (post for code in LANGUAGES for post in load_task(f"written_{code}").dev)
+    harmful = [post.text for post in written if any(post.target)]
+    early_exit = let_posts_exit(model, harmful, (post.text for post in dev))
     with manifests.opened(folder) as manifest:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
     # Its first run has the same corpora. Named here, it would count as a start of unknown terms.
     about["changes"].pop("init_checkpoint", None)
+    about["changes"].pop("teacher", None)  # It is a path on the machine that trained.
     # The last leg's samples of train and dev do not describe the model that ships.
     about["notes"] = [note for note in about["notes"] if "a sample:" not in note]
     about |= ready_model_entry() | {
