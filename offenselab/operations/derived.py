@@ -47,11 +47,8 @@ class Derivation:
 
         `aim` is what the user asked for, and is recorded as the setting named after the kind.
         """
-        then, command, data_dir = (
-            self.parent_record,
-            self._command,
-            self._command.resources.data_dir,
-        )
+        then, command = self.parent_record, self._command
+        data_dir = command.resources.data_dir
         posts = RunPosts(self.parent, data_dir)
         (task, data), tests = posts.last_stage, posts.test_sets()
         learnt = learnt_by(self.model.folder, data_dir)

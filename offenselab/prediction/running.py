@@ -74,10 +74,8 @@ def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, An
 
 def predict_texts(model_dir: Path, texts: Sequence[str], job: PredictionJob) -> str:
     """Returns a table of the answers. With the job's `mask`, it shows the texts masked."""
-    scorer, posts = (
-        _scorer(model_dir, dataclasses.replace(job, mask=False)),
-        [*map(cell_text, texts)],
-    )
+    scorer = _scorer(model_dir, dataclasses.replace(job, mask=False))
+    posts = [*map(cell_text, texts)]
     shown = scorer.model.mask(posts) if job.mask else texts
     rows: list[list[object]] = [["text", *scorer.columns()]]
     for text, answer in zip(shown, scorer.answer(posts), strict=True):

@@ -1,23 +1,25 @@
 """The ready model's rows of the table of tasks. Their terms allow any use, with credit."""
 
+import dataclasses
+
 from core_tf.credit import Credit
 from offenselab.data.corpora import davidson, toxcom
 from offenselab.data.moderation import language_table, readers, written
 from offenselab.data.moderation.corpus import files_on_github, moderation_corpus
-from offenselab.data.sources import SourceFile
+from offenselab.data.sources import SourceFile, on_github
 
 _JIGSAW_FILES = tuple(
     SourceFile("jigsaw2018", name, toxcom.ADDRESS)
     for name in ("train.csv", "test.csv", "test_labels.csv")
 )
-_DYNAHATE_FILE = SourceFile(
+_PUBLISHED_DYNAHATE = on_github(
     "dynahate",
-    "dynahate.csv",
-    "https://raw.githubusercontent.com/bvidgen/Dynamically-Generated-Hate-Speech-Dataset/"
-    "36f9dc849626bc2f6d2e1c2861db556294a2a947/"
-    "Dynamically%20Generated%20Hate%20Dataset%20v0.2.3.csv",
+    "bvidgen/Dynamically-Generated-Hate-Speech-Dataset@36f9dc849626bc2f6d2e1c2861db556294a2a947",
+    "Dynamically Generated Hate Dataset v0.2.3.csv",
     "6e0aa7e598ab5b648cb1f0b48626a3e5f2e39a5abbd9fee998efa5a0b6cab4ca",
-    other_names=("Dynamically Generated Hate Dataset v0.2.3.csv",),
+)
+_DYNAHATE_FILE = dataclasses.replace(
+    _PUBLISHED_DYNAHATE, name="dynahate.csv", other_names=(_PUBLISHED_DYNAHATE.name,)
 )
 [_CIVIL_FILES] = files_on_github(
     "civil_comments",

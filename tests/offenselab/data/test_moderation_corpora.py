@@ -1,4 +1,4 @@
-"""The corpora in other languages, everyday talk and spam, on made-up files and the real ones."""
+"""The readers of the ready model's corpora, on made-up files and the real ones."""
 
 import dataclasses
 import json
