@@ -126,8 +126,8 @@ def _seeds(names: Sequence[str]) -> _Rows:
 
 def _adaptation(tasks: Sequence[str]) -> _Rows:
     def singhs(task: str, method: str) -> float:
-        route = f"toxcom → {task} ({method})" if method else task
-        published = find_published("albert_large", "thesis", route, task)
+        stages = ["toxcom", task] if method else [task]
+        published = find_published("albert_large", "thesis", stages, method, task)
         assert published
         return published.macro_f1
 
@@ -166,13 +166,13 @@ def _theses(tasks: Sequence[str]) -> _Rows:
         return [f"{statistics.fmean(scores):.3f}" if scores else "Not run" for scores in kept]
 
     def published(task: str, models: Iterable[str]) -> str:
-        routes = (task, f"toxcom → {task} (SA)", f"toxcom → {task} (LA)")
-        found = (find_published(m, "thesis", route, task) for m in models for route in routes)
+        routes = (([task], ""), (["toxcom", task], "SA"), (["toxcom", task], "LA"))
+        found = (find_published(m, "thesis", *route, task) for m in models for route in routes)
         return f"{max(figure.macro_f1 for figure in found if figure):.3f}"
 
     def published_albert(task: str) -> str:
         model = "albert_large" if task in SINGH_TASKS else "albert_base"
-        figure = find_published(model, "thesis", task, task)
+        figure = find_published(model, "thesis", [task], "", task)
         return f"{figure.macro_f1:.3f}" if figure else ""
 
     return [

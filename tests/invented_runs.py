@@ -45,7 +45,7 @@ def write_run(tmp_path):
                 test_set = TestSet(test, examples, {}, [])
                 metrics, sets[test] = (
                     assess(scored, test_set, about),
-                    scored_set(test_set, test_set, 0),
+                    scored_set(test_set, test_set, about, 0),
                 )
                 folder.add_results(
                     test, scored, metrics | ({"macro_f1": macro_f1} if macro_f1 else {})

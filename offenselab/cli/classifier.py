@@ -11,7 +11,6 @@ from offenselab.console import log
 from offenselab.data import TASKS, find_task
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
 from offenselab.export import check_export
@@ -21,6 +20,7 @@ from offenselab.operations.rescoring import evaluate
 from offenselab.prediction.job import PredictionJob
 from offenselab.report.tables import render
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.plan import Plan
 from offenselab.settings.fields import Mode
 from offenselab.settings.request import ClassifierCommand
 from offenselab.training import workers

@@ -9,7 +9,7 @@ from offenselab.data.own.labels import LabelMap
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.prediction.job import PredictionJob, check_job, default_destination
 from offenselab.prediction.running import predict_file, predict_texts
-from offenselab.runs.contents import written_files
+from offenselab.runs.contents import RUN_FILE, written_files
 from offenselab.settings.request import ClassifierCommand
 from offenselab.settings.spec import FILE_FLAGS
 from offenselab.tabular.posts import options_that_fit
@@ -52,7 +52,7 @@ def checked_job(command: ClassifierCommand) -> PredictionJob:
 
 def require_outside(job: PredictionJob, run: Path, tests: Sequence[str]) -> None:
     """Refuses posts or predictions in a file that the run is about to write."""
-    own = [run / "run.json", *written_files(run, tests)]
+    own = [run / RUN_FILE, *written_files(run, tests)]
     protect_inputs({"predict_file": job.source}, own)
     protect_inputs({"output_dir": own}, [job.destination])
 

@@ -43,7 +43,7 @@ class Comparison:
         for model in dict.fromkeys(row.about.model for row in self.rows):
             rows = name_training([row for row in self.rows if row.about.model == model])
             # Merges and transfers come last.
-            rows.sort(key=lambda row: row.about.trained_on not in row.scores)
+            rows.sort(key=lambda row: row.about.only_task not in row.scores)
             matrices.append(Comparison(model, rows))
         return matrices
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from offenselab.comparison.scores import Score, score_of
 from offenselab.data.own.description import NO_OWN_DATA
+from offenselab.runs import migration
 from offenselab.runs.record import About, short_hash
 from offenselab.runs.saved import SavedRun
-from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.spec import Spec
 from offenselab_lite.files import sha256
 from offenselab_lite.manifests import MANIFEST_FILE
@@ -64,8 +64,9 @@ def group_runs(runs: Sequence[SavedRun]) -> list[Group]:
             settings = {n: v for n, v in settings.items() if n not in _OWN_DATA}
             settings |= {n: v for n, v in trainer.settings.items() if n in _OWN_DATA}
         repeat = tuple(settings.pop(name, None) for name in _REPEATS)
-        in_effect = {n: v for n, v in settings.items() if v or n not in ADDED_SETTINGS}
-        key = json.dumps([in_effect, trainer.record.checksums], sort_keys=True)
+        key = json.dumps(
+            [migration.for_comparing(settings), trainer.record.checksums], sort_keys=True
+        )
         # A second copy of a run is no new evidence, so it gets a row of its own.
         copy = 0
         while any((key, copy, repeat, test) in scored for test in run.metrics):

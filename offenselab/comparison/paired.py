@@ -108,7 +108,7 @@ def _seeds_of_two(runs: Sequence[SavedRun], groups: Sequence[Group]) -> list[lis
         )
     if len(groups) != 2:
         cure = "Pass only those."
-        if any("trained_model" in group.settings for group in groups):
+        if any(all(run.record.kind == "scoring" for run in group.runs) for group in groups):
             cure += " To count scorings as seeds, add the runs that trained their models."
         raise UserError(
             "A paired bootstrap is between two runs, or the seeds of two experiments, and this is "
@@ -157,7 +157,7 @@ def _in_domain(model: str, rows: Sequence[Group]) -> dict[str, Score]:
     choose("model among these runs", model, {row.about.model: row for row in rows})
     found: dict[str, Group] = {}
     for row in rows:
-        if row.about.model == model and (task := row.about.trained_on) in row.scores:
+        if row.about.model == model and (task := row.about.only_task) and task in row.scores:
             other = found.setdefault(task, row)
             if other is not row:
                 raise UserError(

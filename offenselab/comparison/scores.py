@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from offenselab.recipes.published import Published
 from offenselab.runs.saved import SavedRun
+from offenselab.runs.signature import as_line
 
 _NUMBER = re.compile(r"(\d+(?:,\d{3})*)")
 
@@ -23,6 +24,7 @@ class Score:
     published: Published | None
     notes: list[str]  # Samples, and other departures from the published experiment.
     signatures: list[str]  # Each run has one.
+    joint_signature: str  # It joins those field by field.
     marks: frozenset[str | None]  # Scores on the same posts have the same marks.
     is_sample: bool  # Whether any run was trained or scored on a sample.
 
@@ -33,7 +35,7 @@ def score_of(runs: Sequence[SavedRun], test: str) -> Score:
     figures = [metrics["macro_f1"] for metrics in results]
     return Score(
         macro_f1=statistics.fmean(figures),
-        interval=tuple(first["interval"]) if "interval" in first and not is_mean else None,
+        interval=None if is_mean else first.interval,
         deviation=statistics.stdev(figures) if is_mean else None,
         runs=len(results),
         per_class={
@@ -42,7 +44,8 @@ def score_of(runs: Sequence[SavedRun], test: str) -> Score:
         },
         published=Published(**first["published"]) if "published" in first else None,
         notes=_merge_notes([metrics["notes"] for metrics in results]),
-        signatures=[metrics["signature"] for metrics in results if "signature" in metrics],
+        signatures=[metrics.signature for metrics in results if metrics.signature],
+        joint_signature=as_line(*(run.scored_set(test).signature for run in runs)),
         marks=frozenset(run.scored_set(test).mark for run in runs),
         is_sample=any(run.is_sample(test) for run in runs),
     )

@@ -8,10 +8,10 @@ from offenselab.data import SPLITS, Corpus, DataSummary
 from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
-from offenselab.experiment.plan import Plan, Stage
 from offenselab.experiment.stage_data import StageData
 from offenselab.models import further_trained
 from offenselab.plain_tables import table
+from offenselab.runs.plan import Plan, Stage
 from offenselab.runs.record import FileFacts
 from offenselab.training.job import Pace
 from offenselab_lite.plurals import counted

@@ -14,9 +14,9 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.data.tasks import default_tests
 from offenselab.experiment.label_matching import require_answerable, resolve_tasks
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.plan import Plan
 from offenselab.runs.record import Record
 from offenselab.settings.recipe import TransformerRecipe
 from offenselab.settings.spec import FILE_FLAGS

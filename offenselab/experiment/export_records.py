@@ -10,10 +10,10 @@ from offenselab.data.corpora.davidson import with_votes
 from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import check_outputs
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.planning import plan_request
 from offenselab.models import families
 from offenselab.plain_tables import table
+from offenselab.runs.plan import Plan
 from offenselab.settings.commands import CreateRecords
 from offenselab.settings.recipe import CnnRecipe, NetworkRecipe
 from offenselab.training.records import build_records

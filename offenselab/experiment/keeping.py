@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from offenselab.data.corpus import has_moderation_labels
-from offenselab.experiment.plan import Plan
 from offenselab.models.families import innermost
+from offenselab.runs.plan import Plan
 from offenselab.runs.trained import TrainedModel
 from offenselab.settings.recipe import Recipe
 from offenselab_lite import store

@@ -12,7 +12,7 @@ from offenselab.experiment.reloading import RunPosts
 from offenselab.experiment.results import score_into
 from offenselab.experiment.test_sets import TestSet
 from offenselab.report.pages import write_run_page
-from offenselab.runs.contents import written_files
+from offenselab.runs.contents import REPORT_FILE, written_files
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import About, Record
 from offenselab.runs.saved import SavedRun
@@ -46,7 +46,7 @@ def carry_out(
         # Runs that share a folder leave its report to those that scored something in it.
         if results or (work.read_metrics() and not is_shared):
             write_report(work.path, data_dir, tests)
-    made = {} if is_shared else {"Model": folder.model, "Report": folder.path / "report.html"}
+    made = {} if is_shared else {"Model": folder.model, "Report": folder.path / REPORT_FILE}
     log.info("".join(f"\n{title}: {path}" for title, path in made.items() if path.exists()))
     return results
 

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, Corpus, LabelScheme
+from offenselab.data import TASKS, Corpus, LabelScheme, held_out
 from offenselab.data.conversions import require_convertible
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import has_custom, how_to_map, require_known_names, resolve_task
-from offenselab.experiment import held_out
-from offenselab.experiment.plan import Plan, Stage
 from offenselab.export.destination import earlier_export
 from offenselab.models import further_trained
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.models.families import model_for
 from offenselab.recipes.cookbook import default_recipe_name, recipes_for, source_recipes
+from offenselab.runs import migration
+from offenselab.runs.plan import Plan, Stage
 from offenselab.settings.fields import Stages
 from offenselab.settings.recipe import DEV_USES, RECIPE_SETTINGS, Recipe
 from offenselab.settings.request import Request
@@ -39,7 +39,7 @@ def plan_runs(
     parts = [Fold(number + 1, folds) for number in range(folds)] if folds else [None]
     plans = [first.repeated(seed, fold) for seed in seeds or [first.seed] for fold in parts]
     if request.output_dir is None:
-        return {plan.folder_in(request.runs_dir): plan for plan in plans}
+        return {migration.default_folder(plan, request.runs_dir): plan for plan in plans}
     if seeds or folds:
         return {request.output_dir / (plan.repeat or f"seed{plan.seed}"): plan for plan in plans}
     return {request.output_dir: first}

@@ -7,22 +7,20 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import TASKS, Corpus, Example, LabelScheme, TaskData, load
+from offenselab.data import Corpus, Example, LabelScheme, TaskData, held_out, load
 from offenselab.data.corpus import has_moderation_labels
-from offenselab.data.moderation import learnt_corpora
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
-from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.own.old_scores import OLD_SCORES, read_old_scores
 from offenselab.data.own.tasks import has_custom, resolve_task
-from offenselab.data.posts import wording_hashes
-from offenselab.experiment import held_out, stage_data, test_sets
-from offenselab.experiment.learnt import Learnt
+from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.test_sets import TestSet
 from offenselab.runs import migration
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.learnt import Learnt
 from offenselab.runs.record import ScoredSet
 from offenselab.runs.saved import SavedRun
 from offenselab.runs.signature import posts_mark
+from offenselab.runs.trained import TrainedModel
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
@@ -45,8 +43,8 @@ class RunPosts:
         """The task and its posts, without replayed ones. An ensemble has all of its task's."""
         record, name = self.record, str(self.spec.task)
         if not record.has_training_posts:
-            return self._task(name)
-        task, data = self._task(name, self._moderation_labels())
+            return self.task(name)
+        task, data = self.task(name, self._moderation_labels())
         if record.lineage.get("labels") not in (None, ", ".join(task.labels.names)):
             raise UserError(
                 f"{self.folder.path} is a stage on the way to another run. Pass that run."
@@ -83,7 +81,7 @@ class RunPosts:
         wanted = set(saved.predictions(test).ids)
         posts: Iterable[Example]
         if self.spec.fold and test == saved.about.task:
-            posts = self._task(test)[1].posts_in(("train", "dev"))
+            posts = self.task(test)[1].posts_in(("train", "dev"))
         elif self.record.kind == "match":
             posts = self._old_scores()
         else:
@@ -93,38 +91,8 @@ class RunPosts:
             raise UserError(_OTHER_FILES.format(test))
         return texts
 
-    def learnt(self, named: Learnt) -> Learnt:
-        """Adds the posts of each stage to the corpora that the model's manifest names.
-
-        This is for a run that has no hashes of its posts. Its sources count whole, even if sampled.
-        """
-        record, learnt, data_dir = self.record, named, self.data_dir
-        start = Path(self.spec.overrides.get("init_checkpoint", ""))
-        if start.is_absolute() and (model := manifests.find_folder(start)):
-            now = manifests.fingerprint(model)
-            if record.lineage.get("starting model", now) == now:
-                learnt |= learnt_by(model, data_dir).inherited()
-        if _is_mixture(str(self.spec.task)):
-            return learnt
-        if not record.has_training_posts:
-            raise UserError(
-                f"{self.folder.path} trained no model. Pass a run that run_classifier trained."
-            )
-        target, last = self.last_stage
-        unseen = held_out.named(self.spec)
-        for name in self.spec.source_task:
-            if _is_mixture(name):
-                spared = held_out.posts((*unseen, target), data_dir)
-                learnt = dataclasses.replace(learnt, spared=wording_hashes(p.text for p in spared))
-                continue
-            task, data = self._task(name)
-            splits = migration.splits_learnt_as_source(record, task)
-            others = unseen + held_out.implied(task, target)
-            data, _ = held_out.take_out(others, task, data, splits, data_dir)
-            learnt = learnt.after(task, splits, data.posts_in(splits))
-        return learnt.after(target, record.training_splits, last.posts_in(record.training_splits))
-
-    def _task(self, name: str, like: LabelScheme | None = None) -> tuple[Corpus, TaskData]:
+    def task(self, name: str, like: LabelScheme | None = None) -> tuple[Corpus, TaskData]:
+        """Reads all posts of a task as the run read them, in the labels `like` if those fit."""
         own = migration.recorded_own_data(self.record, self.record.settings)
         if has_custom([name]):
             require_unchanged(own, self.record.checksums)
@@ -167,17 +135,16 @@ class RunPosts:
 def learnt_by(model_dir: Path, data_dir: Path | None) -> Learnt:
     """Returns the posts that a model has learnt, as far as its run or its manifest tells."""
     folder = RunFolder.around(model_dir)
-    if folder and (kept := Learnt.kept_in(folder)):
+    if folder and (kept := folder.read_learnt()):
         return kept
-    with manifests.opened(model_dir) as manifest:
-        tasks = migration.about_of(manifest).tasks
-        named = Learnt(corpora=learnt_corpora.named_in(manifest | {"tasks": tasks}))
+    about = TrainedModel.at(model_dir).about
+    named = Learnt(corpora=about.learnt_from)
     try:
         if not folder:
-            raise UserError("Its run knows them: pass that in its place.")
-        return RunPosts(folder, data_dir).learnt(named)
+            raise UserError("Pass the folder of its run instead, which has that record.")
+        return migration.recovered_learnt(RunPosts(folder, data_dir), named, learnt_by)
     except UserError as error:
-        if has_custom(tasks):
+        if has_custom(about.tasks):
             log.warning(f"{model_dir} has no record of which of your posts it learnt. {error}")
         return named
 
@@ -208,22 +175,10 @@ def require_unchanged(own: OwnData, checksums: Mapping[str, str]) -> None:
             raise UserError(
                 f"{path}, the --{flag} of the run, has changed since. Put the earlier version back."
             )
-        try:
-            read_labelled_file(path, own.options_for(flag))
-        except UserError as error:  # The file is unchanged, so only our reading can be at fault.
-            raise UserError(
-                f"The run's posts cannot be rebuilt, since an earlier offenselab read {path} in "
-                "another way. Its model still scores posts, and any other --test_file. For more, "
-                f"mend the file and train again. {error}"
-            ) from error
+    migration.require_readable(own)
 
 
 def _require_same(task: str, then: Mapping[str, str], now: Mapping[str, str]) -> None:
     """Refuses another copy of the data, in which the same id may be another post."""
     if any(then.get(name, checksum) != checksum for name, checksum in now.items()):
         raise UserError(_OTHER_FILES.format(task))
-
-
-def _is_mixture(name: str) -> bool:
-    """A mixture is not read again, since the manifest tells which corpora it had at the time."""
-    return name in TASKS and TASKS[name].is_mixture

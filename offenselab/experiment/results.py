@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from offenselab.report import terminal
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.migration import about_of
 from offenselab.runs.record import About, ScoredSet
-from offenselab.runs.signature import posts_mark, signature
+from offenselab.runs.signature import as_line, posts_mark, signature
 from offenselab_lite.decisions import rule_of, without_rule
 from offenselab_lite.errors import UserError
 from offenselab_lite.pairs import Blended
@@ -43,8 +43,8 @@ def score_into(
     learnt = functools.cache(lambda: learnt_by(model_dir, data_dir))
     results = {}
     for test in _answerable(tests):
-        earlier = folder.read_record().tests
-        metrics, then = folder.read_metrics().get(test.name), earlier.get(test.name)
+        record = folder.read_record()
+        metrics, then = folder.read_metrics().get(test.name), record.tests.get(test.name)
         is_same = then and (then.checksums, then.own_data) == (test.checksums, test.own_data)
         if not (metrics and is_same):
             unseen = without_learnt(test, learnt(), data_dir)
@@ -56,20 +56,22 @@ def score_into(
             metrics = assess(scored, unseen, about)
             metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
-            folder.update_record(tests=earlier | {test.name: scored_set(test, unseen, seconds)})
+            facts = scored_set(test, unseen, about, seconds)
+            folder.update_record(tests=record.tests | {test.name: facts})
             if not test.holds_old_scores:
-                _warn_of_one_label(scored, about)
+                _warn_of_one_label(scored, about, record.settings)
         log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
 
 
-def scored_set(test: TestSet, unseen: TestSet, seconds: float) -> ScoredSet:
+def scored_set(test: TestSet, unseen: TestSet, about: About, seconds: float) -> ScoredSet:
     """Describes a scored set. `unseen` is `test` without the posts that the model has learnt."""
     left_out = len(test.examples) - len(unseen.examples)
     return ScoredSet(
         posts=len(unseen.examples),
         mark=posts_mark(test.name, unseen.examples),
+        signature=_signature(unseen, about),
         sampled=test.is_sample,
         checksums=dict(test.checksums),
         seconds=seconds,
@@ -77,6 +79,10 @@ def scored_set(test: TestSet, unseen: TestSet, seconds: float) -> ScoredSet:
         whole=posts_mark(test.name, test.examples) if left_out else None,
         own_data=test.own_data,
     )
+
+
+def _signature(test: TestSet, about: About) -> dict[str, str]:
+    return signature(test.name, test.examples, about, sampled=test.is_sample)
 
 
 def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
@@ -97,7 +103,7 @@ def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
         {
             "macro_f1": measured.macro_f1,
             "interval": list(macro_f1_interval(*scored.judged())),
-            "signature": signature(test.name, test.examples, about, sampled=test.is_sample),
+            "signature": as_line(_signature(test, about)),
             **measured,
             "notes": notes,
         }
@@ -105,7 +111,7 @@ def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
     if test.holds_old_scores:
         old = np.array([post.target for post in test.examples])
         metrics["agreement"] = agreements(scored.probabilities, old, scored.labels.names)
-    run = (about.model, about.recipe, about.trained_on, test.name)
+    run = (about.model, about.recipe, about.tasks, about.method, test.name)
     published = find_published(*run, about.changes)
     if published and not notes:
         metrics["published"] = published._asdict()
@@ -130,31 +136,25 @@ def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> dict[
     return {"network_alone": figures}
 
 
-def _warn_of_one_label(scored: Scored, about: About) -> None:
+def _warn_of_one_label(scored: Scored, about: About, settings: Mapping[str, Any]) -> None:
     answers = np.unique(scored.decisions, axis=0)
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
         label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
-        cure = ", ".join([*_transformer_cures(about), "more training posts"])
+        cure = ", ".join([*_transformer_cures(about, settings), "more training posts"])
         log.warning(
             f"The model gives every post the same answer ({label}). "
             f"Try {cure}, or --balance=weights."
         )
 
 
-def _transformer_cures(about: About) -> list[str]:
+def _transformer_cures(about: About, settings: Mapping[str, Any]) -> list[str]:
     model = MODELS.get(about.model)
     if not model or model.parts.architecture != "transformer":
         return []
     gentler = ["a longer warm-up", "a lower --learning_rate"]
     if about.recipe == "tuned":
         return gentler
-    if model.family == "albert" and _lacks_bias_correction(about):
-        return ["--bias_correction", "--recipe=tuned", *gentler]
-    return ["--recipe=tuned", *gentler]
-
-
-def _lacks_bias_correction(about: About) -> bool:
-    """Tells whether ALBERT ran one of Google's two optimizers without bias correction."""
-    changes, is_singhs = about.changes, about.preprocessing == "singh"
-    is_googles = changes.get("optimizer", "adamw") in ("adamw", "lamb")
-    return is_googles and not changes.get("bias_correction", is_singhs)
+    is_corrected = settings.get("bias_correction")
+    can_correct = settings.get("optimizer") in ("adamw", "lamb") and not is_corrected
+    correction = ["--bias_correction"] if model.family == "albert" and can_correct else []
+    return [*correction, "--recipe=tuned", *gentler]

@@ -11,11 +11,12 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score
 from offenselab.experiment.pipeline import carry_out
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.reloading import learnt_by
 from offenselab.experiment.stages import StageRun
 from offenselab.experiment.test_sets import TestSet
+from offenselab.runs import migration
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
+from offenselab.runs.plan import Plan
 from offenselab.runs.record import StageFacts
 from offenselab.settings.request import Request
 from offenselab.training import workers
@@ -29,7 +30,7 @@ def run(plan: Plan, folder: Path, request: Request, *, do_train: bool = True) ->
     trained on that have the final labels, and an empty list scores nothing.
     """
     home, overwrite = RunFolder(folder), request.overwrite
-    plan = plan if overwrite else plan.as_begun_in(home)
+    plan = plan if overwrite else migration.as_begun_in(folder, plan)
     test_tasks = tasks_to_score(plan, request.eval_tasks)
     if not do_train and (overwrite or not home.model.exists()):
         raise UserError(f"{folder} has no model to keep and score. Add --do_train.")
@@ -46,8 +47,7 @@ def run(plan: Plan, folder: Path, request: Request, *, do_train: bool = True) ->
         return {}
 
     def provide_model(work: RunFolder) -> Path:
-        if files := briefing.file_facts(*(stage.task for stage in plan.stages), *test_tasks):
-            work.update_record(files=files, older_reader=False)
+        work.record_files(briefing.file_facts(*(stage.task for stage in plan.stages), *test_tasks))
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if work.model.exists() and not all(source.folder.model.exists() for source in sources):
             return target.provide_model(tests, work)

@@ -11,6 +11,7 @@ from offenselab.data import (
     DataSummary,
     Example,
     TaskData,
+    held_out,
     load,
     load_as_source,
     sample,
@@ -20,9 +21,8 @@ from offenselab.data.examples import stratum
 from offenselab.data.posts import Stream, repeat_key
 from offenselab.data.sampling import hold_out_fold
 from offenselab.data.splits import mix
-from offenselab.experiment import held_out
-from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.plan import Plan, Stage
+from offenselab.runs.learnt import Learnt
+from offenselab.runs.plan import Plan, Stage
 from offenselab.settings.recipe import NetworkRecipe
 from offenselab.settings.spec import Spec
 from offenselab.training import balance

@@ -11,15 +11,14 @@ from offenselab.console import duration, log
 from offenselab.data.moderation.written import LANGUAGES
 from offenselab.data.own.description import CUSTOM
 from offenselab.experiment import briefing, dev_choices, keeping, stage_data
-from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.pipeline import save_model
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import StageData
 from offenselab.experiment.test_sets import TestSet
+from offenselab.runs import migration
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.plan import Plan
 from offenselab.runs.record import About, Record, StageFacts, short_hash
 from offenselab.runs.trained import TrainedModel
-from offenselab.settings.recipe import ADDED_SETTINGS
 from offenselab.settings.request import Resources
 from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
 from offenselab.training.reading import for_raw_text
@@ -59,12 +58,10 @@ class StageRun:
 
     @property
     def identity_hash(self) -> str:
-        """Names the stage. Newer settings count only if set, so that stored stages are found."""
-        record, changes = self.record, self.plan.target.changes
-        counted = {
-            k: v for k, v in record.settings.items() if k in changes or k not in ADDED_SETTINGS
-        }
-        return short_hash(record.identity | {"settings": counted})
+        """Tells this stage from every other, in the name of its folder."""
+        record = self.record
+        settings = migration.for_naming(record.settings, self.plan.target.changes)
+        return short_hash(record.identity | {"settings": settings})
 
     def answerable(self, tests: Sequence[TestSet]) -> list[TestSet]:
         """Returns the test sets that have this stage's labels."""
@@ -77,8 +74,8 @@ class StageRun:
         for task in filter(None, (test.task for test in tests)):
             if task.name == CUSTOM and not self.plan.own_files and not self.plan.target.is_source:
                 briefing.show_own_files(task, test_only=True)
-        if not (work.model.exists() and Learnt.kept_in(work)):
-            self.posts.learnt.keep_in(work)
+        if not (work.model.exists() and work.read_learnt()):
+            work.write_learnt(self.posts.learnt)
         if not work.model.exists():
             test_posts = sum(len(test.examples) for test in self.answerable(tests))
             dataclasses.replace(self, folder=work)._train_and_save(test_posts)
@@ -162,13 +159,13 @@ class StageRun:
         notes = [note for run in runs for note in run.posts.notes]
         if not self.posts.whole.rows["test"]:
             notes.append(f"Trained on all of {self.posts.data.name}, its test set included.")
-        spoken = {"language": next(iter(languages), None), "languages": languages}
-        others: dict[str, Any] = spoken | self.posts.learnt.manifest_entry
+        spoken: dict[str, Any] = {"language": next(iter(languages), None), "languages": languages}
         return About(
             model=plan.model.name,
             task=plan.target.task.name,
             tasks=[stage.task.name for stage in plan.stages],
             trained_on=plan.trained_on,
+            method=plan.method,
             sampled=any(run.posts.is_sample for run in runs),
             recipe=plan.target.recipe_name,
             preprocessing=plan.target.recipe.preprocessing,
@@ -177,7 +174,8 @@ class StageRun:
             changes=plan.changes,
             notes=list(dict.fromkeys(notes)),
             untaught=list(self.posts.untaught),
-            **others,
+            learnt_from=self.posts.learnt.corpora,
+            **spoken,
         )
 
     def _languages(self) -> list[str]:

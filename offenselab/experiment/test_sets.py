@@ -8,9 +8,9 @@ from typing import Any
 from offenselab.data import Corpus, Example, TaskData, load, sample
 from offenselab.data.examples import stratum
 from offenselab.data.own.labels import listed
-from offenselab.experiment.learnt import Learnt
-from offenselab.experiment.plan import Plan
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData
+from offenselab.runs.learnt import Learnt
+from offenselab.runs.plan import Plan
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 

@@ -57,8 +57,8 @@ def model_card(
         keep_trailing_newline=True,
     )
     environment.filters["without_folders"] = without_folders
-    name, changes = manifest.get("model", "model"), manifest.get("changes", {})
     about = about_of(manifest)
+    name, changes = about.model or "model", about.changes
     starts = {origin.changes.get("init_checkpoint", "") for origin in about.all_origins}
     tasks = [*(about.tasks or [CUSTOM]), *scores, *starts & {READY_MODEL}]
     return environment.get_template("card.md.jinja").render(

@@ -34,7 +34,7 @@ def pretrained_credits(about: About) -> list[Credit]:
 
 
 def has_known_start(origin: Origin) -> bool:
-    return origin.changes.get("init_checkpoint") in (None, "None", READY_MODEL)
+    return origin.changes.get("init_checkpoint") in (None, READY_MODEL)
 
 
 def _start(origin: Origin) -> str:

@@ -19,7 +19,7 @@ from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.runs.trained import TrainedModel
 from offenselab_lite import __version__, manifests, store
 from offenselab_lite.errors import choose
-from offenselab_lite.files import read_json, staged, without_folders, write_json, write_text
+from offenselab_lite.files import staged, without_folders, write_json, write_text
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.onnx_engine import TABLE_FILE
 from offenselab_lite.predictor import Predictor
@@ -101,7 +101,7 @@ def _write_with_script(
     parts = parts_of(predictor)
     script.write_script(folder)
     write_text(folder / "requirements.txt", script.requirements(manifest["predictor"], parts))
-    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model.folder)))
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model)))
     about["contents"] = destination.contents(folder)
     write_json(folder / manifests.EXPORT_FILE, manifests.sealed(about))
 
@@ -117,7 +117,7 @@ def _write_for_transformers(
     posts = (dev_posts() if dev_posts else ()) or written_posts(model.folder, _WRITTEN_POSTS)
     facts = write_folder(folder, predictor, parts.networks[0], about, posts)
     about = about | {"transformers": facts | {"was_graph": GRAPH_FILE in manifest["files"]}}
-    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model.folder)))
+    write_text(folder / "README.md", model_card(predictor, parts, about, _scores(model)))
     write_json(folder / destination.RECORD_FILE, about | {"contents": destination.contents(folder)})
 
 
@@ -157,10 +157,8 @@ def _write_graphs(model: TrainedModel, folder: Path, dev_posts: DevPosts) -> Wri
     return predictor, facts
 
 
-def _scores(model: Path) -> dict[str, Any]:
-    """Those of the run that the model lies in. A copy under another name may be any model."""
-    path = model.parent / "metrics.json"
-    return read_json(path) if model.name == "model" and path.is_file() else {}
+def _scores(model: TrainedModel) -> Mapping[str, Any]:
+    return model.run.read_metrics() if model.run else {}
 
 
 FORMATS: dict[str, Callable[[TrainedModel, Path, dict[str, Any], DevPosts], None]] = {

@@ -67,7 +67,7 @@ class Derivation:
             if predictor and then.about:
                 about = then.about.model_copy(update={"changes": then.about.changes | choice})
                 facts = then.model_dump(include={"stages", "files", "older_reader"})
-                learnt.keep_in(work)
+                work.write_learnt(learnt)
                 save_model(work, predictor, about, **facts)
             return work.model
 
@@ -85,7 +85,7 @@ def _parent_of(kind: Kind, model: TrainedModel, path: Path) -> RunFolder:
             "old levels in a file of --rules, or first tune it on posts that people judged: "
             f"run_classifier --train_file=FILE --init_checkpoint={path}"
         )
-    if not (run and record and record.stages and record.about):
+    if not (run and record and record.has_training_posts and record.about):
         raise UserError(
             f"{path} has no record of a dev set. Pass the folder of a run that run_classifier "
             "trained, with its run.json. Any model takes thresholds and a policy as --rules."

@@ -71,8 +71,8 @@ def build_ensemble(command: Ensemble) -> dict[str, Metrics]:
             ensemble = _decided(mean, pool, work, refit=bool(task)) if pool else mean
             if not work.model.exists():
                 learnt = functools.reduce(operator.or_, (learnt_by(p, data_dir) for p in paths))
-                learnt.keep_in(work)
-                save_model(work, ensemble, about.model_copy(update=learnt.manifest_entry))
+                work.write_learnt(learnt)
+                save_model(work, ensemble, about.model_copy(update={"learnt_from": learnt.corpora}))
         if pool:
             figure, posts = work.read_record().dev_score, counted(len(pool.mean.ids), "post")
             log.info(f"Macro-F1 on the {posts} that its members held out: {figure:.3f}.")
@@ -201,6 +201,7 @@ def _describe(models: Sequence[TrainedModel]) -> About:
         task="+".join(dict.fromkeys(part for task in distinct("task") for part in task.split("+"))),
         tasks=list(dict.fromkeys(task for member in members for task in member.tasks)),
         trained_on=" & ".join(distinct("trained_on")),
+        method="",
         sampled=any(member.sampled for member in members),
         recipe="+".join(distinct("recipe")),
         changes={

@@ -28,7 +28,7 @@ from offenselab_lite.predictor import Predictor
 _FEWEST_POSTS = 25
 _LEAST_CORRELATION = 0.1  # By rank. Below it, the old scores measure something else.
 # The entries of a manifest that stay true, since the network stays as it is.
-_KEPT = ("language", "languages", "learnt_from", "quantization", "early_exit")
+_KEPT = ("language", "languages", "quantization", "early_exit")
 
 
 def match_scores(command: Match) -> dict[str, Metrics]:
@@ -57,7 +57,7 @@ def match_scores(command: Match) -> dict[str, Metrics]:
 
     def provide_model(work: RunFolder) -> Path:
         if maps:
-            learnt_by(source.folder, None).keep_in(work)
+            work.write_learnt(learnt_by(source.folder, None))
             matched = _with_maps(predictor, maps)
             save_model(work, Ruled(matched, _rule(predictor, maps)), _about(source, matched))
         reading = {"scores_file": str(command.file.absolute()), **dataclasses.asdict(options)}

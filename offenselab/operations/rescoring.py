@@ -22,6 +22,7 @@ from offenselab.experiment.label_matching import require_answerable, resolve_tas
 from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
 from offenselab.experiment.test_sets import load_test_set
+from offenselab.runs import migration
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import Record, short_hash
 from offenselab.runs.trained import TrainedModel
@@ -57,7 +58,7 @@ def evaluate(
         settings |= own.settings
         # Each version of a file gets a folder of its own.
         settings["test_file_sha256"] = own.test_file and sha256(Path(own.test_file))
-    name = f"{about.task}-{about.model}-eval-{short_hash(settings)}"
+    name = f"{about.task}-{about.model}-eval-{short_hash(migration.for_naming(settings))}"
     folder = RunFolder(request.output_dir or request.runs_dir / name)
     if folder.model.exists():
         raise UserError(f"{folder.path} holds a model of its own. Pass another --output_dir.")
@@ -67,8 +68,7 @@ def evaluate(
 
     def provide_model(work: RunFolder) -> Path:
         work.update_record(about=about, **environment.described())
-        if files := briefing.file_facts(*tasks, test_only=True):
-            work.update_record(files=files, older_reader=False)
+        work.record_files(briefing.file_facts(*tasks, test_only=True))
         for task in tasks:
             briefing.show_own_files(task, test_only=True)
         return model.folder

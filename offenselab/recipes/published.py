@@ -1,6 +1,6 @@
 """The test macro-F1 that Bulukin (2021) and Singh (2020) report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from offenselab.recipes.theses import SINGH_RATE, SINGH_TASKS, TOXCOM_RATES
@@ -29,12 +29,12 @@ _BULUKIN: dict[tuple[str, str], tuple[float | None, ...]] = {
     ("combined", "davidson"): (0.751, 0.754, 0.670, 0.695, 0.692),
     ("combined", "founta_star"): (0.756, 0.725, 0.734, 0.740, 0.721),
     ("combined", "solid"): (0.739, 0.743, 0.690, 0.703, 0.695),
-    ("davidson → founta_star", "davidson"): (0.639, 0.630, 0.599, 0.596, 0.564),
-    ("davidson → founta_star", "founta_star"): (0.759, 0.756, 0.752, 0.735, 0.735),
-    ("davidson → founta_star", "solid"): (0.726, 0.710, 0.694, 0.689, 0.696),
-    ("founta_star → davidson", "davidson"): (0.750, None, 0.737, 0.740, 0.738),
-    ("founta_star → davidson", "founta_star"): (0.660, None, 0.703, 0.662, 0.656),
-    ("founta_star → davidson", "solid"): (0.652, None, 0.679, 0.656, 0.626),
+    ("davidson founta_star", "davidson"): (0.639, 0.630, 0.599, 0.596, 0.564),
+    ("davidson founta_star", "founta_star"): (0.759, 0.756, 0.752, 0.735, 0.735),
+    ("davidson founta_star", "solid"): (0.726, 0.710, 0.694, 0.689, 0.696),
+    ("founta_star davidson", "davidson"): (0.750, None, 0.737, 0.740, 0.738),
+    ("founta_star davidson", "founta_star"): (0.660, None, 0.703, 0.662, 0.656),
+    ("founta_star davidson", "solid"): (0.652, None, 0.679, 0.656, 0.626),
 }
 _BULUKIN_SOLID_A = {
     ("lr", "thesis"): 0.755,
@@ -75,19 +75,19 @@ _SINGH_GRIDS = {
     },
 }
 
-_FIGURES = {
+_FIGURES: dict[tuple[object, ...], Published] = {
     **{
-        (model, "thesis", trained, tested): Published(figure, "Bulukin (2021)")
+        (model, "thesis", tuple(trained.split()), tested): Published(figure, "Bulukin (2021)")
         for (trained, tested), figures in _BULUKIN.items()
         for model, figure in zip(_BULUKIN_MODELS, figures, strict=True)
         if figure
     },
     **{
-        (*run, "solid_a", "solid_a"): Published(figure, "Bulukin (2021)")
+        (*run, ("solid_a",), "solid_a"): Published(figure, "Bulukin (2021)")
         for run, figure in _BULUKIN_SOLID_A.items()
     },
     **{
-        (*run, task, task): Published(figure, "Singh (2020)")
+        (*run, (task,), task): Published(figure, "Singh (2020)")
         for run, figures in _SINGH.items()
         for task, figure in zip(SINGH_TASKS, figures, strict=True)
     },
@@ -97,25 +97,24 @@ _FIGURES = {
 def find_published(
     model: str,
     recipe: str,
-    trained_on: str,
+    tasks: Sequence[str],
+    method: str,
     tested_on: str,
     changes: Mapping[str, Any] | None = None,
 ) -> Published | None:
-    """Returns a thesis's figure for this run. A changed recipe has one only in Singh's grids."""
+    """Returns a thesis's figure for this run. A changed recipe has one only in Singh's grids.
+
+    `tasks` are those trained on, in order, and `method` is "SA", "LA" or "", as in `Plan.method`.
+    """
     changes = dict(changes or {})
     changes.pop("bfloat16", None)  # It changes only the rounding, as another device would.
     changes.pop("source_seed", None)
-    if tested_on in SINGH_TASKS and changes.get(
-        "bias_correction"
-    ):  # Older runs list it as a change.
-        del changes["bias_correction"]
     recipe = "thesis" if recipe == "thesis_code" else recipe  # Two readings of the same runs.
-    for method, grid in _SINGH_GRIDS.items():
-        singhs = ("albert_large", "thesis", f"toxcom → {tested_on} ({method})")
-        if (model, recipe, trained_on) == singhs and tested_on in SINGH_TASKS:
-            source_rate = changes.pop("source_learning_rate", TOXCOM_RATES[method])
-            figures = grid.get((source_rate, changes.pop("learning_rate", SINGH_RATE)))
-            if figures and not changes:
-                return Published(figures[SINGH_TASKS.index(tested_on)], "Singh (2020)")
-            return None
-    return None if changes else _FIGURES.get((model, recipe, trained_on, tested_on))
+    if not method:
+        return None if changes else _FIGURES.get((model, recipe, tuple(tasks), tested_on))
+    is_singhs = (model, recipe, *tasks) == ("albert_large", "thesis", "toxcom", tested_on)
+    source_rate = changes.pop("source_learning_rate", TOXCOM_RATES[method])
+    figures = _SINGH_GRIDS[method].get((source_rate, changes.pop("learning_rate", SINGH_RATE)))
+    if is_singhs and tested_on in SINGH_TASKS and figures and not changes:
+        return Published(figures[SINGH_TASKS.index(tested_on)], "Singh (2020)")
+    return None

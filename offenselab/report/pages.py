@@ -21,6 +21,7 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.report import charts
 from offenselab.report.charts import Calibration, calibrate
+from offenselab.runs.contents import REPORT_FILE
 from offenselab.runs.record import StageFacts
 from offenselab.runs.saved import SavedRun
 from offenselab_lite import __version__
@@ -86,7 +87,7 @@ def write_run_page(
     shown = without_folders(run.record.as_json())
     return _write_page(
         "run.html",
-        folder / "report.html",
+        folder / REPORT_FILE,
         overwrite=True,
         about=shown["about"],
         run=shown,

@@ -9,7 +9,7 @@ from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.report.formats import FORMATS, Marks, Table
 from offenselab_lite.errors import UserError
 
-Record = dict[str, object]  # A row's cells, by heading.
+Cells = dict[str, object]  # A row's cells, by heading.
 
 _MEANS = "± is the standard deviation over runs that differ only in seed or fold."
 
@@ -41,7 +41,7 @@ def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
                 continue
             score = row.scores[test]
             classes = score.per_class.items() if per_class else ()
-            record: Record = {"run": row.name, "test": test}
+            record: Cells = {"run": row.name, "test": test}
             if exact:
                 record |= {"model": row.about.model, "trained_on": row.about.trained_on}
                 record |= _exact(score)
@@ -57,22 +57,11 @@ def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
 
 
 def _signatures(comparison: Comparison) -> list[str]:
-    """Returns a signature for each score. A mean joins its runs' fields, as in `seed:1;2;3`."""
-    lines = []
-    for test in comparison.tests:
-        for row in comparison.rows:
-            fields: dict[str, dict[str, None]] = {}
-            for signature in row.scores[test].signatures if test in row.scores else ():
-                for name, _, value in (field.partition(":") for field in signature.split("|")):
-                    fields.setdefault(name, {})[value] = None
-            if fields:
-                lines.append(
-                    "|".join(f"{name}:{';'.join(values)}" for name, values in fields.items())
-                )
-    return lines
+    scores = (row.scores.get(test) for test in comparison.tests for row in comparison.rows)
+    return [score.joint_signature for score in scores if score and score.joint_signature]
 
 
-def _rounded(score: Score, marks: Marks) -> Record:
+def _rounded(score: Score, marks: Marks) -> Cells:
     published = score.published
     return {
         "macro-F1": _figure(score),
@@ -83,7 +72,7 @@ def _rounded(score: Score, marks: Marks) -> Record:
     }
 
 
-def _exact(score: Score) -> Record:
+def _exact(score: Score) -> Cells:
     low, high = score.interval or (None, None)
     published, source = score.published or (None, None)
     return {
@@ -112,7 +101,7 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
     for matrix in comparison.matrices:
         for group in matrix.rows:
             scores = {test: group.scores.get(test) for test in matrix.tests}
-            row: Record = {
+            row: Cells = {
                 "model": matrix.shared,
                 "trained_on" if exact else "trained on": group.name,
             }
@@ -136,7 +125,7 @@ def _bootstrap_table(
     for result in results:
         scores = (row.scores[result.test] for row in comparison.rows)
         notes = list(dict.fromkeys(note for score in scores for note in score.notes))
-        row: Record = {"test": result.test, "measure": _measure(result.label)}
+        row: Cells = {"test": result.test, "measure": _measure(result.label)}
         if exact:
             row |= {"first": result.first, "second": result.second}
             figures = (*result.scores, result.difference, *result.interval, result.p_value)
@@ -166,7 +155,7 @@ def _bootstrap_table(
 def _t_test_table(results: Sequence[TTest], exact: bool) -> Table:
     marks, rows = Marks(), []
     for result in results:
-        row: Record = {"measure": _measure(result.label), "datasets": ", ".join(result.datasets)}
+        row: Cells = {"measure": _measure(result.label), "datasets": ", ".join(result.datasets)}
         if exact:
             row |= {"first": result.first, "second": result.second}
             row |= {"difference": result.difference, "t": result.t, "p": result.p_value}
@@ -185,7 +174,7 @@ def _t_test_table(results: Sequence[TTest], exact: bool) -> Table:
 
 def _table(
     title: str,
-    records: Sequence[Record],
+    records: Sequence[Cells],
     notes: list[str],
     keep_empty: bool,
     signatures: Sequence[str] = (),

@@ -15,10 +15,13 @@ from offenselab_lite.manifests import MANIFEST_FILE
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.tokenizers import TOKENIZER_FILES
 
+RUN_FILE = "run.json"
+METRICS_FILE = "metrics.json"
+REPORT_FILE = "report.html"
 DEV_FILE = "dev_predictions.tsv"
 LEARNT_FILE = "learnt_posts.safetensors"
 
-_FILES = (CHECKPOINT_FILE, "metrics.json", "eval_results.txt", DEV_FILE, LEARNT_FILE, "report.html")
+_FILES = (CHECKPOINT_FILE, METRICS_FILE, "eval_results.txt", DEV_FILE, LEARNT_FILE, REPORT_FILE)
 # By name, since a damaged model.json may no longer list them.
 _OF_A_MODEL = {
     MANIFEST_FILE,
@@ -39,7 +42,7 @@ def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
     """Yields the files that the run wrote or will write. `tests` are still to be scored."""
     yield from (folder / name for name in _FILES)
     yield from (path for path in (folder / "model").rglob("*") if path.name in _OF_A_MODEL)
-    scored = {*tests, *_entry(folder / "metrics.json"), *_entry(folder / "run.json", "tests")}
+    scored = {*tests, *_entry(folder / METRICS_FILE), *_entry(folder / RUN_FILE, "tests")}
     yield from (folder / "predictions" / n for n in ("NOTES.txt", *(f"{t}.tsv" for t in scored)))
     for name, pattern in _BY_PATTERN.items():
         yield from (path for path in (folder / name).rglob("*") if pattern.fullmatch(path.name))
@@ -47,7 +50,7 @@ def written_files(folder: Path, tests: Iterable[str] = ()) -> Iterator[Path]:
 
 def require_replaceable(folder: Path, replacement: Path) -> None:
     """Refuses to go on if a file of the user's would be lost with the old run."""
-    model, ours = folder / "model", {folder / "run.json", *written_files(folder)}
+    model, ours = folder / "model", {folder / RUN_FILE, *written_files(folder)}
     # A model's folder is replaced whole.
     in_the_way = [*model.rglob("*"), *(folder / name for name in _files_below(replacement))]
     for path in in_the_way:
@@ -61,7 +64,7 @@ def replace(folder: Path, replacement: Path) -> None:
     clear_results(folder)
     if (replacement / "model").exists():
         put_in_place(replacement / "model", folder / "model", overwrite=True)
-    order = {"run.json": -1, "metrics.json": 1}  # The metrics mark the run as scored.
+    order = {RUN_FILE: -1, METRICS_FILE: 1}  # The metrics mark the run as scored.
     for name in sorted(_files_below(replacement), key=lambda name: order.get(str(name), 0)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (replacement / name).replace(folder / name)

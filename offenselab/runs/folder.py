@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import pydantic
 
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
-from offenselab.runs import contents
-from offenselab.runs.contents import DEV_FILE
-from offenselab.runs.migration import upgraded_run
+from offenselab.runs import contents, migration
+from offenselab.runs.contents import DEV_FILE, LEARNT_FILE, METRICS_FILE, REPORT_FILE, RUN_FILE
+from offenselab.runs.learnt import Learnt
 from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
-from offenselab.runs.record import FORMAT_VERSION, Record
-from offenselab.settings.recipe import ADDED_SETTINGS
+from offenselab.runs.record import FileFacts, Record
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json, write_text
@@ -25,10 +23,9 @@ from offenselab_lite.labels import LabelScheme
 
 SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
 LOCK_FILE = ".lock"
-_RUN_FILE = "run.json"
 _REPLACEMENT = ".replacement"
-_PROGRESS = ("model", CHECKPOINT_FILE, "metrics.json")
-_RESULTS = ("eval_results.txt", "predictions", DEV_FILE, "report.html")
+_PROGRESS = ("model", CHECKPOINT_FILE, METRICS_FILE)
+_RESULTS = ("eval_results.txt", "predictions", DEV_FILE, REPORT_FILE)
 _OUTPUTS = (*_PROGRESS, *_RESULTS, "logs", "records")
 
 
@@ -49,7 +46,7 @@ class RunFolder:
     @property
     def holds_a_run(self) -> bool:
         """Whether a run was begun here, even if it is not finished."""
-        return (self.path / _RUN_FILE).is_file()
+        return (self.path / RUN_FILE).is_file()
 
     @property
     def _has_progress(self) -> bool:
@@ -118,31 +115,17 @@ class RunFolder:
 
     def _open(self, record: Record, *, overwrite: bool) -> None:
         if self.continues(record, overwrite=overwrite):
-            self._catch_up(record.settings)
+            is_trained = self.model.exists()
+            if added := migration.settings_to_take_up(self.path, record, is_trained=is_trained):
+                self.update_record(settings=self.read_record().settings | added)
         else:
             contents.clear_results(self.path)
-            write_json(self.path / _RUN_FILE, record.as_json())
+            write_json(self.path / RUN_FILE, record.as_json())
         contents.clear_partial(self.path)
-
-    def _catch_up(self, settings: Mapping[str, Any]) -> None:
-        """Warns of settings that were added since the run began, and records any that it takes."""
-        earlier = self.read_record().settings
-        added = {n: settings[n] for n in ADDED_SETTINGS if settings.get(n) and n not in earlier}
-        if added and self.model.exists():
-            log.warning(
-                f"{self.path} was trained by an earlier offenselab, without "
-                f"--{', --'.join(added)}. It is kept as it is. To train it again, delete it."
-            )
-        elif added:
-            log.warning(
-                f"{self.path} was begun by an earlier offenselab. From here on, it trains with "
-                f"--{', --'.join(added)}; deleting it starts again."
-            )
-            self.update_record(settings=earlier | added)
 
     def continues(self, record: Record, *, overwrite: bool) -> bool:
         """Tells whether the folder holds this run's work. Any other work in it is an error."""
-        if not (self.path / _RUN_FILE).exists():
+        if not (self.path / RUN_FILE).exists():
             if taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
                 raise UserError(
                     f"{self.path} is not a run's folder, and a run would replace its "
@@ -152,13 +135,10 @@ class RunFolder:
         earlier = self.read_record()  # Also refuses a run.json that is not ours.
         if overwrite or not self._has_progress:
             return False
-        # No recipe switches this on, so it is the user's wish and nothing to catch up with.
-        bfloat16 = {"bfloat16": earlier.settings.get("bfloat16", False)}
-        then = earlier.identity | {"settings": earlier.settings | bfloat16}
         differences = [
             f"{name} was {value}, and is now {now[name]}"
             for part, now in record.identity.items()
-            for name, value in then[part].items()
+            for name, value in earlier.identity[part].items()
             if name in now and value != now[name]
         ]
         if earlier.kind != record.kind:
@@ -171,26 +151,25 @@ class RunFolder:
         return True
 
     def read_record(self) -> Record:
-        path = self.path / _RUN_FILE
-        stored = read_json(path)
-        if stored.get("format_version") != FORMAT_VERSION or "settings" not in stored:
-            raise UserError(
-                f"{path} is not in run format {FORMAT_VERSION}. If a newer "
-                "offenselab wrote it, upgrade; otherwise pass another --output_dir."
-            )
-        try:
-            return upgraded_run(stored, self.read_metrics)
-        except (pydantic.ValidationError, TypeError, AttributeError) as error:
-            raise UserError(
-                f"{path} is damaged, or a newer offenselab wrote it. Copy the run again, or "
-                "upgrade."
-            ) from error
+        return migration.read_record(self.path)
 
     def update_record(self, **fields: Any) -> None:
-        write_json(self.path / _RUN_FILE, Record(**dict(self.read_record()) | fields).as_json())
+        write_json(self.path / RUN_FILE, Record(**dict(self.read_record()) | fields).as_json())
+
+    def record_files(self, files: list[FileFacts]) -> None:
+        """Records how the user's files have just been read, if the run has any."""
+        if files:
+            self.update_record(files=files, older_reader=False)
+
+    def write_learnt(self, learnt: Learnt) -> None:
+        learnt.save(self.path / LEARNT_FILE)
+
+    def read_learnt(self) -> Learnt | None:
+        path = self.path / LEARNT_FILE
+        return Learnt.load(path) if path.is_file() else None
 
     def read_metrics(self) -> dict[str, Metrics]:
-        path = self.path / "metrics.json"
+        path = self.path / METRICS_FILE
         by_test = read_json(path) if path.exists() else {}
         return {test: Metrics(figures) for test, figures in by_test.items()}
 
@@ -214,7 +193,7 @@ class RunFolder:
         if notes:
             write_text(self.path / "predictions" / "NOTES.txt", "".join(notes))
         write_text(self.path / "eval_results.txt", "".join(_key_value_lines("", everything)))
-        write_json(self.path / "metrics.json", everything)  # Last: it marks the task as done.
+        write_json(self.path / METRICS_FILE, everything)  # Last: it marks the task as done.
 
 
 def _key_value_lines(prefix: str, values: Mapping[str, Any]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import pydantic
 
+from offenselab.data.moderation.learnt_corpora import Corpora
 from offenselab.settings.spec import Spec
 
 FORMAT_VERSION = 1
@@ -30,6 +31,7 @@ class About(pydantic.BaseModel, frozen=True, extra="allow"):
     task: str
     tasks: list[str]  # The task of each stage, or of each member.
     trained_on: str  # The same for people to read, as in "toxcom → olid_b (SA)".
+    method: str  # Singh's name for how the stages were joined: "SA", "LA" or "".
     sampled: bool  # Whether any stage was trained on a sample of its posts.
     recipe: str
     preprocessing: str | None
@@ -38,6 +40,7 @@ class About(pydantic.BaseModel, frozen=True, extra="allow"):
     changes: dict[str, Any]  # The settings that differ from the named recipe.
     notes: list[str]
     untaught: list[str] = []  # The labels that the model has learnt nothing of.
+    learnt_from: Corpora = {}  # Those of the ready model's corpora that this model has learnt.
     members: list[str] = []  # Only an ensemble has this and `origins`.
     origins: list[Origin] = []
 
@@ -45,8 +48,12 @@ class About(pydantic.BaseModel, frozen=True, extra="allow"):
     def all_origins(self) -> list[Origin]:
         """The origin of the model itself, or of each model in an ensemble."""
         changes = {k: v for k, v in self.changes.items() if k not in (*AFTER_TRAINING, "match")}
-        models = self.members or [self.model]
-        return self.origins or [Origin(model=model, changes=changes) for model in models]
+        return self.origins or [Origin(model=self.model, changes=changes)]
+
+    @property
+    def only_task(self) -> str | None:
+        """The task that the model was trained on, unless there were several."""
+        return self.tasks[0] if len(self.tasks) == 1 else None
 
 
 class FileFacts(pydantic.BaseModel, frozen=True):
@@ -76,6 +83,7 @@ class ScoredSet(pydantic.BaseModel, frozen=True):
 
     posts: int | None = None
     mark: str | None = None  # Scores on the same posts have the same mark.
+    signature: dict[str, str] = {}  # The fields of the score's signature, by name.
     sampled: bool = False
     checksums: dict[str, str] = {}  # Of the files that the posts were read from.
     seconds: float | None = None
@@ -96,7 +104,7 @@ class Record(pydantic.BaseModel, frozen=True, extra="allow"):
     lineage: dict[str, Any] = {}  # Whatever else decides the model, such as its source stage.
 
     files: list[FileFacts] = []
-    older_reader: bool = False  # Whether the user's files were read by the rules of version 0.1.0.
+    older_reader: bool = False  # The migration sets it, to read those files as the run did.
     about: About | None = None  # It is None until there is a model.
     stages: list[StageFacts] = []
     dev_macro_f1: float | None = None  # Only an ensemble has this and `equal_tasks`.

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from offenselab.data import Example
 from offenselab.evaluation.intervals import RESAMPLES
@@ -11,8 +11,10 @@ from offenselab_lite import __version__
 from offenselab_lite.files import without_folders
 
 
-def signature(test: str, posts: Sequence[Example], about: About, *, sampled: bool) -> str:
-    """Returns the signature of a score on `posts`. `sampled` says whether they are a sample."""
+def signature(
+    test: str, posts: Sequence[Example], about: About, *, sampled: bool
+) -> dict[str, str]:
+    """Returns the fields for a score on `posts`. `sampled` says whether those are a sample."""
     members = f"({'+'.join(about.members)})" if about.members else ""
     changes = "".join(f",{flag}={value}" for flag, value in without_folders(about.changes).items())
     fields = {
@@ -26,7 +28,16 @@ def signature(test: str, posts: Sequence[Example], about: About, *, sampled: boo
         "resamples": RESAMPLES,
         "version": __version__,
     }
-    return "|".join(f"{name}:{value}" for name, value in fields.items() if value is not None)
+    return {name: str(value) for name, value in fields.items() if value is not None}
+
+
+def as_line(*signatures: Mapping[str, str]) -> str:
+    """Writes a signature as text. Several are joined field by field, as in `seed:1;2;3`."""
+    values: dict[str, dict[str, None]] = {}
+    for fields in signatures:
+        for name, value in fields.items():
+            values.setdefault(name, {})[value] = None
+    return "|".join(f"{name}:{';'.join(each)}" for name, each in values.items())
 
 
 def posts_mark(test: str, posts: Iterable[Example]) -> str:

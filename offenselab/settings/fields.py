@@ -76,8 +76,8 @@ class Setting:
         choices: The values that a text may take.
         acts_in: The modes in which it has an effect.
         stages: The stages that it reaches, for a setting of the recipes.
-        older: Its value in the runs that were stored before it existed. It must be the
-            value that switches the setting off: None, False or 0.
+        older: Its value in the runs that were stored before it existed, for `runs/migration.py`.
+            It must be the value that switches the setting off: None, False or 0.
         shapes_records: Whether create_tfrecords takes it too.
         asks_to_train: Whether it is an error beside --model_dir, as a recipe's settings all are.
         takes_one: What its flag takes one of, if dropping a repeat would lose posts or labels.

@@ -60,7 +60,7 @@ class FileOptions(Settings):
         older=None,
         takes_one=ONE_LIST,
     )
-    # No flag sets this. It leaves the apostrophes before formulas, to rebuild an older run's posts.
+    # It leaves the apostrophes before formulas in place. Only `runs/migration.py` sets it.
     keeps_guards: bool | None = None
 
     def __post_init__(self) -> None:

@@ -307,9 +307,3 @@ RECIPE_SETTINGS = {
     for kind in (TransformerRecipe, CnnRecipe, LinearRecipe)
     for name, declared in kind.declared().items()
 }
-# These are the settings that a stored run may lack, with the value that it then had.
-ADDED_SETTINGS = {
-    name: declared.older
-    for name, declared in RECIPE_SETTINGS.items()
-    if declared.older is not MISSING
-}

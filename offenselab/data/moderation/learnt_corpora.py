@@ -1,9 +1,7 @@
 """The corpora and splits that a model names in its manifest, and the posts that they stand for."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,37 +13,13 @@ from offenselab.data.moderation.weights import WEIGHTS
 from offenselab.data.posts import Post, PostSet, wording_hashes
 from offenselab.data.sources import on_disk
 from offenselab_lite.files import version_of
-from offenselab_lite.manifests import READY_MODEL
 
-Corpora = Mapping[str, Sequence[str]]  # It maps a corpus's name to the splits that were learnt.
-
-MANIFEST_KEY = "learnt_from"
-
-# The ready model with seven labels learnt these corpora, and its manifest does not name them.
-_FIRST_CORPORA = (
-    *("jigsaw2018", "dynahate", "civil_comments", "toxic_spans", "hatemoji"),
-    *("measuring_hate_speech", "hatexplain", "cad", "edos", "convabuse", "sbic"),
-    *("identity_sentences", "davidson_toxic"),
-)
+Corpora = dict[str, list[str]]  # It maps a corpus's name to the splits that were learnt.
 
 
 def ready_model_entry() -> dict[str, Corpora]:
     """Returns the manifest's entry that says which corpora the task `moderation` teaches."""
-    return {MANIFEST_KEY: _training_splits(WEIGHTS)}
-
-
-def named_in(manifest: Mapping[str, Any]) -> Corpora:
-    """Returns the corpora that a model learnt. Without the entry, its stages tell them."""
-    if MANIFEST_KEY in manifest:
-        return manifest[MANIFEST_KEY]
-    starts = [each["changes"].get("init_checkpoint") for each in manifest.get("origins", [])]
-    starts.append(manifest.get("changes", {}).get("init_checkpoint"))
-    parts = (part for task in manifest["tasks"] for part in task.split("+"))
-    if READY_MODEL not in (*starts, *parts):
-        return {}
-    return _training_splits(
-        WEIGHTS if "self_harm" in manifest["labels"]["names"] else _FIRST_CORPORA
-    )
+    return {"learnt_from": {name: ["train"] for name in WEIGHTS}}
 
 
 def hashes(corpora: Corpora, data_dir: Path | None) -> np.ndarray:
@@ -58,10 +32,6 @@ def hashes(corpora: Corpora, data_dir: Path | None) -> np.ndarray:
         for split, wordings in _by_split(name, data_dir).items():
             (learnt if split in corpora[name] else held_out).append(wordings)
     return np.setdiff1d(np.concatenate(learnt), np.concatenate(held_out))
-
-
-def _training_splits(names: Iterable[str]) -> Corpora:
-    return {name: ["train"] for name in names}
 
 
 def _by_split(name: str, data_dir: Path | None) -> dict[str, np.ndarray]:

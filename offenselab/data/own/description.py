@@ -14,8 +14,6 @@ from offenselab_lite.errors import UserError
 
 CUSTOM = "custom"
 _OPTIONS = [field.name for field in dataclasses.fields(FileOptions)]
-# An option that older runs lack is left out while it is unset, so that they keep their names.
-_ADDED = ["keeps_guards", *(n for n, each in FileOptions.declared().items() if each.older is None)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +54,8 @@ class OwnData:
     def settings(self) -> dict[str, Any]:
         return {
             **{flag: getattr(self, flag) for flag in FILE_FLAGS},
-            **{k: v for k, v in dataclasses.asdict(self.options).items() if v or k not in _ADDED},
+            **self.options.to_dict(),
+            **({"keeps_guards": True} if self.options.keeps_guards else {}),
             "label_map": str(self.label_map) or None,
             "harmless_label": self.harmless_label,
         }

@@ -133,7 +133,7 @@ def test_the_t_test_gives_bulukins_figures(write_run, tmp_path):
     hateful = {model: [] for model in models}
     for model in models:
         for task in tasks:
-            figure = find_published(model, "thesis", task, task).macro_f1
+            figure = find_published(model, "thesis", [task], "", task).macro_f1
             path = write_run(f"{task}-{model}", model, task, macro_f1=figure)
             hateful[model].append(stored(path, task)["per_class"]["hateful"]["f1"])
     results = {result.label: result for result in compare([tmp_path], t_test=models).t_tests}

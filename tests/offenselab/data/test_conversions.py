@@ -1,5 +1,4 @@
 import functools
-import itertools
 from collections import Counter
 
 import pytest
@@ -34,6 +33,10 @@ def test_toxcom_converts_to_any_two_labels_with_a_harmless_one(invented):
     assert [post.target[::-1] for post in ours.train] == [post.target for post in olids.train]
 
 
+def test_spam_is_no_offence_in_another_tasks_labels(invented):
+    assert not load_as_source(TASKS["sms_spam"], TASKS["olid_a"].labels, invented).train
+
+
 def test_three_classes_convert_to_level_a():
     three, converted = (load_as_source(TASKS["demo"], TASKS[t].labels) for t in ("demo", "olid_a"))
     pairs = zip(training_labels(three), training_labels(converted), strict=True)
@@ -53,7 +56,7 @@ def from_columns(tmp_path, columns, rows, target, **settings):
     return [found.get(text) for text, *_ in posts]
 
 
-@pytest.mark.parametrize("columns", itertools.permutations(["toxic", "threat"]))
+@pytest.mark.parametrize("columns", [("toxic", "threat"), ("threat", "toxic")])
 def test_unknown_never_becomes_harmless(tmp_path, columns):
     cells = [("", 0), (0, ""), (0, 0), ("", 1)]
     rows = [{"toxic": toxic, "threat": threat} for toxic, threat in cells]

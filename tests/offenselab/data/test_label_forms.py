@@ -10,6 +10,7 @@ import pytest
 
 import offenselab
 from offenselab.data import load
+from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.own.splitting import split_off
 from offenselab.data.own.tasks import resolve_task
 from offenselab_lite.errors import UserError
@@ -88,6 +89,13 @@ def test_a_map_joins_columns_and_leaves_the_undecided_unknown(tmp_path):
 def test_longer_lists_are_sets(tmp_path, name, content, settings):
     labels, targets = read(tmp_path, name, content, **settings)
     assert (labels.names, targets) == (("insult", "threat"), [(1, 1), (0, 0), (1, 0)])
+
+
+def test_a_file_with_the_labels_of_abuse_and_one_more_merges_with_a_corpus(write):
+    names = (*ABUSE_LABELS, "off_topic")
+    path = write("own.csv", [("text", *names), *((f"post {n}", *[n % 2] * 8) for n in range(30))])
+    files = own(train_file=str(path), label_columns=",".join(names))
+    assert resolve_task("custom+dynahate", files).labels.names == names
 
 
 def test_shares_name_their_flag(tmp_path):

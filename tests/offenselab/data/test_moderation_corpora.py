@@ -1,25 +1,17 @@
 """The readers of the ready model's corpora, on made-up files and the real ones."""
 
-import dataclasses
 import json
 import math
 
 import pytest
 
-import offenselab
-from offenselab.data import SPLITS, TASKS, load_as_source, load_task
+from offenselab.data import SPLITS, load_task
 from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.table import CORPORA
-from offenselab.data.own.tasks import resolve_task
-from offenselab.experiment.reloading import RunPosts
-from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
-from offenselab_lite.labels import LabelScheme
 from tests import invented_data
-from tests.own_files import own
-from tests.plans import evaluate
 
 
 def zeros(names):
@@ -307,36 +299,6 @@ def test_a_damaged_file_is_named(read, name, content, message):
 def test_the_corpora_cover_fifteen_languages():
     languages = " ".join(sorted({corpus.language for corpus in CORPORA.values()}))
     assert languages == "ar de en es fr hi id it ko nl pl pt ru tr zh"
-
-
-def test_spam_is_no_offence_in_another_tasks_labels(invented):
-    assert not load_as_source(TASKS["sms_spam"], TASKS["olid_a"].labels, invented).train
-
-
-def test_a_file_with_the_labels_of_abuse_and_one_more_merges_with_a_corpus(write):
-    names = (*ABUSE_LABELS, "off_topic")
-    path = write("own.csv", [("text", *names), *((f"post {n}", *[n % 2] * 8) for n in range(30))])
-    files = own(train_file=str(path), label_columns=",".join(names))
-    assert resolve_task("custom+dynahate", files).labels.names == names
-
-
-def test_a_run_with_seven_labels_is_scored_again_and_its_posts_reloaded(invented, monkeypatch):
-    seven, folder = LabelScheme(ABUSE_LABELS, multi_label=True), invented / "run"
-    with monkeypatch.context() as released:
-        released.setitem(TASKS, "convabuse", dataclasses.replace(TASKS["convabuse"], labels=seven))
-        released.setattr("offenselab.data.moderation.corpus.LABELS", seven)
-        offenselab.train(task="convabuse", model="svm", data_dir=invented, output_dir=folder)
-    before = RunFolder(folder).read_metrics()["convabuse"]
-
-    after = evaluate(folder, ["convabuse", "sms_spam"], invented / "again", data_dir=invented)
-    assert list(after) == ["convabuse"]
-    for key in ("macro_f1", "signature"):
-        assert after["convabuse"][key] == before[key]
-    with pytest.raises(UserError, match="none of the labels that are known in sms_spam"):
-        evaluate(folder, ["sms_spam"], invented / "spam", data_dir=invented)
-    posts = RunPosts(RunFolder(folder), invented)
-    (_, data), [test] = posts.last_stage, posts.test_sets()
-    assert {len(post.target) for post in (*data.dev, *test.examples)} == {7}
 
 
 # Every usable row, before a repeat of a held-out text leaves the training set, and the test rows.

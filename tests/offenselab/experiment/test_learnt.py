@@ -12,12 +12,13 @@ from offenselab.data import TASKS, Example, load_task
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
 from offenselab.experiment import stage_data
-from offenselab.experiment.learnt import Learnt
 from offenselab.experiment.reloading import RunPosts, learnt_by
 from offenselab.export import export_model
 from offenselab.operations.diffing import diff_models
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder
+from offenselab.runs.learnt import Learnt
+from offenselab.runs.migration import about_of
 from offenselab.runs.saved import SavedRun
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -154,7 +155,7 @@ def test_the_ready_model_is_known_by_its_corpora(invented):
 
 def test_the_ready_models_entry_names_the_training_split_of_each_corpus():
     entry = json.loads(json.dumps(learnt_corpora.ready_model_entry()))
-    assert learnt_corpora.named_in(entry) == {
+    assert about_of(entry).learnt_from == {
         name: ["train"] for name in TASKS["moderation"].scored_on
     }
 
@@ -165,8 +166,7 @@ def test_toxcom_stands_in_for_the_ready_models_copy_of_it(tmp_path):
     write_csv(
         tmp_path / "toxcom/train.csv", [(n, f"post {n}", *"100000") for n in range(200)], header
     )
-    stored = {"tasks": ["moderation"], "labels": {"names": ["toxic"]}}
-    learnt = Learnt(corpora=learnt_corpora.named_in(stored))
+    learnt = Learnt(corpora={"jigsaw2018": ["train"]})
     test = list(load_task("toxcom", tmp_path).test)
     assert 0.8 < learnt.among(test, TASKS["toxcom"], tmp_path).mean() < 1
 

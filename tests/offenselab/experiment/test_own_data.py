@@ -104,6 +104,14 @@ def test_another_or_an_edited_file_is_never_the_same_run(tmp_path):
     assert "a.csv, the --train_file of the run, is gone" in write_report(folder, None).read_text()
 
 
+def test_a_run_on_other_columns_of_the_same_file_is_another_run(tmp_path):
+    rows = [(text, label, "a title") for text, label in demo_rows()]
+    file = write_csv(tmp_path / "a.csv", rows, ["text", "label", "topic"])
+    offenselab.train(file, model="nb", text_columns="topic,text", output_dir=tmp_path / "run")
+    with pytest.raises(UserError, match="text_columns was topic,text, and is now None"):
+        offenselab.train(file, model="nb", output_dir=tmp_path / "run")
+
+
 def test_one_label_is_too_few(tmp_path):
     with pytest.raises(UserError, match="Every post of custom has the label 'ok'"):
         plan_for(train_file=write_csv(tmp_path / "posts.csv", demo_rows(("ok", "OK", "ok "))))

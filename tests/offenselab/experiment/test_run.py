@@ -260,9 +260,10 @@ def test_a_model_with_one_answer_gets_a_warning(tmp_path, caplog, monkeypatch):
 def test_that_warning_offers_what_is_still_untried(model, recipe, changes, first_cure, caplog):
     truth = np.eye(3, dtype=bool)
     collapsed = Scored(load_task("demo").labels, list("abc"), truth, np.eye(3)[[0, 0, 0]])
-    manifest = {"model": model, "recipe": recipe, "changes": changes}
+    about = about_of({"model": model, "recipe": recipe})
+    settings = plan_of("demo", model, recipe, changes).settings
     with caplog.at_level(logging.WARNING, "offenselab"):
-        results._warn_of_one_label(collapsed, about_of(manifest))
+        results._warn_of_one_label(collapsed, about, settings)
     assert f"Try {first_cure}, " in caplog.text
 
 

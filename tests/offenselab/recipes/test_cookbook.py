@@ -1,11 +1,8 @@
-import json
-
 import pytest
 
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
-from offenselab.runs.record import short_hash
 from offenselab_lite.errors import UserError
 from tests.plans import plan_of
 
@@ -53,7 +50,7 @@ def test_bulukins_code_doubles_the_batch_and_halves_the_warm_up(task, model, exp
     recipe = plan_of(task, model, "thesis_code").target.recipe
     steps = recipe.warmup_step, recipe.total_steps(steps_per_epoch=100)
     assert (recipe.train_batch_size, *steps, recipe.num_attention_heads) == expected
-    figures = {find_published(model, name, task, task) for name in ("thesis", "thesis_code")}
+    figures = {find_published(model, name, [task], "", task) for name in ("thesis", "thesis_code")}
     assert len(figures - {None}) == len(figures) == 1
 
 
@@ -85,13 +82,15 @@ def test_a_merge_takes_the_combined_recipe():
 def test_overrides_that_spell_another_recipe_are_that_recipe():
     stage = plan_of("olid_b", "kim_cnn", None, {"balance": "none", "preprocessing": "none"}).target
     assert (stage.recipe_name, stage.changes) == ("thesis_raw", {})
-    assert find_published("kim_cnn", stage.recipe_name, "olid_b", "olid_b").macro_f1 == 0.673
+    assert find_published("kim_cnn", stage.recipe_name, ["olid_b"], "", "olid_b").macro_f1 == 0.673
 
 
 def test_bfloat16_keeps_the_published_figure_and_float16_cannot_join_it():
     changes = plan_of("solid", "albert_base", None, {"bfloat16": True}).changes
     assert changes == {"bfloat16": True}
-    assert find_published("albert_base", "thesis", "solid", "solid", changes).macro_f1 == 0.708
+    assert (
+        find_published("albert_base", "thesis", ["solid"], "", "solid", changes).macro_f1 == 0.708
+    )
     with pytest.raises(UserError, match="or --bfloat16, not both"):
         plan_of("solid", "albert_base", None, {"bfloat16": True, "mixed_precision": True})
 
@@ -163,20 +162,8 @@ def test_few_rows_get_smaller_batches_unless_the_user_has_chosen(overrides, expe
 def test_singhs_recipe_has_bias_correction_and_shows_his_figure(flags):
     plan = plan_of("olid_c", "albert_large", None, flags)
     assert plan.settings["bias_correction"]
-    for changes in (plan.changes, flags):  # A stored run has the flag among its changes.
-        assert find_published("albert_large", "thesis", "olid_c", "olid_c", changes)[0] == 0.614
-
-
-@pytest.mark.parametrize("corrected", [True, False])
-def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, corrected):
-    suffix = f"-{short_hash({'bias_correction': True})}" if corrected else ""
-    stored = tmp_path / f"olid_c-albert_base{suffix}"
-    plan = plan_of("olid_c", "albert_base", None, {"bias_correction": corrected})
-    assert plan.folder_in(tmp_path) != stored
-    stored.mkdir()
-    record = {"format_version": 1, "settings": {"bias_correction": corrected}}
-    (stored / "run.json").write_text(json.dumps(record))
-    assert plan.folder_in(tmp_path) == stored
+    figure = find_published("albert_large", "thesis", ["olid_c"], "", "olid_c", plan.changes)
+    assert figure.macro_f1 == 0.614
 
 
 def test_bert_is_trained_as_the_theses_trained_ernie():

@@ -1,12 +1,14 @@
 """What earlier versions stored in run.json and model.json is read as today's record."""
 
 import dataclasses
+import json
 from pathlib import Path
 
 import pytest
 
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import about_of
+from offenselab.runs.migration import ADDED_SETTINGS, about_of, default_folder, for_naming
+from offenselab.runs.record import short_hash
 from offenselab.settings.aim import Aim
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
@@ -37,18 +39,78 @@ def test_an_unfinished_run_gets_its_kind(tmp_path, settings, kind):
 
 
 @pytest.mark.parametrize(
-    ("trained_on", "tasks"),
+    ("trained_on", "tasks", "method"),
     [
-        ("", []),
-        ("davidson+solid", ["davidson+solid"]),
+        ("", [], ""),
+        ("davidson+solid", ["davidson+solid"], ""),
+        ("toxcom → olid_b (LA)", ["toxcom", "olid_b"], "LA"),
         (
             "toxcom → olid_b (SA) & davidson → custom (LA)",
             ["toxcom", "olid_b", "davidson", "custom"],
+            "",
         ),
     ],
 )
-def test_a_model_gets_its_tasks(trained_on, tasks):
-    assert about_of({"trained_on": trained_on}).tasks == tasks
+def test_a_model_gets_its_tasks(trained_on, tasks, method):
+    about = about_of({"trained_on": trained_on})
+    assert (about.tasks, about.method) == (tasks, method)
+
+
+@pytest.mark.parametrize("task", ["olid_c", "solid"])
+@pytest.mark.parametrize("corrected", [True, False])
+def test_a_models_changes_are_those_to_its_recipe_as_it_is_now(task, corrected):
+    about = {"model": "albert_base", "task": task, "trained_on": task, "recipe": "thesis"}
+    then = {"bias_correction": True} if corrected else {}
+    plan = plan_of(task, "albert_base", "thesis", {"bias_correction": corrected})
+    assert about_of(about | {"changes": then}).changes == plan.changes
+
+
+@pytest.mark.parametrize(
+    ("about", "corpora"),
+    [
+        ({"trained_on": "moderation → olid_a (SA)"}, 13),
+        ({"changes": {"init_checkpoint": "moderation"}}, 13),
+        ({"origins": [{"model": "minilm_l6", "changes": {"init_checkpoint": "moderation"}}]}, 13),
+        ({"trained_on": "moderation", "learnt_from": {"sbic": ["train"]}}, 1),
+        ({"trained_on": "toxcom"}, 0),
+    ],
+)
+def test_a_model_that_builds_on_the_first_ready_model_gets_its_corpora(about, corpora):
+    assert len(about_of(about).learnt_from) == corpora
+
+
+def test_an_ensemble_gets_an_origin_for_each_member():
+    about = about_of({"members": ["svm", "bert_base"], "changes": {"init_checkpoint": "None"}})
+    assert [(each.model, each.changes) for each in about.origins] == [
+        ("svm", {}),
+        ("bert_base", {}),
+    ]
+
+
+@pytest.mark.parametrize("corrected", [True, False])
+def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, corrected):
+    suffix = f"-{short_hash({'bias_correction': True})}" if corrected else ""
+    stored = tmp_path / f"olid_c-albert_base{suffix}"
+    plan = plan_of("olid_c", "albert_base", None, {"bias_correction": corrected})
+    assert default_folder(plan, tmp_path) != stored
+    stored.mkdir()
+    record = {"format_version": 1, "settings": {"bias_correction": corrected}}
+    (stored / "run.json").write_text(json.dumps(record))
+    assert default_folder(plan, tmp_path) == stored
+
+
+def test_every_added_setting_was_off_in_older_runs():
+    assert [name for name, older in ADDED_SETTINGS.items() if older] == []
+
+
+def test_a_newer_setting_names_a_folder_only_if_it_was_chosen():
+    chosen = {"sheet": None, "label_columns": "a,b", "soft_labels": False}
+    others = {"text_columns": None, "calibrate": True}
+    assert for_naming(chosen | others, ["soft_labels"]) == chosen
+
+
+def but_correction(changes):
+    return {name: value for name, value in changes.items() if name != "bias_correction"}
 
 
 def test_every_entry_of_every_kept_run_stays():
@@ -58,13 +120,14 @@ def test_every_entry_of_every_kept_run_stays():
         then, now = read_json(path), RunFolder(path.parent).read_record().as_json()
         for test, facts in then.pop("tests", {}).items():
             assert facts.items() <= now["tests"][test].items(), path
-        assert then.pop("about", {}).items() <= now.get("about", {}).items(), path
+        about = then.pop("about")
+        assert but_correction(about.pop("changes")) == but_correction(now["about"]["changes"]), path
+        assert about.items() <= now["about"].items(), path
+        settings = then.pop("settings")
+        assert settings.items() <= now["settings"].items(), path
         assert then.items() <= now.items(), path
         spec = RunFolder(path.parent).read_record().spec
-        assert (spec.task, spec.seed) == (
-            then["settings"]["task"],
-            then["settings"].get("seed", 42),
-        )
+        assert (spec.task, spec.seed) == (settings["task"], settings.get("seed", 42))
 
 
 def test_the_migration_recovers_what_a_run_of_today_records(tmp_path):
@@ -84,8 +147,8 @@ def test_the_migration_recovers_what_a_run_of_today_records(tmp_path):
         assert record.kind == kind
         assert (record.about.sampled, record.tests["demo"].sampled) == sampled
         old = read_json(tmp_path / kind / "run.json")
-        del old["kind"], old["about"]["tasks"], old["about"]["sampled"]
-        del old["tests"]["demo"]["mark"]
+        del old["kind"], old["about"]["tasks"], old["about"]["sampled"], old["about"]["method"]
+        del old["tests"]["demo"]["mark"], old["tests"]["demo"]["signature"]
         old["tests"]["demo"].pop("sampled", None)
         assert stored(tmp_path / kind, **old).read_record() == record.model_copy(
             update={"older_reader": kind == "ensemble"}

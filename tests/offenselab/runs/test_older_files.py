@@ -1,11 +1,13 @@
 """A stored run gets its own posts back, or says that it cannot."""
 
+import dataclasses
 import json
 
 import pytest
 
 import offenselab
-from offenselab.data import load
+from offenselab.data import TASKS, LabelScheme, load
+from offenselab.data.corpus import ABUSE_LABELS
 from offenselab.data.own.tasks import resolve_task
 from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
@@ -73,3 +75,22 @@ def test_an_older_ensemble_is_scored_again_on_its_members_file(tmp_path):
     (both / "run.json").write_text(json.dumps(stored))
     (both / "learnt_posts.safetensors").unlink()
     assert evaluate(both, runs_dir=tmp_path)["custom"].macro_f1 == then.macro_f1
+
+
+def test_a_run_with_seven_labels_is_scored_again_and_its_posts_reloaded(invented, monkeypatch):
+    seven, folder = LabelScheme(ABUSE_LABELS, multi_label=True), invented / "run"
+    with monkeypatch.context() as released:
+        released.setitem(TASKS, "convabuse", dataclasses.replace(TASKS["convabuse"], labels=seven))
+        released.setattr("offenselab.data.moderation.corpus.LABELS", seven)
+        offenselab.train(task="convabuse", model="svm", data_dir=invented, output_dir=folder)
+    before = RunFolder(folder).read_metrics()["convabuse"]
+
+    after = evaluate(folder, ["convabuse", "sms_spam"], invented / "again", data_dir=invented)
+    assert list(after) == ["convabuse"]
+    for key in ("macro_f1", "signature"):
+        assert after["convabuse"][key] == before[key]
+    with pytest.raises(UserError, match="none of the labels that are known in sms_spam"):
+        evaluate(folder, ["sms_spam"], invented / "spam", data_dir=invented)
+    posts = RunPosts(RunFolder(folder), invented)
+    (_, data), [test] = posts.last_stage, posts.test_sets()
+    assert {len(post.target) for post in (*data.dev, *test.examples)} == {7}

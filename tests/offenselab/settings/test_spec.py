@@ -15,7 +15,6 @@ from offenselab.cli.entry import define_flags, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
 from offenselab.export import FORMATS
 from offenselab.settings.recipe import (
-    ADDED_SETTINGS,
     RECIPE_SETTINGS,
     CnnRecipe,
     LinearRecipe,
@@ -112,10 +111,6 @@ def test_the_spec_of_a_source_stage_describes_that_stage():
 def test_every_field_of_a_recipe_is_a_setting():
     kinds = (LinearRecipe, CnnRecipe, TransformerRecipe)
     assert {f.name for kind in kinds for f in dataclasses.fields(kind)} == set(RECIPE_SETTINGS)
-
-
-def test_every_added_setting_was_off_in_older_runs_as_their_readers_assume():
-    assert [name for name, older in ADDED_SETTINGS.items() if older] == []
 
 
 def test_every_export_format_can_be_asked_for():

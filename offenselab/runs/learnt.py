@@ -18,8 +18,6 @@ from offenselab.data import Corpus, Example
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.moderation.learnt_corpora import Corpora
 from offenselab.data.posts import wording_hashes
-from offenselab.runs.contents import LEARNT_FILE
-from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import staged
 
@@ -117,20 +115,13 @@ class Learnt:
         )
         return list(compress(posts, ~is_learnt)), [note]
 
-    @property
-    def manifest_entry(self) -> dict[str, Corpora]:
-        return {learnt_corpora.MANIFEST_KEY: self.corpora} if self.corpora else {}
-
-    def keep_in(self, folder: RunFolder) -> None:
+    def save(self, path: Path) -> None:
         arrays = {**self.hashes, _SPARED: self.spared}
-        with staged(folder.path / LEARNT_FILE, overwrite=True) as scratch:
+        with staged(path, overwrite=True) as scratch:
             scratch.write_bytes(save(arrays, {"corpora": json.dumps(self.corpora)}))
 
     @classmethod
-    def kept_in(cls, folder: RunFolder) -> "Learnt | None":
-        path = folder.path / LEARNT_FILE
-        if not path.is_file():
-            return None
+    def load(cls, path: Path) -> "Learnt":
         try:
             with safe_open(path, "numpy") as file:
                 hashes = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118

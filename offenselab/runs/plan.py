@@ -1,7 +1,7 @@
 """Everything that decides which model a run ends with."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,9 @@ from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless, key
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.cookbook import default_recipe_name
-from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import FORMER_RECIPE_VALUES, older_defaults
-from offenselab.runs.record import Record, short_hash
+from offenselab.runs.record import short_hash
 from offenselab.settings.recipe import Recipe
 from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
-from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.manifests import find_folder
 
 
@@ -102,44 +99,11 @@ class Plan:
         dev_size = asked["max_source_dev_examples"] if last.recipe.scores_dev else None
         return Plan(spec, self.model, stages, spec.adaptation, self.own, dev_size)
 
-    def folder_in(self, runs_dir: Path) -> Path:
-        """Returns the run's default folder, under the name that it had when the run began."""
-        stages = tuple(
-            dataclasses.replace(
-                s, named_recipe=s.named_recipe.with_applicable(FORMER_RECIPE_VALUES)
-            )
-            if s.recipe_name != "tuned"
-            else s
-            for s in self.stages
-        )
-        earlier = RunFolder(runs_dir / dataclasses.replace(self, stages=stages).folder_name)
-        may_be_ours = stages != self.stages and earlier.holds_a_run
-        if may_be_ours and self._agrees_with(earlier.read_record(), FORMER_RECIPE_VALUES):
-            return earlier.path
-        return runs_dir / self.folder_name
-
-    def as_begun_in(self, folder: RunFolder) -> "Plan":
-        """Gives a run that began under other defaults those that cannot change midway."""
-        is_midway = (folder.path / CHECKPOINT_FILE).exists()
-        if not ((self.own_files or is_midway) and folder.holds_a_run):
-            return self
-        stage, record = self.target, folder.read_record()
-        if not self._agrees_with(record, ("model", "recipe")):
-            return self
-        then = older_defaults(record, own_files=bool(self.own_files), is_midway=is_midway)
-        kept = {name: value for name, value in then.items() if name not in stage.changes}
-        named, recipe = (each.with_applicable(kept) for each in (stage.named_recipe, stage.recipe))
-        target = dataclasses.replace(stage, named_recipe=named, recipe=recipe)
-        return dataclasses.replace(self, stages=(*self.sources, target))
-
-    def _agrees_with(self, record: Record, settings: Iterable[str]) -> bool:
-        return all(record.settings.get(name) == self.settings[name] for name in settings)
-
     @property
     def trained_on(self) -> str:
         """The stages in words, such as "toxcom → olid_b (SA)", with Singh's abbreviations."""
         route = " → ".join(stage.task.name for stage in self.stages)
-        return f"{route} ({self._method})" if self._method else route
+        return f"{route} ({self.method})" if self.method else route
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -184,7 +148,7 @@ class Plan:
         stage = self.target
         parts = [stage.task.name, self.model.name]
         if self.sources:
-            parts += ["after", *(source.task.name for source in self.sources), self._method.lower()]
+            parts += ["after", *(source.task.name for source in self.sources), self.method.lower()]
         if stage.recipe_name != default_recipe_name(stage.task, self.model):
             parts.append(stage.recipe_name)
         differences = self.changes | {k: v for k, v in self._data_settings.items() if v}
@@ -207,7 +171,8 @@ class Plan:
         return "-".join(filter(None, [seed, fold]))
 
     @property
-    def _method(self) -> str:
+    def method(self) -> str:
+        """Singh's name for how the stages are joined: "SA", "LA", or "" if they need neither."""
         if self.adaptation == "standard":
             return "SA"
         return "LA" if any(stage.labels != stage.task.labels for stage in self.stages) else ""
