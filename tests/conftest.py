@@ -10,26 +10,44 @@ from offenselab.console import log
 from offenselab_lite.errors import UserError
 from tests import tiny
 from tests.browser import browser  # noqa: F401 (a fixture)
-from tests.invented_data import invented, write  # noqa: F401 (fixtures)
+from tests.invented_data import few_written_posts, invented, write  # noqa: F401 (fixtures)
 from tests.invented_runs import write_run  # noqa: F401 (a fixture)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 collect_garbage_seldom()
+# Only tests that are marked `real` see the real datasets. Any other that uses the ready model would
+# read all its corpora, to find the posts that it has learnt.
+REAL_DATA_DIR = os.environ.get("OFFENSELAB_DATA_DIR")
 
 
 def pytest_collection_modifyitems(items):
-    """Slow files go first, so that no worker is left with a long one at the end."""
+    """Slow files go first, so that no worker is left with a long one at the end.
+
+    The slowest are those directly in tests/, which run whole commands.
+    """
     slow = {item.path for item in items if {"slow", "trains"} & set(item.keywords)}
-    items.sort(key=lambda item: item.path not in slow)
+    items.sort(key=lambda item: (item.path not in slow, len(item.path.parts)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_data(tmp_path_factory):
+    os.environ["OFFENSELAB_DATA_DIR"] = str(tmp_path_factory.mktemp("no_data"))
+
+
+@pytest.fixture(autouse=True)
+def real_data_where_marked(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if REAL_DATA_DIR and request.node.get_closest_marker("real"):
+            patch.setenv("OFFENSELAB_DATA_DIR", REAL_DATA_DIR)
+        yield
 
 
 @pytest.fixture(scope="session")
 def real_data_dir():
-    folder = os.environ.get("OFFENSELAB_DATA_DIR")
-    if not folder or not Path(folder).is_dir():
+    if not REAL_DATA_DIR or not Path(REAL_DATA_DIR).is_dir():
         pytest.skip("OFFENSELAB_DATA_DIR does not name a folder with the real datasets")
-    return Path(folder)
+    return Path(REAL_DATA_DIR)
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,12 @@ import functools
 import io
 import json
 import zipfile
+from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
+from offenselab.data import sources
 from offenselab.data.moderation.table import CORPORA
 
 MPOLD_FILE = "mpold/Arabic_offensive_comment_detection_annotation_4000_selected.xlsx"
@@ -35,9 +38,27 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture(scope="session")
+def few_written_posts(tmp_path_factory):
+    """A folder with every 20th of the written posts that ship with the package."""
+    folder = tmp_path_factory.mktemp("written_posts")
+    for path in (files("offenselab.data.moderation") / "written_posts").iterdir():
+        (folder / path.name).write_bytes(b"".join(path.read_bytes().splitlines(True)[::20]))
+    return folder
+
+
 @pytest.fixture
-def invented(write, tmp_path):
-    """A data folder with every corpus in its published format, and made-up posts."""
+def invented(write, tmp_path, few_written_posts, monkeypatch):
+    """A data folder with every corpus in its published format, and made-up posts.
+
+    The written posts are cut down to match, or the mixture would take seconds to load.
+    """
+
+    def find(file, root, usual=sources._find):
+        is_written = file.corpus == "written"
+        return few_written_posts / Path(file.name).name if is_written else usual(file, root)
+
+    monkeypatch.setattr(sources, "_find", find)
     full_labels = [
         ("NOT", "NULL", "NULL"),
         ("OFF", "UNT", "NULL"),

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from offenselab_lite.arrays import read_arrays
+from tests.commands import run_command
 
 ROOT = Path(__file__).parents[1]
 OUR_OWN_LINE = re.compile(r"[A-Z][\w ]+: +\d+%|Warning: The model gives")  # Progress, mostly.
@@ -166,9 +167,10 @@ def test_two_workers_survive_a_kill_and_match_one_process(flags, tmp_path):
 
 
 @pytest.mark.trains
-def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path):
+def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path, capsys):
     flags = ["--task=demo", "--model=nb", "--seeds=1,2", "--folds=2", f"--output_dir={tmp_path}"]
-    output = assert_quiet_success(start(*flags))
+    output = run_command("run_classifier", *flags)
+    assert capsys.readouterr().err == ""
     folders = sorted(path.name for path in tmp_path.iterdir())
     assert folders == [f"seed{seed}-fold{fold}of2" for seed in (1, 2) for fold in (1, 2)]
     results = [
@@ -182,7 +184,7 @@ def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path):
 @pytest.mark.slow
 def test_naming_one_step_leaves_out_the_others(tmp_path):
     def is_scored_after(*flags):
-        assert_quiet_success(start("--task=demo", "--model=nb", *flags, folder))
+        run_command("run_classifier", "--task=demo", "--model=nb", *flags, folder)
         return (tmp_path / "run" / "metrics.json").exists()
 
     folder, export = f"--output_dir={tmp_path / 'run'}", f"--export_dir={tmp_path / 'export'}"

@@ -82,6 +82,12 @@ def test_a_run_without_a_source_passes_over_the_flags_for_one(tmp_path):
     assert baseline_folder(*flags) == baseline_folder() != ""
 
 
+def test_a_grid_gives_each_rate_to_its_own_stage():
+    point = {"MODELS": "albert_base", "TASKS": "olid_c", "RATES": "1e-5:3e-5"}
+    command = shlex.split(script("label_adjustment_grid", "--dry_run", **point).stdout)
+    assert {"--task=olid_c", "--source_learning_rate=1e-5", "--learning_rate=3e-5"} <= set(command)
+
+
 def test_a_value_may_follow_its_flag():
     joined = script("close_the_gap", "--dry_run", "--data_dir=/my data", "--runs_dir=x")
     apart = script("close_the_gap", "--dry_run=true", "--data_dir", "/my data", "--runs_dir", "x")
@@ -97,7 +103,6 @@ def test_a_value_may_follow_its_flag():
         ("cross_dataset", {"MODELS": "svm", "TASKS": "davidson solid"}, ["davidson", "solid"]),
         ("continued", {"ORDERS": "davidson:founta_star", "TASKS": "davidson"}, ["→ founta_star"]),
         ("combined", {"MODELS": "svm", "TASKS": "solid"}, ["combined", "solid"]),
-        ("label_adjustment_grid", {"TASKS": "olid_c", "RATES": "1e-5:3e-5"}, ["(LA)"]),
     ],
 )
 def test_each_script_ends_with_its_table(name, narrowing, in_table, cut_down):
@@ -105,13 +110,16 @@ def test_each_script_ends_with_its_table(name, narrowing, in_table, cut_down):
 
 
 @pytest.mark.slow
-def test_singhs_models_hold_the_best_point_of_his_grid(cut_down):
+def test_singhs_models_hold_the_best_point_of_each_grid(cut_down):
     models = cut_down("singh_models", MODELS="svm albert_base", TASKS="olid_b")
     assert_ends_with_table(models, ["svm", "(SA)", "(LA)"])
-    best = {"MODELS": "albert_base", "TASKS": "olid_b", "RATES": "1.5e-5:2e-5"}
-    grid = cut_down("standard_adaptation_grid", **best)
-    assert_ends_with_table(grid, ["(SA)"])
-    assert "Trained in" not in grid
+    for name, rates, method in [
+        ("standard_adaptation_grid", "1.5e-5:2e-5", "(SA)"),
+        ("label_adjustment_grid", "0.25e-5:2e-5", "(LA)"),
+    ]:
+        grid = cut_down(name, MODELS="albert_base", TASKS="olid_b", RATES=rates)
+        assert_ends_with_table(grid, [method])
+        assert "Trained in" not in grid
 
 
 @pytest.mark.slow

@@ -4,10 +4,7 @@ The tests use only the commands and `offenselab.load`, as a user does.
 """
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
@@ -17,9 +14,9 @@ import pytest
 import offenselab
 import offenselab_lite
 from offenselab.cli.main import main
+from tests.commands import run_command
 from tests.stored.make_examples import COMMANDS, MADE_IN
 
-ROOT = Path(__file__).parents[2]
 MODELS = [name for name in COMMANDS if name not in ("records", "unfinished")]
 RUNS = ["own_file", "multi_label", "policy", "network"]
 
@@ -33,19 +30,6 @@ def expected(tmp_path, monkeypatch):
         record.write_text(record.read_text().replace(str(MADE_IN), str(tmp_path)))
     monkeypatch.chdir(tmp_path)
     return json.loads(Path("expected.json").read_text())
-
-
-def run_command(*words):
-    """Runs a script or `offenselab` in a process of its own, and returns all that it said."""
-    done = subprocess.run(
-        [sys.executable, "-m", *words],
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout
-    return done.stdout
 
 
 def assert_answers(model, expected, name):

@@ -1,11 +1,8 @@
 """Programs that follow the released manual still work, but for the breaks in CHANGELOG.md."""
 
 import json
-import os
 import pkgutil
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import dask.dataframe
@@ -15,9 +12,9 @@ import pytest
 import offenselab
 import offenselab_lite
 from offenselab.data import load_task
+from tests.commands import run_command
 from tests.stored.make_interface import arguments, flags_of, options_of
 
-ROOT = Path(__file__).parents[2]
 RELEASED = json.loads((Path(__file__).parent / "interface_0.1.0.json").read_text())
 # --model is still albert_base, unless --init_checkpoint names a trained model of another kind.
 CHANGED_DEFAULTS = {"spreadsheet_safe", "model"}
@@ -112,17 +109,15 @@ def log():
 
 
 @pytest.mark.slow
-def test_the_quick_commands_run(log, tmp_path):
+def test_the_quick_commands_run(log, tmp_path, monkeypatch):
     log[:400].to_excel(tmp_path / "posts.xlsx", index=False)
     log[:400].to_csv(tmp_path / "posts.csv", index=False)
     log[400:460][["id", "body"]].to_csv(tmp_path / "new.csv", index=False)
     log[500:].to_csv(tmp_path / "held_out.csv", index=False)
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    monkeypatch.chdir(tmp_path)
     for command, written in QUICK_COMMANDS.items():
-        words = [sys.executable, "-m", *shlex.split(command)]
-        done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
-        assert (tmp_path / written).is_file() if written else done.stdout, command
+        output = run_command(*shlex.split(command))
+        assert (tmp_path / written).is_file() if written else output, command
 
 
 @pytest.mark.parametrize("package", [offenselab, offenselab_lite], ids=["full", "light"])

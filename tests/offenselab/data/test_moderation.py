@@ -3,7 +3,6 @@ import re
 from random import Random
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,10 +11,8 @@ from offenselab.data.examples import UNKNOWN
 from offenselab.data.moderation import mixture
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.groups import about_another_group, everyday_posts
-from offenselab.data.moderation.table import CORPORA
 from offenselab.data.moderation.weights import WEIGHTS
-from offenselab.data.moderation.written import LANGUAGES
-from offenselab.data.posts import Post, repeat_key
+from offenselab.data.posts import Post
 
 
 def known(example):
@@ -48,29 +45,6 @@ def test_no_corpus_trains_on_what_another_holds_out():
     corpora["sbic"] = [Post("test-1", "@someone SEEN!", toxic)]
     chosen = mixture.MIXTURE.train.select(*corpora.values())
     assert {post.id.rpartition("-")[0] for post in chosen} == {"jigsaw2018:train-2"}
-
-
-@pytest.mark.real
-def test_the_real_mixture(real_data_dir):
-    data = load_task("moderation", real_data_dir)
-    held_out = {repeat_key(post.text) for post in (*data.dev, *data.test)}
-    assert held_out.isdisjoint(repeat_key(post.text) for post in data.train)
-    tests = {name: [p for p in data.test if p.id.startswith(f"{name}:")] for name in CORPORA}
-    sizes = {"jigsaw2018": 3306, "civil_comments": 1000, "dynahate": 4115, "hatemoji": 593}
-    assert {name: len(tests[name]) for name in sizes} == sizes
-    assert {label for post in tests["jigsaw2018"] for label in known(post)} == set(LABELS.names[:6])
-    assert np.isfinite([post.target[:7] for post in tests["civil_comments"]]).all()
-    assert len(CORPORA["sbic"].posts.read(*sorted((real_data_dir / "sbic").iterdir()))) == 5228
-
-    is_flagged = (np.array([post.target for post in data.dev]) >= 0.5).any(axis=1)
-    assert 0.17 < is_flagged.mean() < 0.23
-    corpora = [CORPORA.get(post.id.partition(":")[0]) for post in data.train]
-    languages = np.array([corpus.language if corpus else "en" for corpus in corpora])
-    targets = np.array([post.target for post in data.train])
-    for language in LANGUAGES:
-        abuse = targets[languages == language, :7]
-        has_abuse = (abuse[~np.isnan(abuse).all(axis=1)] >= 0.5).any(axis=1)
-        assert 0.25 < has_abuse.mean() < 0.45, language
 
 
 def test_a_label_that_a_corpus_knows_only_as_0_is_mostly_forgotten_and_no_0_is_made_up():

@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -20,6 +18,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
+from tests.commands import run_command
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
 from tests.plans import build_ensemble, evaluate, plan_of, run
 
@@ -253,7 +252,9 @@ def test_the_audits_read_own_files(odd, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_commands_adapt_a_network_from_records_of_own_files(tiny_bert, tmp_path, pytestconfig):
+def test_the_commands_adapt_a_network_from_records_of_own_files(
+    tiny_bert, tmp_path, monkeypatch, capsys
+):
     write_csv(tmp_path / "posts.csv", demo_rows(TWO), ("what", "why"))
     flags = [
         "--train_file=posts.csv",
@@ -263,17 +264,16 @@ def test_the_commands_adapt_a_network_from_records_of_own_files(tiny_bert, tmp_p
     ]
     flags.append(f"--init_checkpoint={tiny_bert}")
 
-    def command(script, *more):
-        arguments = [sys.executable, pytestconfig.rootpath / script, *flags, *more]
-        return subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
-
-    assert "--task=custom+demo" in command("run_classifier.py", "--task=demo").stderr
-    assert command("create_tfrecords.py").returncode == 0
-    done = command(
-        "run_classifier.py",
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit):
+        run_command("run_classifier", *flags, "--task=demo")
+    assert "--task=custom+demo" in capsys.readouterr().err
+    run_command("create_tfrecords", *flags)
+    run_command(
+        "run_classifier",
+        *flags,
         *["--source_task=demo", "--train_step=3", "--records_dir=records", "--output_dir=run"],
         *[f"--label_map={TO_TWO}", "--num_hidden_layers=1"],
     )
-    assert done.returncode == 0, done.stderr
     assert list(SavedRun.read(tmp_path / "run").metrics) == ["custom", "demo"]
     assert offenselab.load(tmp_path / "run").labels == ("keep", "remove")

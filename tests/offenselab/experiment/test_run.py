@@ -261,7 +261,7 @@ def test_that_warning_offers_what_is_still_untried(model, recipe, changes, first
     truth = np.eye(3, dtype=bool)
     collapsed = Scored(load_task("demo").labels, list("abc"), truth, np.eye(3)[[0, 0, 0]])
     about = about_of({"model": model, "recipe": recipe})
-    settings = plan_of("demo", model, recipe, changes).settings
+    settings = plan_of("solid_a", model, recipe, changes).settings
     with caplog.at_level(logging.WARNING, "offenselab"):
         results._warn_of_one_label(collapsed, about, settings)
     assert f"Try {first_cure}, " in caplog.text
