@@ -1,4 +1,4 @@
-"""Runs docs/walk-through.md word for word, but on a free port, and with the tuning cut short."""
+"""Runs docs/walk-through.md word for word, but on a free port, with a short tuning and export."""
 
 import contextlib
 import json
@@ -18,7 +18,11 @@ import offenselab_lite
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "walk-through.md").read_text(encoding="utf-8")
-COMMANDS = {"python": "", "run_classifier": "-m run_classifier", "offenselab": "-m offenselab"}
+COMMANDS = {
+    "python": "",
+    "run_classifier": "-m tests.with_short_export",
+    "offenselab": "-m offenselab",
+}
 INTERPRETERS = {"python": ["python", "-c"], "sh": ["bash", "-euc"]}
 POST = "That was a silly thing to say"
 
