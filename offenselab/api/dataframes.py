@@ -1,4 +1,4 @@
-"""Scoring on a cluster. The engine moves the rows and repeats what a lost worker had."""
+"""Scores DataFrames. On a cluster, Dask or Spark moves the rows and repeats lost work."""
 
 import os
 from pathlib import Path
@@ -37,7 +37,7 @@ def score_dask(
     """
     path = manifests.model_path(model_dir)
     folder, is_ready = manifests.require_folder(path), path == Path(manifests.READY_MODEL)
-    # By name, since a worker's copy of the package may lie elsewhere.
+    # The ready model is passed by name, since a worker's copy of the package may lie elsewhere.
     place = manifests.READY_MODEL if is_ready else str(folder.resolve())
     rules = None if rules is None else Path(rules).expanduser().resolve()
     arguments = place, text_column, manifests.fingerprint(folder), rules, early_exit

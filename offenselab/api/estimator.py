@@ -49,7 +49,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         posts, classes = _posts(X), np.asarray(y)
         if classes.shape != (len(posts),):
             raise ValueError(f"y needs one label for each of the {len(posts)} posts.")
-        # By number, since classes of any type must come back as they were given.
+        # Training sees numbers, since classes of any type must come back as they were given.
         self.classes_, numbers = np.unique(classes, return_inverse=True)
         names = list(map(str, self.classes_))
         harmless = (

@@ -173,7 +173,7 @@ def request_of(
 def _given(
     function: str, keywords: Mapping[str, Setting], settings: dict[str, Any]
 ) -> dict[str, Any]:
-    """Checks the arguments, and drops the empty ones, as the flags' door does."""
+    """Checks the arguments, and drops the empty ones, as the command line does."""
     given = {}
     for name, passed in settings.items():
         if name not in keywords:

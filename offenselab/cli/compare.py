@@ -1,4 +1,4 @@
-"""`offenselab compare`"""
+"""`offenselab compare`: prints or writes tables of finished runs."""
 
 from offenselab.comparison.comparing import compare
 from offenselab.console import log

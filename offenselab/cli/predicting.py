@@ -24,7 +24,7 @@ def is_wanted(command: ClassifierCommand) -> bool:
 
 
 def checked_job(command: ClassifierCommand) -> PredictionJob:
-    """Finds what it can before a model is trained or loaded, and leaves standard input unread."""
+    """Checks the flags and files before a model is trained or loaded. It never reads a pipe."""
     files = {name: _path(file) for name in FILE_FLAGS if (file := getattr(command.spec, name))}
     # Where there are labelled posts, the map is for those, and not for the answers.
     label_map = LabelMap.parse(None if files or command.spec.task else command.spec.label_map)

@@ -1,4 +1,4 @@
-"""`offenselab search`"""
+"""`offenselab search`: tries settings, and prints their ranking on dev."""
 
 import statistics
 from typing import Any

@@ -1,4 +1,4 @@
-"""From runs' folders to a `Comparison`, which is the data for tables and pages."""
+"""Reads runs' folders into a `Comparison`, which holds the data for tables and pages."""
 
 import dataclasses
 from collections.abc import Iterable, Sequence

@@ -120,7 +120,7 @@ def _chosen(group: Group, groups: Sequence[Group]) -> dict[str, Any]:
 
 
 def _order(group: Group, groups: Sequence[Group]) -> tuple[object, ...]:
-    """Models, tasks and recipes in the order given; within one, a grid by its values."""
+    """Sorts by model, task and recipe in the order given, and then by the settings' values."""
     places = [
         [other.origin[:length] for other in groups].index(group.origin[:length])
         for length in (1, 2, 3)
@@ -154,7 +154,7 @@ def _named(groups: Sequence[Group], names: Sequence[str]) -> list[Group]:
 
 
 def tell_tests_apart(runs: Sequence[SavedRun]) -> list[SavedRun]:
-    """Renames own or relabelled test sets that share a name with others, and not their posts."""
+    """Renames the user's test sets that have the same name, but other posts or labels."""
     names: list[dict[str, str]] = [{} for _ in runs]
     for test in {test for run in runs for test in run.metrics}:
         contents = {n: _content(run, test) for n, run in enumerate(runs) if test in run.metrics}

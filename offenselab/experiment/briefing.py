@@ -1,4 +1,4 @@
-"""What a person is told of the plan, the posts and their own files, and of the time to go."""
+"""Tells the user about the plan, the posts, their own files and the time that is left."""
 
 import textwrap
 from pathlib import Path
@@ -143,7 +143,7 @@ def show_own_files(task: Corpus, *, test_only: bool = False) -> None:
 
 
 def _show_labels(task: Corpus, summary: DataSummary) -> None:
-    """Comes after the table of posts by split and label."""
+    """Says which splits were made and which label is harmless, and warns of rare labels."""
     files = read_files(task)
     if missing := [split for split in ("dev", "test") if files and split not in files]:
         log.info(f"Split off {files['train'].path.name}, by label: {' and '.join(missing)}.")

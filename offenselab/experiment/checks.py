@@ -1,4 +1,4 @@
-"""What is checked of a run before its folder is touched."""
+"""Checks a run before anything is written to its folder."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -45,7 +45,7 @@ def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:
 
 
 def check_same_files(folder: RunFolder, record: Record, tests: Iterable[TestSet]) -> None:
-    """Refuses other or edited files of the user's, where the folder holds work on the first."""
+    """Refuses to go on with a run if the user's files are not those that it began with."""
     if not folder.holds_a_run or not (
         folder.model.exists() or (folder.path / CHECKPOINT_FILE).exists()
     ):
@@ -76,7 +76,7 @@ def check_same_files(folder: RunFolder, record: Record, tests: Iterable[TestSet]
 
 
 def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
-    """Finds slips in the starting weights and the teacher, before anything is trained."""
+    """Finds mistakes in the starting weights and the teacher, before anything is trained."""
     recipe = vars(plan.target.recipe)
     start = recipe.get("init_checkpoint")
     for flag, model in {"init_checkpoint": plan.starting_model, "teacher": plan.teacher}.items():

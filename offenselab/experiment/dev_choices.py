@@ -1,4 +1,4 @@
-"""What is chosen on the dev set once a model is trained: calibration, a blend, the decisions."""
+"""Chooses a trained model's calibration, blend and decision rule on the dev set."""
 
 import dataclasses
 from collections.abc import Iterable, Sequence
@@ -46,7 +46,7 @@ def finish(predictor: Predictor, job: Job) -> OnDev:
 
     svm = linear.train_tuned(job.data, job.summary, job.seed, recipe.preprocessing)
     tasks = _tasks(model.dev, recipe.equal_tasks)
-    helper = calibrated(OnDev.of(svm, job.data.dev), tasks)  # On one scale, weights compare.
+    helper = calibrated(OnDev.of(svm, job.data.dev), tasks)  # Both need the same scale.
     weights, biases = fit_logits([_with_equal_tasks(each.dev, tasks) for each in (model, helper)])
     log.info(f"In the blend, the SVM has {weights[1] / sum(weights):.0%} of the say.")
     blend = Blended(model.predictor, helper.predictor, weights, biases)

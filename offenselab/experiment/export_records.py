@@ -1,4 +1,4 @@
-"""A task's records on their own, for training later or elsewhere."""
+"""Writes a task's TFRecords or TSV files, for training later or elsewhere."""
 
 import contextlib
 from collections.abc import Callable, Iterable

@@ -22,7 +22,7 @@ def check_outputs(inputs: Inputs, outputs: Sequence[Path | None], *, overwrite: 
 
 
 def protect_inputs(inputs: Inputs, outputs: Iterable[Path | None]) -> None:
-    """Refuses an output that is one of `inputs`, which go by flag, or by argument in capitals."""
+    """Refuses an output that is an input. The keys are flags, or arguments in capitals."""
     existing = [output for output in outputs if output and output.is_file()]
     if not existing:
         return

@@ -1,4 +1,4 @@
-"""From what the user asked for to a plan. What cannot work is refused before any data is read."""
+"""Turns a request into a plan, and refuses what cannot work before any data is read."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -103,7 +103,7 @@ def make_plan(spec: Spec) -> Plan:
 
 
 def _trained_with(start: str) -> dict[str, str]:
-    """Returns the settings that an encoder is used to, if we pretrained or exported it."""
+    """Returns the cleaning and head that an encoder had, if we pretrained or exported it."""
     if cleaning := further_trained.cleaning_of(start):
         return {"preprocessing": cleaning}
     match earlier_export(model_path(start)):
@@ -238,7 +238,7 @@ def _stage(
     overrides: Mapping[str, Any],
 ) -> Stage:
     usual = recipes.get(name)
-    if _STEP_SETTINGS.intersection(overrides):  # Whoever counts in steps needs batches to stay put.
+    if _STEP_SETTINGS.intersection(overrides):  # Steps need a fixed size of batch.
         recipes = {k: each.with_applicable({"min_epoch_steps": 0}) for k, each in recipes.items()}
     recipe = choose("recipe", name, recipes).overridden(overrides, model.name)
     if "patience" in overrides and "early_stopping" not in recipe.dev_uses:

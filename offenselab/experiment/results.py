@@ -38,7 +38,7 @@ def score_into(
 
     Posts that the model has learnt, and labels that it was not taught, do not count.
     """
-    # From its files, even straight after training: the figures are those of the model as saved.
+    # The model is loaded even straight after training, so that the scores are the saved model's.
     load = functools.cache(lambda: loading.load(model_dir))
     learnt = functools.cache(lambda: learnt_by(model_dir, data_dir))
     results = {}

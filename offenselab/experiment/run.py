@@ -1,4 +1,4 @@
-"""The whole job: data, training stage by stage, saving and scoring."""
+"""Carries out a plan: it reads the data, trains stage by stage, saves and scores."""
 
 import contextlib
 import dataclasses
@@ -51,7 +51,7 @@ def run(plan: Plan, folder: Path, request: Request, *, do_train: bool = True) ->
         # A finished run does not need its sources, so those that were deleted stay deleted.
         if work.model.exists() and not all(source.folder.model.exists() for source in sources):
             return target.provide_model(tests, work)
-        # Folds share their sources, where one fold's score would pass for the task's.
+        # Folds share their sources, so a source is not scored on any one fold.
         fold = plan.target.task if plan.fold else None
         for source in sources:
             _run_source(source, [test for test in tests if test.task != fold], request)
@@ -81,7 +81,7 @@ def _load_stages(plan: Plan, folder: RunFolder, request: Request) -> list[StageR
 
 
 def _source_folder(target: RunFolder, stage: StageRun) -> RunFolder:
-    """Returns the very same run if it is finished beside the target, or a folder in `sources/`."""
+    """Returns a finished run of this stage beside the target, or else a folder in `sources/`."""
     parent, name = target.path.resolve().parent, stage.plan.folder_name
     sibling = RunFolder(parent / name)
     with contextlib.suppress(UserError):

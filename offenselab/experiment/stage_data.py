@@ -41,7 +41,7 @@ class StageData:
     trained_on: Iterable[Example]  # Replayed posts are not among these.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
-    learnt: Learnt = dataclasses.field(default_factory=Learnt)  # By the end of this stage.
+    learnt: Learnt = dataclasses.field(default_factory=Learnt)  # It includes this stage's posts.
     untaught: tuple[str, ...] = ()  # Labels that the model has learnt nothing of.
     is_sample: bool = False  # Whether only a sample of the training posts is used.
 
@@ -125,7 +125,7 @@ def select(
 
 
 def _repeat_key(task: Corpus) -> Callable[[str], str]:
-    """Returns what tells repeats. Public tasks go by the exact text, so that their folds stay."""
+    """Returns the key that repeats share. Public tasks use the exact text, to keep their folds."""
     return repeat_key if task.own.files else str
 
 

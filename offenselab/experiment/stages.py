@@ -99,7 +99,7 @@ class StageRun:
         return linear.train(self._job(test_posts))
 
     def _job(self, test_posts: int = 0) -> Job:
-        """`test_posts` is how many are scored afterwards, for the estimate of the time to go."""
+        """Returns the trainer's job. The number of `test_posts` enters its estimate of the time."""
         stage, resources = self.plan.target, self.resources
         if stage.is_source:  # A records folder of the user's is for the target task alone.
             resources = dataclasses.replace(resources, records_dir=None)
@@ -179,7 +179,7 @@ class StageRun:
         )
 
     def _languages(self) -> list[str]:
-        """Returns those of its posts, from the most used, and those of the model before it."""
+        """Returns the posts' languages, the commonest first, and then the starting model's."""
         if self.plan.target.task.is_mixture:  # Some of its languages are too rare for a sample.
             return list(LANGUAGES)
         languages = languages_learnt([post.text for post in self.posts.trained_on])

@@ -24,7 +24,7 @@ class TestSet:
     checksums: Mapping[str, str]
     notes: list[str]
     task: Corpus | None = None
-    # The label that each of the model's counts as, if they are not the task's.
+    # It maps the model's labels to the task's, if the two differ.
     answers: Mapping[str, str] = dataclasses.field(default_factory=dict)
     is_sample: bool = False
     holds_old_scores: bool = False  # Its targets are the scores of another service.
@@ -81,7 +81,7 @@ def _test_set(
 
 
 def without_learnt(test: TestSet, learnt: Learnt, data_dir: Path | None) -> TestSet:
-    if test.holds_old_scores:  # The model has learnt none of those, even where it knows the post.
+    if test.holds_old_scores:  # No model has learnt a post's old score.
         return test
     examples, left_out = learnt.left_out_of(test.examples, test.task, "test", data_dir)
     return dataclasses.replace(test, examples=examples, notes=[*test.notes, *left_out])

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
 
 _WORST = "the worst, less an allowance for their number,"
-_LATER = {  # Changes that are no flags.
+_LATER = {  # These changes are made after training, so the card gives them titles and not flags.
     "match": "Matched to another service",
     "threshold": "Threshold, for dev",
     "policy": "Policy, for dev",
@@ -48,7 +48,7 @@ _LATER = {  # Changes that are no flags.
 def model_card(
     predictor: Predictor, parts: Parts, manifest: Mapping[str, Any], scores: Mapping[str, Any]
 ) -> str:
-    """`scores` is a run's metrics.json, or empty."""
+    """Returns the card's text. `scores` are those of the model's run, and may be empty."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("offenselab.export", "."),
         finalize=_as_text,
@@ -96,7 +96,7 @@ def _as_text(value: object) -> str:
 
 
 def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
-    """What happens to a post, in order, as the items of a nested list."""
+    """Yields the steps that a post goes through, each with its depth in a nested list."""
     match part:
         case Ruled():
             yield from _steps(part.inner, depth)

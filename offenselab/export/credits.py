@@ -1,4 +1,4 @@
-"""Whom a model owes credit to, and on what terms. docs/data.md says the same."""
+"""Finds the data and the weights that a model's card must credit, with their terms."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from offenselab_lite.manifests import READY_MODEL
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
 
-# What training, dev and test sets are drawn from.
+# These are the corpora that each task's training, dev and test sets are drawn from.
 CORPORA = {name: task.credits for name, task in TASKS.items()}
 PRETRAINED = {
     credit.name.split()[0].lower(): credit
@@ -34,10 +34,11 @@ def pretrained_credits(about: About) -> list[Credit]:
 
 
 def has_known_start(origin: Origin) -> bool:
+    """Tells whether the model began with a preset or the ready model, whose terms we know."""
     return origin.changes.get("init_checkpoint") in (None, READY_MODEL)
 
 
 def _start(origin: Origin) -> str:
-    """Word vectors may be another model's, or nobody's."""
+    """Returns the model whose weights it began with. A CNN may take another's word vectors."""
     vectors = origin.changes.get("embeddings", "glove")
     return origin.model if vectors == "glove" else vectors

@@ -1,4 +1,4 @@
-"""Which folders an export may be written to. It replaces nothing but an earlier export."""
+"""Checks the folder that an export is written to. It may replace only an earlier export."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 from offenselab_lite.manifests import EXPORT_FILE
 
-# It stands for export.json in a folder of `transformers`, which is not a model of ours.
+# An export for `transformers` has this file in place of export.json, since we cannot load it.
 RECORD_FILE = "offenselab.json"
 _LITTER = {"__pycache__", ".DS_Store"}
 
@@ -31,7 +31,7 @@ def check_export(
 
 
 def require_one_encoder(families: Sequence[str]) -> None:
-    """`families` are those of a model's networks."""
+    """Refuses a model unless it has exactly one network, and that is a transformer encoder."""
     encoders = sum(isinstance(FAMILIES[family], EncoderFamily) for family in families)
     if encoders != 1 or len(families) != 1:
         held = "several networks" if len(families) > 1 else "none"
@@ -82,7 +82,7 @@ def require_free(export_dir: Path, *, overwrite: bool) -> None:
 
 
 def earlier_export(folder: Path) -> dict[str, Any] | None:
-    """The manifest of the export in `folder`, if there is one."""
+    """Returns the manifest of the export in `folder`, if there is one."""
     for name in (EXPORT_FILE, RECORD_FILE):
         with contextlib.suppress(UserError):
             manifest = read_json(folder / name)
@@ -92,6 +92,6 @@ def earlier_export(folder: Path) -> dict[str, Any] | None:
 
 
 def contents(folder: Path) -> list[str]:
-    """Every file below `folder`, but for what Python and file managers leave behind."""
+    """Lists every file below `folder`, except what Python and file managers leave behind."""
     files = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
     return sorted(file.as_posix() for file in files if _LITTER.isdisjoint(file.parts))

@@ -1,4 +1,4 @@
-"""What a tree of predictors is made of: its networks, each with its calibration."""
+"""Finds the parts of a tree of predictors, such as its networks and their calibration."""
 
 import dataclasses
 from pathlib import Path
@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class PlacedNetwork:
-    """The wrappers that concern this network alone turn its logits into `scale * x + biases`."""
+    """A network in a tree. Its own wrappers turn each logit `x` into `scale * x + biases`."""
 
     predictor: "NetworkPredictor"
-    place: Path  # Of its files, within the model's folder.
+    place: Path  # Its files are in this subfolder of the model's folder.
     scale: np.ndarray
     biases: np.ndarray
     profile: str  # It cleans the posts that the network reads.
@@ -41,11 +41,11 @@ class PlacedNetwork:
 
 @dataclasses.dataclass
 class Parts:
-    every: list[Predictor] = dataclasses.field(default_factory=list)  # From the outside in.
+    every: list[Predictor] = dataclasses.field(default_factory=list)  # The outermost comes first.
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     bases: dict[Path, Predictor] = dataclasses.field(default_factory=dict)  # Graphs, by place.
     has_linear: bool = False
-    libraries: set[str] = dataclasses.field(default_factory=set)  # Those of its linear features.
+    libraries: set[str] = dataclasses.field(default_factory=set)  # Its linear features need these.
 
     @property
     def is_onnx(self) -> bool:

@@ -17,7 +17,7 @@ PACKAGE = "offenselab_runtime"
 
 _LITE = Path(offenselab_lite.__file__).parent
 _SCRIPT = Path(__file__).with_name("predict.py")
-_FOR_COMMANDS = {"server", "serve.py", "main.py"}  # predict.py reaches none.
+_FOR_COMMANDS = {"server", "serve.py", "main.py"}  # predict.py imports none of these.
 _OUR_NAMES = re.compile(r"\b(?:offenselab_lite|offenselab\.models)\b")
 
 
@@ -36,7 +36,7 @@ def write_script(folder: Path) -> None:
 
 
 def requirements(saved: Description, parts: Parts) -> str:
-    """Whatever shapes the text is pinned: the preprocessing to the versions of training."""
+    """Returns requirements.txt, which pins the libraries that clean or tokenize the text."""
     pinned = {name: metadata.version(name) for name in parts.libraries} | _text_libraries(saved)
     needs_tensorflow = parts.networks and not parts.is_onnx
     # TensorFlow 2.20 does not import beside NumPy 2.6, and does not say so to pip.
@@ -65,7 +65,7 @@ def requirements(saved: Description, parts: Parts) -> str:
 
 
 def _text_libraries(saved: Description) -> dict[str, str]:
-    """The versions that the model was trained with. Where its parts differ, the first's count."""
+    """Returns the versions that the model was trained with. If its parts differ, the first wins."""
     parts = [*saved.get("members", ()), *filter(None, map(saved.get, ("inner", "linear", "fast")))]
     versions: dict[str, str] = {}
     for part in reversed(parts):

@@ -70,7 +70,7 @@ def export_model(
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_FOLDER}
         about = without_folders(about) | identity | {"offenselab": __version__}
         write_files(model, scratch, about, dev_posts)
-        destination.require_free(export_dir, overwrite=overwrite)  # Time has passed.
+        destination.require_free(export_dir, overwrite=overwrite)  # A file may have appeared.
     log.info(f"Export: {export_dir} (its README.md says how to call it)")
 
 
@@ -140,7 +140,7 @@ def _write_graphs(model: TrainedModel, folder: Path, dev_posts: DevPosts) -> Wri
     stored = {Path(name).name for name in manifest["files"]}
     facts = {}
     if dev_posts and GRAPH_FILE in stored and WEIGHTS_FILE not in stored:
-        predictor, _ = store.load(model.folder)  # Its precision has been chosen.
+        predictor, _ = store.load(model.folder)  # It is a graph already, in a chosen precision.
         facts = {key: manifest[key] for key in _CHOSEN if key in manifest}
     else:
         dev = dev_posts() if dev_posts and WEIGHTS_FILE in stored else ()
@@ -166,7 +166,7 @@ FORMATS: dict[str, Callable[[TrainedModel, Path, dict[str, Any], DevPosts], None
     "onnx": functools.partial(_write_with_script, _write_graphs),
     "transformers": _write_for_transformers,
 }
-_WRITTEN_POSTS = 300  # Without dev posts, so many show what the format of transformers loses.
+_WRITTEN_POSTS = 300  # Without dev posts, this many measure what the transformers format loses.
 _IDENTITY = ("model_sha256", "onnx", "format", "rules")
 _CHOSEN = ("quantization", "early_exit")
 _OF_THE_FOLDER = ("labels", "predictor", "files", "contents", "onnx", *_CHOSEN)

@@ -26,7 +26,7 @@ CHANGES = ("broken", "changed", "fixed")
 @dataclasses.dataclass(frozen=True)
 class Diff:
     posts: int
-    leads: dict[str, Difference]  # The new model's: in macro-F1, and in each label's F1.
+    leads: dict[str, Difference]  # The new model's lead in macro-F1, and in each label's F1.
     changed: Sheet
     notes: list[str]
 

@@ -123,7 +123,7 @@ def _traffic(
     base_rate: float | None = None,
     of_base: Sequence[Sequence[str]] = (),
 ) -> Traffic:
-    """Parts the scores by truth. A post is harmless only if it is known to lack every label.
+    """Splits the scores by truth. A post is harmless only if it is known to lack every label.
 
     `of_base` holds each post's labels from a tuned model's base, whose self-harm gives review.
     """

@@ -88,12 +88,12 @@ def tasks_for(
         return resolve_tasks(names, own, labels, individuals_hateful)
     answers = rename(labels, given.label_map)
     if set(map(key, answers.names)) == set(map(key, labels.names)):
-        answers = labels  # Labels that only change places are the file's.
+        answers = labels  # A map that only swaps labels applies to the file.
     elif has_custom(names):
         require_matched(labels, "the model", own)
         in_file = resolve_task(CUSTOM, own).labels
         if len(in_file.names) == len(answers.names):
-            answers = in_file  # Its spelling, as a model that was trained on it has.
+            answers = in_file  # The labels take the file's spelling.
     tasks = resolve_tasks(names, own, answers, individuals_hateful)
     require_answerable(tasks, answers)
     return tasks

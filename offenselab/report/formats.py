@@ -94,7 +94,7 @@ def _latex(table: Table) -> str:
         table.laid_out("latex_raw", escape),
         *(rf"\par{{\footnotesize {escape(note)}\par}}" for note in table.notes),
         r"\end{table}",
-        # Too wide for a page, so they stay with the source.
+        # Signatures are too wide for a page, so they become comments.
         *(f"% Signature: {one_line(signature)}" for signature in table.signatures),
     ]
     return "\n".join(lines)

@@ -35,7 +35,7 @@ def render(
 
 def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
     marks, records = Marks(), []
-    for test in comparison.tests:  # By test set, so that the figures to compare are neighbours.
+    for test in comparison.tests:  # This keeps the figures of one test set together.
         for row in comparison.rows:
             if test not in row.scores:
                 continue

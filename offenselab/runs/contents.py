@@ -1,4 +1,4 @@
-"""Which of the files in a run's folder the run wrote. No other is ever removed."""
+"""Knows which files in a run's folder the run wrote, so that no other is ever removed."""
 
 import contextlib
 import re
@@ -22,7 +22,7 @@ DEV_FILE = "dev_predictions.tsv"
 LEARNT_FILE = "learnt_posts.safetensors"
 
 _FILES = (CHECKPOINT_FILE, METRICS_FILE, "eval_results.txt", DEV_FILE, LEARNT_FILE, REPORT_FILE)
-# By name, since a damaged model.json may no longer list them.
+# A model's files are known by name, since a damaged model.json may no longer list them.
 _OF_A_MODEL = {
     MANIFEST_FILE,
     WEIGHTS_FILE,

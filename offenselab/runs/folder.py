@@ -21,7 +21,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
 
-SOURCES_FOLDER = "sources"  # Beside the runs that share its stages.
+SOURCES_FOLDER = "sources"  # It holds the source stages of the runs beside it.
 LOCK_FILE = ".lock"
 _REPLACEMENT = ".replacement"
 _PROGRESS = ("model", CHECKPOINT_FILE, METRICS_FILE)

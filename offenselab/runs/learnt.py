@@ -29,7 +29,7 @@ _NONE = np.zeros(0, np.uint64)
 
 @dataclasses.dataclass(frozen=True)
 class Learnt:
-    # By origin, which is the public tasks of a stage with "+" between them, or `_ELSEWHERE`.
+    # Each key is an origin: the public tasks of a stage with "+" between them, or `_ELSEWHERE`.
     hashes: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
     corpora: Corpora = dataclasses.field(default_factory=dict)
     # The posts of those corpora that were kept out of training, for another task's sake.

@@ -27,7 +27,7 @@ class Stage:
     recipe: Recipe  # This one has the user's overrides.
     warmup_is_given: bool = False  # The user's own number of steps is never shortened.
     is_source: bool = False
-    held_out: tuple[Corpus, ...] = ()  # It trains on no dev or test post of these.
+    held_out: tuple[Corpus, ...] = ()  # It never trains on these tasks' dev and test posts.
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -44,7 +44,7 @@ class Plan:
     stages: tuple[Stage, ...]
     adaptation: str | None = None  # "standard" gives each stage a new head, and "labels" keeps it.
     own: OwnData = NO_OWN_DATA  # Some of this may be only for the test sets.
-    max_dev_examples: int | None = None  # Only a source stage samples dev by this.
+    max_dev_examples: int | None = None  # Only a source stage has this limit on its dev set.
 
     @property
     def seed(self) -> int:
@@ -153,7 +153,7 @@ class Plan:
             parts.append(stage.recipe_name)
         differences = self.changes | {k: v for k, v in self._data_settings.items() if v}
         if own := self._own_settings:
-            # Other files get no folder of their own: the run in it refuses them, and says why.
+            # The files are no part of the name. A run refuses other files, and says why.
             differences |= {"label_map": own["label_map"]} if own["label_map"] else {}
             if self.own.harmless_label is not None and any(
                 each.labels.harmless != _unnamed_harmless(each.labels.names) for each in self.stages

@@ -97,7 +97,7 @@ def run_folders(path: Path) -> Iterator[Path]:
         yield path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
-            if child.name == SOURCES_FOLDER:  # Steps to other runs, and read only if named.
+            if child.name == SOURCES_FOLDER:  # Source stages are read only if named.
                 continue
             # A link is followed only to a run, so that a loop of links cannot trap the search.
             if not child.is_symlink() or RunFolder(child).holds_a_run:

@@ -47,7 +47,7 @@ class Resources(Settings):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Request(Settings):
-    """One run, as either door asks for it. Its settings are the keywords of `train`."""
+    """One run, as a command or a program asks for it. Its settings are the keywords of `train`."""
 
     spec: Spec = dataclasses.field(default_factory=Spec)
     eval_tasks: tuple[str, ...] | None = setting(

@@ -34,7 +34,7 @@ class Fold(NamedTuple):
 class Spec(Settings):
     """What a run is asked to train. `offenselab.experiment.planning.make_plan` makes its plan."""
 
-    # The door that shows the help fills in the names of the tasks and the models.
+    # The command that shows the help fills in the names of the tasks and the models.
     task: str | None = setting(
         None,
         "One of {tasks}, or custom for --train_file; a+b merges tasks.",
