@@ -26,7 +26,7 @@ setup(
     py_modules=["create_tfrecords", "run_classifier"],
     package_data={
         "": ["*.pyi", "py.typed", "*.tsv", "*.txt", "*.jinja"],
-        "offenselab_lite": ["requirements.txt", "moderation/*", "server/static/*"],
+        "offenselab_lite": ["requirements.txt", "moderation/**/*", "server/static/*"],
         "offenselab.data.moderation": ["written_posts/*"],
         "offenselab.report": ["templates/*"],
     },

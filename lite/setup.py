@@ -21,7 +21,7 @@ setup(
     package_dir={INSTALLED: str(SOURCE)},
     packages=[INSTALLED, *(f"{INSTALLED}.{name}" for name in find_packages(str(SOURCE)))],
     py_modules=["offenselab_lite"],
-    package_data={INSTALLED: ["py.typed", "moderation/*", "server/static/*"]},
+    package_data={INSTALLED: ["py.typed", "moderation/**/*", "server/static/*"]},
     install_requires=(SOURCE / "requirements.txt").read_text().splitlines(),
     entry_points={"console_scripts": ["offenselab-lite = offenselab_lite.cli.main:main"]},
 )

@@ -173,4 +173,5 @@ def load_onnx(folder: Path, saved: Description, labels: LabelScheme) -> Exported
         )
     table = (folder / TABLE_FILE).read_bytes() if (folder / TABLE_FILE).is_file() else b""
     engine = OnnxEngine((folder / GRAPH_FILE).read_bytes(), table)
-    return ExportedNetwork(labels, load_tokenizer(folder), engine, saved)
+    with engine.starting():  # A large vocabulary takes as long to load as the graph does.
+        return ExportedNetwork(labels, load_tokenizer(folder), engine, saved)

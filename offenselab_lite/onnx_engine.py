@@ -50,7 +50,7 @@ class OnnxEngine:
         self.graph, self.table = graph, table
         self._threads = thread_count()
         self._threads_a_post = min(self._threads, _MOST_THREADS_A_POST)
-        self._exits_early = exits_early
+        self._exits_early, self._has_run = exits_early, False
         self._sessions: dict[int, Any] = {}
         self._forget_threads()
         _ENGINES.add(self)
@@ -61,6 +61,13 @@ class OnnxEngine:
     def replace_graph(self, graph: bytes) -> None:
         self.graph, self._sessions = graph, {}
 
+    @contextlib.contextmanager
+    def starting(self) -> Iterator[None]:
+        """Opens the graph on another core meanwhile. If that fails, the first post reports it."""
+        with ThreadPoolExecutor(1) as starter:
+            starter.submit(self._session, 1)
+            yield
+
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:
         """Returns `[sequences, labels]`, in the order given. The labels of any base come last."""
         caller, options = threading.get_ident(), {EXIT_ALLOWANCE: ALLOWANCE.get()}
@@ -70,10 +77,12 @@ class OnnxEngine:
         try:
             if len(sequences) > 1:
                 return self._side_by_side(sequences, options)
-            # Several cores answer one post sooner, but spend more on it.
-            is_alone = len(self._callers) == 1 and not pacing.others_wait()
+            # Several cores answer one post sooner, but spend more on it. They also need a session
+            # of their own, which the first post should not wait for.
+            is_alone = self._has_run and len(self._callers) == 1 and not pacing.others_wait()
             return self._run(sequences[0], options, self._threads_a_post if is_alone else 1)
         finally:
+            self._has_run = True
             self._callers.discard(caller)
 
     def _side_by_side(

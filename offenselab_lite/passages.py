@@ -12,9 +12,11 @@ from offenselab_lite import windows
 from offenselab_lite.onnx_engine import allowing
 from offenselab_lite.pacing import paced
 from offenselab_lite.predictor import Cleaned, Description, Wrapper
+from offenselab_lite.second_opinion import SecondOpinion
 from offenselab_lite.text import PROFILES, clean
 from offenselab_lite.text.characters import mend_surrogates, resolve_entities
 from offenselab_lite.text.markup import ASIDE, without_markup
+from offenselab_lite.windows import Passage
 
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
@@ -34,8 +36,6 @@ _STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on
 _MOST_ALLOWANCE = 8
 _MOST_EXIT_ALLOWANCE = 4  # It bounds the number of calls to the network.
 
-Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
-
 
 @dataclasses.dataclass(frozen=True)
 class ByPassages(Wrapper):
@@ -46,20 +46,27 @@ class ByPassages(Wrapper):
 
     inner: Cleaned
     words: int  # `inner` reads about this many words at once.
+    english: SecondOpinion | None = None
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        scored, posts = self.read(texts)
+        if self.english:
+            scored = self.english.revised(scored, posts)
+        combined, start = np.empty((len(texts), len(self.labels.names))), 0
+        for place, post in enumerate(paced(posts)):
+            rows, start = scored[start : start + len(post)], start + len(post)
+            combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
+        return combined
+
+    def read(self, texts: Sequence[str]) -> tuple[np.ndarray, list[list[Passage]]]:
+        """Returns a row of `inner`'s scores for each passage, and the passages of each post."""
         if rewrite_lines := PROFILES[self.inner.profile].rewrite_lines:
             cleaned = (rewrite_lines(mend_surrogates(post)) for post in paced(texts))
             posts = [self._cleaned_passages(post) for post in cleaned]
         else:
             posts = [list(self._raw_passages(post)) for post in paced(texts)]
         score = self.inner.score_cleaned if rewrite_lines else self.inner.predict_proba
-        scored = self._scored(score, [passage for post in posts for passage in post])
-        combined, start = np.empty((len(texts), len(self.labels.names))), 0
-        for place, post in enumerate(paced(posts)):
-            rows, start = scored[start : start + len(post)], start + len(post)
-            combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
-        return combined
+        return self._scored(score, [passage for post in posts for passage in post]), posts
 
     def _scored(
         self, score: Callable[[list[str]], np.ndarray], passages: list[Passage]
@@ -126,7 +133,8 @@ class ByPassages(Wrapper):
         return clean([passage], self.inner.profile)[0].split()
 
     def save(self, folder: Path) -> Description:
-        return {"kind": "by_passages", "words": self.words, "inner": self.inner.save(folder)}
+        saved = {"kind": "by_passages", "words": self.words, "inner": self.inner.save(folder)}
+        return saved | ({"english": self.english.save(folder)} if self.english else {})
 
 
 def lines_and_sentences(

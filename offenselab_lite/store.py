@@ -39,6 +39,7 @@ from offenselab_lite.predictor import (
     Windowed,
     member_folder,
 )
+from offenselab_lite.second_opinion import SecondOpinion
 from offenselab_lite.text import clean
 from offenselab_lite.version import __version__
 
@@ -103,7 +104,8 @@ def load_predictor(
         case "windowed":
             return Windowed(part(), _length(saved["words"]))
         case "by_passages":
-            return ByPassages(cast(Cleaned, part()), _length(saved["words"]))
+            english = saved.get("english") and _second_opinion(folder, saved["english"], labels)
+            return ByPassages(cast(Cleaned, part()), _length(saved["words"]), english)
         case "ruled":
             return Ruled(part(), _rule(saved["rule"], labels))
         case "blended":
@@ -154,6 +156,12 @@ def load_base(folder: Path, saved: Description, tuned: Predictor | None = None) 
 
     predictor = load_predictor(folder / BASE, saved["predictor"], labels_of(saved), load_network)
     return Base(predictor, saved["exit_limit"])
+
+
+def _second_opinion(folder: Path, saved: Description, labels: LabelScheme) -> SecondOpinion:
+    biases = _numbers(saved["biases"])
+    require(labels.multi_label and biases, "its English network does not fit its labels")
+    return SecondOpinion.load(folder, labels, _length(saved["max_seq_length"]), biases)
 
 
 def _numbers(values: Collection[Any], count: int | None = None) -> tuple[float, ...]:

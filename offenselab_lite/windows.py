@@ -8,6 +8,7 @@ import numpy as np
 from offenselab_lite.labels import LabelScheme
 
 Token = TypeVar("Token")
+Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
 
 
 def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:

@@ -4,8 +4,9 @@ Without a run, it only writes the model's card again, from the figures that are 
 """
 
 import argparse
-import dataclasses
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import cast
 
 import jinja2
 import numpy as np
@@ -22,11 +23,13 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.experiment.dev_choices import OnDev, calibrated
 from offenselab.export.onnx.early_exit import let_posts_exit
 from offenselab.export.onnx.precision import choose_precision
+from offenselab.export.parts import parts_of
 from offenselab.models.catalog import MODELS
 from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled, rule_of, without_rule
 from offenselab_lite.files import read_json, write_text
-from offenselab_lite.predictor import Calibrated
+from offenselab_lite.passages import ByPassages
+from offenselab_lite.predictor import Calibrated, Predictor
 from results.ready_figures import measure
 from results.tables import FOLDER, READY, READY_FIGURES
 
@@ -35,6 +38,7 @@ CARD = SHIPPED / "README.md"
 
 _EVERY_NTH_DEV_POST = 8  # Enough to choose the precision by.
 _WORST_TO_MISS = ("threat", "identity_hate", "self_harm")
+_USUAL_GAP = 1 / 3  # At this quantile, the English network adds no false alarms on dev.
 _OF_THE_RUNS_FOLDER = ("offenselab", "labels", "predictor", "files", "description_sha256")
 
 
@@ -52,6 +56,7 @@ def ship(run: Path) -> None:
     written = (post for code in LANGUAGES for post in load_task(f"written_{code}").dev)
     harmful = [post.text for post in written if any(post.target)]
     early_exit = let_posts_exit(model, harmful, (post.text for post in dev))
+    model = with_second_opinion(model, [post.text for post in dev])
     with manifests.opened(folder) as manifest:
         about = {key: value for key, value in manifest.items() if key not in _OF_THE_RUNS_FOLDER}
     # Its first run has the same corpora. Named here, it would count as a start of unknown terms.
@@ -62,10 +67,24 @@ def ship(run: Path) -> None:
     about |= ready_model_entry() | {
         "language": LANGUAGES[0],
         "languages": LANGUAGES,
-        "quantization": dataclasses.asdict(precision),
-        "early_exit": early_exit and dataclasses.asdict(early_exit),
+        "quantization": asdict(precision),
+        "early_exit": early_exit and asdict(early_exit),
     }
     store.save(model, SHIPPED, about)
+
+
+def with_second_opinion(model: Ruled, posts: list[str]) -> Ruled:
+    """Adds the English network that ships now, with the biases that it shows on these posts."""
+    shipped, reader = _reader_in(store.load(SHIPPED)[0]), _reader_in(model)
+    assert shipped.english
+    _, gaps = shipped.english.disagreements(*reader.read(posts))
+    biases = tuple(np.quantile(gaps, _USUAL_GAP, axis=0).round(2).tolist())
+    reader = replace(reader, english=replace(shipped.english, biases=biases))
+    return replace(model, inner=replace(cast(Calibrated, model.inner), inner=reader))
+
+
+def _reader_in(model: Predictor) -> ByPassages:
+    return next(part for part in parts_of(model).every if isinstance(part, ByPassages))
 
 
 def cautious_offsets(dev: Scored) -> list[float]:

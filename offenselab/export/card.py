@@ -114,6 +114,8 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
                 "follows. The worst counts, less an allowance for the post's length.",
             )
             yield from _steps(part.inner, depth)
+            if part.english:
+                yield depth, "In English, a second network reads the worst part again."
         case Windowed():
             yield (
                 depth,

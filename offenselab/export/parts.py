@@ -23,6 +23,8 @@ from offenselab_lite.predictor import (
     Windowed,
     member_folder,
 )
+from offenselab_lite.second_opinion import SecondOpinion
+from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer
 
 if TYPE_CHECKING:
     from offenselab.models.neural import NetworkPredictor
@@ -45,7 +47,9 @@ class Parts:
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     bases: dict[Path, Predictor] = dataclasses.field(default_factory=dict)  # Graphs, by place.
     has_linear: bool = False
-    libraries: set[str] = dataclasses.field(default_factory=set)  # Its linear features need these.
+    has_second_opinion: bool = False
+    # Its linear features and a second opinion's tokenizer need these.
+    libraries: set[str] = dataclasses.field(default_factory=set)
 
     @property
     def is_onnx(self) -> bool:
@@ -66,6 +70,10 @@ def parts_of(whole: Predictor) -> Parts:
         match part:
             case Cleaned():
                 visit(part.inner, place, part.profile, scale, biases)
+            case ByPassages(english=SecondOpinion()):
+                parts.has_second_opinion = True
+                parts.libraries.add(WordPieceTokenizer.library)
+                visit(part.inner, place, profile, scale, biases)
             case ByPassages() | Ruled() | Windowed():
                 visit(part.inner, place, profile, scale, biases)
             case WithBase():

@@ -47,7 +47,7 @@ def requirements(saved: Description, parts: Parts) -> str:
     # Every model needs these to tell a post's language, whatever its preprocessing.
     others += {"confusable-homoglyphs", "emoji", "wordsegment"} - pinned.keys()
     others += ["py3langid>=0.2.2,<0.4", "ahocorasick-rs>=0.22", "tomli>=2"]
-    if parts.is_onnx or parts.bases:
+    if parts.is_onnx or parts.bases or parts.has_second_opinion:
         others += ["onnxruntime>=1.20", "safetensors>=0.4"]
     if needs_tensorflow:
         from core_tf.runtime import tf

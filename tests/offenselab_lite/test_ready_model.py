@@ -18,6 +18,8 @@ from offenselab.data.disguises import DISGUISES
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite import store
+from offenselab_lite.networks import load_onnx
 from offenselab_lite.predictor import log_odds
 from results import ready_model
 from tests.own_files import TWO, demo_rows, write_csv
@@ -34,7 +36,9 @@ def model():
 
 def test_it_is_small_and_has_its_labels_and_languages(model):
     folder = Path(offenselab_lite.__file__).with_name("moderation")
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 75e6
+    english = sum(file.stat().st_size for file in (folder / "english").iterdir())
+    assert sum(file.stat().st_size for file in folder.rglob("*")) - english < 75e6
+    assert english < 24e6
     abuse = "toxic severe_toxic obscene threat insult identity_hate sexual"
     assert " ".join(model.labels) == f"{abuse} self_harm spam"
     assert " ".join(model.languages) == "en es pt fr de it nl pl ru tr ar hi id zh ko"
@@ -118,6 +122,20 @@ def test_every_door_turns_early_exit_off(model, tmp_path):
         [result["scores"]["toxic"] for result in results],
     ):
         assert list(scores) == pytest.approx(whole, abs=1e-4)
+
+
+def test_its_english_network_is_saved_with_it_and_reads_only_english(model, tmp_path):
+    predictor, manifest = store.load(ready_model.SHIPPED)
+    store.save(predictor, tmp_path / "copy", {})
+    posts = ["you are an idiot", GREETINGS_AND_THREATS["ru"][1], GREETINGS_AND_THREATS["de"][1]]
+    scores = model.predict_proba(posts)
+    assert np.array_equal(offenselab_lite.load(tmp_path / "copy").predict_proba(posts), scores)
+
+    del manifest["predictor"]["inner"]["inner"]["english"]
+    alone = store.load_predictor(
+        ready_model.SHIPPED, manifest["predictor"], model.scheme, load_onnx
+    )
+    assert (alone.predict_proba(posts) != scores).sum(axis=1).tolist() == [7, 0, 0]
 
 
 def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):
