@@ -110,8 +110,8 @@ def _steps(part: Predictor, depth: int = 0) -> Iterator[tuple[int, str]]:
         case ByPassages():
             yield (
                 depth,
-                f"A post of over {part.words} words is read by lines and by sentences, each as "
-                "follows. The worst counts, less an allowance for the post's length.",
+                "A long post is read by lines and by sentences, each as follows. The worst "
+                "counts, less an allowance for the post's length.",
             )
             yield from _steps(part.inner, depth)
             if part.english:
