@@ -29,14 +29,12 @@ from offenselab_lite import store, text
 from offenselab_lite.cores import available_cores
 from offenselab_lite.limits import MAX_COMMENT_BYTES
 from offenselab_lite.onnx_engine import INPUT, OnnxEngine
+from offenselab_lite.server.running import FIRST_POSTS
 
 _ROUNDS, _SINGLE_POSTS, _COLD_STARTS = 3, 30, 3
 _ALBERTS_POSTS_A_ROUND = 96
 _COMMENTS_A_BATCH, _EVERY_NTH_BATCH = 8, 6
-# Between them, these posts reach every table that is loaded on first use.
-_FIRST_POSTS = [
-    {"text": post, "cleaned": post} for post in ("#warmup h3ll0 😀", "Das ist kein Englisch")
-]
+_FIRST_POSTS = [{"text": post, "cleaned": post} for post in FIRST_POSTS]
 _WARM_UP = {"grouped": [_FIRST_POSTS], "shuffled": [_FIRST_POSTS]}
 _FIRST_ANSWER = "import {0}, sys; {0}.load(sys.argv[1]).predict(['you absolute clown'])"
 _DETOXIFYS_FIRST_ANSWER = (

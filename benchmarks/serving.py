@@ -21,6 +21,7 @@ from benchmarks.turns import ROOT
 from offenselab.data import load_task
 from offenselab.plain_tables import table
 from offenselab_lite.limits import MAX_POST_CHARACTERS
+from offenselab_lite.server.running import warmed_up
 
 ANALYZE = "/v1alpha1/comments:analyze"
 _CLIENTS, _COMMENTS, _SECONDS = 16, 800, 3
@@ -34,9 +35,8 @@ class Reply(NamedTuple):
 
 
 def load(_: str, __: Path) -> str:
-    model = offenselab_lite.load("moderation")
+    model = warmed_up(offenselab_lite.load("moderation"))
     tweets, comments = _tweets(), thinned_comments()[:_COMMENTS]
-    model.predict(tweets[-50:])
     rows: list[list[object]] = [
         ["", "posts a second", "of the library's", "median ms", "99th percentile", "refused"]
     ]

@@ -22,8 +22,13 @@ from offenselab_lite.server.perspective.suggest import require_writable
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
 
-# Together, these posts reach every table that cleaning loads on first use.
-_WARM_UP = ["#warmup 😀 h3ll0 thеre", "Das ist ein Satz in einer anderen Sprache."]
+# Together, these posts reach every table and network that is loaded on first use. Otherwise a real
+# request would load it, and hold up all the others for half a second.
+FIRST_POSTS = [
+    "you are an idiot",
+    "#warmingupnow 😀 h3ll0 thеre whatalovelymorning",
+    "Das ist kein Englisch",
+]
 _SECONDS_TO_REFUSE = 2
 
 
@@ -32,9 +37,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
     with _bound(settings) as listener:
         if settings.suggestions_file:
             require_writable(settings.suggestions_file)
-        service = Service(_warmed_up(load()), settings)
-        # English would not load the detector.
-        language_of("Das lädt die Daten des Spracherkenners")
+        service = Service(warmed_up(load()), settings)
         config = uvicorn.Config(
             create_app(service),
             loop="auto",  # This picks uvloop, which is installed everywhere but on Windows.
@@ -58,9 +61,10 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
         server.run([listener])
 
 
-def _warmed_up(model: Model) -> Model:
-    for posts in (_WARM_UP, _WARM_UP[:1]):
+def warmed_up(model: Model) -> Model:
+    for posts in (FIRST_POSTS, FIRST_POSTS[:1]):
         model.predict_proba(posts)
+    language_of(FIRST_POSTS[-1])  # English would not load the detector.
     return model
 
 
@@ -79,7 +83,7 @@ def _reloader(service: Service, load: Callable[[], Model]) -> Callable[..., None
 def _reload(service: Service, load: Callable[[], Model]) -> None:
     """Loads the model again. The old one answers meanwhile, and stays if the new one fails."""
     try:
-        service.use(_warmed_up(load()))
+        service.use(warmed_up(load()))
         result, message = "ok", "Reloaded. Now serving"
     except Exception as error:
         result, message = "failed", f"Not reloaded: {error}\nStill serving"

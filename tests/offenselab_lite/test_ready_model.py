@@ -138,6 +138,26 @@ def test_its_english_network_is_saved_with_it_and_reads_only_english(model, tmp_
     assert (alone.predict_proba(posts) != scores).sum(axis=1).tolist() == [7, 0, 0]
 
 
+AFTER_THE_WARM_UP = """
+import json, sys
+import offenselab_lite
+from offenselab_lite import once, onnx_engine
+from offenselab_lite.server.running import warmed_up
+
+model, posts = warmed_up(offenselab_lite.load()), json.load(sys.stdin)
+once._LOADING = onnx_engine._start = None  # Loading anything more now fails.
+for batch in (posts, *([post] for post in posts[:9])):
+    model.judge(batch)
+"""
+
+
+def test_the_servers_warm_up_leaves_nothing_for_a_request_to_load():
+    posts = [disguise(INSULT, Random(0)) for disguise in DISGUISES.values()]
+    posts += [*sum(GREETINGS_AND_THREATS.values(), ()), "@BigBadWolf99 #stopthenonsense 🎉", FILLER]
+    command = [sys.executable, "-c", AFTER_THE_WARM_UP]
+    subprocess.run(command, input=json.dumps(posts), text=True, check=True)
+
+
 def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):
     plain = [INSULT, GREETINGS_AND_THREATS["en"][1]]
     assert model.predict_proba(plain).max(axis=1).min() > 0.9
