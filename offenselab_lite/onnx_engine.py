@@ -65,7 +65,8 @@ class OnnxEngine:
     def starting(self) -> Iterator[None]:
         """Opens the graph on another core meanwhile. If that fails, the first post reports it."""
         with ThreadPoolExecutor(1) as starter:
-            starter.submit(self._session, 1)
+            with contextlib.suppress(RuntimeError):  # The main thread may have ended.
+                starter.submit(self._session, 1)
             yield
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> np.ndarray:

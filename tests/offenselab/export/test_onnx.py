@@ -127,7 +127,8 @@ def test_a_failure_on_any_thread_reaches_the_caller(int8, failing, monkeypatch):
 @pytest.mark.parametrize("posts", [["you fool"], POSTS], ids=["one", "many"])
 def test_a_model_works_in_a_pickle_and_in_a_forked_worker(int8, posts):
     model, context = offenselab_lite.load(int8), multiprocessing.get_context("fork")
-    expected = model.predict_proba(posts)  # Its threads have started.
+    model.predict_proba(posts)  # A lone post gets several threads only from the second call on.
+    expected = model.predict_proba(posts)
     answers = context.Queue()
     worker = context.Process(target=lambda: answers.put(model.predict_proba(posts)))
     worker.start()
@@ -136,17 +137,18 @@ def test_a_model_works_in_a_pickle_and_in_a_forked_worker(int8, posts):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(posts), expected)
 
 
-def test_a_thread_still_scores_after_the_main_thread_has_ended(int8, monkeypatch):
+def test_a_thread_still_loads_and_scores_after_the_main_thread_has_ended(int8, monkeypatch):
     monkeypatch.setenv("OFFENSELAB_THREADS", "2")
     program = f"""
 import threading, offenselab_lite
 model = offenselab_lite.load({str(int8)!r})
 def score():
     threading.main_thread().join()
-    print(len(model.predict_proba(["you fool", "a fine day"])))
+    for each in (model, offenselab_lite.load({str(int8)!r})):
+        print(len(each.predict_proba(["you fool", "a fine day"])), end="")
 threading.Thread(target=score).start()
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "2\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "22"
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

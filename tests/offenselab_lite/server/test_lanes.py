@@ -276,7 +276,8 @@ def test_a_post_gets_several_cores_only_while_no_other_request_waits(service, en
     onnx = OnnxEngine(b"")
 
     async def scenario():
-        assert await service.lanes.run(onnx, ["a"]) == [2]
+        # The first post does not wait for a session with more cores.
+        assert [await service.lanes.run(onnx, ["a"]) for _ in range(2)] == [[1], [2]]
         engine.is_held = True
         other = Call(service, prose(3000))
         await engine.next_call()
