@@ -21,7 +21,7 @@ from offenselab_lite.tokenizers.word_pieces import WordPieceTokenizer, read_piec
 from offenselab_lite.windows import Passage
 
 _FOLDER = "english"
-_GRAPH_FILE = "english.onnx"  # An export converts each `network.onnx`, but copies this as it is.
+ENGLISH_FILE = "english.onnx"  # An export converts each `network.onnx`, but copies this as it is.
 
 _LEAST_ODDS = 1 / 9  # A less harmful passage is not worth the time, since it cannot get a label.
 _WEIGHT = 0.4
@@ -70,7 +70,7 @@ class SecondOpinion:
 
     def save(self, folder: Path) -> Description:
         (folder / _FOLDER).mkdir()
-        (folder / _FOLDER / _GRAPH_FILE).write_bytes(self.engine.graph)
+        (folder / _FOLDER / ENGLISH_FILE).write_bytes(self.engine.graph)
         self._tokenizer.save(folder / _FOLDER)
         return {"max_seq_length": self.max_seq_length, "biases": list(self.biases)}
 
@@ -79,7 +79,7 @@ class SecondOpinion:
         cls, folder: Path, labels: LabelScheme, max_seq_length: int, biases: tuple[float, ...]
     ) -> "SecondOpinion":
         known = dataclasses.replace(labels, names=labels.names[: len(biases)])
-        engine = OnnxEngine((folder / _FOLDER / _GRAPH_FILE).read_bytes())
+        engine = OnnxEngine((folder / _FOLDER / ENGLISH_FILE).read_bytes())
         return cls(known, engine, tuple(read_pieces(folder / _FOLDER)), max_seq_length, biases)
 
 

@@ -13,6 +13,8 @@ from offenselab_lite.files import put_in_place, read_json, remove
 from offenselab_lite.linear.model import LINEAR_FILES
 from offenselab_lite.manifests import MANIFEST_FILE
 from offenselab_lite.networks import GRAPH_FILE
+from offenselab_lite.onnx_engine import TABLE_FILE
+from offenselab_lite.second_opinion import ENGLISH_FILE
 from offenselab_lite.tokenizers import TOKENIZER_FILES
 
 RUN_FILE = "run.json"
@@ -27,6 +29,8 @@ _OF_A_MODEL = {
     MANIFEST_FILE,
     WEIGHTS_FILE,
     GRAPH_FILE,
+    TABLE_FILE,
+    ENGLISH_FILE,
     *TOKENIZER_FILES,
     *LINEAR_FILES,
     ".DS_Store",

@@ -262,6 +262,12 @@ def test_the_ready_model_keeps_all_else_and_its_export_serves_the_old_scale(from
     assert served == pytest.approx(after[0, 0], abs=1e-5)
 
 
+def test_a_run_that_holds_the_ready_model_can_be_replaced(from_ready, linear, log, tmp_path):
+    folder = shutil.copytree(from_ready.folder, tmp_path / "run")
+    run = offenselab.match(log, model_dir=linear.folder, output_dir=folder, overwrite=True)
+    assert run.model.labels == linear.model.labels
+
+
 def test_a_threshold_that_an_early_exit_could_pass_turns_the_exit_off(from_ready, tmp_path):
     """The threshold is above the exit's limit, but under what that becomes on the old scale."""
     predictor, manifest = load(from_ready.folder)
