@@ -63,7 +63,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
 
 def warmed_up(model: Model) -> Model:
     for posts in (FIRST_POSTS, FIRST_POSTS[:1]):
-        model.predict_proba(posts)
+        model.judge(posts)  # Unlike `predict_proba`, this also runs a tuned model's base.
     language_of(FIRST_POSTS[-1])  # English would not load the detector.
     return model
 

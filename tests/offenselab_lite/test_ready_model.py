@@ -19,11 +19,13 @@ from offenselab.data.moderation.corpus import LABELS
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite import store
+from offenselab_lite.bases import Base, WithBase
 from offenselab_lite.networks import load_onnx
 from offenselab_lite.predictor import log_odds
+from offenselab_lite.server.running import warmed_up
 from results import ready_model
 from tests.own_files import TWO, demo_rows, write_csv
-from tests.serving import LITE, serving
+from tests.serving import LITE, SVM, serving
 
 INSULT = "you are a stupid worthless idiot"
 FILLER = "The committee met again to discuss the bridge, and agreed on its colour. " * 20
@@ -156,6 +158,13 @@ def test_the_servers_warm_up_leaves_nothing_for_a_request_to_load():
     posts += [*sum(GREETINGS_AND_THREATS.values(), ()), "@BigBadWolf99 #stopthenonsense 🎉", FILLER]
     command = [sys.executable, "-c", AFTER_THE_WARM_UP]
     subprocess.run(command, input=json.dumps(posts), text=True, check=True)
+
+
+def test_the_warm_up_reaches_a_tuned_models_base(monkeypatch):
+    (tuned, _), (ready, _) = store.load(SVM), store.load(ready_model.SHIPPED)
+    warm = warmed_up(offenselab_lite.Model(WithBase(tuned, Base(ready, None))))
+    monkeypatch.delattr("offenselab_lite.onnx_engine._start")
+    assert "insult" in warm.judge([INSULT])[0].base_labels
 
 
 def test_a_plain_insult_or_threat_scores_over_nine_tenths(model):
