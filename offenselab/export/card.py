@@ -78,7 +78,7 @@ def model_card(
         data=credits.data_credits(tasks),
         start_is_unknown=not all(map(credits.has_known_start, about.all_origins)),
         had_teacher=any("teacher" in origin.changes for origin in about.all_origins),
-        pretrained=credits.pretrained_credits(about),
+        pretrained=credits.pretrained_credits(about, parts),
         saved_model=SAVED_MODEL,
         graph_file=GRAPH_FILE,
         package=PACKAGE,

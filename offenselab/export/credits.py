@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from core_tf.credit import Credit
 from offenselab.data import TASKS
 from offenselab.data.own.tasks import parts_of
+from offenselab.export.parts import Parts
 from offenselab.models.catalog import MODELS
 from offenselab.runs.record import About, Origin
 from offenselab_lite.manifests import READY_MODEL
 
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
+_SECOND_OPINION = "minilm_l6"  # The ready model's English network began as this preset.
 
 # These are the corpora that each task's training, dev and test sets are drawn from.
 CORPORA = {name: task.credits for name, task in TASKS.items()}
@@ -27,8 +29,9 @@ def data_credits(tasks: Iterable[str]) -> list[Credit]:
     return list(dict.fromkeys(credits))
 
 
-def pretrained_credits(about: About) -> list[Credit]:
+def pretrained_credits(about: About, parts: Parts) -> list[Credit]:
     starts = [_start(origin) for origin in about.all_origins if has_known_start(origin)]
+    starts += [_SECOND_OPINION] if parts.has_second_opinion else []
     credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
     return [credit for credit in PRETRAINED.values() if credit in credits]
 

@@ -47,7 +47,7 @@ class Parts:
     networks: list[PlacedNetwork] = dataclasses.field(default_factory=list)
     bases: dict[Path, Predictor] = dataclasses.field(default_factory=dict)  # Graphs, by place.
     has_linear: bool = False
-    has_second_opinion: bool = False
+    has_second_opinion: bool = False  # That of a base counts too.
     # Its linear features and a second opinion's tokenizer need these.
     libraries: set[str] = dataclasses.field(default_factory=set)
 
@@ -81,6 +81,7 @@ def parts_of(whole: Predictor) -> Parts:
                 of_base = parts_of(part.base.predictor)
                 parts.bases[place / BASE] = of_base.networks[0].predictor
                 parts.has_linear |= of_base.has_linear
+                parts.has_second_opinion |= of_base.has_second_opinion
                 parts.libraries |= of_base.libraries
             case Shifted():
                 visit(part.inner, place, profile, scale, biases + scale * np.array(part.offsets))

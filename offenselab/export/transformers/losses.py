@@ -34,7 +34,7 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
     if network.predictor.long_posts != "truncate" or ByPassages in kinds:
         limit = network.predictor.max_seq_length
         yield f"the reading of a long post in parts (it is cut at {limit} tokens)"
-    if parts_of(whole).has_second_opinion:
+    if any(isinstance(part, ByPassages) and part.english for part in parts_of(whole).every):
         yield "the second network that reads English posts"
     if Blended in kinds:
         yield "the linear model that is blended with the encoder, and the calibration of the blend"

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -11,6 +12,8 @@ from offenselab.data import TASKS, LabelScheme
 from offenselab.export import credits, export_model
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
+from offenselab_lite import store
+from offenselab_lite.bases import Base, WithBase
 from offenselab_lite.decisions import DecisionRule, Ruled
 from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.predictor import Shifted
@@ -51,6 +54,13 @@ def test_a_tuned_ready_model_credits_all_that_the_ready_model_learnt_from(linear
     text = card(linear, **about, changes={"init_checkpoint": "moderation"})
     assert all(by in text for by in ("Vidgen et al. 2021", "Jigsaw 2018", "all-MiniLM"))
     assert "Vidgen" not in card(linear, **about, changes={"init_checkpoint": "runs/mine"})
+
+
+def test_it_credits_the_english_network_of_the_ready_model_and_of_a_base(linear):
+    ready, _ = store.load(Path("moderation"))
+    for model in (ready, WithBase(linear, Base(ready, None))):
+        assert "all-MiniLM" in card(model, model="multilingual_minilm_l12")
+    assert "all-MiniLM" not in card(linear, model="multilingual_minilm_l12")
 
 
 def test_an_ensemble_credits_what_each_member_started_from(linear):
