@@ -160,7 +160,8 @@ def load_base(folder: Path, saved: Description, tuned: Predictor | None = None) 
 
 def _second_opinion(folder: Path, saved: Description, labels: LabelScheme) -> SecondOpinion:
     biases = _numbers(saved["biases"])
-    require(labels.multi_label and biases, "its English network does not fit its labels")
+    fits = labels.multi_label and 0 < len(biases) <= len(labels.names)
+    require(fits, "its English network does not fit its labels")
     return SecondOpinion.load(folder, labels, _length(saved["max_seq_length"]), biases)
 
 

@@ -146,6 +146,15 @@ def test_weights_that_would_divide_by_zero(tmp_path):
         offenselab_lite.load(path.parent)
 
 
+@pytest.mark.parametrize("count", [0, 10])
+def test_an_english_network_with_a_wrong_number_of_biases(count):
+    folder = manifests.require_folder(Path("moderation"))
+    with pytest.raises(UserError, match="English network"), manifests.opened(folder) as manifest:
+        saved = manifest["predictor"]["inner"]["inner"]
+        saved["english"]["biases"] = [0] * count
+        store.load_predictor(folder, saved, manifests.labels_of(manifest), store.load_onnx)
+
+
 def test_a_network_with_more_outputs_than_labels():
     folder = manifests.require_folder(Path("moderation"))
     with manifests.opened(folder) as manifest:
