@@ -97,12 +97,7 @@ def _model(run: SavedRun) -> str:
     if members := run.about.members:
         counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
         return "An ensemble of " + " and ".join(counted)
-    model = f"`{run.about.model}`"
-    model += " after the mixture" * bool(run.settings.get("source_task"))
-    changes = run.about.changes
-    model += " from the ready model" * bool(changes.get("init_checkpoint"))
-    epochs = changes.get("num_train_epochs")
-    return f"{model}, {epochs:g} epoch{'s' * (epochs != 1)}" if epochs else model
+    return f"`{run.about.model}`"
 
 
 def _best(tasks: Sequence[str]) -> _Rows:
@@ -179,7 +174,7 @@ def _theses(tasks: Sequence[str]) -> _Rows:
         ["", *(f"`{task}`" for task in tasks)],
         ["Our ALBERT base, by the thesis's recipe", *ours("albert_base-thesis")],
         ["Our ALBERT base, tuned and blended with an SVM", *ours("albert_base-tuned")],
-        ["[Our best model](docs/results.md#our-best-models), chosen on the dev set", *ours("best")],
+        ["[Our best model](docs/results.md#our-best-models)", *ours("best")],
         ["Published: ALBERT base, or large on OLID", *map(published_albert, tasks)],
         ["Published: the thesis's best model", *(published(task, MODELS) for task in tasks)],
     ]

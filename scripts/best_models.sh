@@ -11,12 +11,17 @@ folds=(--task=olid --folds=5 --train_on_dev --nodecision_offsets)
 
 run "${shared[@]}" "${folds[@]}" "${roberta[@]}"
 run "${shared[@]}" "${folds[@]}" --init_checkpoint=moderation
-members=(${folders[@]+"${folders[@]}"})
+ensemble=("$PYTHON" -m offenselab ensemble ${folders[@]+"${folders[@]}"})
+for flag in "${extra_flags[@]}"; do
+  case $flag in --data_dir=* | --max_eval_examples=* | --overwrite) ensemble+=("$flag") ;; esac
+done
+folders=()
 for task in ${TASKS:-olid_a olid_b olid_c solid}; do
-  attempt "The ensemble for $task" "$PYTHON" -m offenselab ensemble ${members[@]+"${members[@]}"} \
-    --task="$task" --output_dir="$runs_dir/$task-best" || true
+  best=$runs_dir/$task-best
+  if attempt "$task-best" "${ensemble[@]}" --task="$task" --output_dir="$best" && ! $dry_run; then
+    folders+=("$best")
+  fi
 done
 
-folders=()
 run "${shared[@]}" "${roberta[@]}" --task=davidson+solid
 finish

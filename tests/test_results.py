@@ -94,13 +94,23 @@ def test_every_kept_run_is_on_the_page():
             assert any(cell in RESULTS for cell in cells), path
 
 
-@pytest.mark.parametrize("task", ["davidson", "solid", "olid_a", "olid_b", "olid_c"])
-def test_the_best_run_leads_on_dev(task):
+def test_davidsons_best_run_leads_on_dev():
     best, albert = (
-        SavedRun.read(tables.FOLDER / f"{task}-{name}").record.dev_score
+        SavedRun.read(tables.FOLDER / f"davidson-{name}").record.dev_score
         for name in ("best", "albert_base-tuned")
     )
     assert best > albert
+
+
+@pytest.mark.parametrize("task", ["olid_a", "olid_b", "olid_c", "solid", "davidson+solid"])
+def test_the_other_best_runs_were_trained_with_the_flags_of_their_script(task):
+    script = (ROOT / "scripts/best_models.sh").read_text(encoding="utf-8")
+    for origin in SavedRun.read(tables.FOLDER / f"{task}-best").about.all_origins:
+        assert origin.changes.pop("bfloat16")
+        for name, value in origin.changes.items():
+            given = re.search(rf"--(no)?{name}(?:=([\w.-]+))?", script)
+            assert given, name
+            assert value == (type(value)(given[2]) if given[2] else not given[1])
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
