@@ -22,6 +22,7 @@ from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab_lite.cli import score
 from offenselab_lite.model import Model
+from offenselab_lite.server.running import FIRST_POSTS
 
 _CORPORA = {
     "English": "goemotions",
@@ -61,7 +62,7 @@ def _samples() -> dict[str, list[list[str]]]:
 
 
 def _rates(interface: Interface, samples: list[list[str]]) -> list[str]:
-    interface([posts[0][:_CHAT_CHARACTERS] for posts in samples])  # The first call loads tables.
+    interface(FIRST_POSTS)  # The first call loads tables.
     found = []
     for posts in samples:
         started = time.perf_counter()
