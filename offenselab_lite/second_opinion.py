@@ -84,5 +84,5 @@ class SecondOpinion:
 
 
 def _is_english(passage: str) -> bool:
-    """This is right as often as the detector of languages, and 25 times as fast."""
+    """This is right nearly as often as the detector of languages, and 25 times as fast."""
     return not _OTHER_LETTER.search(passage) and may_be_english(passage)

@@ -36,6 +36,14 @@ def model():
     return offenselab_lite.load("moderation")
 
 
+@pytest.fixture(scope="module")
+def alone(model):
+    """The multilingual network, without the English one."""
+    saved = store.load(ready_model.SHIPPED)[1]["predictor"]
+    del saved["inner"]["inner"]["english"]
+    return store.load_predictor(ready_model.SHIPPED, saved, model.scheme, load_onnx)
+
+
 def test_it_is_small_and_has_its_labels_and_languages(model):
     folder = Path(offenselab_lite.__file__).with_name("moderation")
     english = sum(file.stat().st_size for file in (folder / "english").iterdir())
@@ -126,17 +134,12 @@ def test_every_door_turns_early_exit_off(model, tmp_path):
         assert list(scores) == pytest.approx(whole, abs=1e-4)
 
 
-def test_its_english_network_is_saved_with_it_and_reads_only_english(model, tmp_path):
-    predictor, manifest = store.load(ready_model.SHIPPED)
-    store.save(predictor, tmp_path / "copy", {})
+def test_its_english_network_is_saved_with_it_and_reads_only_english(model, alone, tmp_path):
+    store.save(store.load(ready_model.SHIPPED)[0], tmp_path / "copy", {})
     posts = ["you are an idiot", GREETINGS_AND_THREATS["ru"][1], GREETINGS_AND_THREATS["de"][1]]
     scores = model.predict_proba(posts)
     assert np.array_equal(offenselab_lite.load(tmp_path / "copy").predict_proba(posts), scores)
 
-    del manifest["predictor"]["inner"]["inner"]["english"]
-    alone = store.load_predictor(
-        ready_model.SHIPPED, manifest["predictor"], model.scheme, load_onnx
-    )
     assert (alone.predict_proba(posts) != scores).sum(axis=1).tolist() == [7, 0, 0]
 
 
@@ -230,14 +233,14 @@ def test_all_but_the_gravest_labels_must_be_likelier_than_not():
 
 
 @pytest.mark.slow
-def test_tuning_starts_from_its_judgement(model, tmp_path):
+def test_tuning_starts_from_its_judgement(model, alone, tmp_path):
     # The only step is the warm-up's first, at rate 0.
     still = {"train_step": 1, "warmup_step": 1, "early_stopping": False, "decision_offsets": False}
     file = write_csv(tmp_path / "a.csv", demo_rows(("Identity_Hate", "rude", "ok"))[:60])
     run = offenselab.train(file, init_checkpoint="moderation", output_dir=tmp_path / "run", **still)
     posts = [text for text, _ in demo_rows(TWO, "dev")]
     tuned = dict(zip(run.model.labels, np.log(run.model.predict_proba(posts)).T, strict=True))
-    ready = dict(zip(model.labels, log_odds(model.predict_proba(posts)).T, strict=True))
+    ready = dict(zip(model.labels, log_odds(alone.predict_proba(posts)).T, strict=True))
     for label, start in {"Identity_Hate": "identity_hate", "rude": "toxic"}.items():
         assert np.corrcoef(tuned[label] - tuned["ok"], ready[start])[0, 1] > 0.97
 

@@ -302,7 +302,8 @@ def test_sigterm_refuses_endless_work_and_waits_for_no_slow_client():
     endless = (
         "import itertools; from offenselab_lite import limits, model, pacing;"
         "limits.SECONDS_TO_FINISH, limits.SECONDS_TO_SEND = 0.1, 600;"
-        "model.Model.judge = lambda *_: all(pacing.paced(itertools.repeat('post')));"
+        "model.Model.judge = lambda *_: pacing.PACER.get() and "  # The warm-up has no pacer.
+        "all(pacing.paced(itertools.repeat('post')));"
     )
     body = b'{"posts": ["hello"]}'
     head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
