@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from core_tf import weights
-from core_tf.network import Dropout, Network
+from core_tf.network import Dropout, Network, make_room
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import keras, tf
 
@@ -37,6 +37,7 @@ class KimCNN(Network):
         self, config: CnnConfig, embeddings: np.ndarray | None = None, seed: int = 0
     ) -> None:
         """Both channels start from `embeddings`, `[vocab_size, embedding_size]`, or at random."""
+        make_room(2 * config.vocab_size * config.embedding_size)
         self.config = config
         self._variables: dict[str, Any] = {}
         self._channels = [

@@ -1,6 +1,7 @@
 """The Keras model that ALBERT, ERNIE and BERT share: a Model Garden encoder under a head."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from core_tf import four_bits, garden
 from core_tf.config import PROJECTED_POSITIONS, EncoderConfig, HeadConfig
 from core_tf.family import EncoderFamily
-from core_tf.network import Dropout, Network
+from core_tf.network import Dropout, Network, make_room
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import keras, tf
@@ -34,6 +35,7 @@ class EncoderClassifier(keras.Model, Network):
     ) -> None:
         """Builds a random encoder, or one of zeros if `blank`. `seed` decides the head."""
         super().__init__(dtype="float32")
+        make_room(sum(map(math.prod, layout(config).values())))
         self.config = config
         self.head = head
         self.encoder = garden.build_encoder(config, blank=blank)

@@ -5,7 +5,7 @@ from typing import Any
 
 from core_tf import word_head
 from core_tf.architectures import POOLER
-from core_tf.network import Dropout, Trainable
+from core_tf.network import Dropout, Trainable, make_room
 from core_tf.packed_encoder import PackedEncoder
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import tf
@@ -14,6 +14,7 @@ from core_tf.weights import WORD_TABLE, Pretrained
 
 class MaskedWordModel(Trainable):
     def __init__(self, pretrained: Pretrained) -> None:
+        make_room(sum(array.size for array in pretrained.weights.values()))
         self._config = pretrained.config
         fixed = (POOLER, WORD_TABLE) if self._config.frozen_words else (POOLER,)
         self._variables = {

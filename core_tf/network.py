@@ -1,16 +1,32 @@
 """What training and scoring need from a neural model, and the loop that scores with one."""
 
 import abc
+import gc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from core_tf.packing import EMPTY, Ids, PackedBatch, divide, pack
-from core_tf.runtime import tf
+from core_tf.runtime import tf, traced
 
 BATCH_SIGNATURE = PackedBatch(*[tf.TensorSpec([None, None], tf.int32)] * len(PackedBatch._fields))
 _TOKENS_SCORED_AT_ONCE = 1024
+_WEIGHTS_WORTH_FREEING = 5_000_000  # For fewer, a collection is not worth its half second.
+_uncollected_weights = 0
+
+
+def make_room(weights: int) -> None:
+    """Frees the networks that are no longer used, before one with so many weights is built.
+
+    Cycles of references hold a network and its optimizer, and Python does not know how large they
+    are. Left to itself, it would keep those of every earlier seed, fold, trial and stage.
+    """
+    global _uncollected_weights
+    if _uncollected_weights >= _WEIGHTS_WORTH_FREEING:
+        gc.collect()
+        _uncollected_weights = 0
+    _uncollected_weights += weights
 
 
 class Dropout:
@@ -86,10 +102,8 @@ class Scorer:
     """Computes a network's logits. It traces once, and may be called from several threads."""
 
     def __init__(self, network: Network) -> None:
-        self._logits = tf.function(
-            lambda batch: network.logits(batch, Dropout()),
-            input_signature=[BATCH_SIGNATURE],
-            autograph=False,
+        self._logits = traced(
+            lambda batch: tf.stop_gradient(network.logits(batch, Dropout())), [BATCH_SIGNATURE]
         )
 
     def __call__(self, sequences: Sequence[Ids]) -> np.ndarray:

@@ -11,7 +11,7 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -53,3 +53,23 @@ tf.get_logger().setLevel(logging.ERROR)
 # importing it disturbs tf.keras. From 2.16 on, tf.keras is Keras 3, which loses track of the Model
 # Garden's variables.
 keras: Any = tf.keras if tf.__version__.startswith("2.15.") else import_quietly("tf_keras")
+
+
+def traced(function: Callable[..., Any], signature: Any = None) -> Any:
+    """Returns `function` as a `tf.function` whose variables can be freed when it is dropped.
+
+    TensorFlow lists each custom gradient that it traces, Keras's own too, for as long as the
+    process lives. That would keep the graph and all its variables. The entries are taken out
+    again, so no gradient can be taken through the result from outside.
+    """
+    listed = importlib.import_module("tensorflow.python.framework.ops").gradient_registry._registry
+
+    def trace(*arguments: Any) -> Any:
+        earlier = set(listed)
+        result = function(*arguments)
+        for name in listed.keys() - earlier:
+            if name.startswith("CustomGradient-"):
+                listed.pop(name, None)  # Another thread may have traced at the same time.
+        return result
+
+    return tf.function(trace, input_signature=signature, autograph=False)

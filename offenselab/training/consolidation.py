@@ -11,7 +11,7 @@ import numpy as np
 
 from core_tf.network import BATCH_SIGNATURE, Dropout, Network
 from core_tf.packing import Ids, PackedBatch, pack
-from core_tf.runtime import tf
+from core_tf.runtime import tf, traced
 from offenselab.console import progress
 from offenselab_lite.arrays import Arrays
 
@@ -24,7 +24,6 @@ def fisher_information(
     """Returns the mean squared gradient of each post's log-likelihood, under sampled labels."""
     variables = dict(network.named_trainable)
 
-    @tf.function(input_signature=[BATCH_SIGNATURE, tf.TensorSpec([2], tf.int64)], autograph=False)
     def squared_gradients(post: PackedBatch, draw: Any) -> dict[str, Any]:
         with tf.GradientTape() as tape:
             logits = network.logits(post, Dropout())
@@ -37,10 +36,11 @@ def fisher_information(
         gradients = tape.gradient(loss, variables)
         return {name: tf.square(tf.convert_to_tensor(gradients[name])) for name in variables}
 
+    squares = traced(squared_gradients, [BATCH_SIGNATURE, tf.TensorSpec([2], tf.int64)])
     totals = {name: np.zeros(variable.shape, np.float32) for name, variable in variables.items()}
     with progress("Weighing the earlier task", len(sequences), " posts") as bar:
         for number, ids in enumerate(sequences):
-            for name, square in squared_gradients(pack([ids]), np.array([seed, number])).items():
+            for name, square in squares(pack([ids]), np.array([seed, number])).items():
                 totals[name] += square.numpy()
             bar.update()
     return {name: total / len(sequences) for name, total in totals.items()}

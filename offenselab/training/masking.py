@@ -12,7 +12,7 @@ from core_tf import weights, word_head
 from core_tf.masked_words import MaskedWordModel
 from core_tf.network import BATCH_SIGNATURE, Dropout
 from core_tf.packing import PackedBatch, divide, pack
-from core_tf.runtime import tf
+from core_tf.runtime import tf, traced
 from core_tf.weights import Pretrained
 from offenselab.console import duration, log, progress
 from offenselab.settings.recipe import TransformerRecipe
@@ -75,10 +75,9 @@ class HeldOutLoss:
         self._shares = divide(list(map(len, batch.sequences)), tokens_per_pass)
         targets = tf.constant(batch.targets)
         shares = tf.constant(batch.weights / len(batch.weights), tf.float32)
-        self._loss = tf.function(
+        self._loss = traced(
             lambda packed: network.loss(packed, targets, shares, Dropout(), tf.float32),
-            input_signature=[BATCH_SIGNATURE],
-            autograph=False,
+            [BATCH_SIGNATURE],
         )
 
     def __call__(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from core_tf.network import Dropout, Network, Trainable
 from core_tf.packing import EMPTY, PackedBatch, divide, pack, stack
-from core_tf.runtime import tf
+from core_tf.runtime import tf, traced
 from offenselab.training.batches import Batch
 from offenselab.training.cluster import Cluster
 from offenselab.training.consolidation import Consolidation
@@ -118,7 +118,7 @@ class BaseStepper(abc.ABC, Generic[AnyModel]):
             results = strategy.run(function, arguments)
             return strategy.reduce("SUM", results, axis=None) if summed else None
 
-        return tf.function(run, input_signature=signature, autograph=False)
+        return traced(run, signature)
 
     def _add_local_pass(
         self, packed: PackedBatch, targets: Any, weights: Any, seeds: Any, scale: Any
