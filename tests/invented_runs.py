@@ -43,10 +43,8 @@ def write_run(tmp_path):
                 scored = made_up_scores(test, [seed, beyond["fold"] or 0, *name.encode()], posts)
                 examples = [Example(post, "text", (1.0,)) for post in scored.ids]
                 test_set = TestSet(test, examples, {}, [])
-                metrics, sets[test] = (
-                    assess(scored, test_set, about),
-                    scored_set(test_set, test_set, about, 0),
-                )
+                sets[test] = scored_set(test_set, test_set, about, 0)
+                metrics = assess(scored, test_set, about, sets[test])
                 folder.add_results(
                     test, scored, metrics | ({"macro_f1": macro_f1} if macro_f1 else {})
                 )

@@ -38,6 +38,11 @@ class Example(NamedTuple):
     target: Target
 
 
+def answers_by_label(posts: Iterable[Example]) -> list[set[bool | None]]:
+    """Returns for each label which of True, False and None, for unknown, the posts have."""
+    return list(map(set, zip(*{stratum(post.target) for post in posts}, strict=True)))
+
+
 def unlabelled(posts: Iterable[Example], label_count: int) -> list[Example]:
     """Returns the posts with a target in which each of so many labels is unknown."""
     return [post._replace(target=(UNKNOWN,) * label_count) for post in posts]

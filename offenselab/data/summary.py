@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offenselab.data.examples import MAJORITY, Example, stratum
+from offenselab.data.examples import MAJORITY, Example, answers_by_label
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class DataSummary:
 
 def one_sided(examples: Iterable[Example]) -> list[int]:
     """Returns the places of the labels that are partly unknown, and have one value where known."""
-    sides = map(set, zip(*{stratum(example.target) for example in examples}, strict=True))
+    sides = answers_by_label(examples)
     return [place for place, seen in enumerate(sides) if None in seen and len(seen) < 3]
 
 

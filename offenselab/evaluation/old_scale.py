@@ -10,7 +10,7 @@ from offenselab_lite.decisions import SELF_HARM
 from offenselab_lite.matched import ScoreMap
 from offenselab_lite.predictor import log_odds, log_sigmoid
 
-LEVELS = (0.5, 0.7, 0.9)  # Those at which agreement is reported.
+LEVELS = (0.5, 0.7, 0.9)  # Agreement is reported at these scores.
 
 _POSTS_TO_BACK_A_LEVEL = 5  # On each side of it.
 _EDGE_OF_FLAGGED = 0.2
@@ -61,7 +61,7 @@ def backed_range(old: np.ndarray) -> tuple[float, float]:
 def _weights(
     logits: np.ndarray, old: np.ndarray, is_own: np.ndarray, may_help: np.ndarray
 ) -> np.ndarray:
-    """A logistic regression with no negative weight. Few posts leave it near the label's own."""
+    """Fits a logistic regression with no negative weight. Few posts leave it near its start."""
     from scipy.optimize import Bounds, minimize
 
     inputs = np.c_[logits - logits.mean(axis=0), np.ones(len(old))]

@@ -15,6 +15,7 @@ from offenselab.data.own.tasks import (
 from offenselab.data.tasks import default_tests
 from offenselab.experiment.label_matching import require_answerable, resolve_tasks
 from offenselab.experiment.test_sets import TestSet
+from offenselab.models import families
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.plan import Plan
 from offenselab.runs.record import Record
@@ -90,8 +91,6 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
         return
     names = ["tuned_embeddings/", "filters/"]
     if isinstance(plan.target.recipe, TransformerRecipe):
-        from offenselab.models import families
-
         config = families.load_pretrained(plan.model, start).config
         names = list(weights.layout(config.with_layers(recipe["num_hidden_layers"])))
     freezing.frozen_names(recipe["freeze"], names)

@@ -53,10 +53,10 @@ def score_into(
             scored = score(predictor, unseen.examples, f"Scoring {test.name}")
             scored = regroup(dataclasses.replace(scored, untaught=tuple(about.untaught)), test)
             seconds = round(time.monotonic() - started, 1)
-            metrics = assess(scored, unseen, about)
+            facts = scored_set(test, unseen, about, seconds)
+            metrics = assess(scored, unseen, about, facts)
             metrics |= _network_alone(predictor, scored, unseen)
             folder.add_results(test.name, scored, metrics)
-            facts = scored_set(test, unseen, about, seconds)
             folder.update_record(tests=record.tests | {test.name: facts})
             if not test.holds_old_scores:
                 _warn_of_one_label(scored, about, record.settings)
@@ -68,10 +68,11 @@ def score_into(
 def scored_set(test: TestSet, unseen: TestSet, about: About, seconds: float) -> ScoredSet:
     """Describes a scored set. `unseen` is `test` without the posts that the model has learnt."""
     left_out = len(test.examples) - len(unseen.examples)
+    fields = signature(test.name, unseen.examples, about, sampled=test.is_sample)
     return ScoredSet(
         posts=len(unseen.examples),
-        mark=posts_mark(test.name, unseen.examples),
-        signature=_signature(unseen, about),
+        mark=fields["test"],
+        signature=fields,
         sampled=test.is_sample,
         checksums=dict(test.checksums),
         seconds=seconds,
@@ -79,10 +80,6 @@ def scored_set(test: TestSet, unseen: TestSet, about: About, seconds: float) -> 
         whole=posts_mark(test.name, test.examples) if left_out else None,
         own_data=test.own_data,
     )
-
-
-def _signature(test: TestSet, about: About) -> dict[str, str]:
-    return signature(test.name, test.examples, about, sampled=test.is_sample)
 
 
 def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
@@ -96,14 +93,14 @@ def _answerable(tests: Sequence[TestSet]) -> list[TestSet]:
     return kept
 
 
-def assess(scored: Scored, test: TestSet, about: About) -> Metrics:
+def assess(scored: Scored, test: TestSet, about: About, facts: ScoredSet) -> Metrics:
     measured = scored.measured()
     notes = list(dict.fromkeys([*about.notes, *test.notes]))
     metrics = Metrics(
         {
             "macro_f1": measured.macro_f1,
             "interval": list(macro_f1_interval(*scored.judged())),
-            "signature": as_line(_signature(test, about)),
+            "signature": as_line(facts.signature),
             **measured,
             "notes": notes,
         }

@@ -17,7 +17,7 @@ from offenselab.data import (
     sample,
     summarize,
 )
-from offenselab.data.examples import stratum
+from offenselab.data.examples import answers_by_label
 from offenselab.data.posts import Stream, repeat_key
 from offenselab.data.sampling import hold_out_fold
 from offenselab.data.splits import mix
@@ -103,8 +103,7 @@ def _untaught(data: TaskData) -> tuple[str, ...]:
     """Returns the independent labels that no training post has, or that none is known to lack."""
     if not data.labels.multi_label:
         return ()
-    sides = map(set, zip(*{stratum(post.target) for post in data.train}, strict=True))
-    pairs = zip(data.labels.names, sides, strict=False)
+    pairs = zip(data.labels.names, answers_by_label(data.train), strict=False)
     return tuple(name for name, seen in pairs if not seen >= {True, False})
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.data import Corpus, Example, TaskData, load, sample
-from offenselab.data.examples import stratum
+from offenselab.data.examples import answers_by_label
 from offenselab.data.own.labels import listed
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData
 from offenselab.runs.learnt import Learnt
@@ -73,8 +73,7 @@ def _test_set(
         notes.append(f"Scored on a sample: {most:,} of the {whole:,} test posts.")
         examples = list(sample(examples, most, TEST_SAMPLE_SEED))
     if task.is_own:
-        answers = zip(*{stratum(post.target) for post in examples}, strict=True)
-        pairs = zip(task.labels.names, answers, strict=True)
+        pairs = zip(task.labels.names, answers_by_label(examples), strict=True)
         if absent := [name for name, seen in pairs if False in seen and True not in seen]:
             notes.append(f"No test post has the label {listed(absent)}: macro-F1 leaves it out.")
     return TestSet(data.name, examples, data.checksums, notes, task, is_sample=is_sample)

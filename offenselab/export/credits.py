@@ -13,27 +13,19 @@ from offenselab_lite.manifests import READY_MODEL
 _OWN = Credit("The maker's own posts", "Not recorded", "Ask whoever made this model")
 _SECOND_OPINION = "minilm_l6"  # The ready model's English network began as this preset.
 
-# These are the corpora that each task's training, dev and test sets are drawn from.
-CORPORA = {name: task.credits for name, task in TASKS.items()}
-PRETRAINED = {
-    credit.name.split()[0].lower(): credit
-    for model in MODELS.values()
-    if (credit := model.preset.builds_on)
-}
-
 
 def data_credits(tasks: Iterable[str]) -> list[Credit]:
     """Each of `tasks` is the name of a task, or of a merge such as "davidson+solid"."""
     parts = (part for task in tasks for part in parts_of(task))
-    credits = (credit for part in parts for credit in CORPORA.get(part, (_OWN,)))
-    return list(dict.fromkeys(credits))
+    by_part = (TASKS[part].credits if part in TASKS else (_OWN,) for part in parts)
+    return list(dict.fromkeys(credit for credits in by_part for credit in credits))
 
 
 def pretrained_credits(about: About, parts: Parts) -> list[Credit]:
     starts = [_start(origin) for origin in about.all_origins if has_known_start(origin)]
     starts += [_SECOND_OPINION] if parts.has_second_opinion else []
-    credits = {MODELS[start].preset.builds_on for start in starts if start in MODELS}
-    return [credit for credit in PRETRAINED.values() if credit in credits]
+    credits = (model.preset.builds_on for name, model in MODELS.items() if name in starts)
+    return list(dict.fromkeys(filter(None, credits)))
 
 
 def has_known_start(origin: Origin) -> bool:

@@ -18,7 +18,7 @@ _HERE = Path(__file__).resolve().parent
 
 
 def load(folder: str | os.PathLike[str] = _HERE) -> Model:
-    """The model, with `labels`, `predict(texts)` and `predict_proba(texts)`."""
+    """Opens the model, which has `labels`, `predict(texts)` and `predict_proba(texts)`."""
     return load_export(Path(folder).expanduser())
 
 

@@ -123,11 +123,12 @@ def _write_for_transformers(
 
 def _write_saved_models(model: TrainedModel, folder: Path, _: DevPosts) -> Written:
     predictor, _manifest = store.load(model.folder, loading.load_trainable)
-    for network in parts_of(predictor).networks:
+    parts = parts_of(predictor)
+    for network in parts.networks:
         from offenselab.export.saved_model import write_saved_model  # It starts TensorFlow.
 
         write_saved_model(network, folder / network.place / SAVED_MODEL)
-    for place, graph in parts_of(predictor).bases.items():
+    for place, graph in parts.bases.items():
         graph.save(folder / place)
     return predictor, {}
 

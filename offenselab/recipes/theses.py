@@ -80,7 +80,9 @@ def _albert(task: str, model: ModelSpec) -> dict[str, Recipe]:
         return _preliminary(model)
     if task not in _BULUKIN_ALBERT:
         return {"thesis": _singh(task, 64)}
-    rate, batch, optimizer, warmup = _BULUKIN_ALBERT[task][_ALBERT_SIZES.index(model.name)]
+    # An ALBERT that he did not run gets the settings of his largest.
+    size = _ALBERT_SIZES.index(model.name) if model.name in _ALBERT_SIZES else -1
+    rate, batch, optimizer, warmup = _BULUKIN_ALBERT[task][size]
     thesis = replace(
         _bulukin(task),
         balance="oversample",

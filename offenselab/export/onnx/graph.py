@@ -27,7 +27,7 @@ Value = str | np.ndarray  # The name of a node's output, or a constant.
 
 
 class Graph:
-    """From one post's ids, `[tokens]`, to its logits, `[1, labels]`."""
+    """A graph that takes one post's ids, `[tokens]`, and gives its logits, `[1, labels]`."""
 
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
@@ -36,7 +36,7 @@ class Graph:
         self.table = b""  # The content of TABLE_FILE.
 
     def constant(self, name: str, array: np.ndarray) -> str:
-        """Stored once, however often it is named."""
+        """Adds a constant, which is stored once however often it is named."""
         if name not in self._constants:
             self._constants[name] = numpy_helper.from_array(array, name)
         return name
@@ -56,7 +56,7 @@ class Graph:
         return self.op(kind, *inputs, domain=_FUSED.domain, **attributes)
 
     def ops(self, outputs: int, kind: str, *inputs: Value, **attributes: Any) -> list[str]:
-        """A node with several outputs."""
+        """Adds a node with so many outputs, and returns their names."""
         names = [self._name(kind) for _ in range(outputs)]
         given = [
             each if isinstance(each, str) else self.constant(self._name("constant"), each)
@@ -66,7 +66,7 @@ class Graph:
         return names
 
     def repeat(self, times: int, step: Callable[[str], str], start: str) -> str:
-        """`step`, again and again on its own output. The runtime prepares its weights only once."""
+        """Loops `step` over its own output. The runtime then prepares its weights only once."""
         outer, self._nodes = self._nodes, []
         count, goes_on, state = map(self._name, ("count", "goes_on", "state"))
         flag, result = self.op("Identity", goes_on), step(state)
@@ -86,7 +86,7 @@ class Graph:
     def either(
         self, condition: str, values: list[str], otherwise: Callable[[], list[str]]
     ) -> list[str]:
-        """`values` if the condition holds. Only if it does not are the nodes of `otherwise` run."""
+        """Gives `values` if the condition holds, and only otherwise runs the other nodes."""
         outer, branches = self._nodes, {}
         for name, build in {"then_branch": lambda: values, "else_branch": otherwise}.items():
             self._nodes = []

@@ -87,7 +87,7 @@ class Layers:
 
 
 def _column_steps(kernel: np.ndarray) -> np.ndarray:
-    """The finest steps at which every processor gives the same product.
+    """Returns the finest steps at which every processor gives the same product.
 
     Without VNNI, x86 adds the products of rows 2i and 2i + 1 in 16 bits, and saturates. With inputs
     up to 255, it cannot if those two weights add up to 128 at most.

@@ -80,7 +80,7 @@ class Choice:
 
 
 def choose_precision(model_dir: Path, dev: Sequence[Example]) -> tuple[Predictor, Choice]:
-    """The whole model, with its blend and its rule, in the fastest precision that stays close.
+    """Returns the whole model, with its blend and rule, in the fastest precision that is close.
 
     Some posts of `dev` may be unlabelled. Without any post, the model stays in float32.
     """

@@ -28,13 +28,14 @@ def left_out(whole: Predictor, network: PlacedNetwork) -> Iterator[str]:
     """Yields each part of the model that the folder lacks, as a noun phrase."""
     if (profile := network.profile) != "none":
         yield f"the cleaning of posts (the profile “{profile}”)"
-    kinds = {type(part) for part in parts_of(whole).every}
+    parts = parts_of(whole)
+    kinds = set(map(type, parts.every))
     if network.predictor.labels != whole.labels:
         yield f"the joining of its classes into {', '.join(whole.labels.names)}"
     if network.predictor.long_posts != "truncate" or ByPassages in kinds:
         limit = network.predictor.max_seq_length
         yield f"the reading of a long post in parts (it is cut at {limit} tokens)"
-    if any(isinstance(part, ByPassages) and part.english for part in parts_of(whole).every):
+    if any(isinstance(part, ByPassages) and part.english for part in parts.every):
         yield "the second network that reads English posts"
     if Blended in kinds:
         yield "the linear model that is blended with the encoder, and the calibration of the blend"

@@ -130,7 +130,6 @@ def test_every_stage_and_member_is_credited():
 
 def test_every_task_has_its_credit_as_in_the_docs(stored):
     docs = (stored.parents[2] / "docs/data.md").read_text("utf-8").lower()
-    assert set(credits.CORPORA) == set(TASKS)
     for task in set(TASKS) - {"demo"}:
-        for credit in credits.CORPORA[task]:
+        for credit in credits.data_credits([task]):
             assert f"{credit.by}; {credit.terms.split(';')[0]}".lower() in docs

@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from offenselab.data import TASKS
@@ -28,6 +30,13 @@ def test_the_default_is_the_theses_setting(task, model, expected):
         tuple(settings[name] for name in [*names.split(), "balance", "preprocessing"]) == expected
     )
     assert settings["recipe"] == "thesis"
+
+
+def test_a_new_preset_of_albert_needs_no_recipe_of_its_own(monkeypatch):
+    largest = dataclasses.replace(MODELS["albert_xlarge"], name="albert_xxlarge")
+    monkeypatch.setitem(MODELS, largest.name, largest)
+    new, usual = (plan_of("founta", name) for name in (largest.name, "albert_xlarge"))
+    assert new.target.recipe == usual.target.recipe
 
 
 @pytest.mark.parametrize("task", ["demo", "toxcom", "abuseval", "davidson+solid"])
