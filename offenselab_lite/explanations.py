@@ -9,7 +9,7 @@ import numpy as np
 
 from offenselab_lite import windows
 from offenselab_lite.decisions import DecisionRule, without_rule
-from offenselab_lite.masking import SIGNS, Lead, unspaced_words
+from offenselab_lite.masking import SIGNS, Span, unspaced_words
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.phrases import UNSPACED
@@ -20,10 +20,12 @@ _WORDS_AT_MOST, _BYTES_AT_MOST = 60, 500
 # A longer word counts as this long, or one link would leave each word in a passage of its own.
 _LONGEST_WORD = 100
 _LEAST_WEIGHT = 0.01
+_UNSPACED_TO_WEIGH = 5  # The other signs are not weighed, as each costs a reading of the passage.
 _MARKS = ".,;:!?\"'()[]“”‘’…。，、！？；：（）「」"
 
 # Where a script has no spaces, each sign is a piece. A piece keeps the spaces that follow it.
 _PIECE = re.compile(rf"[{UNSPACED}][{re.escape(_MARKS)}]*\s*|[^\s{UNSPACED}]+\s*")
+_UNSPACED_SENTENCE_END = re.compile("(?<=[。！？])(?![。！？」”])")
 
 
 class Highlight(NamedTuple):
@@ -52,10 +54,13 @@ def locate(
 
 
 def explain(
-    predictor: Predictor, rule: DecisionRule, text: str, top: int
+    predictor: Predictor, rule: DecisionRule, text: str, scores: np.ndarray, top: int
 ) -> list[tuple[str, float]]:
-    """Returns the top words, each with how far the predicted label's log-odds fall without it."""
-    probabilities = predictor.predict_proba([text])
+    """Returns the top words, each with how far the predicted label's log-odds fall without it.
+
+    `scores` is the predictor's row for the text.
+    """
+    probabilities = scores[np.newaxis]
     decided = rule.decide(probabilities, predictor.labels)
     if not decided.any():
         return []
@@ -71,35 +76,43 @@ def explain(
         logits = to_logits(shares, judge.labels)
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
-    def falls_without(pieces: list[str]) -> dict[str, float]:
+    def falls_without(pieces: list[str], found: set[str]) -> dict[str, float]:
         """Leaves out each word with all its repeats, since one repeat would cover for another."""
         keys = list(map(_key, pieces))
-        different = list(dict.fromkeys(reversed(keys)))
+        different = [k for k in dict.fromkeys(reversed(keys)) if k in found or not SIGNS.match(k)]
         rests = [
             [p[len(p.rstrip()) :] if own == key else p for p, own in zip(pieces, keys, strict=True)]
             for key in different
         ]
         return dict(zip(different, (strengths.max() - evidence(rests)).tolist(), strict=True))
 
-    is_long = len(_PIECE.findall(text)) > _WORDS_AT_MOST
-    parts = [part for part, _ in lines_and_sentences(text, _PIECE.findall)] if is_long else [text]
-    passages = [passage for part in parts for passage in _passages(_PIECE.findall(part))]
+    passages = [passage for part in _parts(text) for passage in _passages(_PIECE.findall(part))]
     strengths = evidence(passages)
     if not (pieces := passages[strengths.argmax()]):
         return []
-    words = _with_whole_words(pieces, evidence)
-    falls = falls_without(words)
+    passage = "".join(pieces)
+    unspaced = unspaced_words(passage, evidence, _UNSPACED_TO_WEIGH)
+    words = _with_whole_words(pieces, unspaced)
+    falls = falls_without(words, {passage[start:end] for start, end in unspaced})
     spellings = {_key(word): _bare(word) for word in reversed(words)}
     ranked = sorted(falls.items(), key=lambda pair: -pair[1])
     return [(spellings[key], fall) for key, fall in ranked[:top] if fall >= _LEAST_WEIGHT]
 
 
-def _with_whole_words(pieces: list[str], strength: Lead) -> list[str]:
+def _with_whole_words(pieces: list[str], words: list[Span]) -> list[str]:
     """Joins the signs of each word, where a script has no spaces."""
     text, cuts = "".join(pieces), set(itertools.accumulate(map(len, pieces), initial=0))
-    for start, end in unspaced_words(text, strength):
+    for start, end in words:
         cuts -= set(range(start + 1, end))
     return [text[start:end] for start, end in itertools.pairwise(sorted(cuts))]
+
+
+def _parts(text: str) -> list[str]:
+    """Returns a short text whole, and a long one's lines and sentences."""
+    if len(_PIECE.findall(text)) <= _WORDS_AT_MOST:
+        return [text]
+    lines = _UNSPACED_SENTENCE_END.sub("\n\n", text)
+    return [part for part, _ in lines_and_sentences(lines, _PIECE.findall)]
 
 
 def _passages(words: list[str]) -> list[list[str]]:

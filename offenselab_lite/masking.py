@@ -60,9 +60,12 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     offset = words[0][0]
     passage = post[offset : words[-1][1]].replace("\0", " ")
     spaced = [(at - offset, end - offset) for at, end in words if not SIGNS.match(post, at)]
+    unspaced = unspaced_words(passage, lead)
+    # The other signs stay in groups, since the passage may be scored again without each.
+    groups = [found.span() for found in _GROUP.finditer(starred(passage, unspaced))]
     places: dict[str, list[Span]] = {}
     # A word's repeats are left out together, since one repeat would cover for another.
-    for start, end in spaced + unspaced_words(passage, lead):
+    for start, end in spaced + unspaced + groups:
         places.setdefault(passage[start:end].casefold(), []).append((start, end))
 
     def without(keys: Iterable[str]) -> str:
@@ -89,26 +92,38 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     return [(start + offset, end + offset) for key in rude + taken for start, end in places[key]]
 
 
-def unspaced_words(text: str, strength: Lead) -> list[Span]:
-    """Cuts the scripts without spaces into words, and returns their places.
+def unspaced_words(text: str, strength: Lead, filled_to: int = 0) -> list[Span]:
+    """Returns the places of the strongest words in the scripts without spaces.
 
-    The strongest words are found by scoring a few signs alone, which is cheap. The other signs stay
-    in groups, since the caller scores the whole text again for each word.
+    They are found by scoring a few signs alone, which is cheap. If there are fewer than
+    `filled_to`, the strongest groups of the other signs follow.
     """
     runs = (windows.cut(list(run), _MOST_SIGNS, "windows") for run in SIGNS.findall(text))
     groups = list(dict.fromkeys("".join(group) for run in runs for group in run))
     spans: list[Span] = []
     ranked = sorted(zip(strength(groups).tolist(), groups, strict=True)) if groups else []
     for found in range(_MOST_WORDS):
-        ranked = [(own, group) for own, group in ranked if group in text]
-        if not ranked or (found >= _FEWEST_WORDS and ranked[-1][0] <= 0):
+        if not (ranked := [(own, group) for own, group in ranked if group in text]):
             break
-        word = _strongest_part(ranked[-1][1], strength)
+        own, word = ranked[-1]
+        if found < _FEWEST_WORDS or own > 0:
+            word = _word_in(word, own, strength)
+        elif found >= filled_to:
+            break
         spans += [each.span() for each in re.finditer(word, text)]
         text = text.replace(word, " " * len(word))
-    return spans + [each.span() for each in _GROUP.finditer(text)]
+    return spans
 
 
-def _strongest_part(signs: str, strength: Lead) -> str:
-    parts = [signs[at:][:size] for size in _COST_BY_SIGNS for at in range(len(signs) - size + 1)]
-    return parts[np.argmax(strength(parts) - [_COST_BY_SIGNS[len(part)] for part in parts])]
+def _word_in(group: str, of_group: float, strength: Lead) -> str:
+    """Finds the strongest pair of signs. The word is in it, unless the group is far stronger."""
+
+    def strongest(signs: str, sizes: Sequence[int]) -> tuple[str, float]:
+        parts = [signs[at:][:size] for size in sizes for at in range(len(signs) - size + 1)]
+        scores = strength(parts) - [_COST_BY_SIGNS[len(part)] for part in parts]
+        return parts[scores.argmax()], scores.max()
+
+    pair, of_pair = strongest(group, [min(2, len(group))])
+    if of_group - _COST_BY_SIGNS[3] > of_pair:
+        return strongest(group, [2, 3, 4])[0]
+    return strongest(pair, [1, 2])[0]

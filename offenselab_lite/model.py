@@ -246,12 +246,14 @@ class Model:
         readings = self._read(texts)
         if top < 1:
             raise ValueError(f"top is {top}, and must be 1 or more.")
-        return [self._explained(reading, top) for reading in readings]
+        with sharing_passes():
+            rows = self._predictor.predict_proba([reading.text for reading in readings])
+            return [self._explained(*each, top) for each in zip(readings, rows, strict=True)]
 
-    @sharing_passes()
-    def _explained(self, reading: Reading, top: int) -> list[tuple[str, float]]:
+    @sharing_passes(briefly=True)
+    def _explained(self, reading: Reading, row: np.ndarray, top: int) -> list[tuple[str, float]]:
         denied = {reading.text[start:end]: _DENIED_WEIGHT for _, (start, end, _) in reading.denied}
-        words = explanations.explain(self._predictor, self._judge.rule, reading.text, top)
+        words = explanations.explain(self._predictor, self._judge.rule, reading.text, row, top)
         return [*denied.items(), *(pair for pair in words if pair[0] not in denied)][:top]
 
     def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
@@ -288,18 +290,21 @@ class Model:
         posts = _as_list(texts)
         if not (self.multi_label or self.harmless_label):
             raise UserError("To mask posts, train the model with a --harmless_label.")
-        return list(map(self._masked, posts, self._read(posts)))
+        readings = self._read(posts)
+        denied = [[(found.start, found.end) for _, found in each.denied] for each in readings]
+        rests = [masking.starred(r.text, d, " ") for r, d in zip(readings, denied, strict=True)]
+        with sharing_passes():
+            return list(map(self._masked, posts, denied, rests, self._lead(rests)))
 
-    @sharing_passes()
-    def _masked(self, post: str, reading: Reading) -> str:
-        def lead(texts: Sequence[str]) -> np.ndarray:
-            rows = self._predictor.predict_proba(texts)
-            return self._judge.rule.lead(rows, self.scheme, self.scheme.harms)
+    @sharing_passes(briefly=True)
+    def _masked(self, post: str, denied: list[masking.Span], rest: str, lead: float) -> str:
+        """`rest` is the post without its allowed and denied words, and `lead` is that text's."""
+        behind = masking.words_behind(rest, self._lead) if lead > 0 else []
+        return masking.starred(post, denied + behind)
 
-        spans = [(found.start, found.end) for _, found in reading.denied]
-        if lead([rest := masking.starred(reading.text, spans, " ")])[0] > 0:
-            spans += masking.words_behind(rest, lead)
-        return masking.starred(post, spans)
+    def _lead(self, texts: Sequence[str]) -> np.ndarray:
+        rows = self._predictor.predict_proba(texts)
+        return self._judge.rule.lead(rows, self.scheme, self.scheme.harms)
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

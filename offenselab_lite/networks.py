@@ -1,8 +1,9 @@
 """Scores clean text with a network, whose arithmetic is left to ONNX Runtime or another engine."""
 
+import collections
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
@@ -29,15 +30,20 @@ class _Pass(NamedTuple):
     ids: list[int]
 
 
-_SHARED_PASSES: ContextVar[dict[tuple, dict[str, _Pass]] | None] = ContextVar(
-    "passes", default=None
-)
+_Passes = MutableMapping[str, _Pass]
+_SHARED_PASSES: ContextVar[dict[tuple, _Passes] | None] = ContextVar("passes", default=None)
 
 
 @contextlib.contextmanager
-def sharing_passes() -> Iterator[None]:
-    """Makes a graph read each text only once, even if it holds a tuned network and its base."""
-    token = _SHARED_PASSES.set({})
+def sharing_passes(*, briefly: bool = False) -> Iterator[None]:
+    """Makes a graph read each text only once, even if it holds a tuned network and its base.
+
+    An inner block shares with the outer one. With `briefly`, what it adds is forgotten at its end.
+    """
+    shared = _SHARED_PASSES.get()
+    if shared is None or briefly:
+        shared = {key: collections.ChainMap({}, each) for key, each in (shared or {}).items()}
+    token = _SHARED_PASSES.set(shared)
     try:
         yield
     finally:
@@ -53,8 +59,21 @@ def score_posts(
     long_posts: str,
 ) -> np.ndarray:
     """Returns probabilities of shape `[texts, labels]`. `scorer` turns ids into logits."""
-    passes = _read_posts(texts, tokenizer, scorer, max_seq_length, long_posts)
+    passes = _passes(texts, tokenizer, scorer, max_seq_length, long_posts)
     return _probabilities(passes, labels, max_seq_length, long_posts)
+
+
+def _passes(
+    texts: Sequence[str], tokenizer: Tokenizer, scorer: Engine, max_seq_length: int, long_posts: str
+) -> list[_Pass]:
+    """Returns each text's pass, and reads only the texts that `sharing_passes` does not hold."""
+    reading, shared = (max_seq_length, long_posts), _SHARED_PASSES.get()
+    passes: _Passes = {}
+    if shared is not None and isinstance(scorer, OnnxEngine):
+        passes = shared.setdefault((scorer.graph, ALLOWANCE.get(), *reading), passes)
+    if new := [text for text in texts if text not in passes]:
+        passes.update(zip(new, _read_posts(new, tokenizer, scorer, *reading), strict=True))
+    return [passes[text] for text in texts]
 
 
 def _read_posts(
@@ -118,17 +137,9 @@ class ExportedNetwork:
         return self.saved["long_posts"]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        reading, shared = (self.max_seq_length, self.long_posts), _SHARED_PASSES.get()
-        passes: dict[str, _Pass] = {}
-        if shared is not None and isinstance(self.engine, OnnxEngine):
-            passes = shared.setdefault((self.engine.graph, ALLOWANCE.get(), *reading), passes)
-        if new := [text for text in texts if text not in passes]:
-            passes.update(
-                zip(new, _read_posts(new, self.tokenizer, self.engine, *reading), strict=True)
-            )
-        return _probabilities(
-            [passes[text] for text in texts], self.labels, *reading, self._columns
-        )
+        reading = self.max_seq_length, self.long_posts
+        passes = _passes(texts, self.tokenizer, self.engine, *reading)
+        return _probabilities(passes, self.labels, *reading, self._columns)
 
     @property
     def _columns(self) -> slice:

@@ -14,6 +14,7 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
+from offenselab_lite.networks import sharing_passes
 from offenselab_lite.verdicts import Verdict
 
 Loader = Callable[[str, str | None, bool], Model]  # It takes the arguments of `load`.
@@ -93,6 +94,7 @@ def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
     return iter(lambda: list(itertools.islice(posts, batch_size)), [])
 
 
+@sharing_passes()  # Masking then need not score the posts again.
 def print_answers(
     model: Model, posts: Sequence[str], form: str = "jsonl", *, mask: bool = False
 ) -> None:

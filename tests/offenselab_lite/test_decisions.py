@@ -117,6 +117,21 @@ def test_without_spaces_a_post_is_not_scored_again_for_each_sign(method):
     assert sum(len(text) > len(post) / 2 for text in lexicon.seen) < len(post) / 2
 
 
+@pytest.mark.parametrize("word", ["滚", "笨蛋", "糊涂虫", "不知好歹"])
+def test_without_spaces_only_the_strongest_words_are_weighed(word):
+    filler, lexicon = "".join(map(chr, range(0x5000, 0x5030))), Lexicon({word: 4})
+    post = filler[:24] + word + filler[24:]
+    assert Model(lexicon).explain([post]) == [[(word, pytest.approx(4))]]
+    assert len({text for text in lexicon.seen if len(post) / 2 < len(text) < len(post)}) == 5
+
+
+def test_a_long_post_without_spaces_is_explained_by_one_sentence():
+    post = "今天天气很好。" * 9 + "你真是个笨蛋！" + "明天也许下雨。" * 9
+    lexicon = Lexicon({"笨蛋": 3})
+    assert Model(lexicon).explain([post]) == [[("笨蛋", pytest.approx(3))]]
+    assert [text for text in lexicon.seen if len(text) > 7] == [post]
+
+
 def test_a_script_of_many_bytes_is_explained_in_shorter_passages():
     words, lexicon = [chr(0xAC00 + n) * 4 for n in range(58)], Lexicon({"바보": 3})
     post = " ".join([*words[:40], "바보", *words[40:]])

@@ -20,7 +20,8 @@ from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite import store
 from offenselab_lite.bases import Base, WithBase
-from offenselab_lite.networks import load_onnx
+from offenselab_lite.networks import load_onnx, sharing_passes
+from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.predictor import log_odds
 from offenselab_lite.server.running import warmed_up
 from results import ready_model
@@ -207,6 +208,31 @@ def test_a_mild_insult_on_a_line_of_its_own_is_caught_among_varied_text(model, p
 def test_a_long_post_is_explained_by_the_line_that_decided(model, passed):
     post = "\n".join([*passed[:6], "you absolute clown", *passed[6:]])
     assert model.explain([post]) == model.explain(["you absolute clown"])
+
+
+@pytest.mark.parametrize("method", ["explain", "mask"])
+def test_judged_posts_are_not_read_again_and_their_variants_are_not_kept(
+    model, method, monkeypatch
+):
+    posts, read, run = [INSULT, "lovely day", "你真是个笨蛋"], [], OnnxEngine.__call__
+    expected = [getattr(model, method)([post])[0] for post in posts]
+
+    def recorded(engine, sequences):
+        read.extend((id(engine), *ids) for ids in sequences)
+        return run(engine, sequences)
+
+    def reading(work):
+        read.clear()
+        return work(posts), set(read)
+
+    monkeypatch.setattr(OnnxEngine, "__call__", recorded)
+    with sharing_passes():
+        _, to_judge = reading(model.judge)
+        answers, variants = reading(getattr(model, method))
+        assert answers == expected
+        assert len({engine for engine, *_ in to_judge}) == 2  # The English network is the second.
+        assert variants and variants.isdisjoint(to_judge)
+        assert reading(getattr(model, method)) == (answers, variants)
 
 
 def test_what_no_reader_sees_does_not_change_a_long_posts_score(model, passed):
