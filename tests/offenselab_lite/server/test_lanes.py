@@ -147,7 +147,8 @@ def test_requests_of_one_lane_take_turns_slice_by_slice(engine, service):
         first = Call(service, "".join(map(str, range(1800))))
         await engine.next_call()
         second = Call(service, prose(3000))
-        await until(lambda: service.lanes.waiting == 2)
+        # It starts in the short lane, and joins the first once its tokens are counted.
+        await until(lambda: any(lane.waiting == 2 for lane in service.lanes._lanes))
         engine.release()
         assert (await first.status(), await second.status()) == (200, 200)
 
