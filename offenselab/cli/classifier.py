@@ -47,10 +47,11 @@ _MODES_IN_WORDS = {
 def dispatch(given: Mapping[str, Any]) -> None:
     """Does what the flags ask for. `given` holds the values of those that were passed."""
     command = ClassifierCommand.from_dict(given)
+    if command.model_dir:
+        _refuse_training_flags(given)
     _warn_of_idle_flags(command, given)
     has_posts = command.spec.task or command.spec.train_file
     if command.model_dir:
-        _refuse_training_flags(given)
         _score_trained(command, model_path(command.model_dir))
     elif not has_posts and (_predicts(command) or command.export_dir):
         raise UserError("Pass the model to use, as in --model_dir=runs/demo-albert_base/model.")

@@ -12,6 +12,7 @@ from offenselab.prediction.workspace import Answer
 from offenselab.tabular.cells import SpelledFloat
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.model import Model
+from offenselab_lite.networks import sharing_passes
 
 UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
@@ -72,6 +73,7 @@ class PostScorer:
     def _renamed(self, labels: Sequence[str]) -> str:
         return ", ".join(dict.fromkeys(self._new_names.get(label, label) for label in labels))
 
+    @sharing_passes()  # Masking and explaining then need not score the posts again.
     def _score(self, texts: list[str]) -> list[Answer]:
         if not texts:
             return []
