@@ -18,6 +18,7 @@ from benchmarks import (
     scale,
     scoring,
     serving,
+    solid_gap,
     speed,
     tuning,
 )
@@ -43,6 +44,7 @@ SECTIONS = {
     "serving_memory": serving.memory,
     "tuning": tuning.ready_and_svm,
     "tuning_albert": tuning.albert,
+    "solid_gap": solid_gap.trials,
     "matching": matching.perspective,
     "policy": loop.policy,
     "wrong_labels": loop.wrong_labels,

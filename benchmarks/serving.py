@@ -77,8 +77,8 @@ def stalls(_: str, __: Path) -> str:
     swelling = "\ufdfa" * MAX_POST_CHARACTERS  # Cleaning writes this sign out in 18 characters.
     comments = [prose[start : start + 1900] for start in range(0, 200_000, 200)]
     classified = {
-        "4 KB that cleaning swells": {"posts": [swelling[:1300]]},
-        "2 MB that cleaning swells": {"posts": [swelling] * 6},
+        "4 KB of a sign that expands to 18": {"posts": [swelling[:1300]]},
+        "2 MB of that sign": {"posts": [swelling] * 6},
         "20 posts of 100,000 joined letters": {"posts": ["".join(words)[: len(swelling)]] * 20},
         "1,000 posts of 1,900 characters": {"posts": comments},
         "20 of them, explained and masked": {"posts": comments[::50], "explain": 1, "mask": 1},
@@ -87,7 +87,7 @@ def stalls(_: str, __: Path) -> str:
         name: ("/v1/classify", json.dumps(fields, ensure_ascii=False))
         for name, fields in classified.items()
     }
-    costly["a /batch of 90 that cleaning swells"] = "/batch", in_parts([swelling[:6800]] * 90)
+    costly["a /batch of 90 posts of that sign"] = "/batch", in_parts([swelling[:6800]] * 90)
     long_posts = {
         "prose": prose,
         "words without a full stop": " ".join(words),

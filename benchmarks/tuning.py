@@ -24,7 +24,7 @@ _HEADINGS = ["", "rows", "macro-F1", "95% interval"]
 
 
 def ready_and_svm(_: str, scratch: Path) -> str:
-    test = _log("test")
+    test = labelled_posts("olid_a", "test")
     is_flagged = np.array(list(map(bool, offenselab.load("moderation").predict(test.text))))
     untuned = f1_by_label(pd.get_dummies(test.label).to_numpy(), np.c_[~is_flagged, is_flagged])
     trained = (
@@ -45,15 +45,16 @@ def albert(_: str, scratch: Path) -> str:
     return table([[*_HEADINGS, "minutes of one core"], *trained])
 
 
-def _log(split: str) -> pd.DataFrame:
-    data = load_task("olid_a")
+def labelled_posts(task: str, split: str) -> pd.DataFrame:
+    data = load_task(task)
     rows = [(post.text, data.labels.names[post.target.index(1)]) for post in getattr(data, split)]
     return pd.DataFrame(rows, columns=["text", "label"])
 
 
 def _train(size: int, folder: Path, clock: Callable[[], float], **start: Any) -> list[object]:
     """The time includes scoring the test set."""
-    log, test, started = _log("train").sample(size, random_state=0), _log("test"), clock()
+    log = labelled_posts("olid_a", "train").sample(size, random_state=0)
+    test, started = labelled_posts("olid_a", "test"), clock()
     figures = offenselab.train(log, test_file=test, output_dir=folder, **start).metrics["custom"]
     interval = "{:.3f} to {:.3f}".format(*figures["interval"])
     return [size, figures.macro_f1, interval, f"{(clock() - started) / 60:.1f}"]
