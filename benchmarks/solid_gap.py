@@ -78,13 +78,15 @@ def _splits(task: str, tag: str = "") -> list[pd.DataFrame]:
 
 def _learner(model: str, scratch: Path) -> _Learner:
     folders = (scratch / f"{model}-{number}" for number in itertools.count())
-    settings = _MODELS[model] | {"model": model, "preprocessing": "tuned"}
+    settings: dict[str, Any] = _MODELS[model] | {"model": model, "preprocessing": "tuned"}
 
     def learn(
         train: pd.DataFrame, dev: pd.DataFrame, test: pd.DataFrame, seed: int = 1
     ) -> list[str]:
-        trial = {"dev_file": dev, "test_file": test, "seed": seed, "output_dir": next(folders)}
-        return offenselab.train(train, **settings | trial).model.predict(test.text)
+        run = offenselab.train(
+            train, dev_file=dev, test_file=test, seed=seed, output_dir=next(folders), **settings
+        )
+        return list(map(str, run.model.predict(test.text)))
 
     return learn
 
