@@ -24,6 +24,8 @@ _GROUP = re.compile(f"[{UNSPACED}]{{1,{_MOST_SIGNS}}}")
 _FEWEST_WORDS, _MOST_WORDS = 2, 6
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
 _MOST_PASSAGES = 20  # Any further passages with a label are starred out whole.
+# Each round scores the whole post again. To bound that work, the later rounds take more passages.
+_FEWEST_PASSAGES_BY_ROUND = (1, 1, 1, 1, 2, 4, 8, 16)
 
 
 def starred(post: str, spans: Iterable[Span], star: str = "*") -> str:
@@ -34,7 +36,23 @@ def starred(post: str, spans: Iterable[Span], star: str = "*") -> str:
 
 
 def words_behind(post: str, lead: Lead) -> list[Span]:
-    """Returns the places of the words without which the post loses its labels."""
+    """Returns the places of the words without which the post loses its labels.
+
+    Passages that have no label alone can have one together, so what is left is judged again.
+    """
+    spans: list[Span] = []
+    for fewest in _FEWEST_PASSAGES_BY_ROUND:
+        spans += (found := _in_worst_passages(starred(post, spans, " "), lead, fewest))
+        if not found or lead([_without(post, spans)])[0] <= 0:
+            break
+    return spans
+
+
+def _without(post: str, spans: Iterable[Span]) -> str:
+    return starred(post.replace("\0", " "), spans, "\0").replace("\0", "")
+
+
+def _in_worst_passages(post: str, lead: Lead, fewest: int) -> list[Span]:
     passages = [_words(post, 0, len(post))]
     if len(passages[0]) > _WORDS_AT_ONCE:
         sentences = (_words(post, *found.span()) for found in _SENTENCE.finditer(post))
@@ -46,7 +64,7 @@ def words_behind(post: str, lead: Lead) -> list[Span]:
     if not (passages := list(filter(None, passages))):
         return []
     leads = lead([post[words[0][0] : words[-1][1]] for words in passages])
-    worst = [passages[place] for place in np.argsort(-leads)[: max(1, np.sum(leads > 0))]]
+    worst = [passages[place] for place in np.argsort(-leads)[: max(fewest, np.sum(leads > 0))]]
     spans = [span for words in worst[:_MOST_PASSAGES] for span in _needed(post, words, lead)]
     return spans + [span for words in worst[_MOST_PASSAGES:] for span in words]
 
@@ -58,7 +76,7 @@ def _words(post: str, start: int, end: int) -> list[Span]:
 def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     """Takes out each word that has a label alone, and then as few others as will leave none."""
     offset = words[0][0]
-    passage = post[offset : words[-1][1]].replace("\0", " ")
+    passage = post[offset : words[-1][1]]
     spaced = [(at - offset, end - offset) for at, end in words if not SIGNS.match(post, at)]
     unspaced = unspaced_words(passage, lead)
     # The other signs stay in groups, since the passage may be scored again without each.
@@ -69,8 +87,7 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
         places.setdefault(passage[start:end].casefold(), []).append((start, end))
 
     def without(keys: Iterable[str]) -> str:
-        spans = (span for key in keys for span in places[key])
-        return starred(passage, spans, "\0").replace("\0", "")
+        return _without(passage, (span for key in keys for span in places[key]))
 
     def is_clean(keys: Iterable[str]) -> bool:
         return lead([without(keys)])[0] <= 0

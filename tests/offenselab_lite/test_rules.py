@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab_lite import UserError
 from offenselab_lite.cli.main import main
+from offenselab_lite.masking import starred, words_behind
 from offenselab_lite.model import Model
 from offenselab_lite.phrases import Phrases
 from tests.keyword_model import Keywords
@@ -141,6 +143,20 @@ def test_masking_finds_words_that_cover_for_each_other_in_a_long_post():
     posts = ["so toxic  threat\tand toxic 😀", "fine", "", f"{filler}a spam {filler}"]
     expected = ["so *****  ******\tand ***** 😀", "fine", "", f"{filler}a **** {filler}"]
     assert Model(Keywords()).mask(posts) == expected
+
+
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=30))
+def test_masking_goes_on_until_sentences_that_add_up_leave_no_label(distances):
+    post = "".join(f"{'All is well. ' * distance}You are odd. " for distance in distances)
+    post = f"Odd start. {post}"
+
+    def lead(texts):
+        return np.array([text.lower().count("odd") - 1.5 for text in texts])
+
+    masked = starred(post, words_behind(post, lead))
+    assert lead([masked]) < 0
+    if len(distances) <= 4:  # The later rounds may take a passage too many.
+        assert masked.replace("***", "odd").lower() == post.lower()
 
 
 def test_every_door_follows_the_rules(rules, tmp_path, capsys):
