@@ -20,7 +20,7 @@ RUNS_IN_FULL = {
     "standard_adaptation_grid": 18,
     "label_adjustment_grid": 27,
     "close_the_gap": 19,
-    "best_models": 7,
+    "best_models": 8,
 }
 
 
