@@ -94,7 +94,8 @@ def _grid(columns: Sequence[str]) -> _Rows:
 
 
 def _model(run: SavedRun) -> str:
-    if members := run.about.members:
+    starts = [each.changes.get("init_checkpoint", each.model) for each in run.about.origins]
+    if members := starts or run.about.members:
         counted = (f"{count} × `{member}`" for member, count in Counter(members).items())
         return "An ensemble of " + " and ".join(counted)
     return f"`{run.about.model}`"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -104,13 +105,16 @@ def test_davidsons_best_run_leads_on_dev():
 
 @pytest.mark.parametrize("task", ["olid_a", "olid_b", "olid_c", "solid", "davidson+solid"])
 def test_the_other_best_runs_were_trained_with_the_flags_of_their_script(task):
-    script = (ROOT / "scripts/best_models.sh").read_text(encoding="utf-8")
-    for origin in SavedRun.read(tables.FOLDER / f"{task}-best").about.all_origins:
-        assert origin.changes.pop("bfloat16")
-        for name, value in origin.changes.items():
-            given = re.search(rf"--(no)?{name}(?:=([\w.-]+))?", script)
-            assert given, name
-            assert value == (type(value)(given[2]) if given[2] else not given[1])
+    listed = subprocess.check_output([ROOT / "scripts/best_models.sh", "--dry_run", "--bfloat16"])
+
+    def gives(command, name, value):
+        given = re.search(rf"--(no)?{name}(?:=(\S+))?", command)
+        return given and value == (type(value)(given[2]) if given[2] else not given[1])
+
+    about = SavedRun.read(tables.FOLDER / f"{task}-best").about
+    commands = [each for each in listed.decode().splitlines() if f"={about.trained_on} " in each]
+    for origin in about.all_origins:
+        assert any(all(gives(each, *flag) for flag in origin.changes.items()) for each in commands)
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
