@@ -11,15 +11,21 @@ large=(--init_checkpoint=FacebookAI/roberta-large --freeze=12 --learning_rate=3e
 folds=(--folds=5 --train_on_dev --nodecision_offsets)
 ensembles=()
 
-# Makes an ensemble for each task from the runs since the last call. Usage: combine TASK...
+# Prints those of the given tasks that TASKS asks for.
+wanted() {
+  local task
+  for task in "$@"; do
+    [[ " ${TASKS:-$task} " != *" $task "* ]] || printf '%s ' "$task"
+  done
+}
+
+# Makes an ensemble for each task from the runs in `folders`. Usage: combine "TASK..."
 combine() {
   local ensemble=("$PYTHON" -m offenselab ensemble ${folders[@]+"${folders[@]}"}) flag task best
   for flag in "${extra_flags[@]}"; do
     case $flag in --data_dir=* | --max_eval_examples=* | --overwrite) ensemble+=("$flag") ;; esac
   done
-  folders=()
-  for task in "$@"; do
-    [[ " ${TASKS:-$task} " == *" $task "* ]] || continue
+  for task in $1; do
     best=$runs_dir/$task-best
     if attempt "$task-best" "${ensemble[@]}" --task="$task" --output_dir="$best" && ! $dry_run; then
       ensembles+=("$best")
@@ -27,13 +33,18 @@ combine() {
   done
 }
 
-run "${shared[@]}" "${folds[@]}" --task=olid "${roberta[@]}"
-run "${shared[@]}" "${folds[@]}" --task=olid --init_checkpoint=moderation --train_batch_size=32
-combine olid_a olid_b solid
+joint=("${shared[@]}" "${folds[@]}" --task=olid)
+tasks=$(wanted olid_a olid_b solid)
+if [[ $tasks ]] && try_run "${joint[@]}" "${roberta[@]}" &&
+  try_run "${joint[@]}" --init_checkpoint=moderation --train_batch_size=32; then
+  combine "$tasks"
+fi
 
-run "${shared[@]}" "${folds[@]}" --task=olid_c "${large[@]}"
-combine olid_c
+folders=()
+if [[ $(wanted olid_c) ]] && try_run "${shared[@]}" "${folds[@]}" --task=olid_c "${large[@]}"; then
+  combine olid_c
+fi
 
 folders=(${ensembles[@]+"${ensembles[@]}"})
-run "${shared[@]}" "${roberta[@]}" --task=davidson+solid
+[[ -z $(wanted davidson+solid) ]] || run "${shared[@]}" "${roberta[@]}" --task=davidson+solid
 finish

@@ -1,6 +1,7 @@
 """The experiment scripts: in full as dry runs, and cut down on made-up data and tiny models."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -87,6 +88,16 @@ def test_a_grid_gives_each_rate_to_its_own_stage():
     point = {"MODELS": "albert_base", "TASKS": "olid_c", "RATES": "1e-5:3e-5"}
     command = shlex.split(script("label_adjustment_grid", "--dry_run", **point).stdout)
     assert {"--task=olid_c", "--source_learning_rate=1e-5", "--learning_rate=3e-5"} <= set(command)
+
+
+def test_no_ensemble_is_made_without_one_of_its_members(tmp_path):
+    python = tmp_path / "python"
+    python.write_text('#!/bin/sh\ncase "$*" in *=moderation*) exit 3 ;; *) echo "ran $*" ;; esac\n')
+    python.chmod(0o755)
+    result = script("best_models", PYTHON=str(python), TASKS="olid_a olid_c")
+    assert re.findall(r"^=== (\w+)-best$", result.stdout, re.MULTILINE) == ["olid_c"]
+    assert "Left out" in result.stdout
+    assert "davidson" not in result.stdout
 
 
 def test_a_value_may_follow_its_flag():
