@@ -1,5 +1,6 @@
 """Stars out the words behind a post's labels. It works for any predictor."""
 
+import bisect
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -25,7 +26,7 @@ _FEWEST_WORDS, _MOST_WORDS = 2, 6
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
 _MOST_PASSAGES = 20  # Any further passages with a label are starred out whole.
 # Each round scores the whole post again. To bound that work, the later rounds take more passages.
-_FEWEST_PASSAGES_BY_ROUND = (1, 1, 1, 1, 2, 4, 8, 16)
+_FEWEST_PASSAGES_BY_ROUND = (1, 1, 2, 4, 16, 64, 256, 4096)
 
 
 def starred(post: str, spans: Iterable[Span], star: str = "*") -> str:
@@ -40,11 +41,21 @@ def words_behind(post: str, lead: Lead) -> list[Span]:
 
     Passages that have no label alone can have one together, so what is left is judged again.
     """
-    spans: list[Span] = []
+    spans = _in_worst_passages(post, lead, 1)
+
+    def is_clean(more: list[Span]) -> bool:
+        return lead([_without(post, spans + more)])[0] <= 0
+
+    def enough_of(more: list[Span]) -> list[Span]:
+        return more[: bisect.bisect_left(range(len(more)), True, key=lambda n: is_clean(more[:n]))]
+
+    if not spans or is_clean([]):
+        return spans
     for fewest in _FEWEST_PASSAGES_BY_ROUND:
-        spans += (found := _in_worst_passages(starred(post, spans, " "), lead, fewest))
-        if not found or lead([_without(post, spans)])[0] <= 0:
-            break
+        found = _in_worst_passages(starred(post, spans, " "), lead, fewest)
+        if not found or is_clean(found):
+            return spans + enough_of(found)
+        spans += found
     return spans
 
 

@@ -145,17 +145,16 @@ def test_masking_finds_words_that_cover_for_each_other_in_a_long_post():
     assert Model(Keywords()).mask(posts) == expected
 
 
-@given(st.lists(st.integers(0, 20), min_size=1, max_size=30))
-def test_masking_goes_on_until_sentences_that_add_up_leave_no_label(distances):
-    post = "".join(f"{'All is well. ' * distance}You are odd. " for distance in distances)
-    post = f"Odd start. {post}"
+@given(st.integers(1, 200), st.integers(0, 12))
+def test_masking_goes_on_until_sentences_that_add_up_leave_no_label(count, distance):
+    post = f"{'All is well. ' * distance}You are odd. " * count + "Odd end."
 
     def lead(texts):
         return np.array([text.lower().count("odd") - 1.5 for text in texts])
 
     masked = starred(post, words_behind(post, lead))
     assert lead([masked]) < 0
-    if len(distances) <= 4:  # The later rounds may take a passage too many.
+    if count <= 40:  # Beyond that, some sentences are starred out whole.
         assert masked.replace("***", "odd").lower() == post.lower()
 
 
