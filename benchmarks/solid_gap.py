@@ -1,4 +1,4 @@
-"""What limits a model's score on SOLID's test set. Each trial changes one thing."""
+"""Shows how the seed and the posts that a model learns from move its score on SOLID's test set."""
 
 import itertools
 from collections.abc import Callable

@@ -114,10 +114,11 @@ def test_the_other_best_runs_were_trained_with_the_flags_of_their_script(task):
     about = SavedRun.read(tables.FOLDER / f"{task}-best").about
     commands = [each for each in listed.decode().splitlines() if f"={about.trained_on} " in each]
     for origin in about.all_origins:
-        flags = origin.changes.items()
-        if "init_checkpoint" not in origin.changes:
-            flags = [*flags, ("model", origin.model)]
-        assert any(all(gives(each, *flag) for flag in flags) for each in commands)
+        assert origin.changes["bfloat16"]
+        flags = origin.changes
+        if "init_checkpoint" not in flags:
+            flags = flags | {"model": origin.model}
+        assert any(all(gives(each, *flag) for flag in flags.items()) for each in commands)
 
 
 def test_a_run_is_kept_without_the_folders_of_its_files(tmp_path):
