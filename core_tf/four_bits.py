@@ -16,10 +16,12 @@ def encode(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     blocks = table.reshape(len(table), -1, BLOCK)
     peaks = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2, keepdims=True), axis=2)
     scales = (peaks / -8).astype(np.float16)  # The peak gets the one level that has no opposite.
-    levels = np.divide(blocks, scales, out=np.zeros_like(blocks), where=scales != 0)
-    codes = (np.rint(levels).clip(-8, 7) + 8).astype(np.uint8).reshape(len(table), -1)
+    levels = blocks / np.where(scales, scales, np.inf).astype(np.float32)
+    np.rint(levels, out=levels).clip(-8, 7, out=levels)
+    codes = (levels.astype(np.int8) + 8).view(np.uint8).reshape(len(table), -1)
     return codes[:, ::2] * 16 + codes[:, 1::2], scales
 
 
 def decode(codes: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    return (PAIRS[codes].reshape(len(codes), -1, BLOCK) * scales).reshape(len(codes), -1)
+    levels = np.stack([codes >> 4, codes & 15], axis=2).view(np.int8) - 8
+    return (levels.reshape(len(codes), -1, BLOCK) * scales.astype("f")).reshape(len(codes), -1)

@@ -1,10 +1,11 @@
 """SentencePiece tokenization: plain, and with Google's normalisation for ALBERT."""
 
+import functools
 import hashlib
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from offenselab_lite.errors import UserError
 
@@ -22,10 +23,7 @@ class PlainPieceTokenizer:
     _frame = ("<s>", "</s>")
 
     def __init__(self, model: bytes) -> None:
-        import sentencepiece
-
-        self.model = model
-        self.processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.model, self.processor = model, _processor(model)
         self.cls_id, self.sep_id = map(self.processor.piece_to_id, self._frame)
         self.mask_id = self.processor.piece_to_id("[MASK]")
         self.fingerprint = hashlib.sha256(model).hexdigest()
@@ -84,6 +82,14 @@ class SentencePieceTokenizer(PlainPieceTokenizer):
         if not piece.startswith(_WORD_START):
             parts[0] = parts[0].removeprefix(_WORD_START)
         return [self.processor.piece_to_id(part) for part in (*parts, ",") if part]
+
+
+@functools.lru_cache(maxsize=4)
+def _processor(model: bytes) -> Any:
+    """Is cached, since a large vocabulary loads slowly, and an export opens one several times."""
+    import sentencepiece
+
+    return sentencepiece.SentencePieceProcessor(model_proto=model)
 
 
 def _normalise(text: str) -> str:

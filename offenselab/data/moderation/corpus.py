@@ -68,7 +68,8 @@ def of_split(split: str, posts: list[Post]) -> list[Post]:
 def not_held_out(posts: Iterable[Post], key: Callable[[str], str]) -> Callable[[Post], bool]:
     """Tells whether a post differs, by `key`, from every dev and test post among `posts`."""
     held_out = {key(post.text) for post in posts if not post.id.startswith("train")}
-    return lambda post: key(post.text) not in held_out
+    is_free = functools.cache(lambda text: key(text) not in held_out)  # A mixture repeats posts.
+    return lambda post: is_free(post.text)
 
 
 def split_by_text(text: str, dev: float = 0.1, test: float = 0.1) -> str:
