@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.commands import run_command
 
 ROOT = Path(__file__).parents[1]
 RUNS_IN_FULL = {
@@ -23,6 +26,11 @@ RUNS_IN_FULL = {
     "close_the_gap": 19,
     "best_models": 8,
 }
+# This stands in for Python. It hands its arguments to the test, and prints the test's answer.
+RELAY = """#!/usr/bin/env bash
+echo "$(printf '%q ' "$@")" >&{channel}
+read -r <&{channel} && cat "$0.answer"
+"""
 
 
 def script(name, *flags, **narrowing):
@@ -31,18 +39,34 @@ def script(name, *flags, **narrowing):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
 
 
+def output_with_relay(folder, name, *flags, **narrowing):
+    """Runs a script with its commands inside this process, so that TensorFlow starts only once."""
+    relay, (ours, theirs) = folder / "python", socket.socketpair()
+    relay.write_text(RELAY.format(channel=theirs.fileno()))
+    relay.chmod(0o755)
+    with theirs, (folder / "output").open("w") as output:
+        process = subprocess.Popen(
+            [ROOT / "scripts" / f"{name}.sh", *flags],
+            env=os.environ | {"PYTHON": str(relay)} | narrowing,
+            stdout=output,
+            pass_fds=[theirs.fileno()],
+        )
+    with process, ours, ours.makefile() as requests:
+        for words in map(shlex.split, requests):
+            program, *arguments = words[1:] if words[0] == "-m" else words
+            (folder / "python.answer").write_text(run_command(Path(program).stem, *arguments))
+            ours.sendall(b"\n")
+    assert process.returncode == 0
+    return (folder / "output").read_text()
+
+
 @pytest.fixture
-def cut_down(invented, tiny_albert):
+def cut_down(invented, tiny_albert, tmp_path_factory):
     """Runs a script with one step of one layer, and gives what it printed."""
     small = [f"--data_dir={invented}", f"--runs_dir={invented / 'runs'}", "--train_step=1"]
     small += [f"--init_checkpoint={tiny_albert}", "--num_hidden_layers=1"]
-
-    def output(name, *flags, **narrowing):
-        result = script(name, *small, *flags, **narrowing)
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-
-    return output
+    folder = tmp_path_factory.mktemp("relay")
+    return lambda name, *flags, **more: output_with_relay(folder, name, *small, *flags, **more)
 
 
 def assert_ends_with_table(output, words):

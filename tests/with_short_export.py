@@ -1,13 +1,10 @@
-"""Runs run_classifier, but judges an ONNX export on fewer posts. All of them take minutes."""
-
-import itertools
+"""Runs run_classifier, but judges an ONNX export on its dev posts alone. More take minutes."""
 
 import run_classifier
-from offenselab.export import writing, written_posts
-from offenselab.export.onnx import precision
+from offenselab.export import writing
+from offenselab.export.onnx import early_exit, precision
 
-precision.ENOUGH_POSTS = 250
-writing.held_out_posts = lambda manifest: itertools.islice(
-    written_posts.held_out_posts(manifest), 0, None, 6
-)
+precision.ENOUGH_POSTS = 200
+early_exit._FEWEST_FLAGS = 100
+writing.held_out_posts = lambda manifest: ()
 run_classifier.main()

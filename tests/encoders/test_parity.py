@@ -1,5 +1,6 @@
 """The published MiniLM and RoBERTa encoders, in TensorFlow and in ONNX, against `transformers`."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from core_tf import weights
 from core_tf.classifier import EncoderClassifier, HeadConfig
 from core_tf.network import Scorer
+from core_tf.weights import WORD_TABLE
 from offenselab.export.onnx.encoder import encoder_logits
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers
@@ -20,6 +22,17 @@ from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.tokenizers import framed
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
+
+
+def with_only_the_words_of(posts, pretrained):
+    """Drops the unused rows of the word table, whose copies would take most of the test's time."""
+    used = np.unique(np.concatenate(posts))
+    smaller = dataclasses.replace(
+        pretrained,
+        config=dataclasses.replace(pretrained.config, vocab_size=len(used)),
+        weights=pretrained.weights | {WORD_TABLE: pretrained.weights[WORD_TABLE][used]},
+    )
+    return smaller, [used.searchsorted(ids).tolist() for ids in posts]
 
 
 @pytest.mark.real
@@ -37,6 +50,7 @@ def test_ids_and_logits_equal_transformers(name):
     is_cut = pretrained.config.frozen_words  # Its pieces are the same, but have other numbers.
     assert list(map(len, ours)) == list(map(len, posts)) if is_cut else ours == posts
 
+    pretrained, ours = with_only_the_words_of(ours, pretrained)
     network = EncoderClassifier(pretrained.config, HeadConfig(3, "mean"), blank=True)
     weights.assign(network.encoder_variables, pretrained.weights, "the hub")
     kernel = np.random.RandomState(0).normal(0, 0.05, (pretrained.config.hidden_size, 3))

@@ -262,6 +262,7 @@ def test_all_but_the_gravest_labels_must_be_likelier_than_not():
 def test_tuning_starts_from_its_judgement(model, alone, tmp_path):
     # The only step is the warm-up's first, at rate 0.
     still = {"train_step": 1, "warmup_step": 1, "early_stopping": False, "decision_offsets": False}
+    still |= {"freeze": "all", "eval_tasks": []}  # Neither bears on the head, and both save time.
     file = write_csv(tmp_path / "a.csv", demo_rows(("Identity_Hate", "rude", "ok"))[:60])
     run = offenselab.train(file, init_checkpoint="moderation", output_dir=tmp_path / "run", **still)
     posts = [text for text, _ in demo_rows(TWO, "dev")]
