@@ -5,6 +5,7 @@ import pickle
 import tempfile
 import weakref
 from array import array
+from collections.abc import Iterator
 from typing import Any
 
 from offenselab_lite.errors import UserError
@@ -21,6 +22,9 @@ class Spool:
 
     def __len__(self) -> int:
         return len(self._ends) - 1
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
 
     def append(self, item: Any) -> None:
         content = pickle.dumps(item)

@@ -20,6 +20,7 @@ from offenselab_lite.labels import LabelScheme
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
 EXPORT_FILE = "export.json"  # An export's manifest has this name.
+RUN_FILE = "run.json"  # A run keeps its record in this file, beside its `model` folder.
 READY_MODEL = "moderation"
 
 _SEAL = "description_sha256"  # Manifests of the first release lack this key.

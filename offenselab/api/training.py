@@ -134,8 +134,8 @@ def pretrain(
 
     Args:
         posts: The path of a file, or the texts, such as a DataFrame's column. Or else pass `task`.
-        output_dir: A new or empty folder.
-        overwrite: Whether to replace an earlier pretraining in that folder.
+        output_dir: The run's folder.
+        overwrite: Whether to replace another run in that folder.
         **settings: The flags of `offenselab pretrain`, by name.
 
     Example:

@@ -9,12 +9,13 @@ from offenselab.data.own.labels import LabelMap
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.prediction.job import PredictionJob, check_job, default_destination
 from offenselab.prediction.running import predict_file, predict_texts
-from offenselab.runs.contents import RUN_FILE, written_files
+from offenselab.runs.contents import written_files
 from offenselab.settings.request import ClassifierCommand
 from offenselab.settings.spec import FILE_FLAGS
 from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.cli.exits import silence_stdout
 from offenselab_lite.errors import UserError
+from offenselab_lite.manifests import RUN_FILE
 
 
 def is_wanted(command: ClassifierCommand) -> bool:

@@ -80,8 +80,10 @@ def check_start(plan: Plan, folder: RunFolder, overwrite: bool) -> None:
     """Finds mistakes in the starting weights and the teacher, before anything is trained."""
     recipe = vars(plan.target.recipe)
     start = recipe.get("init_checkpoint")
-    for flag, model in {"init_checkpoint": plan.starting_model, "teacher": plan.teacher}.items():
-        if model and model.resolve() == folder.model.resolve():
+    for flag in filter(recipe.get, ("init_checkpoint", "teacher")):
+        path = Path(recipe[flag])  # The plan has made it absolute, if it is on disk.
+        places = (path.resolve(), (path / "model").resolve()) if path.is_absolute() else ()
+        if folder.model.exists() and folder.model.resolve() in places:
             raise UserError(
                 f"A run in {folder.path} would replace its own --{flag}. Pass another --output_dir."
             )

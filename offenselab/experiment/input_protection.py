@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from offenselab.experiment.reloading import own_data_beside
-from offenselab.runs.contents import RUN_FILE, written_files
+from offenselab.runs.contents import written_files
 from offenselab.runs.folder import RunFolder
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
@@ -48,7 +48,7 @@ def _files_of(path: Path) -> list[Path]:
     model = manifests.find_folder(path) or path / "model"
     files = list(model.rglob("*"))
     if run := RunFolder.around(model):
-        files += [run.path / RUN_FILE, *written_files(run.path)]
+        files += [run.path / manifests.RUN_FILE, *written_files(run.path)]
         with contextlib.suppress(UserError, KeyError):  # Comparisons pass over a damaged run.
             files += own_data_beside(model)[0].files.values()
     return files

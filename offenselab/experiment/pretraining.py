@@ -3,22 +3,25 @@
 import contextlib
 import dataclasses
 import hashlib
+import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from core_tf.spool import Spool
 from core_tf.weights import Pretrained
 from offenselab.console import log
 from offenselab.data import Example, LabelScheme, load
 from offenselab.data.posts import wording_key
+from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.planning import make_plan
 from offenselab.models import families, further_trained
 from offenselab.models.catalog import ModelSpec, find_model
-from offenselab.models.further_trained import WORK_FILE
 from offenselab.recipes.tuned import pretraining_recipe
 from offenselab.runs import contents
-from offenselab.runs.folder import LOCK_FILE, RunFolder
+from offenselab.runs.folder import RunFolder
+from offenselab.runs.record import Record
 from offenselab.settings.commands import Pretrain
 from offenselab.settings.recipe import TransformerRecipe
 from offenselab.settings.spec import DEFAULT_MODEL, Spec
@@ -29,7 +32,7 @@ from offenselab.training.records import Records, build_records
 from offenselab.training.shards import Encoding
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, remove, write_json
+from offenselab_lite.files import remove
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.plurals import counted
 
@@ -50,23 +53,33 @@ def pretrain(command: Pretrain, posts: Iterable[str] | None = None) -> Outcome:
     """
     spec, folder = command.spec, command.output_dir
     model, recipe = _plan(spec, folder)
-    _require_own(folder)
     with _texts(command, posts) as texts:
         start = _starting_point(model, recipe)
-        encoding = Encoding.for_recipe(recipe, _NO_LABELS, start.tokenizer)
-        with _claimed(folder):
-            records = _write_records(texts, encoding, folder / "records")
-            settings = _settings(model, recipe, spec.seed, start, records)
-            if _is_to_train(folder, settings, overwrite=command.overwrite):
-                _brief(model, recipe, start, records)
-                from offenselab.training import masking  # It starts TensorFlow.
+        kept, checksum = _kept(texts)
+    record = _record(model, recipe, spec.seed, start, checksum)
 
-                encoder, before, after = masking.train(
-                    start, recipe, encoding, records, folder, spec.seed, command.resources
-                )
-                facts = {"loss_before": before, "loss_after": after, "settings": settings}
-                further_trained.save(folder, encoder, model=model.name, **facts)
-            remove(folder / CHECKPOINT_FILE)
+    def provide_encoder(work: RunFolder) -> Path:
+        if work.model.exists():
+            log.info("This encoder is already trained.")
+            return work.model
+        encoding = Encoding.for_recipe(recipe, _NO_LABELS, start.tokenizer)
+        try:
+            records = _write_records(kept, encoding, work.path / "records")
+            _brief(model, recipe, start, records)
+            from offenselab.training import masking  # It starts TensorFlow.
+
+            encoder, before, after = masking.train(
+                start, recipe, encoding, records, work.path, spec.seed, command.resources
+            )
+        finally:  # No copy of the posts stays in a folder that is made to be passed on.
+            contents.clear_results(work.path, below="records")
+        facts = {"loss_before": before, "loss_after": after, "settings": record.settings}
+        further_trained.save(work.model, encoder, model=model.name, **facts)
+        remove(work.path / CHECKPOINT_FILE)
+        return work.model
+
+    inputs = {"FILE": command.posts}
+    carry_out(RunFolder(folder), record, provide_encoder, [], command, inputs=inputs)
     return _reported(folder)
 
 
@@ -121,27 +134,13 @@ def _starting_point(model: ModelSpec, recipe: TransformerRecipe) -> Pretrained:
     return start.with_layers(recipe.num_hidden_layers)
 
 
-def _require_own(folder: Path) -> None:
-    if (folder / WORK_FILE).is_file() and "settings" in read_json(folder / WORK_FILE):
-        return
-    if folder.is_file() or any(each.name != LOCK_FILE for each in folder.glob("*")):
-        raise UserError(
-            f"{folder} holds something that pretraining did not write. "
-            "Pass a new or empty --output_dir."
-        )
-
-
-@contextlib.contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Locks the folder and marks it as ours. No copy of the posts stays in it afterwards."""
-    with RunFolder(folder).locked(wait=False):
-        contents.clear_partial(folder)
-        if not (folder / WORK_FILE).exists():
-            write_json(folder / WORK_FILE, {"settings": {}})
-        try:
-            yield
-        finally:
-            remove(folder / "records")
+def _kept(texts: Iterable[str]) -> tuple[Spool, str]:
+    """Returns the posts and their checksum. They are kept on disk, since a pipe is read once."""
+    kept, digest = Spool(), hashlib.sha256()
+    for text in filter(str.strip, texts):
+        kept.append(post := text[:MAX_POST_CHARACTERS])
+        digest.update(json.dumps(post).encode())
+    return kept, digest.hexdigest()[:12]
 
 
 def _write_records(texts: Iterable[str], encoding: Encoding, folder: Path) -> Records:
@@ -150,8 +149,8 @@ def _write_records(texts: Iterable[str], encoding: Encoding, folder: Path) -> Re
 
     def for_training() -> Iterator[Example]:
         wordings: set[str] = set()
-        for text in filter(str.strip, texts):
-            post = Example("", text[:MAX_POST_CHARACTERS], (1.0,))
+        for text in texts:
+            post = Example("", text, (1.0,))
             if (wording := wording_key(post.text)) in wordings:
                 continue
             is_drawn = zlib.crc32(wording.encode(errors="replace")) % _HELD_OUT_ONE_IN == 0
@@ -161,7 +160,7 @@ def _write_records(texts: Iterable[str], encoding: Encoding, folder: Path) -> Re
             else:
                 yield post
 
-    # The list is full by the time that it is read, so a pipe needs only one pass.
+    # The list is full by the time that it is read, so one pass is enough.
     records = build_records({"train": for_training(), "dev": held_out}, encoding, folder)
     if not (records and records["train"]):
         raise UserError(
@@ -171,49 +170,22 @@ def _write_records(texts: Iterable[str], encoding: Encoding, folder: Path) -> Re
     return records
 
 
-def _settings(
-    model: ModelSpec, recipe: TransformerRecipe, seed: int, start: Pretrained, records: Records
-) -> dict[str, Any]:
-    """Returns all that decides the result. Files count by their content, wherever they are."""
-    weights, posts = hashlib.sha256(repr(start.config).encode()), hashlib.sha256()
+def _record(
+    model: ModelSpec, recipe: TransformerRecipe, seed: int, start: Pretrained, posts_checksum: str
+) -> Record:
+    """Records all that decides the result. Files count by their content, wherever they are."""
+    weights = hashlib.sha256(repr(start.config).encode())
     for array in {**start.weights, **start.word_head}.values():
         weights.update(array.tobytes())
-    for shard in (*records["train"], *records["dev"]):
-        posts.update(shard.sha256.encode())
     chosen = {name: value for name, value in vars(recipe).items() if name in Pretrain.takes}
-    return {
-        "model": model.name,
-        "seed": seed,
-        **chosen,
-        "the checksum of the starting weights": weights.hexdigest()[:12],
-        "the checksum of the cleaned posts": posts.hexdigest()[:12],
-    }
-
-
-def _is_to_train(folder: Path, settings: Mapping[str, Any], *, overwrite: bool) -> bool:
-    """Makes the folder ready for this training. A finished encoder stays until it is replaced."""
-    begun = read_json(folder / WORK_FILE)["settings"]
-    has_checkpoint = (folder / CHECKPOINT_FILE).exists()
-    if not overwrite and (has_checkpoint or further_trained.is_finished(folder)):
-        then = begun if has_checkpoint else further_trained.describe(folder).settings
-        if then == settings:
-            if not has_checkpoint:
-                log.info("This encoder is already trained.")
-            return has_checkpoint
-        if begun != settings:  # Otherwise, its replacement was begun and has no checkpoint yet.
-            changes = [
-                f"{name} was {then.get(name)}, and is now {value}"
-                for name, value in settings.items()
-                if then.get(name) != value
-            ]
-            raise UserError(
-                f"{folder} holds a different pretraining: {'; '.join(changes[:3])}. "
-                "Pass another --output_dir, or --overwrite to replace it."
-            )
-    remove(folder / CHECKPOINT_FILE)
-    remove(folder / "logs")
-    write_json(folder / WORK_FILE, {"settings": settings})
-    return True
+    return Record(
+        kind="pretraining",
+        settings={"model": model.name, "seed": seed, **chosen},
+        checksums={
+            "the checksum of the starting weights": weights.hexdigest()[:12],
+            "the checksum of the posts": posts_checksum,
+        },
+    )
 
 
 def _brief(

@@ -15,9 +15,8 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, staged, write_json
 from offenselab_lite.tokenizers import load_tokenizer
 
-WORK_FILE = "pretraining.json"  # It marks the folder as ours, and says what is trained there.
 FORMAT_VERSION = 1
-_FOLDER, _FILE = "encoder", "encoder.json"
+ENCODER_FILE = "encoder.json"
 
 
 class Saved(pydantic.BaseModel, frozen=True):
@@ -30,25 +29,21 @@ class Saved(pydantic.BaseModel, frozen=True):
 
 
 def is_at(path: str | Path) -> bool:
-    return any((manifests.model_path(path) / name).is_file() for name in (WORK_FILE, _FILE))
-
-
-def is_finished(folder: Path) -> bool:
-    return (folder / _FOLDER).exists()
+    return _description_file(path).is_file()
 
 
 def save(folder: Path, encoder: Pretrained, **facts: Any) -> None:
-    with staged(folder / _FOLDER) as scratch:
+    with staged(folder) as scratch:
         scratch.mkdir()
         encoder.tokenizer.save(scratch)
         write_arrays(scratch / WEIGHTS_FILE, {**encoder.weights, **encoder.word_head})
         config, files = dataclasses.asdict(encoder.config), manifests.checksums(scratch)
         saved = Saved(config=config, files=files, **facts).model_dump()
-        write_json(scratch / _FILE, {"format_version": FORMAT_VERSION, **saved})
+        write_json(scratch / ENCODER_FILE, {"format_version": FORMAT_VERSION, **saved})
 
 
 def describe(path: str | Path) -> Saved:
-    file = _encoder_folder(path) / _FILE
+    file = _description_file(path)
     stored = read_json(file)
     try:
         if stored.get("format_version") == FORMAT_VERSION:
@@ -66,7 +61,7 @@ def cleaning_of(path: str | None) -> str | None:
 
 
 def load(path: str | Path, model: str) -> Pretrained:
-    folder, saved = _encoder_folder(path), describe(path)
+    folder, saved = _description_file(path).parent, describe(path)
     if saved.model != model:
         raise UserError(f"{path} holds a further trained {saved.model}. Leave out --model={model}.")
     if not saved.files.items() <= manifests.checksums(folder).items():
@@ -75,14 +70,14 @@ def load(path: str | Path, model: str) -> Pretrained:
         config, head = EncoderConfig(**saved.config), read_arrays(folder / WEIGHTS_FILE)
         weights = {name: head.pop(name) for name in layout(config)}
     except (TypeError, KeyError) as error:
-        raise UserError(f"{folder / _FILE} does not fit its weights. Copy it again.") from error
+        raise UserError(
+            f"{folder / ENCODER_FILE} does not fit its weights. Copy it again."
+        ) from error
     return Pretrained(config, load_tokenizer(folder), weights, word_head=head)
 
 
-def _encoder_folder(path: str | Path) -> Path:
+def _description_file(path: str | Path) -> Path:
+    """Finds encoder.json in the folder of an encoder, or in that of its run."""
     folder = manifests.model_path(path)
-    if (folder / _FILE).is_file():
-        return folder
-    if not is_finished(folder):
-        raise UserError(f"The pretraining in {path} has not finished. Run its command again.")
-    return folder / _FOLDER
+    files = [folder / below / ENCODER_FILE for below in ("", "model", "encoder")]
+    return next(filter(Path.is_file, files), files[0])

@@ -5,19 +5,19 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from offenselab.models.further_trained import ENCODER_FILE
 from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.shards import SHARD_NAME
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import put_in_place, read_json, remove
 from offenselab_lite.linear.model import LINEAR_FILES
-from offenselab_lite.manifests import MANIFEST_FILE
+from offenselab_lite.manifests import MANIFEST_FILE, RUN_FILE
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.onnx_engine import TABLE_FILE
 from offenselab_lite.second_opinion import ENGLISH_FILE
 from offenselab_lite.tokenizers import TOKENIZER_FILES
 
-RUN_FILE = "run.json"
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"
 DEV_FILE = "dev_predictions.tsv"
@@ -27,6 +27,7 @@ _FILES = (CHECKPOINT_FILE, METRICS_FILE, "eval_results.txt", DEV_FILE, LEARNT_FI
 # A model's files are known by name, since a damaged model.json may no longer list them.
 _OF_A_MODEL = {
     MANIFEST_FILE,
+    ENCODER_FILE,
     WEIGHTS_FILE,
     GRAPH_FILE,
     TABLE_FILE,
@@ -74,10 +75,10 @@ def replace(folder: Path, replacement: Path) -> None:
         (replacement / name).replace(folder / name)
 
 
-def clear_results(folder: Path) -> None:
-    """Removes all that the run wrote, except its model and its run.json."""
+def clear_results(folder: Path, below: str = "") -> None:
+    """Removes what the run wrote, except its model and run.json. `below` names one subfolder."""
     for path in list(written_files(folder)):
-        if not path.is_relative_to(folder / "model"):
+        if path.is_relative_to(folder / below) and not path.is_relative_to(folder / "model"):
             remove(path)
     for name in ("records/.receipts", "records", "logs", "predictions"):
         with contextlib.suppress(OSError):  # It holds something of the user's.

@@ -12,7 +12,7 @@ from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs import contents, migration
-from offenselab.runs.contents import DEV_FILE, LEARNT_FILE, METRICS_FILE, REPORT_FILE, RUN_FILE
+from offenselab.runs.contents import DEV_FILE, LEARNT_FILE, METRICS_FILE, REPORT_FILE
 from offenselab.runs.learnt import Learnt
 from offenselab.runs.predictions import read_predictions, rewrite_predictions, write_predictions
 from offenselab.runs.record import FileFacts, Record
@@ -20,9 +20,9 @@ from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, remove, write_json, write_text
 from offenselab_lite.labels import LabelScheme
+from offenselab_lite.manifests import RUN_FILE
 
 SOURCES_FOLDER = "sources"  # It holds the source stages of the runs beside it.
-LOCK_FILE = ".lock"
 _REPLACEMENT = ".replacement"
 _PROGRESS = ("model", CHECKPOINT_FILE, METRICS_FILE)
 _RESULTS = ("eval_results.txt", "predictions", DEV_FILE, REPORT_FILE)
@@ -76,7 +76,7 @@ class RunFolder:
         A run that is being replaced stays untouched until the block has ended without an error.
         With `wait`, runs that share the folder take turns.
         """
-        with self.locked(wait=wait):
+        with self._locked(wait=wait):
             work = self.place_of_work(record, overwrite=overwrite)
             if overwrite:
                 remove(self.path / _REPLACEMENT)
@@ -96,9 +96,9 @@ class RunFolder:
                     remove(work.path)
 
     @contextlib.contextmanager
-    def locked(self, *, wait: bool) -> Iterator[None]:
+    def _locked(self, *, wait: bool) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / LOCK_FILE)
+        lock = filelock.FileLock(self.path / ".lock")
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout as error:

@@ -21,7 +21,7 @@ from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.posts import wording_hashes
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.theses import thesis_recipes
-from offenselab.runs.contents import METRICS_FILE, RUN_FILE
+from offenselab.runs.contents import METRICS_FILE
 from offenselab.runs.learnt import Learnt
 from offenselab.runs.plan import Plan, Stage
 from offenselab.runs.record import AFTER_TRAINING, FORMAT_VERSION, About, FileFacts, Kind, Record
@@ -32,6 +32,7 @@ from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
+from offenselab_lite.manifests import RUN_FILE
 
 # These are the settings that a stored run may lack, with the value that it then had.
 ADDED_SETTINGS = {

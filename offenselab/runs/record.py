@@ -11,7 +11,9 @@ from offenselab.settings.spec import Spec
 
 FORMAT_VERSION = 1
 
-Kind = Literal["training", "threshold", "cascade", "policy", "match", "ensemble", "scoring"]
+Kind = Literal[
+    "pretraining", "training", "threshold", "cascade", "policy", "match", "ensemble", "scoring"
+]
 # Runs of these kinds add one choice to a trained run, and keep it under the kind's name among
 # their settings. They can follow each other only in this order.
 AFTER_TRAINING: tuple[Kind, ...] = ("threshold", "cascade", "policy")

@@ -29,6 +29,8 @@ class SavedRun:
         if not folder.holds_a_run:
             raise UserError(f"{path} is not a run's folder: there is no run.json in it.")
         record, metrics = folder.read_record(), folder.read_metrics()
+        if record.kind == "pretraining":
+            raise UserError(f"{path} holds a pretraining, which scores no test set.")
         if not record.about or not metrics:
             cure = "The command that began it finishes it."
             if folder.model.exists():

@@ -161,7 +161,7 @@ class Pretrain(Command):
     )
     recipe: str | None = setting(None, "The recipe of --task whose cleaning is used.")
     output_dir: Path = setting(MISSING, "The same command resumes.")
-    overwrite: bool = setting(False, "Replace the pretraining that is in --output_dir.")
+    overwrite: bool = setting(False, _REPLACES_A_RUN)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,7 +93,7 @@ class LabelledFile:
 
     def row_numbers(self) -> list[int]:
         """Returns the number that each labelled row has in the file."""
-        return [self._spool[place][0] for place in range(len(self._spool))]
+        return [number for number, _, _ in self._spool]
 
     def require_whole_posts(self) -> None:
         if self.too_long:

@@ -7,10 +7,12 @@ import pytest
 
 import offenselab
 from offenselab.cli.main import main
+from offenselab.comparison.comparing import compare
 from offenselab.data import load_task
 from offenselab.experiment import pretraining
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
+from offenselab.runs.folder import RunFolder
 from offenselab.training import masking
 from offenselab.training.records import read_records
 from offenselab.training.shards import Encoding
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.trains
 
 POSTS = [post.text for post in load_task("demo").train]
 QUICK = {"train_step": 12, "train_batch_size": 64, "learning_rate": 3e-3, "preprocessing": "none"}
-WEIGHTS = "encoder/weights.safetensors"
+WEIGHTS = "model/weights.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -98,20 +100,40 @@ def test_ctrl_c_and_the_same_command_give_the_same_weights(
 def test_a_finished_encoder_is_kept(done, pretrain):
     written = (done.folder / WEIGHTS).stat().st_mtime_ns
     assert pretrain(done.folder) == done
-    with pytest.raises(UserError, match="checksum of the cleaned posts was"):
+    with pytest.raises(UserError, match="checksum of the posts was"):
         pretrain(done.folder, POSTS[1:])
     with pytest.raises(UserError, match="is the `init_checkpoint`"):
         pretrain(done.folder, init_checkpoint=done.folder, overwrite=True)
     assert (done.folder / WEIGHTS).stat().st_mtime_ns == written
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "pretraining.json"])
+@pytest.mark.parametrize("name", ["run.json", "model/notes.txt", "records/posts.csv"])
 def test_other_files_are_never_replaced(pretrain, tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("{}")
-    for folder in (tmp_path, tmp_path / name):
-        with pytest.raises(UserError, match="new or empty"):
-            pretrain(folder, overwrite=True)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "{}")]
+    with pytest.raises(UserError, match="another `output_dir`"):
+        pretrain(tmp_path, overwrite=True)
+    assert (tmp_path / name).read_text() == "{}"
+
+
+def test_it_is_a_run_that_other_commands_tell_from_a_classifiers(done):
+    assert RunFolder(done.folder).read_record().kind == "pretraining"
+    with pytest.raises(UserError, match="holds a pretraining"):
+        compare([done.folder])
+    with pytest.raises(UserError, match="its kind was pretraining"):
+        offenselab.train(task="demo", model="nb", output_dir=done.folder)
+    for start in (done.folder, done.folder / "model"):
+        with pytest.raises(UserError, match="would replace its own `init_checkpoint`"):
+            offenselab.train(
+                task="demo", init_checkpoint=start, output_dir=done.folder, overwrite=True
+            )
+
+
+@pytest.mark.parametrize("model", [None, "minilm_l6"])
+def test_an_unfinished_one_is_no_checkpoint(done, tmp_path, model):
+    folder = shutil.copytree(done.folder, tmp_path / "out", ignore=shutil.ignore_patterns("model"))
+    with pytest.raises(UserError, match="holds no model yet"):
+        offenselab.train(task="demo", model=model, init_checkpoint=folder, runs_dir=tmp_path)
 
 
 @pytest.mark.parametrize(
