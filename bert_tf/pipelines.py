@@ -1,14 +1,14 @@
 """Builds the `tokenizers` library's pipeline for each kind of vocabulary that an encoder has."""
 
-import itertools
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
+from core_tf import protobuf
 from offenselab_lite.tokenizers.sentence_pieces import PlainPieceTokenizer, SentencePieceTokenizer
 
 Scored = list[tuple[str, float]]
@@ -83,7 +83,8 @@ def _unigrams(
     first: Sequence[normalizers.Normalizer],
 ) -> Tokenizer:
     pipeline = Tokenizer(models.Unigram(pieces, unknown_id))
-    rules = _field(_field(plain.model, _NORMALIZER_FIELD), _RULES_FIELD)
+    normalizer = dict(protobuf.fields(plain.model)).get(_NORMALIZER_FIELD, b"")
+    rules = dict(protobuf.fields(normalizer)).get(_RULES_FIELD)
     own = [normalizers.Precompiled(rules)] if rules else []
     pipeline.normalizer = normalizers.Sequence([*first, *own])
     words = [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
@@ -99,26 +100,3 @@ def _scored_pieces(plain: PlainPieceTokenizer) -> Scored:
         (piece, _NEVER if model.is_control(id_) or model.is_unknown(id_) else model.get_score(id_))
         for id_, piece in enumerate(plain.pieces)
     ]
-
-
-def _field(message: bytes, number: int) -> bytes:
-    """Returns a field of bytes from a protocol buffer, or none.
-
-    SentencePiece's own parser needs a newer protobuf than TensorFlow 2.15 allows.
-    """
-    stream = iter(message)
-    while tag := _varint(stream):
-        value = _varint(stream)  # It is a length in wire type 2, and here all others are numbers.
-        content = bytes(itertools.islice(stream, value)) if tag & 7 == 2 else b""
-        if tag >> 3 == number:
-            return content
-    return b""
-
-
-def _varint(stream: Iterator[int]) -> int:
-    value = 0
-    for place, byte in enumerate(stream):
-        value |= (byte & 0x7F) << 7 * place
-        if byte < 0x80:
-            break
-    return value

@@ -3,18 +3,19 @@
 import collections
 import pickle
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
+from core_tf import protobuf
 from core_tf.torch_files import StrictUnpickler
 from offenselab_lite.errors import UserError
 
 # It holds a version, the LoD levels, another version, and the size of the description.
 _HEADER = struct.Struct("<IQIi")
-_TYPE_TAG, _DIMENSION_TAG = 1 << 3, 2 << 3  # These are protobuf's fields 1 and 2, both varints.
+_TYPE_FIELD, _DIMENSION_FIELD = 1, 2  # The description is a protocol buffer with these fields.
 _FLOAT_TYPES = {4: "<f2", 5: "<f4", 6: "<f8"}
 
 
@@ -24,13 +25,12 @@ def read_tensor(path: Path) -> np.ndarray:
     try:
         *zeros, size = _HEADER.unpack_from(data)
         start = _HEADER.size + size
-        numbers = list(_varints(data[_HEADER.size : start]))
-        (tag, code), *dimensions = zip(numbers[::2], numbers[1::2], strict=True)
-        if any(zeros) or tag != _TYPE_TAG or any(tag != _DIMENSION_TAG for tag, _ in dimensions):
+        (first, code), *dimensions = protobuf.fields(data[_HEADER.size : start])
+        if any(zeros) or first != _TYPE_FIELD or any(n != _DIMENSION_FIELD for n, _ in dimensions):
             raise ValueError("unknown header")
         values = np.frombuffer(data, _FLOAT_TYPES[code], offset=start)
         return values.reshape([length for _, length in dimensions])
-    except (struct.error, KeyError, ValueError) as error:
+    except (struct.error, KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"{path} is cut short, or is not a Paddle tensor of floats. Unpack the release again."
         ) from error
@@ -48,18 +48,6 @@ def read_pdparams(path: Path) -> dict[str, np.ndarray]:
                 f"{path} is damaged, or is not a plain dictionary of arrays ({error}). "
                 "Download it again, or write it with paddle.save(model.state_dict(), path)."
             ) from error
-
-
-def _varints(data: bytes) -> Iterator[int]:
-    value = shift = 0
-    for byte in data:
-        value |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            yield value
-            value = shift = 0
-        elif shift > 63:
-            raise ValueError("overlong number")
 
 
 # NumPy's own constructors would let a pickle make an array of object pointers from raw bytes, so
