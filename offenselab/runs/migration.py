@@ -26,6 +26,7 @@ from offenselab.runs.learnt import Learnt
 from offenselab.runs.plan import Plan, Stage
 from offenselab.runs.record import AFTER_TRAINING, FORMAT_VERSION, About, FileFacts, Kind, Record
 from offenselab.settings.files import FileOptions
+from offenselab.settings.recipe import RECIPE_SETTINGS
 from offenselab.settings.spec import Spec
 from offenselab.tabular.decoding import is_utf_8
 from offenselab.training.job import CHECKPOINT_FILE
@@ -182,14 +183,14 @@ def _has_note(entry: Mapping[str, Any], opening: str) -> bool:
 def for_naming(settings: Mapping[str, Any], recipe_changes: Container[str] = ()) -> dict[str, Any]:
     """Returns the settings whose hash names a folder, so that stored folders are still found.
 
-    A newer setting counts only if the user chose it: it is among `recipe_changes`, or is an option
-    for their files that is set.
+    A newer setting counts only if the user chose it: it is among `recipe_changes`, or is set and
+    no part of a recipe.
     """
-    file_options = FileOptions.declared()
+    chosen = {name for name, value in settings.items() if value and name not in RECIPE_SETTINGS}
     return {
         name: value
         for name, value in settings.items()
-        if name not in ADDED_SETTINGS or name in recipe_changes or (value and name in file_options)
+        if name not in ADDED_SETTINGS or name in recipe_changes or name in chosen
     }
 
 

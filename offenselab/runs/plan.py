@@ -11,9 +11,16 @@ from offenselab.data.own.labels import guess_harmless, key
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.cookbook import default_recipe_name
 from offenselab.runs.record import short_hash
-from offenselab.settings.recipe import Recipe
+from offenselab.settings.recipe import RECIPE_SETTINGS, Recipe
 from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
 from offenselab_lite.manifests import find_folder
+
+# A plan records what these settings came to, and not what was asked for.
+_RESOLVED = {
+    *("task", "model", "recipe", "seed", "source_task", "adaptation", "source_learning_rate"),
+    *RECIPE_SETTINGS,
+    *NO_OWN_DATA.settings,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -132,7 +139,7 @@ class Plan:
             "seed": self.seed,
             "folds": self.fold and self.fold.of,
             "fold": self.fold and self.fold.number,
-            **self._data_settings,
+            **self._plain_settings,
             **self._own_settings,
         }
 
@@ -151,7 +158,8 @@ class Plan:
             parts += ["after", *(source.task.name for source in self.sources), self.method.lower()]
         if stage.recipe_name != default_recipe_name(stage.task, self.model):
             parts.append(stage.recipe_name)
-        differences = self.changes | {k: v for k, v in self._data_settings.items() if v}
+        usual, plain = type(self.spec)().to_dict(), self._plain_settings
+        differences = self.changes | {k: v for k, v in plain.items() if v != usual.get(k)}
         if own := self._own_settings:
             # The files are no part of the name. A run refuses other files, and says why.
             differences |= {"label_map": own["label_map"]} if own["label_map"] else {}
@@ -178,10 +186,11 @@ class Plan:
         return "LA" if any(stage.labels != stage.task.labels for stage in self.stages) else ""
 
     @property
-    def _data_settings(self) -> Mapping[str, Any]:
+    def _plain_settings(self) -> Mapping[str, Any]:
+        """The settings of the spec that need no resolving. A new one is among these by itself."""
+        given = self.spec.to_dict()
         return {
-            "max_train_examples": self.spec.max_train_examples,
-            "max_eval_examples": self.spec.max_eval_examples,
+            **{name: given[name] for name in self.spec.declared() if name not in _RESOLVED},
             "individuals_hateful": any(stage.task.individuals_hateful for stage in self.stages),
             **({"max_dev_examples": self.max_dev_examples} if self.max_dev_examples else {}),
         }

@@ -14,6 +14,7 @@ from offenselab.cli.classifier import SETTINGS
 from offenselab.cli.entry import define_flags, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
 from offenselab.export import FORMATS
+from offenselab.settings.fields import setting
 from offenselab.settings.recipe import (
     RECIPE_SETTINGS,
     CnnRecipe,
@@ -36,14 +37,14 @@ def from_flags(settings):
     return Request.from_dict(given_flags(SETTINGS, parsed))
 
 
-def another_value(setting):
+def another_value(declared):
     """Returns a valid value that is not the default."""
-    if setting.choices:
-        return list(setting.choices)[-1]
-    if setting.within:
-        return setting.kind(min(setting.within.highest, 7))
-    by_kind = {bool: not setting.default, tuple: ["a", "b"], Path: "~/a"}
-    return by_kind.get(setting.kind, _TEXTS.get(setting.name, "a"))
+    if declared.choices:
+        return list(declared.choices)[-1]
+    if declared.within:
+        return declared.kind(min(declared.within.highest, 7))
+    by_kind = {bool: not declared.default, tuple: ["a", "b"], Path: "~/a"}
+    return by_kind.get(declared.kind, _TEXTS.get(declared.name, "a"))
 
 
 @pytest.mark.parametrize("name", KEYWORDS)
@@ -115,3 +116,14 @@ def test_every_field_of_a_recipe_is_a_setting():
 
 def test_every_export_format_can_be_asked_for():
     assert list(SETTINGS["export_format"].choices) == list(FORMATS)
+
+
+def test_a_new_field_of_the_spec_is_recorded_and_names_the_folder():
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Wider(Spec):
+        shortest_post: int = setting(1, "Leave out shorter posts.")
+
+    named = {"task": "demo", "model": "nb"}
+    usual, other = (make_plan(Wider.from_dict(named | more)) for more in ({}, {"shortest_post": 5}))
+    assert (usual.settings["shortest_post"], other.settings["shortest_post"]) == (1, 5)
+    assert usual.folder_name == "demo-nb" != other.folder_name
