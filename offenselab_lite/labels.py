@@ -1,5 +1,7 @@
 """The labels that a model answers in."""
 
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -17,3 +19,7 @@ class LabelScheme:
     @property
     def harms(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name != self.harmless)
+
+    def marked(self, marks: Iterable[object]) -> tuple[str, ...]:
+        """Returns the labels whose marks are true, such as those of one post's decision."""
+        return tuple(itertools.compress(self.names, marks))

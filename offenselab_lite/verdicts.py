@@ -1,7 +1,6 @@
 """The one place where scores, rules, thresholds and the policy become a post's verdict."""
 
 import dataclasses
-import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -158,7 +157,7 @@ class Judge:
 
 def _answers(rows: np.ndarray, rule: DecisionRule, scheme: LabelScheme) -> list[_Answer]:
     return [
-        (dict(zip(scheme.names, row, strict=True)), tuple(itertools.compress(scheme.names, given)))
+        (dict(zip(scheme.names, row, strict=True)), scheme.marked(given))
         for row, given in zip(rows.tolist(), rule.decide(rows, scheme).tolist(), strict=True)
     ]
 

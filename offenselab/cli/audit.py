@@ -87,5 +87,5 @@ def _flagging(scheme: LabelScheme) -> list[str] | None:
     """Returns all labels but the harmless one if they are a user's own, and otherwise None."""
     public = {key(name) for task in TASKS.values() for name in task.labels.names}
     public -= {key("spam"), key("self_harm")}
-    others = [name for name in scheme.names if name != scheme.harmless]
-    return others if scheme.harmless and public.isdisjoint(map(key, others)) else None
+    is_own = scheme.harmless and public.isdisjoint(map(key, scheme.harms))
+    return list(scheme.harms) if is_own else None

@@ -56,7 +56,7 @@ class Scored:
     @property
     def judged_names(self) -> list[str]:
         """The labels of the columns that `judged` returns."""
-        return list(itertools.compress(self.labels.names, self._counted()[1]))
+        return list(self.labels.marked(self._counted()[1]))
 
     def judged(self, *others: np.ndarray) -> list[np.ndarray]:
         """Returns the truth, the decisions and any other model's, where macro-F1 counts them."""

@@ -60,7 +60,10 @@ def score_into(
             folder.update_record(tests=record.tests | {test.name: facts})
             if not test.holds_old_scores:
                 _warn_of_one_label(scored, about, record.settings)
-        log.info(f"\n{terminal.results(test.name, metrics)}")
+        is_match = test.holds_old_scores
+        log.info(
+            f"\n{terminal.agreement(metrics) if is_match else terminal.results(test.name, metrics)}"
+        )
         results[test.name] = metrics
     return results
 
@@ -136,7 +139,7 @@ def _network_alone(predictor: Predictor, scored: Scored, test: TestSet) -> dict[
 def _warn_of_one_label(scored: Scored, about: About, settings: Mapping[str, Any]) -> None:
     answers = np.unique(scored.decisions, axis=0)
     if len(answers) == 1 and len(np.unique(scored.truth, axis=0)) > 1:
-        label = ", ".join(np.array(scored.labels.names)[answers[0]]) or "no label"
+        label = ", ".join(scored.labels.marked(answers[0])) or "no label"
         cure = ", ".join([*_transformer_cures(about, settings), "more training posts"])
         log.warning(
             f"The model gives every post the same answer ({label}). "

@@ -70,9 +70,7 @@ def load(path: str | Path, model: str) -> Pretrained:
         config, head = EncoderConfig(**saved.config), read_arrays(folder / WEIGHTS_FILE)
         weights = {name: head.pop(name) for name in layout(config)}
     except (TypeError, KeyError) as error:
-        raise UserError(
-            f"{folder / ENCODER_FILE} does not fit its weights. Copy it again."
-        ) from error
+        raise UserError(f"{folder} is damaged: its files do not fit. Copy it again.") from error
     return Pretrained(config, load_tokenizer(folder), weights, word_head=head)
 
 

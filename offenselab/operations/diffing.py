@@ -1,7 +1,6 @@
 """Scores a model and the one that is to replace it on the same labelled file."""
 
 import dataclasses
-import itertools
 from pathlib import Path
 
 import numpy as np
@@ -41,13 +40,12 @@ def diff_models(old: Path, new: Path, own: OwnData) -> Diff:
     truth, new_answers, old_answers = after.judged(before.decisions)
     leads = paired_bootstrap(truth, new_answers, old_answers)
 
-    names = after.labels.names
     truth, new_answers, old_answers = (
         each & after.is_known for each in (after.truth, after.decisions, before.decisions)
     )
     gains = np.sign((old_answers != truth).sum(axis=1) - (new_answers != truth).sum(axis=1))
     given, then, now = (
-        [", ".join(itertools.compress(names, row)) for row in each]
+        [", ".join(after.labels.marked(row)) for row in each]
         for each in (truth, old_answers, new_answers)
     )
     if old_outcomes and new_outcomes:

@@ -90,15 +90,14 @@ def set_policy(command: Threshold) -> dict[str, Metrics]:
 
 
 def _harmful_labels(scheme: LabelScheme, aim: Aim) -> tuple[str, ...]:
-    harmful = tuple(name for name in scheme.names if name != scheme.harmless)
     if aim.label:
-        return (choose("harmful label", aim.label, {name: name for name in harmful}),)
+        return (choose("harmful label", aim.label, {name: name for name in scheme.harms}),)
     if not scheme.knows_harm:
         raise UserError(
             f"Nothing says which of the labels {', '.join(scheme.names)} is harmless. Name the "
             "one to act on with --label, or train again with --harmless_label."
         )
-    return harmful
+    return scheme.harms
 
 
 def _base_of(model: TrainedModel) -> Model | None:

@@ -180,7 +180,7 @@ def _sheet(
 
 
 def _named(decision: np.ndarray, labels: LabelScheme) -> str:
-    return ", ".join(itertools.compress(labels.names, decision))
+    return ", ".join(labels.marked(decision))
 
 
 def label_doubt(targets: np.ndarray, probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:

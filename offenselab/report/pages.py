@@ -4,7 +4,6 @@ import base64
 import dataclasses
 import functools
 import hashlib
-import itertools
 import re
 from collections.abc import Iterable, Mapping
 from importlib import resources
@@ -55,8 +54,8 @@ def surest_mistakes(scored: Scored, texts: Mapping[str, str]) -> list[Mistake]:
         Mistake(
             scored.ids[row],
             texts[scored.ids[row]],
-            list(itertools.compress(scored.labels.names, scored.truth[row])),
-            list(itertools.compress(scored.labels.names, decisions[row])),
+            list(scored.labels.marked(scored.truth[row])),
+            list(scored.labels.marked(decisions[row])),
             float(confidence[row]),
         )
         for row in rows[np.argsort(-confidence[rows], kind="stable")[:_SHOWN]]

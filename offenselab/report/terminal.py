@@ -15,8 +15,6 @@ _POSTS_SHOWN = 4  # Of a group of repeats. The JSON has them all.
 
 def results(task: str, metrics: Metrics) -> str:
     """Shows the figures by class, the confusion matrix, and any figure that a thesis reports."""
-    if "agreement" in metrics:
-        return _agreement(metrics)
     per_class = metrics["per_class"]
     headings = {"f1": "F1", "roc_auc": "ROC AUC", "average_precision": "average precision"}
     columns = [headings.get(column, column) for column in next(iter(per_class.values()))]
@@ -37,7 +35,8 @@ def results(task: str, metrics: Metrics) -> str:
     return "\n\n".join([*parts, "\n".join(summary)])
 
 
-def _agreement(metrics: Metrics) -> str:
+def agreement(metrics: Metrics) -> str:
+    """Shows how often a matched model agrees with the old service."""
     headings = ["", "level", "posts", "agreement", "95% interval", "flagged before", "flagged now"]
     rows = [
         [

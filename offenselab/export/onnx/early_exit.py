@@ -87,7 +87,7 @@ def _is_safe(lost: int, flagged: int) -> bool:
 def _flags(model: Predictor, posts: Sequence[str]) -> dict[str, set[str]]:
     """Returns each post's harmful labels, and its outcome if a policy does not keep it."""
     rule, labels, probabilities = rule_of(model), model.labels, model.predict_proba(posts)
-    flags = [set(np.array(labels.names)[row]) for row in rule.decide(probabilities, labels)]
+    flags = [set(labels.marked(row)) for row in rule.decide(probabilities, labels)]
     if rule.policy:
         for given, outcome in zip(flags, rule.policy.outcomes(probabilities, labels), strict=True):
             given.add(outcome)
