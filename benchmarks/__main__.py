@@ -23,7 +23,7 @@ from benchmarks import (
     tuning,
 )
 from benchmarks.turns import ROOT
-from offenselab.experiment import environment
+from offenselab.machine import hardware, libraries
 from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.plurals import counted
@@ -88,9 +88,9 @@ def main() -> None:
     chosen = {name: choose("section", name, SECTIONS) for name in named or SECTIONS}
     if _WITH_PEERS.intersection(chosen) and not Path(arguments.peers).exists():
         raise UserError(f"There is no {arguments.peers}. `make bench` sets it up.")
-    hardware: dict[str, Any] = environment.hardware()
-    machine = "{} of {processor}, {system}".format(counted(hardware["cores"], "core"), **hardware)
-    print(machine, environment.libraries(), "Medians, with their range.", sep="\n")
+    facts: dict[str, Any] = hardware()
+    machine = "{} of {processor}, {system}".format(counted(facts["cores"], "core"), **facts)
+    print(machine, libraries(), "Medians, with their range.", sep="\n")
     for name, section in chosen.items():
         with tempfile.TemporaryDirectory() as scratch:
             output = section(str(Path(arguments.peers).absolute()), Path(scratch))

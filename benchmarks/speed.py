@@ -9,7 +9,7 @@ from pathlib import Path
 
 import albert_tf
 from benchmarks.turns import Turn, race
-from offenselab import processor
+from offenselab import machine
 from offenselab.data import load_task
 from offenselab.plain_tables import table
 from offenselab_lite import manifests, text
@@ -95,7 +95,7 @@ def garden(_: str, __: Path) -> str:
 
 def bfloat16(_: str, __: Path) -> str:
     """Against our own float32, since the peers could use bfloat16 too."""
-    if processor.lacks_bfloat16():
+    if machine.lacks_bfloat16():
         return "Left out: this CPU has no bfloat16 instructions."
     rounds = _training_rounds()
     entries = {

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab import machine
 from offenselab.console import log
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import environment
 from offenselab.experiment.input_protection import Inputs, protect_inputs
 from offenselab.experiment.reloading import RunPosts
 from offenselab.experiment.results import score_into
@@ -53,7 +53,7 @@ def carry_out(
 
 def save_model(folder: RunFolder, predictor: Predictor, about: About, **facts: Any) -> None:
     """Adds `facts` to the record, and then saves the model, which marks this step as done."""
-    folder.update_record(about=about, **facts, **environment.described())
+    folder.update_record(about=about, **facts, **machine.described())
     store.save(predictor, folder.model, about.model_dump(exclude_defaults=True))
 
 

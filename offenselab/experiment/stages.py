@@ -20,8 +20,7 @@ from offenselab.runs.plan import Plan
 from offenselab.runs.record import About, Record, StageFacts, short_hash
 from offenselab.runs.trained import TrainedModel
 from offenselab.settings.request import Resources
-from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained
-from offenselab.training.reading import for_raw_text
+from offenselab.training.job import CHECKPOINT_FILE, EarlierStage, Job, Trained, for_raw_text
 from offenselab_lite import manifests
 from offenselab_lite.bases import WithBase
 from offenselab_lite.errors import UserError

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from offenselab import machine
 from offenselab.data import Corpus
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import key
@@ -17,7 +18,7 @@ from offenselab.data.own.tasks import (
 )
 from offenselab.data.tasks import default_tests
 from offenselab.evaluation.metrics import Metrics
-from offenselab.experiment import briefing, environment
+from offenselab.experiment import briefing
 from offenselab.experiment.label_matching import require_answerable, resolve_tasks, with_answers
 from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.reloading import own_data_beside, require_unchanged
@@ -67,7 +68,7 @@ def evaluate(
         _refuse_edited_file(folder.place_of_work(record, overwrite=False), settings)
 
     def provide_model(work: RunFolder) -> Path:
-        work.update_record(about=about, **environment.described())
+        work.update_record(about=about, **machine.described())
         work.record_files(briefing.file_facts(*tasks, test_only=True))
         for task in tasks:
             briefing.show_own_files(task, test_only=True)

@@ -6,7 +6,7 @@ import subprocess
 from typing import Any
 
 from core_tf.runtime import quietly, tf
-from offenselab import processor
+from offenselab import machine
 from offenselab.console import log
 from offenselab.training import workers
 
@@ -24,13 +24,13 @@ class Cluster:
 
     @property
     def lacks_bfloat16(self) -> bool:
-        return self.on_cpu and processor.lacks_bfloat16()
+        return self.on_cpu and machine.lacks_bfloat16()
 
     @property
     def description(self) -> str:
         gpus = tf.config.get_visible_devices("GPU")
         names = [tf.config.experimental.get_device_details(gpu).get("device_name") for gpu in gpus]
-        devices = ", ".join(name or "GPU" for name in names) or processor.as_device()
+        devices = ", ".join(name or "GPU" for name in names) or machine.cpu_as_device()
         count = workers.worker_count()
         return devices if count == 1 else f"{count} workers; this one has {devices}"
 

@@ -8,11 +8,14 @@ from typing import Any, Generic
 from offenselab.data import DataSummary, Example, TaskData
 from offenselab.evaluation.scoring import Scored
 from offenselab.models.catalog import ModelSpec
-from offenselab.settings.recipe import AnyRecipe
+from offenselab.settings.recipe import AnyRecipe, NetworkRecipe, Recipe
 from offenselab.settings.request import Resources
-from offenselab_lite.predictor import Predictor
+from offenselab_lite.passages import ByPassages
+from offenselab_lite.predictor import Cleaned, Predictor
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
+_WORDS_PER_TOKEN = 0.75
+_FEWEST_WORDS = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,3 +65,12 @@ class Job(Generic[AnyRecipe]):
 class Trained:
     predictor: Predictor  # It takes cleaned text.
     facts: dict[str, Any]  # These go into run.json.
+
+
+def for_raw_text(trained: Predictor, recipe: Recipe) -> Predictor:
+    """Wraps a trained model so that it reads raw posts as its recipe says."""
+    cleaned, labels = Cleaned(trained, recipe.preprocessing), trained.labels
+    if isinstance(recipe, NetworkRecipe) and recipe.long_posts == "worst" and labels.knows_harm:
+        words = round(_WORDS_PER_TOKEN * recipe.max_seq_length)
+        return ByPassages(cleaned, max(words, _FEWEST_WORDS))
+    return cleaned

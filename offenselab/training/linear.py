@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import baselines
-from offenselab import processor
+from offenselab import machine
 from offenselab.console import progress
 from offenselab.data import DataSummary, TaskData
 from offenselab.models.catalog import MODELS
@@ -53,7 +53,7 @@ def train(job: Job[LinearRecipe]) -> Trained:
     predictor: Predictor = LinearPredictor(job.data.labels, model)
     if recipe.long_posts:
         predictor = Windowed(predictor, _WINDOW_WORDS)
-    return Trained(predictor, {"device": processor.as_device()})
+    return Trained(predictor, {"device": machine.cpu_as_device()})
 
 
 def train_tuned(

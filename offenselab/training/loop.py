@@ -13,8 +13,10 @@ from pathlib import Path
 from core_tf import weights
 from core_tf.runtime import tf
 from offenselab.console import log, progress
+from offenselab.settings.request import Resources
 from offenselab.training.batches import Batches
 from offenselab.training.checkpoints import Checkpoints, Progress
+from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.step import BaseStepper, StepResult
 from offenselab_lite.errors import UserError
 
@@ -36,11 +38,15 @@ class Loop:
     stepper: BaseStepper
     batches: Batches
     total_steps: int
-    checkpoints: Checkpoints
-    log_dir: Path
+    folder: Path  # It gets the checkpoint and the logs.
+    resources: Resources
     early_stopping: EarlyStopping | None = None
     # This is called once, with the seconds a step and the steps left.
     on_pace: Callable[[float, int], None] | None = None
+
+    def __post_init__(self) -> None:
+        every = self.resources.save_checkpoints_steps, self.resources.save_checkpoints_secs
+        self.checkpoints = Checkpoints(self.folder / CHECKPOINT_FILE, self.stepper, *every)
 
     def run(self) -> Progress:
         """Trains from the last checkpoint on, and leaves the network with its final weights.
@@ -125,7 +131,7 @@ class Loop:
         if not self.stepper.cluster.is_chief:
             yield
             return
-        writer = tf.summary.create_file_writer(str(self.log_dir))
+        writer = tf.summary.create_file_writer(str(self.folder / "logs"))
         with contextlib.closing(writer), writer.as_default():
             yield
 

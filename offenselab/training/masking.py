@@ -18,9 +18,7 @@ from offenselab.console import duration, log, progress
 from offenselab.settings.recipe import TransformerRecipe
 from offenselab.settings.request import Resources
 from offenselab.training.batches import Batch, Batches
-from offenselab.training.checkpoints import Checkpoints
 from offenselab.training.cluster import connect
-from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.loop import Loop
 from offenselab.training.neural import schedule
 from offenselab.training.optimizers import build_optimizer
@@ -141,9 +139,7 @@ def train(
     def on_pace(seconds_per_step: float, steps_left: int) -> None:
         log.info(f"Training will take about {duration(seconds_per_step * steps_left)} more.")
 
-    every = resources.save_checkpoints_steps, resources.save_checkpoints_secs
-    checkpoints = Checkpoints(folder / CHECKPOINT_FILE, stepper, *every)
-    Loop(stepper, batches, total_steps, checkpoints, folder / "logs", on_pace=on_pace).run()
+    Loop(stepper, batches, total_steps, folder, resources, on_pace=on_pace).run()
     arrays = weights.snapshot(network.named_variables)
     head = {name: arrays.pop(name) for name in start.word_head}
     return dataclasses.replace(start, weights=arrays, word_head=head), before, measure()

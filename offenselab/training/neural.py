@@ -17,14 +17,12 @@ from offenselab.models.neural import NetworkPredictor
 from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training import transfer, workers
 from offenselab.training.batches import Batches
-from offenselab.training.checkpoints import Checkpoints
 from offenselab.training.cluster import Cluster, connect
 from offenselab.training.consolidation import Consolidation
 from offenselab.training.freezing import frozen_names
-from offenselab.training.job import CHECKPOINT_FILE, Job, Pace, Trained
+from offenselab.training.job import Job, Pace, Trained, for_raw_text
 from offenselab.training.loop import EarlyStopping, Loop
 from offenselab.training.optimizers import build_optimizer
-from offenselab.training.reading import for_raw_text
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.starting_points import StartingPoint, starting_point
@@ -200,7 +198,7 @@ def _run_loop(
     total_steps: int,
     predictor: NetworkPredictor,
 ) -> dict[str, Any]:
-    recipe, resources = job.recipe, job.resources
+    recipe = job.recipe
     eval_step = recipe.eval_step or batches.steps_per_epoch
     # A single score would give neither a choice nor a curve, so it is skipped.
     watches_dev = bool(recipe.early_stopping or recipe.eval_step) and eval_step < total_steps
@@ -217,14 +215,8 @@ def _run_loop(
                 Pace(seconds_per_step * steps_left, per_post, scorings, stepper.cluster.on_cpu)
             )
 
-    checkpoints = Checkpoints(
-        job.folder / CHECKPOINT_FILE,
-        stepper,
-        resources.save_checkpoints_steps,
-        resources.save_checkpoints_secs,
-    )
     patience = recipe.patience if recipe.early_stopping else None
     stopping = EarlyStopping(score_dev, eval_step, patience) if watches_dev else None
-    loop = Loop(stepper, batches, total_steps, checkpoints, job.folder / "logs", stopping, on_pace)
+    loop = Loop(stepper, batches, total_steps, job.folder, job.resources, stopping, on_pace)
     progress = loop.run()
     return {name: value for name, value in vars(progress).items() if name != "best_weights"}

@@ -14,7 +14,7 @@ from sklearn.metrics import f1_score
 
 import offenselab
 from core_tf import weights
-from offenselab import processor
+from offenselab import machine
 from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
@@ -113,8 +113,8 @@ def test_a_sample_is_marked_in_every_output(unbroken):
 
 @pytest.mark.parametrize(("flags", "warned"), [("avx2 fma", True), ("avx512f avx512_bf16", False)])
 def test_bfloat16_warns_of_a_cpu_without_it(bert_plan, tmp_path, monkeypatch, said, flags, warned):
-    monkeypatch.setattr(processor, "CPU_INFO", tmp_path / "cpuinfo")
-    processor.CPU_INFO.write_text(f"flags\t\t: {flags}\n")
+    monkeypatch.setattr(machine, "CPU_INFO", tmp_path / "cpuinfo")
+    machine.CPU_INFO.write_text(f"flags\t\t: {flags}\n")
     run_until_its_first_step(bert_plan(bfloat16=True), tmp_path / "run", monkeypatch)
     assert ("no bfloat16 instructions" in said.text) == warned
 
