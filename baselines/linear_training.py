@@ -54,12 +54,12 @@ def train_linear(
     epochs = 1 if algorithm == "nb" else epochs or _default_epochs(count)
     random = np.random.default_rng(seed)
     done, total = 0, count * epochs
-    for _ in range(epochs):
-        for counts, targets in spill.batches(random):
-            done += len(targets)
-            learner.learn(as_matrix(weighting(counts)), targets, done / total)
-            if on_progress:
-                on_progress(done, total)
+    for vectors, targets in spill.batches(random, epochs, lambda rows: as_matrix(weighting(rows))):
+        done += len(targets)
+        learner.learn(vectors, targets, done / total)
+        if on_progress:
+            on_progress(done, total)
+
     kernel, bias = learner.solution()
     # A label that no row has, or that every row has, gets a fixed answer.
     bias[negatives == 0] = _CERTAIN

@@ -1,7 +1,8 @@
 """Keeps rows on disk, and reads them back shuffled, a bounded number at a time."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -32,20 +33,30 @@ class Spill:
             )
 
     def batches(
-        self, random: np.random.Generator
+        self,
+        random: np.random.Generator,
+        epochs: int = 1,
+        weigh: Callable[[sparse.csr_matrix], sparse.csr_matrix] = lambda counts: counts,
     ) -> Iterator[tuple[sparse.csr_matrix, np.ndarray]]:
-        """Yields every row once, in batches and in random order.
+        """Yields every row once an epoch, weighed, in batches and in random order.
 
         Each batch takes one block from each stretch of the file, so it has about the labels of
         the whole even if the file is sorted by label.
         """
-        blocks = len(self._blocks)
-        count = math.ceil(blocks / _BLOCKS_PER_BATCH)
-        stretches = np.arange(count * math.ceil(blocks / count), dtype=np.int32).reshape(-1, count)
-        for chosen in random.permuted(stretches, axis=1).T:
-            parts = zip(*(self._blocks[block] for block in chosen[chosen < blocks]), strict=True)
+
+        @functools.lru_cache(1)  # A small file is one batch, which many epochs share.
+        def read(*chosen: int) -> tuple[sparse.csr_matrix, np.ndarray]:
+            parts = zip(*(self._blocks[block] for block in chosen), strict=True)
             targets, lengths, buckets, values = map(np.concatenate, parts)
             row_starts = np.concatenate([[0], np.cumsum(lengths)])
             counts = sparse.csr_matrix((values, buckets, row_starts), (len(lengths), self._buckets))
-            order = random.permutation(len(targets))
-            yield counts[order], targets[order]
+            return weigh(counts), targets
+
+        blocks = len(self._blocks)
+        count = math.ceil(blocks / _BLOCKS_PER_BATCH)
+        stretches = np.arange(count * math.ceil(blocks / count), dtype=np.int32).reshape(-1, count)
+        for _ in range(epochs):
+            for chosen in random.permuted(stretches, axis=1).T:
+                rows, targets = read(*chosen[chosen < blocks])
+                order = random.permutation(len(targets))
+                yield rows[order], targets[order]
