@@ -1,4 +1,5 @@
 import os
+import warnings
 from pathlib import Path
 
 import hypothesis
@@ -72,6 +73,18 @@ def tiny_bert(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_roberta(tmp_path_factory):
     return tiny.write_roberta(tmp_path_factory.mktemp("tiny_roberta"))
+
+
+@pytest.fixture
+def untraced():
+    """Runs networks without a graph, which is quicker for a test that takes only a few steps."""
+    from core_tf.runtime import tf
+
+    tf.config.run_functions_eagerly(True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Even though the `tf.config")  # It is about tf.data.
+        yield
+    tf.config.run_functions_eagerly(False)
 
 
 @pytest.fixture

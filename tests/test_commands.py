@@ -47,6 +47,7 @@ def wait_for_checkpoint(folder, process):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
@@ -70,6 +71,7 @@ def test_a_wrong_flag_gets_the_choices_without_loading_anything_heavy(flags, exp
     assert not re.search(r"\| +(tensorflow|sklearn|pandas|nltk)$", errors, re.MULTILINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["run_classifier.py", "create_tfrecords.py"])
 def test_help_lists_our_flags_alone(script):
     output = assert_quiet_success(start("--help", script=script))
@@ -78,7 +80,7 @@ def test_help_lists_our_flags_alone(script):
     assert "logtostderr" not in output
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_a_linear_model_trains_and_scores_in_two_steps_without_tensorflow(tmp_path):
     flags = ["--task=demo", "--model=lr", f"--output_dir={tmp_path}"]
     status, _, imports = finish(start(*flags, "--do_train", python=["-X", "importtime"]))
@@ -88,6 +90,7 @@ def test_a_linear_model_trains_and_scores_in_two_steps_without_tensorflow(tmp_pa
     assert "true \\ predicted" in assert_quiet_success(start(*flags, "--do_eval"))
 
 
+@pytest.mark.slow
 def test_records_and_paddles_tsv_are_written(tiny_bert, tmp_path):
     flags = ["--task=demo", "--model=ernie_base", f"--output_dir={tmp_path}"]
     assert_quiet_success(
@@ -108,6 +111,7 @@ def flags(tiny_albert):
     # An uneven last batch, and dev scores that every worker must hear of.
     settings = "--task=demo --train_batch_size=25 --num_train_epochs=2 --learning_rate=1e-3"
     small = [f"--init_checkpoint={tiny_albert}", "--num_hidden_layers=1"]
+    small += ["--noblend_linear", "--preprocessing=none"]  # Each would slow every start down.
     return [*settings.split(), "--optimizer=lamb", *small]
 
 
@@ -203,6 +207,7 @@ def test_a_reader_that_leaves_ends_the_command_quietly(tmp_path):
         assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
+@pytest.mark.slow
 def test_a_file_that_was_not_scored_because_the_reader_left_is_no_success(tmp_path):
     (tmp_path / "a.csv").write_text("text\nhello\n")
     model = "--model_dir=tests/stored/format_1/svm"

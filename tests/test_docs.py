@@ -75,6 +75,7 @@ def test_every_flag_that_is_named_exists(page):
     assert set(re.findall(r"--[a-z]\w+", page.read_text("utf-8"))) <= known
 
 
+@pytest.mark.slow
 def test_the_reference_is_the_codes_and_needs_no_tensorflow():
     program = (
         "import sys; sys.modules['tensorflow'] = None; from results import reference; "

@@ -61,7 +61,7 @@ def output_with_relay(folder, name, *flags, **narrowing):
 
 
 @pytest.fixture
-def cut_down(invented, tiny_albert, tmp_path_factory):
+def cut_down(invented, tiny_albert, tmp_path_factory, untraced):
     """Runs a script with one step of one layer, and gives what it printed."""
     small = [f"--data_dir={invented}", f"--runs_dir={invented / 'runs'}", "--train_step=1"]
     small += [f"--init_checkpoint={tiny_albert}", "--num_hidden_layers=1"]
@@ -75,6 +75,7 @@ def assert_ends_with_table(output, words):
     assert "Left out" not in table
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
 def test_shellcheck_passes():
     files = [*ROOT.glob(".ci/*"), *ROOT.glob("scripts/*.sh"), *ROOT.glob("scripts/slurm/*")]
@@ -96,6 +97,7 @@ def test_a_dry_run_lists_every_run_with_the_extra_flags(name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_run_without_a_source_passes_over_the_flags_for_one(tmp_path):
     def baseline_folder(*flags):
         narrowing = {"MODELS": "albert_base", "TASKS": "olid_a"}

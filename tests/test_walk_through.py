@@ -24,6 +24,7 @@ COMMANDS = {
     "offenselab": "-m offenselab",
 }
 INTERPRETERS = {"python": ["python", "-c"], "sh": ["bash", "-euc"]}
+SHORT_TUNING = "--train_step=20 --num_hidden_layers=3"
 POST = "That was a silly thing to say"
 
 
@@ -73,7 +74,7 @@ def toxicity(answer):
 @pytest.mark.skipif(not shutil.which("curl"), reason="It needs curl.")
 def test_one_server_goes_from_the_ready_model_to_a_tuned_one_on_the_old_scale(folder, environment):
     page = PAGE.replace("8000", str(free_port()))
-    page = page.replace("--output_dir=runs/tuned", "--output_dir=runs/tuned --train_step=20")
+    page = page.replace("--output_dir=runs/tuned", f"--output_dir=runs/tuned {SHORT_TUNING}")
     answers, loads = [], 0
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.DOTALL | re.MULTILINE):
         command = [*INTERPRETERS[language], code]

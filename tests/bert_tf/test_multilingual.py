@@ -78,7 +78,7 @@ def test_four_bits_are_within_a_step_and_rounding_again_changes_nothing(sizes, s
     assert np.array_equal(four_bits.decode(*four_bits.encode(rounded)), rounded)
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_the_export_scores_as_the_run_and_opens_in_a_plain_onnx_runtime(trained):
     expected = offenselab.load(trained / "run").predict_proba(POSTS)
     found = offenselab_lite.load(trained / "export").predict_proba(POSTS)
@@ -87,7 +87,7 @@ def test_the_export_scores_as_the_run_and_opens_in_a_plain_onnx_runtime(trained)
     assert session.run(["logits"], {"input_ids": np.array([1, 9, 2])})[0].shape == (1, 3)
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_an_exit_head_learns_the_last_layers_answer_whatever_its_neighbours(trained):
     [placed] = parts_of(loading.load(trained / "run")[0]).networks
     learnt = [post.text.lower() for post in load_task("demo").train[:60]]
@@ -103,7 +103,8 @@ def test_an_exit_head_learns_the_last_layers_answer_whatever_its_neighbours(trai
     assert np.allclose(alone, early[batch.examples.ravel() == 5], atol=1e-4)
 
 
-@pytest.mark.trains
+@pytest.mark.usefixtures("untraced")
+@pytest.mark.slow
 def test_tuning_an_export_leaves_its_word_table_byte_for_byte(trained, tmp_path):
     again = train(trained / "export", tmp_path, train_step=2)
     before, after = (each / "export" for each in (trained, again))
@@ -111,7 +112,7 @@ def test_tuning_an_export_leaves_its_word_table_byte_for_byte(trained, tmp_path)
     assert (before / "network.onnx").read_bytes() != (after / "network.onnx").read_bytes()
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_harmless_posts_leave_early_and_flagged_ones_keep_their_flags(trained):
     model = store.load(trained / "export")[0]
     posts = [f"{post.text}{end}" for post in load_task("demo").train for end in ("", " ok")]

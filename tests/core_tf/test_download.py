@@ -139,6 +139,7 @@ def test_a_terminal_shows_progress(server, tmp_path, capsys, monkeypatch):
     assert "vectors.zip" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["silent", "stall"])
 def test_a_stall_is_tried_again_and_named(server, tmp_path, monkeypatch, fault):
     monkeypatch.setattr("core_tf.download._READ_SECONDS", 0.5)

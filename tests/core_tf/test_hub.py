@@ -66,6 +66,7 @@ def test_every_file_comes_from_the_pinned_revision(publish, request, family, tin
     assert asked == {("nobody/tiny", revision)}
 
 
+@pytest.mark.usefixtures("untraced")
 @pytest.mark.slow
 def test_a_run_records_the_commit_that_it_got(publish, tiny_albert, tmp_path):
     publish(tiny_albert)

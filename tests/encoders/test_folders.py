@@ -211,6 +211,7 @@ def test_a_presets_name_or_hub_id_is_that_preset():
     assert families.model_for("FacebookAI/roberta-base@abc", "") == "roberta_base"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["tiny_albert", "tiny_bert", "tiny_roberta", "moderation"])
 def test_the_written_tokenizer_gives_our_ids(request, tmp_path, source):
     is_ready = source == "moderation"

@@ -95,6 +95,7 @@ def test_each_kind_of_post_gets_its_own_label_alone(model, post, labels):
     assert model.predict([post]) == [labels]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "exits"),
     [
@@ -114,6 +115,7 @@ def test_a_level_under_the_exits_limit_is_judged_by_all_layers(model, tmp_path, 
     assert np.array_equal(ruled.predict_proba(posts), early if exits else whole)
 
 
+@pytest.mark.slow
 def test_every_door_turns_early_exit_off(model, tmp_path):
     posts = [thanks for thanks, _ in GREETINGS_AND_THREATS.values()]
     whole = offenselab.load("moderation", early_exit=False).predict_proba(posts)[:, 0]
@@ -157,6 +159,7 @@ for batch in (posts, *([post] for post in posts[:9])):
 """
 
 
+@pytest.mark.slow
 def test_the_servers_warm_up_leaves_nothing_for_a_request_to_load():
     posts = [disguise(INSULT, Random(0)) for disguise in DISGUISES.values()]
     posts += [*sum(GREETINGS_AND_THREATS.values(), ()), "@BigBadWolf99 #stopthenonsense 🎉", FILLER]
@@ -258,6 +261,7 @@ def test_all_but_the_gravest_labels_must_be_likelier_than_not():
     assert cautious == [0, 0, 0, usual[3], 0, usual[5], 0, usual[7], 0]
 
 
+@pytest.mark.usefixtures("untraced")
 @pytest.mark.slow
 def test_tuning_starts_from_its_judgement(model, alone, tmp_path):
     # The only step is the warm-up's first, at rate 0.

@@ -33,12 +33,14 @@ def test_scoring_writes_nothing_under_a_fresh_home(package, home):
     assert list(home.rglob("*")) == []
 
 
+@pytest.mark.slow
 def test_nor_does_the_server(home):
     with serving() as server:
         assert server.call("/v1/classify", {"posts": ["lovely day"]})[0] == 200
     assert list(home.rglob("*")) == []
 
 
+@pytest.mark.slow
 def test_nor_does_an_export(tmp_path, request):
     ready = ROOT / "offenselab_lite/moderation"
     export_model(ready, tmp_path / "export", overwrite=False, export_format="onnx")

@@ -33,18 +33,21 @@ def test_every_flag_changes_what_is_written_or_is_spoken_of(tmp_path, mode, idle
     assert done.stdout.split() == idle.split(), done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run_classifier.py", "-m offenselab audit repeats"])
 def test_a_file_that_a_later_flag_would_replace_is_an_error(command):
     done = python(*command.split(), "--train_file=a.csv", "--train_file=b.csv")
     assert done.returncode and "--train_file takes one file" in done.stderr
 
 
+@pytest.mark.slow
 def test_idle_flags_warn_and_the_command_goes_on():
     idle = ["--nocalibrate", "--model=lr", "--harmless_label=x", "--label_column=x", "--sheet=x"]
     done = python("run_classifier.py", f"--model_dir={SVM}", "--text=hello", *idle)
     assert (done.returncode, done.stderr.count("does nothing here")) == (0, len(idle))
 
 
+@pytest.mark.slow
 def test_an_empty_flag_really_does_nothing(tmp_path):
     (tmp_path / "posts.csv").write_text(",body\n0,a lovely day\n")  # As pandas writes its index.
     flags = [f"--model_dir={SVM}", f"--predict_file={tmp_path}/posts.csv", "--predictions_file=-"]
@@ -53,6 +56,7 @@ def test_an_empty_flag_really_does_nothing(tmp_path):
     assert (empty.returncode, empty.stdout) == (0, plain.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

@@ -54,6 +54,7 @@ def test_whole_topics_are_held_out_and_training_has_both_sides_of_each_label(lan
     assert all(0 < share < 0.5 for share in given.values()), given
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "es", "zh"])
 def test_hardly_any_held_out_post_is_close_to_a_training_post(language):
     data = load_task(f"written_{language}")

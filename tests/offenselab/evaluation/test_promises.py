@@ -144,6 +144,7 @@ def two_models(seed, posts):
     return as_dev(expit(easy + subtle), truth), as_dev(expit(easy), truth), np.abs(easy)
 
 
+@pytest.mark.slow
 def test_a_cascade_keeps_its_tolerance():
     slow, fast, margins = two_models(TRIALS, 100_000)
     losses, shares = [], []

@@ -89,7 +89,7 @@ def test_a_model_that_is_not_calibrated_is_calibrated_first(tmp_path, offsets):
     assert all(old == new for old, new in pairs if "hateful" not in (old, new))
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(
     network, svm, caplog
 ):
@@ -113,7 +113,7 @@ def test_a_cascade_keeps_the_threshold_and_answers_with_one_model_or_the_other(
         set_threshold(made, RECALL)
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_a_blend_reports_the_networks_own_score_beside_its_own(network, tmp_path):
     settings = json.loads((network / "run.json").read_text())["settings"]
     names = "init_checkpoint", "num_hidden_layers", "train_step", "learning_rate"
@@ -181,7 +181,7 @@ def test_an_unfinished_run_from_before_a_setting_says_that_it_takes_it_up(tmp_pa
 
 
 @pytest.mark.parametrize("derived", [partial(set_threshold, aim=RECALL), build_cascade])
-@pytest.mark.trains
+@pytest.mark.slow
 def test_a_dev_set_that_a_source_stage_trained_on_is_refused(tainted, tmp_path, derived):
     with pytest.raises(UserError, match="All 90 dev posts of custom"):
         derived(tainted, output_dir=tmp_path / "out")

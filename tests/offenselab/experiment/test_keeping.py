@@ -21,7 +21,7 @@ from offenselab_lite.onnx_engine import OnnxEngine
 from tests import tiny
 from tests.own_files import demo_rows, write_csv
 
-pytestmark = pytest.mark.trains
+pytestmark = pytest.mark.slow
 
 POSTS = [post.text + end for post in load_task("demo").dev[:30] for end in ("", " 7777")]
 POSTS.append(". ".join(POSTS[:20]))
@@ -143,7 +143,7 @@ def test_posts_exit_early_without_the_loss_of_a_removal_or_a_change_to_the_base(
     assert np.allclose(base_scores(model), offenselab.load(start).predict_proba(POSTS), atol=1e-4)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("untraced")
 @pytest.mark.parametrize(("source", "settings"), [("run", {}), ("graph", {"freeze": "none"})])
 def test_tuning_again_keeps_the_same_base(source, settings, request, tmp_path):
     first = request.getfixturevalue(source)
@@ -153,7 +153,6 @@ def test_tuning_again_keeps_the_same_base(source, settings, request, tmp_path):
     assert np.allclose(base_scores(offenselab_lite.load(export(again))), expected, atol=1e-4)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("source", ["run", "graph"])
 def test_a_saved_model_keeps_the_base_as_a_graph(source, request):
     first = request.getfixturevalue(source)
@@ -162,7 +161,7 @@ def test_a_saved_model_keeps_the_base_as_a_graph(source, request):
     assert "onnxruntime" in (folder / "requirements.txt").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("untraced")
 def test_the_base_can_be_dropped(start, tmp_path):
     model = offenselab.load(tune(start, tmp_path, train_step=1, drop_base=True))
     assert (model.base_labels, model.judge(["hello"])[0].base_scores) == ((), None)

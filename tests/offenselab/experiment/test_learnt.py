@@ -101,7 +101,8 @@ def test_stored_hashes_keep_their_meaning():
     assert wording_hashes(["@sam Hello, world!"]).tobytes().hex() == "6a4e8c267246645e"
 
 
-@pytest.mark.trains
+@pytest.mark.usefixtures("untraced")
+@pytest.mark.slow
 def test_a_run_inherits_what_its_starting_model_learnt(tmp_path, tiny_albert):
     settings = {"train_step": 1, "num_hidden_layers": 1, "max_seq_length": 16}
     settings |= {"blend_linear": False}

@@ -246,6 +246,7 @@ def test_a_model_is_refused_if_matching_would_harm_it(linear, log, tmp_path):
         offenselab.match(log, model_dir=tmp_path / "export", output_dir=tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_the_ready_model_keeps_all_else_and_its_export_serves_the_old_scale(from_ready, tmp_path):
     ready, matched, posts = offenselab.load("moderation"), from_ready.model, TEXTS[60:80]
     before, after = ready.predict_proba(posts), matched.predict_proba(posts)
@@ -262,12 +263,14 @@ def test_the_ready_model_keeps_all_else_and_its_export_serves_the_old_scale(from
     assert served == pytest.approx(after[0, 0], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_run_that_holds_the_ready_model_can_be_replaced(from_ready, linear, log, tmp_path):
     folder = shutil.copytree(from_ready.folder, tmp_path / "run")
     run = offenselab.match(log, model_dir=linear.folder, output_dir=folder, overwrite=True)
     assert run.model.labels == linear.model.labels
 
 
+@pytest.mark.slow
 def test_a_threshold_that_an_early_exit_could_pass_turns_the_exit_off(from_ready, tmp_path):
     """The threshold is above the exit's limit, but under what that becomes on the old scale."""
     predictor, manifest = load(from_ready.folder)

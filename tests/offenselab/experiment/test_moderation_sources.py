@@ -19,6 +19,7 @@ def source_posts(data_dir, task, source="moderation", adaptation=None, **overrid
     return stage_data.load_stage(plan.up_to(1), data_dir)
 
 
+@pytest.mark.slow
 def test_no_copy_of_a_held_out_post_is_trained_on_however_it_is_written(invented, write):
     leaks = [f"Leaked tweet {word * 3}" for word in "abcdefghijklmnopqrst"]
     write(
@@ -63,7 +64,8 @@ def test_a_source_in_the_users_order_of_labels_is_still_the_same_source(tmp_path
     assert [task.name for task in mixture.held_out] == ["custom"]
 
 
-@pytest.mark.trains
+@pytest.mark.usefixtures("untraced")
+@pytest.mark.slow
 def test_targets_seeds_and_trials_share_one_stage_on_a_sample(invented, tiny_bert):
     settings = {"model": "bert_base", "init_checkpoint": tiny_bert, "data_dir": invented}
     settings |= {"source_task": "moderation", "source_seed": 42, "max_source_examples": 30}

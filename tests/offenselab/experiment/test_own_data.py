@@ -251,6 +251,7 @@ def test_the_audits_read_own_files(odd, tmp_path):
     assert json.loads(output.read_text())["exact"]["counts"]["all"]["posts"] == 390
 
 
+@pytest.mark.usefixtures("untraced")
 @pytest.mark.slow
 def test_the_commands_adapt_a_network_from_records_of_own_files(
     tiny_bert, tmp_path, monkeypatch, capsys

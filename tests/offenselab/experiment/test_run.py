@@ -201,6 +201,7 @@ def test_dev_can_be_watched_without_changing_the_run(bert_plan, tmp_path, monkey
     np.testing.assert_equal(final_weights(tmp_path / "watched"), final_weights(tmp_path / "plain"))
 
 
+@pytest.mark.slow
 def test_a_run_that_began_with_plain_dev_scores_ends_with_them(bert_plan, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         before_step(patch, 2, lambda _: signal.raise_signal(signal.SIGINT))
@@ -214,6 +215,7 @@ def test_a_run_that_began_with_plain_dev_scores_ends_with_them(bert_plan, tmp_pa
     assert {recipe.stop_on_offsets for recipe in judged} == {False}
 
 
+@pytest.mark.slow
 def test_bulukins_head_and_other_attention_heads_are_saved_and_exported(bert_plan, tmp_path):
     settings = {"head": "projection_gelu", "extra_dense_layers": 1, "num_attention_heads": 4}
     run(bert_plan(**settings, train_step=3, blend_linear=False), tmp_path / "run", eval_tasks=[])
@@ -229,6 +231,7 @@ def test_bulukins_head_and_other_attention_heads_are_saved_and_exported(bert_pla
         np.testing.assert_allclose(scores[:, 0], in_training, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_training_can_start_from_an_earlier_runs_encoder(bert_plan, unbroken, tmp_path):
     # The only step is the warm-up's first, at rate 0.
     settings = {"train_step": 1, "warmup_step": 1, "decision_offsets": False}

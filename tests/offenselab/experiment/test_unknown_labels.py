@@ -105,6 +105,7 @@ def test_a_label_that_no_post_knows_is_not_filled(data_dir):
     assert np.isnan([post.target[1:5] for post in with_unknown_filled(data, job).train]).all()
 
 
+@pytest.mark.slow
 def test_filling_keeps_what_is_known_and_makes_the_hateful_toxic(invented):
     data = load_task("moderation", invented)
     plan, summary = (

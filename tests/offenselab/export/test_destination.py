@@ -82,6 +82,7 @@ def test_a_failure_leaves_the_earlier_export_and_no_scraps(stored, svm_export, m
     assert checksums(svm_export.parent) == before
 
 
+@pytest.mark.slow
 def test_the_check_and_a_linear_export_start_no_tensorflow(stored, tmp_path):
     code = """
 import pathlib, sys

@@ -27,6 +27,7 @@ def predict(export, *arguments, stdin=b""):
     return subprocess.run(command, input=stdin, capture_output=True, cwd=export)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "stdin", "posts"),
     [

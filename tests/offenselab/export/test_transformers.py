@@ -28,7 +28,8 @@ def as_transformers_would(folder, posts, labels):
     return to_probabilities(by_onnx(encoder, "pooled", output_layer(folder), ids), labels)
 
 
-@pytest.mark.trains
+@pytest.mark.usefixtures("untraced")
+@pytest.mark.slow
 def test_any_encoder_trains_with_no_model_and_leaves_in_both_formats(tmp_path):
     archive = Path(__file__).parents[2] / "encoders/folders.tar.xz"
     shutil.unpack_archive(archive, tmp_path, filter="data")

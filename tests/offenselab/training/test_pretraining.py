@@ -67,6 +67,7 @@ def test_our_recipe_cleans_posts_as_the_pretraining_did(done, tmp_path):
     assert again.preprocessing == "none"
 
 
+@pytest.mark.slow
 def test_ctrl_c_and_the_same_command_give_the_same_weights(
     done, pretrain, tiny_bert, tmp_path, monkeypatch, capsys
 ):

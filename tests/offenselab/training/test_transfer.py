@@ -78,6 +78,7 @@ def moved(before, after):
     return {name for name in before if not np.array_equal(before[name], after[name])}
 
 
+@pytest.mark.slow
 def test_each_stage_is_scored_so_that_forgetting_shows(plain):
     metrics, _, _, folder = plain
     source, target = json.loads((folder / "run.json").read_text())["stages"]
@@ -86,6 +87,7 @@ def test_each_stage_is_scored_so_that_forgetting_shows(plain):
     assert metrics["davidson"]["macro_f1"] < 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain")
 def test_a_finished_source_stage_is_not_trained_again(adapt, monkeypatch):
     trained, train = [], neural.train
@@ -96,6 +98,7 @@ def test_a_finished_source_stage_is_not_trained_again(adapt, monkeypatch):
     assert moved(before, after) == set(before) - still
 
 
+@pytest.mark.slow
 def test_replay_and_ewc_each_forget_less_than_plain_training(adapt, plain):
     for metrics, *_ in (adapt("replay", replay=1.0), adapt("ewc", ewc=1e4)):
         assert metrics["davidson"]["macro_f1"] > plain[0]["davidson"]["macro_f1"] + 0.2
@@ -192,6 +195,7 @@ def test_a_source_that_trains_on_the_targets_dev_set_is_refused(real_data_dir, t
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("untraced")
 @pytest.mark.slow
 def test_a_folds_score_never_lands_in_the_source_that_folds_share(tiny_bert, tmp_path, invented):
     settings = {"init_checkpoint": str(tiny_bert), "train_step": 1, "num_hidden_layers": 1}

@@ -101,6 +101,7 @@ def test_a_link_opens_the_page_but_a_form_posts_nothing(keyless):
     assert keyless.call("/v1/classify", POSTS, **link)[0] == 403
 
 
+@pytest.mark.slow
 def test_a_server_for_other_machines_answers_to_any_address_but_not_to_any_name():
     with serving(SVM, "--allow_no_keys") as server:
         hosts = ["192.0.2.1:8000", "[2001:db8::1]", "other.example"]
@@ -139,6 +140,7 @@ def test_a_browser_reads_answers_and_errors_only_from_a_server_that_names_its_pa
     assert browser.execute_async_script(call, keyless.address, "") == "blocked"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
