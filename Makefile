@@ -2,10 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-TWO_AT_A_TIME := --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+WORKERS ?= 2
+SIDE_BY_SIDE := --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder
 TESTS := test quick-test tensorflow-test
 
-# Each of the two has one core, on which more threads only spin. tests/test_commands.py gives
+# Each worker has one core, on which more threads only spin. tests/test_commands.py gives
 # TensorFlow all of its own again.
 $(TESTS): export OMP_NUM_THREADS = 1
 $(TESTS): export OPENBLAS_NUM_THREADS = 1
@@ -19,14 +20,14 @@ demo: install
 	$(BIN)/python run_classifier.py --task=demo --model=albert_base
 
 test: lint
-	$(BIN)/python -m pytest $(TWO_AT_A_TIME)
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE)
 
 quick-test: install
-	$(BIN)/python -m pytest $(TWO_AT_A_TIME) -m "not real and not slow and not trains"
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE) -m "not real and not slow and not trains"
 
 # The quick tests, and those that train: what CI runs again on the second TensorFlow.
 tensorflow-test: install
-	$(BIN)/python -m pytest $(TWO_AT_A_TIME) -m "not real and not slow"
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE) -m "not real and not slow"
 
 wheel-test: install
 	.ci/check-wheel $(VENV)

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 SVM = Path(__file__).parent / "stored/format_1/svm"
+BAYES = SVM.with_name("nb")  # A process starts sooner with it, since its cleaning needs no NLTK.
 ATTRIBUTES = "--attributes=TOXICITY=hateful+offensive,IDENTITY_ATTACK=hateful,INSULT=offensive"
 LITE = [sys.executable, "-c", "from offenselab_lite.cli.main import main; main()"]
 

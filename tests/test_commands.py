@@ -210,7 +210,7 @@ def test_a_reader_that_leaves_ends_the_command_quietly(tmp_path):
 @pytest.mark.slow
 def test_a_file_that_was_not_scored_because_the_reader_left_is_no_success(tmp_path):
     (tmp_path / "a.csv").write_text("text\nhello\n")
-    model = "--model_dir=tests/stored/format_1/svm"
+    model = "--model_dir=tests/stored/format_1/nb"
     with start(model, f"--predict_file={tmp_path}/a.csv") as process:
         process.stdout.close()
         assert (process.wait(), (tmp_path / "a.predictions.csv").exists()) == (141, False)

@@ -26,8 +26,8 @@ LOSS = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     ("kind", "folder"),
     [
         (AlbertClassifier, "tiny_albert"),
-        (ErnieClassifier, "tiny_bert"),
-        (BertClassifier, "tiny_roberta"),
+        pytest.param(ErnieClassifier, "tiny_bert", marks=pytest.mark.slow),
+        pytest.param(BertClassifier, "tiny_roberta", marks=pytest.mark.slow),
     ],
 )
 def test_a_preset_is_its_encoder_under_a_head_and_fit_learns_with_lamb(request, kind, folder):

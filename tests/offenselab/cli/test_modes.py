@@ -1,4 +1,4 @@
-"""Every flag has an effect or a word. Flags are global, so each test is a process."""
+"""Every flag has an effect or a word. Each test is a process."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.serving import SVM
+from tests.serving import BAYES, SVM
 
 ROOT = Path(__file__).parents[3]
 
@@ -19,11 +19,11 @@ def python(*arguments):
 @pytest.mark.parametrize(
     ("mode", "idle"),
     [
-        # These ask for what happens anyway, or find nothing to act on in an SVM or an empty folder.
+        # These ask for what happens anyway, or find nothing to act on in this model or folder.
         (f"--model_dir={SVM} --text=hello", "do_eval early_exit"),
         (f"--model_dir={SVM} --predict_file=a.csv", "do_eval early_exit overwrite"),
-        (f"--model_dir={SVM} --export_dir=out", "do_eval do_predict overwrite"),
-        (f"--model_dir={SVM} --test_file=a.csv", "data_dir do_predict overwrite"),
+        (f"--model_dir={BAYES} --export_dir=out", "do_eval do_predict overwrite"),
+        (f"--model_dir={BAYES} --test_file=a.csv", "data_dir do_predict overwrite"),
         ("--model=nb --train_file=a.csv", "do_predict overwrite skip_foreign_flags train_on_dev"),
     ],
     ids=["text", "predict_file", "export", "evaluate", "train"],
@@ -43,14 +43,14 @@ def test_a_file_that_a_later_flag_would_replace_is_an_error(command):
 @pytest.mark.slow
 def test_idle_flags_warn_and_the_command_goes_on():
     idle = ["--nocalibrate", "--model=lr", "--harmless_label=x", "--label_column=x", "--sheet=x"]
-    done = python("run_classifier.py", f"--model_dir={SVM}", "--text=hello", *idle)
+    done = python("run_classifier.py", f"--model_dir={BAYES}", "--text=hello", *idle)
     assert (done.returncode, done.stderr.count("does nothing here")) == (0, len(idle))
 
 
 @pytest.mark.slow
 def test_an_empty_flag_really_does_nothing(tmp_path):
     (tmp_path / "posts.csv").write_text(",body\n0,a lovely day\n")  # As pandas writes its index.
-    flags = [f"--model_dir={SVM}", f"--predict_file={tmp_path}/posts.csv", "--predictions_file=-"]
+    flags = [f"--model_dir={BAYES}", f"--predict_file={tmp_path}/posts.csv", "--predictions_file=-"]
     plain, empty = (python("run_classifier.py", *flags, *more) for more in ([], ["--text_column="]))
     assert "--text_column is empty" in empty.stderr
     assert (empty.returncode, empty.stdout) == (0, plain.stdout)

@@ -33,7 +33,14 @@ TARGETS = {SINGLE: [(1, 0, 0), (0, 1, 0), (0, 0, 1)], MULTI: [(1, 1, 0), (0, 0, 
 ANSWERS = {SINGLE: SINGLE.names, MULTI: [("rude", "loud"), (), ("loud", "hostile")]}
 ODD_TEXTS = ["", "   ", "@USER", "😂 #SoGood &amp; [SEP]", "lovely walk " * 200 + "stupid idiot"]
 
-MODELS = ["albert_base", "bert_base", "kim_cnn", "svm", "lr", "nb"]
+MODELS = [
+    "albert_base",
+    pytest.param("bert_base", marks=pytest.mark.slow),
+    "kim_cnn",
+    "svm",
+    "lr",
+    "nb",
+]
 
 
 def train(model, labels, folder, request):

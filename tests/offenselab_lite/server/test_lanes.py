@@ -24,7 +24,7 @@ from offenselab_lite.server.lanes import Lanes
 from offenselab_lite.server.refusals import Refusal
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
-from tests.serving import LITE, SVM, serving
+from tests.serving import BAYES, LITE, serving
 
 SLICE = 256 + 128  # On one core. A slice ends with a whole window.
 SWELLING = "\ufdfa" * 1000  # Cleaning writes this sign out in 18 characters.
@@ -202,7 +202,7 @@ def test_waiting_posts_share_calls_and_get_their_own_verdicts(service, engine):
 def test_a_post_joins_no_job_that_was_left_or_is_for_another_model(service, engine):
     service = Service(service.model, Settings())
     other = service.pinned()
-    other.use(offenselab_lite.load(SVM))
+    other.use(offenselab_lite.load(BAYES))
 
     async def scenario():
         first, left = await behind_a_held_post(service, engine, ["gone"])
@@ -309,7 +309,7 @@ def test_sigterm_refuses_endless_work_and_waits_for_no_slow_client():
     body = b'{"posts": ["hello"]}'
     head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
     with (
-        serving(SVM, command=[sys.executable, "-c", endless + LITE[-1], "serve"]) as server,
+        serving(BAYES, command=[sys.executable, "-c", endless + LITE[-1], "serve"]) as server,
         socket.create_connection(("127.0.0.1", server.port), 60) as working,
         socket.create_connection(("127.0.0.1", server.port), 60) as slow,
     ):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 
 from offenselab_lite.server.routes import OPERATIONS, openapi_document
-from tests.serving import LITE, SVM, serving
+from tests.serving import BAYES, LITE, serving
 
 API = openapi_document()
 POSTS = [operation.path for operation in OPERATIONS if operation.request]
@@ -107,7 +107,7 @@ def test_too_many_are_refused_by_name(server, items, cause):
 
 
 def test_each_key_has_its_rate_and_nothing_is_logged():
-    with serving(SVM, "--rate_limit=0.01", keys="secret-a,secret-b") as server:
+    with serving(BAYES, "--rate_limit=0.01", keys="secret-a,secret-b") as server:
         answers = [
             server.call(f"/v1/classify?key=secret-{k}", {"posts": ["private"]}) for k in "aab"
         ]
@@ -125,7 +125,7 @@ def test_a_slow_client_is_dropped_and_sigterm_finishes_what_was_taken():
     hasty = f"from offenselab_lite import limits; limits.SECONDS_TO_SEND = 2; {LITE[-1]}"
     body = json.dumps({"posts": ["hello"]}).encode()
     head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n" % len(body)
-    with serving(SVM, command=[sys.executable, "-c", hasty, "serve"]) as server:
+    with serving(BAYES, command=[sys.executable, "-c", hasty, "serve"]) as server:
 
         def sending(content):
             link = socket.create_connection(("127.0.0.1", server.port), 60)
@@ -146,6 +146,6 @@ def test_a_slow_client_is_dropped_and_sigterm_finishes_what_was_taken():
 def test_other_machines_need_keys(monkeypatch):
     monkeypatch.delenv("OFFENSELAB_API_KEYS", raising=False)
     done = subprocess.run(
-        [*LITE, "serve", SVM, "--host=0.0.0.0"], capture_output=True, text=True, timeout=60
+        [*LITE, "serve", BAYES, "--host=0.0.0.0"], capture_output=True, text=True, timeout=60
     )
     assert (done.returncode, "--allow_no_keys" in done.stderr) == (1, True)

@@ -7,7 +7,7 @@ from offenselab_lite.model import Model
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
 from tests.keyword_model import Keywords, keyword_model
-from tests.serving import ATTRIBUTES, SVM, serving
+from tests.serving import ATTRIBUTES, BAYES, serving
 
 POST = "What a z0rb you are, and that is the truth. Have a good day."
 POLICY = "[policy]\nreview = 0.99\nremove = 0.999\n"
@@ -15,7 +15,7 @@ POLICY = "[policy]\nreview = 0.99\nremove = 0.999\n"
 
 def test_sighup_takes_new_rules_and_a_bad_file_leaves_the_old(tmp_path):
     (rules := tmp_path / "rules.toml").write_text(POLICY)
-    with serving(SVM, ATTRIBUTES, f"--rules={rules}") as server:
+    with serving(BAYES, ATTRIBUTES, f"--rules={rules}") as server:
 
         def judged():
             _, answer, headers = server.call("/v1/classify", {"posts": [POST]})

@@ -6,7 +6,7 @@ import pytest
 
 from offenselab_lite.cli import serve
 from offenselab_lite.errors import UserError
-from tests.serving import ATTRIBUTES, SVM, serving
+from tests.serving import ATTRIBUTES, BAYES, serving
 
 FORUM = "https://forum.example"
 POSTS = {"posts": ["hello"]}
@@ -48,13 +48,13 @@ def keyless(stored_suggestions):
         "--public_url=https://proxy.example/moderation",
         f"--suggestions_file={stored_suggestions}",
     ]
-    with serving(SVM, ATTRIBUTES, *flags) as running:
+    with serving(BAYES, ATTRIBUTES, *flags) as running:
         yield running
 
 
 @pytest.fixture(scope="module")
 def keyed(keyless):
-    with serving(SVM, f"--allowed_origins={FORUM},{keyless.address}", keys="k") as running:
+    with serving(BAYES, f"--allowed_origins={FORUM},{keyless.address}", keys="k") as running:
         yield running
 
 
@@ -103,7 +103,7 @@ def test_a_link_opens_the_page_but_a_form_posts_nothing(keyless):
 
 @pytest.mark.slow
 def test_a_server_for_other_machines_answers_to_any_address_but_not_to_any_name():
-    with serving(SVM, "--allow_no_keys") as server:
+    with serving(BAYES, "--allow_no_keys") as server:
         hosts = ["192.0.2.1:8000", "[2001:db8::1]", "other.example"]
         assert [server.call("/readyz", Host=host)[0] for host in hosts] == [200, 200, 403]
 

@@ -18,7 +18,7 @@ from offenselab_lite.server.app import create_app
 from offenselab_lite.server.service import Service
 from offenselab_lite.server.settings import Settings
 from tests.keyword_model import JAPANESE
-from tests.serving import SVM, serving
+from tests.serving import BAYES, serving
 
 pytestmark = pytest.mark.slow
 
@@ -139,7 +139,7 @@ def test_a_key_is_checked_freed_of_quotes_and_outlasts_a_reload(locked):
 
 def test_the_page_outlasts_its_server_and_follows_the_next_model(browser):
     with contextlib.ExitStack() as servers:
-        first = servers.enter_context(serving(SVM))
+        first = servers.enter_context(serving(BAYES))
         visit(browser, first.address)
         fill(browser, "#post", NICE)
         assert wait_for(browser, "#decision.passed")
@@ -166,7 +166,7 @@ def test_the_page_outlasts_its_server_and_follows_the_next_model(browser):
 def test_the_page_names_the_rules_that_decided_and_follows_a_reload(browser, tmp_path):
     rules = tmp_path / "rules.toml"
     rules.write_text('[deny]\noffensive = ["noob*"]\n[policy]\nreview = 0.9\nremove = 0.99')
-    with serving(SVM, f"--rules={rules}") as server:
+    with serving(BAYES, f"--rules={rules}") as server:
         visit(browser, server.address)
         fill(browser, "#post", "nice day, n00bs")
         assert text_of(browser, "#decision") == "remove: offensive"
