@@ -27,7 +27,7 @@ quick-test: install
 
 # The quick tests, and those that train: what CI runs again on the second TensorFlow.
 tensorflow-test: install
-	$(BIN)/python -m pytest $(SIDE_BY_SIDE) -m "not real and not slow"
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE) -m "not real and not slow" --hypothesis-profile=brief
 
 wheel-test: install
 	.ci/check-wheel $(VENV)

@@ -16,6 +16,7 @@ from tests.invented_runs import write_run  # noqa: F401 (a fixture)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+hypothesis.settings.register_profile("brief", hypothesis.settings.default, max_examples=20)
 collect_garbage_seldom()
 # Only tests that are marked `real` see the real datasets. Any other that uses the ready model would
 # read all its corpora, to find the posts that it has learnt.

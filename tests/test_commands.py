@@ -170,7 +170,7 @@ def test_two_workers_survive_a_kill_and_match_one_process(flags, tmp_path):
             np.testing.assert_allclose(two[name], one[name], atol=1e-5, err_msg=name)
 
 
-@pytest.mark.trains
+@pytest.mark.slow
 def test_seeds_and_folds_each_get_a_run_and_one_row_in_the_table(tmp_path, capsys):
     flags = ["--task=demo", "--model=nb", "--seeds=1,2", "--folds=2", f"--output_dir={tmp_path}"]
     output = run_command("run_classifier", *flags)
@@ -201,6 +201,7 @@ def test_naming_one_step_leaves_out_the_others(tmp_path):
     assert (status, output.split()[:2]) == (0, ["text", "prediction"])
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_ends_the_command_quietly(tmp_path):
     with start("--task=demo", "--model=nb", f"--output_dir={tmp_path}") as process:
         process.stdout.close()

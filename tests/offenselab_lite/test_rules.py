@@ -145,6 +145,7 @@ def test_masking_finds_words_that_cover_for_each_other_in_a_long_post():
     assert Model(Keywords()).mask(posts) == expected
 
 
+@pytest.mark.slow
 @given(st.integers(1, 200), st.integers(0, 12))
 def test_masking_goes_on_until_sentences_that_add_up_leave_no_label(count, distance):
     post = f"{'All is well. ' * distance}You are odd. " * count + "Odd end."

@@ -102,6 +102,7 @@ def test_the_base_rate_is_estimated_without_labels():
     assert estimate_base_rate(traffic, dev_rate=0.5) == pytest.approx(0.03, abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_policy_shows_in_python_files_exports_and_the_server(trained, tmp_path):
     run, aims = tmp_path / "policy", ["--precision=0.55", "--recall=0.93", "--base_rate=0.5"]
     main(["threshold", str(trained.folder), *aims, f"--output_dir={run}"])

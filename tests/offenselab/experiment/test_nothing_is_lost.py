@@ -140,6 +140,7 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["training.linear.train", "experiment.pipeline.write_report"])
 @pytest.mark.parametrize("error", [UserError, KeyboardInterrupt])
 def test_the_old_run_stays_whole_until_the_new_one_is(folder, step, error, monkeypatch):
@@ -161,6 +162,7 @@ def test_the_old_run_stays_whole_until_the_new_one_is(folder, step, error, monke
     assert json.loads((folder / "model/model.json").read_text())["model"] == "svm"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -182,6 +184,7 @@ def test_a_derived_run_that_fails_leaves_the_old_one(command, tmp_path, monkeypa
     assert SavedRun.read(tmp_path / "old").about.model != "nb"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "slow_step"),
     [

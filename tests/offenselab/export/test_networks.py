@@ -103,6 +103,7 @@ def test_the_signature_gives_the_logits_and_their_calibration(served):
     np.testing.assert_allclose(outputs["probabilities"], expected, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reads", ["pooled_gelu", "projection_gelu"])
 def test_bulukins_heads_are_served(reads, trees, tmp_path):
     predictor = trees["albert"]

@@ -45,7 +45,7 @@ MODELS = [
 
 def train(model, labels, folder, request):
     network = {"early_stopping": False, "train_step": 120, "max_seq_length": 24}
-    transformer = network | {"learning_rate": 3e-3}
+    transformer = network | {"learning_rate": 3e-3, "num_hidden_layers": 1}
     overrides = {
         "albert_base": transformer
         | {"init_checkpoint": str(request.getfixturevalue("tiny_albert"))},

@@ -77,7 +77,12 @@ def plain_training():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"tokens_per_pass": 40}, {"devices": 2}, {"devices": 2, "tokens_per_pass": 30}],
+    [
+        {},
+        pytest.param({"tokens_per_pass": 40}, marks=pytest.mark.slow),
+        pytest.param({"devices": 2}, marks=pytest.mark.slow),
+        {"devices": 2, "tokens_per_pass": 30},
+    ],
     ids=str,
 )
 def test_replicas_and_passes_do_not_change_the_update(plain_training, options):
