@@ -20,7 +20,9 @@ def fields(message: bytes) -> Iterator[tuple[int, Any]]:
         if wire_type not in (_NUMBER, _BYTES):
             raise ValueError("unknown wire type")
         value = _read_varint(stream)
-        yield number, stream.read(min(value, len(message))) if wire_type == _BYTES else value
+        if wire_type == _BYTES and value > len(message) - stream.tell():
+            raise ValueError("a field is cut short")
+        yield number, stream.read(value) if wire_type == _BYTES else value
 
 
 def field(number: int, content: bytes) -> bytes:

@@ -15,7 +15,9 @@ def test_fields_are_read_and_written_as_the_library_does(number, content):
     assert UninterpretedOption.FromString(protobuf.field(7, content)).string_value == content
 
 
-@pytest.mark.parametrize("message", [b"\x08", b"\x08\x80", b"\x08" + b"\xff" * 11, b"\x0d0000"])
+@pytest.mark.parametrize(
+    "message", [b"\x08", b"\x08\x80", b"\x08" + b"\xff" * 11, b"\x0d0000", b"\x0a\x03ab"]
+)
 def test_damage_is_a_value_error(message):
     with pytest.raises(ValueError):
         list(protobuf.fields(message))
