@@ -183,6 +183,7 @@ def _record(
         settings={"model": model.name, "seed": seed, **chosen},
         checksums={
             "the checksum of the starting weights": weights.hexdigest()[:12],
+            "the checksum of the tokenizer": start.tokenizer.fingerprint[:12],
             "the checksum of the posts": posts_checksum,
         },
     )

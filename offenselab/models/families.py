@@ -57,13 +57,15 @@ def model_for(init_checkpoint: str | None, default: str) -> str:
         family = model.parts
         if isinstance(family, EncoderFamily) and family.preset_of(init_checkpoint) is model.preset:
             return name
-    _refuse_unfinished_run(init_checkpoint)
+    _refuse_run_without_model(init_checkpoint)
     return _model_of_type(init_checkpoint)
 
 
-def _refuse_unfinished_run(source: str) -> None:
+def _refuse_run_without_model(source: str) -> None:
     if (manifests.model_path(source) / manifests.RUN_FILE).is_file():
-        raise UserError(f"The run in {source} holds no model yet. Run its command again.")
+        raise UserError(
+            f"The run in {source} holds no model. If it is unfinished, run its command again."
+        )
 
 
 def _model_of_type(source: str | Path) -> str:
@@ -84,7 +86,7 @@ def _published(model: ModelSpec, init_checkpoint: str | None) -> str:
     """Returns the hub id or the path to read. `init_checkpoint` may name any encoder's preset."""
     source = init_checkpoint or model.name
     source = (MODELS[source].preset.hub_id if source in MODELS else None) or source
-    _refuse_unfinished_run(source)
+    _refuse_run_without_model(source)
     if model.parts is ANY_ENCODER:
         if not init_checkpoint:
             raise UserError(f"--model={model.name} has no weights. Pass them as --init_checkpoint.")

@@ -97,6 +97,8 @@ class RunFolder:
 
     @contextlib.contextmanager
     def _locked(self, *, wait: bool) -> Iterator[None]:
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file. Pass another --output_dir.")
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / ".lock")
         try:

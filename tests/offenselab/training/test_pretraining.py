@@ -108,12 +108,23 @@ def test_a_finished_encoder_is_kept(done, pretrain):
     assert (done.folder / WEIGHTS).stat().st_mtime_ns == written
 
 
+def test_the_same_weights_with_another_vocabulary_are_another_run(
+    done, pretrain, tiny_bert, tmp_path
+):
+    vocabulary = shutil.copytree(tiny_bert, tmp_path / "start") / "vocab.txt"
+    *others, one, another = vocabulary.read_text().splitlines()
+    vocabulary.write_text("\n".join([*others, another, one]))
+    with pytest.raises(UserError, match="checksum of the tokenizer was"):
+        pretrain(done.folder, init_checkpoint=vocabulary.parent)
+
+
 @pytest.mark.parametrize("name", ["run.json", "model/notes.txt", "records/posts.csv"])
 def test_other_files_are_never_replaced(pretrain, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("{}")
-    with pytest.raises(UserError, match="another `output_dir`"):
-        pretrain(tmp_path, overwrite=True)
+    for folder in (tmp_path, tmp_path / name):
+        with pytest.raises(UserError, match="another `output_dir`"):
+            pretrain(folder, overwrite=True)
     assert (tmp_path / name).read_text() == "{}"
 
 
@@ -133,7 +144,7 @@ def test_it_is_a_run_that_other_commands_tell_from_a_classifiers(done):
 @pytest.mark.parametrize("model", [None, "minilm_l6"])
 def test_an_unfinished_one_is_no_checkpoint(done, tmp_path, model):
     folder = shutil.copytree(done.folder, tmp_path / "out", ignore=shutil.ignore_patterns("model"))
-    with pytest.raises(UserError, match="holds no model yet"):
+    with pytest.raises(UserError, match="holds no model"):
         offenselab.train(task="demo", model=model, init_checkpoint=folder, runs_dir=tmp_path)
 
 
