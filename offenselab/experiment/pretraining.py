@@ -58,10 +58,7 @@ def pretrain(command: Pretrain, posts: Iterable[str] | None = None) -> Outcome:
         kept, checksum = _kept(texts)
     record = _record(model, recipe, spec.seed, start, checksum)
 
-    def provide_encoder(work: RunFolder) -> Path:
-        if work.model.exists():
-            log.info("This encoder is already trained.")
-            return work.model
+    def train_and_save(work: RunFolder) -> None:
         encoding = Encoding.for_recipe(recipe, _NO_LABELS, start.tokenizer)
         try:
             records = _write_records(kept, encoding, work.path / "records")
@@ -75,6 +72,12 @@ def pretrain(command: Pretrain, posts: Iterable[str] | None = None) -> Outcome:
             contents.clear_results(work.path, below="records")
         facts = {"loss_before": before, "loss_after": after, "settings": record.settings}
         further_trained.save(work.model, encoder, model=model.name, **facts)
+
+    def provide_encoder(work: RunFolder) -> Path:
+        if work.model.exists():
+            log.info("This encoder is already trained.")
+        else:
+            train_and_save(work)
         remove(work.path / CHECKPOINT_FILE)
         return work.model
 
