@@ -16,6 +16,7 @@ def encode(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     blocks = table.reshape(len(table), -1, BLOCK)
     peaks = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2, keepdims=True), axis=2)
     scales = (peaks / -8).astype(np.float16)  # The peak gets the one level that has no opposite.
+    # A block whose scale is 0 gets the level 0. The steps after that work in place, to save time.
     levels = blocks / np.where(scales, scales, np.inf).astype(np.float32)
     np.rint(levels, out=levels).clip(-8, 7, out=levels)
     codes = (levels.astype(np.int8) + 8).view(np.uint8).reshape(len(table), -1)

@@ -77,5 +77,6 @@ def load(path: str | Path, model: str) -> Pretrained:
 def _description_file(path: str | Path) -> Path:
     """Finds encoder.json in the folder of an encoder, or in that of its run."""
     folder = manifests.model_path(path)
+    # A pretraining that has no run.json keeps its encoder in the last of these.
     files = [folder / below / ENCODER_FILE for below in ("", "model", "encoder")]
     return next(filter(Path.is_file, files), files[0])
