@@ -161,7 +161,7 @@ def test_two_workers_survive_a_kill_and_match_one_process(flags, tmp_path):
     assert len(writers) == 2, "one event file from each of the two chiefs"
     assert str(other.pid) not in writers
 
-    run_command("run_classifier", *flags, f"--output_dir={tmp_path / 'one'}")
+    assert_quiet_success(start(*flags, f"--output_dir={tmp_path / 'one'}"))
     one, two = (
         read_arrays(tmp_path / name / "model/weights.safetensors") for name in ("one", "two")
     )

@@ -60,10 +60,10 @@ def score_into(
             folder.update_record(tests=record.tests | {test.name: facts})
             if not test.holds_old_scores:
                 _warn_of_one_label(scored, about, record.settings)
-        is_match = test.holds_old_scores
-        log.info(
-            f"\n{terminal.agreement(metrics) if is_match else terminal.results(test.name, metrics)}"
-        )
+        if test.holds_old_scores:
+            log.info(f"\n{terminal.agreement(metrics)}")
+        else:
+            log.info(f"\n{terminal.results(test.name, metrics)}")
         results[test.name] = metrics
     return results
 

@@ -17,14 +17,16 @@ from offenselab_lite.labels import LabelScheme
 
 
 def write_predictions(path: Path, scored: Scored) -> None:
+    names = scored.labels.names
+
     def joined(chosen: Any) -> str:
-        return ",".join(scored.labels.marked(chosen))
+        return ",".join(name for name, is_set in zip(names, chosen, strict=True) if is_set)
 
     unknown = [] if scored.known is None else [~scored.known]
     rows = zip(
         scored.ids, scored.truth, scored.decisions, scored.probabilities, *unknown, strict=True
     )
-    columns = ["id", "label", "prediction", *(f"p_{name}" for name in scored.labels.names)]
+    columns = ["id", "label", "prediction", *(f"p_{name}" for name in names)]
     cells = (
         [post, joined(truth), joined(decision), *map("{:.6g}".format, shares), *map(joined, rest)]
         for post, truth, decision, shares, *rest in rows

@@ -125,7 +125,8 @@ def test_other_files_are_never_replaced(pretrain, tmp_path, name):
     for folder in (tmp_path, tmp_path / name):
         with pytest.raises(UserError, match="another `output_dir`"):
             pretrain(folder, overwrite=True)
-    assert (tmp_path / name).read_text() == "{}"
+    files = [path for path in tmp_path.rglob("*") if path.is_file() and path.name != ".lock"]
+    assert [(path, path.read_text()) for path in files] == [(tmp_path / name, "{}")]
 
 
 def test_it_is_a_run_that_other_commands_tell_from_a_classifiers(done):
