@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from core_tf.spool import Spool
 from core_tf.weights import Pretrained
+from offenselab import machine
 from offenselab.console import log
 from offenselab.data import Example, LabelScheme, load
 from offenselab.data.posts import wording_key
@@ -71,6 +72,7 @@ def pretrain(command: Pretrain, posts: Iterable[str] | None = None) -> Outcome:
         finally:  # No copy of the posts stays in a folder that is made to be passed on.
             contents.clear_results(work.path, below="records")
         facts = {"loss_before": before, "loss_after": after, "settings": record.settings}
+        work.update_record(**machine.described())
         further_trained.save(work.model, encoder, model=model.name, **facts)
 
     def provide_encoder(work: RunFolder) -> Path:

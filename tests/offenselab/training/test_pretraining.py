@@ -130,7 +130,9 @@ def test_other_files_are_never_replaced(pretrain, tmp_path, name):
 
 
 def test_it_is_a_run_that_other_commands_tell_from_a_classifiers(done):
-    assert RunFolder(done.folder).read_record().kind == "pretraining"
+    record = RunFolder(done.folder).read_record()
+    assert (record.kind, record.libraries["numpy"]) == ("pretraining", np.__version__)
+    assert record.hardware["cores"] >= 1
     with pytest.raises(UserError, match="holds a pretraining"):
         compare([done.folder])
     with pytest.raises(UserError, match="its kind was pretraining"):
