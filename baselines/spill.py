@@ -35,8 +35,8 @@ class Spill:
     def batches(
         self,
         random: np.random.Generator,
-        epochs: int = 1,
-        weigh: Callable[[sparse.csr_matrix], sparse.csr_matrix] = lambda counts: counts,
+        epochs: int,
+        weigh: Callable[[sparse.csr_matrix], sparse.csr_matrix],
     ) -> Iterator[tuple[sparse.csr_matrix, np.ndarray]]:
         """Yields every row once an epoch, weighed, in batches and in random order.
 

@@ -16,7 +16,7 @@ def spilled(counts, targets, chunk):
     spill = Spill(counts.shape[1])
     for start in range(0, len(targets), chunk):
         spill.write(counts[start : start + chunk], targets[start : start + chunk])
-    return list(spill.batches(np.random.default_rng(0)))
+    return list(spill.batches(np.random.default_rng(0), 1, lambda rows: rows))
 
 
 @settings(max_examples=20)
