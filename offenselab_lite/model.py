@@ -179,10 +179,9 @@ class Model:
             >>> model.decide(model.predict_proba(["lovely day"]))
             [()]
         """
-        scheme, rows = self._predictor.labels, self._checked(probabilities)
-        decisions = self._judge.rule.decide(rows, scheme)
-        chosen = [tuple(self.labels[label] for label in np.flatnonzero(row)) for row in decisions]
-        return chosen if scheme.multi_label else [only for (only,) in chosen]
+        decisions = self._judge.rule.decide(self._checked(probabilities), self.scheme)
+        given = list(map(self.scheme.marked, decisions.tolist()))
+        return given if self.multi_label else [labels[0] for labels in given]
 
     @property
     def policy(self) -> Policy | None:
@@ -243,7 +242,9 @@ class Model:
             >>> [word for word, weight in model.explain(["you absolute clown"], top=1)[0]]
             ['clown']
         """
-        readings = self._read(texts)
+        return self._explain(self._read(texts), top)
+
+    def _explain(self, readings: list[Reading], top: int) -> list[list[tuple[str, float]]]:
         if top < 1:
             raise ValueError(f"top is {top}, and must be 1 or more.")
         with sharing_passes():
@@ -252,7 +253,7 @@ class Model:
 
     @sharing_passes(briefly=True)
     def _explained(self, reading: Reading, row: np.ndarray, top: int) -> list[tuple[str, float]]:
-        denied = {reading.text[start:end]: _DENIED_WEIGHT for _, (start, end, _) in reading.denied}
+        denied = {reading.text[start:end]: _DENIED_WEIGHT for start, end in reading.denied_places}
         words = explanations.explain(self._predictor, self._judge.rule, reading.text, row, top)
         return [*denied.items(), *(pair for pair in words if pair[0] not in denied)][:top]
 
@@ -267,12 +268,10 @@ class Model:
             >>> [found[:3] for found in model.highlight(["you absolute clown"], top=1)[0]]
             [(13, 18, 'clown')]
         """
-        posts = _as_list(texts)
+        readings = self._read(texts)
         return [
-            explanations.locate(text, words, [(found.start, found.end) for _, found in denied])
-            for (text, _, denied), words in zip(
-                self._read(posts), self.explain(posts, top), strict=True
-            )
+            explanations.locate(reading.text, words, reading.denied_places)
+            for reading, words in zip(readings, self._explain(readings, top), strict=True)
         ]
 
     def mask(self, texts: Iterable[str]) -> list[str]:
@@ -288,17 +287,17 @@ class Model:
             ['lovely day']
         """
         posts = _as_list(texts)
-        if not (self.multi_label or self.harmless_label):
+        if not self.scheme.knows_harm:
             raise UserError("To mask posts, train the model with a --harmless_label.")
         readings = self._read(posts)
-        denied = [[(found.start, found.end) for _, found in each.denied] for each in readings]
-        rests = [masking.starred(r.text, d, " ") for r, d in zip(readings, denied, strict=True)]
+        denied = [each.denied_places for each in readings]
+        rests = [masking.starred(each.text, each.denied_places, " ") for each in readings]
         with sharing_passes():
             return list(map(self._masked, posts, denied, rests, self._lead(rests)))
 
     @sharing_passes(briefly=True)
     def _masked(self, post: str, denied: list[masking.Span], rest: str, lead: float) -> str:
-        """`rest` is the post without its allowed and denied words, and `lead` is that text's."""
+        """`rest` is the post without its allowed and denied words. `lead` is `_lead` of `rest`."""
         behind = masking.words_behind(rest, self._lead) if lead > 0 else []
         return masking.starred(post, denied + behind)
 

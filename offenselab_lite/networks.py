@@ -53,31 +53,35 @@ def sharing_passes(*, briefly: bool = False) -> Iterator[None]:
 def score_posts(
     texts: Sequence[str],
     tokenizer: Tokenizer,
-    scorer: Callable[[list[list[int]]], np.ndarray],
+    engine: Engine,
     labels: LabelScheme,
     max_seq_length: int,
     long_posts: str,
+    columns: slice = slice(None),
 ) -> np.ndarray:
-    """Returns probabilities of shape `[texts, labels]`. `scorer` turns ids into logits."""
-    passes = _passes(texts, tokenizer, scorer, max_seq_length, long_posts)
-    return _probabilities(passes, labels, max_seq_length, long_posts)
+    """Returns probabilities of shape `[texts, labels]`, from these columns of the logits.
 
-
-def _passes(
-    texts: Sequence[str], tokenizer: Tokenizer, scorer: Engine, max_seq_length: int, long_posts: str
-) -> list[_Pass]:
-    """Returns each text's pass, and reads only the texts that `sharing_passes` does not hold."""
-    reading, shared = (max_seq_length, long_posts), _SHARED_PASSES.get()
-    passes: _Passes = {}
-    if shared is not None and isinstance(scorer, OnnxEngine):
-        passes = shared.setdefault((scorer.graph, ALLOWANCE.get(), *reading), passes)
-    if new := [text for text in texts if text not in passes]:
-        passes.update(zip(new, _read_posts(new, tokenizer, scorer, *reading), strict=True))
-    return [passes[text] for text in texts]
+    The engine reads only the texts that `sharing_passes` does not hold.
+    """
+    known: _Passes = {}
+    if (shared := _SHARED_PASSES.get()) is not None and isinstance(engine, OnnxEngine):
+        key = engine.graph, ALLOWANCE.get(), max_seq_length, long_posts
+        known = shared.setdefault(key, known)
+    if new := [text for text in texts if text not in known]:
+        read = _read_posts(new, tokenizer, engine, max_seq_length, long_posts)
+        known.update(zip(new, read, strict=True))
+    passes = [known[text] for text in texts]
+    logits = np.concatenate([each.logits for each in passes])[:, columns]
+    _check(logits, labels)
+    by_post = windows.by_post(to_probabilities(logits, labels), (each.logits for each in passes))
+    if long_posts != "worst":
+        return np.stack([windows.combine(rows, labels) for rows in by_post])
+    spans = [windows.spans_in(each.ids, max_seq_length - 2) for each in passes]
+    return np.stack([windows.worst(post, labels, spans[at]) for at, post in enumerate(by_post)])
 
 
 def _read_posts(
-    texts: Sequence[str], tokenizer: Tokenizer, scorer: Engine, max_seq_length: int, long_posts: str
+    texts: Sequence[str], tokenizer: Tokenizer, engine: Engine, max_seq_length: int, long_posts: str
 ) -> list[_Pass]:
     encoded, posts, size = [], [], max_seq_length - 2
     for text in pacing.paced(texts):
@@ -87,34 +91,18 @@ def _read_posts(
     # Each distinct window is read once, since a flood of one phrase repeats a few many times.
     distinct: dict[tuple[int, ...], int] = {}
     rows = [distinct.setdefault(tuple(ids), len(distinct)) for post in posts for ids in post]
-    sequences = [framed(list(ids), tokenizer, max_seq_length) for ids in distinct]
-    logits = np.concatenate([scorer(part) for part in pacing.slices(sequences)])[rows]
-    by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
-    return list(map(_Pass, by_post, encoded))
+    sequences = [framed(ids, tokenizer, max_seq_length) for ids in distinct]
+    logits = np.concatenate([engine(part) for part in pacing.slices(sequences)])[rows]
+    return list(map(_Pass, windows.by_post(logits, posts), encoded))
 
 
-def _probabilities(
-    passes: list[_Pass],
-    labels: LabelScheme,
-    max_seq_length: int,
-    long_posts: str,
-    columns: slice = slice(None),
-) -> np.ndarray:
-    logits, size = np.concatenate([each.logits for each in passes])[:, columns], max_seq_length - 2
+def _check(logits: np.ndarray, labels: LabelScheme) -> None:
     if logits.shape[1:] != (len(labels.names),):
         raise UserError("The model is damaged: its outputs do not fit its labels. Copy it again.")
     if not np.isfinite(logits).all():
         raise UserError(
             "The model's outputs are not finite. Train it with a lower --learning_rate."
         )
-    ends = np.cumsum([len(each.logits) for each in passes])
-    by_post = np.split(to_probabilities(logits, labels), ends[:-1])
-    if long_posts == "worst":
-        pairs = zip(by_post, (each.ids for each in passes), strict=True)
-        return np.stack(
-            [windows.worst(post, labels, windows.spans_in(ids, size)) for post, ids in pairs]
-        )
-    return np.stack([windows.combine(post, labels) for post in by_post])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,9 +125,8 @@ class ExportedNetwork:
         return self.saved["long_posts"]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        reading = self.max_seq_length, self.long_posts
-        passes = _passes(texts, self.tokenizer, self.engine, *reading)
-        return _probabilities(passes, self.labels, *reading, self._columns)
+        reading = self.max_seq_length, self.long_posts, self._columns
+        return score_posts(texts, self.tokenizer, self.engine, self.labels, *reading)
 
     @property
     def _columns(self) -> slice:

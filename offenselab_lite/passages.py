@@ -18,6 +18,8 @@ from offenselab_lite.text.characters import mend_surrogates, resolve_entities
 from offenselab_lite.text.markup import ASIDE, without_markup
 from offenselab_lite.windows import Passage
 
+_WordSplitter = Callable[[str], list[str]]
+
 # Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
 _SENTENCE_ALLOWANCE = 2  # Sentences outnumber lines and have less context. Dev chose this.
@@ -52,10 +54,10 @@ class ByPassages(Wrapper):
         scored, posts = self.read(texts)
         if self.english:
             scored = self.english.revised(scored, posts)
-        combined, start = np.empty((len(texts), len(self.labels.names))), 0
+        combined = np.empty((len(texts), len(self.labels.names)))
+        rows = windows.by_post(scored, posts)
         for place, post in enumerate(paced(posts)):
-            rows, start = scored[start : start + len(post)], start + len(post)
-            combined[place] = windows.worst(rows, self.labels, [spans for _, spans in post])
+            combined[place] = windows.worst(rows[place], self.labels, [spans for _, spans in post])
         return combined
 
     def read(self, texts: Sequence[str]) -> tuple[np.ndarray, list[list[Passage]]]:
@@ -120,10 +122,8 @@ class ByPassages(Wrapper):
         spans = self._spans(post)
         shown = without_markup(resolve_entities(post), between_blocks="\n\n").strip() or post
         for passage, is_sentence in lines_and_sentences(shown, self._words):
-            yield (
-                passage,
-                spans / self._spans(passage) * (_SENTENCE_ALLOWANCE if is_sentence else 1),
-            )
+            allowance = _SENTENCE_ALLOWANCE if is_sentence else 1
+            yield passage, spans / self._spans(passage) * allowance
 
     def _spans(self, passage: str) -> float:
         return max(windows.spans_in(self._words(passage), self.words), 1)
@@ -137,9 +137,7 @@ class ByPassages(Wrapper):
         return saved | ({"english": self.english.save(folder)} if self.english else {})
 
 
-def lines_and_sentences(
-    text: str, words_in: Callable[[str], list[str]] = str.split
-) -> Iterator[tuple[str, bool]]:
+def lines_and_sentences(text: str, words_in: _WordSplitter) -> Iterator[tuple[str, bool]]:
     """Yields each distinct line and sentence, and whether it is a sentence but no whole line."""
     lines = dict.fromkeys(_joining_short(text.splitlines(), words_in), False)
     sentences = _joining_short(_SENTENCE_END.split(text), words_in)
@@ -170,7 +168,7 @@ def _stretches(line: str) -> Iterator[str]:
         yield from map("".join, windows.cut(words, _STRETCH, "worst"))
 
 
-def _joining_short(pieces: list[str], words_in: Callable[[str], list[str]]) -> Iterator[str]:
+def _joining_short(pieces: list[str], words_in: _WordSplitter) -> Iterator[str]:
     """Joins each run of short pieces, or a line break after each word would hide an insult."""
     kept = filter(None, map(str.strip, pieces))
     for is_short, run in itertools.groupby(kept, lambda p: len(words_in(p)) < _FEWEST_WORDS):

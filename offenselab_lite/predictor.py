@@ -118,8 +118,7 @@ class Windowed(Wrapper):
         posts = [post.split(" ") for post in texts]
         cuts = [windows.cut(post, self.words, "worst") for post in posts]
         scored = self.inner.predict_proba([" ".join(window) for cut in cuts for window in cut])
-        by_post = np.split(scored, np.cumsum(list(map(len, cuts)))[:-1])
-        pairs = zip(by_post, posts, strict=True)
+        pairs = zip(windows.by_post(scored, cuts), posts, strict=True)
         return np.stack(
             [windows.worst(rows, self.labels, windows.spans_in(p, self.words)) for rows, p in pairs]
         )

@@ -26,6 +26,10 @@ class Reading(NamedTuple):
     allowed: list[Found]
     denied: list[tuple[str, Found]]  # Each match comes with its label.
 
+    @property
+    def denied_places(self) -> list[tuple[int, int]]:
+        return [(found.start, found.end) for _, found in self.denied]
+
 
 class Rules:
     """The rules in `source`, which is TOML, checked against a model's labels and its base's."""

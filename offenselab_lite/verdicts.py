@@ -80,7 +80,7 @@ class Judge:
                 row[:] = np.isin(scheme.names, denied[0])
         return rows
 
-    def base_answers(self, readings: list[Reading]) -> Sequence[_Answer | None]:
+    def _base_answers(self, readings: list[Reading]) -> Sequence[_Answer | None]:
         if not self.base:
             return [None] * len(readings)
         scheme = self.base.predictor.labels
@@ -93,7 +93,7 @@ class Judge:
     def verdicts(self, posts: Sequence[str]) -> list[Verdict]:
         readings, scheme, policy = self.read(posts), self.predictor.labels, self.rule.policy
         with sharing_passes():
-            rows, bases = self.scores(readings), self.base_answers(readings)
+            rows, bases = self.scores(readings), self._base_answers(readings)
         outcomes = policy.outcomes(rows, scheme) if policy else [None] * len(posts)
         answers, verdicts = _answers(rows, self.rule, scheme), []
         for _, reading, answer, outcome, base in zip(
@@ -121,7 +121,7 @@ class Judge:
             flagged_for = () if outcome == "keep" else counted or (highest,)
         elif not reading.denied:
             causes.append("model")
-        flagged = bool(flagged_for) if scheme.multi_label or scheme.harmless or policy else None
+        flagged = bool(flagged_for) if scheme.knows_harm or policy else None
         return Verdict(scores, labels, flagged, outcome, None, flagged_for, tuple(causes), None)
 
     def _rules_that_acted(
@@ -166,7 +166,7 @@ def _denied_labels(reading: Reading, row: np.ndarray, scheme: LabelScheme) -> li
     """A word that is denied under one of the base's labels counts for the likeliest harm."""
     denied = [label for label, _ in reading.denied]
     own = [label for label in denied if label in scheme.names]
-    if own or set(denied) <= {SELF_HARM} or not (scheme.multi_label or scheme.harmless):
+    if own or set(denied) <= {SELF_HARM} or not scheme.knows_harm:
         return own
     return [max(scheme.harms, key=lambda label: row[scheme.names.index(label)])]
 

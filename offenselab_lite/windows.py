@@ -1,6 +1,7 @@
 """Cuts a post that is longer than the model's input into windows, and joins their scores."""
 
-from collections.abc import Hashable, Sequence
+import itertools
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,12 @@ def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:
         return [ids[:size]]
     last = len(ids) - size
     return [ids[start : start + size] for start in (*range(0, last, max(1, size // 2)), last)]
+
+
+def by_post(rows: np.ndarray, posts: Iterable[Sized]) -> list[np.ndarray]:
+    """Splits the rows into an array for each post, with a row for each of that post's windows."""
+    ends = itertools.accumulate(map(len, posts), initial=0)
+    return [rows[start:end] for start, end in itertools.pairwise(ends)]
 
 
 def combine(probabilities: np.ndarray, labels: LabelScheme) -> np.ndarray:
