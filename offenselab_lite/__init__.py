@@ -1,7 +1,7 @@
 """Scores posts with a model that offenselab trained, without TensorFlow."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from offenselab_lite.errors import UserError as UserError
 from offenselab_lite.version import __version__ as __version__
@@ -35,14 +35,3 @@ def load(
     from offenselab_lite import manifests, model, store
 
     return model.Model(*store.load(manifests.model_path(folder)), rules, early_exit)
-
-
-def __getattr__(name: str) -> Any:
-    """Imports `Model` on first use, since it brings NumPy, which `--help` should not wait for."""
-    if name != "Model":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    try:
-        from offenselab_lite.model import Model
-    except AttributeError as error:  # Python would drop it, and say that there is no such name.
-        raise ImportError(f"Importing {__name__}.Model failed: {error}") from error
-    return Model

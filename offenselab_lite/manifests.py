@@ -112,9 +112,9 @@ def read_labels(folder: Path) -> LabelScheme:
 
 
 @contextlib.contextmanager
-def opened(folder: Path, manifest_file: str | None = None) -> Iterator[dict[str, Any]]:
+def opened(folder: Path) -> Iterator[dict[str, Any]]:
     """Checks a model's folder, and yields its manifest. A missing key is reported as damage."""
-    path = folder / manifest_file if manifest_file else manifest_path(folder)
+    path = manifest_path(folder)
     manifest = read_json(path)
     try:
         if manifest["format_version"] > FORMAT_VERSION:

@@ -34,10 +34,7 @@ class LinearModel:
         self, features: str, link: str, weighting: Weighting, kernel: np.ndarray, bias: np.ndarray
     ) -> None:
         """`kernel` is `[columns, labels]`, and `link` turns scores into probabilities."""
-        self._features = features
-        self._link = link
-        # The weighting is copied to the base class, since the subclass from training needs SciPy.
-        self._weighting = Weighting(weighting.features, weighting.buckets, weighting.idf)
+        self._features, self._link, self._weighting = features, link, weighting
         # The kernel is rounded as in the file, so that saving changes nothing. It is then held as
         # float64, as the vectors are.
         self._kernel = np.ascontiguousarray(kernel, np.float32).astype(np.float64)

@@ -1,7 +1,7 @@
 """Turns posts into sparse vectors. Terms are hashed, so no vocabulary grows in memory."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import mmh3
 import numpy as np
@@ -11,8 +11,6 @@ from offenselab_lite.linear.features import Features
 
 _BUCKETS = 1 << 20  # Each analyzer has this many buckets.
 _MANY_POSTS = 1000
-
-_Self = TypeVar("_Self", bound="Weighting")
 
 
 class SparseRows(NamedTuple):
@@ -65,9 +63,7 @@ class Weighting:
         self._columns[buckets] = np.arange(len(buckets))
 
     @classmethod
-    def fit(
-        cls: type[_Self], features: Features, posts_per_bucket: np.ndarray, posts: int
-    ) -> _Self:
+    def fit(cls, features: Features, posts_per_bucket: np.ndarray, posts: int) -> "Weighting":
         fewest = 2 if features.drops_rare_terms and posts >= _MANY_POSTS else 1
         buckets = np.flatnonzero(posts_per_bucket >= fewest).astype(np.int32)
         idf = np.log((1 + posts) / (1 + posts_per_bucket[buckets])) + 1

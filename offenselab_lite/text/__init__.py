@@ -1,5 +1,5 @@
 """Cleans posts before they are tokenized. The libraries behind it load on first use."""
 
-from offenselab_lite.text.profiles import PROFILES, Profile, clean, library_versions
+from offenselab_lite.text.profiles import PROFILES, clean, library_versions
 
-__all__ = ["PROFILES", "Profile", "clean", "library_versions"]
+__all__ = ["PROFILES", "clean", "library_versions"]

@@ -11,21 +11,10 @@ from offenselab_lite.tokenizers import hub_pieces, sentence_pieces, word_pieces,
 class Tokenizer(Protocol):
     """Turns text into ids. It pads with 0 unless it has a `pad_id`, and can be pickled."""
 
-    @property
-    def cls_id(self) -> int:
-        """The id that opens a sequence."""
-
-    @property
-    def sep_id(self) -> int:
-        """The id that closes a sequence."""
-
-    @property
-    def mask_id(self) -> int:
-        """The id that hides a word: the mask's, or else that of an unknown word."""
-
-    @property
-    def fingerprint(self) -> str:
-        """A checksum that changes whenever the vocabulary does."""
+    cls_id: int  # This id opens a sequence.
+    sep_id: int  # This id closes a sequence.
+    mask_id: int  # This id hides a word. Without a mask token, it is the unknown word's id.
+    fingerprint: str  # This checksum changes whenever the vocabulary does.
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Returns each text's ids, uncut and without `cls_id` and `sep_id`."""

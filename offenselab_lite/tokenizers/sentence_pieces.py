@@ -5,14 +5,12 @@ import hashlib
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from offenselab_lite.errors import UserError
 
 MODEL_FILE = "spiece.model"
 _WORD_START = "▁"
-
-AnyTokenizer = TypeVar("AnyTokenizer", bound="PlainPieceTokenizer")
 
 
 class PlainPieceTokenizer:
@@ -36,11 +34,11 @@ class PlainPieceTokenizer:
         return self.processor.get_piece_size()
 
     @classmethod
-    def load(cls: type[AnyTokenizer], folder: Path) -> AnyTokenizer:
+    def load(cls, folder: Path) -> "PlainPieceTokenizer":
         return cls.from_file(folder / cls.file)
 
     @classmethod
-    def from_file(cls: type[AnyTokenizer], path: Path) -> AnyTokenizer:
+    def from_file(cls, path: Path) -> "PlainPieceTokenizer":
         try:
             return cls(path.read_bytes())
         except (OSError, RuntimeError, ValueError) as error:

@@ -32,15 +32,15 @@ class WordTokenizer:
         self._ids = {word: index for index, word in enumerate(self.words)}
 
     @classmethod
-    def fit(cls, texts: Iterable[str], max_words: int = _MAX_WORDS) -> "WordTokenizer":
+    def fit(cls, texts: Iterable[str]) -> "WordTokenizer":
         """Keeps the commonest words. Rare ones are forgotten on the way, to bound memory."""
         counts: Counter[str] = Counter()
-        limit = _COUNTED_PER_KEPT * max_words
+        limit = _COUNTED_PER_KEPT * _MAX_WORDS
         for text in texts:
             counts.update(_split(text))
             if len(counts) > limit:
                 counts = Counter(dict(counts.most_common(limit // 2)))
-        return cls([*RESERVED, *(word for word, _ in counts.most_common(max_words))])
+        return cls([*RESERVED, *(word for word, _ in counts.most_common(_MAX_WORDS))])
 
     @classmethod
     def load(cls, folder: Path) -> "WordTokenizer":

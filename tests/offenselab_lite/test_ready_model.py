@@ -20,6 +20,7 @@ from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite import store
 from offenselab_lite.bases import Base, WithBase
+from offenselab_lite.model import Model
 from offenselab_lite.networks import load_onnx, sharing_passes
 from offenselab_lite.onnx_engine import OnnxEngine
 from offenselab_lite.predictor import log_odds
@@ -169,7 +170,7 @@ def test_the_servers_warm_up_leaves_nothing_for_a_request_to_load():
 
 def test_the_warm_up_reaches_a_tuned_models_base(monkeypatch):
     (tuned, _), (ready, _) = store.load(SVM), store.load(ready_model.SHIPPED)
-    warm = warmed_up(offenselab_lite.Model(WithBase(tuned, Base(ready, None))))
+    warm = warmed_up(Model(WithBase(tuned, Base(ready, None))))
     monkeypatch.delattr("offenselab_lite.onnx_engine._start")
     assert "insult" in warm.judge([INSULT])[0].base_labels
 

@@ -21,9 +21,10 @@ def test_ids_follow_frequency_after_padding_and_the_unknown_word():
     assert tokenizer.encode(["Rare unseen often", ""]) == [[3, 1, 2], []]
 
 
-def test_common_words_outlast_a_flood_of_rare_ones():
+def test_common_words_outlast_a_flood_of_rare_ones(monkeypatch):
+    monkeypatch.setattr("offenselab_lite.tokenizers.words._MAX_WORDS", 2)
     texts = (f"rare{n} {'early' if n < 500 else 'late'}" for n in range(1200))
-    assert WordTokenizer.fit(texts, max_words=2).words[2:] == ("late", "early")
+    assert WordTokenizer.fit(texts).words[2:] == ("late", "early")
 
 
 @given(texts=st.lists(st.text(st.characters()) | st.sampled_from(["<pad>", "a \ud83d"])))
