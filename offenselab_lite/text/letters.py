@@ -71,7 +71,7 @@ def own_letters(text: str) -> str:
     text = _OVERRIDDEN.sub(lambda found: found[1][::-1], text)
     text = _without_regional_letters(_DECORATION.sub("", _BLANK.sub(" ", text)))
     text = _INVISIBLE.sub("", _MAY_BE_STYLED.sub(lambda found: unstyled(found[0]), text))
-    text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
+    text = _composed(text)
     if _MARK.search(text):
         text = _WORD.sub(lambda w: unicodedata.normalize("NFC", _without_stray_marks(w[0])), text)
     if _ARABIC_MARK.search(text):
@@ -79,6 +79,10 @@ def own_letters(text: str) -> str:
     if _MAY_LOOK_LATIN.search(text):
         text = _wholly_latin(text) or _towards_latin(_towards_cyrillic(text))
     return _without_false_accents(text)
+
+
+def _composed(text: str) -> str:
+    return _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
 
 
 def _without_vowel_marks(word: re.Match[str]) -> str:
@@ -158,8 +162,7 @@ def without_inner_emoji(text: str) -> str:
         parts = _INNER_EMOJI.split(found[0])
         pieces, word = parts[::2], "".join(parts[::2])
         are_words = all(is_common(piece) or len(piece) > 3 for piece in pieces)
-        is_word = is_everyday([word]) if are_words else True
-        if not is_word and not (is_habit and not is_everyday(pieces)):
+        if are_words and not is_everyday([word]) and (not is_habit or is_everyday(pieces)):
             return found[0]
         moved.extend(parts[1::2])
         return word
@@ -173,9 +176,7 @@ def plain_letters(text: str) -> str:
         return text
     parts = _FLAG.split(_BLANK.sub(" ", text))
     parts[::2] = (_WIDE.sub(lambda found: unstyled(found[0]), part) for part in parts[::2])
-    text = _PIECE.sub(
-        lambda p: unicodedata.normalize("NFC", p[0]), _INVISIBLE.sub("", "".join(parts))
-    )
+    text = _composed(_INVISIBLE.sub("", "".join(parts)))
     text = _WORD.sub(lambda word: _without_stray_marks(word[0]), text)
     return _towards_latin(text)
 

@@ -12,11 +12,8 @@ from offenselab_lite.text.reader import named_hearts
 from offenselab_lite.text.spelling import careful_spelling
 
 _STAND_INS = str.maketrans(
-    dict.fromkeys("‘’‚‛′´ʼ`", "'")
-    | dict.fromkeys("“”„‟″«»", '"')
-    | dict.fromkeys("‐‑‒−", "-")
-    | dict.fromkeys("—―", "–")
-    | {"…": "...", "♡": " heart ", "_": " "}
+    tuned.PLAIN_PUNCTUATION
+    | {"`": "'", "…": "...", "♡": " heart ", "_": " "}
     | dict.fromkeys(map(chr, [*range(10), *range(11, 30), 31, 127]), " ")
 )
 # Portuguese capitals before a closing mark, as in "AMANHÃ…", look like mojibake and are none.
@@ -27,9 +24,6 @@ _SYMBOLS = re.compile(r"[^\w\0-\x7f](?: ?[^\w\0-\x7f]){0,100}")
 # No Portuguese word starts with Ç, and in French only "ÇA" does.
 _TURKISH = re.compile(r"[İıĞğŞş]|\bÇ[IOÖÜ]")
 _WORD = re.compile(r"\w+")
-_LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
-_LINK_RUN = re.compile(r"\bhttp(?: http\b)+")
-_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
 
 
 def rewrite(text: str) -> str:
@@ -55,9 +49,8 @@ def rewrite_lines(text: str) -> str:
     text = careful_spelling(restore_evident(text)).translate(_STAND_INS)
     if not text.isascii():
         text = _SYMBOLS.sub(lambda run: _plain_symbols(run[0]), text)
-    text = _LONG_RUN.sub(_shortened, _lower(text))
-    text = _SPACE_AT_BREAK.sub("", _SPACES.sub(" ", text)).strip(" ")
-    return _SPACE_BEFORE_MARK.sub("", _LINK_RUN.sub("http", text))
+    text = tuned.LONG_RUN.sub(_shortened, _lower(text))
+    return tuned.in_fewer_tokens(_SPACE_AT_BREAK.sub("", _SPACES.sub(" ", text)).strip(" "))
 
 
 @functools.lru_cache(1 << 14)

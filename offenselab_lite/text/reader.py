@@ -18,19 +18,19 @@ _CURRENCY = re.compile("([¢¥฿\u20a0-\u20c0])")
 
 
 def rewrite(text: str) -> str:
-    text = plain_hearts(without_markup(mend_mojibake(resolve_entities(text))))
+    text = _plain_hearts(without_markup(mend_mojibake(resolve_entities(text))))
     text = tuned.LINK.sub(" http ", text.lstrip("!"))
     text = without_emphasis(restore_censored(plain_letters(text)))
     return tuned.tidy(plain_spelling(text), _keeping_prices)
 
 
-def plain_hearts(text: str) -> str:
+def _plain_hearts(text: str) -> str:
     """Leaves `<3` only where it is a heart."""
     return _HEART.sub("<3", _LESS_THAN.sub(" ", _BROKEN_HEART.sub(" broken heart ", text)))
 
 
 def named_hearts(text: str) -> str:
-    """Names each heart. Unlike `plain_hearts`, it keeps the sign in "<300"."""
+    """Names each heart. Unlike `_plain_hearts`, it keeps the sign in "<300"."""
     return _SURE_HEART.sub(" heart ", _BROKEN_HEART.sub(" broken heart ", text))
 
 

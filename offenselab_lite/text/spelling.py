@@ -158,7 +158,7 @@ def _best_words(letters: str, post: str) -> list[str]:
 
 def _as_one_word(found: re.Match[str]) -> str:
     """Joins parted letters only into a common word, since commas and gaps part real lists too."""
-    word = found[0][:: len(found[1]) + 1]
+    word = _letters_of(found)
     return word if is_common(word) and word.lower() not in string.ascii_lowercase else found[0]
 
 
@@ -191,10 +191,10 @@ def _as_words(letters: str) -> str | None:
         return letters if len(letters) > 6 or _reading(letters) else None
     if _WORDS_IN_CHAT.issuperset(letters.lower()):
         return None
-    if len(letters) == 2 and is_common(letters):
-        return letters
+    if len(letters) == 2:
+        return letters if is_common(letters) else None
     words = segment(letters.lower())
-    return None if len(letters) == 2 else letters if len(words) == 1 else " ".join(words)
+    return letters if len(words) == 1 else " ".join(words)
 
 
 def _word_or_handle(found: re.Match[str]) -> str:

@@ -15,12 +15,15 @@ _ASCII_STAND_INS = str.maketrans(
     {"@": " at ", "`": "'", "{": "(", "}": ")", "\\": "/"}
     | dict.fromkeys([*"<>^_|~\x7f", *map(chr, range(32))], " ")
 )
-_WIDE_STAND_INS = str.maketrans(
-    dict.fromkeys("‘’‚‛′´ʼ‹›", "'")
+PLAIN_PUNCTUATION = (
+    dict.fromkeys("‘’‚‛′´ʼ", "'")
     | dict.fromkeys("“”„‟″«»", '"')
     | dict.fromkeys("‐‑‒−", "-")
     | dict.fromkeys("—―", "–")
-    | {"⁄": "/", "。": ".", "、": ",", "×": "x", "♡": " heart "}
+)
+_WIDE_STAND_INS = str.maketrans(
+    PLAIN_PUNCTUATION
+    | {"‹": "'", "›": "'", "⁄": "/", "。": ".", "、": ",", "×": "x", "♡": " heart "}
 )
 _KNOWN_SYMBOLS = "£€–"
 
@@ -32,7 +35,7 @@ _MENTION = r"(?:@USER|(?<!\w)@[A-Za-z0-9_]+)"
 _MENTION_RUN = re.compile(rf"(?:\bRT )?(?:(?<!\S)\.)?{_MENTION}:?(?:[\s,]*{_MENTION}:?)*")
 _HASHTAG = re.compile(r"(?<!\w)#(\w{1,250})|#(?=[A-Z][a-z])(\w{1,250})")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
-_LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
+LONG_RUN = re.compile(r"([^\d\s])\1{3,}")
 _LINK_RUN = re.compile(r"\bhttp(?: http\b)+")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?!\w)|'s\b)")
 
@@ -52,9 +55,12 @@ def tidy(text: str, simplify: Callable[[str], str]) -> str:
     if "#" in text:
         text = _HASHTAG.sub(_spell_hashtag, text)
     text = text.replace("<3", " heart ").translate(_ASCII_STAND_INS)
-    text = _LINK_RUN.sub("http", " ".join(text.split()))
-    # A space before a mark is a token of its own in ALBERT.
-    return _LONG_RUN.sub(r"\1\1\1", _SPACE_BEFORE_MARK.sub("", text))
+    return LONG_RUN.sub(r"\1\1\1", in_fewer_tokens(" ".join(text.split())))
+
+
+def in_fewer_tokens(text: str) -> str:
+    """Keeps one of a run of links, and drops any space before a mark, which ALBERT would count."""
+    return _SPACE_BEFORE_MARK.sub("", _LINK_RUN.sub("http", text))
 
 
 def _spell_hashtag(match: re.Match[str]) -> str:
