@@ -24,6 +24,11 @@ _FOLDERS = re.compile(
 )
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Expands `~`. An unknown user's name stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextlib.contextmanager
 def open_output(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
     """Opens a file that the user named. If `path` is a link, it stays one."""

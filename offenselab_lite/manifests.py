@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json, sha256, version_of
+from offenselab_lite.files import expanded, read_json, sha256, version_of
 from offenselab_lite.labels import LabelScheme
 
 FORMAT_VERSION = 1
@@ -41,7 +41,7 @@ def model_path(given: str | os.PathLike[str]) -> Path:
 
     pathlib drops the dot of `./moderation`, so a folder of that name is made absolute here.
     """
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on an unknown user)
+    path = expanded(given)
     if path != Path(READY_MODEL):
         return path
     if isinstance(given, str):

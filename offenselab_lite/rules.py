@@ -6,13 +6,13 @@ import math
 import os
 import unicodedata
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomli
 
 from offenselab_lite.decisions import DecisionRule, Policy
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.files import expanded
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.phrases import Found, Phrases, is_searchable
 
@@ -63,7 +63,7 @@ class Rules:
         cls, path: str | os.PathLike[str], scheme: LabelScheme, base_labels: Sequence[str] = ()
     ) -> "Rules":
         try:
-            return cls(Path(path).expanduser().read_text("utf-8-sig"), scheme, base_labels)
+            return cls(expanded(path).read_text("utf-8-sig"), scheme, base_labels)
         except OSError as error:
             raise UserError(f"Cannot read the rules in {path}: {error.strerror}.") from error
         except UnicodeDecodeError as error:

@@ -138,6 +138,11 @@ def test_a_fault_is_named_with_its_key(rules, text, key):
         Model(Keywords(), rules=rules(text))
 
 
+def test_rules_in_the_home_of_an_unknown_user_are_reported_as_missing():
+    with pytest.raises(UserError, match="Cannot read the rules in ~no-such-user"):
+        Model(Keywords(), rules="~no-such-user/rules.toml")
+
+
 def test_masking_finds_words_that_cover_for_each_other_in_a_long_post():
     filler = "All is well here.\n" * 30
     posts = ["so toxic  threat\tand toxic 😀", "fine", "", f"{filler}a spam {filler}"]
