@@ -1,4 +1,4 @@
-"""A tuned model's base: the model that it was tuned from, whose labels it still gives."""
+"""Keeps a tuned model's base, the model that it was tuned from, whose labels it still gives."""
 
 import dataclasses
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Averaged, Description, Predictor, Wrapper
 
-BASE = "base"  # Its key in a network's description, and its folder beside that network.
-IS_BASE = "is_base"  # Marks the description of a base's network, which may share a graph.
+BASE = "base"  # This names the base in a network's description, and also its folder.
+IS_BASE = "is_base"  # This key marks a base's network, which may share the tuned one's graph.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Base:
 
 @dataclasses.dataclass(frozen=True)
 class WithBase(Wrapper):
-    """Carries the base along with the tuned network, and leaves that one's answers as they are."""
+    """Carries the base along with the tuned network, whose own answers do not change."""
 
     base: Base
 
@@ -35,7 +35,7 @@ class WithBase(Wrapper):
 
 
 def base_of(predictor: Predictor) -> Base | None:
-    """A cascade has none, since it spares most posts the network that a base needs."""
+    """Returns the base, or None. A cascade has none, since most posts never reach its network."""
     match predictor:
         case WithBase():
             return predictor.base

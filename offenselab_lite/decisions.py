@@ -1,6 +1,6 @@
 """Turns probabilities into labels, and into keep, review or remove.
 
-The best decision is often not the likeliest label.
+Offsets and thresholds shape the decision, since the likeliest label is often not the best choice.
 """
 
 import dataclasses
@@ -29,7 +29,7 @@ class Policy:
     labels: tuple[str, ...]  # These labels count as harm.
     review_above: float
     remove_above: float
-    base_rate: float | None = None  # The share of abuse in the traffic that it was set for.
+    base_rate: float | None = None  # The policy was set for traffic with this share of abuse.
 
     def outcomes(self, probabilities: np.ndarray, scheme: LabelScheme) -> list[str]:
         """Returns each post's outcome. Self-harm alone gives review at most, never removal."""
@@ -113,7 +113,7 @@ class Ruled(Wrapper):
 
 
 def rule_of(predictor: Predictor) -> DecisionRule:
-    """Returns a predictor's rule. An ensemble's has its members' mean offsets and no thresholds."""
+    """Returns a predictor's rule. For an ensemble, it holds only the members' mean offsets."""
     if isinstance(predictor, Averaged):
         none = (0.0,) * len(predictor.labels.names)
         offsets = [rule_of(member).offsets or none for member in predictor.members]

@@ -1,4 +1,4 @@
-"""The one exception that the commands show without a traceback."""
+"""Defines the errors that the commands show without a traceback."""
 
 import difflib
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class UserError(Exception):
-    """Something the user can put right. The message names the cause and the cure."""
+    """The user can put this error right. The message names the cause and the cure."""
 
 
 class UnavailableError(UserError):

@@ -15,15 +15,17 @@ from offenselab_lite.passages import lines_and_sentences
 from offenselab_lite.phrases import UNSPACED
 from offenselab_lite.predictor import Predictor, log_odds, to_logits
 
-# The work grows with the square of a passage's length. Bytes tell its tokens in any script.
+# A passage is limited, since the work grows with the square of its length. Its bytes predict its
+# number of tokens in any script, which its words do not.
 _WORDS_AT_MOST, _BYTES_AT_MOST = 60, 500
-# A longer word counts as this long, or one link would leave each word in a passage of its own.
+# A word counts as at most this many bytes, so that one long link cannot shrink all the passages.
 _LONGEST_WORD = 100
 _LEAST_WEIGHT = 0.01
-_UNSPACED_TO_WEIGH = 5  # The other signs are not weighed, as each costs a reading of the passage.
+# In scripts without spaces only about this many words are weighed, as each costs a model call.
+_UNSPACED_TO_WEIGH = 5
 _MARKS = ".,;:!?\"'()[]“”‘’…。，、！？；：（）「」"
 
-# Where a script has no spaces, each sign is a piece. A piece keeps the spaces that follow it.
+# A piece is a word, or one character of a script without spaces, with the spaces that follow it.
 _PIECE = re.compile(rf"[{UNSPACED}][{re.escape(_MARKS)}]*\s*|[^\s{UNSPACED}]+\s*")
 _UNSPACED_SENTENCE_END = re.compile("(?<=[。！？])(?![。！？」”])")
 
@@ -77,7 +79,7 @@ def explain(
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
     def falls_without(pieces: list[str], found: set[str]) -> dict[str, float]:
-        """Leaves out each word with all its repeats, since one repeat would cover for another."""
+        """Leaves out all of a word's repeats at once, since any of them would keep the score."""
         keys = list(map(_key, pieces))
         different = [k for k in dict.fromkeys(reversed(keys)) if k in found or not SIGNS.match(k)]
         rests = [
@@ -100,7 +102,7 @@ def explain(
 
 
 def _with_whole_words(pieces: list[str], words: list[Span]) -> list[str]:
-    """Joins the signs of each word, where a script has no spaces."""
+    """Joins the single characters of a script without spaces into the given words."""
     text, cuts = "".join(pieces), set(itertools.accumulate(map(len, pieces), initial=0))
     for start, end in words:
         cuts -= set(range(start + 1, end))
@@ -132,7 +134,7 @@ def _size(word: str) -> int:
 def _answerer(predictor: Predictor, text: str) -> Predictor:
     """Returns the model of a cascade that answers this text, or else the predictor itself.
 
-    Otherwise a missing word could switch models, and be blamed for their difference.
+    Otherwise leaving out a word could switch models, and their difference would become its weight.
     """
     if not isinstance(predictor, Cascade):
         return predictor

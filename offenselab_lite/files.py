@@ -73,7 +73,7 @@ def put_in_place(finished: Path, path: Path, *, overwrite: bool) -> None:
         with file.open("r+b") as opened:
             os.fsync(opened.fileno())
     if overwrite and path.exists() and path.is_dir() == finished.is_dir():
-        shutil.copymode(path, finished)  # What was private stays private.
+        shutil.copymode(path, finished)  # A private file must stay private.
     if finished.is_dir():
         _move_folder(finished, path, overwrite)
     elif overwrite:
@@ -120,7 +120,7 @@ def _taken(path: Path) -> UserError:
 
 
 def append_line(path: Path, line: str) -> None:
-    """Adds a line of its own, whole or not at all. Only its owner may read a new file."""
+    """Appends a line, whole or not at all. A new file can be read only by its owner."""
     path.touch(0o600)
     with path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
@@ -134,7 +134,7 @@ def append_line(path: Path, line: str) -> None:
 
 
 def without_folders(value: Any) -> Any:
-    """Cuts each path in a JSON value to its last name, for whatever is made to be passed on."""
+    """Cuts each path in a JSON value to its last name, so that a shared file reveals no folder."""
     if isinstance(value, dict):
         return {key: without_folders(each) for key, each in value.items()}
     if isinstance(value, list):

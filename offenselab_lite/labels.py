@@ -1,4 +1,4 @@
-"""The labels that a model answers in."""
+"""Describes the labels that a model can give."""
 
 import itertools
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class LabelScheme:
     names: tuple[str, ...]
-    harmless: str | None = None  # The label of posts that need no attention, if there is one.
+    harmless: str | None = None  # Posts that need no attention get this label, if there is one.
     multi_label: bool = False
 
     @property

@@ -32,7 +32,7 @@ _LANGUAGES = {
 }  # fmt: skip
 _SCRIPTS = {code: script for script, codes in _LANGUAGES.items() for code in codes}
 _SYLLABIC = ("CJK", "KANA", "HANGUL")
-# Hindi is often typed in Latin letters, which the detector does not know. These words tell it.
+# Hindi is often typed in Latin letters, which the detector does not know. These words reveal it.
 _ROMAN_HINDI = frozenset(
     """hai hain nahi nahin nhi kya kyu kyun aur bhi mein tum tumhe aap yaar bhai tera teri mera meri
     mujhe tujhe karo kar raha rahe rahi hoga tha toh yeh woh kuch bahut accha acha koi abhi apna
@@ -44,13 +44,13 @@ _POSTS_SAMPLED = 2000
 _FEWEST_POSTS = 3
 _SMALLEST_SHARE = 0.02
 _FEWEST_LATIN_WORDS = 3
-_SENTENCE = 12  # So many letters of another script count, however long the rest of the text is.
+_SENTENCE = 12  # This many letters or Latin words count, however long the rest of the text is.
 _LONGEST_NAME = 4  # Up to this many capitalised words in a row are taken for a name.
 _LONGEST = 500  # The detector reads at most this many characters.
 # For each script, this gives the lead in log-likelihood that a language needs over the expected
 # ones, and what each byte adds to that. The detector often takes Russian or Arabic for a relative.
 _LEADS = {"LATIN": (14, 0.06), "CYRILLIC": (30, 0.3), "ARABIC": (30, 0.3), "DEVANAGARI": (12, 0)}
-# No lead is needed over these languages beside spellings that all of them lack.
+# None of these languages has the spellings in `_TELLING`, so a text with them needs no lead.
 _TOLD_APART = frozenset("en es pt fr de it nl pl tr id ru ar hi".split())  # noqa: SIM905
 _TELLING = re.compile(
     "[åøæðþőűđčřšžěůňľșțăėįųəơư\u1ea1-\u1ef9]"
@@ -68,7 +68,7 @@ _NO_WORD = re.compile(
 _WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
 _SENTENCE_END = re.compile(r"[.!?؟]\s|[\n。！？।]")
 _REPEATED = re.compile(r"(..?)\1{2,}")
-# Chinese borrows の as an ornament, and faces made of symbols borrow single kana.
+# Chinese borrows の as an ornament, and emoticons borrow single kana.
 _CHINESE = re.compile(r"[\u4e00-\u9fff]{2}")
 _JAPANESE = re.compile(
     r"[\u4e00-\u9fff](?!の)[ぁ-ゖ]|(?!ノシ)[ぁ-ゖァ-ヺ]{2}|[ぁ-ゖァ-ヺ]ー[ぁ-ゖァ-ヺ]"
@@ -76,13 +76,13 @@ _JAPANESE = re.compile(
 
 
 class _Evidence(NamedTuple):
-    """What it takes to name a language."""
+    """Says how much evidence a text must give before its language is named."""
 
-    letters: int  # This applies to scripts other than Latin.
+    letters: int  # A script other than Latin needs at least this many letters.
     lead: float  # This multiplies the script's lead.
 
 
-# Each sentence of a post is another chance of a mistake, and may be a mere signature.
+# A sentence needs more evidence, since each is another chance of a mistake, or a mere signature.
 _FOR_A_POST, _FOR_A_SENTENCE = _Evidence(letters=3, lead=1), _Evidence(letters=7, lead=1.5)
 
 
@@ -104,7 +104,7 @@ def languages_learnt(posts: Sequence[str]) -> list[str]:
 
 
 def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
-    """Yields the whole post's languages, and then each sentence's, which the rest could drown."""
+    """Yields the whole post's languages, and then each sentence's, which may differ."""
     post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
     yield from _by_script(post, expected, _FOR_A_POST)
     sentences = dict.fromkeys(filter(None, map(str.strip, _SENTENCE_END.split(post))))
@@ -133,7 +133,7 @@ def _by_script(text: str, expected: Collection[str], needed: _Evidence) -> Itera
 def _words_by_script(post: str) -> dict[str, list[str]]:
     """Groups the post's words by script.
 
-    Single letters are left out, since they make faces. So are Greek pairs, which make formulas.
+    It skips single letters, which occur in emoticons, and Greek pairs, which occur in formulas.
     """
     words = defaultdict(list)
     for word in _WORD.findall(post.lower()):
@@ -187,7 +187,7 @@ def _without_names(words: list[str]) -> Iterator[str]:
 
 
 def _is_english(words: list[str]) -> bool:
-    """Tells English by its most frequent words, which show even among names and dishes."""
+    """Recognises English by its most frequent words, which show even among names and dishes."""
     return frequent_in(words) >= max(2, len(words) / 3) or is_everyday(words)
 
 

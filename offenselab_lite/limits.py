@@ -1,4 +1,4 @@
-"""Every limit on what is read. Input past one is refused at once. The manual has the same table."""
+"""Lists every limit on input, as the manual does. Input past a limit is refused at once."""
 
 MAX_POST_CHARACTERS = 100_000
 
@@ -27,5 +27,5 @@ MAX_TOKENS = 2_000_000  # Tokens are counted after cleaning. A full body of pros
 MAX_COMMENT_BYTES = 20_480  # This is Perspective's own limit.
 MAX_OPEN_REQUESTS = 512
 SECONDS_TO_SEND = 10  # The headers get this long from their first byte, and so does the body.
-SECONDS_IDLE = 75  # Clients and load balancers reuse a connection for up to 60.
-SECONDS_TO_FINISH = 5  # This counts from SIGTERM. Docker kills a server after 10.
+SECONDS_IDLE = 75  # Clients and load balancers reuse a connection for up to 60 seconds.
+SECONDS_TO_FINISH = 5  # This counts from SIGTERM. Docker kills a server after 10 seconds.

@@ -28,7 +28,7 @@ _NAMES = ("task", "model", "trained_on")
 
 
 class DamageError(UserError):
-    """A manifest cannot be right. `opened` adds the file's name and the cure."""
+    """A manifest holds something impossible. `opened` adds the file's name and the cure."""
 
 
 def require(holds: object, flaw: str) -> None:
@@ -75,7 +75,7 @@ def manifest_path(folder: Path) -> Path:
 
 
 def fingerprint(folder: Path) -> str:
-    """Returns the manifest's checksum, which covers the whole model through those inside it."""
+    """Returns the manifest's checksum, which covers the model's files, as it lists theirs."""
     return sha256(manifest_path(folder))
 
 
@@ -164,7 +164,7 @@ def _check(manifest: Mapping[str, Any], folder: Path) -> None:
 
 
 def _orders_when_scored(folder: Path, names: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Returns the orders of the labels in the run's metrics, to check a manifest with no seal."""
+    """Returns the orders of the labels in the run's metrics, for a manifest with no checksum."""
     with contextlib.suppress(UserError, KeyError, TypeError):
         tests = read_json(folder.parent / "metrics.json") if folder.name == "model" else {}
         return [tuple(t["labels"]) for t in tests.values() if set(t["labels"]) == set(names)]

@@ -10,9 +10,10 @@ from offenselab_lite import windows
 from offenselab_lite.phrases import UNSPACED
 
 Span = tuple[int, int]
-Lead = Callable[[Sequence[str]], np.ndarray]  # It gives above 0 for a text that still has a label.
+Lead = Callable[[Sequence[str]], np.ndarray]  # A text's lead is above 0 while it has a label.
 
-# A word may hold any disguise, but no punctuation at its ends. Without spaces, a sign is a word.
+# A word may hold any disguise, but no punctuation at its ends. In a script without spaces, each
+# character, which is called a sign here, counts as a word.
 _EDGE = rf"[^\s{UNSPACED}.,;:!?\"'()\[\]“”‘’«»…¿¡。，、！？；：（）「」،؟।]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_EDGE}(?:[^\s{UNSPACED},。，、！？]*{_EDGE})?")
 SIGNS = re.compile(f"[{UNSPACED}]+")
@@ -21,7 +22,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?؟](?=\s)|[。！？।]|$)", re.MULTILINE)
 _COST_BY_SIGNS = {1: 0, 2: 0, 3: 1.5, 4: 2.5}
 _MOST_SIGNS = max(_COST_BY_SIGNS)
 _GROUP = re.compile(f"[{UNSPACED}]{{1,{_MOST_SIGNS}}}")
-# So many words are sought among a passage's signs. Beyond the fewest, each must have a label alone.
+# This many words are sought among a passage's signs. Any past the fewest must get a label alone.
 _FEWEST_WORDS, _MOST_WORDS = 2, 6
 _WORDS_AT_ONCE = 40  # The work grows with the square of a passage's length.
 _MOST_PASSAGES = 20  # Any further passages with a label are starred out whole.
@@ -85,7 +86,7 @@ def _words(post: str, start: int, end: int) -> list[Span]:
 
 
 def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
-    """Takes out each word that has a label alone, and then as few others as will leave none."""
+    """Returns each word that gets a label alone, and the fewest others that clear the passage."""
     offset = words[0][0]
     passage = post[offset : words[-1][1]]
     spaced = [(at - offset, end - offset) for at, end in words if not SIGNS.match(post, at)]
@@ -93,7 +94,7 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     # The other signs stay in groups, since the passage may be scored again without each.
     groups = [found.span() for found in _GROUP.finditer(starred(passage, unspaced))]
     places: dict[str, list[Span]] = {}
-    # A word's repeats are left out together, since one repeat would cover for another.
+    # A word's repeats are left out together, since any of them would keep the label.
     for start, end in spaced + unspaced + groups:
         places.setdefault(passage[start:end].casefold(), []).append((start, end))
 
@@ -103,7 +104,7 @@ def _needed(post: str, words: list[Span], lead: Lead) -> list[Span]:
     def is_clean(keys: Iterable[str]) -> bool:
         return lead([without(keys)])[0] <= 0
 
-    # Two insults cover for each other, so a word is also judged alone.
+    # Leaving out one of two insults changes little, so each word is also scored alone.
     alone = dict(zip(places, lead(list(places)).tolist(), strict=True))
     rude = [key for key in places if alone[key] > 0]
     taken: list[str] = []

@@ -18,10 +18,10 @@ from offenselab_lite.predictor import (
 
 
 class ScoreMap(NamedTuple):
-    """Gives one label's score on the old scale. It never falls when any of the model's rises."""
+    """Gives one label's score on the old scale. It never falls when a model's score rises."""
 
     label: str
-    weights: Sequence[float]  # For a mean of all the labels' log-odds.
+    weights: Sequence[float]  # These weigh the mean of all the labels' log-odds.
     # A curve through these points leads from that mean to the old log-odds. Beyond its ends,
     # where the site's file had too few posts, the two rise at the same rate.
     ours: Sequence[float]
@@ -35,7 +35,7 @@ class ScoreMap(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Matched(Wrapper):
-    """A label that has no map keeps its score."""
+    """Maps each label's score to the old scale. A label that has no map keeps its score."""
 
     maps: tuple[ScoreMap, ...]
 
@@ -60,7 +60,7 @@ def matched_labels(predictor: Predictor) -> tuple[str, ...]:
 
 
 def highest_after_exit(predictor: Predictor, limit: float) -> float:
-    """Returns the highest score of a post that left the network early, with all under `limit`."""
+    """Returns the highest final score that a post can get if it exits early, under `limit`."""
     if not isinstance(predictor, Wrapper):
         return limit
     if not isinstance(predictor, Matched):

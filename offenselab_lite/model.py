@@ -1,4 +1,4 @@
-"""A trained model, as programs use it."""
+"""Defines `Model`, through which programs use a trained model."""
 
 import functools
 import hashlib
@@ -26,7 +26,7 @@ _DENIED_WEIGHT = 100.0  # A score of 1 has infinite log-odds, which JSON cannot 
 
 
 class Model:
-    """What `load` returns. It takes raw text, and cleans it as it did in training.
+    """`load` returns this model. It takes raw text, and cleans it as it did in training.
 
     Threads may share a model, and it can be pickled. `texts` is any iterable of strings. A bare
     string, a whole table or a missing value raises TypeError, and a text over the limit ValueError.
@@ -81,12 +81,12 @@ class Model:
 
     @property
     def languages(self) -> tuple[str, ...]:
-        """The ISO 639-1 codes of the languages that it reads. Empty if they are not known."""
+        """The ISO 639-1 codes of the languages that it reads, or none if they are not known."""
         return languages_of(self._about)
 
     @property
     def scheme(self) -> LabelScheme:
-        """`labels`, `harmless_label` and `multi_label` in one."""
+        """One object that holds `labels`, `harmless_label` and `multi_label`."""
         return self._predictor.labels
 
     @property
@@ -102,7 +102,7 @@ class Model:
 
     @property
     def matched_base_labels(self) -> tuple[str, ...]:
-        """Those of `base_labels` that only the base scores on an old service's scale."""
+        """The `base_labels` whose scores, unlike the model's own, are on an old service's scale."""
         base, own = base_of(self._predictor), matched_labels(self._predictor)
         of_base = matched_labels(base.predictor) if base else ()
         return tuple(label for label in of_base if label not in own)
@@ -118,7 +118,7 @@ class Model:
         return self._predictor.labels.multi_label
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """An array `[texts, labels]` of probabilities. A denied word sets its label's to 1.
+        """Returns probabilities of shape `[texts, labels]`. A denied word sets its label's to 1.
 
         Args:
             texts: The raw posts.
@@ -133,7 +133,7 @@ class Model:
         return self._judge.read(_as_list(texts))
 
     def judge(self, texts: Iterable[str]) -> list[Verdict]:
-        """Each text's `scores`, `labels`, `flagged`, `outcome`, and what it was `decided_by`.
+        """Returns each text's `scores`, `labels`, `flagged`, `outcome` and `decided_by`.
 
         A post in a language that the model lacks is never harmless: it gets the label
         "unsupported_language" after any label of harm, and from a policy at least "review".
@@ -153,7 +153,7 @@ class Model:
         return self._judge.verdicts(_as_list(texts))
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[tuple[str, ...]]:
-        """Each text's label; for a multi-label model, the tuple of the labels that apply.
+        """Returns each text's label, or for a multi-label model the tuple of labels that apply.
 
         In a language that the model lacks, "unsupported_language" takes the place of harmless.
 
@@ -168,9 +168,9 @@ class Model:
         return given if self.multi_label else [labels[0] for labels in given]
 
     def decide(self, probabilities: np.ndarray) -> list[str] | list[tuple[str, ...]]:
-        """The labels for these rows of `predict_proba`. It sees no text, so it marks no language.
+        """Returns the labels for rows of `predict_proba`. Without texts, it marks no language.
 
-        It follows the offsets and thresholds chosen on dev, so it need not be the likeliest label.
+        It follows the tuned offsets and thresholds, so it need not give the likeliest label.
 
         Args:
             probabilities: An array `[texts, labels]`.
@@ -185,11 +185,11 @@ class Model:
 
     @property
     def policy(self) -> Policy | None:
-        """What the rules or `offenselab threshold` set, if anything."""
+        """The policy that the rules or `offenselab threshold` set, or None."""
         return self._judge.rule.policy
 
     def moderate(self, texts: Iterable[str]) -> list[str]:
-        """For each text, "keep", "review" or "remove". The model must have a policy.
+        """Returns "keep", "review" or "remove" for each text. The model must have a policy.
 
         Args:
             texts: The raw posts.
@@ -202,7 +202,7 @@ class Model:
         return [str(verdict.outcome) for verdict in self.judge(texts)]
 
     def outcomes(self, probabilities: np.ndarray) -> list[str]:
-        """The policy's outcomes for these rows of `predict_proba`, whatever their language.
+        """Returns the policy's outcomes for rows of `predict_proba`, whatever their language.
 
         Args:
             probabilities: An array `[texts, labels]`.
@@ -216,7 +216,7 @@ class Model:
     def _require_policy(self) -> Policy:
         if not self.policy:
             raise UserError(
-                "This model has no policy. `offenselab threshold` sets one, as do rules."
+                "This model has no policy. Set one with `offenselab threshold` or in its rules."
             )
         return self.policy
 
@@ -229,7 +229,7 @@ class Model:
         return rows
 
     def explain(self, texts: Iterable[str], top: int = 5) -> list[list[tuple[str, float]]]:
-        """For each text, up to `top` words that speak for its label, each with its weight.
+        """Returns up to `top` words that support each text's label, each with its weight.
 
         A word's weight is how far the label's log-odds fall when the word is left out. Denied
         words come first, with a weight of 100.
@@ -258,7 +258,7 @@ class Model:
         return [*denied.items(), *(pair for pair in words if pair[0] not in denied)][:top]
 
     def highlight(self, texts: Iterable[str], top: int = 5) -> list[list[explanations.Highlight]]:
-        """Each place where a word of `explain` stands, as `(start, end, word, weight)`.
+        """Returns each place where a word of `explain` stands, as `(start, end, word, weight)`.
 
         Args:
             texts: The raw posts. `start` and `end` count their characters.
@@ -275,7 +275,7 @@ class Model:
         ]
 
     def mask(self, texts: Iterable[str]) -> list[str]:
-        """The texts, with the words behind their labels starred out. All else stays as it was.
+        """Returns the texts with the words behind their labels starred out, and all else kept.
 
         Those are the denied words, and the words without which the model gives no label.
 

@@ -24,7 +24,7 @@ Engine = Callable[[list[list[int]]], np.ndarray]  # It turns sequences of ids in
 
 
 class _Pass(NamedTuple):
-    """A network's output for one post, with the ids that it read."""
+    """Holds a network's output for one post, and the ids that it read."""
 
     logits: np.ndarray  # It has a row for each window.
     ids: list[int]

@@ -17,7 +17,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def once(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """Caches a loader, so that other threads wait for it. It keeps two results, as they are big."""
+    """Caches a loader, which only one thread runs. Results are big, so only two are kept."""
     remembered = functools.lru_cache(2)(load)
 
     @functools.lru_cache(2)  # Later calls need no lock.

@@ -25,7 +25,7 @@ BASE_OUTPUT = "base_logits"  # This second output holds the labels of a tuned mo
 # A graph with exit heads has these inputs, with defaults. A post may leave early only if its odds
 # of harm, divided by the allowance, have a logarithm below the limit.
 EXIT_LIMIT, EXIT_ALLOWANCE = "exit_limit", "exit_allowance"
-TABLE_FILE = "words.safetensors"  # A graph with a frozen word table keeps it there.
+TABLE_FILE = "words.safetensors"  # A graph's frozen word table is kept in this file.
 
 _MOST_THREADS_A_POST = 4  # A post's products are too small to keep more of them busy.
 _FATAL_ONLY = 4
@@ -35,7 +35,7 @@ ALLOWANCE: ContextVar[float] = ContextVar("allowance", default=1)
 
 @contextlib.contextmanager
 def allowing(allowance: float) -> Iterator[None]:
-    """Says that the odds of what is scored now will be divided by this, so it may leave sooner."""
+    """Tells the graph that the caller divides odds by `allowance`, so posts may exit sooner."""
     token = ALLOWANCE.set(allowance)
     try:
         yield
@@ -78,7 +78,7 @@ class OnnxEngine:
         try:
             if len(sequences) > 1:
                 return self._side_by_side(sequences, options)
-            # Several cores answer one post sooner, but spend more on it. They also need a session
+            # Several cores answer one post sooner, but use more CPU time. They also need a session
             # of their own, which the first post should not wait for.
             is_alone = self._has_run and len(self._callers) == 1 and not pacing.others_wait()
             return self._run(sequences[0], options, self._threads_a_post if is_alone else 1)
@@ -146,12 +146,12 @@ class OnnxEngine:
 def _start(graph: bytes, table: bytes, threads: int) -> Any:
     import onnxruntime
 
-    # The variable that this package sets comes too late if the caller imported it before us.
+    # ORT_DISABLE_TELEMETRY is set too late if the caller imported onnxruntime before this package.
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
-    options.enable_mem_pattern = False  # Memory would be planned anew for each length.
+    options.enable_mem_pattern = False  # Otherwise memory is planned anew for each length.
     # Threads spin between a post's products, but leave the cores alone between posts.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if table:

@@ -1,4 +1,4 @@
-"""The points at which long scoring can pause for other work, or be stopped.
+"""Marks the points at which long scoring can pause for other work, or be stopped.
 
 A server sets a pacer for each request. Without one, nothing here has any effect. A pause comes
 only between posts or windows, which are scored apart anyway, so it changes no score.
@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 
 Item = TypeVar("Item", bound=Sized)
 
-_CHARACTERS_A_TOKEN = 8  # Cleaning this many costs less than a network spends on one token.
+_CHARACTERS_A_TOKEN = 8  # Cleaning this many characters takes less time than scoring one token.
 
 
 class Pacer(Protocol):

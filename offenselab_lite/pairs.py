@@ -1,4 +1,4 @@
-"""A network with a linear model beside it: blended for accuracy, or in a cascade for speed."""
+"""Pairs a network with a linear model, in a blend for accuracy or a cascade for speed."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ FAST_FOLDER = "fast"
 
 @dataclasses.dataclass(frozen=True)
 class Blended(Wrapper):
-    """A weighted sum of the two models' logits."""
+    """Scores a post by a weighted sum of the two models' logits."""
 
     linear: Predictor
     weights: tuple[float, ...]  # The first weighs `inner`, and the second `linear`.
@@ -51,7 +51,7 @@ class Cascade(Wrapper):
 
     fast: Predictor
     rule: DecisionRule
-    cutoff: float  # `fast` is sure of a post from this margin on, as `rule` measures it.
+    cutoff: float  # `fast` is sure of a post whose margin under `rule` is at least this.
     # `fast` answers only in these languages, since any other looks harmless to it. The field is
     # empty unless `inner` reads more of them.
     languages: tuple[str, ...] = ()

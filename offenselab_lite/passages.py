@@ -1,4 +1,8 @@
-"""A long post is read by lines and by sentences, since a window blurs abuse with its neighbours."""
+"""Scores a long post by lines and by sentences, since harmless text in a window dilutes abuse.
+
+Each passage is another chance of a false alarm, so its odds of harm are divided by a number, which
+is called its allowance.
+"""
 
 import dataclasses
 import itertools
@@ -20,23 +24,24 @@ from offenselab_lite.windows import Passage
 
 _WordSplitter = Callable[[str], list[str]]
 
-# Lines and sentences are both read, since abuse that one cuts in two may be whole in the other.
+# Lines and sentences are both read, since abuse may span a line break or a full stop.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n[ \t\r]*\n")
-_SENTENCE_ALLOWANCE = 2  # Sentences outnumber lines and have less context. Dev chose this.
+# Sentences outnumber lines and have less context. The value was chosen on the dev set.
+_SENTENCE_ALLOWANCE = 2
 _FEWEST_WORDS = 4
 
 _ANY_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s|(?<=[。！？।॥])(?![。！？」”])|\n\n|\x1e")
 # A short quotation stays in its sentence, which may object to it.
 _QUOTATION_OR_END = re.compile(rf'"[^"\n\x1e]{{1,160}}"|(?P<end>{_ANY_SENTENCE_END.pattern})')
-# Chinese and Japanese have no spaces, and about two signs to a word.
+# Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
-_MOST_WORDS_ONLY_WHOLE = 24  # In a longer post, calm sentences can drown a threat.
-_ALLOWANCE_BESIDE_THE_WHOLE = 4  # The whole post has more context. The value was chosen on dev.
+_MOST_WORDS_ONLY_WHOLE = 24  # In a longer post, calm sentences can hide a threat.
+_ALLOWANCE_BESIDE_THE_WHOLE = 4  # The whole post has more context. This was tuned on the dev set.
 _LONGEST_LINE, _STRETCH = 40, 16  # A line of over 40 words is also read in stretches of 16.
-_STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". The value was chosen on dev.
+_STRETCH_ALLOWANCE = 4  # A stretch may cut off a "not". This was tuned on the dev set.
 # Whatever filler is added, a passage that scores 0.9 stays likelier harmful than not.
 _MOST_ALLOWANCE = 8
-_MOST_EXIT_ALLOWANCE = 4  # It bounds the number of calls to the network.
+_MOST_EXIT_ALLOWANCE = 4  # This bounds the number of calls to the network.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,7 +102,7 @@ class ByPassages(Wrapper):
         if words > min(self.words, _MOST_WORDS_ONLY_WHOLE):
             for part in _sentences_and_their_lines(shown if fits else post):
                 parts += [(stretch, _STRETCH_ALLOWANCE) for stretch in _stretches(part)]
-                # The windows of an endless line would double the work, and count for very little.
+                # A very long part is skipped. Its windows would double the work for little gain.
                 if self._cleaned_spans(part) <= 2 * _MOST_ALLOWANCE:
                     parts.append((part, _ALLOWANCE_BESIDE_THE_WHOLE if fits else 1))
         # A passage that comes up twice is read once, with the least of its allowances.
@@ -145,7 +150,7 @@ def lines_and_sentences(text: str, words_in: _WordSplitter) -> Iterator[tuple[st
 
 
 def _sentences_and_their_lines(post: str) -> Iterator[str]:
-    """Yields each sentence and its lines. Adding paragraphs did worse on dev, at twice the cost."""
+    """Yields each sentence and its lines. Paragraphs too would be twice as slow, and do worse."""
     for sentence in _joining_short(_sentences(post), _WORD.findall):
         yield sentence
         if "\n" in sentence:
@@ -158,7 +163,7 @@ def _sentences(post: str) -> list[str]:
 
 
 def _is_message(aside: str) -> bool:
-    """Tells a message from a name, a setting or an address, which would mislead if read alone."""
+    """Returns False for a name, a setting or an address, which would mislead if scored alone."""
     return len(_WORD.findall(aside)) > 2 and not aside.startswith("http")
 
 

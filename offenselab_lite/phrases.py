@@ -62,7 +62,7 @@ class Phrases:
         self._outline = _Outline(frozenset(filter(_is_symbol, set("".join(phrases)))))
         spellings = collections.defaultdict(list)
         for phrase in phrases:
-            # Some capitals look like other letters than their small ones do.
+            # A capital may resemble a different Latin letter than its small form does.
             for spelling in dict.fromkeys([phrase.lower(), phrase.upper()]):
                 marks = spelling.translate(self._outline).replace(" ", "").replace(_UNSEEN, "")
                 outline = "".join(mark for mark, _ in itertools.groupby(marks))
@@ -122,7 +122,7 @@ class Phrases:
 
 
 class _Outline(dict[int, str]):
-    """A table for `str.translate` that keeps a text's length. What is no letter becomes a space."""
+    """This table for `str.translate` keeps a text's length, and turns non-letters into spaces."""
 
     def __init__(self, symbols: frozenset[str]) -> None:
         self._symbols = symbols
@@ -216,7 +216,7 @@ def _spelling_goes_on(text: str, start: int, end: int) -> bool:
 
 def _is_another_word(shown: str, spelling: str) -> bool:
     """Returns whether the match is by chance: a number, or a short word in other letters."""
-    if shown.endswith("!") and not shown.endswith("!!"):  # "Foo!" is no "fool".
+    if shown.endswith("!") and not shown.endswith("!!"):  # "Foo!" does not spell "fool".
         return True
     if not any(_plain(letter).isalpha() for letter in shown):
         return spelling.isalpha() and not {"@", "$"} & set(shown)

@@ -1,4 +1,4 @@
-"""The `Predictor` protocol that every model follows, and the wrappers that go around one."""
+"""Defines the `Predictor` protocol that every model follows, and the wrappers around one."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from offenselab_lite.labels import LabelScheme
 Description = dict[str, Any]
 
 _SMALLEST_PROBABILITY = 1e-30
-_NO_HARM = 1e-6  # It is not 0, whose logit would distort a calibration on dev.
+_NO_HARM = 1e-6  # An empty post scores this, since the logit of 0 would distort a calibration.
 
 
 class Predictor(Protocol):
@@ -64,7 +64,7 @@ def _log(probabilities: np.ndarray) -> np.ndarray:
 
 @dataclasses.dataclass(frozen=True)
 class Wrapper:
-    """The base of the predictors that go around another, and answer in its labels."""
+    """A wrapper is a predictor that goes around another, and by default has the same labels."""
 
     inner: Predictor
 
@@ -110,7 +110,7 @@ class Cleaned(Wrapper):
 
 @dataclasses.dataclass(frozen=True)
 class Windowed(Wrapper):
-    """Scores a post in windows, since the rest of a long post would drown an insult."""
+    """Scores a post in windows, since the rest of a long post would dilute an insult."""
 
     words: int  # A window holds this many words.
 
@@ -204,7 +204,7 @@ class Grouped(Wrapper):
 
 @dataclasses.dataclass(frozen=True)
 class Averaged:
-    """The mean of its members' probabilities. Each member keeps its own preprocessing."""
+    """Averages its members' probabilities. Each member keeps its own preprocessing."""
 
     members: tuple[Predictor, ...]
 

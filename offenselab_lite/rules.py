@@ -1,4 +1,4 @@
-"""A site's `rules.toml`: allowed phrases, denied words, thresholds and a policy."""
+"""Reads and applies a site's allowed phrases, denied words, thresholds and policy."""
 
 import collections
 import dataclasses
@@ -16,11 +16,11 @@ from offenselab_lite.files import expanded
 from offenselab_lite.labels import LabelScheme
 from offenselab_lite.phrases import Found, Phrases, is_searchable
 
-_BELOW_ONE = 1 - 1e-12  # A level of 1 is still passed by a denied word.
+_BELOW_ONE = 1 - 1e-12  # A level of 1 becomes this, so that a denied word still exceeds it.
 
 
 class Reading(NamedTuple):
-    """What the rules find in one post."""
+    """Holds what the rules find in one post."""
 
     text: str  # The post's allowed phrases are blanked out here.
     allowed: list[Found]
@@ -32,7 +32,7 @@ class Reading(NamedTuple):
 
 
 class Rules:
-    """The rules in `source`, which is TOML, checked against a model's labels and its base's."""
+    """Parses the TOML in `source`, and checks it against the labels of a model and its base."""
 
     def __init__(self, source: str, scheme: LabelScheme, base_labels: Sequence[str] = ()) -> None:
         self.source, self._scheme = source, scheme
@@ -67,7 +67,7 @@ class Rules:
         except OSError as error:
             raise UserError(f"Cannot read the rules in {path}: {error.strerror}.") from error
         except UnicodeDecodeError as error:
-            raise UserError(f"{path} is not UTF-8 text. Save it as that.") from error
+            raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
         except UserError as error:
             raise UserError(f"{path}: {error}") from error
 
@@ -127,7 +127,7 @@ def _phrases(key: str, phrases: Any) -> list[str]:
         raise UserError(f'{key} must be a list of texts, as in ["one", "and another"].')
     for phrase in phrases:
         if not is_searchable(phrase):
-            raise UserError(f"{key} has {phrase!r}, which holds no word. Take it out.")
+            raise UserError(f"{key} has {phrase!r}, which holds no word. Remove it.")
         if "*" in phrase.strip().removesuffix("*"):
             raise UserError(f"{key} has {phrase!r}, but a * can only end a prefix. Spell it out.")
     return [unicodedata.normalize("NFC", phrase.strip()) for phrase in phrases]

@@ -1,7 +1,8 @@
-"""An English network that reads the most harmful passage of an English post a second time.
+"""Has an English network score the most harmful passage of an English post a second time.
 
 It is better than the multilingual network on real English comments, and far worse on veiled
-threats and talk about games. So it can move a score only a little. Dev chose the numbers here.
+threats and talk about games. So it can move a score only a little. The numbers here were chosen on
+the dev set.
 """
 
 import dataclasses
@@ -25,13 +26,13 @@ ENGLISH_FILE = "english.onnx"  # An export converts each `network.onnx`, but cop
 
 _LEAST_ODDS = 1 / 9  # A less harmful passage is not worth the time, since it cannot get a label.
 _WEIGHT = 0.4
-_MOST_DISAGREEMENT = 2  # In log-odds. Beyond it, the English network has usually missed the point.
+_MOST_DISAGREEMENT = 2  # At a wider gap in log-odds, the English network is usually wrong.
 _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
 @dataclasses.dataclass(frozen=True)
 class SecondOpinion:
-    labels: LabelScheme  # They are the first of the model's labels.
+    labels: LabelScheme  # These are the model's first few labels.
     engine: OnnxEngine
     pieces: tuple[str, ...]
     max_seq_length: int
@@ -40,11 +41,11 @@ class SecondOpinion:
 
     @functools.cached_property
     def _tokenizer(self) -> WordPieceTokenizer:
-        """It is built on first use, so that a harmless first post does not wait for it."""
+        """Builds the tokenizer on first use, so that a harmless first post does not wait."""
         return WordPieceTokenizer(self.pieces)
 
     def revised(self, scored: np.ndarray, posts: Sequence[Sequence[Passage]]) -> np.ndarray:
-        """`posts` holds each post's passages, and `scored` has a row for each passage."""
+        """Returns `scored`, which has a row for each passage, moved towards this network's view."""
         rows, gaps = self.disagreements(scored, posts)
         known, revised = slice(len(self.labels.names)), scored.copy()
         shifts = _WEIGHT * np.clip(gaps - self.biases, -_MOST_DISAGREEMENT, _MOST_DISAGREEMENT)
@@ -84,5 +85,5 @@ class SecondOpinion:
 
 
 def _is_english(passage: str) -> bool:
-    """This is right nearly as often as the detector of languages, and 25 times as fast."""
+    """Recognises English nearly as well as `language_of` does, and 25 times as fast."""
     return not _OTHER_LETTER.search(passage) and may_be_english(passage)

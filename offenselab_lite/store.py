@@ -206,5 +206,5 @@ def _warn_of_other_libraries(saved: Description) -> None:
         if then and then != (now := metadata.version(library)):
             logging.getLogger("offenselab").warning(
                 f"This model was trained with {library} {then}, and {now} is installed. A few "
-                f"characters may be read otherwise; `pip install {library}=={then}` undoes that."
+                f"characters may be read differently; `pip install {library}=={then}` undoes that."
             )

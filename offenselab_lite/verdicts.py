@@ -1,4 +1,4 @@
-"""The one place where scores, rules, thresholds and the policy become a post's verdict."""
+"""Turns scores, rules, thresholds and the policy into a post's verdict, for every caller."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -17,31 +17,31 @@ from offenselab_lite.rules import Reading, Rules
 
 UNSUPPORTED_LANGUAGE = "unsupported_language"
 
-_Answer = tuple[dict[str, float], tuple[str, ...]]  # One post's scores, and the labels it is given.
+_Answer = tuple[dict[str, float], tuple[str, ...]]  # This holds one post's scores and labels.
 
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """All that a model says of one post."""
+    """A verdict holds all that a model says of one post."""
 
-    scores: dict[str, float]  # The probability of each label.
+    scores: dict[str, float]  # Each label has a probability.
     labels: tuple[str, ...]
-    # Under a policy, whether the outcome is not "keep". Otherwise whether any label is harm, or
-    # None if no label is known to be harmless.
+    # A post is flagged if its outcome is not "keep", or without a policy if it has a harmful label.
+    # This is None if no label is known to be harmless.
     flagged: bool | None
-    outcome: str | None  # Of the policy, if there is one.
-    unsupported_language: str | None  # The post's language, if the model lacks it.
-    flagged_for: tuple[str, ...]  # The labels behind `flagged`.
-    # "model", and each rule that had a say, as in "deny.insult: noob*".
+    outcome: str | None  # This is None without a policy.
+    unsupported_language: str | None  # This is the post's language, if the model lacks it.
+    flagged_for: tuple[str, ...]  # The post is flagged because of these labels.
+    # This lists "model" and each rule that took part in the decision, as in "deny.insult: noob*".
     decided_by: tuple[str, ...]
-    language: str | None  # None if the post is too short to tell, or the model names no languages.
-    # A model that was tuned from the ready model still gives that one's scores and labels.
+    language: str | None  # This is None for a very short post, or if the model names none.
+    # A model that was tuned from the ready model also gives the ready model's scores and labels.
     base_scores: dict[str, float] | None = None
     base_labels: tuple[str, ...] | None = None
 
 
 class Judge:
-    """Applies a site's rules, if it has any, to a predictor and to that one's base."""
+    """Applies a site's rules, if it has any, to a predictor and to its base."""
 
     def __init__(
         self, predictor: Predictor, rules: Rules | None = None, languages: Sequence[str] = ()
@@ -54,7 +54,7 @@ class Judge:
         self._base_rule = dataclasses.replace(rule, thresholds=thresholds)
 
     def allows_early_exit(self, limit: float | None) -> bool:
-        """An exit head only tells that a score is under its limit, so no level may lie below."""
+        """Returns whether no threshold is under the exit limit, below which scores are inexact."""
         parts = [(self.predictor, self.rule, limit)]
         if self.base:
             parts.append((self.base.predictor, self._base_rule, self.base.exit_limit))
@@ -76,7 +76,7 @@ class Judge:
             denied = _denied_labels(reading, row, scheme)
             if denied and scheme.multi_label:
                 row[np.isin(scheme.names, denied)] = 1
-            elif denied:  # Classes share one whole, which the first denied word takes.
+            elif denied:  # Classes sum to 1, so the first denied word's class takes it all.
                 row[:] = np.isin(scheme.names, denied[0])
         return rows
 
@@ -137,7 +137,7 @@ class Judge:
         return list(dict.fromkeys(causes))
 
     def _with_language(self, verdict: Verdict, text: str) -> Verdict:
-        """A post in a language that the model lacks is never harmless."""
+        """Adds the post's language, and flags the post if the model lacks that language."""
         language = language_of(text, self._languages) if self._languages else None
         if language is None or language in self._languages:
             return dataclasses.replace(verdict, language=language)
@@ -163,7 +163,7 @@ def _answers(rows: np.ndarray, rule: DecisionRule, scheme: LabelScheme) -> list[
 
 
 def _denied_labels(reading: Reading, row: np.ndarray, scheme: LabelScheme) -> list[str]:
-    """A word that is denied under one of the base's labels counts for the likeliest harm."""
+    """Returns the labels to set to 1. One that only the base has becomes the likeliest harm."""
     denied = [label for label, _ in reading.denied]
     own = [label for label in denied if label in scheme.names]
     if own or set(denied) <= {SELF_HARM} or not scheme.knows_harm:
@@ -174,8 +174,9 @@ def _denied_labels(reading: Reading, row: np.ndarray, scheme: LabelScheme) -> li
 def _with_base(
     verdict: Verdict, scores: dict[str, float], labels: tuple[str, ...], reading: Reading
 ) -> Verdict:
-    """Adds the base's answer. Of its labels only self-harm flags a post, since no log teaches it.
+    """Adds the base's answer. Of the base's labels, only self-harm flags a post.
 
+    That is because a site's moderation log does not teach the tuned model to find self-harm.
     As in the ready model, self-harm gives review, and only other harm beside it can remove a post.
     """
     verdict = dataclasses.replace(verdict, base_scores=scores, base_labels=labels)

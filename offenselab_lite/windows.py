@@ -9,7 +9,7 @@ import numpy as np
 from offenselab_lite.labels import LabelScheme
 
 Token = TypeVar("Token")
-Passage = tuple[str, float]  # A passage's odds of harm are divided by its number, its allowance.
+Passage = tuple[str, float]  # This pairs a text with the divisor of its odds of harm.
 
 
 def cut(ids: list[Token], size: int, long_posts: str) -> list[list[Token]]:
@@ -49,12 +49,12 @@ def worst(
     """Returns each label's worst score, for a post as long as `spans` windows end to end.
 
     Every span is another chance of a false alarm, so the odds of harm are divided by their number,
-    as in Bonferroni's correction. A plain insult has odds to spare. `spans` may differ by row.
+    as in Bonferroni's correction. A plain insult stays likely even so. `spans` may differ by row.
     """
     divisors = np.maximum(spans, 1).reshape(-1, 1)
     if labels.multi_label:
         return (probabilities / (probabilities + (1 - probabilities) * divisors)).max(axis=0)
-    if labels.harmless is None:  # Any label may be the harm, so a mean must not drown any.
+    if labels.harmless is None:  # Any label may be the harmful one, and a mean would dilute it.
         highest = probabilities.max(axis=0)
         return highest / highest.sum()
     rows = probabilities * np.where(np.array(labels.names) == labels.harmless, divisors, 1)

@@ -1,1 +1,1 @@
-"""Scoring with a linear model: its features, their vectors and its weights."""
+"""Scores posts with a linear model, from its features, their vectors and its weights."""

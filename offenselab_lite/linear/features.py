@@ -1,4 +1,4 @@
-"""The table of the linear models' features. Importing it loads no heavy library.
+"""Lists the linear models' sets of features. Importing this module loads no heavy library.
 
 A saved model names its features, so the terms of a row must not change: add a row instead.
 """

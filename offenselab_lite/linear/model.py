@@ -1,4 +1,4 @@
-"""A trained linear model: its probabilities, its files, and the predictor that wraps it."""
+"""Scores with a trained linear model, and saves and loads it."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +22,7 @@ _POSTS_AT_ONCE = 2048
 _LINKS: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
     "sigmoid": lambda scores: np.exp(log_sigmoid(scores)),
     "softmax": softmax,
-    # The sigmoids are divided by their sum. Logarithms are used because all may be next to 0.
+    # The sigmoids are divided by their sum. Logarithms are used because all may be near 0.
     "one_vs_rest": lambda scores: softmax(log_sigmoid(scores)),
 }
 

@@ -14,7 +14,7 @@ _MANY_POSTS = 1000
 
 
 class SparseRows(NamedTuple):
-    """The parts of a CSR matrix under SciPy's names. SciPy would be half of the small install."""
+    """Holds a CSR matrix under SciPy's names. SciPy itself would double the small install."""
 
     data: np.ndarray
     indices: np.ndarray
@@ -53,7 +53,7 @@ def count_terms(features: Features, texts: Sequence[str]) -> SparseRows:
 
 
 class Weighting:
-    """Keeps the buckets that training met, one column each, and weights their counts."""
+    """Keeps the buckets that occurred in training, one column each, and weights their counts."""
 
     def __init__(self, features: Features, buckets: np.ndarray, idf: np.ndarray) -> None:
         self.features = features

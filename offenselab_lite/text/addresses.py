@@ -50,7 +50,7 @@ _POINTED_WORDS = {"you", "yourself", "yourselves", *LISTED_WORDS}
 
 
 def spell_addresses(text: str) -> str:
-    """Each address becomes `http` and its words, so that a model can tell spam by both."""
+    """Rewrites each address as `http` and its words, since both help a model to find spam."""
     if "URL" in text:  # Some corpora write this in place of a link.
         text = re.sub(r"\bURL\b", "http", text)
     return _ADDRESS.sub(_spell_address, text) if _ADDRESS_HINT.search(text) else text
@@ -108,7 +108,7 @@ def _words_in(name: str, post: str) -> str:
 
 
 def spell_handles(text: str) -> str:
-    """A mention becomes `user`. A handle of several words may be a message, so they follow."""
+    """Rewrites a mention as `user`, followed by the handle's words if they may be a message."""
     if "@" not in text:
         return text
     names = [leet_reading(name) or name for name in _HANDLE.findall(text) if name]

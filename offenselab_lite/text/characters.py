@@ -6,7 +6,7 @@ import re
 
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,31};)")
 
-# The bytes that UTF-8 uses after a character's first, as Latin-1 and Windows-1252 show them.
+# `_TAIL` matches a continuation byte of UTF-8, as Latin-1 and Windows-1252 show it.
 _WINDOWS_BYTES = {
     ord(bytes([byte]).decode("cp1252", "ignore") or chr(byte)): byte for byte in range(0x80, 0xA0)
 }

@@ -41,8 +41,7 @@ _MAY_BE_STYLED = re.compile(
     r"[^\0-\u017f\u0400-\u06ff\u0900-\u097f\u3130-\u318f\u4e00-\u9fff\uac00-\ud7a3"
     rf"！（），：；？～{_HALF_A_FLAG[1:-1]}]"
 )
-# This matches strokes through or under letters, the line that stretches Arabic, and a keycap's
-# frame.
+# This matches strokes through or under letters, Arabic's stretching line, and a keycap's frame.
 _DECORATION = re.compile("[\u0332-\u0338\u0640]|\ufe0f?\u20e3")
 # Arabic is mostly written without vowel marks, apart from a word's one tanween or shadda.
 _ARABIC_MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06ea-\u06ed"
@@ -64,7 +63,7 @@ _WORD_WITH_EMOJI = re.compile(rf"(?<!{LETTER}){LETTER}+(?:{_INNER_EMOJI.pattern}
 
 
 def own_letters(text: str) -> str:
-    """Undoes disguised letters in any language. A word of mixed scripts gets its own script."""
+    """Undoes disguised letters in any language. A word that mixes scripts is put into one."""
     text = _NAMED_LETTER.sub(r"\1", text)
     if text.isascii():
         return text
@@ -183,7 +182,7 @@ def plain_letters(text: str) -> str:
 
 def _towards_latin(text: str) -> str:
     words = _WORD.findall(text)
-    # A word that is all look-alikes may be Russian. The rest of the post tells.
+    # A word that is all look-alikes may be Russian, so the rest of the post decides.
     is_latin = any(map(_has_latin, words)) and all(_has_latin(w) or _as_latin(w) for w in words)
     is_masked = any(_has_latin(word) and not all(map(_is_latin, word)) for word in words)
 
@@ -193,7 +192,7 @@ def _towards_latin(text: str) -> str:
             return word
         if _has_latin(word):
             return latin if is_latin or is_common(latin) else word
-        # This spares "Windows не так".
+        # This keeps the Russian words in "Windows не так" as they are.
         is_alike = is_masked or _MORE_LOOKALIKES.keys().isdisjoint(word)
         return latin if is_latin and is_alike and len(word) > 1 and is_common(latin) else word
 

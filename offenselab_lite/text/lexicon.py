@@ -1,4 +1,4 @@
-"""The common words of English, which decide whether a disguise may be undone."""
+"""Ranks the words of English by frequency, which decides whether a disguise may be undone."""
 
 import functools
 import itertools

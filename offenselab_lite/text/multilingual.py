@@ -1,4 +1,4 @@
-"""The profile for posts in any language: all that a reader can see, in lower case."""
+"""Cleans a post in any language to all the text that a reader can see, in lower case."""
 
 import functools
 import re
@@ -16,7 +16,7 @@ _STAND_INS = str.maketrans(
     | {"`": "'", "…": "...", "♡": " heart ", "_": " "}
     | dict.fromkeys(map(chr, [*range(10), *range(11, 30), 31, 127]), " ")
 )
-# Portuguese capitals before a closing mark, as in "AMANHÃ…", look like mojibake and are none.
+# Portuguese capitals before a closing mark, as in "AMANHÃ…", only look like mojibake.
 _AFTER_FINAL_TILDE = re.compile(r"(?<=[A-Z]Ã)(?=[…”’»\xa0](?!\w))")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1e\x85\u2028\u2029]")
 _SPACES, _SPACE_AT_BREAK = re.compile(r"[^\S\n\x1e]+"), re.compile(r" (?=\s)|(?<=\s) ")
@@ -39,7 +39,7 @@ def join_lines(cleaned: str) -> str:
 
 
 def rewrite_lines(text: str) -> str:
-    """Keeps the line breaks. Text from inside markup comes last, after `markup.ASIDE`."""
+    """Cleans a post, and keeps its lines. Text from inside markup follows `markup.ASIDE`."""
     text = "".join(map(mend_mojibake, _AFTER_FINAL_TILDE.split(resolve_entities(text))))
     text = letters.own_letters(_LINE_BREAK.sub("\n", text))
     text = addresses.spell_addresses(markup.with_all_words(letters.unbracketed(text)))

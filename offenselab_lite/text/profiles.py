@@ -1,4 +1,4 @@
-"""The table of preprocessing profiles.
+"""Lists the preprocessing profiles, and cleans text by one of them.
 
 A saved model names its profile, so a profile's output must not change: add a row instead.
 """

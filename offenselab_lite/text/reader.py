@@ -1,4 +1,4 @@
-"""The profile that gives the text which a reader sees, and then cleans it as `tuned` does."""
+"""Recovers the text that a reader sees, and then cleans it as `tuned` does."""
 
 import re
 

@@ -145,7 +145,7 @@ def _is_sure(word: str) -> bool:
 def hashtag_words(tag: str) -> str:
     """Splits a hashtag into lower-case words. Callers bound its length, since it is cached.
 
-    Digits, underscores and hyphens part words. A part with letters beyond a to z stays whole,
+    Digits, underscores and hyphens separate words. A part with letters beyond a to z stays whole,
     since the segmenter knows English only.
     """
     words: list[str] = []

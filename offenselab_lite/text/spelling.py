@@ -157,7 +157,7 @@ def _best_words(letters: str, post: str) -> list[str]:
 
 
 def _as_one_word(found: re.Match[str]) -> str:
-    """Joins parted letters only into a common word, since commas and gaps part real lists too."""
+    """Joins separated letters only into a common word, since a real list looks the same."""
     word = _letters_of(found)
     return word if is_common(word) and word.lower() not in string.ascii_lowercase else found[0]
 

@@ -1,4 +1,4 @@
-"""The preprocessing of Bulukin (2021) and Singh (2020)."""
+"""Cleans posts as Bulukin (2021) and Singh (2020) did."""
 
 import re
 

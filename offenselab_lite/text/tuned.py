@@ -1,4 +1,4 @@
-"""Our own profile: text as a pretrained model knows it, in few tokens, alike in every dataset."""
+"""Cleans posts into the plain text that a pretrained model knows, alike in every dataset."""
 
 import functools
 import re

@@ -15,7 +15,7 @@ PADDING, UNKNOWN, MASK = ("<pad>", "[PAD]"), ("<unk>", "[UNK]"), ("<mask>", "[MA
 
 
 class HubTokenizer:
-    library = "tokenizers"  # An export pins its version.
+    library = "tokenizers"  # An export pins this library's version.
 
     def __init__(self, description: str) -> None:
         import tokenizers

@@ -1,4 +1,4 @@
-"""SentencePiece tokenization: plain, and with Google's normalisation for ALBERT."""
+"""Tokenizes with SentencePiece, either plainly or with Google's normalisation for ALBERT."""
 
 import functools
 import hashlib
@@ -14,9 +14,9 @@ _WORD_START = "▁"
 
 
 class PlainPieceTokenizer:
-    """A plain SentencePiece tokenizer. It reads a control token in a post as ordinary text."""
+    """Runs SentencePiece as it is. A control token in a post is read as ordinary text."""
 
-    library = "sentencepiece"  # An export pins its version.
+    library = "sentencepiece"  # An export pins this library's version.
     file = "pieces.model"
     _frame = ("<s>", "</s>")
 
@@ -55,7 +55,7 @@ class PlainPieceTokenizer:
 
 
 class SentencePieceTokenizer(PlainPieceTokenizer):
-    """ALBERT's tokenizer."""
+    """Tokenizes as Google's code for ALBERT does."""
 
     file = MODEL_FILE
     _frame = ("[CLS]", "[SEP]")
@@ -84,7 +84,7 @@ class SentencePieceTokenizer(PlainPieceTokenizer):
 
 @functools.lru_cache(maxsize=4)
 def _processor(model: bytes) -> Any:
-    """Is cached, since a large vocabulary loads slowly, and an export opens one several times."""
+    """Loads a model once, since a large one loads slowly and an export opens it several times."""
     import sentencepiece
 
     return sentencepiece.SentencePieceProcessor(model_proto=model)

@@ -1,4 +1,4 @@
-"""BERT's uncased WordPiece tokenization, which ERNIE shares."""
+"""Tokenizes with BERT's uncased WordPiece, which ERNIE shares."""
 
 import functools
 import hashlib
@@ -22,7 +22,7 @@ _IDEOGRAPH = re.compile(
 
 
 class WordPieceTokenizer:
-    library = "tokenizers"  # An export pins its version.
+    library = "tokenizers"  # An export pins this library's version.
 
     def __init__(self, pieces: Sequence[str]) -> None:
         """`pieces` is the vocabulary, in the order of its ids."""
@@ -70,7 +70,7 @@ def _normalise(character: str) -> str:
     """Lower-cases a character and drops its accents. One that is a word by itself gets spaces.
 
     The library's `BertNormalizer` has older Unicode tables, and reads some 500 marks and signs
-    otherwise. That would change the scores of stored models.
+    differently. That would change the scores of stored models.
     """
     if character in "\t\n\r":
         return " "

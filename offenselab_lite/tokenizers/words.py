@@ -1,4 +1,4 @@
-"""The CNN's tokenizer: lower-cased words, split as GloVe's are."""
+"""Splits text for the CNN into lower-cased words, as GloVe's were split."""
 
 import hashlib
 import json
