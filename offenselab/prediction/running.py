@@ -24,7 +24,7 @@ _CHARACTERS_SHOWN = 50
 
 
 def predict_file(model_dir: Path, job: PredictionJob, *, overwrite: bool = False) -> None:
-    """Goes on from where the same job stopped, unless `overwrite` is given."""
+    """Scores a file. It resumes where the same job stopped, unless `overwrite` is given."""
     check_job(job, overwrite=overwrite)
     model_dir = manifests.require_folder(model_dir)
     if job.destination is None:
@@ -80,8 +80,10 @@ def predict_texts(model_dir: Path, texts: Sequence[str], job: PredictionJob) -> 
     rows: list[list[object]] = [["text", *scorer.columns()]]
     for text, answer in zip(shown, scorer.answer(posts), strict=True):
         rows.append([_shortened(text), *scorer.cells(answer)])
-    if job.explain:  # Words to the left, and figures to the right.
-        rows = [[text, label, words, *figures] for text, label, *figures, words in rows]
+    if job.explain:  # The words go to the left of all the figures.
+        place = rows[0].index("explanation")
+        for row in rows:
+            row.insert(2, row.pop(place))
     return table(rows, indent="", left=3 if job.explain else 2)
 
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 
+from offenselab.models import loading
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_texts
 from offenselab_lite.decisions import DecisionRule
 from tests.offenselab.prediction.files import FRAME, LOAD, SVM, score
+from tests.offenselab_lite.test_bases import tuned
 
 
 def test_the_prediction_is_the_models_decision(posts, model, monkeypatch):
@@ -33,3 +35,11 @@ def test_texts_make_a_table(model):
     header, *lines = predict_texts(SVM, texts, PredictionJob()).splitlines()
     assert header.split() == ["text", "prediction", *(f"p_{label}" for label in model.labels)]
     assert [line.split()[-1 - len(model.labels)] for line in lines] == model.predict(texts)
+
+
+def test_the_explanation_stands_before_all_figures_even_a_bases(monkeypatch):
+    monkeypatch.setattr(loading, "load", lambda _: (tuned(), None))
+    header, row = predict_texts(SVM, ["please remove"], PredictionJob(explain=True)).splitlines()
+    bases = ["base_toxic", "base_threat", "base_self_harm", "base_spam"]
+    assert header.split() == ["text", "prediction", "explanation", "p_keep", "p_remove", *bases]
+    assert row.split()[2:5] == ["remove", "remove", "0.020"]
