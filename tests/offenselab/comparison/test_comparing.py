@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -55,6 +57,18 @@ def test_folds_are_grouped_apart_from_the_test_set(write_run, tmp_path):
         write_run(f"fold{fold}", folds=10, fold=fold, notes=[f"Fold {fold} of 10."])
     notes = {row.name: row.scores["davidson"].notes for row in compare([tmp_path]).rows}
     assert notes == {"plain": [], "folds=10": ["Fold 1–10 of 10."]}
+
+
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_a_label_is_averaged_over_the_folds_that_know_it(write_run, lacking):
+    paths = [write_run(f"fold{fold}", task="jigsaw2018", folds=2, fold=fold) for fold in (1, 2)]
+    file = paths[lacking] / "metrics.json"
+    metrics = json.loads(file.read_text())
+    del metrics["jigsaw2018"]["per_class"]["threat"]  # As if no post of this fold had it known.
+    file.write_text(json.dumps(metrics))
+    [row] = compare(paths).rows
+    known = stored(paths[1 - lacking], "jigsaw2018").per_class["threat"]
+    assert row.scores["jigsaw2018"].per_class["threat"] == known.f1
 
 
 def test_a_copy_of_a_run_is_not_another_seed(write_run):
