@@ -1,1 +1,1 @@
-"""The commands that need no TensorFlow. `offenselab` offers them too."""
+"""These commands need no TensorFlow. `offenselab` offers them too."""

@@ -23,7 +23,7 @@ def exiting_cleanly(how_to_resume: str = "") -> Iterator[None]:
         yield
     except UserError as error:
         fail(str(error), _UNAVAILABLE if isinstance(error, UnavailableError) else 1)
-    except BrokenPipeError:  # The reader has had enough, as `head` does.
+    except BrokenPipeError:  # The reader closed the pipe early, as `head` does.
         silence_stdout()
         sys.exit(_BROKEN_PIPE)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The `offenselab-lite` command, and what every command with subcommands shares."""
+"""Runs the `offenselab-lite` command, and parses subcommands for it and for `offenselab`."""
 
 import argparse
 import importlib
@@ -19,7 +19,7 @@ _SUMMARIES = {
 
 class Subcommand(NamedTuple):
     summary: str
-    # It adds the arguments, and sets the default `run` to the function that takes them.
+    # `prepare` adds the arguments, and sets the default `run` to the function that takes them.
     prepare: Callable[[argparse.ArgumentParser], None]
 
 

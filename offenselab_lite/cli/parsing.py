@@ -7,7 +7,7 @@ from typing import Any
 
 class MixingParser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        # Mixing is the second try, because older Pythons lose a leading `--` in it.
+        # Intermixed parsing is tried second, because in older Pythons it loses a leading `--`.
         arguments, rest = super().parse_known_args(args, namespace)
         if rest:
             plain = argparse.ArgumentParser(self.prog, parents=[self], add_help=False)

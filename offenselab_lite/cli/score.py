@@ -1,4 +1,4 @@
-"""`offenselab-lite score`, which `offenselab score` and an export's `predict.py` run too."""
+"""Implements `offenselab-lite score`. `offenselab score` and an export's script run it too."""
 
 import argparse
 import io
@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import offenselab_lite
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
@@ -22,7 +21,7 @@ Loader = Callable[[str, str | None, bool], Model]  # It takes the arguments of `
 RULES_HELP = "A TOML file of allowed phrases, denied words, thresholds and a policy."
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
-_NOT_EVIDENT = ("allow", "deny", "thresholds")  # A table's row shows the other causes anyway.
+_SHOWN_CAUSES = ("allow", "deny", "thresholds")  # The others are evident from a table's row.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -70,7 +69,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(refuse=parser.error)
 
 
-def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> None:
+def run(arguments: argparse.Namespace, load: Loader) -> None:
     batches = read_batches(arguments)
     model = load(arguments.model_dir, arguments.rules, arguments.early_exit)
     if arguments.format == "table":
@@ -154,7 +153,7 @@ def _table_row(post: str, verdict: Verdict, most: int) -> str:
         named = f"{verdict.outcome} ({named})"
     if verdict.base_labels:
         named += f" ({', '.join(verdict.base_labels)})"
-    if rules := [cause for cause in verdict.decided_by if cause.startswith(_NOT_EVIDENT)]:
+    if rules := [cause for cause in verdict.decided_by if cause.startswith(_SHOWN_CAUSES)]:
         named += f" [{'; '.join(rules)}]"
     # `repr` keeps a post's control characters away from the terminal.
     shown = repr(post[:most]) + "..." * (len(post) > most)

@@ -1,4 +1,4 @@
-"""`offenselab-lite serve`, which `offenselab serve` runs too."""
+"""Implements `offenselab-lite serve`, which `offenselab serve` runs too."""
 
 import argparse
 import math
@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import offenselab_lite
 from offenselab_lite.cli.score import RULES_HELP, Loader, add_exit_argument
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
@@ -14,6 +13,7 @@ from offenselab_lite.server.settings import KEYS_VARIABLE, Settings, origin_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(**vars(Settings()))  # Each flag takes the default of its field.
     flag = parser.add_argument
     flag(
         "model",
@@ -23,27 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     flag("--rules", help=f"{RULES_HELP} SIGHUP loads it and the model again.")
     add_exit_argument(parser)
-    flag("--host", default=Settings.host, help="The address to listen on. Default: %(default)s.")
-    flag(
-        "--port", type=int, default=Settings.port, help="0 takes a free one. Default: %(default)s."
-    )
+    flag("--host", help="The address to listen on. Default: %(default)s.")
+    flag("--port", type=int, help="0 takes a free one. Default: %(default)s.")
     flag("--public_url", help="The address at which clients reach a proxy in front of this server.")
     flag(
         "--api_keys_file",
-        type=Path,
+        type=_path,
         help=f"One key a line. ${KEYS_VARIABLE} holds more, between commas.",
     )
     flag("--allow_no_keys", action="store_true", help="Serve beyond this machine without keys.")
     flag(
         "--allowed_hosts",
         type=_hosts,
-        default=(),
         help="More names by which clients may call a server without keys: moderation,mod.lan.",
     )
     flag(
         "--allowed_origins",
         type=_origins,
-        default=(),
         help="Sites whose pages may call the server: https://forum.example. With keys, * is any.",
     )
     flag(
@@ -52,32 +48,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="Requests a second for each key. Default: no limit.",
     )
-    flag(
-        "--max_queue",
-        type=int,
-        default=Settings.max_queue,
-        help="Short requests that may wait. Default: %(default)s.",
-    )
+    flag("--max_queue", type=int, help="Short requests that may wait. Default: %(default)s.")
     flag(
         "--attributes",
         type=_pairs,
-        default={},
         help="Your labels as attributes: TOXICITY=rude+hate,IDENTITY_ATTACK=hate.",
     )
     flag(
         "--neutral_attributes",
-        type=_names,
-        default=(),
+        type=lambda value: _listed(value.upper()),
         help="Answer 0 for these, in place of an error: FLIRTATION.",
     )
     flag(
         "--suggestions_file",
-        type=Path,
+        type=_path,
         help="Add suggested scores and their posts to this .jsonl file.",
     )
 
 
-def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> None:
+def run(arguments: argparse.Namespace, load: Loader) -> None:
     if not 0 <= arguments.port <= 65535:
         raise UserError(f"--port is {arguments.port}, and must be from 0 to 65535.")
     for name in ("rate_limit", "max_queue"):
@@ -88,10 +77,8 @@ def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> N
             origin_of(arguments.public_url)
     except ValueError:
         raise UserError("--public_url must start with http:// or https://, and a host.") from None
-    given = {
-        name: value for name, value in vars(arguments).items() if name in Settings.__annotations__
-    }
-    settings = Settings(keys=_keys(arguments.api_keys_file), **given)
+    arguments.keys = _keys(arguments.api_keys_file)
+    settings = Settings(**{name: getattr(arguments, name) for name in Settings.__annotations__})
     if "*" in settings.allowed_origins and not settings.keys:
         raise UserError(
             "--allowed_origins=* would let every site call this server. Name the sites, or set "
@@ -104,23 +91,31 @@ def run(arguments: argparse.Namespace, load: Loader = offenselab_lite.load) -> N
 
 
 def _keys(file: Path | None) -> tuple[str, ...]:
-    keys = os.environ.get(KEYS_VARIABLE, "").replace(",", " ").split()
+    keys = _listed(os.environ.get(KEYS_VARIABLE, ""))
     if file:
         try:
-            lines = file.expanduser().read_text(encoding="utf-8-sig").splitlines()
+            lines = file.read_text(encoding="utf-8-sig").splitlines()
         except UnicodeDecodeError as error:
             raise UserError(
                 f"{file} is not UTF-8 text. Save it as that, one key a line."
             ) from error
         if not (listed := [key for key in map(str.strip, lines) if key and key[0] != "#"]):
             raise UserError(f"{file} holds no key. Write one on each line.")
-        keys += listed
-    return tuple(keys)
+        keys += tuple(listed)
+    return keys
+
+
+def _path(value: str) -> Path:
+    return Path(value).expanduser()
+
+
+def _listed(value: str) -> tuple[str, ...]:
+    return tuple(value.replace(",", " ").split())
 
 
 def _hosts(value: str) -> tuple[str, ...]:
     """Parses host names. It drops their ports, since a container or a proxy may change them."""
-    urls = [name if "://" in name else f"http://{name}" for name in value.replace(",", " ").split()]
+    urls = [name if "://" in name else f"http://{name}" for name in _listed(value)]
     try:
         return tuple((urlsplit(origin_of(url)).hostname or "").removesuffix(".") for url in urls)
     except ValueError:
@@ -129,17 +124,11 @@ def _hosts(value: str) -> tuple[str, ...]:
 
 def _origins(value: str) -> tuple[str, ...]:
     try:
-        return tuple(
-            url if url == "*" else origin_of(url) for url in value.replace(",", " ").split()
-        )
+        return tuple(url if url == "*" else origin_of(url) for url in _listed(value))
     except ValueError:
         raise argparse.ArgumentTypeError(
             "write each in full, with its scheme: https://forum.example,http://localhost:3000"
         ) from None
-
-
-def _names(value: str) -> tuple[str, ...]:
-    return tuple(value.upper().replace(",", " ").split())
 
 
 def _pairs(value: str) -> dict[str, tuple[str, ...]]:

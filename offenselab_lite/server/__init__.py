@@ -1,1 +1,1 @@
-"""A model behind HTTP: Perspective's routes, OpenAI's moderation route, and our own."""
+"""Serves a model over HTTP, on Perspective's routes, OpenAI's moderation route and our own."""

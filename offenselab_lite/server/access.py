@@ -42,7 +42,7 @@ class Gate:
         if not key:
             message = "This server needs an API key, as ?key=KEY or Authorization: Bearer KEY."
             raise Refusal(401, "missing_api_key", message)
-        # Digests have one length, and all are compared, so the time tells nothing.
+        # Digests have one length, and all are compared, so timing reveals nothing about a key.
         given = _digest(key)
         matches = [hmac.compare_digest(given, digest) for digest in self._digests]
         if not any(matches):

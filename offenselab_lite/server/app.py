@@ -1,9 +1,10 @@
-"""The ASGI application: every route, and what is done around each call."""
+"""Builds the ASGI application from the routes, and counts, times and guards each call."""
 
 import logging
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 import prometheus_client as prometheus
@@ -21,10 +22,10 @@ from offenselab_lite.server.origins import OriginGuard
 from offenselab_lite.server.perspective.batch import batch
 from offenselab_lite.server.perspective.discovery import discovery_document, public_root
 from offenselab_lite.server.refusals import Refusal, response_to
-from offenselab_lite.server.routes import OPERATIONS, Operation, openapi_document
+from offenselab_lite.server.routes import BATCH_ROUTES, OPERATIONS, Operation, openapi_document
 from offenselab_lite.server.service import Service
 
-Endpoint = Callable[[Request], Awaitable[Response]]
+Call = Callable[[Service, Request], Awaitable[Response]]
 
 _STATIC = Path(__file__).parent / "static"
 _PAGES = {
@@ -40,26 +41,6 @@ _PAGE_HEADERS = {
 
 
 def create_app(service: Service) -> Starlette:
-    def operate(operation: Operation) -> Endpoint:
-        async def endpoint(request: Request) -> Response:
-            service.gate.admit(key_in(request.query_params, request.headers))
-            service.lanes.refuse_early(int(request.headers.get("content-length", 0)))
-            body = await read_body(request)
-            given = operation.request and parse(body, operation.request)
-            answer = await unless_abandoned(request, operation.handle(request.state.service, given))
-            return JSONResponse(answer.body, headers=answer.headers)
-
-        return endpoint
-
-    async def in_parts(request: Request) -> Response:
-        kind, body = request.headers.get("content-type", ""), await read_body(request)
-        key = key_in(request.query_params, request.headers)
-        return await unless_abandoned(request, batch(request.state.service, kind, body, key))
-
-    async def discovery(request: Request) -> Response:
-        document = discovery_document(public_root(request, service.settings.public_url))
-        return JSONResponse(document, headers={"Cache-Control": "no-store"})
-
     async def ready(_: Request) -> Response:
         if service.is_stopping:
             raise Refusal(503, "stopping", "The server is stopping.", retry_after=1)
@@ -69,24 +50,18 @@ def create_app(service: Service) -> Starlette:
         text = prometheus.generate_latest(service.metrics.registry)
         return Response(text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
-    calls = [
-        *((each.path, each.method, operate(each)) for each in OPERATIONS),
-        ("/batch", "POST", in_parts),
-        ("/batch/commentanalyzer/v1alpha1", "POST", in_parts),
-        ("/$discovery/rest", "GET", discovery),
-    ]
     routes = [
-        Route(path, _guarded(service, path, call), methods=[verb]) for path, verb, call in calls
-    ]
-    routes += [
-        Route("/healthz", _always(JSONResponse({"status": "ok"}))),
+        *(_guarded(service, op.path, op.method, partial(_operate, op)) for op in OPERATIONS),
+        *(_guarded(service, path, "POST", _batch) for path in BATCH_ROUTES),
+        _guarded(service, "/$discovery/rest", "GET", _discovery),
         Route("/readyz", ready),
         Route("/metrics", metrics),
-        Route("/openapi.json", _always(JSONResponse(openapi_document()))),
+        _constant("/healthz", JSONResponse({"status": "ok"})),
+        _constant("/openapi.json", JSONResponse(openapi_document())),
     ]
     for path, (name, kind) in _PAGES.items():
         content = (_STATIC / name).read_bytes()
-        routes.append(Route(path, _always(Response(content, 200, _PAGE_HEADERS, kind))))
+        routes.append(_constant(path, Response(content, 200, _PAGE_HEADERS, kind)))
     return Starlette(
         routes=routes,
         middleware=[Middleware(OriginGuard, service.settings)],
@@ -94,22 +69,43 @@ def create_app(service: Service) -> Starlette:
     )
 
 
-def _always(response: Response) -> Endpoint:
+async def _operate(operation: Operation, service: Service, request: Request) -> Response:
+    service.gate.admit(key_in(request.query_params, request.headers))
+    service.lanes.refuse_early(int(request.headers.get("content-length", 0)))
+    body = await read_body(request)
+    given = operation.request and parse(body, operation.request)
+    answer = await unless_abandoned(request, operation.handle(service, given))
+    return JSONResponse(answer.body, headers=answer.headers)
+
+
+async def _batch(service: Service, request: Request) -> Response:
+    kind, body = request.headers.get("content-type", ""), await read_body(request)
+    key = key_in(request.query_params, request.headers)
+    return await unless_abandoned(request, batch(service, kind, body, key))
+
+
+async def _discovery(service: Service, request: Request) -> Response:
+    document = discovery_document(public_root(request, service.settings.public_url))
+    return JSONResponse(document, headers={"Cache-Control": "no-store"})
+
+
+def _constant(path: str, response: Response) -> Route:
     async def endpoint(_: Request) -> Response:
         return response
 
-    return endpoint
+    return Route(path, endpoint)
 
 
-def _guarded(service: Service, path: str, call: Endpoint) -> Endpoint:
+def _guarded(service: Service, path: str, method: str, call: Call) -> Route:
+    """Makes a route that keeps one model for each request, and turns any error into a refusal."""
+
     async def endpoint(request: Request) -> Response:
-        started = time.perf_counter()
-        request.state.service = pinned = service.pinned()
+        started, pinned = time.perf_counter(), service.pinned()
         service.open_requests += 1
         try:
             if service.open_requests > MAX_OPEN_REQUESTS:
                 raise Refusal(503, "overloaded", "Too many requests are open.", retry_after=1)
-            response = await call(request)
+            response = await call(pinned, request)
             response.headers["X-Offenselab-Checksum"] = pinned.model.checksum
         except Exception as error:
             response = await _refused(request, error)
@@ -119,7 +115,7 @@ def _guarded(service: Service, path: str, call: Endpoint) -> Endpoint:
         service.metrics.seconds.labels(path).observe(time.perf_counter() - started)
         return response
 
-    return endpoint
+    return Route(path, endpoint, methods=[method])
 
 
 async def _refused(request: Request, error: Exception) -> Response:

@@ -27,6 +27,7 @@ class Attributes:
     def __init__(
         self, model: Model, mapped: Mapping[str, Sequence[str]], neutral: Sequence[str]
     ) -> None:
+        self.model = model
         known = {label: label for label in (*model.labels, *model.base_labels)}
         self.labels: dict[str, tuple[str, ...]] = {
             name: (label,) for name, label in USUAL_LABELS.items() if label in known
@@ -37,7 +38,6 @@ class Attributes:
         self.neutral = set(map(plain_name, neutral))
         if scored := sorted(self.neutral.intersection(self.labels)):
             raise UserError(f"The model scores {scored[0]}. Take it out of --neutral_attributes.")
-        self._scheme = model.scheme
         # Where the model and its base share a label's name, the model's own counts. But clients'
         # thresholds are on a matched scale, so that stays unless --attributes names the label.
         named = set(map(plain_name, mapped))
@@ -54,7 +54,7 @@ class Attributes:
     def score(self, name: str, verdict: Verdict) -> float:
         from_base, base_scores = self._from_base[name], verdict.base_scores or {}
         own = [label for label in self.labels[name] if label not in from_base]
-        [score] = harm(np.array([list(verdict.scores.values())]), self._scheme, own).tolist()
+        [score] = harm(np.array([list(verdict.scores.values())]), self.model.scheme, own).tolist()
         return max([score, *map(base_scores.__getitem__, from_base)])
 
 

@@ -1,4 +1,4 @@
-"""Our own route: the model's own labels, for many posts at once."""
+"""Answers our own routes, which give the model's own labels for many posts at once."""
 
 from typing import Annotated
 

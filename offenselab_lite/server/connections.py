@@ -59,9 +59,9 @@ class ImpatientProtocol(HttpToolsProtocol):
         """Checks the headers. An error here reaches `data_received` as the parser's own."""
         hosts = sum(name == b"host" for name, _ in self.headers)
         if hosts > 1 or (not hosts and self.parser.get_http_version() != "1.0"):
-            raise ValueError("A request names one host.")
+            raise ValueError("A request must name exactly one host.")
         if self.parser.get_method() == b"CONNECT" or len(self._unanswered) >= limits.MAX_PIPELINED:
-            raise ValueError("This server is no tunnel, and keeps few requests of a connection.")
+            raise ValueError("The request asks for a tunnel, or too many are pipelined before it.")
         self._header_bytes = 0
         if not self.parser.should_upgrade():
             super().on_headers_complete()
@@ -83,7 +83,7 @@ class ImpatientProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        # uvicorn tells only the last request, though the first is the one at work.
+        # uvicorn notifies only the newest request, although the oldest is the one being answered.
         for cycle in self._unanswered:
             cycle.disconnected = True
             cycle.message_event.set()

@@ -23,7 +23,7 @@ from offenselab_lite.server.refusals import Refusal
 Result = TypeVar("Result")
 Work = Callable[[Sequence[str]], list[Result]]  # It gives one result for each post.
 
-# These are in tokens. The first holds nearly any comment, and the second a forum's post of 20 KB.
+# These sizes are in tokens. The short lane takes nearly any comment, and the next a post of 20 KB.
 _SHORT, _MIDDLING = 2_000, 25_000
 _SHARED = 400  # Requests may share a job of this size, which is about five tweets.
 _SLICE_TOKENS_A_CORE = 256
@@ -44,7 +44,7 @@ class _Lane:
 
     @property
     def waiting(self) -> int:
-        """Counts requests. A job that all have left keeps one place until it stops."""
+        """Counts the requests. A job whose callers have all left counts as one until it stops."""
         return sum(job.requests or 1 for job in self.jobs)
 
     def require_room(self) -> None:
@@ -145,7 +145,7 @@ class Lanes:
 
 
 class _Job:
-    """One call of `work`, and its pacer. Requests join and leave it on the event loop's thread."""
+    """Runs and paces one call of `work`. Requests join and leave on the event loop's thread."""
 
     results: asyncio.Future[list[Any]]
 

@@ -1,4 +1,4 @@
-"""What `/metrics` shows. It holds counts, and nothing of a post or of a site's word lists."""
+"""Keeps the counts that `/metrics` shows. They hold no text of a post or of a site's rules."""
 
 from collections.abc import Callable
 

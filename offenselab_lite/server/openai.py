@@ -1,4 +1,4 @@
-"""OpenAI's moderation route."""
+"""Answers OpenAI's moderation route."""
 
 import uuid
 from typing import Annotated, Any, Literal
@@ -108,7 +108,7 @@ async def moderate(service: Service, request: ModerationRequest) -> Answer:
 
 
 def _labels_behind(verdict: Verdict) -> set[str]:
-    """Returns the labels that set a post's categories. A base's count only in a flagged post."""
+    """Returns the labels that set a post's categories. Base labels count only if it is flagged."""
     of_base = set(verdict.base_labels or ()) - set(verdict.scores)
     return {*verdict.flagged_for, *(() if verdict.flagged is False else of_base)}
 

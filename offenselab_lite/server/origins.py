@@ -1,7 +1,7 @@
 """Decides which web pages may call the server, and by which names it may be called.
 
 Any page that the user visits can send requests to their machine, and can read the answers if it
-points its own host name there. Keys stop that. Without keys, the request's headers have to.
+points its own host name there. API keys stop that. Without keys, the headers are checked.
 """
 
 import ipaddress
@@ -20,7 +20,7 @@ _PORT = re.compile(r":\d*$")
 
 
 class OriginGuard:
-    """Middleware that refuses foreign hosts and pages, and gives CORS to the allowed origins."""
+    """Refuses foreign hosts and pages, and adds CORS headers for the allowed origins."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""The table of routes that take or give JSON, and the OpenAPI document that is made from it."""
+"""Lists the routes that take or give JSON, and makes the OpenAPI document from that list."""
 
 import dataclasses
 import json
@@ -81,7 +81,7 @@ POST /v1alpha1/comments:analyze HTTP/1.1
 
 {json.dumps(_ANALYSIS)}
 --part--"""
-_BATCH_ROUTES = {
+BATCH_ROUTES = {
     "/batch": "Many of Perspective's calls as the parts of one. Each gets a part of the answer.",
     "/batch/commentanalyzer/v1alpha1": "The same as /batch, where some clients look for it.",
 }
@@ -116,7 +116,7 @@ def openapi_document() -> Json:
     paths = {operation.path: described(operation) for operation in OPERATIONS}
     answers = {"responses": {"200": {"description": "The answer."}}}
     parts = {"required": True, "content": {"multipart/mixed; boundary=part": {"example": _BATCH}}}
-    for path, summary in _BATCH_ROUTES.items():
+    for path, summary in BATCH_ROUTES.items():
         paths[path] = {"post": {"summary": summary, "requestBody": parts, **answers}}
     for path, summary in _KEYLESS_ROUTES.items():
         paths[path] = {"get": {"summary": f"{summary} It needs no key.", "security": [], **answers}}

@@ -64,7 +64,7 @@ def serve(load: Callable[[], Model], settings: Settings) -> None:
 def warmed_up(model: Model) -> Model:
     for posts in (FIRST_POSTS, FIRST_POSTS[:1]):
         model.judge(posts)  # Unlike `predict_proba`, this also runs a tuned model's base.
-    language_of(FIRST_POSTS[-1])  # English would not load the detector.
+    language_of(FIRST_POSTS[-1])  # This post is German, since English would not load the detector.
     return model
 
 

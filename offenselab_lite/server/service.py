@@ -1,9 +1,8 @@
-"""What the routes of one server share."""
+"""Holds what the routes of one server share: the model, the queue, the gate and the metrics."""
 
 import copy
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from offenselab_lite.model import Model
 from offenselab_lite.server.access import Gate
@@ -25,25 +24,20 @@ class Answer:
         return {"X-Offenselab-Unscored": ", ".join(self.unscored)} if self.unscored else {}
 
 
-class _Scorer(NamedTuple):
-    model: Model
-    attributes: Attributes
-
-
 class Service:
     def __init__(self, model: Model, settings: Settings) -> None:
         self.settings = settings
         self.gate = Gate(settings.keys, settings.rate_limit)
         self.lanes = Lanes(settings.max_queue)
         self.open_requests, self.is_stopping = 0, False
-
         self.metrics = Metrics(lambda: self.lanes.waiting)
         self.use(model)
 
     def use(self, model: Model) -> None:
         """Serves this model from now on. If it does not fit the settings, nothing changes."""
-        attributes = Attributes(model, self.settings.attributes, self.settings.neutral_attributes)
-        self._scorer = _Scorer(model, attributes)
+        # The attributes hold the model, so one assignment swaps both for the other threads.
+        settings = self.settings
+        self.attributes = Attributes(model, settings.attributes, settings.neutral_attributes)
         self.metrics.model.info({"name": model.name, "checksum": model.checksum})
 
     def pinned(self) -> "Service":
@@ -52,11 +46,7 @@ class Service:
 
     @property
     def model(self) -> Model:
-        return self._scorer.model
-
-    @property
-    def attributes(self) -> Attributes:
-        return self._scorer.attributes
+        return self.attributes.model
 
     async def judge(self, posts: Sequence[str], *, counted: bool = True) -> list[Verdict]:
         verdicts = await self.lanes.run(self.model.judge, posts, may_share=True)

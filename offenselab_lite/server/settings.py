@@ -1,4 +1,4 @@
-"""How a server is set up."""
+"""Defines how a server is set up."""
 
 import dataclasses
 import re
@@ -13,7 +13,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """The server's settings. Each field but `keys` is the flag of the same name."""
+    """Each field but `keys` holds the value of the flag of the same name."""
 
     host: str = "127.0.0.1"
     port: int = 8000

@@ -1,1 +1,1 @@
-"""The routes of Google's Perspective API."""
+"""Answers the routes of Google's Perspective API."""

@@ -28,7 +28,7 @@ async def analyze(service: Service, request: AnalyzeCommentRequest) -> Answer:
 
 
 class Analysis:
-    """A request that has been checked. It is answered once its `posts` have been scored."""
+    """Checks a request, and answers it once its `posts` have been scored."""
 
     def __init__(self, service: Service, request: AnalyzeCommentRequest) -> None:
         self._service, self._request = service, request
@@ -40,7 +40,7 @@ class Analysis:
         self.posts = [text, *self._spans] if len(self._spans) > 1 else [text]
 
     async def answer(self, verdicts: list[Verdict]) -> Answer:
-        """The first verdict is the post's, and the others are its sentences'."""
+        """Builds the answer from the verdict on the comment, and then those on its sentences."""
         detected = await self._language(verdicts[0])
         languages = self._request.languages or [detected]
         if names := self._names_for(languages, detected):
@@ -63,7 +63,7 @@ class Analysis:
         return is_known
 
     async def _language(self, verdict: Verdict) -> str:
-        """Follows the verdict, so that the site's allowed phrases count as on the other routes."""
+        """Takes the language from the verdict, which ignores allowed phrases on every route."""
         if learnt := self._service.model.languages:
             return verdict.language or learnt[0]
         return await detected_language(self._service, self.posts[0])

@@ -40,7 +40,7 @@ async def batch(
     ids: list[str | None] = []
     outcomes: list[_Begun | Answer | Refusal] = []
     for part in _parts(content_type, body):
-        # A long part holds the event loop for a while, and another request needs a dozen turns.
+        # Parsing a long part blocks the event loop, so other requests get a pause to match.
         await asyncio.sleep(len(part) * _SECONDS_OF_PAUSE_A_BYTE)
         head, inner = _split(part)
         ids.append(_headers(head).get("content-id"))

@@ -1,4 +1,4 @@
-"""The document from which Google's client libraries learn the methods, and where to call them."""
+"""Makes the document from which Google's clients learn the methods, and where to call them."""
 
 import re
 from typing import Any

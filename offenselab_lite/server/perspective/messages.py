@@ -1,4 +1,4 @@
-"""Perspective's messages, and what both of its methods check of a comment.
+"""Defines Perspective's messages, and the checks of a comment that both its methods make.
 
 As in protobuf, a field has two spellings and may be null.
 """

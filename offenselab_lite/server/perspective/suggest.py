@@ -21,9 +21,7 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
     detected = await detected_language(service, text)
     if path := service.settings.suggestions_file:
         try:
-            append_line(
-                path.expanduser(), json.dumps(_row(service, text, values), ensure_ascii=False)
-            )
+            append_line(path, json.dumps(_row(service, text, values), ensure_ascii=False))
         except OSError as error:
             message = f"The suggestion could not be stored: {error.strerror}."
             raise Refusal(503, "not_stored", message, retry_after=60) from None
@@ -34,8 +32,8 @@ async def suggest(service: Service, request: SuggestCommentScoreRequest) -> Answ
 def require_writable(path: Path) -> None:
     if path.suffix != ".jsonl":
         raise UserError(f"Suggestions are lines of JSON. Name the file {path.stem}.jsonl.")
-    path.expanduser().touch(0o600)
-    path.expanduser().open("a+b").close()
+    path.touch(0o600)
+    path.open("a+b").close()
 
 
 def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[str, float]:
@@ -44,11 +42,8 @@ def _suggested(service: Service, request: SuggestCommentScoreRequest) -> dict[st
         raise invalid("Missing attribute_scores")
     values = {}
     for name, scores in request.attribute_scores.items():
-        given = (
-            [scores.summary_score]
-            if scores.summary_score
-            else [s.score for s in scores.span_scores]
-        )
+        summary = scores.summary_score
+        given = [summary] if summary else [span.score for span in scores.span_scores]
         if not given:
             raise invalid(f"Attribute {name[:100]} needs a summary_score or span_scores.")
         if plain_name(name) in service.attributes.labels:
@@ -64,7 +59,7 @@ def _row(service: Service, text: str, values: dict[str, float]) -> Json:
     for name, value in values.items():
         labels = service.attributes.labels[name]
         shares[labels[0] if len(labels) == 1 else name] = value
-    label = None  # That a post is no threat, say, leaves open whether it is harmless.
+    label = None  # A low score for THREAT, say, does not show that a post is harmless.
     if max(values.values(), default=0) >= 0.5:
         label = "flagged"
     elif "TOXICITY" in values:

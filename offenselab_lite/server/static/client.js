@@ -1,4 +1,4 @@
-// What both pages need to call the server: the key, the model in service, and retries.
+// Calls the server for both pages. It keeps the key, tracks the model in service, and retries.
 const RETRY_SECONDS = 1;
 const WATCH_SECONDS = 5;
 const GATEWAY_FAULTS = [502, 503, 504];

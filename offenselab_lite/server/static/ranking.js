@@ -12,8 +12,8 @@ const MARK_KEYS = { k: "keep", r: "remove", u: null };
 // Marks go by a post's text, so they outlast a new ranking, another list and another model.
 const marks = new Map();
 let hasUnsavedMarks = false;
-let table = null; // The rows of the file that is ranked, if there is one.
-let readPosts = null; // Gives the posts that were last asked for.
+let table = null; // It holds the rows of the file that is ranked, if there is one.
+let readPosts = null; // This function returns the posts that the user last asked to rank.
 
 // A batch that is refused is halved until the post at fault stands alone.
 async function judge(posts, signal, notice) {

@@ -11,7 +11,7 @@ const TEXT_NAMES = [
 
 export const lines = (text) => text.split(/\r\n?|\n/).filter((line) => line.trim());
 
-// Gives `rows`, and `hasHeader`, which is a guess where `isGuess` says so.
+// Returns `rows` and `hasHeader`. `isGuess` is true where `hasHeader` had to be guessed.
 export async function readTable(file) {
   if (file.size > MOST_BYTES) throw new Error(`That file is over 5 MB. ${FOR_THE_REST}`);
   const text = decode(new Uint8Array(await file.arrayBuffer()));
@@ -24,7 +24,7 @@ export async function readTable(file) {
   return { rows, hasHeader: namedColumn(first) >= 0 || (first.length > 1 && first.every(isName)), isGuess: true };
 }
 
-// The column with a usual name for posts, or else the one with the most words.
+// Returns the column with a usual name for posts, or else the one with the most words.
 export function textColumn(names, rows) {
   if (namedColumn(names) >= 0) return namedColumn(names);
   const words = names.map((_, column) => rows.reduce((sum, row) => sum + (row[column] ?? "").split(" ").length, 0));

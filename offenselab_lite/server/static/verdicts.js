@@ -1,4 +1,4 @@
-// A result of /v1/classify in words.
+// Puts a result of /v1/classify into words.
 import { server } from "./client.js";
 
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
