@@ -1,6 +1,6 @@
-"""The columns that scoring adds, and their cells."""
+"""Names the columns that scoring adds to a table, and fills their cells."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
@@ -81,19 +81,21 @@ class PostScorer:
         probabilities = np.array([list(verdict.scores.values()) for verdict in verdicts])
         parts = probabilities[:, :, None] * self._counts_as
         shares = parts.max(axis=1) if self.model.multi_label else parts.sum(axis=1)
-        answers: list[Answer] = [
-            [self._renamed(verdict.labels), *(f"{share:.6f}" for share in row)]
-            for verdict, row in zip(verdicts, shares.tolist(), strict=True)
-        ]
-        words: dict[str, Callable[[], Iterable[str | None]]] = {
-            "outcome": lambda: (verdict.outcome for verdict in verdicts),
-            "decided_by": lambda: ("; ".join(verdict.decided_by) for verdict in verdicts),
-            "masked": lambda: self.model.mask(texts),
-            "explanation": lambda: (", ".join(dict(each)) for each in self.model.explain(texts)),
-        }
-        for name in filter(self._kinds.__contains__, words):
-            for answer, cell in zip(answers, words[name](), strict=True):
-                answer.append(cell)
-        for answer, verdict in zip(answers, verdicts, strict=True):
-            answer += [f"{share:.6f}" for share in (verdict.base_scores or {}).values()]
-        return answers
+        # The columns come in the order of `_kinds`.
+        columns: list[Iterable[str | None]] = [[self._renamed(each.labels) for each in verdicts]]
+        columns += map(_spelled, shares.T.tolist())
+        if "outcome" in self._kinds:
+            columns.append(verdict.outcome for verdict in verdicts)
+        if "decided_by" in self._kinds:
+            columns.append("; ".join(verdict.decided_by) for verdict in verdicts)
+        if "masked" in self._kinds:
+            columns.append(self.model.mask(texts))
+        if "explanation" in self._kinds:
+            columns.append(", ".join(dict(words)) for words in self.model.explain(texts))
+        base_shares = ((verdict.base_scores or {}).values() for verdict in verdicts)
+        columns += map(_spelled, zip(*base_shares, strict=True))
+        return list(map(list, zip(*columns, strict=True)))
+
+
+def _spelled(shares: Iterable[float]) -> list[str]:
+    return [f"{share:.6f}" for share in shares]

@@ -1,4 +1,4 @@
-"""What is to be scored and where the answers go, and the checks that need no model."""
+"""Describes what is scored and where the answers go, and makes the checks that need no model."""
 
 import os
 import stat
@@ -15,8 +15,6 @@ from offenselab.tabular import open_posts
 from offenselab.tabular.source import format_by_name, is_gzip_name, is_pipe, unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import check_output
-
-_COMPRESSED_FORMATS = ("xlsx", "parquet")
 
 
 @dataclass(frozen=True)
@@ -46,13 +44,12 @@ def default_destination(source: Path | None, num_shards: int, shard_index: int) 
     name = unpacked_name(source)
     suffix = name.suffix if format_by_name(source) else ".tsv"
     shard = f"-{shard_index:05}-of-{num_shards:05}" if num_shards > 1 else ""
-    is_packed = is_gzip_name(source) and format_by_name(source) not in _COMPRESSED_FORMATS
-    packing = source.suffix if is_packed else ""
+    packing = source.suffix if _may_be_gzipped(source) else ""
     return source.parent / f"{name.stem}.predictions{shard}{suffix}{packing}"
 
 
 def check_job(job: PredictionJob, *, overwrite: bool) -> None:
-    """Raises what can be foreseen from the start of the input. A pipe is left unread."""
+    """Checks the flags, the destination and the input's first rows. It never reads a pipe."""
     if not 0 <= job.shard_index < job.num_shards:
         raise UserError(f"--shard_index counts from 0, so it must be below {job.num_shards}.")
     if not is_pipe(job.source):
@@ -83,13 +80,17 @@ def _check_destination(job: PredictionJob, path: Path, overwrite: bool) -> None:
 
 def _format_to_write(path: Path) -> str:
     file_format = format_by_name(path)
-    can_be_packed = is_gzip_name(path) and file_format not in _COMPRESSED_FORMATS
-    if file_format is None or (unpacked_name(path).name != path.name and not can_be_packed):
+    if file_format is None or (unpacked_name(path).name != path.name and not _may_be_gzipped(path)):
         raise UserError(
             f"{path} names no format that can be written. End --predictions_file with .xlsx or "
             ".parquet, or with .csv, .tsv or .jsonl, which may have .gz after them."
         )
     return file_format
+
+
+def _may_be_gzipped(path: Path) -> bool:
+    """Tells whether the name ends in .gz, after a format that has no compression of its own."""
+    return is_gzip_name(path) and format_by_name(path) not in ("xlsx", "parquet")
 
 
 def _file_id(path: Path | None, standard: IO[str]) -> tuple[int, int] | None:

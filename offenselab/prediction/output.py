@@ -1,4 +1,4 @@
-"""The shape of the output, which a first pass over the input settles before any post is scored."""
+"""Settles the output's columns in a first pass over the input, before any post is scored."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ from offenselab_lite.errors import UserError
 class Survey:
     rows: range  # These are this shard's rows, counted from 0.
     columns: list[str]
-    kinds: list[Any]  # Filled in only where Parquet is to be written from another format.
+    kinds: list[Any]  # The columns' types are known only if another format becomes Parquet.
 
 
 def survey(job: PredictionJob, path: Path | None) -> Survey:
@@ -84,7 +84,7 @@ class Output:
         return Row(row.number, own + [Absent.KEY] * (self._width - len(own)) + added + late)
 
     def _take_late_keys(self) -> None:
-        """JSON Lines from a pipe may bring keys that its first rows lacked."""
+        """Adds columns for the keys that piped JSON Lines lacked in its first rows."""
         for key in self._posts.columns[len(self.layout.columns) - len(self._added) :]:
             if self.layout.file_format != "jsonl" or key in self._added:
                 raise UserError(

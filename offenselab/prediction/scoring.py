@@ -1,7 +1,6 @@
-"""One pass over the rows: in, and out again in order with the model's answers."""
+"""Reads the rows in one pass, and writes them out in order with the model's answers."""
 
 import collections
-import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -28,12 +27,14 @@ _BATCH_CHARACTERS = 200_000
 
 
 class Tally:
+    """Counts the answers, for the summary at the end of a job."""
+
     def __init__(self) -> None:
         self._predictions: collections.Counter[str | None] = collections.Counter()
         self._outcomes: collections.Counter[str | None] = collections.Counter()
         self._unscored, self._empty = RowList(), RowList()
 
-    def add(self, row: Row, text: str, answer: Answer, outcome: str | None = None) -> None:
+    def add(self, row: Row, text: str, answer: Answer, outcome: str | None) -> None:
         if not text.strip():
             self._empty.add(row.number)
         if answer[0] == UNSCORED:
@@ -109,20 +110,18 @@ def score_rows(
         bar.update(len(fresh))
 
     batch = _Batch(_BATCH_ROWS_TO_EXPLAIN if job.explain or job.mask else _BATCH_ROWS, answer)
-    name = name_of(job.source)
-    with contextlib.ExitStack() as stack:
-        posts = stack.enter_context(
-            open_posts(source, job.options, labelled=False, name=name, on_pause=batch.flush)
-        )
+    name, total = name_of(job.source), len(found.rows) if found else None
+    with open_posts(source, job.options, labelled=False, name=name, on_pause=batch.flush) as posts:
         _announce(job, posts, done)
         output = Output(job, posts, found, scorer)
-        write = stack.enter_context(open_writer(file, output.layout))
-        bar = stack.enter_context(
-            progress("Scoring", len(found.rows) if found else None, " posts", done)
-        )
-        for row in islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows:
-            batch.add(row, posts.text(row))
-        batch.flush()
+        rows = islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows
+        with (
+            open_writer(file, output.layout) as write,
+            progress("Scoring", total, " posts", done) as bar,
+        ):
+            for row in rows:
+                batch.add(row, posts.text(row))
+            batch.flush()
     file.flush()
     return tally
 

@@ -1,6 +1,6 @@
-"""The hidden folder beside an output file, which holds a job until it is complete.
+"""Keeps an unfinished job in a hidden folder beside its output file.
 
-Only the model's answers are kept, in a journal. A job that goes on writes its output again from
+Only the model's answers are kept, in a journal. A resumed job writes its output again from
 the first row and takes those answers in place of scoring, so every format resumes in one way.
 """
 
@@ -16,11 +16,11 @@ import filelock
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import put_in_place, read_json, remove, write_json
 
-Answer = list[str | None]  # The cells that are added to one row.
+Answer = list[str | None]  # An answer holds the cells that are added to one row.
 
 
 class Journal:
-    """One line of JSON for each batch."""
+    """Stores the answers so far, as one line of JSON for each batch."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -51,7 +51,7 @@ class Journal:
 class Workspace:
     def __init__(self, destination: Path) -> None:
         self._name = destination
-        self._destination = destination.resolve()  # A link stays a link.
+        self._destination = destination.resolve()  # A link's target is replaced, not the link.
         self._folder = self._destination.with_name(f".{self._destination.name}.unfinished")
         self._job_file = self._folder / "job.json"
         self._journal_file = self._folder / "answers.jsonl"
@@ -63,7 +63,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator["Workspace"]:
-        """Afterwards the folder stays only if it holds answers that are still needed."""
+        """Locks the folder, and removes it afterwards unless it holds an unfinished job."""
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self._folder / "lock").acquire(timeout=0)
