@@ -18,27 +18,27 @@ from offenselab.runs.saved import find_runs
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    shared: str  # What all rows have in common and their names leave out. May be empty.
+    shared: str  # This is what all rows have in common, and their names leave out. It may be empty.
     rows: list[Group]
-    skipped: Sequence[str] = ()  # A sentence on each folder that was left out.
-    bootstraps: Sequence[paired.PairedBootstrap] = ()  # Empty unless asked for, like `t_tests`.
+    skipped: Sequence[str] = ()  # Each sentence says why a folder was left out.
+    bootstraps: Sequence[paired.PairedBootstrap] = ()  # Both kinds of test run only if asked for.
     t_tests: Sequence[paired.TTest] = ()
 
     @property
     def tests(self) -> list[str]:
-        """The test sets, ordered like the training tasks so that a matrix has a diagonal."""
+        """Lists the test sets in the order of the training tasks, so a matrix has a diagonal."""
         tests = dict.fromkeys(test for row in self.rows for test in row.scores)
         tasks = (row.about.task for row in self.rows)
         return list(dict.fromkeys([*filter(tests.__contains__, tasks), *tests]))
 
     @property
     def scores(self) -> list[Score]:
-        """The scores of every row, on every test set."""
+        """Lists the scores of every row, on every test set."""
         return [score for row in self.rows for score in row.scores.values()]
 
     @property
     def matrices(self) -> list["Comparison"]:
-        """A comparison for each model, whose rows are named by what they were trained on."""
+        """Makes a comparison for each model, with rows named by what they were trained on."""
         matrices = []
         for model in dict.fromkeys(row.about.model for row in self.rows):
             rows = name_training([row for row in self.rows if row.about.model == model])

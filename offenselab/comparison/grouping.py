@@ -25,16 +25,16 @@ _PATHS = [name for name, setting in Spec.declared().items() if setting.is_path]
 
 @dataclasses.dataclass
 class Group:
-    """Runs that differ only in seed or fold."""
+    """Holds the runs of one experiment, which differ only in seed or fold."""
 
-    settings: dict[str, Any]  # Without the seed and the fold.
+    settings: dict[str, Any]  # They leave out the seed and the fold.
     runs: list[SavedRun] = dataclasses.field(default_factory=list)
     is_copy: bool = False  # Another group has these runs' settings and seeds.
     name: str = ""  # It sets the group apart from the others that it is shown with.
 
     @functools.cached_property
     def scores(self) -> dict[str, Score]:
-        """The group's score on each test set."""
+        """Maps each test set to the group's score on it."""
         tests = dict.fromkeys(test for run in self.runs for test in run.metrics)
         return {t: score_of([run for run in self.runs if t in run.metrics], t) for t in tests}
 

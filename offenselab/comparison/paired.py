@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab.comparison.grouping import Group
 from offenselab.comparison.scores import Score
-from offenselab.evaluation.intervals import paired_bootstrap, paired_t_test
+from offenselab.evaluation.intervals import Difference, paired_bootstrap, paired_t_test
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.saved import SavedRun
 from offenselab_lite.errors import UserError, choose
@@ -16,27 +16,27 @@ from offenselab_lite.plurals import counted
 
 
 @dataclasses.dataclass(frozen=True)
-class PairedBootstrap:
-    first: str  # Names of rows.
+class PairedBootstrap(Difference):
+    """Names the two rows, the test set and the measure that a difference is about."""
+
+    first: str
     second: str
     test: str
     label: str | None  # None is macro-F1, and a label is that class's F1.
-    scores: tuple[float, float]
-    difference: float  # The first minus the second.
-    interval: tuple[float, float]  # 95%, of the difference.
-    p_value: float  # Two-tailed.
-    seeds: tuple[int, int] = (1, 1)  # How many runs each of `scores` is the mean of.
+    seeds: tuple[int, int]  # Each of `scores` is the mean of this many runs.
 
 
 @dataclasses.dataclass(frozen=True)
 class TTest:
-    first: str  # Names of models.
+    """Compares two models across datasets, by a two-tailed paired t-test."""
+
+    first: str
     second: str
     datasets: list[str]
     label: str | None  # None is macro-F1, and a label is that class's F1.
-    difference: float  # The mean over the datasets, of the first minus the second.
-    t: float | None  # Undefined when every dataset shows the same difference.
-    p_value: float | None  # Two-tailed.
+    difference: float  # It is the first minus the second, averaged over the datasets.
+    t: float | None  # It is None when every dataset shows the same difference.
+    p_value: float | None
     notes: list[str]
 
 
@@ -52,7 +52,7 @@ def bootstraps(runs: Sequence[SavedRun], rows: Sequence[Group]) -> list[PairedBo
             "Score both on the same one, with --eval_tasks."
         )
     names = [next(row.name for row in rows if side[0] in row.runs) for side in sides]
-    if names[0] == names[1]:  # Two seeds or folds of one experiment.
+    if names[0] == names[1]:  # The runs are two seeds or folds of one experiment.
         names = [f"seed={run.settings.get('seed')}" for run in runs]
     if names[0] == names[1]:
         names = [run.name_among(runs) for run in runs]
@@ -126,11 +126,9 @@ def _bootstrap(
     runs = [*ours, *theirs]
     first, *others = _on_shared_posts([run.predictions(test) for run in runs], runs, test)
     for run, other in zip(runs[1:], others, strict=True):
-        if (first.ids, first.labels, ours[0].test_files(test)) != (
-            other.ids,
-            other.labels,
-            run.test_files(test),
-        ) or not np.array_equal(first.truth, other.truth):
+        is_alike = (first.ids, first.labels) == (other.ids, other.labels)
+        is_alike = is_alike and ours[0].test_files(test) == run.test_files(test)
+        if not (is_alike and np.array_equal(first.truth, other.truth)):
             raise UserError(
                 f"{ours[0].path} and {run.path} were not scored on the same posts and labels of "
                 f"{test} ({len(first.ids):,} and {len(other.ids):,} posts), so they cannot be "
@@ -139,7 +137,14 @@ def _bootstrap(
     truth, *answers = first.judged(*(other.decisions for other in others))
     differences = paired_bootstrap(truth, *np.split(np.stack(answers), [len(ours)]))
     return [
-        PairedBootstrap(names[0], names[1], test, label, *difference, (len(ours), len(theirs)))
+        PairedBootstrap(
+            **vars(difference),
+            first=names[0],
+            second=names[1],
+            test=test,
+            label=label,
+            seeds=(len(ours), len(theirs)),
+        )
         for label, difference in zip((None, *first.judged_names), differences, strict=True)
     ]
 

@@ -1,1 +1,1 @@
-"""From probabilities to figures."""
+"""Turns a model's probabilities into scores, intervals, thresholds and audits."""

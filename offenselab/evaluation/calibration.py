@@ -7,7 +7,7 @@ import numpy as np
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.predictor import to_logits, to_probabilities
 
-# Normal priors, which keep a small or separable dev set from giving extreme values.
+# These normal priors keep a small or separable dev set from giving extreme values.
 _LOG_WEIGHT_DEVIATION = 1.0
 _BIAS_DEVIATION = 2.0
 

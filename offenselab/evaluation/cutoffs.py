@@ -1,4 +1,4 @@
-"""How sure a cascade's fast model must be for its answer to stand."""
+"""Chooses how sure a cascade's fast model must be for its answer to stand."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from offenselab.evaluation.promises import RISK_OF_ONE, more_posts
 from offenselab.evaluation.scoring import Scored
 from offenselab_lite.errors import UserError
 
-_SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # The shares of posts that the slow model may get.
+_SHARES = np.linspace(0, 1, 101)[:-1][::-1]  # The slow model may get these shares of the posts.
 _RESAMPLES = 2000
 
 

@@ -1,7 +1,7 @@
-"""How far a score could move on another test set, and whether one model really beats another."""
+"""Measures how far a score could move on another test set, and whether one model beats another."""
 
+import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,10 @@ def _kinds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[places].astype(float), counts
 
 
-class Difference(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Difference:
+    """Holds the first score minus the second, with its 95% interval and its two-tailed p."""
+
     scores: tuple[float, float]
     difference: float
     interval: tuple[float, float]
@@ -80,7 +83,7 @@ def paired_bootstrap(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -
     systems = [system.reshape(-1, *truth.shape) for system in (first, second)]
     observed = [_with_macro(f1_by_label(truth, seeds)).mean(axis=0) for seeds in systems]
     by_seed = _with_macro(resampled_f1(truth, list(np.concatenate(systems))))
-    random = np.random.default_rng(SEED + 1)  # Independent of the posts' draws.
+    random = np.random.default_rng(SEED + 1)  # Seeds are drawn independently of the posts.
     ahead, behind = (
         _mean_of_drawn_seeds(seeds, random) for seeds in np.split(by_seed, [len(systems[0])], 1)
     )

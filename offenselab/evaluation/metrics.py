@@ -1,4 +1,4 @@
-"""The scores of one model on one set of posts, in the layout of metrics.json."""
+"""Holds the scores of one model on one set of posts, in the layout of metrics.json."""
 
 import dataclasses
 from typing import Any
@@ -11,14 +11,14 @@ class LabelFigures:
     precision: float
     recall: float
     f1: float
-    support: int  # Posts that have the label.
-    # For independent labels, and None unless some posts have the label and some do not.
+    support: int  # This many posts have the label.
+    # These two are None unless labels are independent, and some posts have it and some do not.
     roc_auc: float | None = None
     average_precision: float | None = None
 
 
 class Metrics(dict[str, Any]):
-    """Typed figures that print themselves. As a dictionary, they are an entry of metrics.json."""
+    """Gives the figures as attributes. As a dictionary, it is an entry of metrics.json."""
 
     @property
     def macro_f1(self) -> float:
@@ -26,7 +26,7 @@ class Metrics(dict[str, Any]):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The 95% interval of macro-F1."""
+        """Returns the 95% interval of macro-F1."""
         return tuple(self["interval"]) if "interval" in self else None
 
     @property
@@ -43,12 +43,12 @@ class Metrics(dict[str, Any]):
 
     @property
     def per_class(self) -> dict[str, LabelFigures]:
-        """The figures of each label, but for those that are unknown for every post."""
+        """Returns the figures of each label, except one that is unknown for every post."""
         return {label: LabelFigures(**figures) for label, figures in self["per_class"].items()}
 
     @property
     def confusion(self) -> np.ndarray:
-        """Rows are true labels. If multi-label, [[no, false alarm], [miss, hit]] for each."""
+        """Rows are true labels. An independent label has [[pass, false alarm], [miss, hit]]."""
         return np.array(self["confusion"])
 
     @property

@@ -1,4 +1,4 @@
-"""Per-class decision offsets: where to draw the lines between classes, for the best macro-F1."""
+"""Chooses an offset for each class, which moves the lines between classes for the best macro-F1."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def choose_offsets(
     Calibrated probabilities stand in for the true labels. The macro-F1 that they lead one to expect
     is far less noisy than the one that a small dev set happens to give.
 
-    With `tasks`, which are the row numbers of each, the aim is the mean of their macro-F1.
+    If `tasks` gives the row numbers of several tasks, the aim is the mean of their macro-F1.
     """
     logits = to_logits(dev.probabilities, dev.labels)
     offsets = np.zeros(len(dev.labels.names))
@@ -38,7 +38,7 @@ def choose_offsets(
         scores = [f1_by_label(truth[rows], decisions[:, rows]) for rows in parts]
         return np.mean(scores, axis=(0, 2))
 
-    # Rarest first, since that is where most is to be gained. Dev has no say on a class it lacks.
+    # The rarest label goes first, since it gains the most. A class that dev lacks keeps 0.
     support = dev.truth.sum(axis=0)
     order = [label for label in np.argsort(support) if support[label]]
     for label in order * (1 if dev.labels.multi_label else _ROUNDS):

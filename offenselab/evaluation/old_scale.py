@@ -12,7 +12,7 @@ from offenselab_lite.predictor import log_odds, log_sigmoid
 
 LEVELS = (0.5, 0.7, 0.9)  # Agreement is reported at these scores.
 
-_POSTS_TO_BACK_A_LEVEL = 5  # On each side of it.
+_POSTS_TO_BACK_A_LEVEL = 5  # A level needs this many posts on each side of it.
 _EDGE_OF_FLAGGED = 0.2
 _ENDS = np.array([0.0001, 0.001, 0.003, 0.01, 0.02, 0.05, 0.15])
 _CURVE_LEVELS = np.sort(np.r_[_ENDS, np.arange(1, 10) / 10, 1 - _ENDS])
@@ -25,9 +25,9 @@ class Agreement(TypedDict):
     label: str
     level: float
     posts: int
-    agreement: float  # The share of the posts that both flag, or that neither does.
-    interval: list[float]  # Of the agreement, at 95%.
-    old_share: float  # The share that the old service flags.
+    agreement: float  # Both services decide alike on this share of the posts.
+    interval: list[float]  # This is the 95% interval of the agreement.
+    old_share: float  # The old service flags this share of the posts.
     new_share: float
 
 
@@ -81,7 +81,7 @@ def _weights(
 
 
 def agreements(new: np.ndarray, old: np.ndarray, names: tuple[str, ...]) -> list[Agreement]:
-    """Both arrays are `[posts, labels]`. An old score that is missing is NaN, and is left out."""
+    """Compares two `[posts, labels]` arrays at each level. Old scores of NaN are left out."""
     found = []
     for label, ours, theirs in zip(names, new.T, old.T, strict=True):
         is_known = ~np.isnan(theirs)

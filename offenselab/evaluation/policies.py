@@ -1,4 +1,4 @@
-"""The thresholds of a policy, and what it will do on traffic in which abuse has another rate.
+"""Chooses a policy's thresholds, and forecasts their effect where abuse has another rate.
 
 Dev says how often a threshold catches an abusive post, and how often a harmless one. Those two
 rates do not depend on how common abuse is, so they can be weighed by any base rate.
@@ -16,7 +16,7 @@ from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
 
 PER = 10_000
-_PRIOR_POSTS = 0.5  # Jeffreys's. That no harmless dev post passes does not mean that none will.
+_PRIOR_POSTS = 0.5  # With Jeffreys's prior, an outcome that dev lacks is still possible.
 _ESTIMATION_ROUNDS = 500
 
 
@@ -38,21 +38,23 @@ class Forecast(NamedTuple):
 
 
 class Removal(NamedTuple):
-    """The scores by which a `Traffic`'s posts are removed, which leave self-harm out."""
+    """Holds the scores by which a `Traffic`'s posts are removed, which leave self-harm out."""
 
     abusive: np.ndarray
     harmless: np.ndarray
-    is_distress: np.ndarray  # Which of `abusive` have only self-harm. Removing one is wrong.
+    is_distress: (
+        np.ndarray
+    )  # It marks the `abusive` with only self-harm, which must not be removed.
 
 
 @dataclasses.dataclass(frozen=True)
 class Traffic:
-    """Labelled posts' scores, standing for traffic of which `base_rate` is abusive."""
+    """Holds labelled posts' scores, which stand for traffic of which `base_rate` is abusive."""
 
     abusive: np.ndarray
     harmless: np.ndarray
     base_rate: float
-    without_self_harm: Removal | None = None  # Only if self-harm can send a post to review.
+    without_self_harm: Removal | None = None  # It is set if self-harm can send a post to review.
 
     @property
     def _removal(self) -> Removal:

@@ -14,28 +14,28 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError, choose
 
-RISK = 0.05  # The share of policies that may fall short of any of their promises.
+RISK = 0.05  # This share of policies may fall short of one of their promises.
 RISK_OF_ONE = RISK / 2  # A policy makes two promises at most.
-LEAST_POSTS = 10  # A precision or recall over fewer says next to nothing.
+LEAST_POSTS = 10  # A precision or recall over fewer posts says next to nothing.
 
 _STARTS = 3
-_GROWTHS = 1.1 ** np.arange(1, 73)  # Up to about a thousand times the dev set.
+_GROWTHS = 1.1 ** np.arange(1, 73)  # They reach about a thousand times the dev set's size.
 _LEVELS = np.arange(99, 0, -1) / 100
 
 
 @dataclasses.dataclass(frozen=True)
 class Cuts:
-    """Every threshold that parts the dev posts, from the lowest up, with the counts above it."""
+    """Lists each threshold that parts the dev posts, lowest first, and counts those above it."""
 
     thresholds: np.ndarray
-    caught: np.ndarray  # Posts that have the label.
-    alarms: np.ndarray  # Posts that lack it.
-    having: float
+    caught: np.ndarray  # These posts have the label.
+    alarms: np.ndarray  # These posts lack it.
+    having: float  # This and `lacking` count all of dev's posts, with the label and without.
     lacking: float
 
     @classmethod
     def of(cls, having: np.ndarray, lacking: np.ndarray) -> "Cuts":
-        """Takes the scores of the posts that have the label, and of those that lack it."""
+        """Makes the cuts from the scores of the posts with the label, and of those without."""
         scores = np.unique(np.r_[having, lacking, 0, 1])
         thresholds = np.r_[0, (scores[1:] + scores[:-1]) / 2, 1]
         caught, alarms = (
@@ -48,7 +48,7 @@ class Cuts:
         self, level: float, base_rate: float | None = None, risk: float = RISK
     ) -> int:
         """Returns the place of the threshold that catches the most. The default rate is dev's."""
-        # What a false alarm on dev weighs beside a catch, once the label is as rare as in traffic.
+        # False alarms are weighted, so that the label is as rare on dev as it is in traffic.
         weight = (1 - base_rate) / base_rate * self.having / self.lacking if base_rate else 1.0
         where = f" where {base_rate:.1%} of posts are abusive" if base_rate else ""
         place = self._kept(
@@ -93,7 +93,8 @@ class Cuts:
         the risk only once for each start: this is fixed-sequence testing.
         """
         on_dev, risk = level * weight / (level * weight + 1 - level), risk / _STARTS
-        fewest = np.ceil(np.log(risk) / np.log(on_dev))  # To pass without a single false alarm.
+        # Even without a false alarm, it takes this many catches to back the level.
+        fewest = np.ceil(np.log(risk) / np.log(on_dev))
         if fewest > self.caught[0]:
             return None
         failures = np.r_[-1, np.flatnonzero(~_is_above(on_dev, self.caught, self.alarms, risk))]

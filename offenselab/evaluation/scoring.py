@@ -1,4 +1,4 @@
-"""A predictor's answers on labelled posts."""
+"""Scores labelled posts with a predictor, and measures its answers."""
 
 import dataclasses
 import itertools
@@ -19,18 +19,19 @@ _POSTS_AT_ONCE = 512
 
 @dataclasses.dataclass(frozen=True)
 class Scored:
+    """Holds a model's answers beside the truth. Every array has the shape `[posts, labels]`."""
+
     labels: LabelScheme
     ids: list[str]
-    truth: np.ndarray  # Boolean [posts, labels].
-    probabilities: np.ndarray  # [posts, labels]
-    decided: np.ndarray | None = None  # Where a rule decided, and not the likeliest label.
-    # Boolean [posts, labels]. Where it is False, `truth` says nothing. None if all is known.
-    known: np.ndarray | None = None
-    untaught: tuple[str, ...] = ()  # Labels that the model never learnt, which macro-F1 leaves out.
+    truth: np.ndarray  # It is boolean, as are `decided` and `known`.
+    probabilities: np.ndarray
+    decided: np.ndarray | None = None  # A rule's decisions replace the likeliest labels.
+    known: np.ndarray | None = None  # Where it is False, `truth` says nothing. None is all True.
+    untaught: tuple[str, ...] = ()  # Macro-F1 leaves out these labels, which were never learnt.
 
     @property
     def is_known(self) -> np.ndarray:
-        """The same as `known`, but always an array."""
+        """Returns `known`, but always as an array."""
         return np.ones(self.truth.shape, bool) if self.known is None else self.known
 
     def _counted(self) -> tuple[np.ndarray, np.ndarray]:
@@ -46,7 +47,7 @@ class Scored:
 
     @property
     def decisions(self) -> np.ndarray:
-        """The labels that each post was given, as boolean `[posts, labels]`."""
+        """Returns the labels that each post was given, as boolean `[posts, labels]`."""
         return decide(self.probabilities, self.labels) if self.decided is None else self.decided
 
     @property
@@ -55,7 +56,7 @@ class Scored:
 
     @property
     def judged_names(self) -> list[str]:
-        """The labels of the columns that `judged` returns."""
+        """Names the columns that `judged` returns."""
         return list(self.labels.marked(self._counted()[1]))
 
     def judged(self, *others: np.ndarray) -> list[np.ndarray]:

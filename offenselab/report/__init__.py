@@ -1,1 +1,1 @@
-"""Results, laid out for people."""
+"""Lays results out for people, as text, tables and pages."""

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offenselab.evaluation.scoring import Scored
+
 _BINS = 10
 
 _MOST_INTERVALS = 5
@@ -21,20 +23,21 @@ class Bin(NamedTuple):
     low: float
     high: float
     answers: int
-    confidence: float  # The mean probability that the model gave.
-    frequency: float  # How often it came true.
+    confidence: float  # This is the mean probability that the model gave.
+    frequency: float  # This share of the answers came true.
 
 
 @dataclasses.dataclass(frozen=True)
 class Calibration:
-    bins: list[Bin]  # Without the empty ones.
+    bins: list[Bin]  # Empty bins are left out.
     expected_error: float
 
 
-def calibrate(truth: np.ndarray, probabilities: np.ndarray, *, multi_label: bool) -> Calibration:
-    """Bins each post's likeliest label; if multi-label, each label of each post."""
-    if multi_label:
-        claims, outcomes = probabilities.ravel(), truth.ravel()
+def calibrate(scored: Scored) -> Calibration:
+    """Bins each post's likeliest label, or in a multi-label set each label that is known."""
+    truth, probabilities = scored.truth, scored.probabilities
+    if scored.labels.multi_label:
+        claims, outcomes = probabilities[scored.is_known], truth[scored.is_known]
     else:
         claims = probabilities.max(axis=1)
         outcomes = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
@@ -71,7 +74,7 @@ class Plot:
 
     @property
     def marks(self) -> list[tuple[float, float]]:
-        """Percentages from the left and from the top."""
+        """Returns each point's place, in percent from the left and from the top."""
         return [(self.x.place(x), round(100 - self.y.place(y), 2)) for x, y in self.points]
 
 
@@ -88,7 +91,7 @@ def reliability(bins: Sequence[Bin]) -> Plot:
 
 
 def round_axis(low: float, high: float, least_interval: float) -> Axis:
-    """Ticks at round numbers, from `low` or below to `high` or above."""
+    """Makes an axis with ticks at round numbers, which spans at least `low` to `high`."""
     rough = max((high - low) / _MOST_INTERVALS, least_interval)
     power = 10 ** math.floor(math.log10(rough))
     interval = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)

@@ -1,4 +1,4 @@
-"""A table in each output format. In all of them, text stays text."""
+"""Writes a table in each output format, escaped so that no cell is read as markup."""
 
 import csv
 import dataclasses
@@ -46,7 +46,7 @@ class Table:
 
 
 class Marks:
-    """Letters for footnotes: the same note always gets the same one."""
+    """Gives each footnote a letter. The same note always gets the same one."""
 
     def __init__(self) -> None:
         self._letters: dict[str, str] = {}
@@ -74,9 +74,9 @@ def _terminal(table: Table) -> str:
 
 
 def _markdown(table: Table) -> str:
-    # Indented lines are code, in which nothing is markup.
-    signatures = "\n    ".join(["Signatures:\n", *map(one_line, table.signatures)])
-    below = [*map(for_markdown, table.notes), *[signatures] * bool(table.signatures)]
+    below = list(map(for_markdown, table.notes))
+    if table.signatures:  # Indented lines are code, in which nothing is markup.
+        below.append("\n    ".join(["Signatures:\n", *map(one_line, table.signatures)]))
     return "\n\n".join([for_markdown(table.title), table.laid_out("pipe", for_markdown), *below])
 
 

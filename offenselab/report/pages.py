@@ -1,4 +1,4 @@
-"""The HTML page of a run, and of a comparison. Each is one file that can load nothing else."""
+"""Writes the HTML page of a run or of a comparison, as one file that can load nothing else."""
 
 import base64
 import dataclasses
@@ -19,7 +19,6 @@ from offenselab.console import duration
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.report import charts
-from offenselab.report.charts import Calibration, calibrate
 from offenselab.runs.contents import REPORT_FILE
 from offenselab.runs.record import StageFacts
 from offenselab.runs.saved import SavedRun
@@ -27,7 +26,7 @@ from offenselab_lite import __version__
 from offenselab_lite.files import open_output, without_folders
 
 _SHOWN = 20
-# Control characters but for tabs and line ends; the marks that reorder text; lone surrogates.
+# This finds control characters but tabs and line ends, marks that reorder text, and surrogates.
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -67,8 +66,8 @@ class _Test:
     name: str
     metrics: Metrics
     is_sample: bool
-    calibration: Calibration
-    mistakes: list[Mistake] | None  # None without the posts.
+    calibration: charts.Calibration
+    mistakes: list[Mistake] | None  # It is None if the posts' texts are not at hand.
 
 
 def write_run_page(
@@ -119,21 +118,14 @@ def write_comparison_page(comparison: Comparison, path: Path, *, overwrite: bool
 
 def _test(run: SavedRun, name: str, texts: Mapping[str, str]) -> _Test:
     scored = run.predictions(name)
-    multi_label = scored.labels.multi_label
-    cells = scored.is_known if multi_label else slice(None)
-    return _Test(
-        name,
-        run.metrics[name],
-        run.is_sample(name),
-        calibrate(scored.truth[cells], scored.probabilities[cells], multi_label=multi_label),
-        surest_mistakes(scored, texts) if all(id_ in texts for id_ in scored.ids) else None,
-    )
+    mistakes = surest_mistakes(scored, texts) if all(id_ in texts for id_ in scored.ids) else None
+    return _Test(name, run.metrics[name], run.is_sample(name), charts.calibrate(scored), mistakes)
 
 
 def _history(
     stages: list[StageFacts], final: Mapping[str, Metrics]
 ) -> dict[str, list[tuple[int, str, float]]]:
-    """Returns each stage's number, task and macro-F1, on the test sets that a source scored."""
+    """Returns each stage's number, task and macro-F1, by test set that an earlier stage scored."""
     history: dict[str, list[tuple[int, str, float]]] = {}
     for number, stage in enumerate(stages, 1):
         is_last = number == len(stages)
@@ -148,7 +140,7 @@ def _has_mapped_labels(tests: Iterable[str]) -> bool:
     return any("solid" in name.split("+") for name in tests)
 
 
-def _write_page(template: str, path: Path, *, overwrite: bool = False, **values: Any) -> Path:
+def _write_page(template: str, path: Path, *, overwrite: bool, **values: Any) -> Path:
     with open_output(path, overwrite=overwrite) as file:
         file.write(_environment().get_template(template).render(values).encode())
     return path

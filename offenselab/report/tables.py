@@ -1,6 +1,7 @@
-"""A comparison, laid out as a table: rounded and footnoted for people, or as records for CSV."""
+"""Lays a comparison out as a table: rounded and footnoted for people, or exact for CSV."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from offenselab.comparison.comparing import Comparison
 from offenselab.comparison.paired import PairedBootstrap, TTest
@@ -9,7 +10,7 @@ from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.report.formats import FORMATS, Marks, Table
 from offenselab_lite.errors import UserError
 
-Cells = dict[str, object]  # A row's cells, by heading.
+Cells = dict[str, Any]  # A row maps headings to cells. Its "notes" are a list of sentences.
 
 _MEANS = "± is the standard deviation over runs that differ only in seed or fold."
 
@@ -34,26 +35,24 @@ def render(
 
 
 def _score_table(comparison: Comparison, per_class: bool, exact: bool) -> Table:
-    marks, records = Marks(), []
+    records = []
     for test in comparison.tests:  # This keeps the figures of one test set together.
         for row in comparison.rows:
             if test not in row.scores:
                 continue
             score = row.scores[test]
             classes = score.per_class.items() if per_class else ()
-            record: Cells = {"run": row.name, "test": test}
+            record: Cells = {"run": row.name, "test": test, "notes": score.notes}
             if exact:
                 record |= {"model": row.about.model, "trained_on": row.about.trained_on}
                 record |= _exact(score)
                 record |= {f"f1_{label}": f1 for label, f1 in classes}
             else:
-                record |= _rounded(score, marks)
+                record |= _rounded(score)
                 record |= {_measure(label): f"{f1:.3f}" for label, f1 in classes}
             records.append(record)
     title = f"Macro-F1: {comparison.shared}" if comparison.shared else "Macro-F1"
-    return _table(
-        title, records, [*_legend(comparison), *marks.footnotes], exact, _signatures(comparison)
-    )
+    return _table(title, records, _legend(comparison), exact, _signatures(comparison))
 
 
 def _signatures(comparison: Comparison) -> list[str]:
@@ -61,14 +60,13 @@ def _signatures(comparison: Comparison) -> list[str]:
     return [score.joint_signature for score in scores if score and score.joint_signature]
 
 
-def _rounded(score: Score, marks: Marks) -> Cells:
+def _rounded(score: Score) -> Cells:
     published = score.published
     return {
         "macro-F1": _figure(score),
         "95% interval": score.interval and "{:.3f} to {:.3f}".format(*score.interval),
         "runs": score.runs if score.runs > 1 else None,
         "published": published and f"{published.macro_f1:.3f}, {published.source}",
-        "notes": marks(score.notes),
     }
 
 
@@ -83,7 +81,6 @@ def _exact(score: Score) -> Cells:
         "deviation": score.deviation,
         "published": published,
         "published_by": source,
-        "notes": " ".join(score.notes),
         "signature": "; ".join(score.signatures),
     }
 
@@ -108,7 +105,7 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
             row |= {test: cell(score) for test, score in scores.items()}
             if exact:
                 notes = (note for score in scores.values() if score for note in score.notes)
-                row["notes"] = " ".join(dict.fromkeys(notes))
+                row["notes"] = list(dict.fromkeys(notes))
             rows.append(row)
     sources = dict.fromkeys(s.published.source for s in comparison.scores if s.published)
     legend = [f"In square brackets: the figure of {' or '.join(sources)}."] if sources else []
@@ -121,16 +118,16 @@ def _matrix_table(comparison: Comparison, exact: bool) -> Table:
 def _bootstrap_table(
     results: Sequence[PairedBootstrap], comparison: Comparison, exact: bool
 ) -> Table:
-    marks, rows = Marks(), []
+    rows = []
     for result in results:
         scores = (row.scores[result.test] for row in comparison.rows)
         notes = list(dict.fromkeys(note for score in scores for note in score.notes))
-        row: Cells = {"test": result.test, "measure": _measure(result.label)}
+        row: Cells = {"test": result.test, "measure": _measure(result.label), "notes": notes}
         if exact:
             row |= {"first": result.first, "second": result.second}
             figures = (*result.scores, result.difference, *result.interval, result.p_value)
             names = ("first_f1", "second_f1", "difference", "low", "high", "p")
-            row |= dict(zip(names, figures, strict=True)) | {"notes": " ".join(notes)}
+            row |= dict(zip(names, figures, strict=True))
         else:
             row |= {
                 "A": f"{result.scores[0]:.3f}",
@@ -138,7 +135,6 @@ def _bootstrap_table(
                 "A - B": f"{result.difference:+.3f}",
                 "95% interval": "{:+.3f} to {:+.3f}".format(*result.interval),
                 "p": _p_value(result.p_value),
-                "notes": marks(notes),
             }
         rows.append(row)
     title = f"Paired bootstrap of A ({results[0].first}) against B ({results[0].second})"
@@ -149,48 +145,50 @@ def _bootstrap_table(
         if has_seeds
         else "It leaves out the luck of training, which --seeds shows.",
     ]
-    return _table(title, rows, [*legend, *marks.footnotes], exact, _signatures(comparison))
+    return _table(title, rows, legend, exact, _signatures(comparison))
 
 
 def _t_test_table(results: Sequence[TTest], exact: bool) -> Table:
-    marks, rows = Marks(), []
+    rows = []
     for result in results:
         row: Cells = {"measure": _measure(result.label), "datasets": ", ".join(result.datasets)}
+        row["notes"] = result.notes
         if exact:
             row |= {"first": result.first, "second": result.second}
             row |= {"difference": result.difference, "t": result.t, "p": result.p_value}
-            row["notes"] = " ".join(result.notes)
         else:
             row |= {
                 "mean A - B": f"{result.difference:+.3f}",
                 "t": "undefined" if result.t is None else f"{result.t:.3f}",
                 "p": "undefined" if result.p_value is None else _p_value(result.p_value),
-                "notes": marks(result.notes),
             }
         rows.append(row)
     title = f"Paired two-tailed t-test of A ({results[0].first}) against B ({results[0].second})"
-    return _table(title, rows, marks.footnotes, exact)
+    return _table(title, rows, [], exact)
 
 
 def _table(
     title: str,
     records: Sequence[Cells],
-    notes: list[str],
-    keep_empty: bool,
+    legend: list[str],
+    exact: bool,
     signatures: Sequence[str] = (),
 ) -> Table:
-    """Makes the table. Programs get the same columns every time, and people only filled ones."""
+    """Makes the table. An exact one keeps its empty columns, and others turn notes into letters."""
+    marks = Marks()
+    shown = " ".join if exact else marks
+    records = [record | {"notes": shown(record.get("notes", ()))} for record in records]
     headings = [
         heading
         for heading in dict.fromkeys(heading for record in records for heading in record)
-        if keep_empty or any(record.get(heading) for record in records)
+        if exact or any(record.get(heading) for record in records)
     ]
     headings.sort(key=lambda heading: heading in ("notes", "signature"))
     rows = [
         ["" if record.get(heading) is None else record[heading] for heading in headings]
         for record in records
     ]
-    return Table(title, headings, rows, notes, signatures)
+    return Table(title, headings, rows, [*legend, *marks.footnotes], signatures)
 
 
 def _legend(comparison: Comparison) -> list[str]:

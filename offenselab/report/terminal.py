@@ -1,4 +1,4 @@
-"""The results of a run and the findings of each audit, as paragraphs for the terminal."""
+"""Shows the results of a run and the findings of each audit as paragraphs for the terminal."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,9 +8,9 @@ from offenselab.evaluation.metrics import Metrics
 from offenselab.plain_tables import cell, table
 from offenselab_lite.plurals import counted
 
-Figures = Mapping[str, Any]  # The findings of any audit.
+Figures = Mapping[str, Any]  # This type covers the findings of every audit.
 
-_POSTS_SHOWN = 4  # Of a group of repeats. The JSON has them all.
+_POSTS_SHOWN = 4  # A group of repeats shows this many posts. The JSON has them all.
 
 
 def results(task: str, metrics: Metrics) -> str:

@@ -1,4 +1,4 @@
-"""Audits of datasets and of models. Each returns plain data that can be written as JSON."""
+"""Audits datasets and models. Each audit returns plain data that can be written as JSON."""
 
 from offenselab.evaluation.audits.probe import probe_datasets
 from offenselab.evaluation.audits.repeats import find_repeats

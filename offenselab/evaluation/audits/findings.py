@@ -1,4 +1,4 @@
-"""What each audit returns. These are dictionaries, so that they are their own JSON."""
+"""Describes what each audit returns. These are plain dictionaries, ready to write as JSON."""
 
 from typing import TypedDict
 
@@ -14,7 +14,7 @@ class RepeatedPost(_Post, total=False):
 
 
 class Matches(TypedDict):
-    counts: dict[str, dict[str, int]]  # By split.
+    counts: dict[str, dict[str, int]]  # The keys are splits.
     groups: dict[str, list[list[RepeatedPost]]]
 
 
@@ -67,14 +67,14 @@ class ProbeScore(TypedDict):
 
 class Probe(TypedDict):
     seed: int
-    posts: dict[str, dict[str, int]]  # By task and split.
-    markers: dict[str, dict[str, float]]  # By marker and task.
+    posts: dict[str, dict[str, int]]  # The keys are tasks, and then splits.
+    markers: dict[str, dict[str, float]]  # The keys are markers, and then tasks.
     guessing: float
-    views: dict[str, dict[str, ProbeScore]]  # By view and split.
+    views: dict[str, dict[str, ProbeScore]]  # The keys are views, and then splits.
 
 
 class Rate(TypedDict):
-    """Recall on posts that should be flagged, and the false-positive rate on the others."""
+    """The rate is recall on posts that should be flagged, and false positives on the others."""
 
     posts: int
     flagged: int

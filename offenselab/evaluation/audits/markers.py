@@ -1,4 +1,4 @@
-"""Format markers: what tells how a post was collected and stored, and not what it says."""
+"""Finds and strips format markers, which show how a post was collected and not what it says."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _RETWEET = re.compile(r"\bRT\b")
 _QUOTES = re.compile('["“”]')
 _LEADING_MARKS = re.compile(r"\A\s*!+")
 _ELLIPSIS = re.compile(r"\.{3,}")
-# A retweet's colon goes with its mention.
+# A retweet's colon is removed with its mention.
 _MENTION_OR_LINK = re.compile(
     f"(?:{_USER.pattern}|{_NAME.pattern}):?|{_LINK.pattern}|{_URL.pattern}|{_RETWEET.pattern}:?"
 )

@@ -1,4 +1,4 @@
-"""How easily a model tells which dataset a post is from (proposed in Bulukin 2021, 9.3.1)."""
+"""Measures how easily a model tells a post's dataset (proposed in Bulukin 2021, 9.3.1)."""
 
 import statistics
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +13,7 @@ from offenselab.evaluation.audits.markers import MARKERS, strip_markers, words
 from offenselab_lite.errors import UserError
 from offenselab_lite.linear.model import LinearModel
 
-_Texts = dict[str, list[str]]  # By task.
+_Texts = dict[str, list[str]]  # The keys are tasks.
 
 _HELD_OUT = ("dev", "test")
 
@@ -40,9 +40,9 @@ def probe_datasets(
     post scores `guessing`.
 
     Args:
-        datasets: Two or more, each as `load_task` gives it.
-        max_examples: Posts to take of each split.
-        seed: Of the samples and the training.
+        datasets: Two or more datasets, each from `load_task`.
+        max_examples: The most posts to take from each split.
+        seed: The seed of the samples and of the training.
 
     Example:
         >>> audits.probe_datasets([load_task("davidson"), load_task("solid")])  # doctest: +SKIP
@@ -53,7 +53,7 @@ def probe_datasets(
     size = min(max_examples, *(sum(1 for _ in data.train) for data in datasets))
     train = _draw(datasets, "train", size, seed)
     held_out = {split: _draw(datasets, split, max_examples, seed) for split in _HELD_OUT}
-    # A repeat of a training post would test memory.
+    # Repeats of training posts are dropped, since the model could simply remember them.
     seen = {strip_markers(text) for texts in train.values() for text in texts}
     for split, by_task in held_out.items():
         for name, texts in by_task.items():

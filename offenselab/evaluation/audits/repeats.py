@@ -1,4 +1,4 @@
-"""Repeated posts, conflicting labels, and held-out posts that were trained on."""
+"""Finds repeated posts, conflicting labels, and held-out posts that were trained on."""
 
 import itertools
 from array import array
@@ -15,7 +15,7 @@ from offenselab.evaluation.audits.markers import strip_markers
 
 _MATCHES: Mapping[str, Callable[[str], str]] = {
     "exact": str,
-    # Posts of nothing but mentions and links are not thereby the same post.
+    # A post of only mentions and links keeps its text, or all such posts would match.
     "normalised": lambda text: strip_markers(text) or text,
 }
 
@@ -26,7 +26,7 @@ def find_repeats(data: TaskData, *, top: int = 5, with_text: bool = False) -> Re
     The first pass keeps only hashes of the texts. The second fetches the posts of those groups.
 
     Args:
-        data: What `load_task` gives.
+        data: A dataset from `load_task`.
         top: How many groups to list of each kind.
         with_text: Whether their posts come with their text.
 

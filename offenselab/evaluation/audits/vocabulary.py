@@ -1,4 +1,4 @@
-"""The words most tied to each class (Singh 2020, Table 8), and given terms (Bulukin 2021, 8.2)."""
+"""Ranks each class's words (Singh 2020, Table 8), and counts given terms (Bulukin 2021, 8.2)."""
 
 import heapq
 import itertools
@@ -29,8 +29,8 @@ def class_words(
     A class's `share_of_all_words` is the share that a word with no tie to it would have.
 
     Args:
-        data: What `load_task` gives.
-        splits: Those to count in.
+        data: A dataset from `load_task`.
+        splits: The splits to count in.
         min_count: Rarer words are left out.
         top: How many words to list for a class.
 
@@ -74,12 +74,12 @@ def class_words(
 def count_terms(
     datasets: Sequence[TaskData], terms: Sequence[str], splits: Sequence[str] = SPLITS
 ) -> Terms:
-    """Counts whole words and phrases, in any case. `any` is the posts with one term or more.
+    """Counts whole words and phrases, in any case. `any` counts the posts with some term.
 
     Args:
-        datasets: Each as `load_task` gives it.
+        datasets: Datasets from `load_task`.
         terms: The words and phrases.
-        splits: Those to count in.
+        splits: The splits to count in.
 
     Example:
         >>> audits.count_terms([load_task("demo")], ["idiot"])["tasks"]["demo"]["posts"]

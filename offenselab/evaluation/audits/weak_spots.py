@@ -1,4 +1,4 @@
-"""What a model misses and what it wrongly flags, on HateCheck and on AbuseEval."""
+"""Measures what a model misses and what it wrongly flags, on HateCheck and on AbuseEval."""
 
 from collections.abc import Sequence
 
@@ -24,8 +24,8 @@ def score_hatecheck(
 
     Args:
         predictor: A saved model, as in the example.
-        suite: What `offenselab.data.load_hatecheck` gives.
-        labels: The answers that count as a flag. Default: those of hate.
+        suite: The cases from `offenselab.data.load_hatecheck`.
+        labels: The answers that count as a flag. Default: the labels that mean hate.
 
     Example:
         >>> predictor, _ = offenselab.models.loading.load(Path("moderation"))  # doctest: +SKIP
@@ -71,8 +71,8 @@ def score_implicit(
 
     Args:
         predictor: A saved model, as in the example.
-        abuseval: That task, as `load_task` gives it.
-        labels: The answers that count as a flag. Default: those of abuse.
+        abuseval: The dataset from `load_task("abuseval")`.
+        labels: The answers that count as a flag. Default: the labels that mean abuse.
 
     Example:
         >>> predictor, _ = offenselab.models.loading.load(Path("moderation"))  # doctest: +SKIP
@@ -124,11 +124,5 @@ def _flag(
 
 def _rate(flagged: np.ndarray) -> Rate:
     posts, hits = len(flagged), int(flagged.sum())
-    if not posts:
-        return {"posts": 0, "flagged": 0, "rate": None, "interval": None}
-    return {
-        "posts": posts,
-        "flagged": hits,
-        "rate": hits / posts,
-        "interval": list(rate_interval(hits, posts)),
-    }
+    rate, interval = (hits / posts, list(rate_interval(hits, posts))) if posts else (None, None)
+    return {"posts": posts, "flagged": hits, "rate": rate, "interval": interval}

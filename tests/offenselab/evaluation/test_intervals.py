@@ -105,7 +105,8 @@ def test_seeds_are_resampled_beside_the_posts_as_scipy_does():
 
 def test_a_system_ties_with_itself_and_loses_to_the_truth():
     truth, decisions = answers(multi_label=False)
-    assert paired_bootstrap(truth, decisions, decisions)[0][1:] == (0, (0, 0), 1)
+    tie = paired_bootstrap(truth, decisions, decisions)[0]
+    assert (tie.difference, tie.interval, tie.p_value) == (0, (0, 0), 1)
     lost = paired_bootstrap(truth, decisions, truth)[0]
     assert lost.interval[1] < 0 < lost.p_value < 0.001
 

@@ -23,7 +23,8 @@ def test_the_reliability_diagram_is_scikit_learns(multi_label):
         outcomes, claims = truth.ravel(), probabilities.ravel()
     frequencies, confidences = calibration_curve(outcomes, claims, n_bins=10, strategy="uniform")
 
-    bins = calibrate(truth, probabilities, multi_label=multi_label).bins
+    labels = LabelScheme(("x", "y", "z"), multi_label=multi_label)
+    bins = calibrate(Scored(labels, [], truth, probabilities)).bins
 
     assert [each.frequency for each in bins] == pytest.approx(frequencies)
     assert [each.confidence for each in bins] == pytest.approx(confidences)
@@ -32,7 +33,7 @@ def test_the_reliability_diagram_is_scikit_learns(multi_label):
 def test_the_calibration_error_weighs_each_bin_by_its_posts():
     probabilities = np.array([[0.95, 0.05]] * 3 + [[0.45, 0.55]])
     truth = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], dtype=bool)
-    error = calibrate(truth, probabilities, multi_label=False).expected_error
+    error = calibrate(Scored(LabelScheme(("x", "y")), [], truth, probabilities)).expected_error
     assert error == pytest.approx(0.75 * (0.95 - 2 / 3) + 0.25 * (1 - 0.55))
 
 
