@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bert_tf import multilingual, pretrained
+from core_tf.architectures import ARCHITECTURES
 from core_tf.credit import Credit
 from core_tf.family import EncoderFamily, Preset
 from core_tf.weights import Pretrained
@@ -89,20 +90,19 @@ ROBERTA = EncoderFamily(
     sparse_embeddings=True,
 )
 
-# These name only an architecture. The weights, the config and the tokenizer are the user's.
+# These presets name only an architecture, and the weights are the user's. ALBERT and ERNIE have
+# packages of their own. A published encoder whose type no family above reads can be added here.
 ANY_ENCODER = EncoderFamily(
     name="any_encoder",
     title="A transformer encoder",
     presets={
-        "bert": Preset("BERT"),
-        "distilbert": Preset("DistilBERT"),
-        "electra": Preset("ELECTRA"),
-        "roberta": Preset("RoBERTa"),
-        "xlm_roberta": Preset("XLM-RoBERTa"),
+        kind.replace("-", "_"): Preset(architecture.title)
+        for kind, architecture in ARCHITECTURES.items()
+        if kind not in ("albert", "ernie")
     },
     network=_NETWORK,
     sparse_embeddings=True,
-    **pretrained.readers("bert", "distilbert", "electra", "ernie", "roberta", "xlm-roberta"),
+    **pretrained.readers(*(kind for kind in ARCHITECTURES if kind != "albert")),
 )
 
 FAMILIES = (BERT, MINILM, MULTILINGUAL_MINILM, ROBERTA, ANY_ENCODER)

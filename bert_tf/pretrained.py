@@ -78,8 +78,8 @@ def read_settings(path: Path, model_types: Collection[str] = MODEL_TYPES) -> dic
     kind = values["model_type"] = str(kind).removeprefix(OWN_HEAD)
     if kind not in MODEL_TYPES:
         raise UserError(
-            f"{path} describes a model of type {kind}, which offenselab cannot build. Use an "
-            "ALBERT, BERT, DistilBERT, ELECTRA, ERNIE 2.0, RoBERTa or XLM-R."
+            f"{path} describes a model of type {kind}, which offenselab cannot build. Use one of: "
+            f"{', '.join(each.title for each in ARCHITECTURES.values())}."
         )
     if kind not in model_types:
         raise UserError(

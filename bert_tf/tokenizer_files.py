@@ -9,6 +9,7 @@ import tokenizers
 from tokenizers import AddedToken
 
 from bert_tf import pipelines
+from core_tf.architectures import ARCHITECTURES
 from core_tf.hub import find_file, find_optional, weights_at_hand
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
@@ -26,7 +27,7 @@ XLM_PIECES_FILE = "sentencepiece.bpe.model"
 PLAIN_CLASS = "PreTrainedTokenizerFast"  # It follows tokenizer.json, and adds nothing of its own.
 
 _PLAIN_CLASSES = (PLAIN_CLASS, "TokenizersBackend")
-_CLASSES = ("Albert", "Bert", "DistilBert", "Electra", "Roberta", "XLMRoberta")
+_CLASSES = {each.class_name for each in ARCHITECTURES.values() if each.has_usual_tokenizer}
 _MERGES_FILE = "merges.txt"
 _VOCABULARIES = (PIECES_FILE, VOCABULARY_FILE, _MERGES_FILE, XLM_PIECES_FILE)
 _BERTS_FRAME = ("[CLS]", "[SEP]")

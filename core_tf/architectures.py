@@ -54,6 +54,7 @@ def _block(path: str, column: int) -> dict[str, str]:
 class Architecture:
     """One `model_type` of `transformers`."""
 
+    title: str
     class_name: str  # The names of its classes start with this.
     prefix: str  # Under a head, the names of the encoder's tensors start with this.
     layers: Mapping[str, str]  # In a name, `{}` stands for the number of the block.
@@ -72,6 +73,8 @@ class Architecture:
     settings: Mapping[str, str] = dataclasses.field(default_factory=dict)
     has_segments: bool = True
     counts_from_padding: bool = False  # Its first position is the padding's id plus 1.
+    # Whether the tokenizer class of its name does only what `bert_tf.tokenizer_files` reads.
+    has_usual_tokenizer: bool = True
 
     def tensor_name(self, variable: str, prefix: str) -> str:
         """Returns its name for a variable of `weights.layout`."""
@@ -83,6 +86,7 @@ class Architecture:
 
 _BERT_LAYERS = _EMBEDDINGS | _block("encoder.layer.{}", 0)
 _ROBERTA = Architecture(
+    "RoBERTa",
     "Roberta",
     "roberta.",
     _BERT_LAYERS,
@@ -94,6 +98,7 @@ _ROBERTA = Architecture(
 )
 ARCHITECTURES = {
     "albert": Architecture(
+        "ALBERT",
         "Albert",
         "albert.",
         _EMBEDDINGS
@@ -107,8 +112,9 @@ ARCHITECTURES = {
             "predictions",
         ),
     ),
-    "bert": Architecture("Bert", "bert.", _BERT_LAYERS),
+    "bert": Architecture("BERT", "Bert", "bert.", _BERT_LAYERS),
     "distilbert": Architecture(
+        "DistilBERT",
         "DistilBert",
         "distilbert.",
         _EMBEDDINGS | _block("transformer.layer.{}", 2),
@@ -127,6 +133,7 @@ ARCHITECTURES = {
         has_segments=False,
     ),
     "electra": Architecture(
+        "ELECTRA",
         "Electra",
         "electra.",
         _BERT_LAYERS | {"embedding_projection": "embeddings_project"},
@@ -141,9 +148,9 @@ ARCHITECTURES = {
         ),
         word_head_activation="gelu",
     ),
-    "ernie": Architecture("Ernie", "ernie.", _BERT_LAYERS),
+    "ernie": Architecture("ERNIE 2.0", "Ernie", "ernie.", _BERT_LAYERS, has_usual_tokenizer=False),
     "roberta": _ROBERTA,
-    "xlm-roberta": dataclasses.replace(_ROBERTA, class_name="XLMRoberta"),
+    "xlm-roberta": dataclasses.replace(_ROBERTA, title="XLM-RoBERTa", class_name="XLMRoberta"),
 }
 
 

@@ -87,7 +87,7 @@ def _published(model: ModelSpec, init_checkpoint: str | None) -> str:
     source = init_checkpoint or model.name
     source = (MODELS[source].preset.hub_id if source in MODELS else None) or source
     _refuse_run_without_model(source)
-    if model.parts is ANY_ENCODER:
+    if model.parts is ANY_ENCODER and not model.preset.hub_id:
         if not init_checkpoint:
             raise UserError(f"--model={model.name} has no weights. Pass them as --init_checkpoint.")
         if (found := _model_of_type(source)) != model.name:
