@@ -1,10 +1,11 @@
+import dataclasses
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import TASKS
+from offenselab.data import TASKS, LabelScheme
 from offenselab.data.own import labels
 from offenselab.data.own.labels import LabelMap
 from offenselab.data.own.tasks import scheme_of
@@ -80,3 +81,12 @@ def test_any_names_survive_a_map(pairs):
 def test_a_malformed_map(text):
     with pytest.raises(UserError, match="--label_map"):
         LabelMap.parse(text)
+
+
+def test_only_the_first_releases_corpora_decide_the_order_of_a_users_labels(monkeypatch):
+    """Stored runs have these orders, so a newer corpus with the same labels must not move them."""
+    newer = dataclasses.replace(TASKS["demo"], labels=LabelScheme(("toxic", "ok"), "ok"))
+    monkeypatch.setitem(TASKS, "newer", newer)
+    assert scheme_of(["toxic", "ok"]).names == ("ok", "toxic")
+    assert scheme_of(TASKS["olid"].labels.names).names == ("GRP", "IND", "NOT", "OTH", "UNT")
+    assert scheme_of(["EXP", "IMP", "NOTABU"]).names == ("NOTABU", "EXP", "IMP")
