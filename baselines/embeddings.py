@@ -8,6 +8,7 @@ import numpy as np
 from baselines import glove
 from core_tf.weights import WORD_TABLE, Pretrained
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 from offenselab_lite.tokenizers.words import RESERVED
 
 _RANDOM_SIZE = 300
@@ -23,7 +24,7 @@ def glove_embeddings(
     `source` is a file in GloVe's text format. None means glove.6B.300d, which is downloaded
     unless it is in `data_dir`'s folder `glove` or in the cache.
     """
-    path = glove.find_default(data_dir) if source is None else Path(source).expanduser()
+    path = glove.find_default(data_dir) if source is None else expanded(source)
     found = glove.read_vectors(path, set(words).difference(RESERVED))
     if not found:
         raise UserError(

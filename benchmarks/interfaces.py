@@ -1,6 +1,5 @@
 """Every way to reach the ready model, on short chat and long comments in four scripts."""
 
-import argparse
 import asyncio
 import contextlib
 import io
@@ -76,12 +75,10 @@ def _in_process(scratch: Path) -> dict[str, Interface]:
     (scratch / "rules.toml").write_text(_RULES, "utf-8")
     opened = loading.load(Path("moderation"))
     model, ruled = Model(*opened), Model(*opened, scratch / "rules.toml")
-    parser = argparse.ArgumentParser()
-    score.add_arguments(parser)
 
     def command(posts: list[str]) -> None:
         with contextlib.redirect_stdout(io.StringIO()):
-            score.run(parser.parse_args(["--", *posts]), lambda *_: model)
+            score.Score(posts=posts).run(lambda *_: model)
 
     def file(posts: list[str], explain: bool = False) -> None:
         job = PredictionJob(scratch / "posts.csv", scratch / "scored.csv", explain=explain)

@@ -11,7 +11,7 @@ import numpy as np
 
 from offenselab_lite.arrays import read_arrays
 from offenselab_lite.errors import UnavailableError, UserError
-from offenselab_lite.files import read_json
+from offenselab_lite.files import expanded, read_json
 
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 
@@ -41,7 +41,7 @@ def find_file(source: str | Path, name: str) -> Path:
     A file that was downloaded before is used as it is, with no request to the hub, so that a
     resumed run meets the same weights and needs no network. `name@revision` pins a commit or tag.
     """
-    folder = Path(source).expanduser()
+    folder = expanded(source)
     if folder.is_dir():
         if not (folder / name).is_file():
             raise MissingFileError(f"The folder {folder} has no {name}.")

@@ -14,6 +14,7 @@ from ernie_tf.presets import READABLE, load_pretrained
 from ernie_tf.pretrained import write_checkpoint
 from offenselab_lite.cli.exits import exiting_cleanly
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE
 
 _SOURCE = flags.DEFINE_string(
@@ -30,7 +31,7 @@ _OVERWRITE = flags.DEFINE_bool("overwrite", False, "Replace an earlier conversio
 def main(argv: list[str]) -> None:
     if argv[1:]:
         raise app.UsageError(f"Unexpected argument {argv[1]!r}. Flags are written --name=value.")
-    folder = Path(_OUTPUT_DIR.value).expanduser().resolve()
+    folder = expanded(_OUTPUT_DIR.value).resolve()
     with exiting_cleanly():
         _check_replaceable(folder)
         pretrained = load_pretrained(_SOURCE.value)

@@ -23,6 +23,7 @@ from ernie_tf.namings import NOT_THE_ENCODER, recognise
 from offenselab_lite import files
 from offenselab_lite.arrays import write_arrays
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 from offenselab_lite.tokenizers.word_pieces import VOCABULARY_FILE, WordPieceTokenizer
 
 # These are the hub's ports of Baidu's two releases.
@@ -92,7 +93,7 @@ def _opened(source: str | Path, with_weights: bool) -> Iterator[Path]:
     if _is_hub_id(source):
         yield _fetch(str(source), with_weights)
         return
-    path = Path(source).expanduser().absolute()
+    path = expanded(source).absolute()
     if not path.exists():
         raise UserError(
             f"{source} does not exist. Pass a folder, a file, a Hugging Face model id or the name "

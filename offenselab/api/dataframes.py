@@ -9,7 +9,7 @@ from offenselab.prediction.answers import PostScorer
 from offenselab.tabular import cell_text
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import version_of
+from offenselab_lite.files import expanded, version_of
 from offenselab_lite.model import Model
 from offenselab_lite.once import once
 
@@ -39,7 +39,7 @@ def score_dask(
     folder, is_ready = manifests.require_folder(path), path == Path(manifests.READY_MODEL)
     # The ready model is passed by name, since a worker's copy of the package may lie elsewhere.
     place = manifests.READY_MODEL if is_ready else str(folder.resolve())
-    rules = None if rules is None else Path(rules).expanduser().resolve()
+    rules = None if rules is None else expanded(rules).resolve()
     arguments = place, text_column, manifests.fingerprint(folder), rules, early_exit
     return frame.map_partitions(score_frame, *arguments, meta=score_frame(frame._meta, *arguments))
 
@@ -73,7 +73,7 @@ def score_frame(
         raise UserError(
             f"There is no column {text_column!r}. Pass text_column, from {list(frame.columns)}."
         )
-    edition = version_of(Path(rules).expanduser()) if rules else None
+    edition = version_of(expanded(rules)) if rules else None
     scorer = PostScorer(_loaded(model_dir, rules, early_exit, (version, edition)), explain=False)
     posts = frame[text_column].astype(object).where(frame[text_column].notna(), None)
     answers = scorer.answer(list(map(cell_text, posts)))

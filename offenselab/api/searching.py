@@ -17,6 +17,7 @@ from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import short_hash
 from offenselab.settings.spec import DEFAULT_SEED
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 
 _TAKEN = ("seed", "output_dir", "eval_tasks", "overwrite")
 _NO_DEV_SCORE = (
@@ -74,7 +75,7 @@ def search(
     done, chosen = [], every[:trials]
 
     def folders_of(varied: Mapping[str, Any]) -> list[Path]:
-        return [Path(output_dir).expanduser() / f"{short_hash(varied)}-seed{s}" for s in seeds]
+        return [expanded(output_dir) / f"{short_hash(varied)}-seed{s}" for s in seeds]
 
     for varied in chosen:  # A slip must not come to light only after hours of training.
         with flags_as_arguments([output_dir, *settings.values(), *varied.values()]):

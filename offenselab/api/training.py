@@ -21,11 +21,11 @@ from offenselab.operations.matching import match_scores
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import short_hash
 from offenselab.settings.commands import Match, Pretrain
-from offenselab.settings.fields import Empty, Setting
+from offenselab.settings.fields import Setting
 from offenselab.settings.request import RUNS_DIR, Request
 from offenselab.settings.spec import DEFAULT_MODEL, FILE_FLAGS
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import write_text
+from offenselab_lite.files import expanded, write_text
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
 
@@ -109,7 +109,7 @@ def match(
         >>> [each["level"] for each in run.metrics["old_scores"]["agreement"]]
         [0.5, 0.7, 0.9]
     """
-    folder = Path(output_dir).expanduser()
+    folder = expanded(output_dir)
     with flags_as_arguments([data, output_dir, model_dir]):
         given = _given("match", Match.options(), file_options | {"overwrite": overwrite})
         if not isinstance(file := _posts("data", data), str):
@@ -166,7 +166,7 @@ def request_of(
         runs_dir = Path(given.get("runs_dir", RUNS_DIR))
         output_dir = runs_dir / f"{given.get('task', CUSTOM)}-{name}-{identity}"
     for name, lines in frames.items():
-        given[name] = _kept(Path(output_dir).expanduser(), name, lines)
+        given[name] = _kept(expanded(output_dir), name, lines)
     return Request.from_dict(given | {"model": model or None, "output_dir": output_dir or None})
 
 
@@ -180,11 +180,11 @@ def _given(
             close = difflib.get_close_matches(name, keywords, 1)
             guess = f" Did you mean {close[0]}?" if close else ""
             raise TypeError(f"{function}() has no argument {name!r}.{guess}")
-        if passed is None:
+        if passed is None or keywords[name].ignores(passed):
             continue
         if name in FILE_FLAGS:
             given[name] = _posts(name, passed)
-        elif (value := _plain(passed)) != "" or keywords[name].if_empty is Empty.MEANT:
+        elif not keywords[name].ignores(value := _plain(passed)):
             checked = keywords[name].checked(value)
             # Paths and lists stay as they were typed, since a DataFrame's run is named by them.
             given[name] = value if isinstance(checked, Path | tuple) else checked

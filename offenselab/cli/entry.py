@@ -15,8 +15,9 @@ from absl import app, flags
 from offenselab import console
 from offenselab.data import TASKS
 from offenselab.models.catalog import MODELS
-from offenselab.settings.fields import Empty, Setting
+from offenselab.settings.fields import Setting
 from offenselab_lite.cli.exits import exiting_cleanly, fail
+from offenselab_lite.cli.parsing import without_empty
 from offenselab_lite.errors import UserError
 
 _RESUME = "The same command, without any --overwrite, goes on from what was saved."
@@ -108,25 +109,14 @@ def given_flags(
     return without_empty(passed, settings)
 
 
-def without_empty(passed: Mapping[str, Any], settings: Mapping[str, Setting]) -> dict[str, Any]:
-    """Drops each empty value that its setting ignores. As a path, it would be this folder."""
-    given = {}
-    for name, value in passed.items():
-        if value == "" and settings[name].if_empty is Empty.IGNORED:
-            console.log.warning(f"--{name} is empty, and does nothing.")
-        else:
-            given[name] = value
-    return given
-
-
 def flag_name(setting: Setting) -> str:
     return f"--[no]{setting.name}" if setting.kind is bool else f"--{setting.name}"
 
 
 def flag_help(setting: Setting) -> str:
     choices = f"<{'|'.join(setting.choices)}>: " if setting.choices else ""
-    names = {"tasks": ", ".join(TASKS), "models": ", ".join(MODELS)}
-    return choices + setting.help_with_default.format(**names)
+    with_tasks = setting.help_with_default.replace("{tasks}", ", ".join(TASKS))
+    return choices + with_tasks.replace("{models}", ", ".join(MODELS))
 
 
 def _describe(setting: Setting) -> str:

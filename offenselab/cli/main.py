@@ -1,22 +1,15 @@
 """The `offenselab` command: everything but training. Its options are made from the settings."""
 
 import argparse
-import collections
 import inspect
 import pkgutil
-from dataclasses import MISSING
-from pathlib import Path
-from typing import Any
 
 import offenselab
-from offenselab.cli.entry import guarded, without_empty
+from offenselab.cli.entry import guarded
 from offenselab.settings import commands
-from offenselab.settings.fields import Setting
-from offenselab_lite.cli.exits import fail
 from offenselab_lite.cli.main import Subcommand, parse_command, scoring_commands
-from offenselab_lite.errors import UserError
+from offenselab_lite.cli.parsing import add_options, parsed
 
-_METAVARS = {int: "N", float: "X", Path: "PATH", tuple: "A,B"}
 _AUDITS: dict[str, type[commands.Audit]] = {
     "repeats": commands.AuditRepeats,
     "words": commands.AuditWords,
@@ -53,18 +46,13 @@ def _made_from(command: type[commands.Command], function: str) -> Subcommand:
     summary, _, epilog = str(inspect.getdoc(command)).partition("\n\n")
 
     def run(arguments: argparse.Namespace) -> None:
-        try:
-            checked = command.from_dict(without_empty(vars(arguments), command.options()))
-        except UserError as error:
-            fail(str(error), status=2)  # As argparse does for a wrong flag.
+        checked = parsed(command, arguments)
         pkgutil.resolve_name(f"offenselab.{function}")(checked)
 
     def prepare(parser: argparse.ArgumentParser) -> None:
         parser.epilog = " ".join(epilog.split())
         parser.set_defaults(run=run)
-        rivals: dict[str, Any] = collections.defaultdict(parser.add_mutually_exclusive_group)
-        for setting in command.options().values():
-            _add_option(rivals[setting.one_of] if setting.one_of else parser, setting)
+        add_options(parser, command.options())
 
     return Subcommand(summary, prepare)
 
@@ -74,38 +62,3 @@ def _add_audits(parser: argparse.ArgumentParser) -> None:
     for name, command in _AUDITS.items():
         summary, prepare = _made_from(command, "cli.audit:run")
         prepare(kinds.add_parser(name, help=summary, description=summary, allow_abbrev=False))
-
-
-def _add_option(parser: argparse.ArgumentParser, setting: Setting) -> None:
-    """An option that is not passed stays None, which `from_dict` takes for its default."""
-    is_required = setting.default is MISSING
-    how: dict[str, Any] = {"help": setting.help_with_default.replace("%", "%%")}
-    if setting.positional:
-        if setting.kind is list:
-            how["nargs"] = "+" if is_required else "*"
-        elif not is_required:
-            how["nargs"] = "?"
-        parser.add_argument(setting.name, metavar=setting.positional, **how)
-    elif setting.kind is bool:
-        parser.add_argument(f"--{setting.name}", action="store_true", default=None, **how)
-    else:
-        kind = Path if setting.is_path else setting.kind
-        parser.add_argument(
-            f"--{setting.name}",
-            action="append" if kind is list else _Once if setting.takes_one else "store",
-            type=kind if kind in (int, float) else str,
-            choices=setting.choices or None,
-            required=is_required,
-            metavar=None if setting.choices else _METAVARS.get(kind, "NAME"),
-            **how,
-        )
-
-
-class _Once(argparse.Action):
-    """Refuses a repeat that would lose posts or labels."""
-
-    def __call__(self, _parser: Any, namespace: Any, value: Any, _spelling: Any = None) -> None:
-        if getattr(namespace, self.dest) is not None:
-            refusal = commands.Command.declared()[self.dest].refusal_of_a_repeat
-            raise argparse.ArgumentError(None, refusal)
-        setattr(namespace, self.dest, value)

@@ -15,6 +15,7 @@ from offenselab.settings.spec import FILE_FLAGS
 from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.cli.exits import silence_stdout
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 from offenselab_lite.manifests import RUN_FILE
 
 
@@ -85,4 +86,4 @@ def _given_for_a_file(command: ClassifierCommand) -> list[str]:
 
 
 def _path(value: str) -> Path | None:
-    return None if value == "-" else Path(value).expanduser()
+    return None if value == "-" else expanded(value)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from core_tf.download import cache_dir, download
 from offenselab_lite.errors import UnavailableError, UserError
+from offenselab_lite.files import expanded
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def on_disk(layouts: Sequence[Layout], data_dir: Path | None) -> tuple[Path, ...
 
 
 def data_root(data_dir: Path | None) -> Path:
-    return Path(data_dir or os.environ.get("OFFENSELAB_DATA_DIR") or _default_root()).expanduser()
+    return expanded(data_dir or os.environ.get("OFFENSELAB_DATA_DIR") or _default_root())
 
 
 def _default_root() -> Path:

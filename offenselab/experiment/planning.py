@@ -17,7 +17,7 @@ from offenselab.models.families import model_for
 from offenselab.recipes.cookbook import default_recipe_name, recipes_for, source_recipes
 from offenselab.runs import migration
 from offenselab.runs.plan import Plan, Stage
-from offenselab.settings.fields import Stages
+from offenselab.settings.fields import Setting, Stages
 from offenselab.settings.recipe import DEV_USES, RECIPE_SETTINGS, Recipe
 from offenselab.settings.request import Request
 from offenselab.settings.spec import DEFAULT_MODEL, Fold, Spec
@@ -25,7 +25,6 @@ from offenselab_lite.errors import UserError, choose
 from offenselab_lite.manifests import READY_MODEL, model_path
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]
-_STEP_SETTINGS = {"train_batch_size", "train_step", "warmup_step", "eval_step"}
 
 
 def plan_runs(
@@ -81,10 +80,10 @@ def make_plan(spec: Spec) -> Plan:
     recipes = recipes_for(task, model)
     if recipe == "tuned" and (start := spec.overrides.get("init_checkpoint")):
         usual = vars(recipes[recipe])
-        inherited = {k: v for k, v in _trained_with(start).items() if v != usual.get(k, v)}
+        inherited = {k: v for k, v in trained_with(start).items() if v != usual.get(k, v)}
         spec = dataclasses.replace(spec, overrides={**inherited, **spec.overrides})
     spec = dataclasses.replace(
-        spec,
+        _with_absolute_paths(spec),
         task=name,
         model=model.name,
         recipe=recipe,
@@ -92,7 +91,6 @@ def make_plan(spec: Spec) -> Plan:
         dev_file=own.dev_file,
         test_file=own.test_file,
         file_options=own.options,
-        overrides={key: _absolute(key, value) for key, value in spec.overrides.items()},
     )
     target = _stage(task, task.labels, model, recipes, recipe, spec.overrides)
     unseen = held_out.named(spec)
@@ -102,7 +100,7 @@ def make_plan(spec: Spec) -> Plan:
     return Plan(spec, model, (dataclasses.replace(target, held_out=unseen),), own=own)
 
 
-def _trained_with(start: str) -> dict[str, str]:
+def trained_with(start: str) -> dict[str, str]:
     """Returns the cleaning and head that an encoder had, if we pretrained or exported it."""
     if cleaning := further_trained.cleaning_of(start):
         return {"preprocessing": cleaning}
@@ -238,8 +236,7 @@ def _stage(
     overrides: Mapping[str, Any],
 ) -> Stage:
     usual = recipes.get(name)
-    if _STEP_SETTINGS.intersection(overrides):  # Steps need a fixed size of batch.
-        recipes = {k: each.with_applicable({"min_epoch_steps": 0}) for k, each in recipes.items()}
+    recipes = {key: each.with_batches_for(overrides) for key, each in recipes.items()}
     recipe = choose("recipe", name, recipes).overridden(overrides, model.name)
     if "patience" in overrides and "early_stopping" not in recipe.dev_uses:
         raise UserError("--patience does nothing without --early_stopping.")
@@ -251,10 +248,22 @@ def _stage(
     return Stage(task, labels, name, named, recipe, "warmup_step" in overrides)
 
 
-def _absolute(name: str, value: Any) -> Any:
-    """Makes a path absolute, so that a run can be resumed from any folder."""
-    setting = RECIPE_SETTINGS.get(name)
-    if not (setting and setting.is_path) or value in setting.never_paths:
+def _with_absolute_paths(spec: Spec) -> Spec:
+    """Makes the paths absolute, so that a run can be resumed from any folder."""
+    declared = spec.declared()
+
+    def converted(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: _absolute(declared.get(name), value) for name, value in values.items()}
+
+    fields = converted(vars(spec))
+    fields["overrides"] = converted(spec.overrides)
+    return dataclasses.replace(spec, **fields)
+
+
+def _absolute(setting: Setting | None, value: Any) -> Any:
+    if isinstance(value, Path):
+        return value.resolve()
+    if not (value and setting and setting.is_path) or value in setting.never_paths:
         return value
     path = model_path(value)
     is_on_disk = path.is_absolute() or (path.exists() and path != Path(READY_MODEL))

@@ -16,7 +16,7 @@ from offenselab.console import log
 from offenselab.data import Example, LabelScheme, load
 from offenselab.data.posts import wording_key
 from offenselab.experiment.pipeline import carry_out
-from offenselab.experiment.planning import make_plan
+from offenselab.experiment.planning import make_plan, trained_with
 from offenselab.models import families, further_trained
 from offenselab.models.catalog import ModelSpec, find_model
 from offenselab.recipes.tuned import pretraining_recipe
@@ -103,16 +103,14 @@ def _plan(spec: Spec, folder: Path) -> tuple[ModelSpec, TransformerRecipe]:
     model = find_model(spec.model or families.model_for(start, DEFAULT_MODEL))
     if model.parts.architecture != "transformer":
         raise UserError(f"{model.name} has no encoder to pretrain. Try --model=minilm_l6.")
-    recipe = pretraining_recipe(model)
-    if cleaning := further_trained.cleaning_of(start):
+    recipe = pretraining_recipe(model).with_batches_for(spec.overrides)
+    if start and (cleaning := trained_with(start).get("preprocessing")):
         recipe = dataclasses.replace(recipe, preprocessing=cleaning)
     if spec.task:
         tuning = make_plan(dataclasses.replace(spec, model=model.name, overrides={})).target.recipe
         recipe = dataclasses.replace(recipe, preprocessing=tuning.preprocessing)
     elif spec.recipe:
         raise UserError("--recipe chooses the cleaning of a --task. Pass that, or --preprocessing.")
-    if "train_batch_size" in spec.overrides:
-        recipe = dataclasses.replace(recipe, min_epoch_steps=0)
     return model, recipe.overridden(spec.overrides, model.name)
 
 

@@ -165,6 +165,5 @@ def _network_step(network: "NetworkPredictor") -> str:
         return f"{reads} The rest of a longer post is not read."
     counts = "the least harmless one" if network.labels.harmless else "their mean"
     if network.long_posts == "worst":
-        knows_harm = network.labels.harmless or network.labels.multi_label
-        counts = _WORST if knows_harm else "each label's highest score"
+        counts = _WORST if network.labels.knows_harm else "each label's highest score"
     return f"{reads} A longer post is read in overlapping windows, and {counts} counts."

@@ -10,7 +10,7 @@ from core_tf.family import EncoderFamily, NetworkFamily
 from offenselab.console import log
 from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
-from offenselab_lite.files import read_json
+from offenselab_lite.files import expanded, read_json
 from offenselab_lite.manifests import EXPORT_FILE
 
 # An export for `transformers` has this file in place of export.json, since we cannot load it.
@@ -42,7 +42,7 @@ def require_one_encoder(families: Sequence[str]) -> None:
 
 
 def require_apart(model_dir: Path, export_dir: Path) -> None:
-    source, target = model_dir.resolve(), export_dir.expanduser().resolve()
+    source, target = model_dir.resolve(), expanded(export_dir).resolve()
     if target.is_relative_to(source) or source.is_relative_to(target):
         raise UserError(
             f"The export in {export_dir} and the model in {model_dir} would lie one in the other. "
@@ -51,7 +51,7 @@ def require_apart(model_dir: Path, export_dir: Path) -> None:
 
 
 def require_free(export_dir: Path, *, overwrite: bool) -> None:
-    folder = export_dir.expanduser().resolve()
+    folder = expanded(export_dir).resolve()
     nearest = next(filter(os.path.exists, (folder, *folder.parents)))
     if not nearest.is_dir():
         raise UserError(f"{nearest} is a file. Give --export_dir a folder.")

@@ -19,7 +19,7 @@ from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.runs.trained import TrainedModel
 from offenselab_lite import __version__, manifests, store
 from offenselab_lite.errors import choose
-from offenselab_lite.files import staged, without_folders, write_json, write_text
+from offenselab_lite.files import expanded, staged, without_folders, write_json, write_text
 from offenselab_lite.networks import GRAPH_FILE
 from offenselab_lite.onnx_engine import TABLE_FILE
 from offenselab_lite.predictor import Predictor
@@ -49,7 +49,7 @@ def export_model(
     """
     write_files = choose("export format", export_format, FORMATS)
     model = TrainedModel.at(manifests.require_folder(model_dir).resolve())
-    manifest, target = model.manifest, export_dir.expanduser().resolve()
+    manifest, target = model.manifest, expanded(export_dir).resolve()
     destination.require_apart(model.folder, export_dir)
     identity = {"model_sha256": model.fingerprint}
     if "rules" in manifest:

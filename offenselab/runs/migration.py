@@ -34,10 +34,11 @@ from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
 from offenselab_lite.manifests import RUN_FILE
+from offenselab_lite.options import as_json
 
 # These are the settings that a stored run may lack, with the value that it then had.
 ADDED_SETTINGS = {
-    name: declared.older
+    name: as_json(declared.older)
     for name, declared in Spec.declared().items()
     if declared.older is not dataclasses.MISSING
 }
@@ -183,10 +184,10 @@ def _has_note(entry: Mapping[str, Any], opening: str) -> bool:
 def for_naming(settings: Mapping[str, Any], recipe_changes: Container[str] = ()) -> dict[str, Any]:
     """Returns the settings whose hash names a folder, so that stored folders are still found.
 
-    A newer setting counts only if the user chose it: it is among `recipe_changes`, or is set and
-    no part of a recipe.
+    A newer setting counts only if the user chose it: it is among `recipe_changes`, or it is no
+    part of a recipe and differs from its older value.
     """
-    chosen = {name for name, value in settings.items() if value and name not in RECIPE_SETTINGS}
+    chosen = for_comparing(settings).keys() - RECIPE_SETTINGS.keys()
     return {
         name: value
         for name, value in settings.items()
@@ -195,8 +196,8 @@ def for_naming(settings: Mapping[str, Any], recipe_changes: Container[str] = ())
 
 
 def for_comparing(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Drops the newer settings that are off, so that a run equals one that was stored earlier."""
-    return {name: value for name, value in settings.items() if value or name not in ADDED_SETTINGS}
+    """Drops the newer settings that have their older value, so that old and new runs are equal."""
+    return {name: v for name, v in settings.items() if (name, v) not in ADDED_SETTINGS.items()}
 
 
 def default_folder(plan: Plan, runs_dir: Path) -> Path:
@@ -241,8 +242,8 @@ def settings_to_take_up(folder: Path, record: Record, *, is_trained: bool) -> di
 
     It returns those that the run is to train with from here on.
     """
-    then, now = read_record(folder).settings, record.settings
-    added = {name: now[name] for name in ADDED_SETTINGS if now.get(name) and name not in then}
+    then, now = read_record(folder).settings, for_comparing(record.settings)
+    added = {name: now[name] for name in ADDED_SETTINGS if name in now and name not in then}
     flags = ", ".join(f"--{name}" for name in added)
     if added and is_trained:
         log.warning(

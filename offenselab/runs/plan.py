@@ -14,6 +14,7 @@ from offenselab.runs.record import short_hash
 from offenselab.settings.recipe import RECIPE_SETTINGS, Recipe
 from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
 from offenselab_lite.manifests import find_folder
+from offenselab_lite.options import as_json
 
 # A plan records what these settings came to, and not what was asked for.
 _RESOLVED = {
@@ -114,15 +115,20 @@ class Plan:
 
     @property
     def changes(self) -> dict[str, Any]:
-        """The settings in which the stages' recipes differ from the named ones."""
-        changes = self.target.changes
+        """The settings in which the stages' recipes differ from the named ones.
+
+        A setting of the spec that is newer than the first release counts too, if it is changed.
+        """
+        declared, unusual = self.spec.declared(), self._unusual_settings
+        newer = (name for name in declared if declared[name].older is not dataclasses.MISSING)
+        changes = self.target.changes | {name: unusual[name] for name in newer if name in unusual}
         for stage in self.sources:
             changes |= {
                 f"source_{name}": value
                 for name, value in stage.changes.items()
                 if name == "learning_rate" or changes.get(name) != value
             }
-        return changes
+        return as_json(changes)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -132,7 +138,7 @@ class Plan:
             "task": self.target.task.name,
             "model": self.model.name,
             "recipe": self.target.recipe_name,
-            **vars(self.target.recipe),
+            **as_json(vars(self.target.recipe)),
             "source_task": ",".join(stage.task.name for stage in self.sources) or None,
             "adaptation": self.adaptation,
             "source_learning_rate": rates.pop() if len(rates) == 1 else None,
@@ -158,8 +164,7 @@ class Plan:
             parts += ["after", *(source.task.name for source in self.sources), self.method.lower()]
         if stage.recipe_name != default_recipe_name(stage.task, self.model):
             parts.append(stage.recipe_name)
-        usual, plain = type(self.spec)().to_dict(), self._plain_settings
-        differences = self.changes | {k: v for k, v in plain.items() if v != usual.get(k)}
+        differences = self.changes | self._unusual_settings
         if own := self._own_settings:
             # The files are no part of the name. A run refuses other files, and says why.
             differences |= {"label_map": own["label_map"]} if own["label_map"] else {}
@@ -194,6 +199,12 @@ class Plan:
             "individuals_hateful": any(stage.task.individuals_hateful for stage in self.stages),
             **({"max_dev_examples": self.max_dev_examples} if self.max_dev_examples else {}),
         }
+
+    @property
+    def _unusual_settings(self) -> dict[str, Any]:
+        """Those of the plain settings that differ from their defaults."""
+        usual = type(self.spec)().to_dict()
+        return {name: v for name, v in self._plain_settings.items() if v != usual.get(name)}
 
     @property
     def _own_settings(self) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import ClassVar
 
 from offenselab.settings.aim import Aim
-from offenselab.settings.fields import ONE_FILE, SHARE, Empty, Mode, Range, Setting, setting
+from offenselab.settings.fields import ONE_FILE, SHARE, Mode, Setting, setting
 from offenselab.settings.files import FileOptions
 from offenselab.settings.request import Request, parse_seed
 from offenselab.settings.spec import DEFAULT_SEED, FILE_FLAGS
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL, model_path
+from offenselab_lite.options import Empty, Range
 
 DEFAULT_TOLERANCE = 0.005
 POSTS_TO_LABEL = 200

@@ -4,9 +4,10 @@ import functools
 import io
 from dataclasses import dataclass
 
-from offenselab.settings.fields import ONE_LIST, Mode, Range, Settings, setting
+from offenselab.settings.fields import ONE_LIST, Mode, Settings, setting
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_SHEET_ROWS
+from offenselab_lite.options import Range
 
 FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "xml", "lines")
 _SEPARATOR_BY_NAME = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}

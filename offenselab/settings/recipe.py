@@ -9,13 +9,15 @@ from dataclasses import MISSING
 from typing import Any, TypeVar
 
 from core_tf.config import HEADS, PROJECTED_POSITIONS
-from offenselab.settings.fields import ABOVE_ZERO, Mode, Range, Settings, Stages, setting
+from offenselab.settings.fields import Mode, Settings, Stages, setting
 from offenselab_lite.errors import UserError
 from offenselab_lite.linear.features import FEATURES
+from offenselab_lite.options import ABOVE_ZERO, Range
 from offenselab_lite.text import PROFILES
 
 SMALLEST_BATCH = 4  # For `min_epoch_steps`. Anything smaller is slow, and was not tried.
 DEV_USES = ("early_stopping", "decision_offsets", "calibrate", "blend_linear")
+_NEED_FIXED_BATCHES = ("train_batch_size", "train_step", "warmup_step", "eval_step")
 
 AnyRecipe = TypeVar("AnyRecipe", bound="Recipe")
 
@@ -69,6 +71,11 @@ class Recipe(Settings):
     def with_applicable(self: AnyRecipe, values: Mapping[str, Any]) -> AnyRecipe:
         """Returns a copy with these values, and ignores those of other kinds of recipe."""
         return dataclasses.replace(self, **self.applicable(values))
+
+    def with_batches_for(self: AnyRecipe, overrides: Mapping[str, Any]) -> AnyRecipe:
+        """Stops batches from shrinking if the overrides give their size, or count in steps."""
+        is_fixed = any(name in overrides for name in _NEED_FIXED_BATCHES)
+        return self.with_applicable({"min_epoch_steps": 0}) if is_fixed else self
 
     def overridden(self: AnyRecipe, overrides: Mapping[str, Any], model: str) -> AnyRecipe:
         own = [field.name for field in dataclasses.fields(self)]

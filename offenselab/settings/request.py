@@ -3,9 +3,10 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.settings.fields import ONE_FILE, Empty, Mode, Range, Settings, setting
+from offenselab.settings.fields import ONE_FILE, Mode, Settings, setting
 from offenselab.settings.spec import Spec
 from offenselab_lite.errors import UserError
+from offenselab_lite.options import Empty, Range
 
 RUNS_DIR = Path("runs")
 

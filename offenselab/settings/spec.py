@@ -5,19 +5,10 @@ import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from offenselab.settings.fields import (
-    ABOVE_ZERO,
-    ONE_FILE,
-    ONE_LIST,
-    Empty,
-    Mode,
-    Range,
-    Setting,
-    Settings,
-    setting,
-)
+from offenselab.settings.fields import ONE_FILE, ONE_LIST, Mode, Setting, Settings, setting
 from offenselab.settings.files import FileOptions
 from offenselab.settings.recipe import RECIPE_SETTINGS
+from offenselab_lite.options import ABOVE_ZERO, Empty, Range, as_json
 
 DEFAULT_MODEL = "albert_base"
 DEFAULT_SEED = 42
@@ -134,7 +125,7 @@ class Spec(Settings):
     def to_dict(self) -> dict[str, Any]:
         """Returns values that are fit for JSON, and of which `from_dict` makes an equal spec."""
         fold = {"fold": self.fold.number, "folds": self.fold.of} if self.fold else {}
-        return {**super().to_dict(), **self.overrides, **fold}
+        return {**super().to_dict(), **as_json(self.overrides), **fold}
 
 
 FILE_FLAGS = tuple(name for name, each in Spec.declared().items() if each.takes_one == ONE_FILE)

@@ -1,7 +1,7 @@
 """Runs the `offenselab-lite` command, and parses subcommands for it and for `offenselab`."""
 
 import argparse
-import importlib
+import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import offenselab_lite
 from offenselab_lite.cli.exits import exiting_cleanly
-from offenselab_lite.cli.parsing import MixingParser
+from offenselab_lite.cli.parsing import MixingParser, add_options, parsed
 
 _SUMMARIES = {
     "score": "Label posts, by default with the ready model.",
@@ -33,9 +33,9 @@ def scoring_commands(load: Callable[..., object]) -> dict[str, Subcommand]:
     """Returns `score` and `serve`, which open their model with `load`."""
 
     def prepare(name: str, parser: argparse.ArgumentParser) -> None:
-        module = importlib.import_module(f"offenselab_lite.cli.{name}")
-        module.add_arguments(parser)
-        parser.set_defaults(run=partial(module.run, load=load))
+        command = pkgutil.resolve_name(f"offenselab_lite.cli.{name}:{name.title()}")
+        add_options(parser, command.declared())
+        parser.set_defaults(run=lambda arguments: parsed(command, arguments).run(load))
 
     return {name: Subcommand(text, partial(prepare, name)) for name, text in _SUMMARIES.items()}
 

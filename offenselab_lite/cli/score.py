@@ -1,12 +1,13 @@
 """Implements `offenselab-lite score`. `offenselab score` and an export's script run it too."""
 
-import argparse
 import io
 import itertools
 import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from offenselab_lite.errors import UserError
@@ -14,10 +15,12 @@ from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
 from offenselab_lite.networks import sharing_passes
+from offenselab_lite.options import Empty, Option, Options, Range, option
 from offenselab_lite.verdicts import Verdict
 
-Loader = Callable[[str, str | None, bool], Model]  # It takes the arguments of `load`.
+Loader = Callable[[str, Path | None, bool], Model]  # It takes the arguments of `load`.
 
+MODEL_HELP = "A run, a model, an export, or the ready model."
 RULES_HELP = "A TOML file of allowed phrases, denied words, thresholds and a policy."
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
@@ -25,72 +28,58 @@ _SHOWN_CAUSES = ("allow", "deny", "thresholds")  # The others are evident from a
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
-    parser.add_argument(
-        "--model_dir",
-        default=READY_MODEL,
-        help="A run, a model or an export. Default: %(default)s, the ready model.",
-    )
-    parser.add_argument("--rules", help=RULES_HELP)
-    add_exit_argument(parser)
-    parser.add_argument(
-        "--mask", action="store_true", help="Star out the words behind each post's labels."
-    )
-    parser.add_argument(
-        "--format",
-        choices=["table", "jsonl"],
-        default="table" if sys.stdout.isatty() else "jsonl",
-        help="Default: a table at a terminal, and elsewhere a line of JSON for each post.",
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options[Option]):
+    rules: Path | None = option(None, RULES_HELP, if_empty=Empty.REFUSED)
+    early_exit: bool = option(
+        True, "Send plainly harmless posts through all layers too. It is slower."
     )
 
 
-def add_exit_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--noearly_exit",
-        dest="early_exit",
-        action="store_false",
-        help="Send plainly harmless posts through all layers too. It is slower.",
+@dataclass(frozen=True, kw_only=True)
+class Input(Options[Option]):
+    """Says where the posts come from. An export's script takes only these options."""
+
+    posts: list[str] | None = option(
+        None, "Default: each line of standard input, in UTF-8.", positional="POSTS"
+    )
+    json: bool = option(
+        False, "Each line of input is a JSON string, so that a post can hold line breaks."
+    )
+    batch_size: int | None = option(
+        None, "Posts to read before answering. Default: 256, or 1 at a terminal.", Range(1)
     )
 
+    def __post_init__(self) -> None:
+        if self.json and self.posts:
+            raise UserError("--json is for standard input. Leave out either it or the posts.")
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("posts", nargs="*", help="Default: each line of standard input, in UTF-8.")
-    parser.add_argument(
-        "--json",
-        action="store_true",
-        help="Each line of input is a JSON string, so that a post can hold line breaks.",
+    def batches(self) -> Iterator[list[str]]:
+        """Checks the given posts at once, and reads standard input only as batches are taken."""
+        if any(len(post) > MAX_POST_CHARACTERS for post in self.posts or ()):
+            raise UserError(f"A post is over {MAX_POST_CHARACTERS:,} characters. Split it.")
+        size = self.batch_size or (1 if not self.posts and sys.stdin.isatty() else 256)
+        posts = iter(self.posts or _read_posts(self.json))
+        return iter(lambda: list(itertools.islice(posts, size)), [])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(ModelOptions, Input):
+    model_dir: str = option(READY_MODEL, MODEL_HELP, is_path=True, if_empty=Empty.REFUSED)
+    mask: bool = option(False, "Star out the words behind each post's labels.")
+    format: str | None = option(
+        None,
+        "Default: a table at a terminal, and elsewhere a line of JSON for each post.",
+        choices=("table", "jsonl"),
     )
-    parser.add_argument(
-        "--batch_size",
-        type=int,
-        help="Posts to read before answering. Default: 256, or 1 at a terminal.",
-    )
-    parser.set_defaults(refuse=parser.error)
 
-
-def run(arguments: argparse.Namespace, load: Loader) -> None:
-    batches = read_batches(arguments)
-    model = load(arguments.model_dir, arguments.rules, arguments.early_exit)
-    if arguments.format == "table":
-        print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
-    for posts in batches:
-        print_answers(model, posts, arguments.format, mask=arguments.mask)
-
-
-def read_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:
-    """Checks the arguments at once, and reads standard input only as the batches are taken."""
-    batch_size = arguments.batch_size
-    if batch_size is None:
-        batch_size = 1 if not arguments.posts and sys.stdin.isatty() else 256
-    if batch_size < 1:
-        arguments.refuse("--batch_size must be 1 or more.")
-    if arguments.json and arguments.posts:
-        arguments.refuse("--json is for standard input. Leave out either it or the posts.")
-    if any(len(post) > MAX_POST_CHARACTERS for post in arguments.posts):
-        raise UserError(f"A post is over {MAX_POST_CHARACTERS:,} characters. Split it.")
-    posts = iter(arguments.posts or _read_posts(arguments.json))
-    return iter(lambda: list(itertools.islice(posts, batch_size)), [])
+    def run(self, load: Loader) -> None:
+        batches, model = self.batches(), load(self.model_dir, self.rules, self.early_exit)
+        form = self.format or ("table" if sys.stdout.isatty() else "jsonl")
+        if form == "table":
+            print(*(f"{label:>4}" for label in model.labels), "answer and post", sep="  ")
+        for posts in batches:
+            print_answers(model, posts, form, mask=self.mask)
 
 
 @sharing_passes()  # Masking then need not score the posts again.

@@ -37,7 +37,7 @@ class Service:
         """Serves this model from now on. If it does not fit the settings, nothing changes."""
         # The attributes hold the model, so one assignment swaps both for the other threads.
         settings = self.settings
-        self.attributes = Attributes(model, settings.attributes, settings.neutral_attributes)
+        self.attributes = Attributes(model, dict(settings.attributes), settings.neutral_attributes)
         self.metrics.model.info({"name": model.name, "checksum": model.checksum})
 
     def pinned(self) -> "Service":

@@ -13,7 +13,6 @@ sys.modules["numpy"] = types.ModuleType("numpy")
     ("package", "name"),
     [
         ("offenselab", "Model"),
-        ("offenselab_lite", "Model"),
         ("albert_tf", "load_pretrained"),
         ("ernie_tf", "load_pretrained"),
         ("bert_tf", "load_pretrained"),

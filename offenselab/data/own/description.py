@@ -11,6 +11,7 @@ from offenselab.settings.files import FileOptions
 from offenselab.settings.spec import FILE_FLAGS, Spec
 from offenselab.tabular.posts import options_that_fit
 from offenselab_lite.errors import UserError
+from offenselab_lite.files import expanded
 
 CUSTOM = "custom"
 _OPTIONS = [field.name for field in dataclasses.fields(FileOptions)]
@@ -39,7 +40,7 @@ class OwnData:
     def from_settings(cls, settings: Mapping[str, Any]) -> "OwnData":
         """Reads the flags' values, or the settings in run.json, which have the same names."""
         files = {
-            flag: str(Path(path).expanduser().absolute())
+            flag: str(expanded(path).absolute())
             for flag in FILE_FLAGS
             if (path := settings.get(flag))
         }

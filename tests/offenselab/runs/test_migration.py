@@ -7,10 +7,16 @@ from pathlib import Path
 import pytest
 
 from offenselab.runs.folder import RunFolder
-from offenselab.runs.migration import ADDED_SETTINGS, about_of, default_folder, for_naming
+from offenselab.runs.migration import (
+    ADDED_SETTINGS,
+    about_of,
+    default_folder,
+    for_comparing,
+    for_naming,
+)
 from offenselab.runs.record import short_hash
 from offenselab.settings.aim import Aim
-from offenselab.settings.spec import Fold
+from offenselab.settings.spec import Fold, Spec
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, write_json
 from tests.plans import build_ensemble, evaluate, plan_of, run, set_threshold
@@ -99,8 +105,14 @@ def test_a_stored_run_of_singhs_recipe_is_found_under_its_name(tmp_path, correct
     assert default_folder(plan, tmp_path) == stored
 
 
-def test_every_added_setting_was_off_in_older_runs():
-    assert [name for name, older in ADDED_SETTINGS.items() if older] == []
+def test_every_setting_that_the_release_lacked_declares_its_older_value():
+    released = read_json(ROOT / "tests/stored/interface_0.1.0.json")["flags"]["run_classifier"]
+    assert Spec.declared().keys() - released.keys() - ADDED_SETTINGS.keys() == set()
+
+
+def test_a_zero_differs_from_a_setting_that_was_not_there():
+    settings = {"encoder_dropout": 0.0, "source_seed": 0, "min_epoch_steps": 0, "teacher": None}
+    assert for_comparing(settings) == {"encoder_dropout": 0.0, "source_seed": 0}
 
 
 def test_a_newer_setting_names_a_folder_only_if_it_was_chosen():

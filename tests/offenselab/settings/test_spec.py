@@ -1,5 +1,6 @@
-"""Both doors make the same spec, and a stored spec makes the same plan again."""
+"""Both doors make the same spec, and a plan's spec makes the same plan again."""
 
+import contextlib
 import dataclasses
 import json
 from pathlib import Path
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from offenselab.api.training import KEYWORDS, request_of
 from offenselab.cli.classifier import SETTINGS
-from offenselab.cli.entry import define_flags, given_flags
+from offenselab.cli.entry import define_flags, flag_help, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
 from offenselab.export import FORMATS
 from offenselab.settings.fields import setting
@@ -24,6 +25,7 @@ from offenselab.settings.recipe import (
 from offenselab.settings.request import Request
 from offenselab.settings.spec import Fold, Spec
 from offenselab_lite.errors import UserError
+from tests.commands import run_command
 from tests.own_files import TWO, demo_rows, write_csv
 
 _TEXTS = {"encoding": "cp1252", "separator": ";"}
@@ -83,7 +85,7 @@ def test_both_doors_refuse_the_same_values(name):
         {"train_file": "a.csv", "model": "nb", "label_map": "keep=ok", "separator": "comma"},
     ],
 )
-def test_a_stored_spec_makes_the_same_plan_from_any_folder(settings, tmp_path, monkeypatch):
+def test_a_plans_spec_makes_the_same_plan_from_any_folder(settings, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_csv(tmp_path / "a.csv", demo_rows(TWO))
     runs = plan_runs(request_of(**settings))
@@ -121,9 +123,52 @@ def test_every_export_format_can_be_asked_for():
 def test_a_new_field_of_the_spec_is_recorded_and_names_the_folder():
     @dataclasses.dataclass(frozen=True, kw_only=True)
     class Wider(Spec):
-        shortest_post: int = setting(1, "Leave out shorter posts.")
+        shortest_post: int = setting(1, "Leave out shorter posts.", older=1)
 
     named = {"task": "demo", "model": "nb"}
     usual, other = (make_plan(Wider.from_dict(named | more)) for more in ({}, {"shortest_post": 5}))
     assert (usual.settings["shortest_post"], other.settings["shortest_post"]) == (1, 5)
     assert usual.folder_name == "demo-nb" != other.folder_name
+    assert (usual.changes, other.changes) == ({}, {"shortest_post": 5})
+
+
+def test_new_lists_and_paths_are_recorded_as_they_are_read_back(tmp_path, monkeypatch):
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Wider(Spec):
+        words: tuple[str, ...] = setting((), "Words, as in {a,b}.", older=())
+        lexicon: Path | None = setting(None, "A file.", older=None)  # noqa: RUF009
+        vectors: str | None = setting(None, "A file or a name.", is_path=True, older=None)
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "v.txt").touch()
+    new = {"words": "a,b", "lexicon": "l.txt", "vectors": "v.txt"}
+    plan = make_plan(Wider.from_dict({"task": "demo", "model": "nb"} | new))
+    paths = {"lexicon": str(tmp_path / "l.txt"), "vectors": str(tmp_path / "v.txt")}
+    assert plan.changes == {"words": ["a", "b"], **paths}
+    assert json.loads(json.dumps(plan.settings)) == plan.settings
+    assert flag_help(Wider.declared()["words"]) == "Words, as in {a,b}."
+
+
+def outcome(door, settings):
+    try:
+        return door(settings)
+    except (UserError, flags.IllegalFlagValueError):
+        return "refused"
+
+
+@pytest.mark.parametrize("value", ["", ",", "demo,", " demo"])
+def test_both_doors_treat_empty_values_and_stray_commas_alike(value):
+    for name in KEYWORDS:
+        through_python = outcome(lambda given: request_of(**given), {name: value})
+        assert through_python == outcome(from_flags, {name: value}), name
+
+
+@pytest.mark.parametrize("name", ["data_dir", "output_dir", "train_file", "init_checkpoint"])
+def test_a_tilde_before_an_unknown_user_is_a_plain_name(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    given = {"task": "custom" if name == "train_file" else "demo", name: "~nobody_here/a"}
+    given |= {} if name == "init_checkpoint" else {"model": "nb"}
+    with contextlib.suppress(SystemExit):
+        run_command("run_classifier", *(f"--{flag}={value}" for flag, value in given.items()))
+    is_refused = "~nobody_here/a" in capsys.readouterr().err
+    assert is_refused != bool(list(tmp_path.glob("**/metrics.json")))

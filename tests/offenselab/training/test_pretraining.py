@@ -67,6 +67,13 @@ def test_our_recipe_cleans_posts_as_the_pretraining_did(done, tmp_path):
     assert again.preprocessing == "none"
 
 
+@pytest.mark.parametrize("given", [{}, {"train_step": 50}, {"train_batch_size": 16}])
+def test_batches_shrink_for_few_posts_only_where_those_of_a_classifier_do(given, tmp_path):
+    _, recipe = pretraining._plan(pretraining.Spec(model="minilm_l6", overrides=given), tmp_path)
+    tuning = plan_of("demo", "minilm_l6", None, given).target.recipe
+    assert bool(recipe.min_epoch_steps) == bool(tuning.min_epoch_steps) == (not given)
+
+
 @pytest.mark.slow
 def test_ctrl_c_and_the_same_command_give_the_same_weights(
     done, pretrain, tiny_bert, tmp_path, monkeypatch, capsys

@@ -1,11 +1,8 @@
 """Every request goes to 127.0.0.1. The foreign names are only headers."""
 
-import argparse
-
 import pytest
 
-from offenselab_lite.cli import serve
-from offenselab_lite.errors import UserError
+from offenselab_lite.cli.main import main
 from tests.serving import ATTRIBUTES, BAYES, serving
 
 FORUM = "https://forum.example"
@@ -153,9 +150,8 @@ def test_a_browser_reads_answers_and_errors_only_from_a_server_that_names_its_pa
         ("--public_url=http://[", "must start with"),
     ],
 )
-def test_a_name_that_would_match_nothing_or_everything_is_refused(flag, cause, monkeypatch):
+def test_a_name_that_would_match_nothing_or_everything_is_refused(flag, cause, monkeypatch, capsys):
     monkeypatch.delenv("OFFENSELAB_API_KEYS", raising=False)
-    parser = argparse.ArgumentParser(exit_on_error=False)
-    serve.add_arguments(parser)
-    with pytest.raises((UserError, argparse.ArgumentError), match=cause):
-        serve.run(parser.parse_args([flag, "--port=0"]), load=pytest.fail)
+    with pytest.raises(SystemExit):
+        main(["serve", "no such model", flag, "--port=0"])
+    assert cause in capsys.readouterr().err
