@@ -5,6 +5,7 @@ before TensorFlow's first import.
 """
 
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -42,7 +43,11 @@ def quietly() -> Iterator[None]:
 
 
 def import_quietly(name: str) -> ModuleType:
-    with quietly():
+    """Imports a large library. The garbage collector waits, since it would find nothing."""
+    with quietly(), contextlib.ExitStack() as afterwards:
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
         return importlib.import_module(name)
 
 

@@ -22,27 +22,30 @@ Result = TypeVar("Result")
 _unpickled_once = functools.lru_cache(1)(pickle.loads)
 
 
-def run(work: Callable[..., Result], jobs: Iterable[tuple], common: Any) -> Iterator[Result]:
-    """Yields `work(*job, common)` for each job, in order. A worker builds `common` once."""
+def run(
+    work: Callable[..., Result], jobs: Iterable[tuple], common: Any, fewest: int = 2
+) -> Iterator[Result]:
+    """Yields `work(*job, common)` for each job, in order. A worker builds `common` once.
+
+    Workers take seconds to start, so they are used only for `fewest` jobs or more.
+    """
     jobs = iter(jobs)
-    first_jobs = list(itertools.islice(jobs, available_cores()))
-    jobs = itertools.chain(first_jobs, jobs)
-    if len(first_jobs) < 2:
+    first_jobs = list(itertools.islice(jobs, max(available_cores(), fewest)))
+    jobs, workers = itertools.chain(first_jobs, jobs), min(available_cores(), len(first_jobs))
+    if workers < 2 or len(first_jobs) < fewest:
         yield from (work(*job, common) for job in jobs)
         return
 
     # Not multiprocessing: its forks hang once TensorFlow has run, and what it spawns runs the
     # caller's script again.
-    pool = loky.ProcessPoolExecutor(
-        len(first_jobs), initializer=_start_worker, initargs=(os.getpid(),)
-    )
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
     # It goes with the jobs: a worker that stops amid a large start-up message hangs the parent.
     pickled = pickle.dumps(common)
     pending: collections.deque[Future[Result]] = collections.deque()
     try:
         for job in jobs:
             pending.append(pool.submit(_work_on, work, job, pickled))
-            if len(pending) > 2 * len(first_jobs):
+            if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 
 import offenselab
-from offenselab.cli.entry import guarded
+from offenselab.cli.entry import collect_garbage_seldom, guarded
 from offenselab.settings import commands
 from offenselab_lite.cli.main import Subcommand, parse_command, scoring_commands
 from offenselab_lite.cli.parsing import add_options, parsed
@@ -47,6 +47,7 @@ def _made_from(command: type[commands.Command], function: str) -> Subcommand:
 
     def run(arguments: argparse.Namespace) -> None:
         checked = parsed(command, arguments)
+        collect_garbage_seldom()
         pkgutil.resolve_name(f"offenselab.{function}")(checked)
 
     def prepare(parser: argparse.ArgumentParser) -> None:

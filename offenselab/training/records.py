@@ -70,7 +70,8 @@ def build_records(
                         continue
                 bar.update(len(examples))
 
-        for shard in parallel.run(write_shard, missing_shards(), encoding):
+        # Each split ends in a shard that may be tiny. Two full ones besides repay the workers.
+        for shard in parallel.run(write_shard, missing_shards(), encoding, len(splits) + 2):
             found[folder / shard.name] = shard
             bar.update(shard.rows)
 

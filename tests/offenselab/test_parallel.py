@@ -45,3 +45,11 @@ def test_a_worker_that_cannot_start_is_a_clear_error(two_cores, tmp_path, monkey
 def test_an_error_in_a_job_reaches_the_caller_as_it_is(two_cores):
     with pytest.raises(ZeroDivisionError):
         list(parallel.run(divmod, [(1,)] * 9, 0))
+
+
+def process_of(_common):
+    return os.getpid()
+
+
+def test_too_few_jobs_start_no_worker(two_cores):
+    assert list(parallel.run(process_of, [()] * 3, None, fewest=4)) == [os.getpid()] * 3
