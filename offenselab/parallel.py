@@ -30,9 +30,10 @@ def run(
     Workers take seconds to start, so they are used only for `fewest` jobs or more.
     """
     jobs = iter(jobs)
-    first_jobs = list(itertools.islice(jobs, max(available_cores(), fewest)))
-    jobs, workers = itertools.chain(first_jobs, jobs), min(available_cores(), len(first_jobs))
-    if workers < 2 or len(first_jobs) < fewest:
+    cores = available_cores()
+    first_jobs = list(itertools.islice(jobs, max(cores, fewest))) if cores > 1 else []
+    jobs, workers = itertools.chain(first_jobs, jobs), min(cores, len(first_jobs))
+    if len(first_jobs) < fewest:
         yield from (work(*job, common) for job in jobs)
         return
 
