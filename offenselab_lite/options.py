@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 import json
 import math
 import os
@@ -175,6 +176,7 @@ def _group_in(field: dataclasses.Field[Any]) -> type[Options[Any]] | None:
     return kind if isinstance(kind, type) and issubclass(kind, Options) else None
 
 
+@functools.cache
 def _declared_by(field: dataclasses.Field[Any]) -> Any:
     kind = get_args(field.type)[0] if type(None) in get_args(field.type) else field.type
     declared, holds_paths = field.metadata[Option], Path in (kind, *get_args(kind))

@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from pathlib import Path
@@ -30,6 +31,11 @@ def pytest_collection_modifyitems(items):
     """
     slow = {item.path for item in items if {"slow", "trains"} & set(item.keywords)}
     items.sort(key=lambda item: (item.path not in slow, len(item.path.parts)))
+
+
+def pytest_collection_finish():
+    """The libraries are imported by now. Without this, each full collection would walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -22,6 +22,12 @@ from tests.own_files import TWO, demo_rows, write_csv
 from tests.plans import plan_of
 
 
+@pytest.fixture(autouse=True)
+def short_training(monkeypatch):
+    """These tests train many models, and look only at their files."""
+    monkeypatch.setattr("baselines.linear_training._MOST_EPOCHS", 2)
+
+
 @pytest.fixture
 def folder(tmp_path):
     return offenselab.train(task="demo", model="nb", output_dir=tmp_path / "run").folder
