@@ -14,7 +14,7 @@ Post = Annotated[str, Field(max_length=MAX_POST_CHARACTERS)]
 class ClassifyRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    posts: list[Post] = Field(max_length=MAX_POSTS, description="Raw text.")
+    posts: list[Post] = Field(max_length=MAX_POSTS, description="The posts, as they were written.")
     explain: bool = Field(
         False, description=f"Add `words`, for up to {MAX_POSTS_TO_EXPLAIN} posts."
     )
@@ -22,7 +22,7 @@ class ClassifyRequest(BaseModel):
 
 
 class Word(BaseModel):
-    start: int = Field(description="In Unicode code points of the post.")
+    start: int = Field(description="Where the word starts, in Unicode code points.")
     end: int
     word: str
     weight: float = Field(description="How far the label's log-odds fall without the word.")
@@ -30,29 +30,35 @@ class Word(BaseModel):
 
 class Classified(BaseModel):
     scores: dict[str, float] = Field(description="The probability of each label.")
-    labels: list[str] = Field(description="Those that the model decides on.")
+    labels: list[str] = Field(description="The labels that the model gives the post.")
     flagged: bool | None = Field(
         description="Under a policy, whether the outcome is not keep. Otherwise whether any label "
         "is harm, or null if the model was trained without a --harmless_label."
     )
     flagged_for: list[str] = Field(description="The labels behind `flagged`.")
-    decided_by: list[str] = Field(description="model, and each rule that had a say.")
+    decided_by: list[str] = Field(
+        description="What decided: `model`, and each rule that took part."
+    )
     language: str | None = Field(None, description="The post's language, if it can be told.")
     outcome: str | None = Field(None, description="keep, review or remove, if there is a policy.")
     unsupported_language: str | None = Field(
         None, description="The post's language, if the model lacks it. Such a post is flagged."
     )
     base_scores: dict[str, float] | None = Field(
-        None, description="The ready model's, if this model was tuned from it."
+        None, description="The ready model's scores, if this model was tuned from it."
     )
-    base_labels: list[str] | None = Field(None, description="Those that the ready model gives.")
-    words: list[Word] | None = Field(None, description="Those that drove the decision.")
-    masked: str | None = Field(None, description="The post, with the words behind it starred out.")
+    base_labels: list[str] | None = Field(
+        None, description="The labels that the ready model gives."
+    )
+    words: list[Word] | None = Field(None, description="The words that drove the decision.")
+    masked: str | None = Field(
+        None, description="The post, with the words behind its labels starred out."
+    )
 
 
 class ClassifyResponse(BaseModel):
     model: str
-    checksum: str = Field(description="Of the model and the rules that decided.")
+    checksum: str = Field(description="The checksum of the model and its rules.")
     results: list[Classified]
 
 

@@ -59,7 +59,9 @@ class Moderation(BaseModel):
     flagged: bool
     categories: dict[str, bool]
     category_scores: dict[str, float]
-    category_applied_input_types: dict[str, list[str]] = Field(description="Empty if not scored.")
+    category_applied_input_types: dict[str, list[str]] = Field(
+        description="A category that is not scored has an empty list."
+    )
     unsupported_language: str | None = Field(
         None, description="The post's language, if the model lacks it. Such a post is flagged."
     )

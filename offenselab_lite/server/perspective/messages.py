@@ -85,7 +85,7 @@ class Score(_Message):
 
 
 class SpanScore(_Message):
-    begin: int = Field(ge=0, description="In UTF-16 code units.")
+    begin: int = Field(ge=0, description="Where the span starts, in UTF-16 code units.")
     end: int = Field(ge=0)
     score: Score
 
