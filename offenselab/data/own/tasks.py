@@ -15,9 +15,13 @@ from offenselab_lite.labels import LabelScheme
 
 _MOST_DOUBTS_SHOWN = 5
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-# A user's labels take the order of one of these tasks, if they are the same. Never add a task here,
-# since the runs that users have stored on such labels would no longer fit their own files.
-_LEND_THEIR_ORDER = ("davidson", "founta", "olid_a", "olid_b", "olid_c", "abuseval", "toxcom")
+# A user's labels take one of these orders, if they are the same. They are those of the tasks of
+# version 0.1.0. Never add one, since stored runs on such labels would no longer fit their files.
+_ORDERS = (
+    *(TASKS[task].labels.names for task in ("davidson", "founta", "abuseval", "toxcom")),
+    *(TASKS[task].labels.names for task in ("olid_a", "olid_b", "olid_c")),
+    (*TASKS["toxcom"].labels.names, "sexual"),  # The ready model's corpora then had these labels.
+)
 
 
 def parts_of(name: str) -> list[str]:
@@ -171,9 +175,9 @@ def _renamable(schemes: Iterable[LabelScheme], in_files: Iterable[LabelScheme] =
 
 
 def scheme_of(names: Iterable[str], column: str = "") -> LabelScheme:
-    """Orders labels as a public task that has them does, or else numbers first, then by name."""
+    """Orders labels as `_ORDERS` has them, or else numbers first, then by name."""
     by_key = {labels.key(name): name for name in reversed(list(names))}
-    public = ([labels.key(name) for name in TASKS[t].labels.names] for t in _LEND_THEIR_ORDER)
+    public = ([labels.key(name) for name in names] for names in _ORDERS)
     order = next((keys for keys in public if set(keys) == by_key.keys()), None) or sorted(
         by_key, key=lambda name: (float(name) if _NUMBER.fullmatch(name) else float("inf"), name)
     )

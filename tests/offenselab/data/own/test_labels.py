@@ -90,3 +90,8 @@ def test_only_the_first_releases_corpora_decide_the_order_of_a_users_labels(monk
     assert scheme_of(["toxic", "ok"]).names == ("ok", "toxic")
     assert scheme_of(TASKS["olid"].labels.names).names == ("GRP", "IND", "NOT", "OTH", "UNT")
     assert scheme_of(["EXP", "IMP", "NOTABU"]).names == ("NOTABU", "EXP", "IMP")
+
+
+def test_the_first_ready_models_seven_labels_keep_the_order_that_stored_runs_have():
+    seven = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual")
+    assert scheme_of(sorted(seven)).names == seven
