@@ -47,6 +47,7 @@ class Option:
         choices: The values that a text may take.
         takes_one: What its flag takes one of, if dropping a repeat would lose posts or labels.
         if_empty: What becomes of an empty value. A required option always refuses it.
+        splits_at_spaces: Whether spaces separate the values of its list, as commas do.
         is_path: Whether its text may be a path.
         never_paths: The values that are names, even where a file is called the same.
         positional: Its name in a subcommand's usage, if it is passed without a flag.
@@ -62,6 +63,7 @@ class Option:
     choices: Collection[str] = ()
     takes_one: str = ""
     if_empty: Empty = Empty.IGNORED
+    splits_at_spaces: bool = False
     is_path: bool = False
     never_paths: Collection[str] = ()
     positional: str = ""
@@ -114,6 +116,7 @@ class Option:
             choose(f"--{self.name}", str(value), dict.fromkeys(self.choices))
         if self.kind is tuple:
             parts = value.split(",") if isinstance(value, str) else map(str, value)
+            parts = " ".join(parts).split() if self.splits_at_spaces else parts
             value = tuple(filter(None, map(str.strip, parts)))
         if self.if_empty is Empty.REFUSED and not value:
             name = self.positional or f"--{self.name}"

@@ -75,11 +75,13 @@ class Settings(Options[Option]):
     allowed_hosts: tuple[str, ...] = option(
         (),
         "More names by which clients may call a server without keys: moderation,mod.lan.",
+        splits_at_spaces=True,
         parse=_host,
     )
     allowed_origins: tuple[str, ...] = option(
         (),
         "Sites whose pages may call the server: https://forum.example. With keys, * is any.",
+        splits_at_spaces=True,
         parse=_origin,
     )
     rate_limit: float | None = option(
@@ -90,7 +92,10 @@ class Settings(Options[Option]):
         (), "Your labels as attributes: TOXICITY=rude+hate,IDENTITY_ATTACK=hate.", parse=_attribute
     )
     neutral_attributes: tuple[str, ...] = option(
-        (), "Answer 0 for these, in place of an error: FLIRTATION.", parse=str.upper
+        (),
+        "Answer 0 for these, in place of an error: FLIRTATION.",
+        splits_at_spaces=True,
+        parse=str.upper,
     )
     suggestions_file: Path | None = option(
         None, "Add suggested scores and their posts to this .jsonl file."
