@@ -158,7 +158,9 @@ def request_of(
     data: Any = None, *, model: str | None = None, output_dir: Any = None, **settings: Any
 ) -> Request:
     """Checks the arguments of `train`, and keeps each DataFrame as a file in the run's folder."""
-    given = _given("train", KEYWORDS, settings if data is None else settings | {"train_file": data})
+    if data is not None:
+        settings["train_file"] = _posts("train_file", data)
+    given = _given("train", KEYWORDS, settings)
     frames = {name: _as_lines(name, v) for name, v in given.items() if hasattr(v, "columns")}
     if frames and not output_dir:
         identity = short_hash({name: str(value) for name, value in (given | frames).items()})

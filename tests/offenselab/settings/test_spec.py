@@ -172,3 +172,8 @@ def test_a_tilde_before_an_unknown_user_is_a_plain_name(name, tmp_path, monkeypa
         run_command("run_classifier", *(f"--{flag}={value}" for flag, value in given.items()))
     is_refused = "~nobody_here/a" in capsys.readouterr().err
     assert is_refused != bool(list(tmp_path.glob("**/metrics.json")))
+
+
+def test_an_empty_path_for_the_posts_does_not_train_on_the_task_alone():
+    with pytest.raises(UserError, match="is empty"):
+        request_of("", task="demo", model="nb")
