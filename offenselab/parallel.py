@@ -6,6 +6,7 @@ import itertools
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -62,6 +63,9 @@ def run(
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+    # Workers clean and tokenize. NLTK imports these two only if it can, which takes it a second.
+    absent: dict[str, Any] = dict.fromkeys(("scipy", "sklearn"))
+    sys.modules.update(absent)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 

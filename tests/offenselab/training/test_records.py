@@ -111,6 +111,7 @@ def test_an_interrupted_build_keeps_its_shards_and_a_cut_file_is_redone(encoding
 
 
 def test_a_job_array_and_a_process_pool_give_the_same_files(encoding, tmp_path, monkeypatch):
+    encoding = dataclasses.replace(encoding, preprocessing="bulukin")  # It needs NLTK.
     splits = {"train": POSTS, "dev": POSTS[:4]}
     shares = [
         build_records(splits, encoding, tmp_path / "array", num_jobs=3, job_index=index)
