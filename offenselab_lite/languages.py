@@ -1,5 +1,6 @@
 """Detects the languages of posts. Languages are ISO 639-1 codes."""
 
+import functools
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -66,6 +67,8 @@ _NO_WORD = re.compile(
     re.ASCII,
 )
 _WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
+_ASCII_WORD = re.compile("[A-Za-z]+")
+_SIGN = re.compile("[\u2010-\u2027\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 _SENTENCE_END = re.compile(r"[.!?؟]\s|[\n。！？।]")
 _REPEATED = re.compile(r"(..?)\1{2,}")
 # Chinese borrows の as an ornament, and emoticons borrow single kana.
@@ -82,6 +85,13 @@ class _Evidence(NamedTuple):
     lead: float  # This multiplies the script's lead.
 
 
+class _Latin(NamedTuple):
+    """Holds a text's words in Latin letters. Those of its English sentences are only counted."""
+
+    english: int
+    others: list[str]
+
+
 # A sentence needs more evidence, since each is another chance of a mistake, or a mere signature.
 _FOR_A_POST, _FOR_A_SENTENCE = _Evidence(letters=3, lead=1), _Evidence(letters=7, lead=1.5)
 
@@ -91,7 +101,7 @@ def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
 
     Returns None where the post is too short to tell, as "lol u suck" is.
     """
-    found = list(_languages_in(post, expected))
+    found = list(filter(None, _languages_in(post, expected)))
     return next((code for code in found if code not in expected), found[0] if found else None)
 
 
@@ -103,19 +113,26 @@ def languages_learnt(posts: Sequence[str]) -> list[str]:
     return [language for language, count in found.most_common() if count >= fewest]
 
 
-def _languages_in(post: str, expected: Collection[str]) -> Iterator[str]:
+def _languages_in(post: str, expected: Collection[str]) -> Iterator[str | None]:
     """Yields the whole post's languages, and then each sentence's, which may differ."""
     post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
-    yield from _by_script(post, expected, _FOR_A_POST)
-    sentences = dict.fromkeys(filter(None, map(str.strip, _SENTENCE_END.split(post))))
-    for sentence in paced(sentences) if len(sentences) > 1 else ():
-        yield from _by_script(sentence, expected, _FOR_A_SENTENCE)
+    if not post.isascii():  # Without its emoji and curly quotes, most English takes the quick way.
+        post = _SIGN.sub("*", post)
+    sentences = list(filter(None, map(str.strip, _SENTENCE_END.split(post))))
+    latin = {sentence: _latin_in(sentence) for sentence in sentences}
+    parts = [latin[sentence] for sentence in sentences]
+    whole = _Latin(sum(part.english for part in parts), [w for part in parts for w in part.others])
+    yield from _by_script(post, whole, expected, _FOR_A_POST)
+    for sentence in paced(latin) if len(latin) > 1 else ():
+        yield from _by_script(sentence, latin[sentence], expected, _FOR_A_SENTENCE)
 
 
-def _by_script(text: str, expected: Collection[str], needed: _Evidence) -> Iterator[str]:
+def _by_script(
+    text: str, latin: _Latin, expected: Collection[str], needed: _Evidence
+) -> Iterator[str | None]:
     """Yields a language for each script that the text has enough of, the most used first."""
     if text.isascii():
-        yield from filter(None, [_latin_language(text, expected, needed)])
+        yield _latin_language(latin, expected, needed)
         return
     words = _words_by_script(text)
     sizes = Counter({script: _size(script, each) for script, each in words.items()})
@@ -123,7 +140,7 @@ def _by_script(text: str, expected: Collection[str], needed: _Evidence) -> Itera
         is_main = 2 * size >= sizes.total()
         if script == "LATIN":
             if is_main or len(words[script]) >= _SENTENCE:
-                yield from filter(None, [_latin_language(text, expected, needed)])
+                yield _latin_language(latin, expected, needed)
         elif script in _LANGUAGES:
             is_long = sum(map(len, set(words[script]))) >= _SENTENCE
             if is_long or (is_main and size >= needed.letters):
@@ -153,22 +170,22 @@ def _size(script: str, words: list[str]) -> int:
     return sum(map(len, set(words))) * (2 if script in _SYLLABIC else 1)
 
 
-def _latin_language(text: str, expected: Collection[str], needed: _Evidence) -> str | None:
-    """Returns the language of the text's words in Latin letters, or None.
-
-    English sentences are set aside first, so that they hide no other language and cost little.
-    """
-    english, others = 0, list[str]()
-    for sentence in _SENTENCE_END.split(text):
+def _latin_in(sentence: str) -> _Latin:
+    """Sets an English sentence aside, so that it hides no other language and costs little."""
+    if sentence.isascii():
+        words = _ASCII_WORD.findall(sentence)
+    else:
         words = [word for word in _WORD.findall(sentence) if script_of(word[0]) == "LATIN"]
-        commas = sentence.count(",")
-        is_list_of_names = commas > 1 and len(words) <= 2 * (commas + 1)
-        if _is_english(words):
-            english += len(words)
-        elif not is_list_of_names:
-            others += map(str.lower, _without_names(words))
-    others = list(dict.fromkeys(others))
-    if sum(len(word) > 1 for word in others) < _FEWEST_LATIN_WORDS:
+    if _is_english(words):
+        return _Latin(len(words), [])
+    commas = sentence.count(",")
+    is_list_of_names = commas > 1 and len(words) <= 2 * (commas + 1)
+    return _Latin(0, [] if is_list_of_names else list(map(str.lower, _without_names(words))))
+
+
+def _latin_language(latin: _Latin, expected: Collection[str], needed: _Evidence) -> str | None:
+    english, others = latin.english, list(dict.fromkeys(latin.others))
+    if not others or sum(len(word) > 1 for word in others) < _FEWEST_LATIN_WORDS:
         return "en" if english > _FEWEST_LATIN_WORDS else None
     language = _likeliest(others, "LATIN", {"en", *expected}, needed)
     # Hindi is typed without accents. Beside them, "hai" is Vietnamese and "mera" is Swedish.
@@ -199,17 +216,20 @@ def _likeliest(words: list[str], script: str, expected: Collection[str], needed:
     scores = _log_likelihoods(f" {text} ")
     favoured = [c for c in expected if c in scores and _SCRIPTS.get(c, "LATIN") == script]
     usual, best = (max(c, key=scores.__getitem__) for c in (favoured or candidates[:1], candidates))
+    if best == usual:
+        return best
     least, per_byte = _LEADS[script]
     is_told = 10 * sum(map(bool, map(_TELLING.search, words))) >= len(words)
     lead = 0 if is_told and usual in _TOLD_APART else least + per_byte * len(text.encode())
     return best if scores[best] - scores[usual] > needed.lead * lead else usual
 
 
+@functools.lru_cache(8)  # A post and its one unclear sentence ask the same.
 def _log_likelihoods(text: str) -> dict[str, float]:
     """Gives the scores of `py3langid.rank` ten times as fast, by skipping absent features."""
     detector = _detector()
     counts = detector.instance2fv(text)
-    present = counts.nonzero()[0]
+    present = (counts > 0).nonzero()[0]
     scores = counts[present] @ detector.nb_ptc[present] + detector.nb_pc
     return dict(zip(detector.nb_classes, scores.tolist(), strict=True))
 

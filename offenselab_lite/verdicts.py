@@ -101,7 +101,8 @@ class Judge:
         ):
             verdict = self._own_verdict(reading, *answer, outcome)
             verdict = _with_base(verdict, *base, reading) if base else verdict
-            verdicts.append(self._with_language(verdict, reading.text))
+            is_read = verdict.language is None or verdict.language in self._languages
+            verdicts.append(verdict if is_read else self._as_unsupported(verdict))
         return verdicts
 
     def _own_verdict(
@@ -122,7 +123,8 @@ class Judge:
         elif not reading.denied:
             causes.append("model")
         flagged = bool(flagged_for) if scheme.knows_harm or policy else None
-        return Verdict(scores, labels, flagged, outcome, None, flagged_for, tuple(causes), None)
+        language = language_of(reading.text, self._languages) if self._languages else None
+        return Verdict(scores, labels, flagged, outcome, None, flagged_for, tuple(causes), language)
 
     def _rules_that_acted(
         self, reading: Reading, scores: Mapping[str, float], labels: tuple[str, ...]
@@ -136,11 +138,8 @@ class Judge:
             causes += [f"thresholds.{label}" for label in self.rules.thresholds if label in changed]
         return list(dict.fromkeys(causes))
 
-    def _with_language(self, verdict: Verdict, text: str) -> Verdict:
-        """Adds the post's language, and flags the post if the model lacks that language."""
-        language = language_of(text, self._languages) if self._languages else None
-        if language is None or language in self._languages:
-            return dataclasses.replace(verdict, language=language)
+    def _as_unsupported(self, verdict: Verdict) -> Verdict:
+        """Flags a post whose language the model lacks."""
         harms = (label for label in verdict.labels if label != self.predictor.labels.harmless)
         causes = (cause for cause in verdict.decided_by if cause != "policy.keep")
         return dataclasses.replace(
@@ -148,10 +147,9 @@ class Judge:
             labels=(*harms, UNSUPPORTED_LANGUAGE),
             flagged=True,
             outcome="review" if verdict.outcome == "keep" else verdict.outcome,
-            unsupported_language=language,
+            unsupported_language=verdict.language,
             flagged_for=(*verdict.flagged_for, UNSUPPORTED_LANGUAGE),
             decided_by=(*causes, UNSUPPORTED_LANGUAGE),
-            language=language,
         )
 
 

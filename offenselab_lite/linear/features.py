@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from offenselab_lite.text.tweet_tokens import nltk_tokenizer
+from offenselab_lite.text.tweet_tokens import chunk_tokens
 
 DEFAULT_PENALTY = 1e-4  # This is scikit-learn's L2 penalty for SGD.
 
@@ -17,6 +17,7 @@ _LONG_WORD = re.compile(r"\w\w+")  # This is scikit-learn's default.
 _WORD_OR_MARK = re.compile(r"\w+(?:'\w+)?|\S")
 # NLTK's patterns take more than linear time, so it never sees more than this at once.
 _BOUNDED_CHUNK = re.compile(r"\S{1,250}")
+_cached_tokens = functools.lru_cache(1 << 16)(chunk_tokens)
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,7 @@ def _words(text: str) -> list[str]:
 
 
 def _tweet_tokens(text: str) -> list[str]:
-    return [token for chunk in _BOUNDED_CHUNK.findall(text) for token in _tokenize_chunk(chunk)]
-
-
-@functools.lru_cache(1 << 15)
-def _tokenize_chunk(chunk: str) -> list[str]:
-    if chunk.isascii() and chunk.isalpha():
-        return [chunk.lower()]
-    return nltk_tokenizer().tokenize(chunk)
+    return [token for chunk in _BOUNDED_CHUNK.findall(text) for token in _cached_tokens(chunk)]
 
 
 def _word_ngrams(text: str) -> list[str]:

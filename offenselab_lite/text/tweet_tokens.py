@@ -28,6 +28,8 @@ _ESCAPED_AGAIN = re.compile(r"&(?:amp;)+(?=(?:amp|lt|gt|quot|nbsp|#\w+);)")
 _WORD = r"(?:(?:#[A-Za-z])?[A-Za-z]+(?:['-][A-Za-z]+)?)"
 _SIMPLE_CHUNK = re.compile(rf'(?:{_WORD}?([,!?"“”‘’…])(?!\1\1\1))*{_WORD}?\.{{0,3}}')
 _SIMPLE_TOKEN = re.compile(rf"{_WORD}|\.+|.")
+# A mention with an 8 is left to NLTK, which may see an emoticon in it and keep its capitals.
+_WORD_OR_MENTION = re.compile("[A-Za-z]+|@(?:_?[A-Za-z0-79])+")
 
 
 class TokenRewriter:
@@ -45,9 +47,8 @@ class TokenRewriter:
         return " ".join(filter(None, map(self._cached, _chunks(text))))
 
     def _rewrite_chunk(self, chunk: str) -> str:
-        if chunk.isascii() and chunk.isalpha():
-            return self._rewrite_token(chunk.lower())
-        return " ".join(" ".join(map(self._rewrite_token, _tokenize(chunk))).split())
+        tokens = map(mend_surrogates, chunk_tokens(chunk))
+        return " ".join(" ".join(map(self._rewrite_token, tokens)).split())
 
 
 def _chunks(text: str) -> list[str]:
@@ -62,14 +63,17 @@ def _chunks(text: str) -> list[str]:
     ]
 
 
-def _tokenize(chunk: str) -> list[str]:
+def chunk_tokens(chunk: str) -> list[str]:
+    """Returns NLTK's lower-cased tokens for a piece of text of bounded length."""
+    if _WORD_OR_MENTION.fullmatch(chunk):
+        return [chunk.lower()]
     if _SIMPLE_CHUNK.fullmatch(chunk):
         return _SIMPLE_TOKEN.findall(chunk.lower())
-    return [mend_surrogates(token) for token in nltk_tokenizer().tokenize(chunk)]
+    return _nltk_tokenizer().tokenize(chunk)
 
 
 @once
-def nltk_tokenizer() -> Any:
+def _nltk_tokenizer() -> Any:
     """Imports NLTK on first use. That takes most of a second, and only the theses need it."""
     try:
         from nltk.tokenize import TweetTokenizer

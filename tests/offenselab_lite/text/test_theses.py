@@ -4,12 +4,13 @@ import csv
 
 import emoji
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nltk.tokenize import TweetTokenizer
 
 from benchmarks import plain_preprocessing
 from offenselab_lite.text import clean
+from offenselab_lite.text.tweet_tokens import chunk_tokens
 
 FRAGMENTS = [
     *"a D p o RT rt URL Hello it's well-known co com é Σ İ 漢 1 8 555 0199".split(),  # noqa: SIM905
@@ -33,6 +34,13 @@ def test_bulukin_equals_the_plain_loop(post):
 def test_shortcuts_and_chunks_give_nltks_tokens(post):
     tokens = TweetTokenizer(preserve_case=False).tokenize(post)
     assert clean([post], "tweet_tokenizer")[0].split() == " ".join(tokens).split()
+
+
+@given(st.text("aDp8_1", max_size=8).map("@".__add__))
+@example("@A8D")
+@example("@a_____b")
+def test_a_mention_is_tokenized_as_nltk_does(mention):
+    assert chunk_tokens(mention) == TweetTokenizer(preserve_case=False).tokenize(mention)
 
 
 @pytest.mark.real
