@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 import offenselab
-from offenselab.data import Example, load_task
+from offenselab.data import load_task
+from offenselab.data.examples import Example
 from offenselab.data.moderation.table import CORPORA
 from offenselab.data.sources import locate
 from offenselab.evaluation.intervals import rate_interval

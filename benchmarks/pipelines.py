@@ -61,7 +61,7 @@ def input_pipeline() -> Work:
     """An oversampled epoch of packed batches, with no network behind it."""
     import albert_tf
     from core_tf.packing import pack
-    from offenselab.data import TASKS
+    from offenselab.data.tasks import TASKS
     from offenselab.training.batches import Batches
     from offenselab.training.records import read_records
     from offenselab.training.shards import Encoding

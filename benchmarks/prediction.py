@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.scale import SIZES, growth_table
 from benchmarks.turns import Turn, Work, contender, serve
 from offenselab.data import load_task
-from offenselab.tabular import Row
+from offenselab.tabular.cells import Row
 from offenselab.tabular.writing import Layout, open_writer
 
 _FORMATS = ("csv", "jsonl", "parquet")

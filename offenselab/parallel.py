@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
@@ -24,11 +24,16 @@ _unpickled_once = functools.lru_cache(1)(pickle.loads)
 
 
 def run(
-    work: Callable[..., Result], jobs: Iterable[tuple], common: Any, fewest: int = 2
+    work: Callable[..., Result],
+    jobs: Iterable[tuple],
+    common: Any,
+    fewest: int = 2,
+    hidden_modules: Sequence[str] = (),
 ) -> Iterator[Result]:
     """Yields `work(*job, common)` for each job, in order. A worker builds `common` once.
 
-    Workers take seconds to start, so they are used only for `fewest` jobs or more.
+    Workers take seconds to start, so they are used only for `fewest` jobs or more. They cannot
+    import the `hidden_modules`.
     """
     jobs = iter(jobs)
     cores = available_cores()
@@ -40,7 +45,8 @@ def run(
 
     # Not multiprocessing: its forks hang once TensorFlow has run, and what it spawns runs the
     # caller's script again.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
+    start = functools.partial(_start_worker, os.getpid(), hidden_modules)
+    pool = loky.ProcessPoolExecutor(workers, initializer=start)
     # It goes with the jobs: a worker that stops amid a large start-up message hangs the parent.
     pickled = pickle.dumps(common)
     pending: collections.deque[Future[Result]] = collections.deque()
@@ -61,10 +67,9 @@ def run(
         pool.shutdown()
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, hidden_modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
-    # Workers clean and tokenize. NLTK imports these two only if it can, which takes it a second.
-    absent: dict[str, Any] = dict.fromkeys(("scipy", "sklearn"))
+    absent: dict[str, Any] = dict.fromkeys(hidden_modules)
     sys.modules.update(absent)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 

@@ -23,7 +23,7 @@ class Empty(enum.Enum):
 
     IGNORED = enum.auto()
     MEANT = enum.auto()
-    REFUSED = enum.auto()  # Without the value, other posts would silently be used.
+    REFUSED = enum.auto()  # Without the value, other posts or rules would silently be used.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS
+from offenselab.data.tasks import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab.recipes.theses import SINGH_TASKS

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from offenselab.data import Example, find_task
+from offenselab.data.examples import Example
+from offenselab.data.tasks import find_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.results import assess, scored_set
 from offenselab.experiment.test_sets import TestSet

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from tests.serving import SVM
 
 ROOT = Path(__file__).parents[1]

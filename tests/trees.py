@@ -5,10 +5,11 @@ import dataclasses
 import numpy as np
 
 from baselines import CnnConfig, KimCNN
-from offenselab.data import LabelScheme, load_task
+from offenselab.data import load_task
 from offenselab.models import loading
 from offenselab.models.neural import NetworkPredictor
 from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.pairs import Blended, Cascade
 from offenselab_lite.predictor import Averaged, Calibrated, Cleaned, Grouped, Grouping, Shifted
 from offenselab_lite.tokenizers import load_tokenizer

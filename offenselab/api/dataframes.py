@@ -6,7 +6,7 @@ from typing import Any
 
 from offenselab.api import load
 from offenselab.prediction.answers import PostScorer
-from offenselab.tabular import cell_text
+from offenselab.tabular.cells import cell_text
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import expanded, version_of

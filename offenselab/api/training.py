@@ -182,11 +182,12 @@ def _given(
             close = difflib.get_close_matches(name, keywords, 1)
             guess = f" Did you mean {close[0]}?" if close else ""
             raise TypeError(f"{function}() has no argument {name!r}.{guess}")
-        if passed is None or keywords[name].ignores(passed):
+        value = passed if name in FILE_FLAGS else _plain(passed)
+        if value is None or keywords[name].ignores(value):
             continue
         if name in FILE_FLAGS:
-            given[name] = _posts(name, passed)
-        elif not keywords[name].ignores(value := _plain(passed)):
+            given[name] = _posts(name, value)
+        else:
             checked = keywords[name].checked(value)
             # Paths and lists stay as they were typed, since a DataFrame's run is named by them.
             given[name] = value if isinstance(checked, Path | tuple) else checked

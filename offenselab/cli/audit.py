@@ -3,10 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from offenselab.data import TASKS, HateCheck, LabelScheme, TaskData, load, load_hatecheck, load_task
+from offenselab.data.corpora.hatecheck import HateCheck, load_hatecheck
+from offenselab.data.examples import TaskData
+from offenselab.data.loading import load, load_task
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import has_custom, require_known_names, resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation import audits
 from offenselab.experiment.input_protection import check_outputs
 from offenselab.models import loading
@@ -14,6 +17,7 @@ from offenselab.report import terminal
 from offenselab.settings import commands
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import open_output, without_folders
+from offenselab_lite.labels import LabelScheme
 
 # An audit's figures, their paragraphs for the terminal, and the posts that they come from.
 _Found = tuple[terminal.Figures, Iterator[str], Sequence[TaskData | HateCheck]]

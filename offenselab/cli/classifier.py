@@ -8,12 +8,12 @@ from typing import Any
 from offenselab.cli import predicting
 from offenselab.comparison.comparing import compare
 from offenselab.console import log
-from offenselab.data import TASKS, find_task
+from offenselab.data.tasks import TASKS, find_task
 from offenselab.experiment.checks import tasks_to_score
 from offenselab.experiment.input_protection import protect_inputs
 from offenselab.experiment.planning import plan_runs
 from offenselab.experiment.run import run
-from offenselab.export import check_export
+from offenselab.export.destination import check_export
 from offenselab.models.catalog import MODELS
 from offenselab.operations.exporting import export_run
 from offenselab.operations.rescoring import evaluate

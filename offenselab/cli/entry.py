@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from absl import app, flags
 
 from offenselab import console
-from offenselab.data import TASKS
+from offenselab.data.tasks import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.settings.fields import Setting
 from offenselab_lite.cli.exits import exiting_cleanly, fail

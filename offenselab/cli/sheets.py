@@ -15,8 +15,9 @@ from offenselab.operations.reviewing import Sheet, doubtful_labels, worth_labell
 from offenselab.plain_tables import table
 from offenselab.settings import commands
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import Row, cell_text, open_posts
+from offenselab.tabular.cells import Row, cell_text
 from offenselab.tabular.names import LABEL_NAMES, matches
+from offenselab.tabular.posts import open_posts
 from offenselab.tabular.source import format_by_name, unpacked_name
 from offenselab.tabular.writing import Layout, open_writer
 from offenselab_lite.errors import UserError

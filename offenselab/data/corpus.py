@@ -17,7 +17,7 @@ ABUSE_LABELS = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identit
 class Corpus:
     """Describes what `--task` names: published posts, the user's files, or a merge of these.
 
-    It holds no posts. `offenselab.data.load` reads them.
+    It holds no posts. `loading.load` reads them.
     """
 
     name: str

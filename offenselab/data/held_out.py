@@ -7,10 +7,13 @@ from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, Corpus, Example, TaskData, load
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.loading import load
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.tasks import resolve_task
 from offenselab.data.posts import Stream, wording_key
+from offenselab.data.tasks import TASKS
 from offenselab.settings.spec import Spec
 
 

@@ -4,9 +4,9 @@ from typing import TypedDict
 
 import numpy as np
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.intervals import rate_interval
 from offenselab_lite.decisions import SELF_HARM
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.matched import ScoreMap
 from offenselab_lite.predictor import log_odds, log_sigmoid
 

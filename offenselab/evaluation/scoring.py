@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import progress
-from offenselab.data import Example, LabelScheme
-from offenselab.data.examples import MAJORITY
+from offenselab.data.examples import MAJORITY, Example
 from offenselab.evaluation.metrics import Metrics, f1_by_label
 from offenselab_lite.decisions import rule_of
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Predictor, decide
 
 _POSTS_AT_ONCE = 512

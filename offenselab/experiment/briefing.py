@@ -4,10 +4,12 @@ import textwrap
 from pathlib import Path
 
 from offenselab.console import duration, log
-from offenselab.data import SPLITS, Corpus, DataSummary
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import SPLITS
 from offenselab.data.own.labelled_file import LabelledFile
 from offenselab.data.own.labels import listed
 from offenselab.data.own.loading import read_files
+from offenselab.data.summary import DataSummary
 from offenselab.experiment.stage_data import StageData
 from offenselab.models import further_trained
 from offenselab.plain_tables import table

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from core_tf import weights
-from offenselab.data import Corpus, LabelScheme
+from offenselab.data.corpus import Corpus
 from offenselab.data.own.description import CUSTOM
 from offenselab.data.own.tasks import (
     has_custom,
@@ -25,6 +25,7 @@ from offenselab.training import freezing
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 
 def tasks_to_score(plan: Plan, names: Sequence[str] | None) -> list[Corpus]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import TASKS, Example
+from offenselab.data.examples import Example
 from offenselab.data.own.description import CUSTOM
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation.calibration import fit_each_label, fit_logits
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored, score

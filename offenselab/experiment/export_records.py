@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import IO
 
 from offenselab.console import log
-from offenselab.data import SPLITS, Example
 from offenselab.data.corpora.davidson import with_votes
+from offenselab.data.examples import SPLITS, Example
 from offenselab.escaping import for_spreadsheet
 from offenselab.experiment import briefing, stage_data
 from offenselab.experiment.input_protection import check_outputs

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from offenselab.data import Corpus, LabelScheme
 from offenselab.data.corpora import olid
+from offenselab.data.corpus import Corpus
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.labels import LabelMap, escaped, find, listed
 from offenselab.data.own.tasks import how_to_map, resolve_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment.test_sets import TestSet
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 
 def _unanswerable(task: Corpus, model: LabelScheme) -> UserError:

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, Corpus, LabelScheme, held_out
+from offenselab.data import held_out
 from offenselab.data.conversions import require_convertible
+from offenselab.data.corpus import Corpus
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import has_custom, how_to_map, require_known_names, resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab.export.destination import earlier_export
 from offenselab.models import further_trained
 from offenselab.models.catalog import ModelSpec, find_model
@@ -22,6 +24,7 @@ from offenselab.settings.recipe import DEV_USES, RECIPE_SETTINGS, Recipe
 from offenselab.settings.request import Request
 from offenselab.settings.spec import DEFAULT_MODEL, Fold, Spec
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import READY_MODEL, model_path
 
 _DEV_SETTINGS = [*DEV_USES, "patience", "eval_step"]

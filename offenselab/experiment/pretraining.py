@@ -13,7 +13,8 @@ from core_tf.spool import Spool
 from core_tf.weights import Pretrained
 from offenselab import machine
 from offenselab.console import log
-from offenselab.data import Example, LabelScheme, load
+from offenselab.data.examples import Example
+from offenselab.data.loading import load
 from offenselab.data.posts import wording_key
 from offenselab.experiment.pipeline import carry_out
 from offenselab.experiment.planning import make_plan, trained_with
@@ -26,7 +27,7 @@ from offenselab.runs.record import Record
 from offenselab.settings.commands import Pretrain
 from offenselab.settings.recipe import TransformerRecipe
 from offenselab.settings.spec import DEFAULT_MODEL, Spec
-from offenselab.tabular import open_posts
+from offenselab.tabular.posts import open_posts
 from offenselab.training import workers
 from offenselab.training.job import CHECKPOINT_FILE
 from offenselab.training.records import Records, build_records
@@ -34,6 +35,7 @@ from offenselab.training.shards import Encoding
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import remove
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.plurals import counted
 

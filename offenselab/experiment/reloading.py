@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import Corpus, Example, LabelScheme, TaskData, held_out, load
-from offenselab.data.corpus import has_moderation_labels
+from offenselab.data import held_out
+from offenselab.data.corpus import Corpus, has_moderation_labels
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.loading import load
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.old_scores import OLD_SCORES, read_old_scores
 from offenselab.data.own.tasks import has_custom, resolve_task
@@ -24,6 +26,7 @@ from offenselab.runs.trained import TrainedModel
 from offenselab_lite import manifests
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
+from offenselab_lite.labels import LabelScheme
 
 _OTHER_FILES = (
     "The files of {} are not those that the run was scored on. Pass the run's --data_dir."

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Container, Sequence
 from pathlib import Path
 
-from offenselab.data import Corpus
+from offenselab.data.corpus import Corpus
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import briefing, stage_data, test_sets
 from offenselab.experiment.checks import check_same_files, check_start, tasks_to_score

@@ -5,22 +5,15 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from offenselab.data import (
-    SPLITS,
-    Corpus,
-    DataSummary,
-    Example,
-    TaskData,
-    held_out,
-    load,
-    load_as_source,
-    sample,
-    summarize,
-)
-from offenselab.data.examples import answers_by_label
+from offenselab.data import held_out
+from offenselab.data.conversions import load_as_source
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import SPLITS, Example, TaskData, answers_by_label
+from offenselab.data.loading import load
 from offenselab.data.posts import Stream, repeat_key
-from offenselab.data.sampling import hold_out_fold
+from offenselab.data.sampling import hold_out_fold, sample
 from offenselab.data.splits import mix
+from offenselab.data.summary import DataSummary, summarize
 from offenselab.runs.learnt import Learnt
 from offenselab.runs.plan import Plan, Stage
 from offenselab.settings.recipe import NetworkRecipe

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import Corpus, Example, TaskData, load, sample
-from offenselab.data.examples import answers_by_label
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import Example, TaskData, answers_by_label
+from offenselab.data.loading import load
 from offenselab.data.own.labels import listed
+from offenselab.data.sampling import sample
 from offenselab.experiment.stage_data import TEST_SAMPLE_SEED, StageData
 from offenselab.runs.learnt import Learnt
 from offenselab.runs.plan import Plan

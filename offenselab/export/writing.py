@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of

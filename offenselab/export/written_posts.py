@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import Example, load_task
-from offenselab.data.examples import unlabelled
+from offenselab.data.examples import Example, unlabelled
+from offenselab.data.loading import load_task
 from offenselab.data.moderation.written import LANGUAGES
 from offenselab_lite import manifests
 

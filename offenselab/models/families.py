@@ -10,7 +10,7 @@ from core_tf import weights
 from core_tf.config import EncoderConfig
 from core_tf.family import EncoderFamily
 from core_tf.weights import Pretrained
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.models import further_trained
 from offenselab.models.catalog import MODELS, ModelSpec
 from offenselab.models.stored_weights import read_weights

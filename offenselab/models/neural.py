@@ -9,11 +9,11 @@ import numpy as np
 
 from core_tf import weights
 from core_tf.network import Network, Scorer
-from offenselab.data import LabelScheme
 from offenselab.models.catalog import network_family
 from offenselab.models.served import full_float32, refuse_if_forked
 from offenselab.models.stored_weights import WEIGHTS_FILE, read_weights
 from offenselab_lite.arrays import Arrays, write_arrays
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.networks import score_posts
 from offenselab_lite.predictor import Description
 from offenselab_lite.tokenizers import Tokenizer, load_tokenizer

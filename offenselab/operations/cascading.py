@@ -1,7 +1,8 @@
 """Puts a linear model in front of a finished run's network, to answer the easy posts."""
 
 from offenselab.console import log
-from offenselab.data import TaskData, summarize
+from offenselab.data.examples import TaskData
+from offenselab.data.summary import summarize
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule

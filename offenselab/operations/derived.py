@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import TaskData
+from offenselab.data.examples import TaskData
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment.dev_choices import OnDev, calibrated, with_rule
 from offenselab.experiment.pipeline import carry_out, save_model

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.console import log
-from offenselab.data import TASKS, LabelScheme
 from offenselab.data.corpora import olid
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.labels import listed
 from offenselab.data.own.tasks import has_custom
-from offenselab.data.tasks import default_tests
+from offenselab.data.tasks import TASKS, default_tests
 from offenselab.evaluation.metrics import Metrics
 from offenselab.experiment import dev_choices, test_sets
 from offenselab.experiment.label_matching import require_answerable, resolve_tasks
@@ -27,6 +26,7 @@ from offenselab.runs.trained import TrainedModel
 from offenselab.settings.commands import Ensemble
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import find_folder, require_folder
 from offenselab_lite.plurals import counted
 from offenselab_lite.predictor import Averaged, Grouping, Predictor

@@ -5,10 +5,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from offenselab.console import log
-from offenselab.data import Example
-from offenselab.data.examples import unlabelled
+from offenselab.data.examples import Example, unlabelled
 from offenselab.experiment.reloading import RunPosts
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.runs.folder import RunFolder
 from offenselab.settings.request import ClassifierCommand
 from offenselab_lite import manifests

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import LabelScheme
 from offenselab.data.own.old_scores import OLD_SCORES, OldScores, read_old_scores
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.old_scale import LEVELS, backed_range, fit_map
@@ -22,6 +21,7 @@ from offenselab.runs.trained import TrainedModel
 from offenselab.settings.commands import Match
 from offenselab_lite.decisions import DecisionRule, Ruled, rule_of, without_rule
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.matched import Matched, ScoreMap
 from offenselab_lite.predictor import Predictor
 

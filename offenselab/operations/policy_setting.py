@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import LabelScheme, TaskData
+from offenselab.data.examples import TaskData
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.policies import (
     PER,
@@ -29,12 +29,13 @@ from offenselab.runs.trained import TrainedModel
 from offenselab.settings.aim import Aim
 from offenselab.settings.commands import Threshold
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import open_posts
+from offenselab.tabular.posts import open_posts
 from offenselab_lite import store
 from offenselab_lite.bases import BASE
 from offenselab_lite.decisions import SELF_HARM, DecisionRule, Policy, Ruled, harm
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.files import sha256
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.model import Model
 from offenselab_lite.predictor import Calibrated, Predictor
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab.runs.trained import TrainedModel
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Grouped, Grouping, Predictor
 
 

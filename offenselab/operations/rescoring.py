@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab import machine
-from offenselab.data import Corpus
+from offenselab.data.corpus import Corpus
 from offenselab.data.own.description import CUSTOM, NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import key
 from offenselab.data.own.tasks import (

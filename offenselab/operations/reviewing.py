@@ -10,27 +10,29 @@ from typing import Any
 import numpy as np
 
 from offenselab.console import log, progress
-from offenselab.data import Example, LabelScheme, TaskData, summarize
+from offenselab.data.examples import Example, TaskData
 from offenselab.data.own.description import CUSTOM, OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.own.loading import posts_by_row
 from offenselab.data.own.tasks import resolve_task
 from offenselab.data.posts import repeat_key
 from offenselab.data.sampling import hold_out_fold
+from offenselab.data.summary import summarize
 from offenselab.evaluation.scoring import score
 from offenselab.models import loading
 from offenselab.models.catalog import MODELS
 from offenselab.prediction.answers import UNSCORED
 from offenselab.settings.files import FileOptions
 from offenselab.settings.recipe import LinearRecipe
-from offenselab.tabular import Posts, Row, cell_text, open_posts
-from offenselab.tabular.cells import Absent, distinct
+from offenselab.tabular.cells import Absent, Row, cell_text, distinct
 from offenselab.tabular.names import ID_NAMES, LABEL_NAMES, matches
+from offenselab.tabular.posts import Posts, open_posts
 from offenselab.training import linear
 from offenselab.training.job import Job
 from offenselab_lite import text
 from offenselab_lite.decisions import harm, rule_of
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.predictor import Cleaned, Predictor, decide, log_odds
 

@@ -1,7 +1,7 @@
 """Gives a finished run's model a threshold, for a wanted precision or recall on one label."""
 
 from offenselab.console import log
-from offenselab.data import TaskData
+from offenselab.data.examples import TaskData
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.promises import choose_threshold

@@ -11,7 +11,7 @@ from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.workspace import Workspace
 from offenselab.settings.files import FileOptions
 from offenselab.settings.request import Scoring
-from offenselab.tabular import open_posts
+from offenselab.tabular.posts import open_posts
 from offenselab.tabular.source import format_by_name, is_gzip_name, is_pipe, unpacked_name
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import check_output

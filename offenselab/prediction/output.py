@@ -7,8 +7,8 @@ from typing import Any
 from offenselab.console import log, progress
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.job import PredictionJob
-from offenselab.tabular import Posts, Row, open_posts
-from offenselab.tabular.cells import Absent, widened
+from offenselab.tabular.cells import Absent, Row, widened
+from offenselab.tabular.posts import Posts, open_posts
 from offenselab.tabular.source import is_gzip_name, name_of
 from offenselab.tabular.writing import Layout
 from offenselab_lite.errors import UserError

@@ -13,7 +13,7 @@ from offenselab.prediction.job import PredictionJob, check_job
 from offenselab.prediction.output import survey
 from offenselab.prediction.scoring import Tally, score_rows
 from offenselab.prediction.workspace import Workspace, file_stamp
-from offenselab.tabular import cell_text
+from offenselab.tabular.cells import cell_text
 from offenselab.tabular.source import is_pipe, name_of, open_bytes
 from offenselab_lite import __version__, manifests
 from offenselab_lite.errors import UserError

@@ -13,8 +13,8 @@ from offenselab.prediction.answers import UNSCORED, PostScorer
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.output import Output, Survey
 from offenselab.prediction.workspace import Answer, Journal
-from offenselab.tabular import Posts, Row, open_posts
-from offenselab.tabular.cells import RowList
+from offenselab.tabular.cells import Row, RowList
+from offenselab.tabular.posts import Posts, open_posts
 from offenselab.tabular.source import name_of
 from offenselab.tabular.writing import open_writer
 from offenselab_lite.limits import MAX_POST_CHARACTERS

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from offenselab.data import Corpus, LabelScheme
+from offenselab.data.corpus import Corpus
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.theses import SINGH_SOURCE_RATES, thesis_recipes, was_run
 from offenselab.recipes.tuned import tuned_recipe
 from offenselab.settings.recipe import Recipe, TransformerRecipe
+from offenselab_lite.labels import LabelScheme
 
 
 def default_recipe_name(task: Corpus, model: ModelSpec) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from offenselab.data import Corpus
+from offenselab.data.corpus import Corpus
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.theses import KIM_CNN
 from offenselab.settings.recipe import LinearRecipe, Recipe, TransformerRecipe

@@ -14,7 +14,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from offenselab.data import Corpus, Example
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import Example
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.moderation.learnt_corpora import Corpora
 from offenselab.data.posts import wording_hashes

@@ -15,10 +15,13 @@ from typing import Any, Protocol
 import pydantic
 
 from offenselab.console import log
-from offenselab.data import SPLITS, TASKS, Corpus, TaskData, held_out
+from offenselab.data import held_out
+from offenselab.data.corpus import Corpus
+from offenselab.data.examples import SPLITS, TaskData
 from offenselab.data.own.description import OwnData
 from offenselab.data.own.labelled_file import read_labelled_file
 from offenselab.data.posts import wording_hashes
+from offenselab.data.tasks import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.theses import thesis_recipes
 from offenselab.runs.contents import METRICS_FILE

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, Corpus, LabelScheme
+from offenselab.data.corpus import Corpus
 from offenselab.data.own.description import NO_OWN_DATA, OwnData
 from offenselab.data.own.labels import guess_harmless, key
+from offenselab.data.tasks import TASKS
 from offenselab.models.catalog import ModelSpec
 from offenselab.recipes.cookbook import default_recipe_name
 from offenselab.runs.record import short_hash
 from offenselab.settings.recipe import RECIPE_SETTINGS, Recipe
 from offenselab.settings.spec import DEFAULT_SEED, Fold, Spec
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import find_folder
 from offenselab_lite.options import as_json
 

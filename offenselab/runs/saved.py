@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from offenselab.data import TASKS, LabelScheme
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation.metrics import Metrics
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import SOURCES_FOLDER, RunFolder
 from offenselab.runs.predictions import read_predictions
 from offenselab.runs.record import About, Record, ScoredSet
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.evaluation.intervals import RESAMPLES
 from offenselab.runs.record import About
 from offenselab_lite import __version__

@@ -69,5 +69,10 @@ def setting(default: Any, help_text: str, within: Range | None = None, **facts: 
     return Setting(help_text, within, **facts).as_field(default)
 
 
+def shared(option: Option, acts_in: Mode) -> Any:
+    """Declares an option of the light package as a setting, so that both read it alike."""
+    return Setting(**vars(option), acts_in=acts_in).as_field(option.default)
+
+
 class Settings(Options[Setting]):
     """A group of settings."""

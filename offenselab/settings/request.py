@@ -3,14 +3,16 @@
 import dataclasses
 from pathlib import Path
 
-from offenselab.settings.fields import ONE_FILE, Mode, Settings, setting
+from offenselab.settings.fields import ONE_FILE, Mode, Settings, setting, shared
 from offenselab.settings.spec import Spec
 from offenselab_lite.errors import UserError
+from offenselab_lite.model_options import ModelOptions
 from offenselab_lite.options import Empty, Range
 
 RUNS_DIR = Path("runs")
 
 _TRAIN_OR_EVALUATE = Mode.TRAIN | Mode.EVALUATE
+_OF_A_MODEL = ModelOptions.declared()
 
 
 def parse_seed(text: str) -> int:
@@ -83,16 +85,8 @@ class Scoring(Settings):
         "Add a column in which the words behind each post's labels are starred out.",
         acts_in=Mode.PREDICT_FILE | Mode.TEXT,
     )
-    rules: Path | None = setting(
-        None,
-        "A TOML file of allowed phrases, denied words, thresholds and a policy.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT,
-    )
-    early_exit: bool = setting(
-        True,
-        "Let plainly harmless posts skip a network's later layers, if it has exit heads.",
-        acts_in=Mode.PREDICT_FILE | Mode.TEXT,
-    )
+    rules: Path | None = shared(_OF_A_MODEL["rules"], Mode.PREDICT_FILE | Mode.TEXT | Mode.EXPORT)
+    early_exit: bool = shared(_OF_A_MODEL["early_exit"], Mode.PREDICT_FILE | Mode.TEXT)
     num_shards: int = setting(
         1, "How many jobs share the --predict_file.", Range(1), acts_in=Mode.PREDICT_FILE
     )

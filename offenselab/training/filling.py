@@ -7,8 +7,8 @@ import dataclasses
 
 import numpy as np
 
-from offenselab.data import Example, TaskData
 from offenselab.data.corpus import has_moderation_labels
+from offenselab.data.examples import Example, TaskData
 from offenselab.data.summary import one_sided
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.scoring import score

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic
 
-from offenselab.data import DataSummary, Example, TaskData
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.summary import DataSummary
 from offenselab.evaluation.scoring import Scored
 from offenselab.models.catalog import ModelSpec
 from offenselab.settings.recipe import AnyRecipe, NetworkRecipe, Recipe

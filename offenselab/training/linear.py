@@ -12,7 +12,8 @@ import numpy as np
 import baselines
 from offenselab import machine
 from offenselab.console import progress
-from offenselab.data import DataSummary, TaskData
+from offenselab.data.examples import TaskData
+from offenselab.data.summary import DataSummary
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.tuned import TUNED_LINEAR
 from offenselab.settings.recipe import LinearRecipe

@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from offenselab.data import Example, LabelScheme
-from offenselab.data.examples import stratum
+from offenselab.data.examples import Example, stratum
 from offenselab.settings.recipe import NetworkRecipe
 from offenselab.training.tfrecord import encode_record
 from offenselab_lite import __version__, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, sha256, staged, write_json
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.tokenizers import Tokenizer, framed
 
 ROWS_PER_SHARD = 2048

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from core_tf.network import Network
-from offenselab.data import sample
+from offenselab.data.sampling import sample
 from offenselab.models import families
 from offenselab.models.neural import NetworkPredictor
 from offenselab.models.stored_weights import WEIGHTS_FILE

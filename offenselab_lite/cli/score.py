@@ -14,26 +14,17 @@ from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.manifests import READY_MODEL
 from offenselab_lite.model import Model
+from offenselab_lite.model_options import MODEL_HELP, ModelOptions
 from offenselab_lite.networks import sharing_passes
 from offenselab_lite.options import Empty, Option, Options, Range, option
 from offenselab_lite.verdicts import Verdict
 
 Loader = Callable[[str, Path | None, bool], Model]  # It takes the arguments of `load`.
 
-MODEL_HELP = "A run, a model, an export, or the ready model."
-RULES_HELP = "A TOML file of allowed phrases, denied words, thresholds and a policy."
 _LONGEST_LINE = 12 * MAX_POST_CHARACTERS + 8  # JSON may write a character as two \uXXXX.
 _SHOWN_CHARACTERS = 60
 _SHOWN_CAUSES = ("allow", "deny", "thresholds")  # The others are evident from a table's row.
 _UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelOptions(Options[Option]):
-    rules: Path | None = option(None, RULES_HELP, if_empty=Empty.REFUSED)
-    early_exit: bool = option(
-        True, "Send plainly harmless posts through all layers too. It is slower."
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

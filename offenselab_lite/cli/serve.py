@@ -4,9 +4,10 @@ import dataclasses
 import os
 from pathlib import Path
 
-from offenselab_lite.cli.score import MODEL_HELP, Loader, ModelOptions
+from offenselab_lite.cli.score import Loader
 from offenselab_lite.errors import UserError
 from offenselab_lite.manifests import READY_MODEL
+from offenselab_lite.model_options import MODEL_HELP, ModelOptions
 from offenselab_lite.options import Empty, option
 from offenselab_lite.server.settings import KEYS_VARIABLE, Settings
 

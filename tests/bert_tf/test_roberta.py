@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 import bert_tf
 import offenselab
 from bert_tf.presets import ROBERTA
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.models.catalog import FAMILIES
 from offenselab_lite.errors import UserError
 from tests.plans import plan_of, run

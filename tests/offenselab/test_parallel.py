@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import subprocess
 import sys
@@ -19,6 +20,14 @@ print(list(parallel.run(pow, [(2,), (3,), (4,)], 2)))
 @pytest.fixture
 def two_cores(monkeypatch):
     monkeypatch.setattr(parallel, "available_cores", lambda: 2)
+
+
+def test_workers_lack_only_the_modules_that_are_hidden(two_cores):
+    def can_import(name, _):
+        return bool(importlib.util.find_spec(name))
+
+    jobs = [("scipy",), ("sklearn",)]
+    assert list(parallel.run(can_import, jobs, None, hidden_modules=["sklearn"])) == [True, False]
 
 
 def test_workers_do_not_run_the_callers_script_again(tmp_path):

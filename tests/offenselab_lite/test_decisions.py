@@ -9,9 +9,9 @@ import pytest
 from scipy.special import expit
 
 from offenselab import Model
-from offenselab.data import LabelScheme
 from offenselab_lite import store
 from offenselab_lite.decisions import DecisionRule, Policy, Ruled
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.pairs import Cascade
 from offenselab_lite.predictor import Averaged
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import offenselab
 import offenselab_lite
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab_lite import UserError

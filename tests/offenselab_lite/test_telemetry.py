@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import offenselab_lite
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from tests.serving import serving
 
 ROOT = Path(__file__).parents[2]

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import LabelScheme
 from offenselab_lite import windows
+from offenselab_lite.labels import LabelScheme
 
 
 @given(st.integers(0, 500), st.integers(1, 130))

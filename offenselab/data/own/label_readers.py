@@ -14,9 +14,9 @@ from offenselab.data.examples import MAJORITY
 from offenselab.data.own import labels
 from offenselab.data.own.label_doubts import Doubt, find_doubts
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import Posts, Row, cell_text
-from offenselab.tabular.cells import RowList
+from offenselab.tabular.cells import Row, RowList, cell_text
 from offenselab.tabular.names import keyword
+from offenselab.tabular.posts import Posts
 from offenselab.tabular.votes import Votes
 from offenselab_lite.errors import UserError
 from offenselab_lite.limits import MAX_LABELS

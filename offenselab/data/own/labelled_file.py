@@ -18,7 +18,8 @@ from offenselab.data.own import labels
 from offenselab.data.own.label_readers import LabelColumn, LabelColumns
 from offenselab.data.posts import digest, repeat_key
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import Posts, cell_text, open_posts
+from offenselab.tabular.cells import cell_text
+from offenselab.tabular.posts import Posts, open_posts
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256, version_of
 from offenselab_lite.limits import MAX_POST_CHARACTERS

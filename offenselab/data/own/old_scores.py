@@ -15,10 +15,10 @@ from offenselab.data.examples import Example
 from offenselab.data.own.splitting import TRAIN, split_off
 from offenselab.data.posts import wording_hashes
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import Posts, Row, cell_text, open_posts
-from offenselab.tabular.cells import RowList
+from offenselab.tabular.cells import Row, RowList, cell_text
 from offenselab.tabular.fields import Field, columns_of, nested_fields
 from offenselab.tabular.names import bare, matches, with_samples
+from offenselab.tabular.posts import Posts, open_posts
 from offenselab_lite.errors import UserError, choose
 from offenselab_lite.server.attributes import USUAL_LABELS
 

@@ -7,7 +7,8 @@ import numpy as np
 
 import baselines
 from offenselab.console import progress
-from offenselab.data import TaskData, sample
+from offenselab.data.examples import TaskData
+from offenselab.data.sampling import sample
 from offenselab.evaluation.audits.findings import Probe, ProbeScore
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers, words
 from offenselab_lite.errors import UserError

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from offenselab.console import progress
-from offenselab.data import SPLITS, Example, TaskData
-from offenselab.data.examples import labels_given
+from offenselab.data.examples import SPLITS, Example, TaskData, labels_given
 from offenselab.data.summary import conflicting_texts
 from offenselab.evaluation.audits.findings import Matches, RepeatedPost, Repeats
 from offenselab.evaluation.audits.markers import strip_markers

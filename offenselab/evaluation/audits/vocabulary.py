@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from offenselab.console import progress
-from offenselab.data import SPLITS, TaskData
-from offenselab.data.examples import labels_given
+from offenselab.data.examples import SPLITS, TaskData, labels_given
 from offenselab.evaluation.audits.findings import (
     ClassWords,
     TermCount,

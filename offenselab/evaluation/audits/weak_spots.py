@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offenselab.data import Example, HateCheck, LabelScheme, TaskData
+from offenselab.data.corpora.hatecheck import HateCheck
 from offenselab.data.corpus import ABUSE_LABELS
+from offenselab.data.examples import Example, TaskData
 from offenselab.evaluation.audits.findings import Cases, HateCheckScores, ImplicitScores, Rate
 from offenselab.evaluation.intervals import rate_interval
 from offenselab.evaluation.scoring import score
 from offenselab_lite.errors import UserError, choose
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Predictor
 
 # OLID's level A and AbuseEval have no class for hate, so the classes that contain it stand in.

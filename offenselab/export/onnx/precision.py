@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from offenselab.console import log
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.onnx.layers import Precision
 from offenselab.export.onnx.networks import convert

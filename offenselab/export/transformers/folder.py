@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 from core_tf import weights
 from core_tf.architectures import AVERAGING_LAYER
 from offenselab.console import log
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.export.parts import PlacedNetwork
 from offenselab.export.transformers import losses
 from offenselab.export.transformers.network import calibrated, write_network

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offenselab.data import Example
+from offenselab.data.examples import Example
 from offenselab.evaluation.scoring import Scored, score
 from offenselab.export.parts import PlacedNetwork, parts_of
 from offenselab_lite.bases import WithBase

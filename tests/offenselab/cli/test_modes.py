@@ -62,6 +62,7 @@ def test_an_empty_flag_really_does_nothing(tmp_path):
     [
         (["--test_file="], "--test_file is empty"),
         (["--predict_file="], "--predict_file is empty"),
+        (["--text=hi", "--rules="], "--rules is empty"),
         (["--label_column=a", "--label_column=b"], "--label_columns=a,b"),
         (["--header_row=999999999999999999999"], "at most"),
     ],

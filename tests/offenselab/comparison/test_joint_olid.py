@@ -6,12 +6,13 @@ import pytest
 from sklearn.metrics import f1_score
 
 import offenselab
-from offenselab.data import LabelScheme, load_task
+from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.operations import pooling
 from offenselab.settings.spec import Fold
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json
+from offenselab_lite.labels import LabelScheme
 from tests.plans import build_ensemble, plan_of, run
 
 LEAVES = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from offenselab.data import find_task
+from offenselab.data.tasks import find_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun, find_runs

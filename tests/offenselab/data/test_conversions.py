@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 
-from offenselab.data import TASKS, LabelScheme, load_as_source
-from offenselab.data.conversions import require_convertible
+from offenselab.data.conversions import load_as_source, require_convertible
 from offenselab.data.own.tasks import resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from tests.own_files import own, write_csv
 
 

@@ -3,8 +3,10 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import Example, LabelScheme, TaskData, load_task
+from offenselab.data import load_task
+from offenselab.data.examples import Example, TaskData
 from offenselab.data.sampling import hold_out_fold
+from offenselab_lite.labels import LabelScheme
 
 
 @given(

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import offenselab
-from offenselab.data import load
 from offenselab.data.corpus import ABUSE_LABELS
+from offenselab.data.loading import load
 from offenselab.data.own.splitting import split_off
 from offenselab.data.own.tasks import resolve_task
 from offenselab_lite.errors import UserError

@@ -7,7 +7,8 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from offenselab.data import TASKS, load_task
+from offenselab.data import load_task
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 
 

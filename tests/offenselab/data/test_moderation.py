@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import SPLITS, load_task
-from offenselab.data.examples import UNKNOWN
+from offenselab.data import load_task
+from offenselab.data.examples import SPLITS, UNKNOWN
 from offenselab.data.moderation import mixture
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.groups import about_another_group, everyday_posts

@@ -5,8 +5,9 @@ import math
 
 import pytest
 
-from offenselab.data import SPLITS, load_task
+from offenselab.data import load_task
 from offenselab.data.corpus import ABUSE_LABELS
+from offenselab.data.examples import SPLITS
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.table import CORPORA
 from offenselab_lite.errors import UserError

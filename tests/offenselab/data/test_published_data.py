@@ -5,8 +5,10 @@ import shutil
 import pandas as pd
 import pytest
 
-from offenselab.data import TASKS, load_as_source, load_task, summarize
-from offenselab.data.conversions import convert
+from offenselab.data import load_task
+from offenselab.data.conversions import convert, load_as_source
+from offenselab.data.summary import summarize
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
 
 pytestmark = pytest.mark.real

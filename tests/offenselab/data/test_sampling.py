@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import Example, sample
+from offenselab.data.examples import Example
 from offenselab.data.posts import Stream
+from offenselab.data.sampling import sample
 from offenselab_lite.errors import UserError
 
 

@@ -5,7 +5,8 @@ import tracemalloc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import Example, summarize
+from offenselab.data.examples import Example
+from offenselab.data.summary import summarize
 
 TARGETS = st.tuples(*[st.sampled_from([0.0, 1.0])] * 2)
 EXAMPLE = st.builds(Example, st.just(""), st.sampled_from("abcdef"), TARGETS)

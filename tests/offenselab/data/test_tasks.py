@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.data import TASKS, find_task
+from offenselab.data.tasks import TASKS, find_task
 from offenselab_lite.errors import UserError
 
 
@@ -40,7 +40,7 @@ def test_individuals_hateful_is_noted_only_where_it_changes_labels():
 
 
 def test_finding_a_task_imports_nothing_heavy():
-    code = "import sys, offenselab.data as d; d.find_task('solid+demo'); print(*sys.modules)"
+    code = "import sys, offenselab.data.tasks as d; d.find_task('solid+demo'); print(*sys.modules)"
     root = Path(__file__).parents[3]
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).split()
     assert not {"pandas", "sklearn", "pooch", "requests", "tensorflow"} & set(modules)

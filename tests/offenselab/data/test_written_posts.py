@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from offenselab.data import SPLITS, load_task
+from offenselab.data import load_task
+from offenselab.data.examples import SPLITS
 from offenselab.data.moderation.corpus import LABELS
 from offenselab.data.moderation.written import HELD_OUT_TOPICS, LANGUAGES
 from offenselab.data.posts import wording_key

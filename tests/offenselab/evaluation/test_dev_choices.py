@@ -9,7 +9,6 @@ from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.calibration import fit_logits
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.offsets import choose_offsets
@@ -18,6 +17,7 @@ from offenselab.evaluation.scoring import Scored
 from offenselab.settings.aim import Aim
 from offenselab_lite.decisions import DecisionRule
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.predictor import Calibrated, to_logits, to_probabilities
 
 TWO, THREE = LabelScheme(("no", "yes")), LabelScheme(("a", "b", "c"))

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
+from offenselab_lite.labels import LabelScheme
 
 THREE = LabelScheme(("a", "b", "c"))
 MULTI = LabelScheme(("a", "b", "c"), multi_label=True)

@@ -7,13 +7,13 @@ import pytest
 from scipy.special import expit, logit
 from scipy.stats import norm
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.cutoffs import choose_cutoff
 from offenselab.evaluation.policies import Traffic
 from offenselab.evaluation.promises import choose_threshold
 from offenselab.evaluation.scoring import Scored
 from offenselab.settings.aim import Aim
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 TWO = LabelScheme(("no", "yes"))
 TRIALS = 300

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import f1_score
 
-from offenselab.data import TASKS
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices
 from offenselab_lite.decisions import rule_of

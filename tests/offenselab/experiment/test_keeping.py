@@ -10,8 +10,8 @@ import offenselab
 import offenselab_lite
 from offenselab.data import load_task
 from offenselab.data.moderation.corpus import LABELS
-from offenselab.export import export_model
 from offenselab.export.onnx import early_exit
+from offenselab.export.writing import export_model
 from offenselab.models.served import load_export
 from offenselab.prediction.answers import PostScorer
 from offenselab_lite import store

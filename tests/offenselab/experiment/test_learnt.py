@@ -8,12 +8,14 @@ import pytest
 
 import offenselab
 from offenselab.comparison.comparing import compare
-from offenselab.data import TASKS, Example, load_task
+from offenselab.data import load_task
+from offenselab.data.examples import Example
 from offenselab.data.moderation import learnt_corpora
 from offenselab.data.posts import wording_hashes
+from offenselab.data.tasks import TASKS
 from offenselab.experiment import stage_data
 from offenselab.experiment.reloading import RunPosts, learnt_by
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.operations.diffing import diff_models
 from offenselab.runs.contents import LEARNT_FILE
 from offenselab.runs.folder import RunFolder

@@ -13,12 +13,13 @@ from scipy.special import expit, logit
 import offenselab
 import offenselab_lite
 from offenselab.cli.main import main
-from offenselab.data import LabelScheme, load_task
+from offenselab.data import load_task
 from offenselab.data.own.old_scores import read_old_scores
 from offenselab.evaluation.old_scale import fit_map
 from offenselab.settings.aim import Aim
 from offenselab.settings.files import FileOptions
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.networks import without_early_exit
 from offenselab_lite.store import load
 from tests.plans import export_run, set_threshold

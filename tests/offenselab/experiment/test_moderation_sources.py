@@ -6,7 +6,8 @@ import json
 import pytest
 
 import offenselab
-from offenselab.data import TASKS, load_task
+from offenselab.data import load_task
+from offenselab.data.tasks import TASKS
 from offenselab.experiment import stage_data
 from tests.own_files import own
 from tests.plans import plan_of

@@ -15,10 +15,9 @@ import offenselab
 import offenselab_lite
 from offenselab.cli.main import main
 from offenselab.console import log
-from offenselab.data import LabelScheme
 from offenselab.evaluation.policies import Traffic, estimate_base_rate
 from offenselab.evaluation.scoring import Scored
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.operations.diffing import diff_models
 from offenselab.operations.policy_setting import _traffic
 from offenselab.prediction.job import PredictionJob
@@ -26,6 +25,7 @@ from offenselab.prediction.running import predict_file
 from offenselab.settings.aim import Aim
 from offenselab_lite.decisions import Policy
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from tests.own_files import TO_TWO, TWO, demo_rows, own, write_csv
 from tests.serving import SVM, serving
 

@@ -8,14 +8,15 @@ import offenselab
 from offenselab.cli.main import main
 from offenselab.experiment.export_records import create_records
 from offenselab.experiment.input_protection import protect_inputs
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.saved import SavedRun
 from offenselab.settings.commands import CreateRecords
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import cell_text, open_posts
+from offenselab.tabular.cells import cell_text
+from offenselab.tabular.posts import open_posts
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
 from tests.own_files import TWO, demo_rows, write_csv

@@ -7,8 +7,9 @@ import pytest
 import offenselab
 from offenselab.cli.main import main
 from offenselab.comparison.comparing import compare
-from offenselab.data import TASKS, load
+from offenselab.data.loading import load
 from offenselab.data.own.tasks import resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import stage_data, test_sets
 from offenselab.experiment.label_matching import regroup, with_answers

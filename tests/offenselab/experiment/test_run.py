@@ -18,7 +18,7 @@ from offenselab import machine
 from offenselab.data import load_task
 from offenselab.evaluation.scoring import Scored
 from offenselab.experiment import dev_choices, results
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.runs.contents import DEV_FILE
 from offenselab.runs.migration import about_of
 from offenselab.training import checkpoints

@@ -12,7 +12,9 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 import offenselab
 from baselines import train_linear
-from offenselab.data import Example, LabelScheme, load_task, summarize
+from offenselab.data import load_task
+from offenselab.data.examples import Example
+from offenselab.data.summary import summarize
 from offenselab.evaluation.calibration import fit_each_label
 from offenselab.evaluation.offsets import choose_offsets
 from offenselab.evaluation.scoring import Scored
@@ -20,6 +22,7 @@ from offenselab.runs.saved import SavedRun
 from offenselab.training.filling import with_teachers_scores, with_unknown_filled
 from offenselab.training.job import Job
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from tests.plans import plan_of, run
 from tests.serving import SVM
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 
 STORED = Path(__file__).parents[2] / "stored/format_1"
 

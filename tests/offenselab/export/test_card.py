@@ -8,13 +8,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from offenselab.data import TASKS, LabelScheme
-from offenselab.export import credits, export_model
+from offenselab.data.tasks import TASKS
+from offenselab.export import credits
 from offenselab.export.card import model_card
 from offenselab.export.parts import parts_of
+from offenselab.export.writing import export_model
 from offenselab_lite import store
 from offenselab_lite.bases import Base, WithBase
 from offenselab_lite.decisions import DecisionRule, Ruled
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.linear.model import LinearPredictor
 from offenselab_lite.predictor import Shifted
 

@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from offenselab.export import check_export, export_model, script
+from offenselab.export import script
+from offenselab.export.destination import check_export
+from offenselab.export.writing import export_model
 from offenselab_lite.errors import UserError
 from offenselab_lite.store import checksums
 

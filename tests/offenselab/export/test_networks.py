@@ -13,7 +13,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 import offenselab
 from core_tf.network import Scorer
 from core_tf.runtime import tf
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab_lite import store
 from tests import networks
 from tests.trees import BIASES, LENGTH, OFFSETS, POSTS, SCALE

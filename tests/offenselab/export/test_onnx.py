@@ -20,11 +20,11 @@ from core_tf import weights
 from core_tf.config import HEADS
 from core_tf.network import Scorer
 from offenselab.data import load_task
-from offenselab.export import export_model
 from offenselab.export.onnx import precision
 from offenselab.export.onnx.encoder import encoder_logits
 from offenselab.export.onnx.graph import Graph
 from offenselab.export.onnx.layers import Layers, _column_steps
+from offenselab.export.writing import export_model
 from offenselab.models import families
 from offenselab.models.catalog import MODELS
 from offenselab_lite import store

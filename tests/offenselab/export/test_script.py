@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import offenselab
-from offenselab.export import export_model
 from offenselab.export.script import PACKAGE
+from offenselab.export.writing import export_model
 
 WITHOUT_US = """
 import runpy, sys

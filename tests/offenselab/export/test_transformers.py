@@ -9,7 +9,8 @@ import pytest
 
 import offenselab
 import offenselab_lite
-from offenselab.export import check_export, export_model
+from offenselab.export.destination import check_export
+from offenselab.export.writing import export_model
 from offenselab.models import loading
 from offenselab_lite import store, text
 from offenselab_lite.errors import UserError

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import offenselab
-from offenselab.data import Example, LabelScheme, TaskData, summarize
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.summary import summarize
 from offenselab.training import linear, neural
 from offenselab.training.job import Job
 from offenselab_lite import store
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from offenselab_lite.manifests import sealed
 from offenselab_lite.predictor import Cleaned, Shifted
 from tests.plans import plan_of

@@ -4,7 +4,7 @@ import pytest
 
 import offenselab
 from core_tf.runtime import tf
-from offenselab.export import export_model
+from offenselab.export.writing import export_model
 from offenselab.models import served
 from tests.serving import SVM
 

@@ -13,7 +13,8 @@ from offenselab.data.own.labels import LabelMap
 from offenselab.prediction.job import PredictionJob
 from offenselab.prediction.running import predict_file
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import decoding, delimited, open_posts, records, workbooks
+from offenselab.tabular import decoding, delimited, records, workbooks
+from offenselab.tabular.posts import open_posts
 from offenselab_lite.errors import UserError
 from tests.own_files import TO_TWO
 from tests.serving import SVM

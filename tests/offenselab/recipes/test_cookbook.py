@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from offenselab.data import TASKS
+from offenselab.data.tasks import TASKS
 from offenselab.models.catalog import MODELS
 from offenselab.recipes.published import find_published
 from offenselab_lite.errors import UserError

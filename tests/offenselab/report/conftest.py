@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from offenselab.data import TASKS
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation.scoring import Scored
 from offenselab.runs.folder import RunFolder
 from offenselab.runs.record import FORMAT_VERSION

@@ -5,8 +5,9 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from offenselab.comparison.comparing import compare
-from offenselab.data import TASKS, LabelScheme
+from offenselab.data.tasks import TASKS
 from offenselab.report.pages import write_comparison_page, write_run_page
+from offenselab_lite.labels import LabelScheme
 
 pytestmark = pytest.mark.slow
 

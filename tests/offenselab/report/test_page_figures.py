@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
 
-from offenselab.data import LabelScheme
 from offenselab.evaluation.scoring import Scored
 from offenselab.report import charts
 from offenselab.report.charts import calibrate
 from offenselab.report.pages import surest_mistakes
+from offenselab_lite.labels import LabelScheme
 
 
 @pytest.mark.parametrize("multi_label", [False, True])

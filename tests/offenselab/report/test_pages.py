@@ -7,7 +7,8 @@ import pytest
 
 from offenselab.cli.main import main
 from offenselab.comparison.comparing import compare
-from offenselab.data import TASKS, load_task
+from offenselab.data import load_task
+from offenselab.data.tasks import TASKS
 from offenselab.report.pages import write_comparison_page, write_run_page
 
 

@@ -6,13 +6,15 @@ import json
 import pytest
 
 import offenselab
-from offenselab.data import TASKS, LabelScheme, load
 from offenselab.data.corpus import ABUSE_LABELS
+from offenselab.data.loading import load
 from offenselab.data.own.tasks import resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import sha256
+from offenselab_lite.labels import LabelScheme
 from tests.own_files import demo_rows, own, write_csv
 from tests.plans import build_ensemble, evaluate
 

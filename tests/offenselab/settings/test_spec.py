@@ -14,7 +14,7 @@ from offenselab.api.training import KEYWORDS, request_of
 from offenselab.cli.classifier import SETTINGS
 from offenselab.cli.entry import define_flags, flag_help, given_flags
 from offenselab.experiment.planning import make_plan, plan_runs
-from offenselab.export import FORMATS
+from offenselab.export.writing import FORMATS
 from offenselab.settings.fields import setting
 from offenselab.settings.recipe import (
     RECIPE_SETTINGS,

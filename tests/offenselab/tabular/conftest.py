@@ -1,7 +1,7 @@
 import pytest
 
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import open_posts
+from offenselab.tabular.posts import open_posts
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import zipfile
 
 import openpyxl
 
-from offenselab.tabular import cell_text
+from offenselab.tabular.cells import cell_text
 
 
 def delimited(rows, **dialect):

@@ -2,8 +2,7 @@ import openpyxl
 import pytest
 
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import open_posts
-from offenselab.tabular.posts import options_that_fit
+from offenselab.tabular.posts import open_posts, options_that_fit
 from offenselab_lite.errors import UserError
 
 POSTS = ["привет, мир", "b c", "d e", "f"]

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import open_posts, source
+from offenselab.tabular import source
+from offenselab.tabular.posts import open_posts
 from offenselab_lite.errors import UserError
 from tests.offenselab.tabular.contents import delimited, table, texts, zipped
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offenselab.settings.files import FileOptions
-from offenselab.tabular import open_posts
+from offenselab.tabular.posts import open_posts
 from tests.offenselab.tabular.contents import delimited, table, texts
 
 ANY_TEXT = st.text(

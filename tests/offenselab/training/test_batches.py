@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offenselab import parallel
-from offenselab.data import Example, LabelScheme
+from offenselab.data.examples import Example
 from offenselab.training import balance, batches, records
 from offenselab.training.shards import Encoding
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 CLASSES = [0] * 20 + [1] * 300 + [2] * 80  # Sorted, as the worst file would be.
 

@@ -10,12 +10,13 @@ import albert_tf
 import ernie_tf
 from core_tf.runtime import tf
 from offenselab import parallel
-from offenselab.data import Example, LabelScheme
+from offenselab.data.examples import Example
 from offenselab.training import records as records_module
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
 from offenselab.training.tfrecord import encode_record
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 LABELS = LabelScheme(("bad", "fine"))
 POSTS = [Example(str(n), f"post {n} " + "word " * (n % 9), (n % 2, 1 - n % 2)) for n in range(25)]

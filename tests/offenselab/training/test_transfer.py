@@ -6,7 +6,7 @@ import pytest
 
 from core_tf import weights
 from core_tf.runtime import tf
-from offenselab.data import Example, TaskData
+from offenselab.data.examples import Example, TaskData
 from offenselab.experiment import stage_data, test_sets
 from offenselab.settings.spec import Fold
 from offenselab.training import neural

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 import offenselab
-from offenselab.data import load
+from offenselab.data.loading import load
 from offenselab.data.own.tasks import require_known_names, resolve_task
 from offenselab.experiment.reloading import RunPosts
 from offenselab.runs.folder import RunFolder

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import TASKS, LabelScheme
 from offenselab.data.own import labels
 from offenselab.data.own.labels import LabelMap
 from offenselab.data.own.tasks import scheme_of
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 NAMES = st.text("abcé01 ,=\\/<>\t\"'", min_size=1).map(labels.spelling).filter(bool)
 

@@ -5,9 +5,12 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from offenselab.data import TASKS, LabelScheme, load, load_task
+from offenselab.data import load_task
+from offenselab.data.loading import load
 from offenselab.data.own.tasks import require_known_names, resolve_task
+from offenselab.data.tasks import TASKS
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 from tests.own_files import TO_PUBLIC, TO_TWO, TWO, demo_rows, own, write_csv
 
 

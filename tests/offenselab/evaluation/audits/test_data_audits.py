@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenselab.data import Example, LabelScheme, TaskData, summarize
-from offenselab.data.examples import UNKNOWN
+from offenselab.data.examples import UNKNOWN, Example, TaskData
 from offenselab.data.posts import Stream
+from offenselab.data.summary import summarize
 from offenselab.evaluation import audits
 from offenselab.evaluation.audits.markers import MARKERS, strip_markers
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 LABELS = LabelScheme(("rude", "calm"))
 RUDE, CALM = (1.0, 0.0), (0.0, 1.0)

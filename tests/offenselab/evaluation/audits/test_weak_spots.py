@@ -3,10 +3,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from offenselab.data import TASKS, Example, HateCheck, LabelScheme, TaskData
-from offenselab.data.corpora.hatecheck import Case
+from offenselab.data.corpora.hatecheck import Case, HateCheck
+from offenselab.data.examples import Example, TaskData
+from offenselab.data.tasks import TASKS
 from offenselab.evaluation import audits
 from offenselab_lite.errors import UserError
+from offenselab_lite.labels import LabelScheme
 
 
 @dataclasses.dataclass
