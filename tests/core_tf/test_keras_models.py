@@ -43,9 +43,10 @@ def test_a_preset_is_its_encoder_under_a_head_and_fit_learns_with_lamb(request, 
     np.testing.assert_allclose(network(INPUTS), expected, atol=1e-5)
 
     keras.utils.set_random_seed(0)
-    network.compile(LAMB(WarmupLinearDecay(0.05, 200, 5), global_clipnorm=1.0), LOSS)
-    network.fit(INPUTS, LABELS, batch_size=8, epochs=100, verbose=0)
-    assert (np.argmax(network(INPUTS), axis=1) == LABELS).mean() >= 0.75  # Chance is a third.
+    network.compile(LAMB(WarmupLinearDecay(0.05, 60, 5), global_clipnorm=1.0), LOSS)
+    # With smaller batches, rounding decides whether so high a rate converges.
+    network.fit(INPUTS, LABELS, batch_size=len(LABELS), epochs=60, verbose=0)
+    assert (np.argmax(network(INPUTS), axis=1) == LABELS).mean() >= 0.9  # Chance is a third.
 
 
 def test_padding_on_either_side_changes_nothing_and_only_training_drops_out():
