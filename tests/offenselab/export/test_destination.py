@@ -88,7 +88,8 @@ def test_a_failure_leaves_the_earlier_export_and_no_scraps(stored, svm_export, m
 def test_the_check_and_a_linear_export_start_no_tensorflow(stored, tmp_path):
     code = """
 import pathlib, sys
-from offenselab.export import check_export, export_model
+from offenselab.export.destination import check_export
+from offenselab.export.writing import export_model
 model, export = map(pathlib.Path, sys.argv[1:])
 check_export("albert", model, export, overwrite=False)
 assert "sklearn" not in sys.modules
