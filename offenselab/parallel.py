@@ -1,16 +1,22 @@
-"""Spreads a stream of jobs over the cores, in flat memory."""
+"""Spreads a stream of work on text over the cores, in flat memory.
+
+A worker cannot import SciPy or scikit-learn. NLTK would do so needlessly, which takes a second.
+"""
 
 import collections
 import functools
 import itertools
 import os
 import pickle
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
@@ -20,39 +26,43 @@ from offenselab_lite.errors import UserError
 
 Result = TypeVar("Result")
 
-_unpickled_once = functools.lru_cache(1)(pickle.loads)
-
 
 def run(
     work: Callable[..., Result],
     jobs: Iterable[tuple],
     common: Any,
     fewest: int = 2,
-    hidden_modules: Sequence[str] = (),
+    most_workers: int = sys.maxsize,
 ) -> Iterator[Result]:
     """Yields `work(*job, common)` for each job, in order. A worker builds `common` once.
 
-    Workers take seconds to start, so they are used only for `fewest` jobs or more. They cannot
-    import the `hidden_modules`.
+    Workers take seconds to start, so they are used only for `fewest` jobs or more.
     """
     jobs = iter(jobs)
-    cores = available_cores()
+    cores = min(available_cores(), most_workers)
     first_jobs = list(itertools.islice(jobs, max(cores, fewest))) if cores > 1 else []
     jobs, workers = itertools.chain(first_jobs, jobs), min(cores, len(first_jobs))
     if len(first_jobs) < fewest:
         yield from (work(*job, common) for job in jobs)
         return
 
-    # Not multiprocessing: its forks hang once TensorFlow has run, and what it spawns runs the
-    # caller's script again.
-    start = functools.partial(_start_worker, os.getpid(), hidden_modules)
+    with tempfile.TemporaryDirectory(prefix="offenselab-") as scratch:
+        # A file carries it, since a worker that stops amid a large first message hangs the parent.
+        (file := Path(scratch, "common")).write_bytes(pickle.dumps(common))
+        yield from _in_workers(work, jobs, file, workers)
+
+
+def _in_workers(
+    work: Callable[..., Result], jobs: Iterable[tuple], common: Path, workers: int
+) -> Iterator[Result]:
+    # The forks of multiprocessing hang once TensorFlow has run, and what it spawns runs the
+    # caller's script again. So the pool is loky's.
+    start = functools.partial(_start_worker, os.getpid(), common.parent)
     pool = loky.ProcessPoolExecutor(workers, initializer=start)
-    # It goes with the jobs: a worker that stops amid a large start-up message hangs the parent.
-    pickled = pickle.dumps(common)
     pending: collections.deque[Future[Result]] = collections.deque()
     try:
         for job in jobs:
-            pending.append(pool.submit(_work_on, work, job, pickled))
+            pending.append(pool.submit(_work_on, work, job, common))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
@@ -67,19 +77,25 @@ def run(
         pool.shutdown()
 
 
-def _start_worker(parent: int, hidden_modules: Sequence[str]) -> None:
+def _start_worker(parent: int, scratch: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
-    absent: dict[str, Any] = dict.fromkeys(hidden_modules)
+    absent: dict[str, Any] = dict.fromkeys(("scipy", "sklearn"))
     sys.modules.update(absent)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent, scratch), daemon=True).start()
 
 
-def _exit_with(parent: int) -> None:
+def _exit_with(parent: int, scratch: Path) -> None:
     """Ends the worker with its parent. After `kill -9`, it would wait for its next job for ever."""
     while os.getppid() == parent:
         time.sleep(0.2)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
 
 
-def _work_on(work: Callable[..., Result], job: tuple, common: bytes) -> Result:
-    return work(*job, _unpickled_once(common))
+def _work_on(work: Callable[..., Result], job: tuple, common: Path) -> Result:
+    return work(*job, _read_once(common))
+
+
+@functools.cache
+def _read_once(file: Path) -> Any:
+    return pickle.loads(file.read_bytes())

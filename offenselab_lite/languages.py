@@ -61,14 +61,13 @@ _TELLING = re.compile(
 )
 
 # Links, handles, hashtags, markup and words with digits are in no language.
-_NO_WORD = re.compile(
-    r"(?:https?://|www\.)[!-~]+|[@#]\w+|</?[a-z][ -;=?-~]{0,200}>"
-    r"|\b[A-Za-z]*\d\w*(?:-?[а-я]+)?",
-    re.ASCII,
-)
+_NO_WORD = re.compile(r"https?://[!-~]+|www\.[!-~]+|@\w+|#\w+|</?[a-z][ -;=?-~]{0,200}>", re.ASCII)
+_WORD_WITH_DIGITS = re.compile(r"\b[A-Za-z]*\d\w*(?:-?[а-я]+)?", re.ASCII)
+_DIGIT = re.compile("[0-9]")
 _WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
 _ASCII_WORD = re.compile("[A-Za-z]+")
-_SIGN = re.compile("[\u2010-\u2027\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
+# This matches typographic punctuation and emoji, but for the emoji that show a letter.
+_SIGN = re.compile("[\u2010-\u2027\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _SENTENCE_END = re.compile(r"[.!?؟]\s|[\n。！？।]")
 _REPEATED = re.compile(r"(..?)\1{2,}")
 # Chinese borrows の as an ornament, and emoticons borrow single kana.
@@ -115,9 +114,12 @@ def languages_learnt(posts: Sequence[str]) -> list[str]:
 
 def _languages_in(post: str, expected: Collection[str]) -> Iterator[str | None]:
     """Yields the whole post's languages, and then each sentence's, which may differ."""
-    post = _NO_WORD.sub(" ", own_letters(mend_mojibake(resolve_entities(post))))
+    post = mend_mojibake(resolve_entities(post))
     if not post.isascii():  # Without its emoji and curly quotes, most English takes the quick way.
-        post = _SIGN.sub("*", post)
+        post = _SIGN.sub("\x7f", post)  # This ends a link or a word, but not a sentence.
+    post = _NO_WORD.sub(" ", own_letters(post))
+    if _DIGIT.search(post):
+        post = _WORD_WITH_DIGITS.sub(" ", post)
     sentences = list(filter(None, map(str.strip, _SENTENCE_END.split(post))))
     latin = {sentence: _latin_in(sentence) for sentence in sentences}
     parts = [latin[sentence] for sentence in sentences]

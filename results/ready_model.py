@@ -23,8 +23,8 @@ from offenselab.evaluation.scoring import Scored, score
 from offenselab.experiment.dev_choices import OnDev, calibrated
 from offenselab.export.onnx.early_exit import let_posts_exit
 from offenselab.export.onnx.precision import choose_precision
-from offenselab.export.parts import parts_of
 from offenselab.models.catalog import MODELS
+from offenselab.models.parts import parts_of
 from offenselab_lite import manifests, store
 from offenselab_lite.decisions import DecisionRule, Ruled, rule_of, without_rule
 from offenselab_lite.files import read_json, write_text

@@ -8,9 +8,9 @@ import jinja2
 from offenselab.data.own.description import CUSTOM
 from offenselab.escaping import for_markdown
 from offenselab.export import credits
-from offenselab.export.parts import Parts
 from offenselab.export.script import PACKAGE
 from offenselab.models.catalog import FAMILIES, MODELS
+from offenselab.models.parts import Parts
 from offenselab.models.served import SAVED_MODEL
 from offenselab.runs.migration import about_of
 from offenselab_lite import __version__

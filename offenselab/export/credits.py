@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from core_tf.credit import Credit
 from offenselab.data.own.tasks import parts_of
 from offenselab.data.tasks import TASKS
-from offenselab.export.parts import Parts
 from offenselab.models.catalog import MODELS
+from offenselab.models.parts import Parts
 from offenselab.runs.record import About, Origin
 from offenselab_lite.manifests import READY_MODEL
 

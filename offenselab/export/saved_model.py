@@ -6,7 +6,7 @@ from typing import Any
 from core_tf.network import Dropout
 from core_tf.packing import EMPTY, PackedBatch
 from core_tf.runtime import quietly, tf
-from offenselab.export.parts import PlacedNetwork
+from offenselab.models.parts import PlacedNetwork
 
 _INPUTS = [tf.TensorSpec([None, None], tf.int32, name) for name in ("input_ids", "input_mask")]
 

@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 
 import offenselab_lite
-from offenselab.export.parts import Parts
 from offenselab.models import served
+from offenselab.models.parts import Parts
 from offenselab_lite.predictor import Description
 
 PACKAGE = "offenselab_runtime"

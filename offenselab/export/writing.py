@@ -11,9 +11,9 @@ from offenselab.console import log
 from offenselab.data.examples import Example
 from offenselab.export import destination, script
 from offenselab.export.card import model_card
-from offenselab.export.parts import parts_of
 from offenselab.export.written_posts import held_out_posts, written_posts
 from offenselab.models import loading
+from offenselab.models.parts import parts_of
 from offenselab.models.served import SAVED_MODEL
 from offenselab.models.stored_weights import WEIGHTS_FILE
 from offenselab.runs.trained import TrainedModel

@@ -19,9 +19,16 @@ UNSCORED = f"unscored: over {MAX_POST_CHARACTERS:,} characters"
 
 class PostScorer:
     def __init__(
-        self, model: Model, *, explain: bool, mask: bool = False, label_map: LabelMap | None = None
+        self,
+        model: Model,
+        *,
+        explain: bool,
+        mask: bool = False,
+        label_map: LabelMap | None = None,
+        uses_one_core: bool = False,
     ) -> None:
         """With `label_map`, the model decides among its own labels, and its answer is renamed."""
+        self.uses_one_core = uses_one_core  # A linear model does, and a network uses them all.
         self._new_names = {
             label: label_map(label) if label_map else label for label in model.labels
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offenselab.models import loading
+from offenselab.models.parts import parts_of
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import PostScorer
 from offenselab.prediction.job import PredictionJob, check_job
@@ -54,8 +55,14 @@ def _to_file(model_dir: Path, job: PredictionJob, workspace: Workspace, overwrit
 
 
 def _scorer(model_dir: Path, job: PredictionJob) -> PostScorer:
-    model = Model(*loading.load(model_dir), job.rules, job.early_exit)
-    return PostScorer(model, explain=job.explain, mask=job.mask, label_map=job.label_map)
+    predictor, manifest = loading.load(model_dir)
+    return PostScorer(
+        Model(predictor, manifest, job.rules, job.early_exit),
+        explain=job.explain,
+        mask=job.mask,
+        label_map=job.label_map,
+        uses_one_core=not parts_of(predictor).networks,
+    )
 
 
 def _identity(model_dir: Path, job: PredictionJob, source: Path) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 import collections
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from offenselab import parallel
 from offenselab.console import log, progress
 from offenselab.plain_tables import table
 from offenselab.prediction.answers import UNSCORED, PostScorer
@@ -20,10 +21,12 @@ from offenselab.tabular.writing import open_writer
 from offenselab_lite.limits import MAX_POST_CHARACTERS
 from offenselab_lite.plurals import counted
 
-# A batch is also the most work that a kill can lose.
+# A kill loses only the batches that are being scored.
 _BATCH_ROWS = 512
 _BATCH_ROWS_TO_EXPLAIN = 16  # Each post is scored again for each of its words.
 _BATCH_CHARACTERS = 200_000
+_ROWS_FOR_WORKERS = 20_000  # Fewer rows are scored in the time that workers take to start.
+_MOST_WORKERS = 8  # More would wait for the one process that reads and writes.
 
 
 class Tally:
@@ -61,26 +64,41 @@ class Tally:
             )
 
 
-class _Batch:
-    """Gathers posts, and hands them on when it is full or a pipe falls silent."""
+class _Batches:
+    """Gathers rows into batches, and keeps each batch until its answers come.
 
-    def __init__(self, most_rows: int, handle: Callable[[list[Row], list[str]], None]) -> None:
-        self._most_rows, self._handle = most_rows, handle
+    `earlier` holds the answers to the first rows, from a job that was stopped.
+    """
+
+    def __init__(self, most_rows: int, earlier: Iterator[Answer]) -> None:
+        self._most_rows, self._earlier = most_rows, earlier
         self._rows: list[Row] = []
         self._texts: list[str] = []
-        self._characters = 0
+        self._waiting = collections.deque[tuple[list[Row], list[str], list[Answer]]]()
 
-    def add(self, row: Row, text: str) -> None:
-        self._rows.append(row)
-        self._texts.append(text)
-        self._characters += len(text)
-        if len(self._rows) >= self._most_rows or self._characters >= _BATCH_CHARACTERS:
-            self.flush()
+    def texts_to_score(self, rows: Iterable[Row], posts: Posts) -> Iterator[list[str]]:
+        characters = 0
+        for row in rows:
+            text = posts.text(row)
+            characters = len(text) + (characters if self._rows else 0)
+            self._rows.append(row)
+            self._texts.append(text)
+            if len(self._rows) >= self._most_rows or characters >= _BATCH_CHARACTERS:
+                yield from self.close()
+        yield from self.close()
 
-    def flush(self) -> None:
+    def close(self) -> Iterator[list[str]]:
+        """Ends the batch, if it has rows, and yields those of its texts that lack an answer."""
         if self._rows:
-            self._handle(self._rows, self._texts)
-            self._rows, self._texts, self._characters = [], [], 0
+            rows, texts, self._rows, self._texts = self._rows, self._texts, [], []
+            answers = list(islice(self._earlier, len(rows)))
+            self._waiting.append((rows, texts, answers))
+            yield texts[len(answers) :]
+
+    def answered(self, fresh: list[Answer]) -> Iterator[tuple[Row, str, Answer]]:
+        """Returns the oldest batch that waits, which `fresh` completes."""
+        rows, texts, answers = self._waiting.popleft()
+        return zip(rows, texts, answers + fresh, strict=True)
 
 
 def score_rows(
@@ -94,14 +112,13 @@ def score_rows(
     """Scores and writes the rows. `found` is None for a pipe, which is answered as it comes."""
     tally, done = Tally(), journal.rows if journal else 0
     earlier: Iterator[Answer] = islice(journal.answers(), done) if journal else iter(())
+    batches = _Batches(_BATCH_ROWS_TO_EXPLAIN if job.explain or job.mask else _BATCH_ROWS, earlier)
 
-    def answer(rows: list[Row], texts: list[str]) -> None:
-        answers = list(islice(earlier, len(rows)))
-        fresh = scorer.answer(texts[len(answers) :])
+    def write_out(fresh: list[Answer]) -> None:
         if journal and fresh:
             journal.append(fresh)
         answered = []
-        for row, text, cells in zip(rows, texts, answers + fresh, strict=True):
+        for row, text, cells in batches.answered(fresh):
             tally.add(row, text, cells, scorer.outcome(cells))
             answered.append(output.row(row, scorer.cells(cells)))
         with bar.external_write_mode(sys.stdout):  # The rows may go to the bar's terminal.
@@ -109,9 +126,12 @@ def score_rows(
             file.flush()
         bar.update(len(fresh))
 
-    batch = _Batch(_BATCH_ROWS_TO_EXPLAIN if job.explain or job.mask else _BATCH_ROWS, answer)
+    def on_pause() -> None:
+        for texts in batches.close():
+            write_out(scorer.answer(texts))
+
     name, total = name_of(job.source), len(found.rows) if found else None
-    with open_posts(source, job.options, labelled=False, name=name, on_pause=batch.flush) as posts:
+    with open_posts(source, job.options, labelled=False, name=name, on_pause=on_pause) as posts:
         _announce(job, posts, done)
         output = Output(job, posts, found, scorer)
         rows = islice(posts.rows, found.rows.start, found.rows.stop) if found else posts.rows
@@ -119,11 +139,21 @@ def score_rows(
             open_writer(file, output.layout) as write,
             progress("Scoring", total, " posts", done) as bar,
         ):
-            for row in rows:
-                batch.add(row, posts.text(row))
-            batch.flush()
+            for fresh in _scored(batches.texts_to_score(rows, posts), scorer, (total or 0) - done):
+                write_out(fresh)
     file.flush()
     return tally
+
+
+def _scored(batches: Iterable[list[str]], scorer: PostScorer, rows: int) -> Iterator[list[Answer]]:
+    """Scores the batches in order. `rows` counts those that are known to be left."""
+    if scorer.uses_one_core and rows >= _ROWS_FOR_WORKERS:
+        return parallel.run(_answer, zip(batches), scorer, most_workers=_MOST_WORKERS)
+    return map(scorer.answer, batches)
+
+
+def _answer(texts: list[str], scorer: PostScorer) -> list[Answer]:
+    return scorer.answer(texts)
 
 
 def _announce(job: PredictionJob, posts: Posts, done: int) -> None:

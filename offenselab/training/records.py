@@ -25,8 +25,6 @@ from offenselab_lite.files import read_json, write_json
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 _OUR_START = re.compile(rb'\{\s*"format_version"')
-# NLTK imports these if it can, which takes each worker a second. Its tokenizer needs neither.
-_SLOW_EXTRAS = ("scipy", "sklearn")
 
 Records = dict[str, list[Shard]]  # The keys are the splits.
 
@@ -73,8 +71,7 @@ def build_records(
                 bar.update(len(examples))
 
         # Each split ends in a shard that may be tiny. Two full ones besides repay the workers.
-        fewest = len(splits) + 2
-        for shard in parallel.run(write_shard, missing_shards(), encoding, fewest, _SLOW_EXTRAS):
+        for shard in parallel.run(write_shard, missing_shards(), encoding, len(splits) + 2):
             found[folder / shard.name] = shard
             bar.update(shard.rows)
 

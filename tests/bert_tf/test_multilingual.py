@@ -21,9 +21,9 @@ from core_tf.runtime import tf
 from core_tf.weights import WORD_TABLE
 from offenselab.data import load_task
 from offenselab.export.onnx.early_exit import let_posts_exit
-from offenselab.export.parts import parts_of
 from offenselab.export.writing import export_model
 from offenselab.models import loading
+from offenselab.models.parts import parts_of
 from offenselab_lite import store
 from offenselab_lite.model import Model
 from offenselab_lite.tokenizers import framed

@@ -1,7 +1,7 @@
-import importlib.util
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -22,18 +22,18 @@ def two_cores(monkeypatch):
     monkeypatch.setattr(parallel, "available_cores", lambda: 2)
 
 
-def test_workers_lack_only_the_modules_that_are_hidden(two_cores):
-    def can_import(name, _):
-        return bool(importlib.util.find_spec(name))
-
-    jobs = [("scipy",), ("sklearn",)]
-    assert list(parallel.run(can_import, jobs, None, hidden_modules=["sklearn"])) == [True, False]
-
-
 def test_workers_do_not_run_the_callers_script_again(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT_WITHOUT_A_MAIN_GUARD)
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("started\n[4, 9, 16]\n", "")
+
+
+def test_no_more_workers_start_than_are_wanted_and_they_leave_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "available_cores", lambda: 4)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    processes = set(parallel.run(lambda _: os.getpid(), [()] * 40, None, most_workers=2))
+    assert len(processes) <= 2 and os.getpid() not in processes
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_worker_that_dies_is_a_clear_error(two_cores):

@@ -45,6 +45,7 @@ def unsupported_language(post, supported):
         ("تو یک معلم هستی", "fa"),
         ("Hôm nay hai người đi chợ", "vi"),
         ("Jag vill ha mera kaffe på morgonen", "sv"),
+        ("https://example.com😂Jag😂tycker😂inte😂om😂dig😂och😂din😂familj", "sv"),
     ],
 )
 def test_another_language_is_named_even_behind_filler(post, language):

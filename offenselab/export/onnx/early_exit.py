@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 import onnx
 
-from offenselab.export.parts import parts_of
+from offenselab.models.parts import parts_of
 from offenselab_lite.bases import base_of
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.networks import ExportedNetwork

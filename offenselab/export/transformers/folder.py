@@ -8,10 +8,10 @@ from core_tf import weights
 from core_tf.architectures import AVERAGING_LAYER
 from offenselab.console import log
 from offenselab.data.examples import Example
-from offenselab.export.parts import PlacedNetwork
 from offenselab.export.transformers import losses
 from offenselab.export.transformers.network import calibrated, write_network
 from offenselab.export.transformers.tokenizer import write_tokenizer
+from offenselab.models.parts import PlacedNetwork
 from offenselab.plain_tables import table
 from offenselab_lite.manifests import languages_of
 from offenselab_lite.predictor import Predictor

@@ -8,7 +8,7 @@ import numpy as np
 
 from offenselab.data.examples import Example
 from offenselab.evaluation.scoring import Scored, score
-from offenselab.export.parts import PlacedNetwork, parts_of
+from offenselab.models.parts import PlacedNetwork, parts_of
 from offenselab_lite.bases import WithBase
 from offenselab_lite.decisions import rule_of
 from offenselab_lite.matched import Matched

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 from offenselab.data.tasks import TASKS
 from offenselab.export import credits
 from offenselab.export.card import model_card
-from offenselab.export.parts import parts_of
 from offenselab.export.writing import export_model
+from offenselab.models.parts import parts_of
 from offenselab_lite import store
 from offenselab_lite.bases import Base, WithBase
 from offenselab_lite.decisions import DecisionRule, Ruled

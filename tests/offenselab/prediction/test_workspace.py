@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from offenselab import parallel
 from offenselab.prediction import scoring
 from offenselab.prediction.workspace import Workspace
 from offenselab.settings.files import FileOptions
@@ -49,6 +50,17 @@ def test_an_interrupted_job_goes_on_where_it_stopped(posts, model, scored_texts,
     score(posts, out.name)
     assert [text for batch in scored_texts[3:] for text in batch] == list(FRAME.text[4:])
     assert_scored(LOAD[suffix](out), model)
+
+
+def test_workers_finish_a_linear_models_job_as_one_process_would(posts, scored_texts, monkeypatch):
+    with pytest.raises(KeyboardInterrupt):
+        score(posts, "out.csv")
+    with monkeypatch.context() as patch:
+        patch.setattr(parallel, "available_cores", lambda: 2)
+        patch.setattr(scoring, "_ROWS_FOR_WORKERS", 1)
+        by_workers = score(posts, "out.csv")
+    assert len(scored_texts) == 3  # This process has scored nothing since it was interrupted.
+    assert by_workers.read_bytes() == score(posts, "alone.csv").read_bytes()
 
 
 @pytest.mark.parametrize("change", ["model", "input", "--text_column", "shard"])
