@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from offenselab_lite.once import once
@@ -104,9 +104,12 @@ def language_of(post: str, expected: Collection[str] = ("en",)) -> str | None:
     return next((code for code in found if code not in expected), found[0] if found else None)
 
 
-def languages_learnt(posts: Sequence[str]) -> list[str]:
-    """Returns the languages that have enough of these training posts, the most used first."""
-    sample = posts[:: len(posts) // _POSTS_SAMPLED + 1]
+def languages_learnt(posts: Iterable[str], total: int) -> list[str]:
+    """Returns the languages that have enough of these training posts, the most used first.
+
+    `total` counts the posts, which are streamed because they may not fit in memory.
+    """
+    sample = itertools.islice(posts, 0, None, total // _POSTS_SAMPLED + 1)
     found = Counter(filter(None, map(language_of, sample)))
     fewest = max(_FEWEST_POSTS, _SMALLEST_SHARE * found.total())
     return [language for language, count in found.most_common() if count >= fewest]

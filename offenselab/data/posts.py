@@ -23,7 +23,9 @@ from offenselab_lite.labels import LabelScheme
 T = TypeVar("T")
 U = TypeVar("U")
 
-_NOT_THE_WORDING = re.compile(r"https?://\S+|@\w+|<user>|\b(?:url|rt)\b|[\W_]")
+# Each choice begins with a literal, for a quick search.
+_NOT_THE_WORDING = re.compile(r"https?://\S+|@\w+|<user>|url(?<!\wurl)\b|rt(?<!\wrt)\b")
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 class Post(NamedTuple):
@@ -44,7 +46,9 @@ def _named_target(label: str, labels: LabelScheme) -> Target:
 
 def wording_key(text: str) -> str:
     """Returns a post's words without mentions, links and punctuation, in which corpora differ."""
-    return _NOT_THE_WORDING.sub("", html.unescape(text).casefold()) or repeat_key(text)
+    words = _NOT_THE_WORDING.sub("", html.unescape(text).casefold())
+    words = words.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode()
+    return (words if words.isascii() else "".join(filter(str.isalnum, words))) or repeat_key(text)
 
 
 def wording_hashes(texts: Iterable[str]) -> np.ndarray:

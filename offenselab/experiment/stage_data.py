@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from offenselab.data import held_out
@@ -31,7 +31,7 @@ class StageData:
     data: TaskData
     summary: DataSummary
     whole: DataSummary  # It describes the posts before sampling.
-    trained_on: Iterable[Example]  # Replayed posts are not among these.
+    trained_on: Stream[Example]  # Replayed posts are not among these.
     notes: list[str]  # How the posts that are learnt from differ from the published ones.
     taken_out: tuple[str, ...] = ()  # The ids of posts that other tasks hold out.
     learnt: Learnt = dataclasses.field(default_factory=Learnt)  # It includes this stage's posts.

@@ -181,7 +181,8 @@ class StageRun:
         """Returns the posts' languages, the commonest first, and then the starting model's."""
         if self.plan.target.task.is_mixture:  # Some of its languages are too rare for a sample.
             return list(LANGUAGES)
-        languages = languages_learnt([post.text for post in self.posts.trained_on])
+        posts = self.posts.trained_on
+        languages = languages_learnt((post.text for post in posts), len(posts))
         before = self.earlier[-1].folder.model if self.earlier else self.plan.starting_model
         if before and manifests.find_folder(before):
             languages += TrainedModel.at(before).languages

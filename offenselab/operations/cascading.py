@@ -28,9 +28,8 @@ def build_cascade(command: commands.Cascade) -> dict[str, Metrics]:
         raise UserError(f"{run} is a linear model, and fast already. Pass the run of a network.")
 
     def make(slow: OnDev, rule: DecisionRule, data: TaskData) -> Predictor:
-        svm = linear.train_tuned(
-            data, summarize({"train": data.train}), spec.seed, spec.overrides["preprocessing"]
-        )
+        summary = summarize({"train": data.train})
+        svm = linear.train_tuned(data, summary, spec.seed, spec.overrides["preprocessing"])
         fast = calibrated(OnDev.of(svm, data.dev))
         margins = rule.margins(fast.dev.probabilities, data.labels)
         promised = [data.labels.names.index(name) for name in rule.thresholds]
@@ -41,7 +40,7 @@ def build_cascade(command: commands.Cascade) -> dict[str, Metrics]:
                 "A cascade gives only your own labels, so Perspective's attributes and the check "
                 f"for self-harm are lost. An ONNX export of {run} keeps them, and is fast too."
             )
-        learnt = languages_learnt([post.text for post in data.train])
+        learnt = languages_learnt((post.text for post in data.train), summary.rows["train"])
         languages = () if set(derivation.model.languages) <= set(learnt) else tuple(learnt)
         return Ruled(Cascade(slow.predictor, fast.predictor, rule, cutoff, languages), rule)
 

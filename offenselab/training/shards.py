@@ -12,7 +12,7 @@ from pathlib import Path
 
 from offenselab.data.examples import Example, stratum
 from offenselab.settings.recipe import NetworkRecipe
-from offenselab.training.tfrecord import encode_record
+from offenselab.training.tfrecord import encode_record, packed
 from offenselab_lite import __version__, text
 from offenselab_lite.errors import UserError
 from offenselab_lite.files import read_json, sha256, staged, write_json
@@ -105,18 +105,18 @@ def receipt_path(path: Path) -> Path:
 
 
 def _record(ids: list[int], target: tuple[float, ...], encoding: Encoding) -> bytes:
-    padding = [0] * (encoding.max_seq_length - len(ids))
+    padding = encoding.max_seq_length - len(ids)
     multi_label = encoding.labels.multi_label
     answers = [UNKNOWN_ID if has is None else int(has) for has in stratum(target)]
     shares = (UNKNOWN_ID if math.isnan(share) else round(WHOLE_SHARE * share) for share in target)
     return encode_record(
         {
-            "input_ids": ids + [getattr(encoding.tokenizer, "pad_id", 0)] * len(padding),
-            "input_mask": [1] * len(ids) + padding,
-            "segment_ids": [0] * encoding.max_seq_length,
-            "label_ids": answers if multi_label else _labels(target, encoding.labels),
-            "is_real_example": [1],
-            **({"label_shares": shares} if encoding.soft_labels else {}),
+            "input_ids": packed(ids, padding, getattr(encoding.tokenizer, "pad_id", 0)),
+            "input_mask": packed([1] * len(ids), padding),
+            "segment_ids": packed([], encoding.max_seq_length),
+            "label_ids": packed(answers if multi_label else _labels(target, encoding.labels)),
+            "is_real_example": packed([1]),
+            **({"label_shares": packed(shares)} if encoding.soft_labels else {}),
         }
     )
 

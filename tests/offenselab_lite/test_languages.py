@@ -135,8 +135,10 @@ def test_the_detectors_scores_are_the_librarys(text):
 
 
 def test_a_model_learns_each_language_that_is_more_than_a_trace():
-    assert languages_learnt(ENGLISH * 50 + GERMAN * 5 + [JAPANESE]) == ["en", "de"]
-    assert languages_learnt(["lol u", "ok", "no way", "gg"] * 9) == []
+    assert languages_learnt(ENGLISH * 50 + GERMAN * 5 + [JAPANESE], 116) == ["en", "de"]
+    sorted_stream = iter(ENGLISH * 3000 + GERMAN * 300)
+    assert languages_learnt(sorted_stream, 6900) == ["en", "de"]
+    assert languages_learnt(["lol u", "ok", "no way", "gg"] * 9, 36) == []
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,21 @@
 """Posts that a model has learnt count in none of its dev and test scores."""
 
+import html
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import offenselab
 from offenselab.comparison.comparing import compare
 from offenselab.data import load_task
 from offenselab.data.examples import Example
 from offenselab.data.moderation import learnt_corpora
-from offenselab.data.posts import wording_hashes
+from offenselab.data.posts import repeat_key, wording_hashes, wording_key
 from offenselab.data.tasks import TASKS
 from offenselab.experiment import stage_data
 from offenselab.experiment.reloading import RunPosts, learnt_by
@@ -101,6 +105,16 @@ def test_no_export_carries_the_hashes(first, tmp_path):
 def test_stored_hashes_keep_their_meaning():
     """The value is that of `printf helloworld | b2sum -l 64`."""
     assert wording_hashes(["@sam Hello, world!"]).tobytes().hex() == "6a4e8c267246645e"
+
+
+_PIECES = [*"a_1é²́😂\ud83d @<>#-\n", "rt", "RT", "url", "user>", "http://", "&amp;", "ß"]
+
+
+@given(st.lists(st.sampled_from(_PIECES)).map("".join) | st.text())
+def test_a_wording_is_what_the_stored_hashes_were_made_from(text):
+    dropped = r"https?://\S+|@\w+|<user>|\b(?:url|rt)\b|[\W_]"
+    expected = re.sub(dropped, "", html.unescape(text).casefold())
+    assert wording_key(text) == (expected or repeat_key(text))
 
 
 @pytest.mark.usefixtures("untraced")

@@ -14,7 +14,7 @@ from offenselab.data.examples import Example
 from offenselab.training import records as records_module
 from offenselab.training.records import build_records, read_records
 from offenselab.training.shards import Encoding
-from offenselab.training.tfrecord import encode_record
+from offenselab.training.tfrecord import encode_record, packed
 from offenselab_lite.errors import UserError
 from offenselab_lite.labels import LabelScheme
 
@@ -45,7 +45,8 @@ def stamps(folder):
 @given(st.dictionaries(st.text(min_size=1), st.lists(st.integers(0, 2**63 - 1), max_size=200)))
 def test_tensorflow_reads_what_we_encode(tmp_path_factory, features):
     folder = tmp_path_factory.getbasetemp()
-    (folder / "train.tfrecord").write_bytes(encode_record(features) * 2)
+    record = encode_record({name: packed(values) for name, values in features.items()})
+    (folder / "train.tfrecord").write_bytes(record * 2)
     assert read(folder) == [features] * 2
 
 
