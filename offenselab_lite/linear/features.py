@@ -9,14 +9,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from offenselab_lite.text.tweet_tokens import chunk_tokens
+from offenselab_lite.text.tweet_tokens import LONGEST_CHUNK, chunk_tokens
 
 DEFAULT_PENALTY = 1e-4  # This is scikit-learn's L2 penalty for SGD.
 
 _LONG_WORD = re.compile(r"\w\w+")  # This is scikit-learn's default.
 _WORD_OR_MARK = re.compile(r"\w+(?:'\w+)?|\S")
-# NLTK's patterns take more than linear time, so it never sees more than this at once.
-_BOUNDED_CHUNK = re.compile(r"\S{1,250}")
+_BOUNDED_CHUNK = re.compile(rf"\S{{1,{LONGEST_CHUNK}}}")
 _cached_tokens = functools.lru_cache(1 << 16)(chunk_tokens)
 
 
@@ -39,7 +38,8 @@ def _words(text: str) -> list[str]:
 
 
 def _tweet_tokens(text: str) -> list[str]:
-    return [token for chunk in _BOUNDED_CHUNK.findall(text) for token in _cached_tokens(chunk)]
+    chunks = text.split() if len(text) <= LONGEST_CHUNK else _BOUNDED_CHUNK.findall(text)
+    return list(itertools.chain.from_iterable(map(_cached_tokens, chunks)))
 
 
 def _word_ngrams(text: str) -> list[str]:

@@ -14,8 +14,8 @@ from offenselab_lite.once import once
 from offenselab_lite.text.characters import mend_surrogates
 
 # NLTK's patterns take more than linear time, so it never sees more than this at once.
-_LONGEST_CHUNK = 250
-_BOUNDED_CHUNK = re.compile(rf"(?:&#?\w{{1,8}};|\S){{1,{_LONGEST_CHUNK}}}")
+LONGEST_CHUNK = 250
+_BOUNDED_CHUNK = re.compile(rf"(?:&#?\w{{1,8}};|\S){{1,{LONGEST_CHUNK}}}")
 _CACHED_CHUNKS = 1 << 16
 
 # Only a phone number or a spaced ellipsis spans a space; an entity may stand for a part of one.
@@ -54,12 +54,12 @@ class TokenRewriter:
 def _chunks(text: str) -> list[str]:
     spanned = _SPACE_INSIDE_TOKEN.search(text)
     chunks = _SPACE_BETWEEN_TOKENS.split(text) if spanned else text.split(" ")
-    if len(text) <= _LONGEST_CHUNK or max(map(len, chunks)) <= _LONGEST_CHUNK:
+    if len(text) <= LONGEST_CHUNK or max(map(len, chunks)) <= LONGEST_CHUNK:
         return chunks
     return [
         part
         for chunk in chunks
-        for part in (_BOUNDED_CHUNK.findall(chunk) if len(chunk) > _LONGEST_CHUNK else [chunk])
+        for part in (_BOUNDED_CHUNK.findall(chunk) if len(chunk) > LONGEST_CHUNK else [chunk])
     ]
 
 
