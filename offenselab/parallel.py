@@ -78,7 +78,10 @@ def _in_workers(
 
 
 def _start_worker(parent: int, scratch: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+    # Ctrl-C, `timeout` and a closing terminal signal the whole group. The parent answers for all,
+    # and if it dies, the workers are still there to remove the scratch folder.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"}.intersection(signal.Signals.__members__):
+        signal.signal(signal.Signals[name], signal.SIG_IGN)
     absent: dict[str, Any] = dict.fromkeys(("scipy", "sklearn"))
     sys.modules.update(absent)
     threading.Thread(target=_exit_with, args=(parent, scratch), daemon=True).start()

@@ -16,6 +16,15 @@ parallel.available_cores = lambda: 2
 print(list(parallel.run(pow, [(2,), (3,), (4,)], 2)))
 """
 
+SCRIPT_THAT_SIGNALS_ITS_GROUP = """
+import os, signal, sys, time
+from offenselab import parallel
+
+parallel.available_cores = lambda: 2
+for _ in parallel.run(time.sleep, [()] * 99, 0.1):
+    os.killpg(0, signal.Signals[sys.argv[1]])
+"""
+
 
 @pytest.fixture
 def two_cores(monkeypatch):
@@ -33,6 +42,19 @@ def test_no_more_workers_start_than_are_wanted_and_they_leave_no_file(tmp_path, 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     processes = set(parallel.run(lambda _: os.getpid(), [()] * 40, None, most_workers=2))
     assert len(processes) <= 2 and os.getpid() not in processes
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_the_whole_group_leaves_no_file(tmp_path, name):
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT_THAT_SIGNALS_ITS_GROUP, name],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,  # The workers hold the pipes, so the call waits for them too.
+        start_new_session=True,
+        timeout=60,
+    )
+    assert done.returncode <= 0  # Under `nohup`, the script ignores SIGHUP and finishes.
     assert not list(tmp_path.iterdir())
 
 
