@@ -66,8 +66,8 @@ _WORD_WITH_DIGITS = re.compile(r"\b[A-Za-z]*\d\w*(?:-?[а-я]+)?", re.ASCII)
 _DIGIT = re.compile("[0-9]")
 _WORD = re.compile(rf"(?:{LETTER}|[\u0981-\u0df3\u0e31-\u0ecd\u102b-\u103e\u17b6-\u17d3])+")
 _ASCII_WORD = re.compile("[A-Za-z]+")
-# This matches typographic punctuation and emoji, but for the emoji that show a letter.
-_SIGN = re.compile("[\u2010-\u2027\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+# This matches typographic punctuation and emoji, but for those that show a letter or a number.
+_SIGN = re.compile("[\u2010-\u2027\u2600-\u2775\u2794-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _SENTENCE_END = re.compile(r"[.!?؟]\s|[\n。！？।]")
 _REPEATED = re.compile(r"(..?)\1{2,}")
 # Chinese borrows の as an ornament, and emoticons borrow single kana.

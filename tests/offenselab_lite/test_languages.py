@@ -183,3 +183,8 @@ def test_a_scored_table_marks_it(monkeypatch):
     scored = dataframes.score_frame(pd.DataFrame({"text": POSTS}))
     assert list(scored.prediction) == ["", "unsupported_language", "threat, unsupported_language"]
     assert list(scored.outcome) == ["keep", "review", "remove"]
+
+
+def test_a_circled_number_does_not_split_a_word():
+    post = "du bist ein Idiot und ich wi➀ll di➀c➀h nie wie➀der se➀h➀en➀"
+    assert unsupported_language(post, ["en"]) == "de"
