@@ -74,23 +74,24 @@ class _Batches:
         self._most_rows, self._earlier = most_rows, earlier
         self._rows: list[Row] = []
         self._texts: list[str] = []
+        self._characters = 0
         self._waiting = collections.deque[tuple[list[Row], list[str], list[Answer]]]()
 
     def texts_to_score(self, rows: Iterable[Row], posts: Posts) -> Iterator[list[str]]:
-        characters = 0
         for row in rows:
             text = posts.text(row)
-            characters = len(text) + (characters if self._rows else 0)
             self._rows.append(row)
             self._texts.append(text)
-            if len(self._rows) >= self._most_rows or characters >= _BATCH_CHARACTERS:
+            self._characters += len(text)
+            if len(self._rows) >= self._most_rows or self._characters >= _BATCH_CHARACTERS:
                 yield from self.close()
         yield from self.close()
 
     def close(self) -> Iterator[list[str]]:
         """Ends the batch, if it has rows, and yields those of its texts that lack an answer."""
         if self._rows:
-            rows, texts, self._rows, self._texts = self._rows, self._texts, [], []
+            rows, texts = self._rows, self._texts
+            self._rows, self._texts, self._characters = [], [], 0
             answers = list(islice(self._earlier, len(rows)))
             self._waiting.append((rows, texts, answers))
             yield texts[len(answers) :]

@@ -19,12 +19,16 @@ def packed(values: Iterable[int], padding: int = 0, pad_value: int = 0) -> bytes
 def encode_record(features: Mapping[str, bytes]) -> bytes:
     """Returns one record of `packed` features, as it stands in a file."""
     entries = (
-        field(1, field(1, name.encode()) + field(2, field(3, field(1, values))))
+        field(1, field(1, name.encode()) + field(2, _int64_feature(values)))
         for name, values in features.items()
     )
     example = field(1, b"".join(entries))
     length = struct.pack("<Q", len(example))
     return length + _masked_crc(length) + example + _masked_crc(example)
+
+
+def _int64_feature(values: bytes) -> bytes:
+    return field(3, field(1, values))
 
 
 def _masked_crc(data: bytes) -> bytes:
